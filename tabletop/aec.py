@@ -1,0 +1,176 @@
+"""The PettingZoo AEC environment of any game."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from pettingzoo import AECEnv
+
+from tabletop.checks import look_up, unknown, valid_seed
+from tabletop.encoders import EncoderChoice, make_encoder
+from tabletop.game import Game
+from tabletop.layout import Observation
+from tabletop.rewards import RewardChoice, Shaping
+from tabletop.rng import deal_seed
+from tabletop.ruleset import Json, Ruleset
+
+RENDER_MODES = ("ansi", "human")
+
+
+class TableEnv(AECEnv):  # type: ignore[misc]
+    """A game's `raw_env` subclasses this and names its rules. It makes its own checks, and needs no wrappers.
+
+    Eliminated players stay in `agents`, unselected, until the end: they can still win.
+    """
+
+    ruleset: ClassVar[type[Ruleset]]
+
+    def __init_subclass__(cls, ruleset: type[Ruleset] | None = None) -> None:
+        if ruleset is not None:
+            cls.ruleset = ruleset
+            cls.metadata = {"name": ruleset.env_id, "render_modes": list(RENDER_MODES), "is_parallelizable": False}
+
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        encoder: EncoderChoice = "flat",
+        reward: RewardChoice = None,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        modes = {mode: mode for mode in RENDER_MODES}
+        self.render_mode = None if render_mode is None else look_up("render_mode", render_mode, modes)
+        self.rules = self.ruleset(**options)
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self.observation_spaces = {agent: self._observation_space(encoder) for agent in self.possible_agents}
+        actions = len(self.rules.actions)
+        self.action_spaces: dict[str, Any] = {
+            agent: gymnasium.spaces.Discrete(actions) for agent in self.possible_agents
+        }
+        self.state_space = self.rules.layout("oracle").space()
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._encoder = encoder
+        self._shaping = Shaping(self.rules, reward) or None
+        self._game: Game | None = None
+        self._seed = valid_seed(None)
+        self._games_dealt = 0
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise ResetNeeded
+        return self._game
+
+    def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Deal, or start from `options["position"]`. Without a seed, the last seed's series of games goes on."""
+        series, number = (self._seed, self._games_dealt) if seed is None else (valid_seed(seed), 0)
+        position = (options or {}).get("position")  # PettingZoo's own tests pass other keys, so those are ignored
+        if position is None:
+            self._game = Game.deal(self.rules, deal_seed(series, number), self._encoder)
+        else:
+            self._game = self._game_from(position, deal_seed(series, number))
+        self._seed, self._games_dealt = series, number + 1
+        self.agents = self.possible_agents[:]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, Json] = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+        if self._shaping:
+            self._tallies = self.rules.tallies(self._game.states)[0]
+        self._hand_over(self._game)
+
+    def step(self, action: Any) -> None:
+        game = self.game
+        if game.is_over:
+            if not self.agents:
+                raise ValueError("The game is over and every agent has left: call reset().")
+            self._was_dead_step(action)
+            return
+        game.apply(action)
+        if self._shaping is not None:
+            self._pay_bonus(game, self._shaping)
+        self._hand_over(game)
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        game = self.game
+        if agent not in self._seats:
+            raise unknown("agent", agent, self.possible_agents)
+        observation, mask = game.encoder.one(game.states, self._seats[agent])
+        return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> Observation:
+        """The `oracle` encoding from seat 0, so that places are seats."""
+        state: Observation = make_encoder(self.rules, "oracle").one(self.game.states, 0)[0]
+        return state
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() shows nothing unless the environment is made with a render_mode.")
+        elif self.render_mode == "human":
+            print(self.game.render())
+        else:
+            return self.game.render()
+        return None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("game", "agents", "agent_selection", "rewards", "terminations", "truncations", "infos"):
+            raise ResetNeeded
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def _observation_space(self, encoder: EncoderChoice) -> gymnasium.spaces.Dict:
+        mask = gymnasium.spaces.Box(0, 1, (len(self.rules.actions),), np.int8)
+        return gymnasium.spaces.Dict(observation=make_encoder(self.rules, encoder).space(), action_mask=mask)
+
+    def _game_from(self, position: object, seed: int) -> Game:
+        game = Game.from_position(self.ruleset, position, seed, self._encoder, self.rules.options)
+        if game.players != self.rules.players:
+            raise ValueError(
+                f"The position has {game.players} players, but this env was made for {self.rules.players}."
+            )
+        if game.rules.dimensions != self.rules.dimensions or len(game.rules.actions) != len(self.rules.actions):
+            raise ValueError("The position's options change the spaces: make the env with the same options.")
+        return game
+
+    def _pay_bonus(self, game: Game, shaping: Shaping) -> None:
+        before, self._tallies = self._tallies, self.rules.tallies(game.states)[0]
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.rewards = dict(zip(self.agents, shaping.bonus(before, self._tallies).tolist(), strict=True))
+        self._accumulate_rewards()
+
+    def _hand_over(self, game: Game) -> None:
+        seat = game.current_seat
+        if seat is None:
+            self._finish(game)
+        else:
+            self.agent_selection: str = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _finish(self, game: Game) -> None:
+        ended = self.truncations if game.outcome == "truncated" else self.terminations
+        for agent, reward in zip(self.agents, game.returns, strict=True):
+            self.rewards[agent] += reward
+            self._cumulative_rewards[agent] += reward
+            self.infos[agent] = game.info()
+            ended[agent] = True
+        self.agent_selection = self.agents[0]
+
+
+class ResetNeeded(gymnasium.error.ResetNeeded, AttributeError, ValueError):
+    """The environment was used before `reset`. It is an `AttributeError` too, so that `hasattr` works on wrappers."""
+
+    def __init__(self, message: str = "There is no game yet: call reset() first.") -> None:
+        super().__init__(message)

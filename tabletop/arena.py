@@ -1,0 +1,203 @@
+"""Agents playing games. Compiled agents move inside the engine, and Python steps in only for the others."""
+
+from collections.abc import Callable
+from enum import auto
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.encoders import make_encoder
+from tabletop.engine import Ints, random_action
+from tabletop.events import ARCHIVE_AFTER, archive, archived_count
+from tabletop.game import Game
+from tabletop.kernels import Code, kernel
+from tabletop.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Lineup, PythonAgent
+from tabletop.records import Records, copy_of
+from tabletop.rng import Rng, seed_stream, uniform
+from tabletop.state import NO_SEAT
+from tabletop.turn import Turn
+
+NO_ACTION = -1
+_FIRST_SEAT_STREAM = 16
+_NEVER = 2**62
+
+
+class Control(Code):
+    RANDOM = auto()
+    HEURISTIC = auto()
+    OUTSIDE = auto()
+
+
+@kernel
+def _seed_seats(streams: Records, rows: Ints, seeds: Ints) -> None:
+    """Each seat has a stream apart from the deal's, so that changing one agent changes nobody else's luck."""
+    for index in range(len(rows)):
+        for seat in range(streams.shape[1]):
+            seed_stream(streams[rows[index], seat], seeds[index], _FIRST_SEAT_STREAM + seat)
+
+
+@kernel
+def _draw_uniforms(streams: Records, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
+    for index in range(len(rows)):
+        draws[index] = uniform(streams[rows[index], seats[index]])
+
+
+@cache
+def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., int]:
+    @kernel
+    def run(
+        states: Records,
+        rows: Ints,
+        actions: Ints,
+        seating: Ints,
+        controls: Ints,
+        weights: Records,
+        minds: Records,
+        streams: Records,
+        pause_at: Ints,
+    ) -> int:
+        """Make each game's waiting action, and play on until an outside agent has a real choice. Count decisions."""
+        decisions = 0
+        for index in range(len(rows)):
+            row = rows[index]
+            state, action = states[row], actions[row]
+            actions[row] = NO_ACTION
+            while state.mover != NO_SEAT:
+                if action == NO_ACTION:
+                    agent, rng = seating[row, state.mover], streams[row, state.mover]
+                    if state.log.count >= pause_at[row]:
+                        break
+                    if state.legal_count == 1:
+                        action = state.legal[0]
+                    elif controls[agent] == Control.HEURISTIC:
+                        action = choose(state, weights[agent], minds[0], rng)
+                    elif controls[agent] == Control.RANDOM:
+                        action = random_action(state, rng)
+                    else:
+                        break
+                apply(state, action)
+                action = NO_ACTION
+                decisions += 1
+        return decisions
+
+    return run
+
+
+def _control(agent: Agent) -> Control:
+    if not isinstance(agent, CompiledAgent):
+        return Control.OUTSIDE
+    return Control.RANDOM if agent.weights is None else Control.HEURISTIC
+
+
+class Arena:
+    """Tables at which a lineup plays. A seat given to `learner` stops its game until `actions` holds its choice.
+
+    Forced moves are made here, so that no agent is asked about them.
+    """
+
+    def __init__(self, lineup: Lineup, size: int) -> None:
+        self.lineup = lineup
+        self.rules = rules = lineup.rules
+        self.learner = len(lineup.agents)
+        self.states = np.zeros(size, rules.state_type.DTYPE)
+        self.seeds = np.zeros(size, np.int64)
+        self.seating = np.zeros((size, rules.players), np.int64)
+        self.actions = np.full(size, NO_ACTION, np.int64)
+        self.decisions = 0
+        self._streams = np.zeros((size, rules.players), Rng.DTYPE)
+        self._controls = np.array([*map(_control, lineup.agents), Control.OUTSIDE], np.int64)
+        self._minds = lineup.heuristics.mind_type.array()
+        self._weights = lineup.heuristics.weights_type.array(len(lineup.agents))
+        for index, agent in enumerate(lineup.agents):
+            if isinstance(agent, CompiledAgent) and agent.weights is not None:
+                self._weights[index] = agent.weights[0]
+        # Python bots may read every event so far, so their games pause to archive the ring before it overflows.
+        self._has_bots = any(isinstance(agent, PythonAgent) for agent in lineup.agents)
+        self._pause_at = np.full(size, _NEVER, np.int64)
+        self._earlier: dict[int, bytes] = {}
+        self._bots: dict[int, dict[int, tuple[Bot, np.random.Generator]]] = {}
+
+    def deal(self, rows: Ints, seeds: Ints) -> None:
+        self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+        _seed_seats(self._streams, rows, seeds)
+        self.seeds[rows] = seeds
+        self.seating[rows] = self.lineup.seating(self.states)[rows]
+        self.actions[rows] = NO_ACTION
+        if self._has_bots:
+            self._pause_at[rows] = ARCHIVE_AFTER
+            for row in rows.tolist():
+                self._earlier[row], self._bots[row] = b"", {}
+
+    def play(self, rows: Ints) -> None:
+        """Play these games until each is over or waits for the learner."""
+        if self._has_bots:
+            for row in rows.tolist():  # one at a time, so that an object which plays sees whole games in order
+                self._play_with_bots(row)
+            return
+        while len(rows):
+            self._run(rows)
+            movers = self.states["mover"][rows].astype(np.int64)
+            agents = self.seating[rows, movers]
+            asked = (movers != NO_SEAT) & (agents != self.learner)
+            rows, movers, agents = rows[asked], movers[asked], agents[asked]
+            for index, agent in enumerate(self.lineup.agents):
+                if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
+                    self._ask_arrays(agent, rows[theirs], movers[theirs])
+
+    def _run(self, rows: Ints) -> None:
+        self.decisions += _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
+            self.states,
+            rows,
+            self.actions,
+            self.seating,
+            self._controls,
+            self._weights,
+            self._minds,
+            self._streams,
+            self._pause_at,
+        )
+
+    def _play_with_bots(self, row: int) -> None:
+        rows, state = np.array([row], np.int64), self.states[row]
+        while True:
+            self._run(rows)
+            seat = state.mover
+            if seat == NO_SEAT:
+                return
+            if state.log.count >= self._pause_at[row]:
+                self._earlier[row] = archive(self._earlier[row], state.log)
+                self._pause_at[row] = archived_count(self._earlier[row]) + ARCHIVE_AFTER
+            elif self.seating[row, seat] == self.learner:
+                return
+            elif isinstance(agent := self.lineup.agents[self.seating[row, seat]], PythonAgent):
+                self._ask_bot(agent, row, seat)
+            elif isinstance(agent, ArrayAgent):
+                self._ask_arrays(agent, rows, np.array([seat], np.int64))
+
+    def _ask_arrays(self, agent: ArrayAgent, rows: Ints, seats: Ints) -> None:
+        draws = np.empty(len(rows))
+        _draw_uniforms(self._streams, rows, seats, draws)
+        observations, masks = make_encoder(self.rules, agent.encoder).many(self.states, rows, seats)
+        actions = agent.decide(observations, masks, draws)
+        if not masks[np.arange(len(rows)), actions].all() or (actions < 0).any():
+            raise ValueError(f"The agent {agent.name} chose an illegal action.")
+        self.actions[rows] = actions
+
+    def _ask_bot(self, agent: PythonAgent, row: int, seat: int) -> None:
+        if seat not in self._bots[row]:
+            seed = int(uniform(self._streams[row, seat]) * 2**53)
+            self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
+        bot, rng = self._bots[row][seat]
+        game = Game(self.rules, copy_of(self.states[row : row + 1]), agent.encoder, self._earlier[row])
+        where = f"The agent {agent.name}, in seat {seat} of the game with seed {self.seeds[row]}"
+        try:
+            choice = bot.act(Turn(game, rng))
+        except Exception as error:
+            error.add_note(f"{where}, raised this.")
+            raise
+        try:
+            self.actions[row] = game.legal_action(choice)
+        except ValueError as error:
+            raise ValueError(f"{where}, answered wrongly. {error}") from None
