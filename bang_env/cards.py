@@ -1,0 +1,219 @@
+"""Card facts. A *kind* is a name such as BANG!; a *card* is one copy, with its face, from `deck.csv`."""
+
+import csv
+from enum import auto
+from pathlib import Path
+
+import numpy as np
+
+from tabletop.checks import look_up
+from tabletop.kernels import Code
+from tabletop.records import Int8, Record
+
+NO_CARD = -1
+NO_KIND = -1
+
+
+class Kind(Code):
+    """The base game's kinds come first, so that its actions and observations leave the expansion's out."""
+
+    BANG = auto()
+    MISSED = auto()
+    BEER = auto()
+    SALOON = auto()
+    STAGECOACH = auto()
+    WELLS_FARGO = auto()
+    GENERAL_STORE = auto()
+    PANIC = auto()
+    CAT_BALOU = auto()
+    GATLING = auto()
+    INDIANS = auto()
+    DUEL = auto()
+    BARREL = auto()
+    SCOPE = auto()
+    MUSTANG = auto()
+    JAIL = auto()
+    DYNAMITE = auto()
+    VOLCANIC = auto()
+    SCHOFIELD = auto()
+    REMINGTON = auto()
+    REV_CARABINE = auto()
+    WINCHESTER = auto()
+    # The expansion
+    PET_WALKER = auto()
+    TANK = auto()
+    ESCAPE = auto()
+    WALKER_RAID = auto()
+    BANDAGE = auto()
+    MEDICINE = auto()
+    FENCE = auto()
+    BINOCULAR = auto()
+    CROSSBOW = auto()
+    CARBINE = auto()
+    ROAMER = auto()
+    AMBUSH = auto()
+    WALKER_BOMB = auto()
+    LURKER = auto()
+    WALKER_BRAWL = auto()
+    WALKER_SHIELD = auto()
+    BODY_ARMOR = auto()
+    RIOT_SHIELD = auto()
+    CAMOUFLAGE = auto()
+    FRESH_WATER = auto()
+
+
+class Colour(Code):
+    BROWN = auto()  # resolves and is discarded
+    BLUE = auto()  # stays on a table
+    GREY = auto()  # waits on a table until it is used
+
+
+class Effect(Code):
+    DRAW = auto()  # nothing but the card's `draws`
+    SHOOT = auto()
+    SHOOT_ALL = auto()
+    DODGE = auto()
+    BEER = auto()
+    HEAL = auto()
+    HEAL_ALL = auto()
+    STORE = auto()
+    STEAL = auto()
+    STRIP = auto()  # discard a card of the target's
+    STRIP_ALL = auto()
+    INDIANS = auto()
+    DUEL = auto()
+    BARREL = auto()
+    SCOPE = auto()
+    MUSTANG = auto()
+    WEAPON = auto()
+    JAIL = auto()
+    DYNAMITE = auto()
+
+
+class Aim(Code):
+    NOBODY = auto()
+    ANOTHER = auto()
+    ANYONE = auto()  # yourself included
+
+
+ANY_DISTANCE = 99
+WEAPON_REACH = -1
+
+
+class Facts(Record):
+    colour: Colour
+    effect: Effect
+    aim: Aim
+    range: Int8  # the farthest target
+    amount: Int8  # life healed, or a weapon's reach
+    draws: Int8  # cards drawn before the effect
+    cost: Int8  # further cards discarded to play it
+
+
+def _row(
+    colour: Colour,
+    effect: Effect,
+    aim: Aim = Aim.NOBODY,
+    range: int = ANY_DISTANCE,
+    amount: int = 0,
+    draws: int = 0,
+    cost: int = 0,
+) -> tuple[int, ...]:
+    return colour, effect, aim, range, amount, draws, cost
+
+
+BROWN, BLUE, GREY = Colour
+
+_ROWS = {
+    Kind.BANG: _row(BROWN, Effect.SHOOT, Aim.ANOTHER, range=WEAPON_REACH),
+    Kind.MISSED: _row(BROWN, Effect.DODGE),
+    Kind.BEER: _row(BROWN, Effect.BEER, amount=1),
+    Kind.SALOON: _row(BROWN, Effect.HEAL_ALL, amount=1),
+    Kind.STAGECOACH: _row(BROWN, Effect.DRAW, draws=2),
+    Kind.WELLS_FARGO: _row(BROWN, Effect.DRAW, draws=3),
+    Kind.GENERAL_STORE: _row(BROWN, Effect.STORE),
+    Kind.PANIC: _row(BROWN, Effect.STEAL, Aim.ANYONE, range=1),
+    Kind.CAT_BALOU: _row(BROWN, Effect.STRIP, Aim.ANYONE),
+    Kind.GATLING: _row(BROWN, Effect.SHOOT_ALL),
+    Kind.INDIANS: _row(BROWN, Effect.INDIANS),
+    Kind.DUEL: _row(BROWN, Effect.DUEL, Aim.ANOTHER),
+    Kind.BARREL: _row(BLUE, Effect.BARREL),
+    Kind.SCOPE: _row(BLUE, Effect.SCOPE),
+    Kind.MUSTANG: _row(BLUE, Effect.MUSTANG),
+    Kind.JAIL: _row(BLUE, Effect.JAIL, Aim.ANOTHER),
+    Kind.DYNAMITE: _row(BLUE, Effect.DYNAMITE, amount=3),
+    Kind.VOLCANIC: _row(BLUE, Effect.WEAPON, amount=1),
+    Kind.SCHOFIELD: _row(BLUE, Effect.WEAPON, amount=2),
+    Kind.REMINGTON: _row(BLUE, Effect.WEAPON, amount=3),
+    Kind.REV_CARABINE: _row(BLUE, Effect.WEAPON, amount=4),
+    Kind.WINCHESTER: _row(BLUE, Effect.WEAPON, amount=5),
+    Kind.PET_WALKER: _row(BROWN, Effect.SHOOT, Aim.ANOTHER, range=1),
+    Kind.TANK: _row(BROWN, Effect.SHOOT, Aim.ANOTHER, cost=1),
+    Kind.ESCAPE: _row(BROWN, Effect.DODGE, draws=1),
+    Kind.WALKER_RAID: _row(BROWN, Effect.STRIP_ALL, cost=1),
+    Kind.BANDAGE: _row(BROWN, Effect.HEAL, Aim.ANYONE, amount=1, cost=1),
+    Kind.MEDICINE: _row(BROWN, Effect.HEAL, amount=2, cost=1),
+    Kind.FENCE: _row(BLUE, Effect.MUSTANG),
+    Kind.BINOCULAR: _row(BLUE, Effect.SCOPE),
+    Kind.CROSSBOW: _row(BLUE, Effect.WEAPON, amount=3),
+    Kind.CARBINE: _row(BLUE, Effect.WEAPON, amount=4),
+    Kind.ROAMER: _row(GREY, Effect.SHOOT, Aim.ANOTHER),
+    Kind.AMBUSH: _row(GREY, Effect.SHOOT, Aim.ANOTHER),
+    Kind.WALKER_BOMB: _row(GREY, Effect.SHOOT_ALL),
+    Kind.LURKER: _row(GREY, Effect.SHOOT, Aim.ANOTHER, range=1),
+    Kind.WALKER_BRAWL: _row(GREY, Effect.SHOOT, Aim.ANOTHER, range=1, draws=1),
+    Kind.WALKER_SHIELD: _row(GREY, Effect.DODGE),
+    Kind.BODY_ARMOR: _row(GREY, Effect.DODGE),
+    Kind.RIOT_SHIELD: _row(GREY, Effect.DODGE),
+    Kind.CAMOUFLAGE: _row(GREY, Effect.DODGE, draws=1),
+    Kind.FRESH_WATER: _row(GREY, Effect.HEAL, amount=1),
+}
+
+FACTS = np.array([_ROWS[kind] for kind in Kind], Facts.DTYPE)
+KINDS = len(Kind)
+BASE_KINDS = int(Kind.PET_WALKER)
+TABLE_KINDS = [kind for kind in Kind if FACTS[kind].colour != BROWN]
+NOT_FOR_BEGINNERS = (Kind.DUEL, Kind.DYNAMITE, Kind.GENERAL_STORE, Kind.INDIANS, Kind.JAIL, Kind.VOLCANIC)
+assert KINDS < 64, "a set of kinds is the bits of one integer"
+
+
+class Suit(Code):
+    HEARTS = auto()
+    DIAMONDS = auto()
+    CLUBS = auto()
+    SPADES = auto()
+
+
+_RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "j", "q", "k", "a")
+FACES = [rank + suit.label[0] for suit in Suit for rank in _RANKS]
+
+
+class Card(Record):
+    kind: Kind
+    face: Int8  # an index into FACES
+    suit: Suit
+    rank: Int8  # 2 to 14
+    in_expansion: bool
+
+
+def _read_deck() -> list[tuple[int, ...]]:
+    """The cards in the order of the file, except that twins of one name and face all rank at the first one's row."""
+    kinds = {kind.label: kind for kind in Kind}
+    faces = {face: number for number, face in enumerate(FACES)}
+    twins: dict[tuple[Kind, int], list[bool]] = {}
+    with Path(__file__).with_name("deck.csv").open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            card = look_up("card in deck.csv", row["card"], kinds), look_up("face in deck.csv", row["face"], faces)
+            twins.setdefault(card, []).append(
+                look_up("set in deck.csv", row["set"], {"base": False, "expansion": True})
+            )
+    return [
+        (kind, face, face // len(_RANKS), face % len(_RANKS) + 2, in_expansion)
+        for (kind, face), copies in twins.items()
+        for in_expansion in copies
+    ]
+
+
+CARDS = np.array(_read_deck(), Card.DTYPE)
+DECK_SIZE = len(CARDS)
+assert DECK_SIZE < 128, "a card is one signed byte"

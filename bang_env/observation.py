@@ -1,0 +1,181 @@
+"""What a seat knows, as an array. Rows of `seats` count clockwise from the observer, who is row 0."""
+
+from typing import Annotated
+
+import numpy as np
+
+from bang_env.actions import KIT_SEES
+from bang_env.cards import CARDS, DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
+from bang_env.characters import ROLES
+from bang_env.rules.piles import from_top, is_ready, knows
+from bang_env.rules.seating import distance, reach
+from bang_env.rules.tasks import top
+from bang_env.rules.turn import is_red
+from bang_env.state import QUESTIONS, State, Step
+from tabletop.kernels import kernel
+from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
+from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+
+GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
+_TABLE_COLUMN = np.array([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
+_GREY_COLUMN = np.array([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
+
+
+class Spans(Pieces):
+    hand: Annotated[Span, Piece("kinds", "the observer's hand", cap=32, unit=2)]
+    seated: Annotated[Span, Piece("seats", "the table has this place")]
+    in_play: Annotated[Span, Piece("seats", "still in play")]
+    walker: Annotated[Span, Piece("walker_seats", "has turned")]
+    role: Annotated[Span, Piece("seats x roles", "the role, where the observer knows it")]
+    character: Annotated[Span, Piece("seats x characters", "the character")]
+    life: Annotated[Span, Piece("seats", "life, if above 0", cap=24, unit=4)]
+    wounds: Annotated[Span, Piece("seats", "maximum life less life, for those in play", cap=28, unit=4)]
+    hand_size: Annotated[Span, Piece("seats", "cards in hand", cap=DECK_SIZE, unit=4)]
+    table: Annotated[Span, Piece("seats x table_kinds", "cards on the table")]
+    ready: Annotated[Span, Piece("seats x grey_kinds", "grey cards that are ready")]
+    known_hand: Annotated[Span, Piece("seats x kinds", "cards known to be in another's hand", cap=32)]
+    distance_to: Annotated[Span, Piece("seats", "distance from the observer", cap=8, unit=4)]
+    in_reach: Annotated[Span, Piece("seats", "the observer's BANG! would reach them")]
+    reaches_me: Annotated[Span, Piece("seats", "their BANG! would reach the observer")]
+    harmed: Annotated[Span, Piece("seats x seats", "hostile acts aimed by the row at the column", cap=16, unit=4)]
+    helped: Annotated[Span, Piece("seats x seats", "helpful acts aimed by the row at the column", cap=16, unit=2)]
+    turn: Annotated[Span, Piece("seats", "whose turn it is")]
+    turns_ended: Annotated[Span, Piece("", "turns so far", cap=128, unit=32)]
+    turns_left: Annotated[Span, Piece("", "turns until truncation", cap=32, unit=32)]
+    bang_played: Annotated[Span, Piece("", "a BANG! has been played in this turn")]
+    deck_size: Annotated[Span, Piece("", "cards in the deck", cap=DECK_SIZE, unit=64)]
+    deck_rebuilt: Annotated[Span, Piece("", "the deck has been rebuilt in this turn")]
+    deck_top: Annotated[Span, Piece("peeks x kinds", "the deck's top cards, where the observer knows them")]
+    discard: Annotated[Span, Piece("kinds", "the make-up of the discard pile", cap=32, unit=4)]
+    discard_top: Annotated[Span, Piece("kinds", "its top card")]
+    store: Annotated[Span, Piece("kinds", "an open General Store", cap=8)]
+    mover: Annotated[Span, Piece("seats", "who is asked")]
+    question: Annotated[Span, Piece("questions", "what they are asked")]
+    question_card: Annotated[Span, Piece("kinds", "the card that caused the question")]
+    question_other: Annotated[Span, Piece("seats", "the attacker, opponent or target in it")]
+    question_count: Annotated[Span, Piece("", "dodges, or discards for a cost or power, still needed", cap=4, unit=2)]
+    lucky_option: Annotated[Span, Piece("checks", "which of Lucky Duke's two cards is the good one")]
+    second_card_red: Annotated[Span, Piece("", "the observer is Black Jack and may show a red card")]
+    all_roles: Annotated[Span, Piece("seats x roles", "every role", encoder="oracle")]
+    all_hands: Annotated[Span, Piece("seats x kinds", "every hand", cap=32, unit=2, encoder="oracle")]
+    next_cards: Annotated[Span, Piece("peeks x kinds", "the deck's top cards", encoder="oracle")]
+
+
+def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
+    """The sizes for a game with so many kinds of card and characters."""
+    return {
+        "kinds": kinds,
+        "table_kinds": sum(kind < kinds for kind in TABLE_KINDS),
+        "grey_kinds": sum(kind < kinds for kind in GREY_KINDS),
+        "characters": characters,
+        "roles": ROLES,
+        "questions": QUESTIONS,
+        "peeks": KIT_SEES,
+        "checks": 2,
+        "walker_seats": MAX_SEATS if walkers else 0,
+    }
+
+
+@kernel
+def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
+    for place in range(state.seats):
+        observe_player(state, seat, place, at, out)
+    observe_piles(state, seat, at, out)
+    mark(out, at.turn, place_of(state, seat, state.turn))
+    put(out, at.turns_ended, 0, state.turns_ended)
+    put(out, at.turns_left, 0, state.rulings.max_turns - state.turns_ended)
+    put(out, at.bang_played, 0, state.bangs_played)
+    if state.mover != NO_SEAT:
+        observe_question(state, seat, at, out)
+    if at.all_roles.length:
+        observe_secrets(state, seat, at, out)
+
+
+@kernel
+def observe_player(state: State, seat: int, place: int, at: Spans, out: Observation) -> None:
+    other = seat_at(state, seat, place)
+    me, player = state.players[seat], state.players[other]
+    mark(out, at.seated, place)
+    mark(out, at.character, cell(at.character, place, player.character))
+    if player.role_shown or other == seat:
+        mark(out, at.role, cell(at.role, place, player.role))
+    if player.walker:
+        mark(out, at.walker, place)
+    for column in range(state.seats):
+        target = seat_at(state, seat, column)
+        put(out, at.harmed, cell(at.harmed, place, column), player.harmed[target])
+        put(out, at.helped, cell(at.helped, place, column), player.helped[target])
+    if not player.in_play:
+        return
+
+    mark(out, at.in_play, place)
+    put(out, at.life, place, max(player.life, 0))
+    put(out, at.wounds, place, player.max_life - player.life)
+    put(out, at.hand_size, place, player.hand.size)
+    for index in range(player.table.size):
+        kind = CARDS[player.table.cards[index]].kind
+        mark(out, at.table, cell(at.table, place, _TABLE_COLUMN[kind]))
+        if FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
+            mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
+    for index in range(player.hand.size):
+        card = player.hand.cards[index]
+        if other == seat:
+            count_one(out, at.hand, CARDS[card].kind)
+        elif knows(state, seat, card):
+            count_one(out, at.known_hand, cell(at.known_hand, place, CARDS[card].kind))
+    if other != seat and me.in_play:
+        steps = distance(state, seat, other)
+        put(out, at.distance_to, place, steps)
+        put(out, at.in_reach, place, int(steps <= reach(me)))
+        put(out, at.reaches_me, place, int(distance(state, other, seat) <= reach(player)))
+
+
+@kernel
+def observe_piles(state: State, seat: int, at: Spans, out: Observation) -> None:
+    put(out, at.deck_size, 0, state.deck.size)
+    put(out, at.deck_rebuilt, 0, int(state.deck_rebuilt))
+    for depth in range(min(KIT_SEES, state.deck.size)):
+        card = from_top(state.deck, depth)
+        if knows(state, seat, card):
+            mark(out, at.deck_top, cell(at.deck_top, depth, CARDS[card].kind))
+    for kind in range(at.discard.length):
+        put(out, at.discard, kind, state.discard_counts[kind])
+    if state.discard.size:
+        mark(out, at.discard_top, CARDS[from_top(state.discard, 0)].kind)
+    for index in range(state.store.size):
+        count_one(out, at.store, CARDS[state.store.cards[index]].kind)
+
+
+@kernel
+def observe_question(state: State, seat: int, at: Spans, out: Observation) -> None:
+    task = top(state)
+    mark(out, at.mover, place_of(state, seat, state.mover))
+    mark(out, at.question, task.step)
+    if task.kind != NO_KIND:
+        mark(out, at.question_card, task.kind)
+    if task.other != NO_SEAT:
+        mark(out, at.question_other, place_of(state, seat, task.other))
+    put(out, at.question_count, 0, still_needed(state))
+    if task.step == Step.LUCKY_DUKE:
+        mark(out, at.lucky_option, task.amount)
+    if seat == state.mover and state.second_card != NO_CARD and is_red(state.second_card):
+        mark(out, at.second_card_red, 0)
+
+
+@kernel
+def still_needed(state: State) -> int:
+    task = top(state)
+    if task.step == Step.DODGE:
+        return state.dodges_needed
+    return task.amount if task.step == Step.PAY or task.step == Step.SID_KETCHUM else 0
+
+
+@kernel
+def observe_secrets(state: State, seat: int, at: Spans, out: Observation) -> None:
+    for place in range(state.seats):
+        player = state.players[seat_at(state, seat, place)]
+        mark(out, at.all_roles, cell(at.all_roles, place, player.role))
+        for index in range(player.hand.size):
+            count_one(out, at.all_hands, cell(at.all_hands, place, CARDS[player.hand.cards[index]].kind))
+    for depth in range(min(KIT_SEES, state.deck.size)):
+        mark(out, at.next_cards, cell(at.next_cards, depth, CARDS[from_top(state.deck, depth)].kind))

@@ -1,0 +1,159 @@
+"""The options of a game, their checks, and the blank state that follows from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+from bang_env.cards import BASE_KINDS, CARDS, KINDS, NO_CARD, NO_KIND, NOT_FOR_BEGINNERS
+from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, roles_for
+from bang_env.editions import EDITIONS, Edition
+from bang_env.state import NEVER, Heap, State
+from tabletop.checks import flag, known_keys, listed, look_up, plain, unknown, whole_number
+from tabletop.records import Records
+from tabletop.state import NO_SEAT
+
+MAX_BONUS = 20
+MAX_TURNS = 1_000_000
+
+
+@dataclass
+class Options:
+    """`docs/bang.md` explains each."""
+
+    players: int = 5
+    edition: str = "classic"
+    expansion: bool = False
+    walkers: bool = False
+    official: bool = False
+    simplified: bool = False
+    roles: Sequence[str] | None = None
+    characters: Sequence[str] | None = None
+    max_turns: int = 500
+    without: Sequence[str] = ()
+    bounty: int = 3
+    sheriff_bonus: int = 1
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        options = known_keys("option", given, OPTION_NAMES)
+        seats = options.get("roles") if options.get("roles") is not None else options.get("characters")
+        if "players" not in options and isinstance(seats, list | tuple):
+            options["players"] = len(seats)
+        return cls(**options)
+
+    def __post_init__(self) -> None:
+        self.players = whole_number("players", self.players, min(ROLE_COUNTS), max(ROLE_COUNTS))
+        self.edition = look_up("edition", self.edition, {name: name for name in EDITIONS})
+        for name in ("expansion", "walkers", "official", "simplified"):
+            setattr(self, name, flag(name, getattr(self, name)))
+        if (self.expansion or self.walkers) and not self.names.has_extras:
+            extra = "expansion" if self.expansion else "walkers"
+            raise ValueError(f"The {self.edition} edition has no {extra}: it needs edition='walking_dead'.")
+        self.max_turns = whole_number("max_turns", self.max_turns, 1, MAX_TURNS)
+        self.bounty = whole_number("bounty", self.bounty, 0, MAX_BONUS)
+        self.sheriff_bonus = whole_number("sheriff_bonus", self.sheriff_bonus, 0, MAX_BONUS)
+        without = [] if self.without is None else [self.without] if isinstance(self.without, str) else self.without
+        self.without = [self.kind_names[self.kind_number(name)] for name in listed("without", without)]
+        if self.roles is not None:
+            self.roles = self._checked_roles()
+        if self.characters is not None:
+            self.characters = self._checked_characters()
+
+    @property
+    def names(self) -> Edition:
+        return EDITIONS[self.edition]
+
+    @cached_property
+    def kind_names(self) -> list[str]:
+        return self.names.kinds[: KINDS if self.expansion else BASE_KINDS]
+
+    @cached_property
+    def character_names(self) -> list[str]:
+        return self.names.characters[: CHARACTERS if self.expansion else BASE_CHARACTERS]
+
+    def kind_number(self, name: object) -> int:
+        return self._number("card", name, self.kind_names, self.names.kinds)
+
+    def role_number(self, name: object) -> int:
+        return self._number("role", name, self.names.roles, self.names.roles)
+
+    def character_number(self, name: object) -> int:
+        return self._number("character", name, self.character_names, self.names.characters)
+
+    def deck(self) -> list[int]:
+        """The cards that this game is played with."""
+        left_out = {*map(self.kind_number, self.without), *(NOT_FOR_BEGINNERS if self.simplified else ())}
+        facts = zip(CARDS["kind"].tolist(), CARDS["in_expansion"].tolist(), strict=True)
+        return [card for card, (kind, extra) in enumerate(facts) if kind not in left_out and extra <= self.expansion]
+
+    def _number(self, what: str, name: object, valid: Sequence[str], with_expansion: Sequence[str]) -> int:
+        word = plain(name) if isinstance(name, str) else None
+        if word in valid:
+            return valid.index(word)
+        if word in with_expansion:
+            raise ValueError(f"The {what} {name!r} needs edition='walking_dead' with expansion=True.")
+        for edition in EDITIONS.values():
+            theirs = {"card": edition.kinds, "role": edition.roles, "character": edition.characters}[what]
+            if word in theirs:
+                ours = with_expansion[theirs.index(word)]
+                raise ValueError(f"Unknown {what} {name!r} in the {self.edition} edition. Did you mean {ours!r}?")
+        raise unknown(what, name, valid)
+
+    def _one_a_seat(self, what: str, value: object) -> list[Any]:
+        entries = listed(what, value)
+        if len(entries) != self.players:
+            raise ValueError(f"{what} needs one entry a seat, which is {self.players}, but has {len(entries)}.")
+        return entries
+
+    def _checked_roles(self) -> list[str]:
+        numbers = [self.role_number(name) for name in self._one_a_seat("roles", self.roles)]
+        roles = [self.names.roles[number] for number in numbers]
+        if sorted(numbers) != roles_for(self.players):
+            needed = ", ".join(self.names.roles[role] for role in roles_for(self.players))
+            raise ValueError(f"The roles of {self.players} players are {needed}; not {', '.join(roles)}.")
+        return roles
+
+    def _checked_characters(self) -> list[str]:
+        characters = [
+            "random" if plain(str(name)) == "random" else self.character_names[self.character_number(name)]
+            for name in self._one_a_seat("characters", self.characters)
+        ]
+        for name in characters:
+            if name not in ("random", "none") and characters.count(name) > 1:
+                raise ValueError(f"The character {name!r} is at the table twice.")
+        return characters
+
+
+OPTION_NAMES = [option.name for option in fields(Options)]
+
+
+def fill(heap: Heap, cards: Sequence[int]) -> None:
+    heap.size = len(cards)
+    for index, card in enumerate(cards):
+        heap.cards[index] = card
+
+
+def blank_state(options: Options) -> Records:
+    states = State.array(seats=options.players, second_card=NO_CARD, seat_of=NO_SEAT)
+    state: State = states[0]
+    rulings = state.rulings
+    rulings.official, rulings.walkers = options.official, options.walkers
+    rulings.suzy_waits_for_duels = options.official or options.names.suzy_waits_for_duels
+    rulings.deal_roles = options.roles is None
+    rulings.characters = len(options.character_names)
+    rulings.bounty, rulings.sheriff_bonus, rulings.max_turns = options.bounty, options.sheriff_bonus, options.max_turns
+    fill(state.deck, options.deck())
+
+    players = states["players"][0, : options.players]
+    players["in_play"], players["weapon"], players["killer"] = True, NO_KIND, NO_SEAT
+    for name in ("elimination_order", "eliminated_turn", "destroyed_turn", "first_attack_on_sheriff"):
+        players[name] = NEVER
+    players["role"] = [*map(options.role_number, options.roles)] if options.roles else roles_for(options.players)
+    players["character"] = TO_BE_DEALT
+    for seat, name in enumerate(options.characters or ()):
+        if name != "random":
+            players["character"][seat] = character = options.character_number(name)
+            if character != Character.NONE:
+                state.seat_of[character] = seat
+    return states

@@ -1,0 +1,134 @@
+"""Dealing again all that one seat cannot know."""
+
+from bang_env.cards import NO_CARD
+from bang_env.rules.legal import list_legal
+from bang_env.rules.piles import from_top, insert, knows, put_on_top, remove_at
+from bang_env.rules.tasks import top
+from bang_env.state import PUBLIC, Heap, State
+from tabletop.kernels import kernel
+from tabletop.rng import below, shuffle
+from tabletop.state import NO_SEAT
+
+
+@kernel
+def redeal(state: State, seat: int) -> None:
+    redeal_roles(state, seat)
+    redeal_cards(state, seat)
+    if state.second_card != NO_CARD and state.mover != seat:
+        choose_second_card(state, seat)
+    clear_leftovers(state)
+    if state.mover != NO_SEAT:
+        list_legal(state, top(state))
+
+
+@kernel
+def redeal_roles(state: State, seat: int) -> None:
+    """Sort the hidden roles, so that nothing is left of the true ones, and shuffle them."""
+    players = state.players
+    for first in range(state.seats):
+        for second in range(first + 1, state.seats):
+            both_hidden = is_hidden(state, seat, first) and is_hidden(state, seat, second)
+            if both_hidden and players[first].role > players[second].role:
+                players[first].role, players[second].role = players[second].role, players[first].role
+    passed = 0
+    for first in range(state.seats):
+        if is_hidden(state, seat, first):
+            passed += 1
+            second = nth_hidden(state, seat, below(state.rng, passed))
+            players[first].role, players[second].role = players[second].role, players[first].role
+
+
+@kernel
+def is_hidden(state: State, seat: int, other: int) -> bool:
+    return other != seat and not state.players[other].role_shown
+
+
+@kernel
+def nth_hidden(state: State, seat: int, number: int) -> int:
+    other = -1
+    while number >= 0:
+        other += 1
+        number -= is_hidden(state, seat, other)
+    return other
+
+
+@kernel
+def redeal_cards(state: State, seat: int) -> None:
+    """Pool the unknown cards in the deck, sorted for the same reason, shuffle, and refill the hands from it."""
+    deck = state.deck
+    # Only Kit Carlson ever knows cards of the deck, and they are its top ones. That he does is public.
+    peeked = 0
+    while peeked < deck.size and state.seen_by[from_top(deck, peeked)]:
+        peeked += 1
+    peeker = state.seen_by[from_top(deck, 0)] if peeked else 0
+    kept = peeked if (peeker >> seat) & 1 else 0
+    for _ in range(kept):
+        put_on_top(state.discard, remove_at(deck, deck.size - 1))  # set aside for a moment
+
+    unknown, deck.size = deck.size, 0
+    for index in range(unknown):
+        insert(deck, deck.cards[index])
+    for other in range(state.seats):
+        pool_unknown_cards(state, seat, other)
+    for index in range(deck.size):
+        state.seen_by[deck.cards[index]] = 0
+    shuffle(state.rng, deck.cards, deck.size)
+    for other in range(state.seats):
+        hand = state.players[other].hand
+        while hand.size and hand.cards[0] == NO_CARD:
+            remove_at(hand, 0)
+            insert(hand, remove_at(deck, deck.size - 1))
+
+    for _ in range(kept):
+        put_on_top(deck, remove_at(state.discard, state.discard.size - 1))
+    for depth in range(peeked):
+        state.seen_by[from_top(deck, depth)] = peeker
+
+
+@kernel
+def pool_unknown_cards(state: State, seat: int, holder: int) -> None:
+    """Move a hand's unknown cards to the deck. NO_CARD holds their places, and sorts first."""
+    hand = state.players[holder].hand
+    for index in range(hand.size):
+        card = hand.cards[index]
+        if holder != seat and not knows(state, seat, card):
+            insert(state.deck, remove_at(hand, index))
+            insert(hand, NO_CARD)
+        elif state.seen_by[card] != PUBLIC:
+            state.seen_by[card] = 1 << seat  # who else knows of it can depend on hidden cards
+
+
+@kernel
+def choose_second_card(state: State, seat: int) -> None:
+    """Any unknown card of Black Jack's could be the one that he has just drawn."""
+    hand, candidates = state.players[state.mover].hand, 0
+    for index in range(hand.size):
+        if not knows(state, seat, hand.cards[index]):
+            candidates += 1
+            if below(state.rng, candidates) == 0:
+                state.second_card = hand.cards[index]
+
+
+@kernel
+def clear_leftovers(state: State) -> None:
+    """Wipe the unused ends of the lists, which still show cards that were there."""
+    for other in range(state.seats):
+        clear_tail(state.players[other].hand)
+        table = state.players[other].table
+        for index in range(table.size):
+            state.seen_by[table.cards[index]] = 0
+    for index in range(state.discard.size):
+        state.seen_by[state.discard.cards[index]] = 0
+    for index in range(state.store.size):
+        state.seen_by[state.store.cards[index]] = 0
+    clear_tail(state.deck)
+    clear_tail(state.discard)
+    for index in range(len(state.legal)):
+        state.legal[index] = 0
+    state.legal_count = 0
+
+
+@kernel
+def clear_tail(heap: Heap) -> None:
+    for index in range(heap.size, len(heap.cards)):
+        heap.cards[index] = 0

@@ -1,0 +1,285 @@
+"""What each card does, and the answers to it."""
+
+from bang_env.cards import CARDS, FACTS, NO_CARD, NO_KIND, Colour, Effect, Kind, Suit
+from bang_env.characters import Character
+from bang_env.rules.life import heal, hit, plus, suzy_lafayette
+from bang_env.rules.piles import (
+    discard,
+    discard_from_table,
+    draw,
+    find,
+    give_openly,
+    has_cards,
+    has_on_table,
+    insert,
+    put_on_table,
+    remove_at,
+    steal_from_hand,
+    take_from_deck,
+    take_from_table,
+    take_kind_from_hand,
+    take_random_from_hand,
+)
+from bang_env.rules.seating import next_in_play, table_works
+from bang_env.rules.tasks import note_card, pop, push, top
+from bang_env.state import NEVER, Happening, State, Step
+from tabletop.kernels import kernel
+from tabletop.state import NO_SEAT
+
+# Playing a card
+
+
+@kernel
+def play(state: State, seat: int, kind: int, target: int) -> None:
+    """Play a hand card in the play phase."""
+    card = take_kind_from_hand(state, seat, kind)
+    note_card(state, Happening.PLAY, seat, target, card)
+    if kind == Kind.MISSED:  # Calamity Janet's
+        kind = Kind.BANG
+    if FACTS[kind].colour != Colour.BROWN:
+        lay_down(state, seat, card, target)
+        return
+    discard(state, card)
+    if FACTS[kind].cost:
+        push(state, Step.EFFECT, seat, target, kind, 0)
+        push(state, Step.PAY, seat, target, kind, FACTS[kind].cost)
+    else:
+        take_effect(state, seat, kind, target)
+
+
+@kernel
+def use(state: State, seat: int, kind: int, target: int) -> None:
+    """Discard a grey card from the table, for its effect."""
+    card = take_from_table(state.players[seat], kind)
+    note_card(state, Happening.USE, seat, target, card)
+    discard(state, card)
+
+
+@kernel
+def lay_down(state: State, seat: int, card: int, target: int) -> None:
+    holder = state.players[seat if target == NO_SEAT else target]
+    effect = FACTS[CARDS[card].kind].effect
+    if effect == Effect.WEAPON and holder.weapon != NO_KIND:
+        discard_from_table(state, seat, holder.weapon)
+    if effect == Effect.JAIL:
+        record_harm(state, seat, target)
+    put_on_table(holder, card)
+
+
+@kernel
+def take_effect(state: State, seat: int, kind: int, target: int) -> None:
+    facts = FACTS[kind]
+    draw(state, seat, facts.draws)
+    match facts.effect:
+        case Effect.SHOOT:
+            state.bangs_played += kind == Kind.BANG
+            record_attack(state, seat, target)
+            shoot(state, seat, target, kind)
+        case Effect.DUEL:
+            record_attack(state, seat, target)
+            push(state, Step.DUEL, target, seat, kind, 0)
+        case Effect.SHOOT_ALL | Effect.INDIANS | Effect.STRIP_ALL:
+            push(state, Step.NEXT_TARGET, seat, seat, kind, 0)
+        case Effect.STEAL | Effect.STRIP:
+            push(state, Step.TAKE, seat, target, kind, int(facts.effect == Effect.STEAL))
+        case Effect.BEER:
+            drink_beer(state, seat)
+        case Effect.HEAL:
+            bandage(state, seat, seat if target == NO_SEAT else target, facts.amount)
+        case Effect.HEAL_ALL:
+            saloon(state, facts.amount)
+        case Effect.STORE:
+            open_store(state, seat)
+
+
+@kernel
+def next_target(state: State, seat: int, previous: int, kind: int) -> None:
+    """Bring a card that hits everyone to the next player clockwise."""
+    target = next_in_play(state, previous)
+    if target == seat:
+        return
+    push(state, Step.NEXT_TARGET, seat, target, kind, 0)
+    if FACTS[kind].effect == Effect.SHOOT_ALL:
+        shoot(state, seat, target, kind)
+    elif FACTS[kind].effect == Effect.INDIANS:
+        push(state, Step.INDIANS, target, seat, kind, 0)
+    elif has_cards(state.players[target]):
+        push(state, Step.TAKE, seat, target, kind, 0)
+
+
+# Shots and Duels
+
+
+@kernel
+def shoot(state: State, seat: int, target: int, kind: int) -> None:
+    doubled = kind == Kind.BANG and state.players[seat].character == Character.SLAB_THE_KILLER
+    state.dodges_needed = 2 if doubled else 1
+    push(state, Step.DODGE, target, seat, kind, 0)
+    for _ in range(barrels(state, target, kind)):
+        push(state, Step.BARREL_CHECK, target, seat, Kind.BARREL, 0)
+
+
+@kernel
+def barrels(state: State, seat: int, kind: int) -> int:
+    """How many checks a player gets against a shot made with this kind of card."""
+    player = state.players[seat]
+    own = player.character == Character.JOURDONNAIS and (kind == Kind.BANG or state.rulings.official)
+    return int(own) + int(has_on_table(player, Kind.BARREL) and table_works(state, seat))
+
+
+@kernel
+def answer_with(state: State, seat: int, kind: int) -> None:
+    """Spend a hand card, or a grey dodge, on a shot, Indians!, a Duel or a rescue."""
+    grey = FACTS[kind].colour == Colour.GREY
+    if grey:
+        use(state, seat, kind, NO_SEAT)
+    else:
+        card = take_kind_from_hand(state, seat, kind)
+        note_card(state, Happening.PLAY, seat, NO_SEAT, card)
+        discard(state, card)
+    draw(state, seat, FACTS[kind].draws)
+    if seat == state.seat_of[Character.HOLLY] and seat != state.turn:
+        if top(state).step == Step.DUEL:
+            state.holly_owed += state.rulings.official
+        elif not (grey and state.rulings.official):
+            draw(state, seat, 1)
+
+
+@kernel
+def lose_duel(state: State, loser: int) -> None:
+    suzy_lafayette(state)
+    if state.holly_owed:
+        draw(state, state.seat_of[Character.HOLLY], state.holly_owed)
+        state.holly_owed = 0
+    hit(state, loser, NO_SEAT if loser == state.turn else state.turn, 1)
+
+
+# Checks
+
+
+@kernel
+def check_is_lucky(kind: int, card: int) -> bool:
+    """Whether a check goes its player's way: a heart for a Barrel or a Jail, and no explosion for Dynamite."""
+    if kind == Kind.DYNAMITE:
+        return card == NO_CARD or not (CARDS[card].suit == Suit.SPADES and CARDS[card].rank <= 9)
+    return card != NO_CARD and bool(CARDS[card].suit == Suit.HEARTS)
+
+
+@kernel
+def start_check(state: State, seat: int, kind: int) -> None:
+    first = take_from_deck(state)
+    second = take_from_deck(state) if state.players[seat].character == Character.LUCKY_DUKE else NO_CARD
+    for card in (int(first), int(second)):
+        if card != NO_CARD:
+            discard(state, card)
+            note_card(state, Happening.CHECK, seat, NO_SEAT, card)
+    lucky = check_is_lucky(kind, first)
+    push(state, Step.CHECK_RESULT, seat, NO_SEAT, kind, int(lucky))
+    if second != NO_CARD and check_is_lucky(kind, second) != lucky:
+        push(state, Step.LUCKY_DUKE, seat, NO_SEAT, kind, 0 if lucky else 1)  # the amount is the lucky option
+
+
+# Healing
+
+
+@kernel
+def beer_heals(state: State, seat: int) -> int:
+    if state.in_play <= 2:
+        return 0
+    return 2 if state.players[seat].character == Character.LORI else int(FACTS[Kind.BEER].amount)
+
+
+@kernel
+def drink_beer(state: State, seat: int) -> None:
+    heal(state, seat, beer_heals(state, seat))
+
+
+@kernel
+def bandage(state: State, seat: int, patient: int, points: int) -> None:
+    if state.players[patient].life < state.players[patient].max_life:
+        record_help(state, seat, patient)
+    heal(state, patient, points)
+
+
+@kernel
+def saloon(state: State, points: int) -> None:
+    for seat in range(state.seats):
+        if state.players[seat].in_play:
+            heal(state, seat, points)
+
+
+# Gaining and taking cards
+
+
+@kernel
+def open_store(state: State, seat: int) -> None:
+    for _ in range(state.in_play):
+        card = take_from_deck(state)
+        if card != NO_CARD:
+            insert(state.store, card)
+            note_card(state, Happening.SHOW, NO_SEAT, NO_SEAT, card)
+    if state.store.size:
+        push(state, Step.PICK, seat, seat, Kind.GENERAL_STORE, 0)
+
+
+@kernel
+def pick(state: State, seat: int, kind: int) -> None:
+    card = remove_at(state.store, find(state.store, kind))
+    give_openly(state, seat, card)
+    note_card(state, Happening.PICK, seat, NO_SEAT, card)
+    if state.store.size:
+        top(state).seat = next_in_play(state, seat)
+    else:
+        pop(state)
+
+
+@kernel
+def take(state: State, seat: int, victim: int, kind: int, keep: bool) -> None:
+    """Take a table card, or a random hand card if `kind` is NO_KIND, to keep or to discard."""
+    if kind == NO_KIND and keep:
+        steal_from_hand(state, seat, victim)
+        return
+    card = take_random_from_hand(state, victim) if kind == NO_KIND else take_from_table(state.players[victim], kind)
+    if keep:
+        give_openly(state, seat, card)
+        note_card(state, Happening.TAKE, seat, victim, card)
+        return
+    discard(state, card)
+    note_card(state, Happening.STRIP, seat, victim, card)
+    if victim == state.seat_of[Character.HOLLY] and victim != state.turn and not state.rulings.official:
+        draw(state, victim, 1)
+
+
+# The public record. Walkers are left out of it: their acts say nothing about the roles that are still hidden.
+
+
+@kernel
+def is_on_record(state: State, seat: int, target: int) -> bool:
+    return seat != target and not state.players[seat].walker and not state.players[target].walker
+
+
+@kernel
+def record_harm(state: State, seat: int, target: int) -> None:
+    if is_on_record(state, seat, target):
+        state.players[seat].harmed[target] = plus(state.players[seat].harmed[target], 1)
+
+
+@kernel
+def record_help(state: State, seat: int, target: int) -> None:
+    if is_on_record(state, seat, target):
+        state.players[seat].helped[target] = plus(state.players[seat].helped[target], 1)
+
+
+@kernel
+def record_attack(state: State, seat: int, target: int) -> None:
+    record_harm(state, seat, target)
+    if target == state.sheriff and state.players[seat].first_attack_on_sheriff == NEVER:
+        state.players[seat].first_attack_on_sheriff = state.turns_ended + 1
+
+
+@kernel
+def record_taking(state: State, seat: int, victim: int, kind: int, cause: int) -> None:
+    if kind == Kind.JAIL or kind == Kind.DYNAMITE:
+        record_help(state, seat, victim)
+    elif cause == NO_KIND or FACTS[cause].effect != Effect.STRIP_ALL:  # a raid does not choose its victims
+        record_harm(state, seat, victim)

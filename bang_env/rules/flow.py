@@ -1,0 +1,189 @@
+"""The deal, and running a game from one decision to the next."""
+
+from bang_env.actions import MEANINGS, NO_PLACE, Verb
+from bang_env.cards import NO_CARD
+from bang_env.characters import LIFE, TO_BE_DEALT, Role
+from bang_env.rules import effects, turn
+from bang_env.rules.legal import is_asked, list_legal
+from bang_env.rules.life import after_hit, heal, hit, settle_eliminations, suzy_lafayette
+from bang_env.rules.piles import discard, draw, take_kind_from_hand
+from bang_env.rules.seating import close_ranks
+from bang_env.rules.tasks import note, note_card, pop, push_step, top
+from bang_env.state import QUESTIONS, Happening, Outcome, State, Step, Task
+from tabletop.events import NOTHING
+from tabletop.kernels import kernel
+from tabletop.rng import below, shuffle
+from tabletop.state import NO_SEAT, seat_at
+
+
+@kernel
+def deal(state: State) -> None:
+    """Deal a game, or go on from a position: either way, run to the first decision."""
+    if state.depth == 0:
+        deal_roles(state)
+        deal_characters(state)
+        deal_hands(state)
+        push_step(state, Step.START_TURN, state.sheriff)
+    close_ranks(state)
+    advance(state)
+
+
+@kernel
+def deal_roles(state: State) -> None:
+    players = state.players
+    if state.rulings.deal_roles:
+        for seat in range(state.seats - 1, 0, -1):
+            other = below(state.rng, seat + 1)
+            players[seat].role, players[other].role = players[other].role, players[seat].role
+    for seat in range(state.seats):
+        if players[seat].role == Role.SHERIFF:
+            state.sheriff = seat
+            players[seat].role_shown = True
+
+
+@kernel
+def deal_characters(state: State) -> None:
+    for seat in range(state.seats):
+        player = state.players[seat]
+        while player.character == TO_BE_DEALT:
+            character = 1 + below(state.rng, state.rulings.characters - 1)
+            if state.seat_of[character] == NO_SEAT:
+                state.seat_of[character] = seat
+                player.character = character  # type: ignore[assignment]
+        player.max_life = LIFE[player.character] + (state.rulings.sheriff_bonus if seat == state.sheriff else 0)
+        player.life = player.max_life
+
+
+@kernel
+def deal_hands(state: State) -> None:
+    shuffle(state.rng, state.deck.cards, state.deck.size)
+    for place in range(state.seats):
+        seat = seat_at(state, state.sheriff, place)
+        draw(state, seat, state.players[seat].life)
+
+
+@kernel
+def apply(state: State, action: int) -> None:
+    meaning, task, seat = MEANINGS[action], top(state), state.mover
+    target = NO_SEAT if meaning.place == NO_PLACE else seat_at(state, seat, meaning.place)
+    match meaning.verb:
+        case Verb.PLAY | Verb.USE if task.step != Step.PLAY:
+            answer(state, task, meaning.kind)
+        case Verb.PLAY:
+            effects.play(state, seat, meaning.kind, target)
+        case Verb.USE:
+            effects.use(state, seat, meaning.kind, target)
+            effects.take_effect(state, seat, meaning.kind, target)
+        case Verb.END:
+            note(state, Happening.END, seat, NO_SEAT, NOTHING)
+            task.step = Step.DISCARD
+        case Verb.PASS:
+            note(state, Happening.PASS, seat, NO_SEAT, NOTHING)
+            pop(state)
+            perform(state, task.step, seat, task.other, task.kind, task.amount)
+        case Verb.DISCARD:
+            discard_from_hand(state, task, meaning.kind)
+        case Verb.PICK:
+            effects.pick(state, seat, meaning.kind)
+        case Verb.TAKE:
+            pop(state)
+            effects.record_taking(state, seat, task.other, meaning.kind, task.kind)
+            effects.take(state, seat, task.other, meaning.kind, task.amount == 1)
+        case Verb.CHOOSE:
+            choose(state, task, meaning.option)
+        case Verb.POWER:
+            turn.use_power(state, seat, target)
+    advance(state)
+
+
+@kernel
+def answer(state: State, task: Task, kind: int) -> None:
+    effects.answer_with(state, task.seat, kind)
+    match task.step:
+        case Step.DODGE:
+            state.dodges_needed -= 1
+        case Step.INDIANS:
+            pop(state)
+        case Step.DUEL:
+            task.seat, task.other = task.other, task.seat
+        case Step.RESCUE:
+            effects.drink_beer(state, task.seat)
+
+
+@kernel
+def discard_from_hand(state: State, task: Task, kind: int) -> None:
+    card = take_kind_from_hand(state, task.seat, kind)
+    discard(state, card)
+    note_card(state, Happening.DISCARD, task.seat, NO_SEAT, card)
+    if task.step != Step.DISCARD:
+        task.amount -= 1
+        if task.amount == 0:
+            pop(state)
+            if task.step == Step.SID_KETCHUM:
+                heal(state, task.seat, 1)
+
+
+@kernel
+def choose(state: State, task: Task, option: int) -> None:
+    note(state, Happening.CHOOSE, task.seat, NO_SEAT, option)
+    pop(state)
+    if task.step == Step.KIT_CARLSON:
+        turn.kit_carlson_chooses(state, task.seat, option)
+    else:
+        top(state).amount = int(option == task.amount)  # Lucky Duke sets the result of the check
+
+
+@kernel
+def advance(state: State) -> None:
+    """Run tasks until a player must decide or the game is over."""
+    state.legal_count = 0
+    while state.outcome == Outcome.UNDECIDED:
+        suzy_lafayette(state)
+        task = top(state)
+        if state.fallen_count and state.depth == 1:
+            settle_eliminations(state)
+        elif task.step < QUESTIONS and is_asked(state, task):
+            state.mover = task.seat
+            list_legal(state, task)
+            return
+        else:
+            pop(state)
+            perform(state, task.step, task.seat, task.other, task.kind, task.amount)
+    state.mover = NO_SEAT
+    state.depth = 0
+
+
+@kernel
+def perform(state: State, step: Step, seat: int, other: int, kind: int, amount: int) -> None:
+    """Carry out a task that needs no decision, or a question that was passed."""
+    match step:
+        case Step.START_TURN:
+            turn.start_turn(state, seat)
+        case Step.JAIL_PHASE:
+            turn.jail_phase(state, seat)
+        case Step.DRAW_PHASE:
+            turn.draw_phase(state, seat)
+        case Step.DISCARD | Step.END_TURN:
+            turn.end_turn(state, seat)
+        case Step.DODGE if state.dodges_needed > 0:
+            hit(state, seat, other, 1)
+        case Step.INDIANS:
+            hit(state, seat, other, 1)
+        case Step.DUEL:
+            effects.lose_duel(state, seat)
+        case Step.AFTER_HIT:
+            after_hit(state, seat, other, amount)
+        case Step.NEXT_TARGET:
+            effects.next_target(state, seat, other, kind)
+        case Step.BARREL_CHECK if state.dodges_needed > 0:
+            effects.start_check(state, seat, kind)
+        case Step.CHECK_RESULT:
+            turn.check_result(state, seat, kind, amount == 1)
+        case Step.EFFECT:
+            effects.take_effect(state, seat, kind, other)
+        case Step.DRAW:
+            draw(state, seat, amount)
+        case Step.JESSE_JONES | Step.PEDRO_RAMIREZ | Step.AXEL:
+            draw(state, seat, turn.CARDS_DRAWN)
+        case Step.BLACK_JACK:
+            state.second_card = NO_CARD

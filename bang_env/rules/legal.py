@@ -1,0 +1,192 @@
+"""Who is asked, and what they may do."""
+
+from bang_env import actions
+from bang_env.cards import CARDS, FACTS, NO_KIND, Aim, Colour, Effect, Kind
+from bang_env.characters import Character
+from bang_env.rules.piles import find, has_cards, has_on_table, is_ready
+from bang_env.rules.seating import has_no_bang_limit, in_range, table_works
+from bang_env.rules.turn import is_red
+from bang_env.state import Pile, Player, State, Step, Task
+from tabletop.engine import Ints
+from tabletop.kernels import kernel
+from tabletop.state import allow, seat_at
+
+
+@kernel
+def is_asked(state: State, task: Task) -> bool:
+    """Whether a question is put, or passed unasked. This reads public facts alone: a skip must reveal nothing."""
+    player = state.players[task.seat]
+    match task.step:
+        case Step.DODGE:
+            return state.dodges_needed > 0 and (player.hand.size > 0 or grey_dodges(state, task.seat) > 0)
+        case Step.INDIANS | Step.DUEL:
+            return player.hand.size > 0
+        case Step.RESCUE:
+            return player.life <= 0 and ((player.hand.size > 0 and state.in_play > 2) or sid_can_heal(player))
+        case Step.DISCARD:
+            return player.hand.size > player.life
+        case Step.PEDRO_RAMIREZ:
+            return state.discard.size > 0
+        case Step.JESSE_JONES | Step.AXEL:
+            for target in range(state.seats):
+                if can_rob(state, task, target):
+                    return True
+            return False
+    return True
+
+
+@kernel
+def list_legal(state: State, task: Task) -> None:
+    seat, player = task.seat, state.players[task.seat]
+    match task.step:
+        case Step.PLAY:
+            allow_plays(state, seat)
+        case Step.DISCARD | Step.PAY | Step.SID_KETCHUM:
+            allow_each_kind(state, player.hand, actions.DISCARD)
+        case Step.DODGE | Step.INDIANS | Step.DUEL | Step.RESCUE:
+            allow_answers(state, task)
+        case Step.PICK:
+            allow_each_kind(state, state.store, actions.PICK)
+        case Step.TAKE:
+            victim = state.players[task.other]
+            if victim.hand.size and task.other != seat and task.kind != NO_KIND:  # Axel takes table cards only
+                allow(state, actions.TAKE_HAND)
+            allow_each_kind(state, victim.table, actions.TAKE)
+        case Step.KIT_CARLSON | Step.LUCKY_DUKE:
+            for option in range(actions.KIT_SEES if task.step == Step.KIT_CARLSON else 2):
+                allow(state, actions.CHOOSE + option)
+        case Step.BLACK_JACK | Step.PEDRO_RAMIREZ:
+            allow(state, actions.PASS)
+            if task.step == Step.PEDRO_RAMIREZ or is_red(state.second_card):
+                allow(state, actions.POWER)
+        case Step.JESSE_JONES | Step.AXEL:
+            allow(state, actions.PASS)
+            for place in range(state.seats):
+                if can_rob(state, task, seat_at(state, seat, place)):
+                    allow(state, actions.POWER_AT + place)
+
+
+@kernel
+def allow_each_kind(state: State, pile: Pile, action_by_kind: Ints) -> None:
+    listed = 0
+    for index in range(pile.size):
+        kind = int(CARDS[pile.cards[index]].kind)
+        if not (listed >> kind) & 1:
+            listed |= 1 << kind
+            allow(state, action_by_kind[kind])
+
+
+@kernel
+def allow_plays(state: State, seat: int) -> None:
+    player = state.players[seat]
+    allow(state, actions.END)
+    if sid_can_heal(player) or (player.character == Character.MORGAN and player.life >= 2):
+        allow(state, actions.POWER)
+    listed = 0
+    for index in range(player.hand.size):
+        kind = int(CARDS[player.hand.cards[index]].kind)
+        if not (listed >> kind) & 1:
+            listed |= 1 << kind
+            allow_play(state, seat, kind)
+    for index in range(player.table.size):
+        kind = int(CARDS[player.table.cards[index]].kind)
+        facts = FACTS[kind]
+        if facts.colour == Colour.GREY and facts.effect != Effect.DODGE and is_ready(player, kind):
+            if facts.aim == Aim.NOBODY:
+                allow(state, actions.USE[kind])
+            else:
+                allow_targets(state, seat, kind, actions.AIM[kind])
+
+
+@kernel
+def allow_play(state: State, seat: int, kind: int) -> None:
+    player, facts = state.players[seat], FACTS[kind]
+    if counts_as_bang(player, kind):
+        if state.bangs_played == 0 or has_no_bang_limit(player):
+            allow_targets(state, seat, Kind.BANG, actions.AIM[kind])
+    elif player.hand.size <= facts.cost or (facts.colour == Colour.BROWN and facts.effect == Effect.DODGE):
+        return
+    elif facts.aim != Aim.NOBODY and facts.colour != Colour.GREY:
+        allow_targets(state, seat, kind, actions.AIM[kind])
+    elif not has_on_table(player, kind):
+        allow(state, actions.PLAY[kind])
+
+
+@kernel
+def allow_targets(state: State, seat: int, kind: int, first_action: int) -> None:
+    for place in range(0 if FACTS[kind].aim == Aim.ANYONE else 1, state.seats):
+        if can_aim(state, seat, seat_at(state, seat, place), kind):
+            allow(state, first_action + place)
+
+
+@kernel
+def can_aim(state: State, seat: int, target: int, kind: int) -> bool:
+    other = state.players[target]
+    if not other.in_play or not in_range(state, seat, target, kind):
+        return False
+    match FACTS[kind].effect:
+        case Effect.SHOOT | Effect.DUEL:
+            return not (other.walker and state.players[seat].walker)
+        case Effect.STEAL | Effect.STRIP:
+            return other.table.size > 0 if target == seat else has_cards(other)
+        case Effect.JAIL:
+            return target != state.sheriff and not has_on_table(other, kind)
+    return True
+
+
+@kernel
+def allow_answers(state: State, task: Task) -> None:
+    player = state.players[task.seat]
+    allow(state, actions.PASS)
+    if sid_can_heal(player):
+        allow(state, actions.POWER)
+    if task.step == Step.RESCUE:
+        if state.in_play > 2 and find(player.hand, Kind.BEER) >= 0:
+            allow(state, actions.PLAY[Kind.BEER])
+        return
+    listed = 0
+    for index in range(player.hand.size):
+        kind = int(CARDS[player.hand.cards[index]].kind)
+        fits = counts_as_dodge(player, kind) if task.step == Step.DODGE else counts_as_bang(player, kind)
+        if fits and not (listed >> kind) & 1:
+            listed |= 1 << kind
+            allow(state, actions.PLAY[kind])
+    if task.step == Step.DODGE and table_works(state, task.seat):
+        for index in range(player.table.size):
+            kind = int(CARDS[player.table.cards[index]].kind)
+            if FACTS[kind].effect == Effect.DODGE:
+                allow(state, actions.USE[kind])
+
+
+@kernel
+def counts_as_bang(player: Player, kind: int) -> bool:
+    return kind == Kind.BANG or (kind == Kind.MISSED and player.character == Character.CALAMITY_JANET)
+
+
+@kernel
+def counts_as_dodge(player: Player, kind: int) -> bool:
+    """Whether a hand card dodges. A grey dodge does so only from the table."""
+    if FACTS[kind].effect == Effect.DODGE:
+        return bool(FACTS[kind].colour == Colour.BROWN)
+    return kind == Kind.BANG and player.character == Character.CALAMITY_JANET
+
+
+@kernel
+def grey_dodges(state: State, seat: int) -> int:
+    table, count = state.players[seat].table, 0
+    if table_works(state, seat):
+        for index in range(table.size):
+            count += FACTS[CARDS[table.cards[index]].kind].effect == Effect.DODGE
+    return count
+
+
+@kernel
+def sid_can_heal(player: Player) -> bool:
+    return player.character == Character.SID_KETCHUM and player.hand.size >= 2 and player.life < player.max_life
+
+
+@kernel
+def can_rob(state: State, task: Task, target: int) -> bool:
+    if task.step == Step.JESSE_JONES:
+        return target != task.seat and state.players[target].hand.size > 0
+    return (target != task.seat or state.rulings.official) and state.players[target].table.size > 0  # Axel

@@ -1,0 +1,222 @@
+"""Moving cards between deck, hands, tables and the discard pile, and who knows where they are."""
+
+from bang_env.cards import CARDS, FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
+from bang_env.rules.tasks import note, note_card
+from bang_env.state import PUBLIC, Happening, Heap, Pile, Player, State
+from tabletop.events import Audience, log_secret
+from tabletop.kernels import kernel
+from tabletop.rng import below, shuffle
+from tabletop.state import NO_SEAT
+
+
+@kernel
+def insert(pile: Pile, card: int) -> None:
+    """Add a card, and keep the order of `deck.csv`."""
+    index = pile.size
+    while index > 0 and pile.cards[index - 1] > card:
+        pile.cards[index] = pile.cards[index - 1]
+        index -= 1
+    pile.cards[index] = card
+    pile.size += 1
+
+
+@kernel
+def remove_at(pile: Pile, index: int) -> int:
+    card = pile.cards[index]
+    pile.size -= 1
+    while index < pile.size:
+        pile.cards[index] = pile.cards[index + 1]
+        index += 1
+    return card
+
+
+@kernel
+def find(pile: Pile, kind: int) -> int:
+    """The index of the first card of a kind, which is the copy that a move means; or -1."""
+    for index in range(pile.size):
+        if CARDS[pile.cards[index]].kind == kind:
+            return index
+    return -1
+
+
+@kernel
+def put_on_top(heap: Heap, card: int) -> None:
+    heap.cards[heap.size] = card
+    heap.size += 1
+
+
+@kernel
+def from_top(heap: Heap, depth: int) -> int:
+    return heap.cards[heap.size - 1 - depth]
+
+
+@kernel
+def discard(state: State, card: int) -> None:
+    put_on_top(state.discard, card)
+    state.discard_counts[CARDS[card].kind] += 1
+
+
+@kernel
+def take_from_discard(state: State) -> int:
+    card = from_top(state.discard, 0)
+    state.discard.size -= 1
+    state.discard_counts[CARDS[card].kind] -= 1
+    return card
+
+
+@kernel
+def rebuild_deck(state: State) -> None:
+    for index in range(state.discard.size):
+        card = state.discard.cards[index]
+        put_on_top(state.deck, card)
+        state.seen_by[card] = 0
+    for kind in range(KINDS):
+        state.discard_counts[kind] = 0
+    state.discard.size = 0
+    state.deck_rebuilt = True
+    shuffle(state.rng, state.deck.cards, state.deck.size)
+    note(state, Happening.SHUFFLE, NO_SEAT, NO_SEAT, state.deck.size)
+
+
+@kernel
+def take_from_deck(state: State) -> int:
+    """The top card, or NO_CARD. The deck is rebuilt once a turn at most, or a Stagecoach could draw itself for ever."""
+    if state.deck.size == 0:
+        if state.deck_rebuilt or state.discard.size == 0:
+            return NO_CARD
+        rebuild_deck(state)
+    state.deck.size -= 1
+    return state.deck.cards[state.deck.size]
+
+
+@kernel
+def draw(state: State, seat: int, count: int) -> int:
+    """Draw cards, and give the last one, or NO_CARD if there were too few."""
+    card, drawn = NO_CARD, 0
+    while drawn < count:
+        card = take_from_deck(state)
+        if card == NO_CARD:
+            break
+        insert(state.players[seat].hand, card)
+        drawn += 1
+    if drawn:
+        note(state, Happening.DRAW, seat, NO_SEAT, drawn)
+    return card
+
+
+@kernel
+def knows(state: State, seat: int, card: int) -> bool:
+    """Whether `seat` knows the place of a card that is in the deck or in another player's hand."""
+    return (state.seen_by[card] >> seat) & 1 == 1
+
+
+@kernel
+def give_openly(state: State, seat: int, card: int) -> None:
+    state.seen_by[card] = PUBLIC
+    insert(state.players[seat].hand, card)
+
+
+@kernel
+def take_from_hand(state: State, seat: int, index: int) -> int:
+    hand = state.players[seat].hand
+    card = remove_at(hand, index)
+    # Twins look alike. Whoever knew of one and sees the other leave must take it for the one that they knew.
+    surprised = ~state.seen_by[card]
+    for other in range(hand.size):
+        twin = hand.cards[other]
+        if CARDS[twin].face == CARDS[card].face and CARDS[twin].kind == CARDS[card].kind:
+            mistaken = state.seen_by[twin] & surprised
+            state.seen_by[twin] &= ~mistaken
+            surprised &= ~mistaken
+    return card
+
+
+@kernel
+def take_kind_from_hand(state: State, seat: int, kind: int) -> int:
+    return take_from_hand(state, seat, find(state.players[seat].hand, kind))
+
+
+@kernel
+def take_random_from_hand(state: State, seat: int) -> int:
+    return take_from_hand(state, seat, below(state.rng, state.players[seat].hand.size))
+
+
+@kernel
+def steal_from_hand(state: State, thief: int, victim: int) -> None:
+    card = take_random_from_hand(state, victim)
+    hand = state.players[victim].hand
+    if hand.size:  # onlookers cannot tell which card went, so they are no longer sure of any
+        state.seen_by[card] = 0
+        for index in range(hand.size):
+            state.seen_by[hand.cards[index]] &= 1 << thief
+    state.seen_by[card] |= 1 << victim
+    insert(state.players[thief].hand, card)
+    log_secret(state.log, Audience.SEAT_AND_TARGET, Happening.TAKE, thief, victim, CARDS[card].kind, CARDS[card].face)
+
+
+@kernel
+def has_on_table(player: Player, kind: int) -> bool:
+    return (player.table_kinds >> kind) & 1 == 1
+
+
+@kernel
+def is_ready(player: Player, kind: int) -> bool:
+    """Whether a grey card on the table may be used."""
+    return (player.waiting_kinds >> kind) & 1 == 0
+
+
+@kernel
+def has_cards(player: Player) -> bool:
+    return player.hand.size > 0 or player.table.size > 0
+
+
+@kernel
+def put_on_table(player: Player, card: int) -> None:
+    kind = int(CARDS[card].kind)
+    facts = FACTS[kind]
+    insert(player.table, card)
+    player.table_kinds |= 1 << kind
+    player.mustangs += facts.effect == Effect.MUSTANG
+    player.scopes += facts.effect == Effect.SCOPE
+    if facts.effect == Effect.WEAPON:
+        player.weapon = kind
+    if facts.colour == Colour.GREY and facts.effect != Effect.DODGE:
+        player.waiting_kinds |= 1 << kind
+
+
+@kernel
+def take_from_table(player: Player, kind: int) -> int:
+    player.table_kinds &= ~(1 << kind)
+    player.waiting_kinds &= ~(1 << kind)
+    player.mustangs -= FACTS[kind].effect == Effect.MUSTANG
+    player.scopes -= FACTS[kind].effect == Effect.SCOPE
+    if player.weapon == kind:
+        player.weapon = NO_KIND
+    return remove_at(player.table, find(player.table, kind))
+
+
+@kernel
+def discard_from_table(state: State, seat: int, kind: int) -> None:
+    card = take_from_table(state.players[seat], kind)
+    discard(state, card)
+    note_card(state, Happening.DISCARD, seat, NO_SEAT, card)
+
+
+@kernel
+def give_up_everything(state: State, seat: int, heir: int) -> None:
+    """Hand first and then table go to the heir's hand, or to the discard pile if `heir` is NO_SEAT."""
+    player = state.players[seat]
+    for index in range(player.hand.size):
+        card = player.hand.cards[index]
+        if heir == NO_SEAT:
+            discard(state, card)
+        else:
+            state.seen_by[card] |= 1 << seat
+            insert(state.players[heir].hand, card)
+    player.hand.size = 0
+    while player.table.size:
+        card = take_from_table(player, CARDS[player.table.cards[0]].kind)
+        if heir == NO_SEAT:
+            discard(state, card)
+        else:
+            give_openly(state, heir, card)

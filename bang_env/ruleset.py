@@ -1,0 +1,86 @@
+"""BANG! as `tabletop` sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bang_env import observation, position, render, view
+from bang_env.actions import named_actions
+from bang_env.characters import Role, roles_for
+from bang_env.options import Options, blank_state
+from bang_env.resample import redeal
+from bang_env.rules.flow import apply, deal
+from bang_env.state import Outcome, State
+from bang_env.tallies import SHAPINGS, Tallies, tally
+from tabletop.engine import Engine
+from tabletop.records import Records
+from tabletop.ruleset import Json, Ruleset
+from tabletop.sources import source_hash
+
+
+class Bang(Ruleset):
+    name = "bang"
+    env_id = "bang_v0"
+    rules_hash = source_hash(apply.__module__)
+    engine = Engine(deal, apply, observation.observe, redeal, tally)
+    state_type = State
+    pieces_type = observation.Spans
+    tallies_type = Tallies
+    outcomes = tuple(outcome.label for outcome in Outcome)
+    shapings = SHAPINGS
+
+    def __init__(self, **options: Any) -> None:
+        self._options = checked = Options.read(options)
+        self.options = asdict(checked)
+        self.players = checked.players
+        self.actions = named_actions(checked.kind_names)
+        self.dimensions = observation.dimensions(len(checked.kind_names), len(checked.character_names), checked.walkers)
+        self.role_names = checked.names.roles
+        self.tally_labels = {
+            "role": self.role_names,
+            "classic_role": [role.label for role in Role],
+            "character": checked.character_names,
+            "killer_role": self.role_names,
+        }
+
+    def make_blank(self) -> Records:
+        return blank_state(self._options)
+
+    @classmethod
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+        options, states = position.read_position(given, seed, defaults)
+        return cls(**asdict(options)), states
+
+    def view(self, state: State, seat: int) -> Json:
+        return view.view(self._options, state, seat)
+
+    def snapshot(self, state: State) -> Json:
+        return position.snapshot(self._options, state)
+
+    def describe(self, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
+        return view.describe(self._options, kind, seat, target, subject, amount)
+
+    def render(self, state: State, events: Sequence[Json]) -> str:
+        return render.render(self._options, state, events)
+
+    def final_info(self, state: State) -> Json:
+        return {"roles": [self.role_names[state.players[seat].role] for seat in range(self.players)]}
+
+    @cached_property
+    def public(self) -> Self:
+        return self if self._options.roles is None else type(self)(**self.options | {"roles": None})
+
+    def role_number(self, name: object) -> int:
+        """Classic names seat agents in every edition, so that one script covers them all."""
+        classic = {role.label: int(role) for role in Role}
+        number = classic[name] if isinstance(name, str) and name in classic else self._options.role_number(name)
+        if number not in roles_for(self.players):
+            raise ValueError(f"A table of {self.players} players has no {self.role_names[number]}.")
+        return number
+
+    def roles(self, states: Records) -> NDArray[np.int8]:
+        return states["players"]["role"][:, : self.players]

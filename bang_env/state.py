@@ -1,0 +1,182 @@
+"""The whole of a game of BANG!, as one fixed-size record."""
+
+from enum import auto
+from typing import Annotated, TypeAlias
+
+from bang_env.cards import DECK_SIZE, KINDS, TABLE_KINDS
+from bang_env.characters import CHARACTERS, Character, Role
+from tabletop.kernels import Code
+from tabletop.records import Int8, Int16, Int64, Record
+from tabletop.state import MAX_SEATS, GameState
+
+MAX_ROW = max(len(TABLE_KINDS), MAX_SEATS)  # a table has no twins, and a General Store has a card a player
+MAX_TASKS = 8  # the deepest is 6: play phase, next target, dodge, Barrel, its result, Lucky Duke's choice
+PUBLIC = -1  # in `seen_by`: every bit is set
+NEVER = -1
+
+
+class Outcome(Code):
+    UNDECIDED = auto()
+    LAW = auto()
+    OUTLAWS = auto()
+    RENEGADE = auto()
+    WALKERS = auto()
+    NOBODY = auto()
+    TRUNCATED = auto()
+
+
+class Step(Code):
+    """What a task does. The questions come first: they wait for their seat's decision."""
+
+    PLAY = auto()
+    DISCARD = auto()  # down to the hand limit
+    DODGE = auto()
+    INDIANS = auto()
+    DUEL = auto()
+    RESCUE = auto()
+    PICK = auto()
+    TAKE = auto()
+    PAY = auto()  # a card's cost
+    SID_KETCHUM = auto()
+    BLACK_JACK = auto()
+    JESSE_JONES = auto()
+    KIT_CARLSON = auto()
+    LUCKY_DUKE = auto()
+    PEDRO_RAMIREZ = auto()
+    AXEL = auto()
+    # These run by themselves.
+    START_TURN = auto()
+    JAIL_PHASE = auto()
+    DRAW_PHASE = auto()
+    END_TURN = auto()
+    DRAW = auto()
+    EFFECT = auto()
+    NEXT_TARGET = auto()
+    BARREL_CHECK = auto()
+    CHECK_RESULT = auto()
+    AFTER_HIT = auto()
+
+
+QUESTIONS = int(Step.START_TURN)
+
+
+class Happening(Code):
+    """The kinds of event in the log."""
+
+    TURN = auto()
+    PLAY = auto()
+    USE = auto()
+    DISCARD = auto()
+    PICK = auto()
+    TAKE = auto()
+    STRIP = auto()
+    POWER = auto()
+    CHOOSE = auto()
+    PASS = auto()
+    END = auto()
+    DRAW = auto()
+    SHOW = auto()
+    CHECK = auto()
+    PASS_ON = auto()
+    SHUFFLE = auto()
+    LOSE_LIFE = auto()
+    GAIN_LIFE = auto()
+    ELIMINATED = auto()
+    COLLECT = auto()
+    PENALTY = auto()
+    TURNED = auto()
+    DESTROYED = auto()
+
+
+class Task(Record):
+    step: Step
+    seat: Int8  # who decides, or whom it concerns
+    other: Int8  # the attacker, the opponent or the target
+    kind: Int8  # the card that caused it
+    amount: Int8  # cards to draw or pay, life lost; in TAKE, 1 to keep the card; in CHECK_RESULT, 1 if lucky
+
+
+class Heap(Record):
+    """The deck or the discard pile, top card last; or a hand, in the order of `deck.csv`."""
+
+    size: Int8
+    cards: Annotated[list[Int8], DECK_SIZE]
+
+
+class Row(Record):
+    """A table or a General Store, in the order of `deck.csv`."""
+
+    size: Int8
+    cards: Annotated[list[Int8], MAX_ROW]
+
+
+Pile: TypeAlias = Heap | Row
+
+
+class Player(Record):
+    role: Role
+    character: Character
+    life: Int8
+    max_life: Int8
+    in_play: bool  # the doomed are in play until their elimination is settled, and so are Walkers
+    walker: bool
+    role_shown: bool
+    order: Int8  # the place round the table among those in play
+    weapon: Int8  # a kind
+    mustangs: Int8  # on the table
+    scopes: Int8
+    table_kinds: Int64  # a bit for each kind on the table
+    waiting_kinds: Int64  # a bit for each grey card that is not ready yet
+    hand: Heap
+    table: Row
+    # The public record of acts aimed at each seat, from which roles are inferred.
+    harmed: Annotated[list[Int16], MAX_SEATS]
+    helped: Annotated[list[Int16], MAX_SEATS]
+    # For the tallies.
+    damage_to: Annotated[list[Int16], MAX_SEATS]
+    damage_to_walkers: Int16
+    damage_taken: Int16
+    kills: Int8
+    killer: Int8
+    elimination_order: Int8
+    last_two: bool
+    eliminated_turn: int
+    destroyed_turn: int
+    first_attack_on_sheriff: int
+
+
+class Rulings(Record):
+    official: bool
+    walkers: bool
+    suzy_waits_for_duels: bool
+    deal_roles: bool
+    characters: Int8  # how many of `Character` this edition has
+    bounty: Int8
+    sheriff_bonus: Int8
+    max_turns: int
+
+
+class State(GameState):
+    rulings: Rulings
+    turn: Int8  # whose it is
+    turns_ended: int
+    sheriff: Int8
+    in_play: Int8  # how many are
+    eliminated: Int8  # how many have been, not counting destroyed Walkers twice
+    bangs_played: Int8
+    deck_rebuilt: bool  # in this turn
+    dodges_needed: Int8
+    second_card: Int8  # of Black Jack's draw, while he decides
+    holly_owed: Int8  # the draws that she gets when a Duel is decided
+    depth: Int8
+    tasks: Annotated[list[Task], MAX_TASKS]  # a stack, with the turn's phase at the bottom
+    fallen_count: Int8
+    fallen: Annotated[list[Int8], MAX_SEATS]  # waiting for their card to finish
+    fallen_to: Annotated[list[Int8], MAX_SEATS]  # and the source of each one's last loss
+    seat_of: Annotated[list[Int8], CHARACTERS]
+    players: Annotated[list[Player], MAX_SEATS]
+    deck: Heap
+    discard: Heap
+    store: Row
+    discard_counts: Annotated[list[Int8], KINDS]
+    seen_by: Annotated[list[Int16], DECK_SIZE]  # for a card in a hand or the deck, a bit for each seat that knows where

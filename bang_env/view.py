@@ -1,0 +1,101 @@
+"""What a seat knows, and the events, as plain data."""
+
+from bang_env.actions import KIT_SEES
+from bang_env.cards import CARDS, FACES, FACTS, NO_CARD, NO_KIND, Colour
+from bang_env.observation import still_needed
+from bang_env.options import Options
+from bang_env.position import card_names
+from bang_env.rules.seating import distance, reach
+from bang_env.state import Happening, Outcome, State, Step
+from tabletop.events import NOTHING
+from tabletop.ruleset import Json
+from tabletop.state import NO_SEAT
+
+
+def view(options: Options, state: State, seat: int) -> Json:
+    me = state.players[seat]
+    deck = state.deck
+    deck_top = deck.cards[max(deck.size - KIT_SEES, 0) : deck.size]
+    return {
+        "seat": seat,
+        "role": options.names.roles[me.role],
+        "hand": card_names(options, me.hand),
+        "players": [_player(options, state, seat, other) for other in range(options.players)],
+        "turn": state.turn,
+        "turns_ended": state.turns_ended,
+        "bang_played": state.bangs_played > 0,
+        "deck_size": deck.size,
+        "deck_rebuilt": state.deck_rebuilt,
+        "deck_top": _known(options, state, seat, deck_top)[::-1],
+        "discard": card_names(options, state.discard)[::-1],
+        "store": card_names(options, state.store),
+        "question": question(options, state, seat),
+        "outcome": Outcome(state.outcome).label if state.outcome else None,
+    }
+
+
+def _known(options: Options, state: State, seat: int, cards: list[int]) -> list[str]:
+    seen_by = state.seen_by
+    return [options.names.cards[card] for card in cards if (seen_by[card] >> seat) & 1]
+
+
+def _player(options: Options, state: State, seat: int, other: int) -> Json:
+    player, names = state.players[other], options.names
+    hand, table = player.hand, player.table
+    facing = other != seat and player.in_play and state.players[seat].in_play
+    kinds = [CARDS[card].kind for card in table.cards[: table.size]] if options.expansion else []
+    grey = [kind for kind in kinds if FACTS[kind].colour == Colour.GREY]
+    return {
+        "seat": other,
+        "role": names.roles[player.role] if player.role_shown or other == seat else None,
+        "character": names.characters[player.character],
+        "in_play": player.in_play,
+        "walker": player.walker,
+        "life": player.life,
+        "max_life": player.max_life,
+        "hand_size": hand.size,
+        "known_hand": card_names(options, hand)
+        if other == seat
+        else _known(options, state, seat, hand.cards[: hand.size]),
+        "table": card_names(options, table),
+        "ready": [names.kinds[kind] for kind in grey if not (player.waiting_kinds >> kind) & 1],
+        "distance": distance(state, seat, other) if facing else None,
+        "reach": reach(player),
+        "harmed": list(player.harmed[: options.players]),
+        "helped": list(player.helped[: options.players]),
+    }
+
+
+def question(options: Options, state: State, seat: int) -> Json | None:
+    """The pending decision, as `seat` sees it."""
+    if state.mover == NO_SEAT:
+        return None
+    task, names = state.tasks[state.depth - 1], options.names
+    step = Step(task.step).label
+    asked: Json = {
+        "seat": task.seat,
+        "kind": names.renamed.get(step, step),
+        "card": None if task.kind == NO_KIND else names.kinds[task.kind],
+        "other": None if task.other == NO_SEAT else task.other,
+        "needed": still_needed(state),
+    }
+    if task.step == Step.LUCKY_DUKE:
+        asked["checks"] = card_names(options, state.discard)[-2:]
+    if state.second_card != NO_CARD and seat == state.mover:
+        asked["second_card"] = names.cards[state.second_card]
+    return asked
+
+
+def describe(options: Options, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
+    event: Json = {
+        "event": Happening(kind).label,
+        "seat": None if seat == NO_SEAT else seat,
+        "target": None if target == NO_SEAT else target,
+    }
+    if kind == Happening.ELIMINATED:
+        event["role"] = options.names.roles[subject]
+    elif subject != NOTHING:
+        event["card"], event["face"] = options.names.kinds[subject], FACES[amount]
+    elif amount != NOTHING:
+        event["amount"] = amount
+    return event
