@@ -1,0 +1,48 @@
+"""Users' own bots: `file.py:Class`, a class, or an object with `act(turn)`."""
+
+import hashlib
+import importlib.util
+import inspect
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tabletop.checks import unknown
+from tabletop.lineup import PythonAgent
+
+
+def python_agent(bot: Any, name: str | None = None) -> PythonAgent:
+    """A class is instantiated for each seat of each game. An object is shared by all its seats."""
+    is_class = inspect.isclass(bot)
+    name = name or str(getattr(bot, "name", None) or (bot if is_class else type(bot)).__name__)
+    if not callable(getattr(bot, "act", None)):
+        raise ValueError(f"An agent is a name, a path or something with a method act(turn), and {name} has none.")
+    return PythonAgent(name, getattr(bot, "encoder", "flat"), bot if is_class else lambda: bot)
+
+
+def load_class(path: Path, class_name: str) -> type:
+    module = _load_file(path)
+    classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}
+    if class_name not in classes:
+        raise unknown(f"class in {path}:", class_name, [name for name in classes if hasattr(classes[name], "act")])
+    return classes[class_name]
+
+
+def _load_file(path: Path) -> ModuleType:
+    """Run a file once for each text that it has had, so that an edit in a notebook's session is picked up."""
+    if not path.is_file():
+        raise ValueError(f"There is no bot file {path}.")
+    source = path.read_bytes()
+    name = f"renegade_bot_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        sys.path.append(str(path.resolve().parent))  # for the bot's own helper modules
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            raise ValueError(f"The bot file {path} failed to load: {type(error).__name__}: {error}") from error
+    return sys.modules[name]

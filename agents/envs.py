@@ -1,0 +1,62 @@
+"""The single-seat environments, by the game's name."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from agents.extras import require
+from agents.games import rules_of
+from agents.names import make_lineup
+from tabletop.encoders import EncoderChoice
+from tabletop.lineup import Lineup
+from tabletop.rewards import RewardChoice
+from tabletop.single_seat import SeatGames, SingleSeatEnv
+
+if TYPE_CHECKING:
+    from agents.sb3_env import SeatVecEnv
+
+
+def single_seat_env(
+    game: str,
+    role: str | int | None = None,
+    opponents: Any = "heuristic",
+    *,
+    encoder: EncoderChoice = "flat",
+    reward: RewardChoice = None,
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
+    **options: Any,
+) -> SingleSeatEnv:
+    """A Gymnasium environment in which the learner has one seat.
+
+    role: the learner's role, or its seat's number; by default a random seat in each game.
+    opponents: an agent, or a mapping from roles or seats to agents, with `heuristic` for the rest.
+    on_illegal: "raise", or "random" to make a random legal move instead.
+    """
+    return SingleSeatEnv(
+        SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward), on_illegal, render_mode
+    )
+
+
+def vec_env(
+    game: str,
+    size: int,
+    role: str | int | None = None,
+    opponents: Any = "heuristic",
+    *,
+    seed: int | None = None,
+    encoder: EncoderChoice = "flat",
+    reward: RewardChoice = None,
+    **options: Any,
+) -> "SeatVecEnv":
+    """`size` single-seat games as one SB3 `VecEnv`, stepped together in the engine."""
+    require("train", "agents.vec_env")
+    from agents.sb3_env import SeatVecEnv  # imports torch
+
+    return SeatVecEnv(SeatGames(_lineup(game, opponents, options), size, role, encoder, reward), seed)
+
+
+def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
+    rules = rules_of(game, **options)
+    return (
+        make_lineup(rules, "heuristic", opponents) if isinstance(opponents, Mapping) else make_lineup(rules, opponents)
+    )

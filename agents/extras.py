@@ -1,0 +1,22 @@
+"""Features that need an optional part of the install."""
+
+from importlib.util import find_spec
+
+_MODULES = {
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "bench": ("pyspiel", "rlcard"),
+    "ray": ("ray",),
+}
+
+
+class MissingExtra(ImportError):
+    pass
+
+
+def require(extra: str, feature: str) -> None:
+    missing = [module for module in _MODULES[extra] if find_spec(module) is None]
+    if missing:
+        raise MissingExtra(
+            f"{feature} needs the {extra!r} extra, but {', '.join(missing)} cannot be imported. "
+            f'In your clone of renegade-rl, run: pip install ".[{extra}]"'
+        )

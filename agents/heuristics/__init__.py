@@ -1,0 +1,1 @@
+"""Compiled players: a subpackage for each game, named after it, with a `HEURISTICS`."""

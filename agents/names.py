@@ -1,0 +1,139 @@
+"""From the ways in which users name agents to a lineup."""
+
+import dataclasses
+import numbers
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.bots import load_class, python_agent
+from agents.games import heuristics_of
+from agents.policy import POLICY_FILE, load_policy
+from tabletop.checks import known_keys, suggestion, valid_seed, whole_number
+from tabletop.encoders import make_encoder
+from tabletop.game import Game
+from tabletop.lineup import Agent, ArrayAgent, CompiledAgent, Lineup
+from tabletop.moves import Move
+from tabletop.rng import Rng, seed_stream
+from tabletop.ruleset import Ruleset
+from tabletop.turn import Turn
+
+
+class Tuned(NamedTuple):
+    name: str
+    style: str
+    weights: Mapping[str, float]
+
+
+def heuristic(style: str = "heuristic", *, name: str | None = None, **weights: float) -> Tuned:
+    """A built-in style with some of its weights changed. It still runs compiled."""
+    changes = ", ".join(f"{key}={value}" for key, value in weights.items())
+    return Tuned(name or f"{style}({changes})", style, weights)
+
+
+def built_in(rules: Ruleset) -> dict[str, Mapping[str, Any]]:
+    return {"heuristic": {}} | {f"heuristic:{name}": style for name, style in heuristics_of(rules).styles.items()}
+
+
+def make_agent(choice: Any, rules: Ruleset) -> Agent:
+    agent = _resolve(choice, rules)
+    if not isinstance(agent, CompiledAgent) and make_encoder(rules, agent.encoder).name == "oracle":
+        return dataclasses.replace(agent, name=f"oracle:{agent.name}")  # results must show that it saw everything
+    return agent
+
+
+def _resolve(choice: Any, rules: Ruleset) -> Agent:
+    if isinstance(choice, Tuned):
+        return _compiled(choice, rules)
+    if not isinstance(choice, str | os.PathLike):
+        return python_agent(choice)
+    text = os.fspath(choice)
+    name = text.strip().lower()
+    if name == "random":
+        return CompiledAgent(name)
+    if name in built_in(rules):
+        return _compiled(Tuned(name, name, {}), rules)
+    file, _, class_name = text.rpartition(":")
+    if file.lower().endswith(".py"):
+        return python_agent(load_class(Path(file).expanduser(), class_name), text)
+    if name.endswith(".py"):
+        raise ValueError(f"Name the bot's class too, as in {text}:MyBot.")
+    path = Path(text).expanduser()
+    if name and (path.is_file() or (path / POLICY_FILE).is_file()):
+        return load_policy(path, text, rules)
+    raise _unknown_agent(text, rules)
+
+
+def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
+    if "/" in text or Path(text).suffix:
+        return ValueError(
+            f"There is no policy at {text}: it must be a .safetensors file or a folder with {POLICY_FILE}."
+        )
+    names = ["random", *built_in(rules)]
+    near = suggestion(text, names) or suggestion(f"heuristic:{text}", [name for name in names if text.lower() in name])
+    return ValueError(
+        f"Unknown agent {text!r}.{near} An agent of {rules.name} is one of {', '.join(names)}, "
+        "a policy's path, or file.py:Class."
+    )
+
+
+def _compiled(tuned: Tuned, rules: Ruleset) -> CompiledAgent:
+    styles, weights_type = built_in(rules), heuristics_of(rules).weights_type
+    style = styles.get(tuned.style, styles.get(f"heuristic:{tuned.style}"))
+    if style is None:
+        raise _unknown_agent(tuned.style, rules)
+    changes = known_keys("weight", tuned.weights, weights_type.FIELDS)
+    for key, value in changes.items():
+        if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
+            raise ValueError(f"The weight {key} must be a finite number, not {value!r}.")
+    return CompiledAgent(tuned.name, weights_type.array(**{**style, **changes}))
+
+
+def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = None) -> Lineup:
+    """`seats` maps a role, which means every seat that holds it, or a seat's number to an agent."""
+    if seats is not None and not isinstance(seats, Mapping):
+        raise ValueError(f"seats must map roles or seat numbers to agents, and is {seats!r}.")
+    choices = [table]
+    by_role: dict[int, int] = {}
+    by_seat: dict[int, int] = {}
+    for key, choice in (seats or {}).items():
+        is_role = isinstance(key, str) and not key.strip().removeprefix("-").isdecimal()
+        place = rules.role_number(key) if is_role else seat_number(rules, key)
+        places = by_role if is_role else by_seat
+        if place in places:
+            raise ValueError(f"{key!r} is given an agent twice.")
+        if choice not in choices:
+            choices.append(choice)
+        places[place] = choices.index(choice)
+    agents = [make_agent(choice, rules) for choice in choices]
+    for index, agent in enumerate(agents):  # two objects of one class must not share their rows of a report
+        if not isinstance(choices[index], str) and any(agent.name == earlier.name for earlier in agents[:index]):
+            agents[index] = dataclasses.replace(agent, name=f"{agent.name}#{index}")
+    return Lineup(rules, heuristics_of(rules), agents, by_role, by_seat)
+
+
+def seat_number(rules: Ruleset, key: Any) -> int:
+    return whole_number("A seat", int(key) if isinstance(key, str) else key, 0, rules.players - 1)
+
+
+def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
+    """The move that any agent makes for a game's current seat. This is for your own loops; matches are far faster."""
+    seat, rules, seed = game.current_seat, game.rules, valid_seed(seed)
+    if seat is None:
+        raise ValueError("The game is over, so there is no move to choose.")
+    player, rng = make_agent(agent, rules), np.random.default_rng(seed)
+    if isinstance(player, ArrayAgent):
+        observation, mask = make_encoder(rules, player.encoder).one(game.states, seat)
+        choice: Any = player.decide(observation[None], mask[None], rng.random(1))[0]
+    elif not isinstance(player, CompiledAgent):
+        choice = player.make().act(Turn(game.with_encoder(player.encoder), rng))
+    elif player.weights is None:
+        choice = rng.choice(game.legal_actions())
+    else:
+        heuristics, stream = heuristics_of(rules), Rng.array()[0]
+        seed_stream(stream, seed, 0)
+        choice = heuristics.choose(game.states[0], player.weights[0], heuristics.mind_type.array()[0], stream)
+    return rules.move(game.legal_action(choice), seat)
