@@ -1,0 +1,97 @@
+"""The value of shots, Duels, cards that hit everyone, and the weapons that allow them."""
+
+from agents.heuristics.bang.stance import walkers_would_win
+from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.worth import bangs_in_hand
+from bang_env.cards import CARDS, FACTS, NO_KIND, Effect, Kind
+from bang_env.characters import Character
+from bang_env.rules.effects import barrels
+from bang_env.rules.legal import counts_as_bang, counts_as_dodge, grey_dodges
+from bang_env.rules.piles import knows
+from bang_env.rules.seating import distance, is_living
+from bang_env.state import State
+from tabletop.kernels import kernel
+
+# The share of unseen hand cards that are each answer. Players keep dodges, so that is above their share of the deck.
+_DODGES = 0.25
+_BANGS = 0.33
+_BARREL_FAILS = 0.75
+
+
+@kernel
+def chance_of_at_most(state: State, me: int, seat: int, most: int, dodges: bool) -> float:
+    """The chance that a hand holds no more than so many dodges, or BANG! cards."""
+    player, unseen = state.players[seat], 0
+    for index in range(player.hand.size):
+        card = player.hand.cards[index]
+        if not knows(state, me, card):
+            unseen += 1
+        elif counts_as_dodge(player, CARDS[card].kind) if dodges else counts_as_bang(player, CARDS[card].kind):
+            most -= 1
+    share = _DODGES + _BANGS if player.character == Character.CALAMITY_JANET else _DODGES if dodges else _BANGS
+    exactly, chance = 1.0, 0.0
+    for _ in range(unseen):
+        exactly *= 1.0 - share
+    for count in range(min(most, unseen) + 1):  # the binomial distribution
+        chance += exactly
+        exactly *= share / (1.0 - share) * (unseen - count) / (count + 1)
+    return chance
+
+
+@kernel
+def shot_value(state: State, me: int, target: int, kind: int, weights: Weights, mind: Mind) -> float:
+    doubled = kind == Kind.BANG and state.players[me].character == Character.SLAB_THE_KILLER
+    lands = chance_of_at_most(state, me, target, int(doubled) - grey_dodges(state, target), True)
+    value = answered_value(target, lands, weights, mind)
+    for _ in range(barrels(state, target, kind)):
+        value *= _BARREL_FAILS
+    return value
+
+
+@kernel
+def answered_value(target: int, lands: float, weights: Weights, mind: Mind) -> float:
+    """An attack that does not land still costs its target a card."""
+    opinion = mind.of[target]
+    return lands * opinion.hit + (1.0 - lands) * weights.forced_dodge * weights.life * opinion.hostility
+
+
+@kernel
+def volley_value(state: State, me: int, kind: int, weights: Weights, mind: Mind) -> float:
+    """A Gatling, a Walker Bomb or Indians!."""
+    value, could_turn = 0.0, 0
+    for target in range(state.seats):
+        player = state.players[target]
+        if target == me or not player.in_play:
+            continue
+        if FACTS[kind].effect == Effect.INDIANS:
+            value += answered_value(target, chance_of_at_most(state, me, target, 0, False), weights, mind)
+        else:
+            value += shot_value(state, me, target, kind, weights, mind)
+        could_turn += is_living(player) and player.life == 1
+    if could_turn > 1 and not state.players[me].walker and walkers_would_win(state, mind, could_turn):
+        return -weights.losing_the_game
+    return value
+
+
+@kernel
+def duel_value(state: State, me: int, target: int, weights: Weights, mind: Mind) -> float:
+    player = state.players[me]
+    wins = chance_of_at_most(state, me, target, bangs_in_hand(player), False)
+    loss = weights.losing_the_game if player.life == 1 else weights.life * (1.0 + weights.focus / player.life)
+    return wins * mind.of[target].hit - (1.0 - wins) * loss
+
+
+@kernel
+def weapon_value(state: State, me: int, kind: int, weights: Weights, mind: Mind) -> float:
+    """What holding a weapon, or none, is worth: mostly the best target that it reaches."""
+    player = state.players[me]
+    reach = 1 if kind == NO_KIND else int(FACTS[kind].amount)
+    best = 0.0
+    for target in range(state.seats):
+        if target != me and state.players[target].in_play and distance(state, me, target) <= reach:
+            best = max(best, mind.of[target].hostility)
+    value = best * weights.life + 0.2 * weights.reach * reach
+    if kind == Kind.VOLCANIC and player.character != Character.WILLY_THE_KID:
+        further_shots = bangs_in_hand(player) - (state.bangs_played == 0)
+        value += best * weights.life * weights.volcanic * (0.5 + max(further_shots, 0))
+    return value

@@ -1,0 +1,128 @@
+"""Whom the mover wants to hurt or help, given its goal and its beliefs."""
+
+from agents.heuristics.bang.beliefs import infer_roles
+from agents.heuristics.bang.weights import Mind, Weights
+from bang_env.characters import Character, Role
+from bang_env.rules.seating import is_living
+from bang_env.state import State
+from tabletop.kernels import kernel
+
+SELF_INTEREST = -1.3
+
+
+@kernel
+def size_up(state: State, me: int, weights: Weights, mind: Mind) -> None:
+    infer_roles(state, me, weights, mind)
+    lead = law_lead(state, mind) if state.players[me].role == Role.RENEGADE else 0.0
+    for seat in range(state.seats):
+        if state.players[seat].in_play:
+            mind.of[seat].hostility = hostility(state, me, seat, lead, weights, mind)
+            mind.of[seat].hit = hit_value(state, me, seat, weights, mind)
+
+
+@kernel
+def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, mind: Mind) -> float:
+    if seat == me:
+        return SELF_INTEREST
+    if state.players[me].walker:
+        return -1.0 if state.players[seat].walker else 1.0
+    if state.players[seat].walker:
+        return weights.living_to_walker * (1.5 if walkers_would_win(state, mind, 1) else 1.0)
+    match state.players[me].role:
+        case Role.OUTLAW:
+            wish = outlaw_hostility(state, seat, weights, mind)
+        case Role.RENEGADE:
+            wish = renegade_hostility(state, seat, lead, weights, mind)
+        case _:
+            wish = law_hostility(state, seat, weights, mind)
+    return wish * (1.0 - weights.walker_fear) if wish > 0 and walkers_would_win(state, mind, 1) else wish
+
+
+@kernel
+def law_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> float:
+    if seat == state.sheriff:
+        return weights.deputy_to_sheriff
+    opinion = mind.of[seat]
+    if mind.outlaws == 0:  # somebody has to be shot, or the game never ends
+        return opinion.renegade - 0.5 * opinion.deputy * min(mind.renegades / max(mind.deputies, 1), 1.0) ** 2
+    return (
+        opinion.outlaw * weights.law_to_outlaw
+        + opinion.renegade * weights.law_to_renegade
+        + opinion.deputy * weights.law_to_deputy
+    )
+
+
+@kernel
+def outlaw_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> float:
+    if seat == state.sheriff:
+        return weights.outlaw_to_sheriff
+    opinion = mind.of[seat]
+    return (
+        opinion.outlaw * weights.outlaw_to_outlaw
+        + opinion.renegade * weights.outlaw_to_renegade
+        + opinion.deputy * weights.outlaw_to_deputy
+    )
+
+
+@kernel
+def renegade_hostility(state: State, seat: int, lead: float, weights: Weights, mind: Mind) -> float:
+    if living(state) == 2:
+        return 1.0
+    tilt = 1.0  # from -1, against the Outlaws, to 1, against the law
+    if mind.outlaws:
+        raid = weights.renegade_raid if mind.deputies else -weights.renegade_raid
+        tilt = max(-1.0, min(1.0, weights.renegade_balance * lead - weights.renegade_for_law + raid))
+    if seat == state.sheriff:  # if he falls before the others, the Outlaws win
+        danger = 1.0 - state.players[seat].life / weights.sheriff_safe_life
+        wish = -weights.renegade_guard * (0.3 + danger) if danger > 0 else 0.4 * tilt
+    else:
+        opinion = mind.of[seat]
+        wish = weights.renegade_base + tilt * (opinion.deputy - opinion.outlaw)
+    return wish * weights.renegade_aggression if wish > 0 else wish
+
+
+@kernel
+def law_lead(state: State, mind: Mind) -> float:
+    """How much more life the law seems to have than the Outlaws."""
+    lead = float(state.players[state.sheriff].life)
+    for seat in range(state.seats):
+        if is_living(state.players[seat]):
+            lead += state.players[seat].life * (mind.of[seat].deputy - mind.of[seat].outlaw)
+    return lead
+
+
+@kernel
+def living(state: State) -> int:
+    return state.seats - state.eliminated
+
+
+@kernel
+def walkers_would_win(state: State, mind: Mind, kills: int) -> bool:
+    return state.rulings.walkers and mind.walkers + kills > living(state) - kills
+
+
+@kernel
+def kill_loses_the_game(state: State, me: int, seat: int, mind: Mind) -> bool:
+    if state.players[me].walker or state.players[seat].walker:
+        return False
+    if walkers_would_win(state, mind, 1):
+        return True
+    role = state.players[me].role
+    return seat == state.sheriff and role != Role.OUTLAW and not (role == Role.RENEGADE and living(state) == 2)
+
+
+@kernel
+def hit_value(state: State, me: int, seat: int, weights: Weights, mind: Mind) -> float:
+    target, opinion = state.players[seat], mind.of[seat]
+    value = opinion.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
+    if target.life > 1:
+        pays_back = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
+        return value * 0.8 if pays_back else value
+    if kill_loses_the_game(state, me, seat, mind):
+        return -weights.losing_the_game
+    if not target.walker and opinion.hostility > 0:
+        value += opinion.outlaw * state.rulings.bounty * weights.bounty_card
+    if not target.walker and me == state.sheriff:
+        cards = state.players[me].hand.size + state.players[me].table.size
+        value -= opinion.deputy * cards * weights.killing_deputy * (1.0 if mind.outlaws else 0.2)
+    return value

@@ -1,0 +1,143 @@
+"""What a card is worth to hold, and what it is worth to take from somebody."""
+
+from agents.heuristics.bang.weights import Mind, Weights
+from bang_env.cards import CARDS, FACTS, NO_KIND, Colour, Effect, Kind
+from bang_env.characters import Character
+from bang_env.rules.effects import beer_heals
+from bang_env.rules.legal import counts_as_bang
+from bang_env.rules.piles import has_on_table
+from bang_env.rules.seating import distance, has_no_bang_limit, reach
+from bang_env.state import Player, State
+from tabletop.kernels import kernel
+
+NOT_WORTH_IT = -1.0
+
+
+@kernel
+def copies(player: Player, kind: int) -> int:
+    """For the mover's own hand only."""
+    count = 0
+    for index in range(player.hand.size):
+        count += CARDS[player.hand.cards[index]].kind == kind
+    return count
+
+
+@kernel
+def bangs_in_hand(player: Player) -> int:
+    """For the mover's own hand only."""
+    count = 0
+    for index in range(player.hand.size):
+        count += counts_as_bang(player, CARDS[player.hand.cards[index]].kind)
+    return count
+
+
+@kernel
+def worth_of_another(state: State, me: int, kind: int, weights: Weights) -> float:
+    return worth(state, me, kind, copies(state.players[me], kind), weights)
+
+
+@kernel
+def worth_of_held(state: State, me: int, kind: int, weights: Weights) -> float:
+    return worth(state, me, kind, copies(state.players[me], kind) - 1, weights)
+
+
+@kernel
+def worth(state: State, me: int, kind: int, others: int, weights: Weights) -> float:
+    """A card's worth in the mover's hand, beside so many others of its kind."""
+    player, facts = state.players[me], FACTS[kind]
+    if facts.colour == Colour.BLUE and facts.effect != Effect.JAIL and (others or has_on_table(player, kind)):
+        return 0.1
+    value = base_worth(state, me, kind, weights) + (facts.draws - facts.cost * 0.7) * weights.unknown_card
+    if facts.effect != Effect.DRAW and not (kind == Kind.BANG and has_no_bang_limit(player)):
+        for _ in range(others):
+            value *= weights.spare_copy
+    return float(value)
+
+
+@kernel
+def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
+    player = state.players[me]
+    match FACTS[kind].effect:
+        case Effect.SHOOT:
+            if kind == Kind.BANG and player.character == Character.CALAMITY_JANET:
+                return weights.dodge
+            return weights.bang * (1.0 if kind == Kind.BANG else 1.4)
+        case Effect.DODGE:
+            return weights.dodge
+        case Effect.BEER:
+            return weights.beer * beer_heals(state, me)
+        case Effect.HEAL | Effect.HEAL_ALL:
+            return weights.beer * int(FACTS[kind].amount) * (0.7 if player.life < player.max_life else 0.4)
+        case Effect.SHOOT_ALL | Effect.INDIANS | Effect.STRIP_ALL:
+            return weights.bang * 1.4
+        case Effect.STEAL:
+            return weights.unknown_card * 1.5
+        case Effect.STRIP | Effect.JAIL | Effect.DUEL | Effect.STORE:
+            return weights.unknown_card
+        case Effect.BARREL | Effect.MUSTANG:
+            return weights.defence
+        case Effect.SCOPE:
+            return weights.reach * 2
+        case Effect.WEAPON:
+            if kind == Kind.VOLCANIC:
+                return 0.1 if has_no_bang_limit(player) else weights.volcanic * 2
+            return 0.1 + weights.reach * 2 * max(
+                min(int(FACTS[kind].amount), state.in_play // 2 + 1) - reach(player), 0
+            )
+    return 0.0
+
+
+@kernel
+def cheapest_card(state: State, me: int, but_for: int, weights: Weights) -> float:
+    """The worth of the card that would pay a cost, with one copy of `but_for` set aside."""
+    hand, least = state.players[me].hand, weights.losing_the_game
+    for index in range(hand.size):
+        kind = CARDS[hand.cards[index]].kind
+        if kind == but_for:
+            but_for = NO_KIND
+        else:
+            least = min(least, worth_of_held(state, me, kind, weights))
+    return least
+
+
+@kernel
+def loss_to_holder(state: State, me: int, holder: int, kind: int, weights: Weights) -> float:
+    """How much it hurts to lose a table card, or a hand card if `kind` is NO_KIND."""
+    player = state.players[holder]
+    if kind == NO_KIND:
+        refills = player.character == Character.SUZY_LAFAYETTE and player.hand.size == 1
+        return 0.0 if refills else weights.unknown_card * (1.0 + 0.3 / player.hand.size)
+    match FACTS[kind].effect:
+        case Effect.JAIL:
+            return -weights.jail
+        case Effect.DYNAMITE:
+            return -weights.life * (0.8 if player.life <= 3 else 0.4)
+        case Effect.MUSTANG:
+            shields_from_me = holder != me and distance(state, me, holder) == reach(state.players[me]) + 1
+            return weights.defence * (1.5 if shields_from_me else 0.8)
+        case Effect.BARREL:
+            return weights.defence
+        case Effect.WEAPON:
+            return weights.volcanic * 2.5 if kind == Kind.VOLCANIC else weights.reach * (1 + min(reach(player), 3))
+        case Effect.SCOPE:
+            return weights.reach * 2
+    return weights.dodge  # a grey card
+
+
+@kernel
+def taking_value(state: State, me: int, holder: int, kind: int, keep: bool, weights: Weights, mind: Mind) -> float:
+    value = mind.of[holder].hostility * loss_to_holder(state, me, holder, kind, weights)
+    if keep and holder != me:
+        gain = weights.unknown_card if kind == NO_KIND else worth_of_another(state, me, kind, weights)
+        value += weights.greed * gain
+    return value
+
+
+@kernel
+def best_taking(state: State, me: int, holder: int, keep: bool, from_hand: bool, weights: Weights, mind: Mind) -> float:
+    player, best = state.players[holder], -weights.losing_the_game
+    if from_hand and holder != me and player.hand.size:
+        best = taking_value(state, me, holder, NO_KIND, keep, weights, mind)
+    for index in range(player.table.size):
+        best = max(best, taking_value(state, me, holder, CARDS[player.table.cards[index]].kind, keep, weights, mind))
+    return best
