@@ -1,0 +1,123 @@
+"""The options of a game, their checks, and the blank state that follows from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from million_env.cards import (
+    FULL_GAME,
+    LOOT_DECK,
+    NO_ROLE,
+    OFFICIAL_STARTING_CASH,
+    QUICK_GAME,
+    ROLE_NAMES,
+    ROLES_IN_PLAY,
+    Length,
+)
+from million_env.state import MAX_LAPS, MAX_PILE, NO_ANSWER, State
+from tabletop.checks import flag, known_keys, listed, look_up, whole_number
+from tabletop.records import Records
+from tabletop.ruleset import Json
+from tabletop.state import NO_SEAT
+
+MAX_ON_A_CARD = 100  # with every bonus on top, an amount still fits the 8 bits of an event
+MAX_DECK = MAX_PILE // 2
+
+_SYMBOLS: dict[str, str | None] = {**{name: name for name in ROLE_NAMES}, "none": None}
+
+
+@dataclass
+class Options:
+    """`docs/million.md` explains each."""
+
+    players: int = 5
+    quick: bool = False
+    official: bool = False
+    starting_cash: int | None = None
+    laps: int = 2
+    binding: bool = True
+    loot_deck: Sequence[Json] | None = None
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        return cls(**known_keys("option", given, OPTION_NAMES))
+
+    def __post_init__(self) -> None:
+        self.players = whole_number("players", self.players, min(ROLES_IN_PLAY), max(ROLES_IN_PLAY))
+        for name in ("quick", "official", "binding"):
+            setattr(self, name, flag(name, getattr(self, name)))
+        self.laps = whole_number("laps", self.laps, 0, MAX_LAPS)
+        target, rounds = self.length
+        if self.starting_cash is not None:
+            what = f"starting_cash, which stays below the target of {target},"
+            self.starting_cash = whole_number(what, self.starting_cash, 0, target - 1)
+        if self.loot_deck is not None:
+            self.loot_deck = read_loot("loot_deck", self.loot_deck)
+            if not rounds <= len(self.loot_deck) <= MAX_DECK:
+                raise ValueError(
+                    f"loot_deck needs at least one card for each of the {rounds} rounds, and at most {MAX_DECK} "
+                    f"cards, but has {len(self.loot_deck)}."
+                )
+
+    @property
+    def length(self) -> Length:
+        return QUICK_GAME if self.quick else FULL_GAME
+
+    @property
+    def role_names(self) -> list[str]:
+        """The roles in play."""
+        return ROLE_NAMES[: ROLES_IN_PLAY[self.players]]
+
+    @property
+    def first_cash(self) -> int:
+        if self.starting_cash is not None:
+            return self.starting_cash
+        return OFFICIAL_STARTING_CASH if self.official else 0
+
+
+OPTION_NAMES = [option.name for option in fields(Options)]
+
+
+def read_loot(what: str, given: object) -> list[Json]:
+    cards = []
+    for index, card in enumerate(listed(what, given)):
+        try:
+            cards.append(_read_card(card))
+        except ValueError as error:
+            raise ValueError(f"Card {index} of {what}: {error}") from None
+    return cards
+
+
+def _read_card(given: object) -> Json:
+    card = known_keys("loot card key", given, ("amount", "ante", "symbol"))
+    for key in ("amount", "ante"):
+        if key not in card:
+            raise ValueError(f"{given!r} has no {key}.")
+    return {
+        "amount": whole_number("amount", card["amount"], 0, MAX_ON_A_CARD),
+        "ante": whole_number("ante", card["ante"], 0, MAX_ON_A_CARD),
+        "symbol": None if card.get("symbol") is None else look_up("symbol", card["symbol"], _SYMBOLS),
+    }
+
+
+def blank_state(options: Options, top_cards: Sequence[Json] = ()) -> Records:
+    pile = [*top_cards, *(options.loot_deck or LOOT_DECK)]
+    if len(pile) > MAX_PILE:
+        raise ValueError(f"loot and the deck under it may have {MAX_PILE} cards together, but have {len(pile)}.")
+    states = State.array(
+        seats=options.players, round=1, leader=NO_SEAT, loot_size=len(pile), loot_listed=len(top_cards)
+    )
+    state: State = states[0]
+    rulings = state.rulings
+    rulings.official, rulings.binding, rulings.laps = options.official, options.binding, options.laps
+    rulings.roles = len(options.role_names)
+    rulings.target, rulings.rounds = options.length
+    for index, card in enumerate(pile):
+        symbol = NO_ROLE if card["symbol"] is None else ROLE_NAMES.index(card["symbol"])
+        states["loot"][0, index] = (card["amount"], card["ante"], symbol)
+
+    players, rounds = states["players"][0, : options.players], states["rounds"]
+    players["cash"], players["answer"] = options.first_cash, NO_ANSWER
+    rounds["set_aside"] = rounds["named"] = rounds["parts"]["role"] = rounds["parts"]["claim"] = NO_ROLE
+    rounds["parts"]["is_in"][..., : options.players] = True
+    return states

@@ -1,0 +1,107 @@
+"""Dealing again all that one seat cannot know.
+
+Each world that agrees with the seat's knowledge is as likely as it would be if the others chose at random. What they
+have said is not taken as evidence.
+"""
+
+from million_env.cards import NO_ROLE, Role
+from million_env.rules.rounds import shuffle_loot, swap_cards
+from million_env.rules.table import knows_role
+from million_env.state import NO_ANSWER, Loot, Question, Round, State
+from tabletop.kernels import kernel
+from tabletop.rng import below
+from tabletop.state import MAX_SEATS
+
+
+@kernel
+def redeal(state: State, seat: int) -> None:
+    sort_undrawn_loot(state)
+    shuffle_loot(state, state.played + 1)
+    for index in range(state.played + 1):
+        round_ = state.rounds[index]
+        redeal_roles(state, round_, seat)
+        while index == state.played and hides_second_snitch(state, round_):
+            redeal_roles(state, round_, seat)
+    for other in range(state.seats):
+        if other != seat and state.players[other].answer != NO_ANSWER:
+            state.players[other].answer = below(state.rng, 2)
+
+
+@kernel
+def sort_undrawn_loot(state: State) -> None:
+    """So that nothing is left of the true order."""
+    for first in range(state.played + 1, state.loot_size):
+        for second in range(first + 1, state.loot_size):
+            if rank(state.loot[second]) < rank(state.loot[first]):
+                swap_cards(state.loot[first], state.loot[second])
+
+
+@kernel
+def rank(card: Loot) -> int:
+    return (card.amount * 256 + card.ante) * 256 + card.symbol
+
+
+@kernel
+def hides_second_snitch(state: State, round_: Round) -> bool:
+    """A Snitch is asked to name only if no other stayer is one."""
+    if state.question != Question.NAME:
+        return False
+    for other in range(state.seats):
+        part = round_.parts[other]
+        if part.is_in and not part.shown and part.role == Role.SNITCH:
+            return True
+    return False
+
+
+@kernel
+def redeal_roles(state: State, round_: Round, seat: int) -> None:
+    if round_.centre_shown:
+        deal_from_centre(state, round_, seat)
+        return
+    for other in range(state.seats):
+        if round_.parts[other].role != NO_ROLE and not knows_role(round_, seat, other):
+            round_.parts[other].role = below(state.rng, state.rulings.roles)
+
+
+@kernel
+def deal_from_centre(state: State, round_: Round, seat: int) -> None:
+    """Hand the cards that `seat` cannot place to the players whose roles it does not know, one by one."""
+    unknown = 0
+    for other in range(state.seats):
+        if not knows_role(round_, seat, other):
+            round_.parts[other].role = NO_ROLE
+            unknown += 1
+    if state.rulings.official:
+        round_.set_aside = draw_set_aside(state, round_)
+    for other in range(state.seats):
+        if round_.parts[other].role == NO_ROLE:
+            card, role = below(state.rng, unknown), -1
+            while card >= 0:
+                role += 1
+                card -= unplaced(state, round_, role) + int(role == round_.set_aside)
+            round_.parts[other].role = role
+            unknown -= 1
+
+
+@kernel
+def unplaced(state: State, round_: Round, role: int) -> int:
+    """The centre's cards of this role, less the players who have it so far."""
+    count = int(round_.centre[role])
+    for other in range(state.seats):
+        count -= int(round_.parts[other].role == role)
+    return count
+
+
+@kernel
+def draw_set_aside(state: State, round_: Round) -> int:
+    """A role's chance goes as (centre + 1) / (unplaced + 1).
+
+    The first counts its cards that could have been set aside. The second divides the ways to seat the unknown roles.
+    """
+    for role in range(state.rulings.roles):
+        if unplaced(state, round_, role) < 0:
+            return role
+    while True:
+        role = below(state.rng, state.rulings.roles)
+        if below(state.rng, MAX_SEATS * (unplaced(state, round_, role) + 1)) <= round_.centre[role]:
+            return role

@@ -1,0 +1,60 @@
+"""Millions of Dollars as `tabletop` sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+from million_env import observation, position, render, view
+from million_env.actions import NAMED_ACTIONS
+from million_env.options import Options, blank_state
+from million_env.resample import redeal
+from million_env.rules.flow import apply, deal
+from million_env.state import Outcome, State
+from million_env.tallies import SHAPINGS, Tallies, ratios, tally
+from tabletop.engine import Engine
+from tabletop.records import Records
+from tabletop.ruleset import Json, Ruleset
+from tabletop.sources import source_hash
+
+
+class Million(Ruleset):
+    name = "million"
+    env_id = "million_v0"
+    rules_hash = source_hash(apply.__module__)
+    engine = Engine(deal, apply, observation.observe, redeal, tally)
+    state_type = State
+    pieces_type = observation.Spans
+    tallies_type = Tallies
+    outcomes = tuple(outcome.label for outcome in Outcome)
+    shapings = SHAPINGS
+    actions = NAMED_ACTIONS
+    dimensions = observation.DIMENSIONS
+
+    def __init__(self, **options: Any) -> None:
+        self._options = checked = Options.read(options)
+        self.options = asdict(checked)
+        self.players = checked.players
+        self.ratios = ratios(checked.role_names)
+
+    def make_blank(self) -> Records:
+        return blank_state(self._options)
+
+    @classmethod
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+        options, states = position.read_position(given, defaults)
+        return cls(**asdict(options)), states
+
+    def view(self, state: State, seat: int) -> Json:
+        return view.view(self._options, state, seat)
+
+    def snapshot(self, state: State) -> Json:
+        return position.snapshot(self._options, state)
+
+    def describe(self, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
+        return view.describe(kind, seat, target, subject, amount)
+
+    def render(self, state: State, events: Sequence[Json]) -> str:
+        return render.render(self._options, state, events)
+
+    def final_info(self, state: State) -> Json:
+        return view.final_info(self._options, state)
