@@ -29,7 +29,7 @@ def single_seat_env(
     """A Gymnasium environment in which the learner has one seat.
 
     role: the learner's role, or its seat's number; by default a random seat in each game.
-    opponents: an agent, or a mapping from roles or seats to agents, with `heuristic` for the rest.
+    opponents: an agent, or a mapping from roles or seats to agents. The key "table" (`heuristic`) fills the rest.
     on_illegal: "raise", or "random" to make a random legal move instead.
     """
     return SingleSeatEnv(
@@ -56,7 +56,6 @@ def vec_env(
 
 
 def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
-    rules = rules_of(game, **options)
-    return (
-        make_lineup(rules, "heuristic", opponents) if isinstance(opponents, Mapping) else make_lineup(rules, opponents)
-    )
+    seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
+    table = seats.pop("table", "heuristic")
+    return make_lineup(rules_of(game, **options), table, seats)

@@ -100,9 +100,8 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
     by_role: dict[int, int] = {}
     by_seat: dict[int, int] = {}
     for key, choice in (seats or {}).items():
-        is_role = isinstance(key, str) and not key.strip().removeprefix("-").isdecimal()
-        place = rules.role_number(key) if is_role else seat_number(rules, key)
-        places = by_role if is_role else by_seat
+        named = place_named(rules, key)
+        places, place = (by_role, rules.role_number(named)) if isinstance(named, str) else (by_seat, named)
         if place in places:
             raise ValueError(f"{key!r} is given an agent twice.")
         if choice not in choices:
@@ -115,8 +114,21 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
     return Lineup(rules, heuristics_of(rules), agents, by_role, by_seat)
 
 
-def seat_number(rules: Ruleset, key: Any) -> int:
+def place_named(rules: Ruleset, key: Any) -> str | int:
+    """A role under this game's own name for it, or a seat's number, which may come as text."""
+    if isinstance(key, str) and not key.strip().removeprefix("-").isdecimal():
+        number = rules.role_number(key)
+        return rules.role_names[number]
     return whole_number("A seat", int(key) if isinstance(key, str) else key, 0, rules.players - 1)
+
+
+def files_of(choice: Any) -> list[Path]:
+    """The bot file or policy file that an agent's name refers to, if any."""
+    if not isinstance(choice, str | os.PathLike):
+        return []
+    text = os.fspath(choice)
+    candidates = [Path(text.rpartition(":")[0]), Path(text), Path(text, POLICY_FILE)]
+    return [file.expanduser() for file in candidates if file.suffix and file.expanduser().is_file()][:1]
 
 
 def choose(agent: Any, game: Game, seed: int | None = None) -> Move:

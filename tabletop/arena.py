@@ -45,7 +45,7 @@ def _draw_uniforms(streams: Records, rows: Ints, seats: Ints, draws: NDArray[np.
 
 
 @cache
-def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., int]:
+def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
     @kernel
     def run(
         states: Records,
@@ -57,9 +57,9 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
         minds: Records,
         streams: Records,
         pause_at: Ints,
-    ) -> int:
-        """Make each game's waiting action, and play on until an outside agent has a real choice. Count decisions."""
-        decisions = 0
+        decisions: Ints,
+    ) -> None:
+        """Make each game's waiting action, and play on until an outside agent has a real choice."""
         for index in range(len(rows)):
             row = rows[index]
             state, action = states[row], actions[row]
@@ -79,8 +79,7 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
                         break
                 apply(state, action)
                 action = NO_ACTION
-                decisions += 1
-        return decisions
+                decisions[row] += 1
 
     return run
 
@@ -105,7 +104,7 @@ class Arena:
         self.seeds = np.zeros(size, np.int64)
         self.seating = np.zeros((size, rules.players), np.int64)
         self.actions = np.full(size, NO_ACTION, np.int64)
-        self.decisions = 0
+        self.decisions = np.zeros(size, np.int64)  # in each game so far, forced ones included
         self._streams = np.zeros((size, rules.players), Rng.DTYPE)
         self._controls = np.array([*map(_control, lineup.agents), Control.OUTSIDE], np.int64)
         self._minds = lineup.heuristics.mind_type.array()
@@ -125,6 +124,7 @@ class Arena:
         self.seeds[rows] = seeds
         self.seating[rows] = self.lineup.seating(self.states)[rows]
         self.actions[rows] = NO_ACTION
+        self.decisions[rows] = 0
         if self._has_bots:
             self._pause_at[rows] = ARCHIVE_AFTER
             for row in rows.tolist():
@@ -147,7 +147,7 @@ class Arena:
                     self._ask_arrays(agent, rows[theirs], movers[theirs])
 
     def _run(self, rows: Ints) -> None:
-        self.decisions += _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
+        _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
             self.states,
             rows,
             self.actions,
@@ -157,6 +157,7 @@ class Arena:
             self._minds,
             self._streams,
             self._pause_at,
+            self.decisions,
         )
 
     def _play_with_bots(self, row: int) -> None:

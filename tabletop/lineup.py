@@ -1,7 +1,7 @@
 """The kinds of agent, and who sits where."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from tabletop.engine import Ints, Mask
 from tabletop.records import Record, Records
 from tabletop.rng import Rng
 from tabletop.ruleset import Ruleset
+from tabletop.sources import source_hash
 from tabletop.turn import Turn
 
 
@@ -27,6 +28,10 @@ class Heuristics:
     weights_type: type[Record]
     mind_type: type[Record]
     styles: Mapping[str, Mapping[str, Any]]  # name -> the weights that differ from the defaults
+    source_hash: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "source_hash", source_hash(self.choose.__module__))
 
 
 class Bot(Protocol):

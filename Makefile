@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint bench docs
+
+setup: .venv/.ready
+
+# A CPU-only torch that is already in .venv satisfies the pin, and is kept.
+.venv/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench,ray,dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/renegade demo
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/renegade bench
+
+# After a deliberate change of a rule or an encoding: the generated tables, and the playthroughs.
+docs: setup
+	$(BIN)/python -m experiments.doc_tables docs
+	$(BIN)/python -m tests.contract

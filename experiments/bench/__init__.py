@@ -1,0 +1,1 @@
+"""`renegade bench`: our speed beside the peers', measured in one run."""

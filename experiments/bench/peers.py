@@ -1,0 +1,45 @@
+"""The peers' loops. They are other card games, since no peer has ours. Importing this needs the `bench` extra."""
+
+import random
+from collections.abc import Callable
+
+import pettingzoo
+import pyspiel
+
+from experiments.bench.loops import Burst, aec_loop
+
+
+def holdem_aec() -> Burst:
+    return aec_loop(pettingzoo.make("aec", "classic/texas_holdem_v4", num_players=4))
+
+
+def crazy_eights_python() -> Burst:
+    """An observation, the legal actions and a random one for each decision. Chance is played but not counted."""
+    game, rng = pyspiel.load_game("crazy_eights"), random.Random(0)
+
+    def burst() -> int:
+        decisions = 0
+        for _ in range(20):
+            state = game.new_initial_state()
+            while not state.is_terminal():
+                if not state.is_chance_node():  # its chance outcomes are all equally likely
+                    state.observation_tensor()
+                    decisions += 1
+                legal = state.legal_actions()
+                state.apply_action(legal[int(rng.random() * len(legal))])
+        return decisions
+
+    return burst
+
+
+def crazy_eights_cpp() -> Burst:
+    game, rng = pyspiel.load_game("crazy_eights"), random.Random(0)
+    bots = [pyspiel.make_uniform_random_bot(player, player) for player in range(game.num_players())]
+
+    def burst() -> Callable[[], int]:
+        states = [game.new_initial_state() for _ in range(500)]
+        for state in states:
+            pyspiel.evaluate_bots(state, bots, rng.getrandbits(31))
+        return lambda: sum(step.player >= 0 for state in states for step in state.full_history())
+
+    return burst

@@ -1,0 +1,159 @@
+"""Which loops are measured against which, and the report."""
+
+import importlib
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from agents.games import rules_of
+from experiments.bench import loops, peers
+from experiments.bench.loops import Burst
+from experiments.progress import progress_bar
+from experiments.reports import print_table
+from tabletop.checks import whole_number
+from tabletop.game import Game
+from tabletop.ruleset import Json, Ruleset
+
+SUBJECTS: dict[str, tuple[str, Json]] = {
+    "BANG!": ("bang", {"players": 5}),
+    "Walking Dead": ("bang", {"players": 5, "edition": "walking_dead", "expansion": True, "walkers": True}),
+    "Millions": ("million", {"players": 5}),
+}
+HOLDEM, EIGHTS_PYTHON, EIGHTS_CPP = "texas_holdem_v4, AEC", "crazy_eights, Python", "crazy_eights, C++"
+PEER_OF = {
+    "AEC loop": HOLDEM,
+    "batch": EIGHTS_PYTHON,
+    "playouts": EIGHTS_CPP,
+    "heuristic match": EIGHTS_CPP,
+    "vec_env": HOLDEM,
+}
+TWO_THREADS = "playouts, two threads"
+COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
+_PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
+_PEER = "peer"
+
+
+def _loops_of(rules: Ruleset) -> dict[str, Burst]:
+    env = importlib.import_module(f"{rules.name}_env").env(**rules.options)
+    bursts = {
+        "AEC loop": loops.aec_loop(env),
+        "batch": loops.batch_loop(rules),
+        "playouts": loops.playout_loop(rules),
+        TWO_THREADS: loops.playout_loop(rules, threads=2),
+        "heuristic match": loops.match_loop(rules),
+        "clone": loops.copy_loop(rules, Game.clone),
+        "resample": loops.copy_loop(rules, lambda game: game.resample(0, 1)),
+        "bot reading its moves": loops.bot_loop(rules, loops.MovesBot),
+        "bot reading its view": loops.bot_loop(rules, loops.ViewBot),
+    }
+    if find_spec("sb3_contrib") is None:
+        print("vec_env is left out: it needs the 'train' extra.", file=sys.stderr)
+        return bursts
+    return bursts | {"vec_env": loops.vec_env_loop(rules)}
+
+
+def rate_of(burst: Burst, seconds: float, one_core: bool = True) -> float:
+    """Decisions a second. On one core, processor time counts if it is the longer, so that no helper thread is free."""
+    decisions, elapsed = 0, 0.0
+    while elapsed < seconds:
+        wall, processor = time.perf_counter(), time.process_time()
+        count = burst()
+        wall, processor = time.perf_counter() - wall, time.process_time() - processor
+        elapsed += max(wall, processor) if one_core else wall
+        decisions += count() if callable(count) else count
+    return decisions / elapsed
+
+
+def start_times(rules: Ruleset) -> Json:
+    """Seconds from starting Python to the first step of the env, and to the end of a small heuristic match."""
+    programs = {
+        "env": f"import {rules.name}_env as game; env = game.env(**{rules.options}); env.reset(seed=0); "
+        "env.step(env.last()[0]['action_mask'].argmax())",
+        "match": f"import experiments; experiments.match({rules.name!r}, games=10, **{rules.options})",
+    }
+    times = {}
+    for name, program in programs.items():
+        with tempfile.TemporaryDirectory() as empty:
+            for cache in ("cold", "warm"):
+                began, environment = time.perf_counter(), os.environ | {"RENEGADE_CACHE_DIR": empty}
+                subprocess.run([sys.executable, "-c", program], env=environment, check=True, capture_output=True)
+                times[f"{cache} start, {name}"] = time.perf_counter() - began
+    return times
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    name = next(
+        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.processor()
+    )
+    return f"{name}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
+
+
+def run_suite(rounds: int = 5, seconds: float = 1.0, starts: bool = True) -> Json:
+    whole_number("rounds", rounds, 1, 1000)
+    if not 0 < seconds <= 3600:
+        raise ValueError(f"seconds must be above 0 and at most 3600, not {seconds}.")
+    subjects = {name: rules_of(game, **options) for name, (game, options) in SUBJECTS.items()}
+    bursts = {
+        _PEER: {
+            HOLDEM: peers.holdem_aec(),
+            EIGHTS_PYTHON: peers.crazy_eights_python(),
+            EIGHTS_CPP: peers.crazy_eights_cpp(),
+        },
+        **{name: _loops_of(rules) for name, rules in subjects.items()},
+    }
+    runs: dict[tuple[str, str], list[float]] = {(who, path): [] for who in bursts for path in bursts[who]}
+    for who, path in runs:
+        bursts[who][path]()  # compiles, and warms caches
+    with progress_bar("Measuring", rounds * len(runs)) as advance:
+        for _ in range(rounds):
+            for (who, path), rates in runs.items():
+                rates.append(rate_of(bursts[who][path], seconds, one_core=path != TWO_THREADS))
+                advance(1)
+    figures: Json = {"hardware": _hardware(), "versions": {name: version(name) for name in _PACKAGES}}
+    figures |= {"rounds": rounds, "seconds": seconds}
+    figures["rates"] = {who: {path: statistics.median(runs[who, path]) for path in bursts[who]} for who in bursts}
+    figures["runs"] = {who: {path: runs[who, path] for path in bursts[who]} for who in bursts}
+    figures["bytes"] = {name: rules.state_type.DTYPE.itemsize for name, rules in subjects.items()}
+    if starts:
+        with progress_bar("Timing starts", len(subjects)) as advance:
+            figures["starts"] = {}
+            for name, rules in subjects.items():
+                figures["starts"][name] = start_times(rules)
+                advance(1)
+    return figures
+
+
+def print_results(figures: Json) -> None:
+    rates, names = figures["rates"], list(SUBJECTS)
+    versions = ", ".join(f"{name} {number}" for name, number in figures["versions"].items())
+    print(
+        f"{figures['hardware']}; {versions}\nMedians of {figures['rounds']} interleaved runs of {figures['seconds']} s\n"
+    )
+
+    def against(name: str, path: str, other: float) -> str:
+        return f"{rates[name][path]:,.0f} ({rates[name][path] / other:.1f}x)"
+
+    rows = [
+        [path, peer, f"{rates[_PEER][peer]:,.0f}", *(against(name, path, rates[_PEER][peer]) for name in names)]
+        for path, peer in PEER_OF.items()
+        if path in rates[names[0]]
+    ]
+    rows.append(
+        [TWO_THREADS, "one thread", "", *(against(name, TWO_THREADS, rates[name]["playouts"]) for name in names)]
+    )
+    print_table("Decisions a second. The peers are other games.", ["path", "peer", "peer's rate", *names], rows, 2)
+
+    rows = [[f"{cost}, µs", *(f"{1e6 / rates[name][cost]:.1f}" for name in names)] for cost in COSTS]
+    rows.append(["bytes a game", *(f"{figures['bytes'][name]:,}" for name in names)])
+    for start in figures.get("starts", {}).get(names[0], ()):
+        rows.append([f"{start}, s", *(f"{figures['starts'][name][start]:.1f}" for name in names)])
+    print_table("Costs", ["", *names], rows, 1)

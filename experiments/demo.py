@@ -1,0 +1,57 @@
+"""Train a Renegade, and pit it against the heuristic and a random one on the same deals."""
+
+import time
+from pathlib import Path
+
+import polars as pl
+
+from agents.extras import require
+from agents.games import rules_of
+from experiments.comparisons import compare
+from experiments.matches import match
+from experiments.reports import print_comparison, print_table
+from experiments.stats import win_rates
+
+PLAYERS = 5
+STEPS = 2_500_000
+GAMES = 20_000
+_TRAINING_SEED, _REPORT_SEED = 0, 1  # the report's deals are ones that training never saw
+
+
+def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES) -> pl.DataFrame:
+    """Write the policy, the rows and the plot to `out`, and give the paired comparisons."""
+    require("train", "The demo")
+    from experiments.plots import plot_win_rates
+    from experiments.train_sb3 import Settings, train
+
+    out = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    match("bang", players=PLAYERS, games=min(games, 1))  # compiles, and checks `games`, before any bar starts
+    settings = Settings(
+        "bang", "renegade", options={"players": PLAYERS}, reward="survival", steps=steps, seed=_TRAINING_SEED
+    )
+    policy = train(settings, out, progress=True)
+
+    roles, rates = list(rules_of("bang").role_names), []
+    for name, agent in {"trained": policy, "heuristic": "heuristic", "random": "random"}.items():
+        seats, file = {"renegade": agent}, out / f"{name}.parquet"
+        rows = match("bang", players=PLAYERS, seats=seats, games=games, seed=_REPORT_SEED, out=file, progress=True)
+        by_role = win_rates(rows, "role").sort(pl.col("role").cast(pl.Enum(roles)))
+        rates.append(by_role.with_columns(Renegade=pl.lit(name)))
+    cells = [
+        [f"{row['win_rate']:.1%} ({row['low']:.1%} to {row['high']:.1%})" for row in each.to_dicts()] for each in rates
+    ]
+    print_table(
+        f"\nWin rate by role at a heuristic table, with 95% intervals, over {games:,} deals",
+        ["role", *(f"{each['Renegade'][0]} Renegade" for each in rates)],
+        zip(roles, *cells, strict=True),
+        1,
+    )
+    comparisons = pl.concat(
+        compare("bang", policy, rival, role="renegade", players=PLAYERS, games=games, seed=_REPORT_SEED)
+        for rival in ("random", "heuristic")
+    ).with_columns(first=pl.lit("trained"))
+    print_comparison(comparisons)
+    title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against three Renegades"
+    plot_win_rates(pl.concat(rates), "Renegade", title, out / "win_rates.png")
+    print(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}")
+    return comparisons

@@ -1,0 +1,92 @@
+"""Matches between agents."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from agents.games import rules_of
+from experiments.plans import Plan, play_part
+from experiments.progress import progress_bar
+from experiments.reports import match_report
+from experiments.results import PathLike, checked_destination
+from experiments.resume import stream_to_file
+from experiments.stats import Summary
+from experiments.workers import Workers
+from tabletop.ruleset import Json
+
+
+def match(
+    game: str,
+    *,
+    table: Any = "heuristic",
+    seats: Mapping[Any, Any] | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> pl.DataFrame:
+    """Play a fixed list of deals, and give a row for each seat of each game.
+
+    table: the agent in every seat that `seats` does not name.
+    seats: maps a role, which means every seat that holds it, or a seat's number to an agent.
+    workers, ray: local processes, or a cluster's address. The rows do not depend on them.
+    out: also write the rows to this Parquet file.
+    options: the game's own, such as `players`.
+    """
+    plan = Plan(rules_of(game, **options), table, seats, games, seed)
+    return pl.concat(list(_parts(plan, range(plan.games), out, Workers(workers, ray), progress)))
+
+
+def summarise_match(
+    game: str,
+    *,
+    table: Any = "heuristic",
+    seats: Mapping[Any, Any] | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    shard: str | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Json:
+    """Play a match of any size in bounded memory, and give its figures in place of its rows.
+
+    shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
+    """
+    plan = Plan(rules_of(game, **options), table, seats, games, seed)
+    if shard is not None and out is None:
+        raise ValueError("A shard needs an output file, to be merged with the others.")
+    summary = Summary.empty(plan.rules.ratios)
+    for rows in _parts(plan, shard_range(shard, plan.games), out, Workers(workers, ray), progress):
+        summary.add(rows)
+    return match_report(plan.settings(), summary, plan.rules)
+
+
+def shard_range(shard: str | None, games: int) -> range:
+    """Job arrays count from 0 or from 1, so shard N/N is the same as 0/N."""
+    found = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", "0/1" if shard is None else str(shard))
+    if found is None or int(found[1]) > int(found[2]) or not 1 <= int(found[2]) <= games:
+        raise ValueError(f"A shard is I/N, with I from 0 to N and N from 1 to the number of games; not {shard!r}.")
+    count = int(found[2])
+    index = int(found[1]) % count
+    return range(games * index // count, games * (index + 1) // count)
+
+
+def _parts(plan: Plan, games: range, out: PathLike | None, workers: Workers, progress: bool) -> Iterator[pl.DataFrame]:
+    parts: Iterable[pl.DataFrame]
+    if out is None:
+        parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
+    else:
+        parts = stream_to_file(plan, games, checked_destination(Path(out)), workers)
+    with progress_bar("Playing", len(games), progress) as advance:
+        for rows in parts:
+            advance(len(rows) // plan.rules.players)
+            yield rows

@@ -1,0 +1,144 @@
+"""A match as a plan: which games are played, and the rows that a range of them gives."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from agents.names import files_of, make_lineup
+from tabletop.arena import Arena
+from tabletop.checks import valid_seed, whole_number
+from tabletop.engine import deal_seeds
+from tabletop.lineup import CompiledAgent, Lineup
+from tabletop.ruleset import Json, Ruleset
+
+MAX_GAMES = 10**12
+_GAMES_AT_ONCE = 1024  # their states fit the processor's cache
+_SMALLEST_PART, _LARGEST_PART, _PARTS = 250, 20_000, 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Game `k` depends on the seed and on `k` alone, so its rows are the same wherever it is played."""
+
+    rules: Ruleset
+    table: Any
+    seats: Mapping[Any, Any] | None
+    games: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
+        object.__setattr__(self, "seed", valid_seed(self.seed))
+        _ = self.lineup  # a misspelt agent is an error now, and not in a worker
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        return make_lineup(self.rules, self.table, self.seats)
+
+    def with_agent(self, place: Any, agent: Any) -> Self:
+        return replace(self, seats={**(self.seats or {}), place: agent})
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers make their own lineup, from the same folder."""
+        return {name: value for name, value in vars(self).items() if name != "lineup"} | {"folder": Path.cwd()}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+
+    def parts(self, games: range | None = None) -> list[range]:
+        """The units of work, of progress and of resuming."""
+        games = range(self.games) if games is None else games
+        size = min(max(self.games // _PARTS, _SMALLEST_PART), _LARGEST_PART)
+        return [games[start : start + size] for start in range(0, len(games), size)]
+
+    def settings(self) -> Json:
+        """All that decides the rows, as far as it can be written down."""
+        lineup = self.lineup
+        return {
+            "env_id": self.rules.env_id,
+            "rules_hash": self.rules.rules_hash,
+            "options": self.rules.options,
+            "games": self.games,
+            "seed": self.seed,
+            "table": lineup.agents[0].name,
+            "seats": {
+                **{self.rules.role_names[role]: lineup.agents[agent].name for role, agent in lineup.by_role.items()},
+                **{str(seat): lineup.agents[agent].name for seat, agent in lineup.by_seat.items()},
+            },
+            "agents_hash": self._agents_hash(),
+        }
+
+    def _agents_hash(self) -> str:
+        digest = hashlib.sha256(self.lineup.heuristics.source_hash.encode())
+        for agent in self.lineup.agents:
+            if isinstance(agent, CompiledAgent) and agent.weights is not None:
+                digest.update(json.dumps(agent.weights.tolist()).encode())
+        for file in sorted(
+            {file for choice in [self.table, *(self.seats or {}).values()] for file in files_of(choice)}
+        ):
+            digest.update(file.read_bytes())
+        return digest.hexdigest()[:16]
+
+    def play(self, games: range) -> pl.DataFrame:
+        """A row for each seat of each of these games."""
+        arena = Arena(self.lineup, min(len(games), _GAMES_AT_ONCE))
+        starts = range(0, len(games), _GAMES_AT_ONCE)
+        chunks = [self._play_chunk(arena, games[start : start + _GAMES_AT_ONCE]) for start in starts]
+        return self._frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]})
+
+    def _play_chunk(self, arena: Arena, games: range) -> dict[str, Any]:
+        players, rows = self.rules.players, np.arange(len(games), dtype=np.int64)
+        numbers = rows + games.start
+        seeds = deal_seeds(self.seed, numbers)
+        arena.deal(rows, seeds)
+        arena.play(rows)
+        states = arena.states[: len(games)]
+        tallies = self.rules.tallies(states)
+        shares = states["win_shares"][:, :players].flatten()
+        return {
+            "game": numbers.repeat(players),
+            "seat": np.tile(np.arange(players), len(games)),
+            "agent": arena.seating[rows].flatten(),
+            "won": shares > 0,
+            "win_share": shares,
+            "reward": states["returns"][:, :players].flatten(),
+            "outcome": states["outcome"].repeat(players),
+            "seed": seeds.repeat(players),
+            "players": np.full(len(shares), players),
+            "decisions": arena.decisions[rows].repeat(players),
+            **{name: tallies[name].flatten() for name in self.rules.tallies_type.FIELDS},
+        }
+
+    def _frame(self, columns: dict[str, Any]) -> pl.DataFrame:
+        rules = self.rules
+        labels = {
+            "agent": [agent.name for agent in self.lineup.agents],
+            "outcome": rules.outcomes,
+            **rules.tally_labels,
+        }
+        series = []
+        for name, values in columns.items():
+            column = pl.Series(name, values)
+            if column.dtype.is_integer() and name not in ("game", "seed"):
+                column = column.cast(pl.Int32)  # wide enough for users' arithmetic
+                if name in rules.tallies_type.FIELDS and values.min() < 0:
+                    column = column.set(column < 0, None)
+            series.append(pl.Series(name, labels[name], pl.String).gather(column) if name in labels else column)
+        front = [name for name in ("game", "seat", "role", "agent") if name in columns]
+        return pl.DataFrame(series).select(*front, pl.exclude(front))
+
+
+def play_part(plan: Plan, games: range) -> pl.DataFrame:
+    """What a worker runs. Agents' relative paths mean what they did where the plan was made."""
+    folder = vars(plan).get("folder")
+    if folder is not None and folder.is_dir():
+        os.chdir(folder)
+    return plan.play(games)

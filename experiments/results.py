@@ -1,0 +1,110 @@
+"""Results on disk: Parquet with a row for each seat of each game, and the match's settings in its metadata."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+
+from agents.games import game_names, rules_of
+from tabletop.files import replacing
+from tabletop.ruleset import Json
+
+PathLike = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+_KEY = "renegade-rl"
+_GAMES_READ_AT_ONCE = 20_000
+
+
+def header(settings: Json, games: range) -> Json:
+    return {"format_version": FORMAT_VERSION, **settings, "first_game": games.start, "end_game": games.stop}
+
+
+def settings_in(head: Json) -> Json:
+    return {key: value for key, value in head.items() if key not in ("format_version", "first_game", "end_game")}
+
+
+def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, head: Json) -> None:
+    with replacing(path) as scratch:
+        rows.lazy().sink_parquet(scratch, metadata={_KEY: json.dumps(head)})
+
+
+def join_files(path: Path, files: Sequence[Path], head: Json) -> None:
+    """Stream files into one."""
+    write_rows(path, pl.scan_parquet(list(files), glob=False), head)
+
+
+def read_header(path: PathLike) -> Json:
+    """The settings of the match that wrote a file."""
+    if not Path(path).is_file():
+        raise ValueError(f"There is no results file {path}.")
+    try:
+        with Path(path).open("rb") as file:
+            metadata = pl.read_parquet_metadata(file)
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"{path} is damaged, or is not a Parquet file: {error}") from None
+    if _KEY not in metadata:
+        raise ValueError(f"{path} was not written by a renegade-rl match. polars.read_parquet can open it.")
+    head: Json = json.loads(metadata[_KEY])
+    return head
+
+
+def read_results(path: PathLike) -> pl.DataFrame:
+    """A match's rows. Results always open: a newer format or another text of the rules is only a warning."""
+    head = read_header(path)
+    if head["format_version"] > FORMAT_VERSION:
+        warnings.warn(f"{path} has format version {head['format_version']}, which is newer.", stacklevel=2)
+    game = head["env_id"].rpartition("_")[0]
+    if game in game_names() and head["rules_hash"] != rules_of(game).rules_hash:
+        warnings.warn(f"{path} was played under another text of the rules of {head['env_id']}.", stacklevel=2)
+    return pl.read_parquet(Path(path), glob=False)
+
+
+def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
+    """A file's rows, some whole games at a time."""
+    head = read_header(path)
+    players = head["options"]["players"]
+    for start in range(0, head["end_game"] - head["first_game"], _GAMES_READ_AT_ONCE):
+        yield pl.scan_parquet(path, glob=False).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
+
+
+def differences(head: Json, other: Json) -> list[str]:
+    """The settings in which two files' matches differ."""
+    keys = [key for key in head | other if key not in ("first_game", "end_game")]
+    return [key for key in keys if head.get(key) != other.get(key)]
+
+
+def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
+    """Join all the shards of one match into the file that an unsharded run would have written."""
+    if not shards:
+        raise ValueError("There are no shards to merge.")
+    found = sorted(((read_header(path), Path(path)) for path in shards), key=lambda each: each[0]["first_game"])
+    first, first_path = found[0]
+    for (before, before_path), (head, path) in pairwise(found):
+        if differ := differences(first, head):
+            raise ValueError(f"{path} and {first_path} are from different matches: they differ in {', '.join(differ)}.")
+        if head["first_game"] < before["end_game"]:
+            raise ValueError(f"{before_path} and {path} both hold game {head['first_game']}.")
+    ends = [0, *(head["end_game"] for head, _ in found)]
+    starts = [*(head["first_game"] for head, _ in found), first["games"]]
+    for end, start in zip(ends, starts, strict=True):
+        if end < start:
+            raise ValueError(f"A shard is missing: no file holds games {end} to {start - 1}.")
+    whole = first | {"end_game": first["games"]}
+    join_files(checked_destination(out), [path for _, path in found], whole)
+    return whole
+
+
+def checked_destination(out: PathLike) -> Path:
+    """Fail now, and not after hours of play, if a file cannot be written."""
+    path = Path(out)
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder: give the name of a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path.parent, os.W_OK):
+        raise ValueError(f"The folder {path.parent} is not writable.")
+    return path

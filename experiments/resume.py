@@ -1,0 +1,45 @@
+"""Streaming a match to disk in parts, so that a killed run goes on from the finished ones."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from experiments import results
+from experiments.plans import Plan, play_part
+from experiments.workers import Workers
+
+
+def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
+    """Give each part's rows in order. Parts wait in `OUT.parts` until the last is done, and then become `out`."""
+    folder = out.with_name(f"{out.name}.parts")
+    head = json.loads(json.dumps(results.header(plan.settings(), games)))
+    files = {part: folder / f"{part.start:013}-{part.stop:013}.parquet" for part in plan.parts(games)}
+    finished = {file for file in folder.glob("*.parquet") if _is_usable(file, head)}
+    played = workers.map(play_part, ((plan, part) for part, file in files.items() if file not in finished))
+    for file in files.values():
+        if file in finished:
+            yield pl.read_parquet(file, glob=False)
+        else:
+            rows = next(played)
+            results.write_rows(file, rows, head)
+            yield rows
+    next(played, None)  # lets the workers go
+    results.join_files(out, list(files.values()), head)
+    shutil.rmtree(folder)
+
+
+def _is_usable(file: Path, head: dict[str, object]) -> bool:
+    try:
+        theirs = results.read_header(file)
+    except ValueError:  # cut short by a power failure: play it again
+        return False
+    if theirs != head:
+        differ = ", ".join(results.differences(head, theirs)) or "the shard"
+        raise ValueError(
+            f"{file.parent} holds parts of an unfinished match that differs from this one in {differ}. "
+            "Run that match again to finish it, delete the folder, or choose another output file."
+        )
+    return True

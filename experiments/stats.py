@@ -1,0 +1,146 @@
+"""Rates and differences with 95% intervals.
+
+The game is the unit of sampling. Seats of one game are not independent: two Outlaws win or lose together.
+"""
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from tabletop.ruleset import Ratio
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+    games: int
+
+
+def wilson(rate: float, trials: float) -> tuple[float, float]:
+    """Wilson's score interval, which stays sound for rates near 0 and 1."""
+    centre = rate + Z**2 / (2 * trials)
+    spread = Z * math.sqrt(rate * (1 - rate) / trials + Z**2 / (4 * trials**2))
+    low, high = ((centre + sign * spread) / (1 + Z**2 / trials) for sign in (-1, 1))
+    return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
+
+
+class Sums(NamedTuple):
+    """Sums over games of a numerator `x` and a denominator `n`. They add up, so a match can be summed in parts."""
+
+    games: int = 0
+    x: float = 0.0
+    n: float = 0.0
+    xx: float = 0.0
+    xn: float = 0.0
+    nn: float = 0.0
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(*map(operator.add, self, other))
+
+    def _variance(self) -> float:
+        """The variance of x / n, by the delta method."""
+        ratio = self.x / self.n
+        residuals = max(self.xx - 2 * ratio * self.xn + ratio**2 * self.nn, 0.0)
+        return residuals / self.n**2
+
+    def rate(self) -> Estimate:
+        """A ratio between 0 and 1: Wilson's interval at the number of independent trials with the same variance."""
+        rate, variance = self.x / self.n, self._variance()
+        spread = rate * (1 - rate)
+        # One win a game with no spread, as when one agent fills a table, says no more than one trial a game.
+        trials = spread / variance if spread > 0 and variance > 1e-12 * spread / self.n else self.games
+        return Estimate(rate, *wilson(rate, trials), self.games)
+
+    def mean(self) -> Estimate:
+        """Any other ratio: the normal interval."""
+        mean = self.x / self.n
+        spread = Z * math.sqrt(self._variance() * self.games / (self.games - 1)) if self.games > 1 else math.nan
+        return Estimate(mean, mean - spread, mean + spread, self.games)
+
+
+def sum_by(rows: pl.DataFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> dict[tuple[object, ...], Sums]:
+    """Sum two expressions within each game, and then over the games of each group."""
+    game = "seed" if "seed" in rows.columns else "game"  # the seed also tells apart the games of several matches
+    keys = list(dict.fromkeys([game, *by]))
+    games = rows.lazy().with_columns(_x=x.cast(pl.Float64), _n=n.cast(pl.Float64)).group_by(keys, maintain_order=True)
+    x, n = pl.col("_x"), pl.col("_n")
+    totals = (
+        games.agg(x.sum(), n.sum())
+        .filter(n > 0)
+        .group_by(by, maintain_order=True)
+        .agg(pl.len(), x.sum(), n.sum(), _xx=(x * x).sum(), _xn=(x * n).sum(), _nn=(n * n).sum())
+    )
+    return {row[: len(by)]: Sums(*row[len(by) :]) for row in totals.collect().rows()}
+
+
+def win_rates(rows: pl.DataFrame, by: str | Sequence[str] | None = None) -> pl.DataFrame:
+    """The mean `win_share` of each group of a match's rows, with its games and 95% interval.
+
+    The default groups are role and agent, or agent alone in a game without lasting roles.
+    """
+    default = [name for name in ("role", "agent") if name in rows.columns]
+    columns = default if by is None else [by] if isinstance(by, str) else list(by)
+    groups = sum_by(rows, columns, pl.col("win_share"), pl.lit(1))
+    schema = {name: rows.schema[name] for name in columns}
+    schema |= {"win_rate": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
+    return pl.DataFrame([(*key, *sums.rate()) for key, sums in groups.items()], schema, orient="row").sort(columns)
+
+
+def paired_difference(differences: Iterable[float]) -> Estimate:
+    """The mean of per-deal differences between -1 and 1."""
+    values = pl.Series(differences, dtype=pl.Float64)
+    return difference_of(len(values), float(values.sum()), float((values * values).sum()))
+
+
+def difference_of(games: int, total: float, squares: float) -> Estimate:
+    """Agresti and Min's interval: half a game is added to each of the four ways in which a pair can end.
+
+    Without that, two agents that seldom win would be given an interval that is much too narrow.
+    """
+    padded = games + 2
+    centre = total / padded
+    spread = Z * math.sqrt(((squares + 1) / padded - centre**2) / padded)
+    value = total / games
+    return Estimate(value, min(max(centre - spread, -1.0), value), max(min(centre + spread, 1.0), value), games)
+
+
+@dataclass
+class Summary:
+    """The figures of a match, gathered part by part."""
+
+    ratios: Sequence[Ratio]
+    games: int
+    outcomes: dict[str, int]
+    tables: dict[tuple[str, ...], dict[tuple[object, ...], Sums]]  # by the columns that they are grouped by
+    measures: dict[Ratio, dict[tuple[object, ...], Sums]]  # each by agent
+
+    @classmethod
+    def empty(cls, ratios: Sequence[Ratio] = ()) -> Self:
+        return cls(ratios, 0, {}, {}, {})
+
+    def add(self, rows: pl.DataFrame) -> None:
+        for outcome, count in rows.filter(pl.col("seat") == 0)["outcome"].value_counts().rows():
+            self.outcomes[outcome] = self.outcomes.get(outcome, 0) + count
+            self.games += count
+        for by in [("role", "agent")] if "role" in rows.columns else [("agent",), ("seat", "agent")]:
+            _accumulate(self.tables.setdefault(by, {}), sum_by(rows, by, pl.col("win_share"), pl.lit(1)))
+        for ratio in self.ratios:
+            part = sum_by(rows, ["agent"], pl.col(ratio.numerator), pl.col(ratio.denominator))
+            _accumulate(self.measures.setdefault(ratio, {}), part)
+
+    def outcome_rate(self, outcome: str) -> Estimate:
+        rate = self.outcomes.get(outcome, 0) / self.games
+        return Estimate(rate, *wilson(rate, self.games), self.games)
+
+
+def _accumulate(totals: dict[tuple[object, ...], Sums], part: dict[tuple[object, ...], Sums]) -> None:
+    for key, sums in part.items():
+        totals[key] = totals.get(key, Sums()).plus(sums)

@@ -1,0 +1,106 @@
+"""The one door through which work is spread: this process, the local cores, or a Ray cluster."""
+
+import itertools
+import logging
+import socket
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from joblib.externals import loky
+
+from agents.extras import require
+from tabletop.checks import whole_number
+
+Result = TypeVar("Result")
+
+MAX_WORKERS = 4096
+_RAY_RETRIES = 5
+_RAY_JOBS_A_CORE = 2
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`count` local processes, or the cluster at the address `ray`."""
+
+    count: int = 1
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        whole_number("workers", self.count, 1, MAX_WORKERS)
+        if self.ray is not None:
+            require("ray", "Running on a Ray cluster")
+            if self.count != 1:
+                raise ValueError("Choose workers or ray, not both: a cluster decides its own number of workers.")
+
+    def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+        """`function(*job)` for each job, in order. Jobs may run twice, so they must not change anything."""
+        if self.ray is not None:
+            return _on_ray(self.ray, function, jobs)
+        if self.count == 1:
+            return itertools.starmap(function, jobs)
+        return _on_local_cores(self.count, function, jobs)
+
+
+def _on_local_cores(count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    # joblib's pool takes classes that were defined in a notebook, and needs no `if __name__ == "__main__"`.
+    pool = loky.get_reusable_executor(count, env={"POLARS_MAX_THREADS": "1"})
+    try:
+        yield from _in_order(
+            lambda job: pool.submit(function, *job), lambda future: future.result(), jobs, lambda: 2 * count
+        )
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
+
+
+def _on_ray(address: str, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    import ray
+
+    is_ours = not ray.is_initialized()
+    if is_ours:
+        connect(address)
+    try:
+        task = ray.remote(max_retries=_RAY_RETRIES)(function)  # retried when a worker dies, not when the job raises
+
+        def window() -> int:
+            return _RAY_JOBS_A_CORE * max(int(ray.cluster_resources().get("CPU", 1)), 1)
+
+        yield from _in_order(lambda job: task.remote(*job), cast(Callable[[Any], Result], ray.get), jobs, window)
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from None
+    finally:
+        if is_ours:
+            ray.shutdown()
+
+
+def connect(address: str) -> None:
+    """Join a cluster. Ray itself would retry a dead address for many minutes."""
+    import ray
+
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    try:
+        if port.isdecimal():
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        elif address not in ("auto", "local") and not address.startswith("ray://"):
+            raise ConnectionError("an address is HOST:PORT, ray://HOST:PORT, 'auto' or 'local'")
+        ray.init(address=address, logging_level=logging.ERROR)
+    except (OSError, OverflowError) as error:
+        raise ValueError(f"Cannot reach a Ray cluster at {address!r}: {error}") from None
+
+
+def _in_order(
+    submit: Callable[[tuple[Any, ...]], Any],
+    collect: Callable[[Any], Result],
+    jobs: Iterable[tuple[Any, ...]],
+    window: Callable[[], int],
+) -> Iterator[Result]:
+    """Keep only a few jobs in flight, so that results never pile up in memory."""
+    running: deque[Any] = deque()
+    for job in jobs:
+        running.append(submit(job))
+        while len(running) >= window():
+            yield collect(running.popleft())
+    while running:
+        yield collect(running.popleft())
