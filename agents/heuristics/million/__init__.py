@@ -1,0 +1,14 @@
+"""The Millions of Dollars heuristic. It weighs staying against leaving, and bargains over the difference.
+
+weights   the named weights, and the styles
+beliefs   who holds which role, and who will stay
+forecast  what the heist is expected to pay each player, and what that is worth to the mover
+deals     making and answering proposals
+choices   the answer to each question
+"""
+
+from agents.heuristics.million.choices import choose
+from agents.heuristics.million.weights import STYLES, Mind, Weights
+from tabletop.lineup import Heuristics
+
+HEURISTICS = Heuristics(choose, Weights, Mind, STYLES)

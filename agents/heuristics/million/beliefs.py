@@ -1,0 +1,134 @@
+"""Who holds which role, and who will stay. This alone reads roles, and only those that the mover knows."""
+
+from agents.heuristics.million.weights import Mind, Reading, Weights
+from million_env.cards import NO_ROLE, Role
+from million_env.rules.rounds import loot_card
+from million_env.rules.table import knows_role, part_of, this_round
+from million_env.state import Player, Question, State
+from tabletop.kernels import kernel
+
+_NEARLY_SURE = 1 - 1e-6  # odds need a chance below 1
+_NEARLY_NEVER = 1e-9
+_FITTING_PASSES = 3
+
+
+@kernel
+def known_role(state: State, seat: int) -> int:
+    return part_of(state, seat).role if knows_role(this_round(state), state.mover, seat) else NO_ROLE
+
+
+@kernel
+def form_beliefs(state: State, weights: Weights, mind: Mind) -> None:
+    fill_prior(state, weights, mind)
+    for seat in range(state.seats):
+        if known_role(state, seat) == NO_ROLE:
+            guess_role(state, weights, mind, seat)
+        else:
+            be_sure(state, mind.seats[seat], known_role(state, seat))
+    read_proposals(state, weights, mind)
+    if this_round(state).centre_shown:
+        for _ in range(_FITTING_PASSES):
+            fit_to_centre(state, mind)
+    for seat in range(state.seats):
+        fill_odds(state, mind.seats[seat], staying_chance(state, weights, seat))
+
+
+@kernel
+def fill_prior(state: State, weights: Weights, mind: Mind) -> None:
+    for role in range(state.rulings.roles):
+        shown = 0
+        for seat in range(state.seats):
+            shown += state.players[seat].heists[role]
+        mind.prior[role] = 1 + weights.table_habit * shown
+
+
+@kernel
+def be_sure(state: State, reading: Reading, known: int) -> None:
+    for role in range(state.rulings.roles):
+        reading.belief[role] = 1.0 if role == known else 0.0
+
+
+@kernel
+def guess_role(state: State, weights: Weights, mind: Mind, seat: int) -> None:
+    player, part, belief = state.players[seat], part_of(state, seat), mind.seats[seat].belief
+    for role in range(state.rulings.roles):
+        belief[role] = mind.prior[role] + weights.own_habit * player.heists[role]
+    belief[Role.DRIVER] *= weights.driver_odds
+    if NO_ROLE < loot_card(state).symbol < state.rulings.roles:
+        belief[loot_card(state).symbol] *= weights.symbol_odds
+    if part.claim != NO_ROLE:
+        truth_to_lie = share(player.truths_shown + weights.assumed_truths, player.lies_shown + weights.assumed_lies)
+        belief[part.claim] *= truth_to_lie * (state.rulings.roles - 1)  # a lie could have been any other role
+    if state.question == Question.NAME and part.is_in:
+        belief[Role.SNITCH] = 0.0
+
+
+@kernel
+def share(part: float, whole: float) -> float:
+    return max(part, _NEARLY_NEVER) / max(whole, _NEARLY_NEVER)
+
+
+@kernel
+def read_proposals(state: State, weights: Weights, mind: Mind) -> None:
+    """Players bargain with those whom they take for rivals."""
+    for index in range(state.proposal_count):
+        proposal = state.proposals[index]
+        claim = part_of(state, proposal.target).claim
+        if claim != NO_ROLE and known_role(state, proposal.seat) == NO_ROLE:
+            mind.seats[proposal.seat].belief[claim] *= weights.rival_odds
+
+
+@kernel
+def normalise(state: State, reading: Reading) -> None:
+    total = 0.0
+    for role in range(state.rulings.roles):
+        total += reading.belief[role]
+    scale = share(1.0, total)
+    for role in range(state.rulings.roles):
+        reading.belief[role] *= scale
+
+
+@kernel
+def fit_to_centre(state: State, mind: Mind) -> None:
+    """Scale the guesses towards the centre's counts. The card that was set aside could be of any role."""
+    aside = 1 / state.rulings.roles
+    for seat in range(state.seats):
+        normalise(state, mind.seats[seat])
+    for role in range(state.rulings.roles):
+        missing, guessed = this_round(state).centre[role] + aside, 0.0
+        for seat in range(state.seats):
+            if known_role(state, seat) == NO_ROLE:
+                guessed += mind.seats[seat].belief[role]
+            else:
+                missing -= mind.seats[seat].belief[role]
+        scale = share(missing, guessed)
+        for seat in range(state.seats):
+            if known_role(state, seat) == NO_ROLE:
+                mind.seats[seat].belief[role] *= scale
+
+
+@kernel
+def staying_chance(state: State, weights: Weights, seat: int) -> float:
+    if not part_of(state, seat).is_in:
+        return 0.0
+    if seat == state.mover or state.question == Question.NAME:
+        return 1.0
+    stays = count_heists(state, state.players[seat]) + weights.assumed_stays
+    return min(share(stays, stays + state.players[seat].late_leaves), 1.0)
+
+
+@kernel
+def count_heists(state: State, player: Player) -> int:
+    count = 0
+    for role in range(state.rulings.roles):
+        count += player.heists[role]
+    return count
+
+
+@kernel
+def fill_odds(state: State, reading: Reading, stays: float) -> None:
+    normalise(state, reading)
+    reading.stays = stays
+    for role in range(state.rulings.roles):
+        chance = min(max(reading.belief[role] * stays, 0.0), _NEARLY_SURE)
+        reading.odds[role] = chance / (1 - chance)

@@ -1,0 +1,135 @@
+"""The answer to each question."""
+
+from agents.heuristics.million.beliefs import be_sure, fill_odds, form_beliefs, known_role
+from agents.heuristics.million.deals import accepts, best_proposal, transfer
+from agents.heuristics.million.forecast import UNNAMED, forecast, set_stakes
+from agents.heuristics.million.weights import Mind, Weights
+from million_env import actions
+from million_env.actions import MEANINGS
+from million_env.cards import NO_ROLE, Role
+from million_env.rules.legal import can_peek
+from million_env.rules.split import next_promise
+from million_env.rules.table import part_of
+from million_env.state import Question, State
+from tabletop.kernels import kernel
+from tabletop.rng import Rng, uniform
+from tabletop.state import NO_SEAT, seat_at
+
+_NO_PLACE = 0
+_WORST = -1e300
+
+
+@kernel
+def choose(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+    form_beliefs(state, weights, mind)
+    set_stakes(state, weights, mind)
+    match state.question:
+        case Question.CHOOSE:
+            return actions.CHOOSE + pick_role(state, weights, mind, rng)
+        case Question.CHAIR:
+            return chair(state, weights, mind, rng)
+        case Question.CLAIM:
+            return actions.CLAIM + pick_claim(state, weights, mind, rng)
+        case Question.TURN:
+            return take_turn(state, weights, mind, rng)
+        case Question.PROPOSAL:
+            return actions.ACCEPT if accepts(state, weights, mind, rng) else actions.REJECT
+        case Question.LAST_CALL:
+            return actions.STAY if stays(state, weights, mind) else actions.LEAVE
+        case Question.NAME:
+            return name_role(state, weights, mind)
+        case _:
+            return actions.KEEP if keeps_promise(state, weights, mind) else actions.BREAK
+
+
+@kernel
+def liking(weights: Weights, role: int) -> float:
+    return (weights.brute, weights.driver, weights.crook, weights.snitch, weights.mastermind)[role]
+
+
+@kernel
+def pick_role(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+    me, best, best_score = mind.seats[state.mover], 0, _WORST
+    for role in range(state.rulings.roles):
+        be_sure(state, me, role)
+        fill_odds(state, me, 1.0)
+        score = forecast(state, weights, mind, NO_SEAT, UNNAMED) + liking(weights, role)
+        score += weights.role_noise * uniform(rng)
+        if score > best_score:
+            best, best_score = role, score
+    return best
+
+
+@kernel
+def chair(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+    if state.lap >= 2:
+        forecast(state, weights, mind, NO_SEAT, UNNAMED)
+        if mind.seats[state.mover].chance > weights.content:
+            return actions.FORCE_END
+    return actions.ASK_ROLES if not state.roles_asked and uniform(rng) < weights.ask_rate else actions.PASS
+
+
+@kernel
+def pick_claim(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+    """A story, once told, is kept for the round."""
+    truth, told = known_role(state, state.mover), part_of(state, state.mover).claim
+    if told != NO_ROLE:
+        return told
+    if uniform(rng) >= (weights.snitch_lie_rate if truth == Role.SNITCH else weights.lie_rate):
+        return truth
+    best, best_score = truth, _WORST
+    for role in range(state.rulings.roles):
+        holders = 0.0
+        for seat in range(state.seats):
+            holders += mind.seats[seat].stays * mind.seats[seat].belief[role]
+        score = weights.mimicry * min(holders, 1.0) + uniform(rng)
+        if role != truth and score > best_score:
+            best, best_score = role, score
+    return best
+
+
+@kernel
+def take_turn(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+    """It never walks out unpaid: the last call allows that too, and tells nobody in time."""
+    place = pick_peek(state, weights, mind)
+    if place != _NO_PLACE:
+        return actions.PEEK + place
+    action, gain = best_proposal(state, weights, mind)
+    if part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain:
+        return actions.CLAIM + pick_claim(state, weights, mind, rng)
+    return action
+
+
+@kernel
+def pick_peek(state: State, weights: Weights, mind: Mind) -> int:
+    """The place of the player who leaves most doubt about having the mover's own role."""
+    role, best, most_doubt = known_role(state, state.mover), _NO_PLACE, weights.peek_doubt
+    for place in range(1, state.seats):
+        seat = seat_at(state, state.mover, place)
+        doubt = min(mind.seats[seat].belief[role], 1 - mind.seats[seat].belief[role])
+        if doubt > most_doubt and part_of(state, seat).is_in and can_peek(state, state.mover, seat):
+            best, most_doubt = place, doubt
+    return best
+
+
+@kernel
+def stays(state: State, weights: Weights, mind: Mind) -> bool:
+    staying = forecast(state, weights, mind, NO_SEAT, UNNAMED)
+    return staying + weights.nerve > forecast(state, weights, mind, state.mover, UNNAMED)
+
+
+@kernel
+def name_role(state: State, weights: Weights, mind: Mind) -> int:
+    best, best_score = int(state.legal[0]), _WORST
+    for index in range(state.legal_count):
+        score = forecast(state, weights, mind, NO_SEAT, MEANINGS[state.legal[index]].role)
+        if score > best_score:
+            best, best_score = state.legal[index], score
+    return best
+
+
+@kernel
+def keeps_promise(state: State, weights: Weights, mind: Mind) -> bool:
+    promise = state.proposals[next_promise(state)]
+    good_name = weights.honour + weights.reputation * (state.rulings.rounds - state.round)
+    return good_name + transfer(state, weights, mind, promise.seat, promise.target, promise.amount) > 0

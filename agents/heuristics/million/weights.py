@@ -1,0 +1,101 @@
+"""The heuristic's weights and styles. The unit of a score is a million in the mover's own pocket."""
+
+from typing import Annotated
+
+from million_env.cards import ROLES
+from tabletop.records import Record
+from tabletop.state import MAX_SEATS
+
+
+class Weights(Record):
+    # Who holds which role. Each role starts with a count of 1.
+    own_habit: float = 0.4  # added for each heist in which that player showed the role
+    table_habit: float = 0.1  # added for each heist in which anyone did
+    driver_odds: float = 1.2  # multiplies the Driver's count
+    symbol_odds: float = 1.2  # multiplies the count of the role on the loot card
+    assumed_truths: float = 2.0  # claims that a player is credited with before any is checked
+    assumed_lies: float = 0.5
+    rival_odds: float = 2.0  # multiplies the odds of the role that the target of a player's proposal has claimed
+    assumed_stays: float = 3.0  # last calls that a player is taken to have stayed at
+
+    # What money is worth
+    envy: float = 0.8  # the cost of the others' gains, if all gained a million
+    front_runner: float = 0.1  # how fast a player's share of that envy grows with cash
+    finish: float = 3.0  # extra for reaching the target
+    finish_range: float = 4.0  # that extra starts this far below it
+    threat_card: float = 0.3
+    snitch_aim: float = 0.9  # how often a Snitch is expected to name somebody
+
+    # Choosing a role
+    role_noise: float = 1.5  # each role's score gains up to this much at random, so that nobody can count on one
+    brute: float = 0.0
+    driver: float = 0.0
+    crook: float = 0.0
+    snitch: float = 0.0
+    mastermind: float = 0.0
+
+    # Talking
+    lie_rate: float = 0.2
+    snitch_lie_rate: float = 0.2
+    mimicry: float = 0.5  # how much a lie prefers a role that another is thought to hold, who may pay to be rid of it
+    ask_rate: float = 0.9  # how often a Leader asks for roles
+    content: float = 0.6  # a Leader with this chance to survive forces the end
+    peek_doubt: float = 0.1  # the least chance, either way, that makes a possible rival worth a threat card
+    claim: float = 0.1  # the worth of a first claim, against that of a proposal
+
+    # Bargaining
+    leaving_price: float = 0.3  # how much a deal to leave must beat staying
+    paying_price: float = 0.3  # how much a deal to pay must beat the alternative
+    price_noise: float = 0.5  # both prices move by up to half this at random
+    their_price: float = 0.3  # how much a proposal is thought to have to gain the other party
+    their_range: float = 3.0  # from sure refusal to the best chance of a yes
+    concession: float = 0.5  # added to their price for each refusal in this round
+    assumed_accepts: float = 0.5  # a player's record before any proposal
+    assumed_rejects: float = 1.5
+    gullibility: float = 0.3  # the chance of a yes to a bad deal, as a share of a player's rate of accepting
+    assumed_kept: float = 1.0  # promises, where they are not binding
+    assumed_broken: float = 1.0
+    reputation: float = 0.2  # the worth of keeping a promise, for each round to come
+    honour: float = 0.0  # and its worth in itself
+    nerve: float = 0.0  # added to the worth of staying at the last call
+
+
+DECISIVE = 1e6
+
+STYLES = {
+    "honest": {"lie_rate": 0.0, "snitch_lie_rate": 0.0, "honour": DECISIVE},
+    "bluffer": {"lie_rate": 0.8, "snitch_lie_rate": 0.8, "mimicry": 2.0, "honour": -DECISIVE},
+    "stubborn": {"leaving_price": DECISIVE, "nerve": DECISIVE},
+    "driver": {"driver": DECISIVE},
+}
+
+
+class Reading(Record):
+    """What the mover makes of one player."""
+
+    belief: Annotated[list[float], ROLES]
+    stays: float  # the chance of being in at the heist
+    odds: Annotated[list[float], ROLES]  # of staying with each role
+    stake: float  # the worth to the mover of a million for this player
+    chance: float  # of surviving, in the latest forecast
+    payoff: float  # beyond what leaving would give, in the latest forecast
+    plain_payoff: float  # the same if nobody is persuaded to leave
+    willingness: float  # the share of proposals that they accept
+    price: float  # what a proposal must gain them
+
+
+class Prospect(Record):
+    """One role in the latest forecast."""
+
+    vacant: float  # the chance that no stayer has it
+    alone: float  # that exactly one has
+    spared: float  # that the Snitch does not name it
+    take: float  # if it survives
+
+
+class Mind(Record):
+    seats: Annotated[list[Reading], MAX_SEATS]
+    roles: Annotated[list[Prospect], ROLES]
+    prior: Annotated[list[float], ROLES]
+    best_action: int  # of the proposals considered so far
+    best_gain: float
