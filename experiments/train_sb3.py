@@ -34,7 +34,7 @@ class Settings:
     epochs: int = 2
     learning_rate: float = 2e-3  # falls to zero
     entropy: float = 0.01
-    gae_lambda: float = 0.8
+    gae_lambda: float = 0.6  # low, because one game's result says little about one move
     hidden: tuple[int, ...] = (64, 64)
     threads: int = 1  # torch's; so small a network gains little from more
 

@@ -83,8 +83,8 @@ def connect(address: str) -> None:
     try:
         if port.isdecimal():
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        elif address not in ("auto", "local") and not address.startswith("ray://"):
-            raise ConnectionError("an address is HOST:PORT, ray://HOST:PORT, 'auto' or 'local'")
+        elif address != "auto" and not address.startswith("ray://"):
+            raise ConnectionError("an address is HOST:PORT, ray://HOST:PORT or 'auto'")
         ray.init(address=address, logging_level=logging.ERROR)
     except (OSError, OverflowError) as error:
         raise ValueError(f"Cannot reach a Ray cluster at {address!r}: {error}") from None

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from tabletop.checks import look_up, unknown, valid_seed
+from tabletop.checks import ResetNeeded, look_up, unknown, valid_seed
 from tabletop.encoders import EncoderChoice, make_encoder
 from tabletop.game import Game
 from tabletop.layout import Observation
@@ -167,10 +167,3 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self.infos[agent] = game.info()
             ended[agent] = True
         self.agent_selection = self.agents[0]
-
-
-class ResetNeeded(gymnasium.error.ResetNeeded, AttributeError, ValueError):
-    """The environment was used before `reset`. It is an `AttributeError` too, so that `hasattr` works on wrappers."""
-
-    def __init__(self, message: str = "There is no game yet: call reset() first.") -> None:
-        super().__init__(message)

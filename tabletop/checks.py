@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
+import gymnasium
 import numpy as np
 
 from tabletop.rng import MAX_SEED
@@ -14,6 +15,13 @@ from tabletop.rng import MAX_SEED
 Value = TypeVar("Value")
 
 _MOST_LISTED = 30
+
+
+class ResetNeeded(gymnasium.error.ResetNeeded, AttributeError, ValueError):
+    """The environment was used before `reset`. It is an `AttributeError` too, so that `hasattr` works on wrappers."""
+
+    def __init__(self, message: str = "There is no game yet: call reset() first.") -> None:
+        super().__init__(message)
 
 
 def plain(name: str) -> str:

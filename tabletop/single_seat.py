@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tabletop.arena import NO_ACTION, Arena
 from tabletop.batch import MAX_GAMES, checked_actions
-from tabletop.checks import look_up, valid_seed, whole_number
+from tabletop.checks import ResetNeeded, look_up, valid_seed, whole_number
 from tabletop.encoders import EncoderChoice, make_encoder
 from tabletop.engine import Ints, Mask, deal_seeds
 from tabletop.game import Game, game_at
@@ -115,7 +115,7 @@ class SeatGames:
 
     def require_reset(self) -> None:
         if not self._started:
-            raise gymnasium.error.ResetNeeded("There is no game yet: call reset() first.")
+            raise ResetNeeded
 
     def _learners_tallies(self) -> Records:
         tallies: Records = self.rules.tallies(self.arena.states)[self.rows, self.seats]
@@ -159,7 +159,7 @@ class SingleSeatEnv(gymnasium.Env[Any, np.int64]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Json]:
         game = self.game
         if self._finished:
-            raise gymnasium.error.ResetNeeded("The game is over: call reset().")
+            raise ResetNeeded("The game is over: call reset().")
         try:
             legal = _NOTHING_TO_DO if game.is_over else game.legal_action(action)
         except ValueError:

@@ -135,9 +135,8 @@ def run_suite(rounds: int = 5, seconds: float = 1.0, starts: bool = True) -> Jso
 def print_results(figures: Json) -> None:
     rates, names = figures["rates"], list(SUBJECTS)
     versions = ", ".join(f"{name} {number}" for name, number in figures["versions"].items())
-    print(
-        f"{figures['hardware']}; {versions}\nMedians of {figures['rounds']} interleaved runs of {figures['seconds']} s\n"
-    )
+    print(f"{figures['hardware']}; {versions}")
+    print(f"Medians of {figures['rounds']} interleaved runs of {figures['seconds']} s\n")
 
     def against(name: str, path: str, other: float) -> str:
         return f"{rates[name][path]:,.0f} ({rates[name][path] / other:.1f}x)"

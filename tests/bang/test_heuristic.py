@@ -1,0 +1,110 @@
+import polars as pl
+import pytest
+
+import agents
+import bang_env
+import experiments
+from agents.heuristics.bang.beliefs import infer_roles
+from agents.heuristics.bang.weights import Mind, Weights
+from tests.bang.test_positions import position
+from tests.cases import play
+
+EXPANSION = {"edition": "walking_dead", "expansion": True}
+FIVE = ["sheriff", "outlaw", "deputy", "renegade", "outlaw"]
+
+
+def five(*changes, **keys):
+    players = [{"role": role, **change} for role, change in zip(FIVE, [*changes, *[{}] * 5], strict=False)]
+    return bang_env.from_position({"players": players, **keys})
+
+
+@pytest.mark.parametrize("options", [{}, EXPANSION])
+def test_it_beats_random_in_every_role(options):
+    result = experiments.compare("bang", "heuristic", "random", games=1500, seed=11, **options)
+    assert len(result) == 4
+    assert result["low"].min() > 0
+    assert result["difference"].mean() > 0.2
+
+
+@pytest.mark.parametrize("role", ["sheriff", "deputy"])
+def test_inference_pays(role):
+    assert experiments.compare("bang", "heuristic", "heuristic:naive", role=role, games=8000, seed=11)["low"][0] > 0
+
+
+def test_the_styles_play_as_they_are_named():
+    def renegade(style):
+        rows = experiments.match("bang", seats={"renegade": f"heuristic:{style}"}, games=1500, seed=11)
+        return rows.filter(role="renegade").select(pl.col("^damage_to_.*$").mean()).row(0, named=True)
+
+    balancer, loyalist, raider, lurker = map(renegade, ["balancer", "loyalist", "raider", "lurker"])
+    assert loyalist["damage_to_outlaw"] > balancer["damage_to_outlaw"] > lurker["damage_to_outlaw"]
+    assert raider["damage_to_deputy"] > 1.3 * loyalist["damage_to_deputy"]
+    assert sum(lurker.values()) < 0.5 * sum(balancer.values())
+
+
+def test_beliefs_follow_behaviour_and_the_count_of_roles():
+    def beliefs(game):
+        mind = Mind.array()[0]
+        infer_roles(game.states[0], 0, Weights.array()[0], mind)
+        return [mind.of[seat].outlaw for seat in range(1, 5)]
+
+    game = five({}, {"hand": ["bang"]}, turn=1)
+    assert beliefs(game) == pytest.approx([0.5] * 4)
+    shooter, *others = beliefs(play(game, "1: play bang 0"))
+    assert shooter > 0.7 > 0.5 > max(others)
+    assert beliefs(five({}, {}, {"life": 0}, {"life": 0})) == pytest.approx([1, 0, 0, 1])
+
+
+@pytest.mark.parametrize(("seat", "fires"), [(1, True), (2, False), (3, False)])
+def test_only_an_outlaw_fires_a_gatling_that_would_kill_the_sheriff(seat, fires):
+    changes = [{"life": 1}, {"life": 1}, {"life": 2}, {"life": 2}, {"life": 1}]
+    changes[seat]["hand"] = ["gatling"]
+    assert agents.choose("heuristic", five(*changes, turn=seat), 0) == ("play gatling" if fires else "end")
+
+
+def test_it_manages_reach_beer_and_the_hand_limit():
+    outlaw = bang_env.from_position(position({}, {}, {"hand": ["bang", "schofield"]}, turn=2))
+    assert agents.choose("heuristic", outlaw, 0) == "play schofield"
+    assert agents.choose("heuristic", play(outlaw, "2: play schofield"), 0) == "play bang 0"
+    assert agents.choose("heuristic", five({"hand": ["beer"]}), 0) == "end"
+    assert agents.choose("heuristic", five({"hand": ["beer"], "life": 2}), 0) == "play beer"
+    crowded = five({"life": 2, "hand": ["missed", "beer", "barrel"], "table": ["barrel"]})
+    assert agents.choose("heuristic", play(crowded, "0: end"), 0) == "discard barrel"
+
+
+def test_walkers_change_sides_and_the_living_fear_a_majority():
+    options = EXPANSION | {"walkers": True}
+    roles = ["leader", "survivor", "savior", "savior", "loner"]
+
+    def move(*changes, turn):
+        players = [{"role": role, **change} for role, change in zip(roles, changes, strict=True)]
+        return agents.choose(
+            "heuristic", bang_env.from_position({"players": players, "options": options, "turn": turn}), 0
+        )
+
+    walker = {"walker": True}
+    assert move({"life": 1}, walker | {"hand": ["attack"]}, {}, {}, {}, turn=1) == "play attack 0"
+    assert move({"life": 1}, {}, {"hand": ["tank", "rv"], "table": ["rv"]}, {}, walker, turn=2) == "play tank 0"
+    assert move({"life": 1}, walker, {"hand": ["tank", "rv"], "table": ["rv"]}, {}, walker, turn=2) != "play tank 0"
+
+
+def test_every_card_is_played_and_every_power_used():
+    played, used, powers = set(), set(), set()
+    for seed in range(60):
+        game = bang_env.new_game(seed=seed, players=7, **EXPANSION)
+        characters = [player["character"] for player in game.snapshot()["players"]]
+        while not game.is_over:
+            moves = game.legal_moves()
+            move = moves[0] if len(moves) == 1 else agents.choose("heuristic", game, seed)
+            if move.verb in ("play", "use"):
+                (played if move.verb == "play" else used).add(move.card)
+            if move.verb in ("power", "choose") or (move.verb, move.card, move.target is None) == (
+                "play",
+                "evade",
+                False,
+            ):
+                powers.add(characters[game.current_seat])
+            game.apply(move)
+    assert played == {action.card for action in game.rules.actions if action.verb == "discard"}
+    assert used == {action.card for action in game.rules.actions if action.verb == "use"}
+    assert powers == {"abraham", "michonne", "negan", "eugene", "ezekiel", "glenn", "hershel", "morgan", "axel"}

@@ -1,0 +1,109 @@
+import json
+import shlex
+import sys
+
+import pytest
+
+import experiments
+from experiments import cli
+from experiments.flags import game_options
+
+
+@pytest.fixture
+def renegade(monkeypatch, capsys, tmp_path):
+    """Runs a command line, and gives its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["renegade", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_match_prints_json_and_writes_rows(renegade):
+    line = "match bang --edition walking_dead --expansion --walkers --players 6 --seat loner=random --games 300"
+    code, printed, _ = renegade(f"{line} --out rows.parquet --json")
+    report, rows = json.loads(printed), experiments.read_results("rows.parquet")
+    assert (code, len(rows), report["options"]["walkers"]) == (0, 1800, True)
+    assert [row["role"] for row in report["by_role"]] == ["leader", "survivor", "savior", "loner"]
+    loner = report["by_role"][3]
+    assert (loner["agent"], loner["win_rate"]) == ("random", pytest.approx(rows.filter(role="loner")["won"].mean()))
+    assert f"{loner['low']:.1%} to {loner['high']:.1%}" in renegade(line)[1]
+
+
+def test_million_reports_wins_by_agent_and_seat_and_takes_by_role(renegade):
+    code, printed, _ = renegade("match million --table random --seat 0=heuristic --games 200 --no-binding")
+    assert code == 0
+    for title in ("Win rate by agent", "Win rate by seat", "Survival rate by role", "Mean take by role", "Truncated"):
+        assert title in printed
+
+
+def test_compare_takes_a_games_flags_before_or_after_the_agents(renegade):
+    before = renegade("compare bang --official --players 4 heuristic random --games 200 --json")[1]
+    assert before == renegade("compare bang heuristic random --players=4 --games 200 --json --official")[1]
+    assert [row["role"] for row in json.loads(before)] == ["sheriff", "outlaw", "renegade"]
+    assert "first less second" in renegade("compare million heuristic random --games 50")[1]
+
+
+def test_merge_reports_on_the_whole(renegade):
+    for shard in (0, 1):
+        renegade(f"match bang --games 100 --shard {shard}/2 --out {shard}.parquet")
+    assert renegade("merge 0.parquet 1.parquet --out all.parquet")[1] == renegade("match bang --games 100")[1]
+
+
+def test_a_trained_folder_is_an_agent_and_its_name_stays_text(renegade):
+    assert renegade("train bang --algo sb3 --role renegade --steps 10 --players 4 --out '[red]run'")[0] == 0
+    assert "[red]run" in renegade("match bang --players 4 --seat 'renegade=[red]run' --games 20")[1]
+
+
+def test_bench_measures_every_path_for_every_game(renegade):
+    figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")[1])
+    assert [len(paths) for paths in figures["rates"].values()] == [3, 10, 10, 10]
+    assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
+    assert max(figures["bytes"].values()) < 4096
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("match bang --players 9", "players must be a whole number from 4 to 8, not 9"),
+        ("match bang --players five", "not 'five'"),
+        ("match bang --players", "--players needs a value"),
+        ("match bang --playrs 5", "Did you mean '--players'"),
+        ("match bang --game 5", "Did you mean '--games'"),
+        ("match bang --without dynamit", "Did you mean 'dynamite'"),
+        ("match bang --seat renegade=heurstic", "Did you mean 'heuristic'"),
+        ("match bang --seat renegade", "ROLE=AGENT"),
+        ("match bang random", "Unexpected argument 'random'"),
+        ("match bang --out .", "is a folder"),
+        ("match bang --shard 3/2 --out x.parquet", "A shard is I/N"),
+        ("match bang --shard 1/2", "needs an output file"),
+        ("match bang --ray nowhere", "Cannot reach a Ray cluster"),
+        ("match bnag", "Did you mean 'bang'"),
+        ("match million --seat driver=random", "nobody keeps a role"),
+        ("match million --loot-deck [{", "not valid JSON"),
+        ("compare bang random --players 4", "two agents"),
+        ("train bang --algo sb", "Did you mean 'sb3'"),
+        ("train bang --role renegad", "Did you mean 'renegade'"),
+        ("merge missing.parquet --out x.parquet", "no results file"),
+    ],
+)
+def test_bad_input_gives_an_error_without_a_traceback(renegade, line, message):
+    code, printed, errors = renegade(line)
+    assert (code, printed) == (2, "")
+    assert message in errors
+    assert "Traceback" not in errors
+
+
+def test_flags_are_read_as_a_games_options():
+    words = shlex.split("--official false --no-simplified --max-turns 9 --without duel,jail --without beer --walkers")
+    assert game_options("bang", words) == {
+        "official": False,
+        "simplified": False,
+        "max_turns": 9,
+        "without": ["duel", "jail", "beer"],
+        "walkers": True,
+    }

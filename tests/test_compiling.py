@@ -1,0 +1,138 @@
+"""The cache of compiled code, and the modes in which the kernels run."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import experiments
+from agents.games import game_names
+from tests.contract import run_python, variants_of
+
+CALLER = """
+from tabletop.kernels import kernel
+from toy.callee import bonus
+
+@kernel
+def total(number: int) -> int:
+    return bonus(number) * 10
+"""
+CALLEE = """
+from pathlib import Path
+from tabletop.kernels import kernel
+
+EXTRA = int(Path(__file__).with_name("cards.csv").read_text())
+
+@kernel
+def bonus(number: int) -> int:
+    return number + EXTRA + 1
+"""
+
+
+@pytest.fixture
+def toy(tmp_path):
+    """A package of two kernels, and a function that calls it in a fresh process: (result, whether it compiled)."""
+    package = tmp_path / "toy"
+    package.mkdir()
+    for name, text in {"__init__.py": "", "caller.py": CALLER, "callee.py": CALLEE, "cards.csv": "0"}.items():
+        (package / name).write_text(text)
+
+    def call(cache=tmp_path / "cache", before=""):
+        code = f"from toy.caller import total\n{before}\nprint(total(1))"
+        environment = os.environ | {"RENEGADE_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+        done = subprocess.run(
+            [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout), "compiling" in done.stderr
+
+    return package, call
+
+
+def test_the_cache_follows_edits_to_a_callee_and_to_card_data(toy):
+    package, call = toy
+    assert [call(), call()] == [(20, True), (20, False)]
+    (package / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    assert call() == (30, True)
+    (package / "cards.csv").write_text("5")
+    assert [call(), call()] == [(80, True), (80, False)]
+
+
+def test_an_edit_after_import_does_not_poison_the_cache(toy):
+    _, call = toy
+    assert call(before="open('toy/cards.csv', 'w').write('5')") == (20, True)
+    assert call() == (70, True)
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_a_compile(toy, tmp_path):
+    _, call = toy
+    call()
+    (file,) = (tmp_path / "cache").rglob("*.kernel")
+    file.write_bytes(file.read_bytes()[:100])
+    assert [call(), call()] == [(20, True), (20, False)]
+    assert call(cache=file / "not a folder") == (20, True)
+
+
+def test_processes_that_start_together_on_a_cold_cache_all_get_right_results(tmp_path):
+    code = """
+from tests.contract import playthrough, variants_of
+variant = variants_of("bang")[1]
+print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"))
+"""
+    with ThreadPoolExecutor(3) as pool:
+        printed = list(pool.map(lambda _: run_python(code, RENEGADE_CACHE_DIR=str(tmp_path)), range(3)))
+    assert [*printed, run_python(code, RENEGADE_CACHE_DIR=str(tmp_path))] == ["True\n"] * 4
+
+
+MATCHES = """
+import json, experiments
+from tests.contract import variants_of
+print(json.dumps([
+    experiments.match({game!r}, table=table, games={games}, seed=1, **variant.options).rows()
+    for variant in variants_of({game!r}) for table in ("heuristic", "random")
+]))
+"""
+
+
+def matches(game, games):
+    rows = [
+        experiments.match(game, table=table, games=games, seed=1, **variant.options).rows()
+        for variant in variants_of(game)
+        for table in ("heuristic", "random")
+    ]
+    return json.loads(json.dumps(rows))
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_interpreted_mode_plays_the_same_games(game):
+    playthroughs = f"""
+from tests.contract import playthrough, variants_of
+for variant in variants_of({game!r}):
+    assert playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"), variant.name
+    variant.new_game(0).resample(1, 1)
+"""
+    printed = run_python(playthroughs + MATCHES.format(game=game, games=1), NUMBA_DISABLE_JIT="1")
+    assert json.loads(printed) == matches(game, 1)
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_no_bound_is_crossed(game):
+    observations = f"""
+import numpy as np, pytest
+from tabletop.engine import write_mask
+from tests.contract import variants_of
+for variant in variants_of({game!r}):
+    for encoder in ("history", "oracle"):
+        batch = variant.package.batch(64, seed=0, encoder=encoder, **variant.options)
+        for step in range(600):
+            batch.step(batch.sample())
+            batch.game(step % 64).resample(step % 4, step)
+game = variant.new_game(0)
+with pytest.raises(IndexError):  # the checks are really on
+    write_mask(game.states[0], game.current_seat, np.zeros(0, np.int8))
+"""
+    printed = run_python(observations + MATCHES.format(game=game, games=300), NUMBA_BOUNDSCHECK="1")
+    assert json.loads(printed) == matches(game, 300)

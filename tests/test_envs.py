@@ -1,0 +1,168 @@
+"""The AEC env, the batch and the single-seat envs, beyond what each game's contract checks."""
+
+import copy
+import pickle
+import random
+
+import numpy as np
+import pettingzoo
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import agents
+import bang_env
+import experiments
+from agents.games import game_names
+from tests.contract import Variant
+
+
+def play_out(env, seed):
+    """Give what `last()` paid each agent in all."""
+    env.reset(seed=seed)
+    rng, paid = random.Random(seed), dict.fromkeys(env.agents, 0.0)
+    for agent in env.agent_iter():
+        observation, reward, terminated, truncated, _ = env.last()
+        paid[agent] += reward
+        assert env.game.is_over or env.agents == env.possible_agents
+        env.step(None if terminated or truncated else rng.choice(observation["action_mask"].nonzero()[0]))
+    return list(paid.values())
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_ids_are_registered_and_importable(game):
+    package = Variant(game).package
+    assert isinstance(pettingzoo.make("aec", f"{game}_v0", players=6), package.raw_env)
+    assert getattr(package, f"{game}_v0").env().metadata["name"] == f"{game}_v0"
+
+
+def test_the_eliminated_are_paid_at_the_end():
+    env, dead_winners = bang_env.env(), 0
+    for seed in range(10):
+        assert play_out(env, seed) == env.game.returns
+        dead_winners += sum(env.game.snapshot()["players"][seat]["life"] == 0 for seat in env.game.winners)
+    assert dead_winners > 0
+
+
+def test_truncation_is_a_loss_for_all_with_a_final_info():
+    env = bang_env.env(max_turns=1, roles=["outlaw", "sheriff", "outlaw", "renegade"], characters=["none"] * 4)
+    env.reset(seed=0)
+    while not env.game.is_over:
+        env.step(env.game.legal_actions()[0])
+    info = {"outcome": "truncated", "winners": [], "roles": ["outlaw", "sheriff", "outlaw", "renegade"]}
+    assert env.last(observe=False)[1:] == (-1, False, True, info)
+
+
+def test_shaping_adds_to_the_reward():
+    named, custom = bang_env.env(reward="survival"), bang_env.env(reward=lambda old, new: new["kills"] - old["kills"])
+    for env, tally, weight in ((named, "outlived", 0.2), (custom, "kills", 1)):
+        paid = play_out(env, 3)
+        bonus = [weight * env.game.tallies(seat)[tally] for seat in range(5)]
+        assert sum(bonus) > 0
+        assert paid == pytest.approx(np.add(env.game.returns, bonus))
+
+
+def test_human_mode_prints_what_ansi_mode_gives(capsys):
+    ansi, human = bang_env.env(render_mode="ansi"), bang_env.env(render_mode="human")
+    ansi.reset(seed=0)
+    human.reset(seed=0)
+    assert capsys.readouterr().out == ansi.render() + "\n"
+    assert "sheriff" in ansi.render()
+
+
+def test_resets_without_a_seed_go_on_with_the_series():
+    env, batch = bang_env.env(), bang_env.batch(3, seed=9)
+    for row in range(3):
+        env.reset(seed=9 if row == 0 else None)
+        assert env.game.snapshot() == batch.game(row).snapshot() == bang_env.new_game(batch.seeds[row]).snapshot()
+    assert not set(bang_env.batch(50, seed=0).seeds) & set(bang_env.batch(50, seed=1).seeds)
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_threads_and_copies_do_not_change_a_batch(game):
+    package = Variant(game).package
+    one, three = package.batch(17, seed=2), package.batch(17, seed=2, threads=3)
+    finished = 0
+    for step in range(400):
+        if step % 150 == 100:
+            three = pickle.loads(pickle.dumps(copy.deepcopy(three)))
+        results = [
+            (*batch.step(batch.sample()), batch.observations, batch.masks, batch.seats) for batch in (one, three)
+        ]
+        assert all(map(np.array_equal, *results))
+        rewards, done = results[0][:2]
+        assert not rewards[~done].any()
+        for row in done.nonzero()[0]:
+            assert one.final_game(row).returns == pytest.approx(rewards[row].tolist())
+            assert one.game(row).snapshot() == package.new_game(one.seeds[row]).snapshot()
+            finished += 1
+    assert finished > 10
+
+
+def test_a_batch_rewrites_its_buffers_whatever_was_done_to_them():
+    batch = bang_env.batch(4, seed=0)
+    batch.observations[:] = 7
+    batch.masks[:] = 1
+    batch.step(batch.sample())
+    assert np.array_equal(batch.observations[2], batch.game(2).observe(batch.seats[2]))
+    assert batch.masks[2].nonzero()[0].tolist() == batch.game(2).legal_actions()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("game", game_names())
+def test_gymnasium_conformance(game):
+    check_env(agents.single_seat_env(game, on_illegal="random"))
+
+
+def test_a_single_seat_env_refuses_an_illegal_action_by_default():
+    env = agents.single_seat_env("bang", role="sheriff")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="Legal moves"):
+        env.step(np.flatnonzero(~env.action_masks())[0])
+
+
+class First:
+    def act(self, turn):
+        return turn.legal_actions[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"max_turns": 2}])
+def test_single_seat_episodes_are_the_games_of_a_match(options):
+    """With two turns the learner seldom decides anything, and those games must still count."""
+    rows = experiments.match("bang", seats={"renegade": First, "sheriff": "random"}, games=30, seed=4, **options)
+    env = agents.single_seat_env("bang", "renegade", {"sheriff": "random"}, reward="survival", **options)
+    for row in rows.filter(role="renegade").iter_rows(named=True):
+        env.reset(seed=4 if row["game"] == 0 else None)
+        total, over = 0.0, False
+        while not over:
+            assert env.game.is_over or env.action_masks().sum() > 1
+            _, reward, over, truncated, info = env.step(env.action_masks().argmax())
+            total += reward
+            assert not truncated
+        assert total == pytest.approx(row["reward"] + 0.2 * row["outlived"])
+        assert all(info[key] == row[key] for key in ("won", "outcome", "seat", "seed"))
+
+
+def test_the_vec_env_plays_the_same_games_with_fresh_arrays():
+    rows = experiments.match("bang", seats={"renegade": First}, games=400, seed=4).filter(role="renegade")
+    expected = {row["seed"]: (row["reward"], row["outcome"]) for row in rows.iter_rows(named=True)}
+    env = agents.vec_env("bang", 8, role="renegade", seed=4)
+    observations, episodes = env.reset(), 0
+    assert env.has_attr("action_masks")
+    for _ in range(100):
+        kept = observations.copy()
+        new, rewards, done, infos = env.step(np.stack(env.env_method("action_masks")).argmax(axis=1))
+        assert np.array_equal(observations, kept)
+        assert new.dtype == rewards.dtype == np.float32
+        for row in done.nonzero()[0]:
+            assert (rewards[row], infos[row]["outcome"]) == expected[infos[row]["seed"]]
+            assert not infos[row]["TimeLimit.truncated"]
+            episodes += 1
+        observations = new
+    assert episodes > 10
+
+
+def test_a_learner_takes_each_seat_of_its_role():
+    env = agents.vec_env("bang", 200, role="outlaw", seed=0, roles=["outlaw", "sheriff", "outlaw", "renegade"])
+    env.reset()
+    assert set(env.games.seats) == {0, 2}
+    assert 70 < (env.games.seats == 0).sum() < 130

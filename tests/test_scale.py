@@ -1,0 +1,154 @@
+"""The same rows by every route: workers, shards, a resumed run, a cluster, and child processes."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from polars.testing import assert_frame_equal
+
+import experiments
+from tabletop.cache import cache_folder
+from tests.contract import run_python
+
+BOT = """
+import os, pathlib, signal
+
+class Bot:
+    games = 0
+
+    def __init__(self):
+        Bot.games += 1
+        trap = pathlib.Path(__file__).with_name("trap")
+        if Bot.games == 300 and trap.exists():
+            trap.rename(trap.with_name("sprung"))
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def act(self, turn):
+        return turn.rng.choice(turn.legal_actions)
+"""
+
+
+@pytest.fixture
+def settings(tmp_path):
+    """A match whose Sheriff kills its own process in its 300th game, once, if the file `trap` exists."""
+    (tmp_path / "bot.py").write_text(BOT)
+    return {"seats": {"sheriff": f"{tmp_path / 'bot.py'}:Bot", 1: "random"}, "games": 1000, "seed": 3, "max_turns": 8}
+
+
+def test_workers_give_the_same_rows(settings):
+    class Local:
+        def act(self, turn):
+            return turn.legal_actions[-1]
+
+    settings["seats"]["renegade"] = Local
+    assert_frame_equal(experiments.match("bang", workers=2, **settings), experiments.match("bang", **settings))
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (1, 2, 3)])
+def test_merged_shards_are_the_whole_match(tmp_path, numbers):
+    files, whole = [tmp_path / f"{number}.parquet" for number in numbers], tmp_path / "whole.parquet"
+    for number, file in zip(numbers, files, strict=True):
+        experiments.summarise_match("million", games=1001, shard=f"{number}/3", out=file)
+    experiments.merge_results(files[::-1], tmp_path / "merged.parquet")
+    assert_frame_equal(
+        experiments.read_results(tmp_path / "merged.parquet"), experiments.match("million", games=1001, out=whole)
+    )
+    assert experiments.read_header(tmp_path / "merged.parquet") == experiments.read_header(whole)
+
+    experiments.summarise_match("million", games=1001, seed=1, shard="1/3", out=whole)
+    for shards, message in (
+        (files[1:], "shard is missing"),
+        (files + files[:1], "both hold"),
+        ([*files, whole], "differ in seed"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            experiments.merge_results(shards, tmp_path / "bad.parquet")
+
+
+def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monkeypatch):
+    out, expected = tmp_path / "rows.parquet", experiments.match("bang", **settings)
+    (tmp_path / "trap").touch()
+    code = f"import experiments; experiments.match('bang', out={str(out)!r}, **{settings})"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
+    assert not out.exists()
+
+    with pytest.raises(ValueError, match="differs from this one in seed"):
+        experiments.match("bang", out=out, **settings | {"seed": 4})
+    (tmp_path / "bot.py").write_text(BOT + "# edited")
+    with pytest.raises(ValueError, match="differs from this one in agents_hash"):
+        experiments.match("bang", out=out, **settings)
+    (tmp_path / "bot.py").write_text(BOT)
+
+    played, play = [], experiments.plans.Plan.play
+    monkeypatch.setattr(
+        experiments.plans.Plan, "play", lambda plan, games: played.append(games.start) or play(plan, games)
+    )
+    assert_frame_equal(experiments.match("bang", out=out, **settings), expected)
+    assert played == [250, 500, 750]
+    assert_frame_equal(experiments.read_results(out), expected)
+
+
+def test_a_ray_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path, settings):
+    expected = experiments.match("bang", **settings)
+    cluster = """
+import ray
+context = ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1", object_store_memory=100_000_000)
+print(context.address_info["gcs_address"], flush=True)
+input()
+"""
+    # Even with usage statistics off, Ray asks cloud metadata addresses where it runs, unless it finds this file.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    local = {
+        "HOME": str(tmp_path),
+        "RENEGADE_CACHE_DIR": str(cache_folder()),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to the loopback address
+    }
+    head = subprocess.Popen(
+        [sys.executable, "-c", cluster],
+        env=os.environ | local,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    try:
+        address = head.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        for name in ("calm", "killed"):
+            out = tmp_path / f"{name}.parquet"
+            run_python(
+                f"import experiments; experiments.match('bang', ray={address!r}, out={str(out)!r}, **{settings})",
+                **local,
+            )
+            assert_frame_equal(experiments.read_results(out), expected)
+            assert (tmp_path / "sprung").exists() == (name == "killed")
+            (tmp_path / "trap").touch()
+    finally:
+        head.communicate("\n", timeout=60)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_envs_work_in_children_beside_torch(tmp_path, method):
+    script = tmp_path / "children.py"
+    script.write_text(f"""
+import multiprocessing, torch, bang_env, million_env
+
+def play(_):
+    results = []
+    for package in (bang_env, million_env):
+        batch, env = package.batch(32, seed=0, threads=2), package.env()
+        env.reset(seed=0)
+        while not env.game.is_over:
+            batch.step(batch.sample())
+            env.step(env.game.legal_actions()[-1])
+        results.append((torch.from_numpy(batch.masks[:2]).sum().item(), batch.observations.tobytes(), env.game.returns))
+    return results
+
+if __name__ == "__main__":
+    threads, expected = torch.get_num_threads(), play(0)
+    with multiprocessing.get_context({method!r}).Pool(2) as pool:
+        print(pool.map_async(play, range(2)).get(200) == [expected] * 2, torch.get_num_threads() == threads)
+""")
+    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "True True\n"
