@@ -17,6 +17,7 @@ from tabletop.encoders import make_encoder
 from tabletop.game import Game
 from tabletop.lineup import Agent, ArrayAgent, CompiledAgent, Lineup
 from tabletop.moves import Move
+from tabletop.records import mirror
 from tabletop.rng import Rng, seed_stream
 from tabletop.ruleset import Ruleset
 from tabletop.turn import Turn
@@ -147,5 +148,5 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     else:
         heuristics, stream = heuristics_of(rules), Rng.array()[0]
         seed_stream(stream, seed, 0)
-        choice = heuristics.choose(game.states[0], player.weights[0], heuristics.mind_type.array()[0], stream)
+        choice = heuristics.choose(mirror(game.states), player.weights[0], heuristics.mind_type.array()[0], stream)
     return rules.move(game.legal_action(choice), seat)

@@ -13,7 +13,7 @@ from bang_env.rules.tasks import top
 from bang_env.rules.turn import is_red
 from bang_env.state import QUESTIONS, State, Step
 from tabletop.kernels import kernel
-from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
+from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put, put_all, put_by_place
 from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
@@ -101,10 +101,8 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
         mark(out, at.role, cell(at.role, place, player.role))
     if player.walker:
         mark(out, at.walker, place)
-    for column in range(state.seats):
-        target = seat_at(state, seat, column)
-        put(out, at.harmed, cell(at.harmed, place, column), player.harmed[target])
-        put(out, at.helped, cell(at.helped, place, column), player.helped[target])
+    put_by_place(out, at.harmed, place, player.harmed, seat, state.seats)
+    put_by_place(out, at.helped, place, player.helped, seat, state.seats)
     if not player.in_play:
         return
 
@@ -138,8 +136,7 @@ def observe_piles(state: State, seat: int, at: Spans, out: Observation) -> None:
         card = from_top(state.deck, depth)
         if knows(state, seat, card):
             mark(out, at.deck_top, cell(at.deck_top, depth, CARDS[card].kind))
-    for kind in range(at.discard.length):
-        put(out, at.discard, kind, state.discard_counts[kind])
+    put_all(out, at.discard, state.discard_counts)
     if state.discard.size:
         mark(out, at.discard_top, CARDS[from_top(state.discard, 0)].kind)
     for index in range(state.store.size):

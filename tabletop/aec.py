@@ -18,6 +18,15 @@ from tabletop.ruleset import Json, Ruleset
 RENDER_MODES = ("ansi", "human")
 
 
+class _SetByReset:
+    """Stands in for an attribute until `reset` sets it. A `__getattr__` would slow every other attribute down."""
+
+    def __get__(self, env: object, owner: type) -> "_SetByReset":
+        if env is None:
+            return self
+        raise ResetNeeded
+
+
 class TableEnv(AECEnv):  # type: ignore[misc]
     """A game's `raw_env` subclasses this and names its rules. It makes its own checks, and needs no wrappers.
 
@@ -25,6 +34,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     """
 
     ruleset: ClassVar[type[Ruleset]]
+    game: Game
+    agent_selection: str
 
     def __init_subclass__(cls, ruleset: type[Ruleset] | None = None) -> None:
         if ruleset is not None:
@@ -53,15 +64,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._encoder = encoder
         self._shaping = Shaping(self.rules, reward) or None
-        self._game: Game | None = None
         self._seed = valid_seed(None)
         self._games_dealt = 0
-
-    @property
-    def game(self) -> Game:
-        if self._game is None:
-            raise ResetNeeded
-        return self._game
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
         return self.observation_spaces[agent]
@@ -74,9 +78,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         series, number = (self._seed, self._games_dealt) if seed is None else (valid_seed(seed), 0)
         position = (options or {}).get("position")  # PettingZoo's own tests pass other keys, so those are ignored
         if position is None:
-            self._game = Game.deal(self.rules, deal_seed(series, number), self._encoder)
+            self.game = Game.deal(self.rules, deal_seed(series, number), self._encoder)
         else:
-            self._game = self._game_from(position, deal_seed(series, number))
+            self.game = self._game_from(position, deal_seed(series, number))
         self._seed, self._games_dealt = series, number + 1
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -86,12 +90,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, Json] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         if self._shaping:
-            self._tallies = self.rules.tallies(self._game.states)[0]
-        self._hand_over(self._game)
+            self._tallies = self.rules.tallies(self.game.states)[0]
+        self._hand_over(self.game)
 
     def step(self, action: Any) -> None:
         game = self.game
-        if game.is_over:
+        if game.current_seat is None:
             if not self.agents:
                 raise ValueError("The game is over and every agent has left: call reset().")
             self._was_dead_step(action)
@@ -125,11 +129,6 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("game", "agents", "agent_selection", "rewards", "terminations", "truncations", "infos"):
-            raise ResetNeeded
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
     def _observation_space(self, encoder: EncoderChoice) -> gymnasium.spaces.Dict:
         mask = gymnasium.spaces.Box(0, 1, (len(self.rules.actions),), np.int8)
         return gymnasium.spaces.Dict(observation=make_encoder(self.rules, encoder).space(), action_mask=mask)
@@ -155,15 +154,20 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if seat is None:
             self._finish(game)
         else:
-            self.agent_selection: str = self.possible_agents[seat]
+            self.agent_selection = self.possible_agents[seat]
         if self.render_mode == "human":
             self.render()
 
     def _finish(self, game: Game) -> None:
-        ended = self.truncations if game.outcome == "truncated" else self.terminations
+        info = game.info()
+        ended = self.truncations if info["outcome"] == "truncated" else self.terminations
         for agent, reward in zip(self.agents, game.returns, strict=True):
             self.rewards[agent] += reward
             self._cumulative_rewards[agent] += reward
-            self.infos[agent] = game.info()
+            self.infos[agent] = dict(info)
             ended[agent] = True
         self.agent_selection = self.agents[0]
+
+
+for _name in ("game", "agents", "agent_selection", "rewards", "terminations", "truncations", "infos"):
+    setattr(TableEnv, _name, _SetByReset())

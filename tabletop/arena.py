@@ -14,7 +14,7 @@ from tabletop.events import ARCHIVE_AFTER, archive, archived_count
 from tabletop.game import Game
 from tabletop.kernels import Code, kernel
 from tabletop.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Lineup, PythonAgent
-from tabletop.records import Records, copy_of
+from tabletop.records import Records, copy_of, mirror
 from tabletop.rng import Rng, seed_stream, uniform
 from tabletop.state import NO_SEAT
 from tabletop.turn import Turn
@@ -161,7 +161,7 @@ class Arena:
         )
 
     def _play_with_bots(self, row: int) -> None:
-        rows, state = np.array([row], np.int64), self.states[row]
+        rows, state = np.array([row], np.int64), mirror(self.states, row)
         while True:
             self._run(rows)
             seat = state.mover

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tabletop.checks import look_up
 from tabletop.engine import Ints, Mask, write_masks
 from tabletop.layout import ENCODERS
-from tabletop.records import Records
+from tabletop.records import Records, mirror
 from tabletop.ruleset import Json, Ruleset
 
 
@@ -72,7 +72,7 @@ class _ViewEncoder(Encoder):
     def one(self, states: Records, seat: int) -> tuple[Any, Mask]:
         masks = np.empty((1, self._actions), np.int8)
         write_masks(states, np.zeros(1, np.int64), np.array([seat], np.int64), masks)
-        return self._encode(states[0], seat), masks[0]
+        return self._encode(mirror(states), seat), masks[0]
 
     def buffers(self, count: int) -> tuple[NDArray[Any], Mask]:
         space = self._custom.space
@@ -83,7 +83,7 @@ class _ViewEncoder(Encoder):
     def fill(self, states: Records, rows: Ints, seats: Ints, outs: NDArray[Any], masks: Mask) -> None:
         write_masks(states, rows, seats, masks)
         for index, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
-            outs[index] = self._encode(states[row], seat)
+            outs[index] = self._encode(mirror(states, row), seat)
 
     def _encode(self, state: Any, seat: int) -> Any:
         function, space = self._custom

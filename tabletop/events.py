@@ -3,9 +3,7 @@
 The state holds the latest events in a ring. `archive` moves them to a growing `bytes` before they are overwritten.
 """
 
-from typing import Annotated
-
-import numpy as np
+from typing import Annotated, Any, cast
 
 from tabletop.kernels import Code, kernel
 from tabletop.records import Int8, Record, Records
@@ -75,10 +73,10 @@ def hide_unseen(events: Records | list[Event], seat: int) -> None:
 
 
 def archive(earlier: bytes, log: Log) -> bytes:
-    """`earlier` with the ring's newer events added."""
+    """`earlier` with the ring's newer events added. `log` is part of a `mirror`."""
     size = Event.DTYPE.itemsize
     start, length = len(earlier) % (RING * size), log.count * size - len(earlier)
-    ring = np.asarray(log.ring).tobytes()
+    ring = bytes(cast(Any, log.ring))
     return earlier + (ring + ring)[start : start + length]
 
 

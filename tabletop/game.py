@@ -11,7 +11,7 @@ from tabletop.encoders import EncoderChoice, make_encoder
 from tabletop.engine import REFUSED, Mask
 from tabletop.events import ARCHIVE_AFTER, NOTHING, Event, archive, archived_count, hide_unseen
 from tabletop.moves import Move
-from tabletop.records import Records, copy_of, from_bytes
+from tabletop.records import Records, copy_of, from_bytes, mirror
 from tabletop.ruleset import Json, Ruleset
 from tabletop.state import NO_SEAT, UNDECIDED
 
@@ -24,13 +24,14 @@ class Game:
 
     def __init__(self, rules: Ruleset, states: Records, encoder: EncoderChoice = "flat", earlier: bytes = b"") -> None:
         self.rules = rules
-        self.states = states  # an array of one record; take `states[0]` on use, since a stored view survives no copy
+        self.states = states  # an array of one record; take a view of it on use, since a stored one survives no copy
         self.encoder = make_encoder(rules, encoder)
         self._encoder_choice = encoder
-        self._mover: int = states[0].mover
+        state = mirror(states)
+        self.current_seat = _seat_or_none(state.mover)
         self._earlier = earlier
         self._archive_at = archived_count(earlier) + ARCHIVE_AFTER
-        if states[0].log.count >= self._archive_at:
+        if state.log.count >= self._archive_at:
             self._archive()
 
     @classmethod
@@ -60,43 +61,40 @@ class Game:
         return self.rules.players
 
     @property
-    def current_seat(self) -> int | None:
-        return None if self._mover == NO_SEAT else self._mover
-
-    @property
     def is_over(self) -> bool:
-        return self._mover == NO_SEAT
+        return self.current_seat is None
 
     @property
     def outcome(self) -> str | None:
-        number: int = self.states[0].outcome
+        number: int = mirror(self.states).outcome
         return None if number == UNDECIDED else self.rules.outcomes[number]
 
     @property
     def winners(self) -> list[int]:
-        shares = self.states[0].win_shares
+        shares = mirror(self.states).win_shares
         return [seat for seat in range(self.players) if shares[seat] > 0]
 
     @property
     def returns(self) -> list[float]:
-        return list(self.states[0].returns[: self.players])
+        return list(mirror(self.states).returns[: self.players])
 
     def legal_actions(self) -> list[int]:
-        state = self.states[0]
+        state = mirror(self.states)
         return sorted(state.legal[: state.legal_count])
 
     def legal_moves(self) -> list[Move]:
-        return [self.rules.move(action, self._mover) for action in self.legal_actions()]
+        seat = self.current_seat
+        return [] if seat is None else [self.rules.move(action, seat) for action in self.legal_actions()]
 
     def apply(self, action_or_move: int | np.integer[Any] | str) -> None:
         """Make a decision for the current seat. An illegal one is a `ValueError` and changes nothing."""
         action = action_or_move if type(action_or_move) is int else self._action_of(action_or_move)
-        if not 0 <= action < len(self.rules.actions):
+        if not 0 <= action < 2**15:  # the engine checks any number that it can hold
             raise self.refusal(action)
         mover, events = self.rules.engine.step(self.states, action)
         if mover == REFUSED:
             raise self.refusal(action)
-        self._mover = mover
+        self.current_seat = None if mover == NO_SEAT else mover
         if events >= self._archive_at:
             self._archive()
 
@@ -125,18 +123,22 @@ class Game:
 
     def refusal(self, attempt: object) -> ValueError:
         """The error for a decision that cannot be made."""
-        if self.is_over:
+        if self.current_seat is None:
             return ValueError(f"The game is over ({self.outcome}), so {attempt!r} cannot be played.")
         moves = self.legal_moves()
         if isinstance(attempt, str):
-            cause = f"{attempt!r} is an illegal move for seat {self._mover}.{suggestion(attempt, moves)}"
+            cause = f"{attempt!r} is an illegal move for seat {self.current_seat}.{suggestion(attempt, moves)}"
         elif type(attempt) is not int:
             cause = f"An action is an integer or a move's text, not {attempt!r}."
         elif 0 <= attempt < len(self.rules.actions):
             action = self.rules.actions[attempt]
             seated = action.place is None or action.place < self.players
-            text = self.rules.move(attempt, self._mover) if seated else action.text("at a seat that this table lacks")
-            cause = f"Action {attempt} ({text}) is illegal for seat {self._mover}."
+            text = (
+                self.rules.move(attempt, self.current_seat)
+                if seated
+                else action.text("at a seat that this table lacks")
+            )
+            cause = f"Action {attempt} ({text}) is illegal for seat {self.current_seat}."
         else:
             cause = f"Action {attempt} is out of range: actions run from 0 to {len(self.rules.actions) - 1}."
         return ValueError(f"{cause} Legal moves: {', '.join(f'{move} ({move.action})' for move in moves)}.")
@@ -148,17 +150,17 @@ class Game:
     def action_mask(self, seat: int) -> Mask:
         """One for each legal action. It is all zeros for a seat that is not to move."""
         mask = np.zeros(len(self.rules.actions), np.int8)
-        if self._seat(seat) == self._mover:
+        if self._seat(seat) == self.current_seat:
             mask[self.legal_actions()] = 1
         return mask
 
     def view(self, seat: int) -> Json:
         """What `seat` knows, as a dict that JSON can hold."""
-        return self.rules.view(self.states[0], self._seat(seat))
+        return self.rules.view(mirror(self.states), self._seat(seat))
 
     def snapshot(self) -> Json:
         """Everything, hidden or not."""
-        return self.rules.snapshot(self.states[0])
+        return self.rules.snapshot(mirror(self.states))
 
     def events(self, seat: int | None = None) -> list[Json]:
         """The public events so far, with the private details that `seat` saw if one is given."""
@@ -172,12 +174,12 @@ class Game:
         """Nothing until the end, and then the result."""
         if not self.is_over:
             return {}
-        return {"outcome": self.outcome, "winners": self.winners, **self.rules.final_info(self.states[0])}
+        return {"outcome": self.outcome, "winners": self.winners, **self.rules.final_info(mirror(self.states))}
 
     def render(self) -> str:
         self._archive()
         latest = from_bytes(self._earlier, Event.DTYPE)[-_EVENTS_RENDERED:]
-        return self.rules.render(self.states[0], self._describe(latest))
+        return self.rules.render(mirror(self.states), self._describe(latest))
 
     def clone(self) -> Self:
         twin = object.__new__(type(self))
@@ -199,7 +201,7 @@ class Game:
             earlier = from_bytes(self._earlier, Event.DTYPE)
             hide_unseen(earlier, seat)
             twin._earlier = earlier.tobytes()
-        twin._mover = twin.states[0].mover
+        twin.current_seat = _seat_or_none(mirror(twin.states).mover)
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -211,7 +213,7 @@ class Game:
         return whole_number("seat", seat, 0, self.players - 1)
 
     def _archive(self) -> None:
-        self._earlier = archive(self._earlier, self.states[0].log)
+        self._earlier = archive(self._earlier, mirror(self.states).log)
         self._archive_at = archived_count(self._earlier) + ARCHIVE_AFTER
 
     def _events_seen_by(self, seat: int) -> Records:
@@ -224,6 +226,10 @@ class Game:
         return [self.rules.describe(*event[:-1]) for event in events.tolist() if event[0] != NOTHING]
 
 
+def _seat_or_none(mover: int) -> int | None:
+    return None if mover == NO_SEAT else mover
+
+
 def _restore(rules: Ruleset, data: bytes, encoder: EncoderChoice, earlier: bytes) -> Game:
     return Game(rules, from_bytes(data, rules.state_type.DTYPE), encoder, earlier)
 
@@ -231,6 +237,7 @@ def _restore(rules: Ruleset, data: bytes, encoder: EncoderChoice, earlier: bytes
 def game_at(rules: Ruleset, states: Records, row: int, encoder: EncoderChoice = "flat") -> Game:
     """A copy of one game of a batch. Batches keep no archive, so its events go back only as far as the ring."""
     copy = copy_of(states[row : row + 1])
-    lost = max(0, copy[0].log.count - len(copy[0].log.ring))
+    log = mirror(copy).log
+    lost = max(0, log.count - len(log.ring))
     blank = Event.array(kind=NOTHING).tobytes()
-    return Game(rules, copy, encoder, archive(blank * lost, copy[0].log))
+    return Game(rules, copy, encoder, archive(blank * lost, log))

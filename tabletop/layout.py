@@ -1,7 +1,7 @@
 """Observation layouts. A game declares its pieces once; the array, its bounds, the decoder and the docs follow."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias, get_args
 
@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from tabletop.events import NOTHING, RING, sees
 from tabletop.kernels import kernel
-from tabletop.records import Record
+from tabletop.records import Float32, Record
 from tabletop.state import MAX_SEATS, GameState, place_of
 
 Observation: TypeAlias = NDArray[np.float32]
 
 HISTORY_EVENTS = 64
 TOKENS_AN_EVENT = 5
+_unsigned = np.uint64  # an index of this type spares the compiled code a test for negative ones
 ENCODERS = ("flat", "history", "oracle")
 
 
@@ -39,7 +40,7 @@ class Span(Record):
     length: int
     width: int
     cap: int
-    scale: float
+    scale: Float32
 
 
 class Pieces(Record):
@@ -59,19 +60,37 @@ class Pieces(Record):
 
 @kernel
 def put(out: Observation, span: Span, index: int, value: int) -> None:
-    out[span.start + index] = min(value, span.cap) * span.scale
+    out[_unsigned(span.start + index)] = np.float32(min(value, span.cap)) * np.float32(span.scale)
+
+
+@kernel
+def put_all(out: Observation, span: Span, values: Sequence[int]) -> None:
+    """Fill a whole piece from the start of `values`."""
+    start, cap, scale = span.start, span.cap, np.float32(span.scale)
+    for index in range(span.length):
+        out[_unsigned(start + index)] = np.float32(min(values[index], cap)) * scale
+
+
+@kernel
+def put_by_place(out: Observation, span: Span, row: int, values: Sequence[int], seat: int, seats: int) -> None:
+    """Fill a row with a value for each seat, turned so that `seat` comes first."""
+    start, cap, scale = span.start + row * span.width, span.cap, np.float32(span.scale)
+    for place in range(seats):
+        out[_unsigned(start + place)] = np.float32(min(values[_unsigned(seat)], cap)) * scale
+        seat = 0 if seat + 1 == seats else seat + 1
 
 
 @kernel
 def mark(out: Observation, span: Span, index: int) -> None:
     """Set one entry of a piece that holds zeros and ones."""
-    out[span.start + index] = 1.0
+    out[_unsigned(span.start + index)] = 1.0
 
 
 @kernel
 def count_one(out: Observation, span: Span, index: int) -> None:
     """Add one to an entry of a counting piece. Its unit must be a power of two, or the sum would be rounded."""
-    out[span.start + index] = min(out[span.start + index] + span.scale, span.cap * span.scale)
+    entry = _unsigned(span.start + index)
+    out[entry] = min(out[entry] + np.float32(span.scale), np.float32(span.cap) * np.float32(span.scale))
 
 
 @kernel
@@ -118,7 +137,7 @@ class Layout:
     def space(self) -> gymnasium.spaces.Box:
         high = np.empty(self.size, np.float32)
         for name, piece in self.pieces.items():
-            high[self.slices[name]] = piece.cap * (1 / piece.unit)
+            high[self.slices[name]] = np.float32(piece.cap) * np.float32(1 / piece.unit)
         return gymnasium.spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
     def decode(self, observation: Observation) -> dict[str, NDArray[Any]]:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 
+import numpy as np
 import pettingzoo
 import pyspiel
 
@@ -13,19 +14,29 @@ def holdem_aec() -> Burst:
     return aec_loop(pettingzoo.make("aec", "classic/texas_holdem_v4", num_players=4))
 
 
-def crazy_eights_python() -> Burst:
-    """An observation, the legal actions and a random one for each decision. Chance is played but not counted."""
+def crazy_eights_python(arrays: bool) -> Burst:
+    """An observation, the legal actions and a random one for each decision. Chance is played but not counted.
+
+    With `arrays` the observation and the mask are put into NumPy buffers, as a batch delivers them to a network.
+    Without, the observation stays the list that OpenSpiel returns, and there is no mask.
+    """
     game, rng = pyspiel.load_game("crazy_eights"), random.Random(0)
+    observation = np.zeros(game.observation_tensor_size(), np.float32)
+    mask = np.zeros(game.num_distinct_actions(), np.int8)
 
     def burst() -> int:
         decisions = 0
         for _ in range(20):
             state = game.new_initial_state()
             while not state.is_terminal():
-                if not state.is_chance_node():  # its chance outcomes are all equally likely
-                    state.observation_tensor()
+                legal = state.legal_actions()  # at a chance node, outcomes that are equally likely
+                if not state.is_chance_node():
+                    tensor = state.observation_tensor()
+                    if arrays:
+                        observation[:] = tensor
+                        mask.fill(0)
+                        mask[legal] = 1
                     decisions += 1
-                legal = state.legal_actions()
                 state.apply_action(legal[int(rng.random() * len(legal))])
         return decisions
 

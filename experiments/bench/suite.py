@@ -26,14 +26,16 @@ SUBJECTS: dict[str, tuple[str, Json]] = {
     "Walking Dead": ("bang", {"players": 5, "edition": "walking_dead", "expansion": True, "walkers": True}),
     "Millions": ("million", {"players": 5}),
 }
-HOLDEM, EIGHTS_PYTHON, EIGHTS_CPP = "texas_holdem_v4, AEC", "crazy_eights, Python", "crazy_eights, C++"
-PEER_OF = {
-    "AEC loop": HOLDEM,
-    "batch": EIGHTS_PYTHON,
-    "playouts": EIGHTS_CPP,
-    "heuristic match": EIGHTS_CPP,
-    "vec_env": HOLDEM,
-}
+HOLDEM, EIGHTS_CPP = "texas_holdem_v4, AEC", "crazy_eights, C++"
+EIGHTS_ARRAYS, EIGHTS_LISTS = "crazy_eights, Python, arrays", "crazy_eights, Python, lists"
+PAIRS = [
+    ("AEC loop", HOLDEM),
+    ("batch", EIGHTS_ARRAYS),
+    ("batch", EIGHTS_LISTS),
+    ("playouts", EIGHTS_CPP),
+    ("heuristic match", EIGHTS_CPP),
+    ("vec_env", HOLDEM),
+]
 TWO_THREADS = "playouts, two threads"
 COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
 _PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
@@ -105,7 +107,8 @@ def run_suite(rounds: int = 5, seconds: float = 1.0, starts: bool = True) -> Jso
     bursts = {
         _PEER: {
             HOLDEM: peers.holdem_aec(),
-            EIGHTS_PYTHON: peers.crazy_eights_python(),
+            EIGHTS_ARRAYS: peers.crazy_eights_python(arrays=True),
+            EIGHTS_LISTS: peers.crazy_eights_python(arrays=False),
             EIGHTS_CPP: peers.crazy_eights_cpp(),
         },
         **{name: _loops_of(rules) for name, rules in subjects.items()},
@@ -143,7 +146,7 @@ def print_results(figures: Json) -> None:
 
     rows = [
         [path, peer, f"{rates[_PEER][peer]:,.0f}", *(against(name, path, rates[_PEER][peer]) for name in names)]
-        for path, peer in PEER_OF.items()
+        for path, peer in PAIRS
         if path in rates[names[0]]
     ]
     rows.append(
