@@ -18,7 +18,7 @@ Observation: TypeAlias = NDArray[np.float32]
 
 HISTORY_EVENTS = 64
 TOKENS_AN_EVENT = 5
-_unsigned = np.uint64  # an index of this type spares the compiled code a test for negative ones
+_unsigned: Any = np.uint64  # an index of this type spares the compiled code a test for negative ones
 ENCODERS = ("flat", "history", "oracle")
 
 

@@ -110,7 +110,9 @@ def _accessor(name: str, dtype: np.dtype[Any]) -> property:
 
 def mirror(records: Records, row: int = 0) -> Any:
     """`records[row]` through ctypes, whose fields Python reads twenty times faster. Kernels accept it too."""
-    return _structure(records.dtype.type).from_buffer(records.view(np.uint8), row * records.itemsize)
+    data: Any = records.view(np.uint8)  # as a buffer, the records themselves would spell out every field
+    record_type: Any = records.dtype.type
+    return _structure(record_type).from_buffer(data, row * records.itemsize)
 
 
 @cache
@@ -118,7 +120,8 @@ def _structure(record_type: type[Record]) -> type[ctypes.Structure]:
     fields = []
     for name in record_type.FIELDS:
         dtype = record_type.DTYPE[name]
-        item: Any = _structure(dtype.base.type) if dtype.base.names else np.ctypeslib.as_ctypes_type(dtype.base)
+        base: Any = dtype.base
+        item: Any = _structure(base.type) if base.names else np.ctypeslib.as_ctypes_type(base)
         fields.append((name, item * dtype.shape[0] if dtype.shape else item))
     members = {"_fields_": fields, "data": property(lambda self: self)}  # Numba finds a record's bytes in `data`
     structure = type(record_type.__name__, (ctypes.Structure,), members)

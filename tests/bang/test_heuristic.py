@@ -38,7 +38,8 @@ def test_the_styles_play_as_they_are_named():
 
     balancer, loyalist, raider, lurker = map(renegade, ["balancer", "loyalist", "raider", "lurker"])
     assert loyalist["damage_to_outlaw"] > balancer["damage_to_outlaw"] > lurker["damage_to_outlaw"]
-    assert raider["damage_to_deputy"] > 1.3 * loyalist["damage_to_deputy"]
+    assert raider["damage_to_deputy"] > loyalist["damage_to_deputy"]
+    assert raider["damage_to_outlaw"] < 0.7 * loyalist["damage_to_outlaw"]
     assert sum(lurker.values()) < 0.5 * sum(balancer.values())
 
 
