@@ -1,4 +1,4 @@
-"""Who holds which role, and who will stay. This alone reads roles, and only those that the mover knows."""
+"""Who holds which role, and who will stay. The others' roles are read through `known_role` alone."""
 
 from agents.heuristics.million.weights import Mind, Reading, Weights
 from million_env.cards import NO_ROLE, Role

@@ -3,10 +3,10 @@
 from agents.heuristics.million.beliefs import be_sure, fill_odds, form_beliefs, known_role
 from agents.heuristics.million.deals import accepts, best_proposal, transfer
 from agents.heuristics.million.forecast import UNNAMED, forecast, set_stakes
-from agents.heuristics.million.weights import Mind, Weights
+from agents.heuristics.million.weights import ROLE_BALANCE, TIE, Mind, Weights
 from million_env import actions
 from million_env.actions import MEANINGS
-from million_env.cards import NO_ROLE, Role
+from million_env.cards import NO_ROLE, ROLES_IN_PLAY, Role
 from million_env.rules.legal import can_peek
 from million_env.rules.split import next_promise
 from million_env.rules.table import part_of
@@ -15,7 +15,9 @@ from tabletop.kernels import kernel
 from tabletop.rng import Rng, uniform
 from tabletop.state import NO_SEAT, seat_at
 
+_FEWEST_PLAYERS = min(ROLES_IN_PLAY)
 _NO_PLACE = 0
+_WILD = 20
 _WORST = -1e300
 
 
@@ -43,18 +45,25 @@ def choose(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
 
 
 @kernel
-def liking(weights: Weights, role: int) -> float:
-    return (weights.brute, weights.driver, weights.crook, weights.snitch, weights.mastermind)[role]
+def liking(state: State, weights: Weights, role: int) -> float:
+    score = float(ROLE_BALANCE[int(state.rulings.official), state.seats - _FEWEST_PLAYERS, role])
+    score += (weights.brute, weights.driver, weights.crook, weights.snitch, weights.mastermind)[role]
+    for index in range(state.played):
+        part = state.rounds[index].parts[state.mover]
+        if part.shown and part.role == role:
+            score += weights.habit + weights.success * int(part.survived)
+    return score
 
 
 @kernel
 def pick_role(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
     me, best, best_score = mind.seats[state.mover], 0, _WORST
+    noise = weights.role_noise * (_WILD if uniform(rng) < weights.wild_rate else 1)
     for role in range(state.rulings.roles):
         be_sure(state, me, role)
         fill_odds(state, me, 1.0)
-        score = forecast(state, weights, mind, NO_SEAT, UNNAMED) + liking(weights, role)
-        score += weights.role_noise * uniform(rng)
+        score = forecast(state, weights, mind, NO_SEAT, UNNAMED) + liking(state, weights, role)
+        score += noise * uniform(rng)
         if score > best_score:
             best, best_score = role, score
     return best
@@ -123,7 +132,7 @@ def name_role(state: State, weights: Weights, mind: Mind) -> int:
     best, best_score = int(state.legal[0]), _WORST
     for index in range(state.legal_count):
         score = forecast(state, weights, mind, NO_SEAT, MEANINGS[state.legal[index]].role)
-        if score > best_score:
+        if score > best_score + TIE:
             best, best_score = state.legal[index], score
     return best
 

@@ -2,7 +2,7 @@
 
 from agents.heuristics.million.beliefs import share
 from agents.heuristics.million.forecast import UNNAMED, forecast, ramp, worth
-from agents.heuristics.million.weights import Mind, Weights
+from agents.heuristics.million.weights import TIE, Mind, Weights
 from million_env import actions
 from million_env.cards import MAX_PRICE
 from million_env.rules.legal import can_afford
@@ -85,7 +85,7 @@ def consider(weights: Weights, mind: Mind, action: int, target: int, own_gain: f
     appeal = ramp(0.5 + (their_gain - reading.price) / max(weights.their_range, 0.1))
     careless = weights.gullibility * reading.willingness
     gain = own_gain * reading.willingness * (careless + (1 - careless) * appeal)
-    if own_gain > 0 and gain > mind.best_gain:
+    if own_gain > 0 and gain > mind.best_gain + TIE:
         mind.best_action, mind.best_gain = action, gain
 
 

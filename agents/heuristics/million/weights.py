@@ -1,6 +1,8 @@
-"""The heuristic's weights and styles. The unit of a score is a million in the mover's own pocket."""
+"""The heuristic's weights and styles. A score counts millions in the mover's pocket, and nearness to the target."""
 
 from typing import Annotated
+
+import numpy as np
 
 from million_env.cards import ROLES
 from tabletop.records import Record
@@ -9,25 +11,28 @@ from tabletop.state import MAX_SEATS
 
 class Weights(Record):
     # Who holds which role. Each role starts with a count of 1.
-    own_habit: float = 0.4  # added for each heist in which that player showed the role
-    table_habit: float = 0.1  # added for each heist in which anyone did
-    driver_odds: float = 1.2  # multiplies the Driver's count
-    symbol_odds: float = 1.2  # multiplies the count of the role on the loot card
-    assumed_truths: float = 2.0  # claims that a player is credited with before any is checked
-    assumed_lies: float = 0.5
-    rival_odds: float = 2.0  # multiplies the odds of the role that the target of a player's proposal has claimed
-    assumed_stays: float = 3.0  # last calls that a player is taken to have stayed at
+    own_habit: float = 3.5  # added for each heist in which that player showed the role
+    table_habit: float = 0.03  # added for each heist in which anyone did
+    driver_odds: float = 0.84  # multiplies the Driver's count
+    symbol_odds: float = 1.14  # multiplies the count of the role on the loot card
+    assumed_truths: float = 3.86  # claims that a player is credited with before any is checked
+    assumed_lies: float = 1.6
+    rival_odds: float = 1.83  # multiplies the odds of the role that the target of a player's proposal has claimed
+    assumed_stays: float = 1.97  # last calls that a player is taken to have stayed at
 
     # What money is worth
-    envy: float = 0.8  # the cost of the others' gains, if all gained a million
-    front_runner: float = 0.1  # how fast a player's share of that envy grows with cash
-    finish: float = 3.0  # extra for reaching the target
-    finish_range: float = 4.0  # that extra starts this far below it
-    threat_card: float = 0.3
-    snitch_aim: float = 0.9  # how often a Snitch is expected to name somebody
+    envy: float = 0.61  # the cost of the others' gains, if all gained a million
+    front_runner: float = 0.23  # how fast a player's share of that envy grows with cash
+    finish: float = 14.0  # extra for reaching the target
+    finish_range: float = 20.0  # that extra starts this far below it
+    threat_card: float = 0.0
+    snitch_aim: float = 0.59  # how often a Snitch is expected to name somebody
 
     # Choosing a role
-    role_noise: float = 1.5  # each role's score gains up to this much at random, so that nobody can count on one
+    role_noise: float = 4.38  # each role's score gains up to this much at random, so that nobody can count on one
+    wild_rate: float = 0.04  # how often that noise drowns the scores, so that no role can be ruled out
+    habit: float = 4.85  # for each heist in which the mover showed the role: others learn to keep off it
+    success: float = 2.5  # more for each that the mover survived with it
     brute: float = 0.0
     driver: float = 0.0
     crook: float = 0.0
@@ -35,32 +40,54 @@ class Weights(Record):
     mastermind: float = 0.0
 
     # Talking
-    lie_rate: float = 0.2
-    snitch_lie_rate: float = 0.2
-    mimicry: float = 0.5  # how much a lie prefers a role that another is thought to hold, who may pay to be rid of it
-    ask_rate: float = 0.9  # how often a Leader asks for roles
-    content: float = 0.6  # a Leader with this chance to survive forces the end
-    peek_doubt: float = 0.1  # the least chance, either way, that makes a possible rival worth a threat card
-    claim: float = 0.1  # the worth of a first claim, against that of a proposal
+    lie_rate: float = 0.02
+    snitch_lie_rate: float = 0.16
+    mimicry: float = 0.0  # how much a lie prefers a role that another is thought to hold, who may pay to be rid of it
+    ask_rate: float = 0.84  # how often a Leader asks for roles
+    content: float = 0.49  # a Leader with this chance to survive forces the end
+    peek_doubt: float = 0.07  # the least chance, either way, that makes a possible rival worth a threat card
+    claim: float = 0.16  # the worth of a first claim, against that of a proposal
 
     # Bargaining
-    leaving_price: float = 0.3  # how much a deal to leave must beat staying
-    paying_price: float = 0.3  # how much a deal to pay must beat the alternative
-    price_noise: float = 0.5  # both prices move by up to half this at random
-    their_price: float = 0.3  # how much a proposal is thought to have to gain the other party
-    their_range: float = 3.0  # from sure refusal to the best chance of a yes
-    concession: float = 0.5  # added to their price for each refusal in this round
-    assumed_accepts: float = 0.5  # a player's record before any proposal
-    assumed_rejects: float = 1.5
-    gullibility: float = 0.3  # the chance of a yes to a bad deal, as a share of a player's rate of accepting
-    assumed_kept: float = 1.0  # promises, where they are not binding
-    assumed_broken: float = 1.0
-    reputation: float = 0.2  # the worth of keeping a promise, for each round to come
+    leaving_price: float = 5.0  # how much a deal to leave must beat staying; high, as a leaver gives up a role
+    paying_price: float = -0.94  # how much a deal to pay must beat the alternative
+    price_noise: float = 0.23  # both prices move by up to half this at random
+    their_price: float = 3.01  # how much a proposal is thought to have to gain the other party
+    their_range: float = 3.03  # from sure refusal to the best chance of a yes
+    concession: float = 1.49  # added to their price for each refusal in this round
+    assumed_accepts: float = 0.62  # a player's record before any proposal
+    assumed_rejects: float = 3.39
+    gullibility: float = 0.05  # the chance of a yes to a bad deal, as a share of a player's rate of accepting
+    assumed_kept: float = 1.72  # promises, where they are not binding
+    assumed_broken: float = 0.7
+    reputation: float = 0.21  # the worth of keeping a promise, for each round to come
     honour: float = 0.0  # and its worth in itself
-    nerve: float = 0.0  # added to the worth of staying at the last call
+    nerve: float = 4.0  # added to the worth of staying at the last call
 
+
+# Added to each role's score: by `official`, the number of players from 4, and the role. They are set so that a player
+# who always takes one role gains as little as possible by it.
+ROLE_BALANCE = np.array(
+    [
+        [
+            [-3.1, 1.2, 1.9, 0.0, 0.0],
+            [-2.5, 1.1, 1.7, 2.7, 0.0],
+            [-3.4, 0.4, 1.1, 1.9, 0.0],
+            [-3.8, 0.1, 1.0, 1.6, 1.1],
+            [-2.9, -0.1, 0.8, 1.4, 0.8],
+        ],
+        [
+            [-2.4, 0.8, 1.6, 0.0, 0.0],
+            [0.0, -1.2, -0.3, 1.5, 0.0],
+            [0.0, -1.0, -0.2, 1.3, 0.0],
+            [-0.5, -0.9, 0.1, 1.2, 0.1],
+            [0.0, -0.9, 0.0, 1.1, -0.2],
+        ],
+    ]
+)
 
 DECISIVE = 1e6
+TIE = 1e-9  # closer scores differ only by rounding, which depends on seat numbers and must not favour one
 
 STYLES = {
     "honest": {"lie_rate": 0.0, "snitch_lie_rate": 0.0, "honour": DECISIVE},

@@ -1,0 +1,76 @@
+import polars as pl
+import pytest
+
+import agents
+import experiments
+import million_env
+from tests.million.scenes import heist, planned, said
+
+
+def first_seat(agent, table, games=1000, **options):
+    rows = experiments.match("million", table=table, seats={0: agent}, games=games, seed=4, **options)
+    return rows.filter(pl.col("seat") == 0)
+
+
+def interval(shares):
+    half = 1.96 * shares.std() / len(shares) ** 0.5
+    return shares.mean() - half, shares.mean() + half
+
+
+@pytest.mark.parametrize("options", [{"players": 4}, {"players": 5}, {"players": 8}, {"official": True}], ids=str)
+@pytest.mark.parametrize("table", ["random", "heuristic:stubborn", "heuristic:driver"])
+def test_one_heuristic_takes_more_than_a_fair_share(table, options):
+    low, _ = interval(first_seat("heuristic", table, 2000, **options)["win_share"])
+    assert low > 1 / options.get("players", 5)
+
+
+@pytest.mark.parametrize("agent", ["heuristic:stubborn", "heuristic:driver", agents.heuristic(snitch=1e6)], ids=str)
+def test_simple_plans_gain_little_against_heuristics(agent):
+    _, high = interval(first_seat(agent, "heuristic", 3000)["win_share"])
+    assert high < 1.25 / 5
+
+
+def test_each_style_lives_up_to_its_name():
+    styles = ("honest", "bluffer", "stubborn", "driver")
+    honest, bluffer, stubborn, driver = (
+        first_seat(f"heuristic:{style}", "random", 1000, binding=False).sum().row(0, named=True) for style in styles
+    )
+    assert honest["lies"] == honest["promises_broken"] == 0 < min(honest["claims"], honest["promises_kept"])
+    assert bluffer["lies"] > bluffer["claims"] / 2
+    assert bluffer["promises_kept"] == 0 < bluffer["promises_broken"]
+    assert stubborn["leaves"] == 0 < honest["leaves"]
+    assert driver["chose_driver"] == driver["rounds"]
+
+
+def test_it_mixes_its_roles():
+    totals = first_seat("heuristic", "heuristic", 300).sum().row(0, named=True)
+    assert all(0 < totals[f"chose_{role}"] < totals["rounds"] / 2 for role in ("brute", "driver", "crook", "snitch"))
+
+
+def test_it_plays_alike_from_every_seat():
+    for seed in range(12):
+        position = {"players": [{}] * 5}
+        games = [million_env.from_position(position | {"leader": leader}, seed=seed) for leader in (0, 2)]
+        for number in range(80):
+            first, second = (agents.choose("heuristic", game, seed * 100 + number).action for game in games)
+            assert first == second
+            for game in games:
+                game.apply(first)
+
+
+def test_it_bargains_with_a_rival_that_it_has_seen():
+    game = said(planned("crook driver crook brute", threats=3), "0: pass, 0: peek 1, 0: peek 2, 0: peek 3")
+    said(game, "0: claim crook, 1: pass, 2: pass, 3: pass, 0: pass")
+    assert agents.choose("heuristic", game, seed=0).target == 2
+
+
+@pytest.mark.parametrize(("third", "answer"), [("crook", "accept"), ("driver", "reject")])
+def test_it_sells_its_place_only_when_it_is_doomed(third, answer):
+    game = planned(f"crook driver {third} driver", cash=7, threats=3, loot=[{"amount": 12, "ante": 2}])
+    said(game, "0: pass, 0: peek 1, 0: peek 2, 0: peek 3, 0: pass, 1: offer 0 5")
+    assert agents.choose("heuristic", game, seed=0) == answer
+
+
+def test_its_snitch_names_the_one_other_survivor():
+    game = said(planned("snitch driver driver crook driver", threats=4), "0: pass, 0: peek 1, 0: peek 2, 0: peek 3")
+    assert agents.choose("heuristic", heist(said(game, "0: peek 4")), seed=0) == "name crook"
