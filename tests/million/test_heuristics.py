@@ -6,6 +6,8 @@ import experiments
 import million_env
 from tests.million.scenes import heist, planned, said
 
+ALWAYS_SNITCH = agents.heuristic(name="snitch", snitch=1e6)
+
 
 def first_seat(agent, table, games=1000, **options):
     rows = experiments.match("million", table=table, seats={0: agent}, games=games, seed=4, **options)
@@ -24,7 +26,7 @@ def test_one_heuristic_takes_more_than_a_fair_share(table, options):
     assert low > 1 / options.get("players", 5)
 
 
-@pytest.mark.parametrize("agent", ["heuristic:stubborn", "heuristic:driver", agents.heuristic(snitch=1e6)], ids=str)
+@pytest.mark.parametrize("agent", ["heuristic:stubborn", "heuristic:driver", ALWAYS_SNITCH])
 def test_simple_plans_gain_little_against_heuristics(agent):
     _, high = interval(first_seat(agent, "heuristic", 3000)["win_share"])
     assert high < 1.25 / 5
