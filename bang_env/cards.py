@@ -193,6 +193,7 @@ class Card(Record):
     face: Int8  # an index into FACES
     suit: Suit
     rank: Int8  # 2 to 14
+    has_twin: bool  # another card has the same name and face
     in_expansion: bool
 
 
@@ -208,7 +209,7 @@ def _read_deck() -> list[tuple[int, ...]]:
                 look_up("set in deck.csv", row["set"], {"base": False, "expansion": True})
             )
     return [
-        (kind, face, face // len(_RANKS), face % len(_RANKS) + 2, in_expansion)
+        (kind, face, face // len(_RANKS), face % len(_RANKS) + 2, len(copies) > 1, in_expansion)
         for (kind, face), copies in twins.items()
         for in_expansion in copies
     ]

@@ -73,6 +73,7 @@ def redeal_cards(state: State, seat: int) -> None:
     for index in range(deck.size):
         state.seen_by[deck.cards[index]] = 0
     shuffle(state.rng, deck.cards, deck.size)
+    deal_held_over(state)
     for other in range(state.seats):
         hand = state.players[other].hand
         while hand.size and hand.cards[0] == NO_CARD:
@@ -96,6 +97,40 @@ def pool_unknown_cards(state: State, seat: int, holder: int) -> None:
             insert(hand, NO_CARD)
         elif state.seen_by[card] != PUBLIC:
             state.seen_by[card] = 1 << seat  # who else knows of it can depend on hidden cards
+
+
+@kernel
+def deal_held_over(state: State) -> None:
+    """Cards that missed the last rebuilt deck go back to hands that can hold them, each open place equally likely."""
+    deck, cards, places = state.deck, 0, 0
+    for index in range(deck.size):
+        cards += state.held_over[deck.cards[index]]
+    for holder in range(state.seats):
+        places += room_for_held_over(state, holder)
+    index = 0
+    for holder in range(state.seats):
+        hand = state.players[holder].hand
+        for _ in range(room_for_held_over(state, holder)):
+            if cards and below(state.rng, places) < cards:
+                while not state.held_over[deck.cards[index]]:
+                    index += 1
+                remove_at(hand, 0)
+                insert(hand, remove_at(deck, index))
+                cards -= 1
+            places -= 1
+
+
+@kernel
+def room_for_held_over(state: State, holder: int) -> int:
+    player = state.players[holder]
+    empty, allowed = 0, int(player.most_held_over)
+    for index in range(player.hand.size):
+        card = player.hand.cards[index]
+        if card == NO_CARD:
+            empty += 1
+        else:
+            allowed -= state.held_over[card]
+    return min(empty, allowed)
 
 
 @kernel

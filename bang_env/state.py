@@ -125,6 +125,7 @@ class Player(Record):
     weapon: Int8  # a kind
     mustangs: Int8  # on the table
     scopes: Int8
+    most_held_over: Int8  # how many of its hand cards can be held over, as far as onlookers can tell
     table_kinds: Int64  # a bit for each kind on the table
     waiting_kinds: Int64  # a bit for each grey card that is not ready yet
     hand: Heap
@@ -180,3 +181,4 @@ class State(GameState):
     store: Row
     discard_counts: Annotated[list[Int8], KINDS]
     seen_by: Annotated[list[Int16], DECK_SIZE]  # for a card in a hand or the deck, a bit for each seat that knows where
+    held_over: Annotated[list[Int8], DECK_SIZE]  # 1 if it missed the last rebuilt deck, so all know it is in a hand

@@ -74,8 +74,20 @@ def rebuild_deck(state: State) -> None:
         state.discard_counts[kind] = 0
     state.discard.size = 0
     state.deck_rebuilt = True
+    mark_held_over(state, True)
     shuffle(state.rng, state.deck.cards, state.deck.size)
     note(state, Happening.SHUFFLE, NO_SEAT, NO_SEAT, state.deck.size)
+
+
+@kernel
+def mark_held_over(state: State, known: bool) -> None:
+    """Twins are never marked: when one is played, nobody can tell whether it was the one that was held over."""
+    for seat in range(state.seats):
+        player = state.players[seat]
+        player.most_held_over = player.hand.size if known else 0
+        for index in range(player.hand.size):
+            card = player.hand.cards[index]
+            state.held_over[card] = int(known and not CARDS[card].has_twin)
 
 
 @kernel
@@ -132,19 +144,30 @@ def take_from_hand(state: State, seat: int, index: int) -> int:
 
 
 @kernel
+def show_from_hand(state: State, seat: int, index: int) -> int:
+    """Take a card out of a hand for all to see."""
+    player, card = state.players[seat], take_from_hand(state, seat, index)
+    player.most_held_over = min(player.most_held_over - state.held_over[card], player.hand.size)
+    state.held_over[card] = 0
+    return card
+
+
+@kernel
 def take_kind_from_hand(state: State, seat: int, kind: int) -> int:
-    return take_from_hand(state, seat, find(state.players[seat].hand, kind))
+    return show_from_hand(state, seat, find(state.players[seat].hand, kind))
 
 
 @kernel
 def take_random_from_hand(state: State, seat: int) -> int:
-    return take_from_hand(state, seat, below(state.rng, state.players[seat].hand.size))
+    return show_from_hand(state, seat, below(state.rng, state.players[seat].hand.size))
 
 
 @kernel
 def steal_from_hand(state: State, thief: int, victim: int) -> None:
-    card = take_random_from_hand(state, victim)
-    hand = state.players[victim].hand
+    robbed, hand = state.players[victim], state.players[victim].hand
+    card = take_from_hand(state, victim, below(state.rng, hand.size))
+    state.players[thief].most_held_over += robbed.most_held_over > 0
+    robbed.most_held_over = min(robbed.most_held_over, hand.size)
     if hand.size:  # onlookers cannot tell which card went, so they are no longer sure of any
         state.seen_by[card] = 0
         for index in range(hand.size):
@@ -209,11 +232,14 @@ def give_up_everything(state: State, seat: int, heir: int) -> None:
     for index in range(player.hand.size):
         card = player.hand.cards[index]
         if heir == NO_SEAT:
+            state.held_over[card] = 0
             discard(state, card)
         else:
             state.seen_by[card] |= 1 << seat
             insert(state.players[heir].hand, card)
-    player.hand.size = 0
+    if heir != NO_SEAT:
+        state.players[heir].most_held_over += player.most_held_over
+    player.hand.size = player.most_held_over = 0
     while player.table.size:
         card = take_from_table(player, CARDS[player.table.cards[0]].kind)
         if heir == NO_SEAT:

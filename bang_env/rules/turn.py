@@ -10,6 +10,7 @@ from bang_env.rules.piles import (
     draw,
     give_openly,
     has_on_table,
+    mark_held_over,
     put_on_table,
     put_on_top,
     remove_at,
@@ -130,7 +131,10 @@ def black_jack_shows(state: State, seat: int) -> None:
 @kernel
 def kit_carlson_looks(state: State, seat: int) -> None:
     """He lifts the cards, which may rebuild the deck under them, and they lie on it again while he chooses."""
+    left = state.deck.size
     first, second, third = take_from_deck(state), take_from_deck(state), take_from_deck(state)
+    if 0 < left < KIT_SEES:  # onlookers cannot tell the cards that he had lifted from those held over
+        mark_held_over(state, False)
     for card in (third, second, first):
         if card != NO_CARD:
             put_on_top(state.deck, card)

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from tabletop.records import mirror
 from tests.contract import Contract, Variant
 
 TABLE_SIZES = [Variant("bang", {"players": players}) for players in range(4, 9)]
@@ -33,6 +34,12 @@ class TestBang(Contract):
         cards = Counter(itertools.chain(*places))
         assert cards.total() == (117 if options["expansion"] else 67 if options["simplified"] else 80)
         assert cards == self.whole_deck(game)
+        state = mirror(game.states)
+        held_over = [sum(state.held_over[card] for card in each.hand.cards[: each.hand.size]) for each in state.players]
+        assert sum(held_over) == sum(state.held_over)
+        assert all(
+            count <= each.most_held_over <= each.hand.size for count, each in zip(held_over, state.players, strict=True)
+        )
         for player in game.view(0)["players"]:
             assert player["life"] <= player["max_life"]
             assert player["in_play"] or not (player["life"] or player["hand_size"] or player["table"])

@@ -174,3 +174,13 @@ def test_a_custom_encoder_works_in_the_env_and_the_batch():
         actions = batch.sample()
         batch.step(actions)
         env.step(actions[0])
+
+
+def test_resampling_remembers_which_cards_went_into_a_rebuilt_deck():
+    start = position({}, {}, {"hand": ["duel:qd", "beer:7h"]}, {"hand": ["gatling:10h"]})
+    start["discard"] = bang_env.from_position(start).snapshot()["deck"]
+    game = play(bang_env.from_position(start), "0: end")  # seat 1 draws from a rebuilt deck
+    worlds = [game.resample(0, seed).snapshot()["players"] for seed in range(30)]
+    assert all(sorted(world[2]["hand"] + world[3]["hand"]) == ["beer:7h", "duel:qd", "gatling:10h"] for world in worlds)
+    assert len({world[3]["hand"][0] for world in worlds}) == 3
+    assert len({tuple(world[1]["hand"]) for world in worlds}) > 20
