@@ -109,3 +109,16 @@ def test_every_card_is_played_and_every_power_used():
     assert played == {action.card for action in game.rules.actions if action.verb == "discard"}
     assert used == {action.card for action in game.rules.actions if action.verb == "use"}
     assert powers == {"abraham", "michonne", "negan", "eugene", "ezekiel", "glenn", "hershel", "morgan", "axel"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "turn", "move"),
+    [
+        (({"life": 1}, {"hand": ["general_store", "bang"]}), 1, "play bang 0"),
+        (({"life": 1}, {"life": 0}, {"life": 0}, {"life": 1, "hand": ["saloon", "bang"]}), 3, "play bang 0"),
+        (({"life": 1, "hand": ["general_store", "bang"]}, {"life": 0}, {"life": 0}, {"life": 1}), 0, "play bang 3"),
+        (({"life": 1}, {"life": 1}, {"life": 0}, {"hand": ["gatling"]}), 3, "play gatling"),
+    ],
+)
+def test_it_takes_a_sure_win_first(changes, turn, move):
+    assert agents.choose("heuristic", bang_env.from_position(position(*changes, turn=turn)), 0) == move

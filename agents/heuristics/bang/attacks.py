@@ -1,10 +1,10 @@
 """The value of shots, Duels, cards that hit everyone, and the weapons that allow them."""
 
-from agents.heuristics.bang.stance import walkers_would_win
+from agents.heuristics.bang.stance import living, walkers_would_win
 from agents.heuristics.bang.weights import Mind, Weights
 from agents.heuristics.bang.worth import bangs_in_hand
 from bang_env.cards import CARDS, FACTS, NO_KIND, Effect, Kind
-from bang_env.characters import Character
+from bang_env.characters import Character, Role
 from bang_env.rules.effects import barrels
 from bang_env.rules.legal import counts_as_bang, counts_as_dodge, grey_dodges
 from bang_env.rules.piles import knows
@@ -39,37 +39,47 @@ def chance_of_at_most(state: State, me: int, seat: int, most: int, dodges: bool)
 
 
 @kernel
-def shot_value(state: State, me: int, target: int, kind: int, weights: Weights, mind: Mind) -> float:
+def chance_unanswered(state: State, me: int, target: int, kind: int) -> float:
+    """The chance that the target holds too few answers to a shot or to Indians!."""
+    if FACTS[kind].effect == Effect.INDIANS:
+        return chance_of_at_most(state, me, target, 0, False)
     doubled = kind == Kind.BANG and state.players[me].character == Character.SLAB_THE_KILLER
-    lands = chance_of_at_most(state, me, target, int(doubled) - grey_dodges(state, target), True)
-    value = answered_value(target, lands, weights, mind)
-    for _ in range(barrels(state, target, kind)):
-        value *= _BARREL_FAILS
-    return value
+    return chance_of_at_most(state, me, target, int(doubled) - grey_dodges(state, target), True)
 
 
 @kernel
-def answered_value(target: int, lands: float, weights: Weights, mind: Mind) -> float:
-    """An attack that does not land still costs its target a card."""
-    opinion = mind.of[target]
-    return lands * opinion.hit + (1.0 - lands) * weights.forced_dodge * weights.life * opinion.hostility
+def chance_past_barrels(state: State, target: int, kind: int) -> float:
+    chance = 1.0
+    for _ in range(0 if FACTS[kind].effect == Effect.INDIANS else barrels(state, target, kind)):
+        chance *= _BARREL_FAILS
+    return chance
+
+
+@kernel
+def shot_value(state: State, me: int, target: int, kind: int, weights: Weights, mind: Mind) -> float:
+    """An attack that is answered still costs its target a card."""
+    opinion, lands = mind.of[target], chance_unanswered(state, me, target, kind)
+    value = lands * opinion.hit + (1.0 - lands) * weights.forced_dodge * weights.life * opinion.hostility
+    return value * chance_past_barrels(state, target, kind)
 
 
 @kernel
 def volley_value(state: State, me: int, kind: int, weights: Weights, mind: Mind) -> float:
-    """A Gatling, a Walker Bomb or Indians!."""
-    value, could_turn = 0.0, 0
+    """A Gatling, a Walker Bomb or Indians!. Several kills at once can decide what no one of them would."""
+    value, could_fall, all_fall = 0.0, 0, 1.0
     for target in range(state.seats):
         player = state.players[target]
-        if target == me or not player.in_play:
-            continue
-        if FACTS[kind].effect == Effect.INDIANS:
-            value += answered_value(target, chance_of_at_most(state, me, target, 0, False), weights, mind)
-        else:
+        if target != me and player.in_play:
             value += shot_value(state, me, target, kind, weights, mind)
-        could_turn += is_living(player) and player.life == 1
-    if could_turn > 1 and not state.players[me].walker and walkers_would_win(state, mind, could_turn):
-        return -weights.losing_the_game
+            if is_living(player) and player.life == 1:
+                could_fall += 1
+                all_fall *= chance_unanswered(state, me, target, kind) * chance_past_barrels(state, target, kind)
+    if could_fall < 2 or state.players[me].walker:
+        return value
+    if walkers_would_win(state, mind, could_fall):
+        return -weights.the_game
+    if state.players[me].role == Role.RENEGADE and could_fall == living(state) - 1:
+        value += 2 * weights.the_game * all_fall  # then the Sheriff's fall is a win, and not the loss counted above
     return value
 
 
@@ -77,7 +87,7 @@ def volley_value(state: State, me: int, kind: int, weights: Weights, mind: Mind)
 def duel_value(state: State, me: int, target: int, weights: Weights, mind: Mind) -> float:
     player = state.players[me]
     wins = chance_of_at_most(state, me, target, bangs_in_hand(player), False)
-    loss = weights.losing_the_game if player.life == 1 else weights.life * (1.0 + weights.focus / player.life)
+    loss = weights.the_game if player.life == 1 else weights.life * (1.0 + weights.focus / player.life)
     return wins * mind.of[target].hit - (1.0 - wins) * loss
 
 

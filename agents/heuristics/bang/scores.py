@@ -25,7 +25,9 @@ from tabletop.kernels import kernel
 from tabletop.rng import Rng, uniform
 from tabletop.state import seat_at
 
-# Plays that are worth making come in this order: see new cards, equip, clear defences, then attack.
+# Plays that are worth making come in this order: win, see new cards, equip, clear defences, then attack.
+_WINNING = 600.0
+_ALMOST_SURE = 0.9
 _DRAWING, _EQUIPPING, _TAKING, _VOLLEY, _SHOOTING, _LAST = 500.0, 400.0, 300.0, 200.0, 100.0, 0.0
 _TIE_BREAK = 1e-6
 
@@ -84,6 +86,8 @@ def play_score(state: State, me: int, kind: int, target: int, from_table: bool, 
         value -= weights.dodge if copies(player, Kind.BANG) + copies(player, Kind.MISSED) == 1 else 0.0
     if player.character == Character.SUZY_LAFAYETTE and player.hand.size == 1 and not from_table:
         value += weights.unknown_card - (0.5 * worth_of_held(state, me, kind, weights) if value <= 0 else 0.0)
+    if value > _ALMOST_SURE * weights.the_game and (stage == _SHOOTING or stage == _VOLLEY):
+        stage = _WINNING
     threshold = 0.0 if surplus or stage == _EQUIPPING else weights.attack_threshold
     return stage + min(value, 99.0) if value > threshold else NOT_WORTH_IT
 
@@ -105,7 +109,7 @@ def effect_value(state: State, me: int, kind: int, target: int, weights: Weights
         case Effect.HEAL:
             return _LAST, healing_value(state, target, facts.amount, weights, mind)
         case Effect.HEAL_ALL:
-            return _VOLLEY, saloon_value(state, facts.amount, weights, mind)
+            return _LAST, saloon_value(state, facts.amount, weights, mind)
         case Effect.STEAL | Effect.STRIP:
             return _TAKING, best_taking(state, me, target, facts.effect == Effect.STEAL, True, weights, mind)
         case Effect.STRIP_ALL:

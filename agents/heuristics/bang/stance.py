@@ -112,6 +112,19 @@ def kill_loses_the_game(state: State, me: int, seat: int, mind: Mind) -> bool:
 
 
 @kernel
+def kill_wins_the_game(state: State, me: int, seat: int, mind: Mind) -> bool:
+    """Whether a kill that does not lose the game is sure to win it."""
+    player = state.players[me]
+    if state.players[seat].walker or seat == me:
+        return False
+    if player.walker:
+        return walkers_would_win(state, mind, 1)
+    if player.role == Role.OUTLAW or player.role == Role.RENEGADE:
+        return seat == state.sheriff
+    return mind.outlaws + mind.renegades == 1 and mind.of[seat].outlaw + mind.of[seat].renegade > 0.99
+
+
+@kernel
 def hit_value(state: State, me: int, seat: int, weights: Weights, mind: Mind) -> float:
     target, opinion = state.players[seat], mind.of[seat]
     value = opinion.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
@@ -119,7 +132,9 @@ def hit_value(state: State, me: int, seat: int, weights: Weights, mind: Mind) ->
         pays_back = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
         return value * 0.8 if pays_back else value
     if kill_loses_the_game(state, me, seat, mind):
-        return -weights.losing_the_game
+        return -weights.the_game
+    if kill_wins_the_game(state, me, seat, mind):
+        return weights.the_game
     if not target.walker and opinion.hostility > 0:
         value += opinion.outlaw * state.rulings.bounty * weights.bounty_card
     if not target.walker and me == state.sheriff:

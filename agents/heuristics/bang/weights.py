@@ -40,7 +40,7 @@ class Weights(Record):
     focus: float = 0.65  # extra for a point of a weak player's
     bounty_card: float = 0.6
     killing_deputy: float = 1.0  # the Sheriff's loss for each card of his
-    losing_the_game: float = 40.0
+    the_game: float = 40.0  # of winning or losing it
     forced_dodge: float = 0.4  # a dodged shot, as a share of a hit
     attack_threshold: float = 0.45
     jail: float = 2.0

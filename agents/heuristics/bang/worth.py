@@ -90,7 +90,7 @@ def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
 @kernel
 def cheapest_card(state: State, me: int, but_for: int, weights: Weights) -> float:
     """The worth of the card that would pay a cost, with one copy of `but_for` set aside."""
-    hand, least = state.players[me].hand, weights.losing_the_game
+    hand, least = state.players[me].hand, weights.the_game
     for index in range(hand.size):
         kind = CARDS[hand.cards[index]].kind
         if kind == but_for:
@@ -135,7 +135,7 @@ def taking_value(state: State, me: int, holder: int, kind: int, keep: bool, weig
 
 @kernel
 def best_taking(state: State, me: int, holder: int, keep: bool, from_hand: bool, weights: Weights, mind: Mind) -> float:
-    player, best = state.players[holder], -weights.losing_the_game
+    player, best = state.players[holder], -weights.the_game
     if from_hand and holder != me and player.hand.size:
         best = taking_value(state, me, holder, NO_KIND, keep, weights, mind)
     for index in range(player.table.size):
