@@ -18,7 +18,18 @@ def python_agent(bot: Any, name: str | None = None) -> PythonAgent:
     name = name or str(getattr(bot, "name", None) or (bot if is_class else type(bot)).__name__)
     if not callable(getattr(bot, "act", None)):
         raise ValueError(f"An agent is a name, a path or something with a method act(turn), and {name} has none.")
-    return PythonAgent(name, getattr(bot, "encoder", "flat"), bot if is_class else lambda: bot)
+    encoder = getattr(_instance(bot, name) if is_class else bot, "encoder", "flat")  # `__init__` may set it
+    return PythonAgent(name, encoder, bot if is_class else lambda: bot)
+
+
+def _instance(bot_class: type, name: str) -> object:
+    try:
+        inspect.signature(bot_class).bind()
+    except TypeError as error:
+        raise ValueError(
+            f"The class of {name} must take no arguments, but is {error}. Pass an object instead."
+        ) from None
+    return bot_class()
 
 
 def load_class(path: Path, class_name: str) -> type:

@@ -56,6 +56,9 @@ def vec_env(
 
 
 def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
+    for name, advice in {"table": "opponents=", "seats": "opponents=", "seed": "reset(seed=)"}.items():
+        if name in options:
+            raise ValueError(f"A single-seat environment has no argument {name!r}: use {advice}.")
     seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
     table = seats.pop("table", "heuristic")
     return make_lineup(rules_of(game, **options), table, seats)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from bang_env.cards import BASE_KINDS, CARDS, KINDS, NO_CARD, NO_KIND, NOT_FOR_BEGINNERS
 from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, roles_for
 from bang_env.editions import EDITIONS, Edition
@@ -28,7 +30,7 @@ class Options:
     official: bool = False
     simplified: bool = False
     roles: Sequence[str] | None = None
-    characters: Sequence[str] | None = None
+    characters: Sequence[str] | str | None = None
     max_turns: int = 500
     without: Sequence[str] = ()
     bounty: int = 3
@@ -38,7 +40,7 @@ class Options:
     def read(cls, given: Mapping[str, Any]) -> Self:
         options = known_keys("option", given, OPTION_NAMES)
         seats = options.get("roles") if options.get("roles") is not None else options.get("characters")
-        if "players" not in options and isinstance(seats, list | tuple):
+        if "players" not in options and isinstance(seats, list | tuple | np.ndarray):
             options["players"] = len(seats)
         return cls(**options)
 
@@ -57,6 +59,8 @@ class Options:
         self.without = [self.kind_names[self.kind_number(name)] for name in listed("without", without)]
         if self.roles is not None:
             self.roles = self._checked_roles()
+        if isinstance(self.characters, str) and plain(self.characters) in ("none", "random"):
+            self.characters = [self.characters] * self.players
         if self.characters is not None:
             self.characters = self._checked_characters()
 

@@ -16,6 +16,7 @@ from bang_env.resample import redeal
 from bang_env.rules.flow import apply, deal
 from bang_env.state import Outcome, State
 from bang_env.tallies import SHAPINGS, Tallies, tally
+from tabletop.checks import plain
 from tabletop.engine import Engine
 from tabletop.records import Records
 from tabletop.ruleset import Json, Ruleset
@@ -77,7 +78,7 @@ class Bang(Ruleset):
     def role_number(self, name: object) -> int:
         """Classic names seat agents in every edition, so that one script covers them all."""
         classic = {role.label: int(role) for role in Role}
-        number = classic[name] if isinstance(name, str) and name in classic else self._options.role_number(name)
+        number = classic[plain(str(name))] if plain(str(name)) in classic else self._options.role_number(name)
         if number not in roles_for(self.players):
             raise ValueError(f"A table of {self.players} players has no {self.role_names[number]}.")
         return number

@@ -7,7 +7,7 @@ from typing import Any
 from agents.games import rules_of
 from tabletop.checks import plain, suggestion
 
-_WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None, "null": None}
+_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def game_options(game: str, words: Sequence[str], own_flags: Sequence[str] = ()) -> dict[str, Any]:

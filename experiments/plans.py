@@ -76,14 +76,19 @@ class Plan:
             "agents_hash": self._agents_hash(),
         }
 
+    def has_unnamed_code(self) -> bool:
+        """Whether a bot lives in memory alone, so that `settings` cannot tell it from another of its name."""
+        return any(hasattr(choice, "act") for choice in self._choices())
+
+    def _choices(self) -> list[Any]:
+        return [self.table, *(self.seats or {}).values()]
+
     def _agents_hash(self) -> str:
         digest = hashlib.sha256(self.lineup.heuristics.source_hash.encode())
         for agent in self.lineup.agents:
             if isinstance(agent, CompiledAgent) and agent.weights is not None:
                 digest.update(json.dumps(agent.weights.tolist()).encode())
-        for file in sorted(
-            {file for choice in [self.table, *(self.seats or {}).values()] for file in files_of(choice)}
-        ):
+        for file in sorted({file for choice in self._choices() for file in files_of(choice)}):
             digest.update(file.read_bytes())
         return digest.hexdigest()[:16]
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,13 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
     head = json.loads(json.dumps(results.header(plan.settings(), games)))
     files = {part: folder / f"{part.start:013}-{part.stop:013}.parquet" for part in plan.parts(games)}
     finished = {file for file in folder.glob("*.parquet") if _is_usable(file, head)}
+    if finished and plan.has_unnamed_code():
+        print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
+        finished = set()
+    elif finished:
+        print(f"Resuming from {len(finished)} of {len(files)} parts in {folder}.", file=sys.stderr)
+    for file in set(folder.glob("*.parquet")) - finished:
+        file.unlink()
     played = workers.map(play_part, ((plan, part) for part, file in files.items() if file not in finished))
     for file in files.values():
         if file in finished:

@@ -68,8 +68,8 @@ class Sums(NamedTuple):
 
 def sum_by(rows: pl.DataFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> dict[tuple[object, ...], Sums]:
     """Sum two expressions within each game, and then over the games of each group."""
-    game = "seed" if "seed" in rows.columns else "game"  # the seed also tells apart the games of several matches
-    keys = list(dict.fromkeys([game, *by]))
+    deal = [name for name in ("seed", "players") if name in rows.columns]  # these also tell several matches apart
+    keys = list(dict.fromkeys([*(deal if "seed" in deal else ["game"]), *by]))
     games = rows.lazy().with_columns(_x=x.cast(pl.Float64), _n=n.cast(pl.Float64)).group_by(keys, maintain_order=True)
     x, n = pl.col("_x"), pl.col("_n")
     totals = (

@@ -17,6 +17,8 @@ from tabletop.checks import whole_number
 from tabletop.encoders import EncoderChoice
 from tabletop.rewards import RewardChoice
 
+_TRAINING_DEALS = 2**62  # added to the seed, so that a match with the same seed is played on other deals
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -83,6 +85,7 @@ def train(settings: Settings, out: Path, progress: bool = False) -> Path:
         seed=seed,
         device="cpu",
     )
+    env.seed(_TRAINING_DEALS + seed)
     rollout = settings.games_at_once * settings.rollout
     steps += -steps % rollout
     threads = torch.get_num_threads()

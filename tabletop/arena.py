@@ -187,13 +187,10 @@ class Arena:
         self.actions[rows] = actions
 
     def _ask_bot(self, agent: PythonAgent, row: int, seat: int) -> None:
-        if seat not in self._bots[row]:
-            seed = int(uniform(self._streams[row, seat]) * 2**53)
-            self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
-        bot, rng = self._bots[row][seat]
         game = Game(self.rules, copy_of(self.states[row : row + 1]), agent.encoder, self._earlier[row])
         where = f"The agent {agent.name}, in seat {seat} of the game with seed {self.seeds[row]}"
         try:
+            bot, rng = self._bot(agent, row, seat)
             choice = bot.act(Turn(game, rng))
         except Exception as error:
             error.add_note(f"{where}, raised this.")
@@ -202,3 +199,9 @@ class Arena:
             self.actions[row] = game.legal_action(choice)
         except ValueError as error:
             raise ValueError(f"{where}, answered wrongly. {error}") from None
+
+    def _bot(self, agent: PythonAgent, row: int, seat: int) -> tuple[Bot, np.random.Generator]:
+        if seat not in self._bots[row]:
+            seed = int(uniform(self._streams[row, seat]) * 2**53)
+            self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
+        return self._bots[row][seat]

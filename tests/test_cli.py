@@ -107,3 +107,8 @@ def test_flags_are_read_as_a_games_options():
         "without": ["duel", "jail", "beer"],
         "walkers": True,
     }
+
+
+def test_characters_none_means_no_powers(renegade):
+    renegade("match bang --characters none --games 3 --out rows.parquet")
+    assert set(experiments.read_results("rows.parquet")["character"]) == {"none"}

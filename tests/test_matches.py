@@ -34,7 +34,7 @@ def test_rows_describe_the_games_that_their_seeds_deal():
 
 
 def test_an_edition_has_its_own_names_and_the_classic_roles():
-    rows = experiments.match("bang", edition="walking_dead", seats={"renegade": "random", "leader": "random"}, games=5)
+    rows = experiments.match("bang", edition="walking_dead", seats={"Renegade": "random", "leader": "random"}, games=5)
     assert set(rows.select("role", "classic_role", "agent").rows()) == {
         ("leader", "sheriff", "random"),
         ("survivor", "deputy", "heuristic"),
@@ -185,3 +185,22 @@ def test_files_of_format_version_1_still_open():
     while not game.is_over:
         assert agents.choose(samples / "policy_v1.safetensors", game) == game.legal_moves()[0]
         game.apply(np.random.default_rng(0).choice(game.legal_actions()))
+
+
+def test_an_encoder_may_be_set_in_init():
+    class Historian(Careful):
+        def __init__(self):
+            self.encoder = "history"
+
+        def act(self, turn):
+            shapes.add(turn.observation.shape)
+            return super().act(turn)
+
+    shapes = set()
+    experiments.match("bang", table=Historian, games=1, max_turns=2)
+    assert shapes == {(841 + 64 * 5,)}
+
+
+def test_the_games_of_several_table_sizes_are_counted_apart():
+    rows = pl.concat(experiments.match("bang", players=players, games=20) for players in (4, 5))
+    assert experiments.win_rates(rows).filter(role="sheriff")["games"].item() == 40

@@ -152,3 +152,22 @@ if __name__ == "__main__":
         print(pool.map_async(play, range(2)).get(200) == [expected] * 2, torch.get_num_threads() == threads)
 """)
     assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "True True\n"
+
+
+def test_parts_that_an_object_played_are_not_trusted(tmp_path):
+    class Bot:
+        def __init__(self, index, patience=10**9):
+            self.index, self.patience = index, patience
+
+        def act(self, turn):
+            self.patience -= 1
+            if self.patience == 0:
+                raise KeyboardInterrupt
+            return turn.legal_actions[self.index]
+
+    settings, out = {"games": 750, "max_turns": 1, "characters": "none"}, tmp_path / "rows.parquet"
+    with pytest.raises(KeyboardInterrupt):
+        experiments.match("bang", seats={"sheriff": Bot(0, patience=1000)}, out=out, **settings)
+    assert list(tmp_path.glob("*.parts/*.parquet"))
+    rows = experiments.match("bang", seats={"sheriff": Bot(-1)}, out=out, **settings)
+    assert_frame_equal(rows, experiments.match("bang", seats={"sheriff": Bot(-1)}, **settings))
