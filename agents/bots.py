@@ -1,7 +1,6 @@
 """Users' own bots: `file.py:Class`, a class, or an object with `act(turn)`."""
 
 import hashlib
-import importlib.util
 import inspect
 import sys
 from pathlib import Path
@@ -47,9 +46,8 @@ def _load_file(path: Path) -> ModuleType:
     source = path.read_bytes()
     name = f"renegade_bot_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]}"
     if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.resolve())
         sys.path.append(str(path.resolve().parent))  # for the bot's own helper modules
         try:
             exec(compile(source, path, "exec"), vars(module))

@@ -102,7 +102,7 @@ def test_a_class_gets_an_instance_for_each_seat_of_each_game():
 
 
 def test_a_bot_file_may_have_a_bom_and_crlf_and_is_read_again_after_an_edit(tmp_path):
-    file = tmp_path / "my bot.py"
+    file = tmp_path / "my bot.PY"
     results = []
     for index in (0, -1):
         file.write_bytes(f"\ufeffclass Bot:\r\n  def act(self, turn): return turn.legal_moves[{index}]\r\n".encode())

@@ -1,0 +1,53 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import experiments
+from agents.games import rules_of
+from experiments.doc_tables import filled
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def samples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@every_page
+def test_generated_tables_are_current(page):
+    text = page.read_text(encoding="utf-8")
+    assert filled(text) == text, "run `make docs`"
+
+
+@every_page
+def test_code_samples_run(page):
+    for sample in samples(page):
+        exec(sample, {"__name__": "sample"})
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert heading in [each.lower().replace(" ", "-") for each in headings]
+
+
+def test_the_sample_bot_plays(tmp_path):
+    (tmp_path / "my_bot.py").write_text(samples(ROOT / "docs/agents.md")[0])
+    rows = experiments.match("bang", seats={"renegade": f"{tmp_path / 'my_bot.py'}:Lurker"}, games=50)
+    assert rows.filter(role="renegade")["damage_to_outlaw"].sum() > 0
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_both_games_pages_have_one_outline(game):
+    text = (ROOT / "docs" / f"{game}.md").read_text(encoding="utf-8")
+    assert re.findall(r"^## (\w+)", text, re.MULTILINE) == [
+        *("Rules", "Rulings", "Options", "Actions", "Observations", "Positions", "Tallies", "Heuristic", "Measured")
+    ]
+    assert rules_of(game).options.keys() <= set(re.findall(r"`(\w+)`", text))
