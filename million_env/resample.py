@@ -15,8 +15,12 @@ from tabletop.state import MAX_SEATS
 
 @kernel
 def redeal(state: State, seat: int) -> None:
-    sort_undrawn_loot(state)
-    shuffle_loot(state, state.played + 1)
+    # A position that lists a card for every round, as a snapshot does, has named the deck. What lies under is unused.
+    needed = state.played + 1 + state.rulings.rounds - state.round
+    end = state.loot_listed if state.loot_listed >= needed else state.loot_size
+    sort_loot(state, state.played + 1, end)
+    shuffle_loot(state, state.played + 1, end)
+    sort_loot(state, end, state.loot_size)
     for index in range(state.played + 1):
         round_ = state.rounds[index]
         redeal_roles(state, round_, seat)
@@ -28,10 +32,10 @@ def redeal(state: State, seat: int) -> None:
 
 
 @kernel
-def sort_undrawn_loot(state: State) -> None:
+def sort_loot(state: State, start: int, end: int) -> None:
     """So that nothing is left of the true order."""
-    for first in range(state.played + 1, state.loot_size):
-        for second in range(first + 1, state.loot_size):
+    for first in range(start, end):
+        for second in range(first + 1, end):
             if rank(state.loot[second]) < rank(state.loot[first]):
                 swap_cards(state.loot[first], state.loot[second])
 

@@ -30,6 +30,8 @@ class Game:
         state = mirror(states)
         self.current_seat = _seat_or_none(state.mover)
         self._earlier = earlier
+        self._event_count: int = state.log.count
+        self._latest_events = 0  # how many the last action caused
         self._archive_at = archived_count(earlier) + ARCHIVE_AFTER
         if state.log.count >= self._archive_at:
             self._archive()
@@ -95,6 +97,7 @@ class Game:
         if mover == REFUSED:
             raise self.refusal(action)
         self.current_seat = None if mover == NO_SEAT else mover
+        self._latest_events, self._event_count = events - self._event_count, events
         if events >= self._archive_at:
             self._archive()
 
@@ -178,7 +181,7 @@ class Game:
 
     def render(self) -> str:
         self._archive()
-        latest = from_bytes(self._earlier, Event.DTYPE)[-_EVENTS_RENDERED:]
+        latest = from_bytes(self._earlier, Event.DTYPE)[-max(_EVENTS_RENDERED, self._latest_events) :]
         return self.rules.render(mirror(self.states), self._describe(latest))
 
     def clone(self) -> Self:

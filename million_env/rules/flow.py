@@ -16,7 +16,7 @@ from tabletop.state import NO_SEAT, seat_at
 @kernel
 def deal(state: State) -> None:
     """Deal a game, or go on from a position: either way, run to the first decision."""
-    shuffle_loot(state, state.loot_listed)
+    shuffle_loot(state, state.loot_listed, state.loot_size)
     if state.leader == NO_SEAT:
         state.leader = below(state.rng, state.seats)
     start_round(state)

@@ -20,9 +20,9 @@ def swap_cards(one: Loot, other: Loot) -> None:
 
 
 @kernel
-def shuffle_loot(state: State, first: int) -> None:
-    """Shuffle the cards from index `first` down."""
-    for last in range(state.loot_size - 1, first, -1):
+def shuffle_loot(state: State, first: int, end: int) -> None:
+    """Shuffle the cards from index `first` up to but not including `end`."""
+    for last in range(end - 1, first, -1):
         swap_cards(state.loot[last], state.loot[first + below(state.rng, last - first + 1)])
 
 

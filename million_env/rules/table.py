@@ -61,7 +61,8 @@ def is_unsettled_promise(proposal: Proposal) -> bool:
 @kernel
 def is_owed(state: State, proposal: Proposal) -> bool:
     """Whether this is a promise that may yet be paid."""
-    return is_unsettled_promise(proposal) and part_of(state, proposal.seat).is_in
+    maker = part_of(state, proposal.seat)
+    return is_unsettled_promise(proposal) and (maker.survived if state.question == Question.PROMISE else maker.is_in)
 
 
 @kernel

@@ -224,3 +224,25 @@ def test_the_render_reads_like_table_talk():
     assert 'seat 2 to seat 1: "Pay me $3M now, and I leave."' in text
     assert "has promised $2M to seat 0" in text
     assert "(seat 3 chooses a role)" in game.resample(0, seed=0).render()
+
+
+def test_resampling_a_restored_snapshot_draws_only_cards_that_are_left():
+    game = million_env.new_game(seed=1, laps=0)
+    while game.snapshot()["round"] < 5:
+        game.apply("leave" if "leave" in game.legal_moves() else "choose driver")
+    left, restored = game.snapshot()["loot"][1:], million_env.from_position(game.snapshot())
+    futures = [restored.resample(0, seed).snapshot()["loot"][1 : 1 + len(left)] for seed in range(20)]
+    assert all(sorted(future, key=str) == sorted(left, key=str) for future in futures)
+    assert len({str(future) for future in futures}) > 10
+
+
+def test_the_render_shows_a_whole_heist():
+    game = heist(planned("brute driver crook snitch snitch", laps=0))
+    assert game.render().count("shows the") == 5
+
+
+def test_a_player_who_is_knocked_out_owes_nothing():
+    game = planned("brute driver driver crook crook", laps=1, binding=False)
+    said(game, "0: pass, 0: promise 3 2, 3: accept, 1: promise 4 3, 4: accept, 2: pass, 0: stay, 1: stay, 2: stay")
+    owed = game.rules.layout().decode(game.observe(0))["owed"]
+    assert (game.legal_moves(), owed[0][3], owed.sum()) == (["keep", "break"], 2, 2)

@@ -65,8 +65,8 @@ class Weights(Record):
     nerve: float = 4.0  # added to the worth of staying at the last call
 
 
-# Added to each role's score: by `official`, the number of players from 4, and the role. They are set so that a player
-# who always takes one role gains as little as possible by it.
+# Added to each role's score: by `official`, the number of players from 4, and the role. They are tuned against players
+# who always take one role, though at a table of four that still pays.
 ROLE_BALANCE = np.array(
     [
         [
