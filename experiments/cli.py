@@ -166,8 +166,8 @@ def train_command(
 
 @app.command("bench")
 def bench_command(
-    rounds: Annotated[int, typer.Option(help="Interleaved runs of every measurement; the median is reported.")] = 5,
-    seconds: Annotated[float, typer.Option(help="The length of each run.")] = 1.0,
+    rounds: Annotated[int, typer.Option(help="Interleaved runs of every measurement; the median is reported.")] = 21,
+    seconds: Annotated[float, typer.Option(help="The length of each run.")] = 0.2,
     starts: Annotated[bool, typer.Option(help="Also time cold and warm starts, which takes minutes.")] = True,
     as_json: AsJson = False,
 ) -> None:

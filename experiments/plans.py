@@ -16,12 +16,13 @@ from agents.names import files_of, make_lineup
 from tabletop.arena import Arena
 from tabletop.checks import valid_seed, whole_number
 from tabletop.engine import deal_seeds
-from tabletop.lineup import CompiledAgent, Lineup
+from tabletop.lineup import CompiledAgent, Lineup, PythonAgent
 from tabletop.ruleset import Json, Ruleset
 
 MAX_GAMES = 10**12
 _GAMES_AT_ONCE = 1024  # their states fit the processor's cache
-_SMALLEST_PART, _LARGEST_PART, _PARTS = 250, 20_000, 40
+_SMALLEST_PART, _LARGEST_PART, _PARTS = 2048, 20_000, 40
+_SMALLEST_PART_WITH_BOTS = 250
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Plan:
     def parts(self, games: range | None = None) -> list[range]:
         """The units of work, of progress and of resuming."""
         games = range(self.games) if games is None else games
-        size = min(max(self.games // _PARTS, _SMALLEST_PART), _LARGEST_PART)
+        slow = any(isinstance(agent, PythonAgent) for agent in self.lineup.agents)
+        size = min(max(self.games // _PARTS, _SMALLEST_PART_WITH_BOTS if slow else _SMALLEST_PART), _LARGEST_PART)
         return [games[start : start + size] for start in range(0, len(games), size)]
 
     def settings(self) -> Json:

@@ -147,7 +147,7 @@ def test_an_agent_does_not_differ_from_itself():
 
 
 def test_the_streamed_report_agrees_with_the_rows():
-    arguments = {"players": 8, "games": 900, "seats": {"deputy": "random"}, "max_turns": 40}
+    arguments = {"players": 8, "games": 4500, "seats": {"deputy": "random"}, "max_turns": 40}
     report, rows = experiments.summarise_match("bang", **arguments), experiments.match("bang", **arguments)
     for ours, theirs in zip(sorted(report["by_role"], key=str), experiments.win_rates(rows).to_dicts(), strict=True):
         assert ours == pytest.approx(theirs)

@@ -65,7 +65,8 @@ def playout_loop(rules: Ruleset, threads: int = 1) -> Burst:
         deals, counts = deal_seeds(next(seeds), np.arange(games, dtype=np.int64)), []
 
         def work(part: slice) -> None:
-            counts.append(rules.engine.playouts(rules.state_type.array(), rules.blank, Rng.array(), deals[part]))
+            rngs = Rng.array(32)[16:]  # padded, or the threads' streams could share a line of the cache
+            counts.append(rules.engine.playouts(rules.state_type.array(), rules.blank, rngs, deals[part]))
 
         in_slices(work, games, threads)
         return sum(counts)
@@ -73,7 +74,7 @@ def playout_loop(rules: Ruleset, threads: int = 1) -> Burst:
     return burst
 
 
-def match_loop(rules: Ruleset, table: Any = "heuristic", games: int = 4000) -> Burst:
+def match_loop(rules: Ruleset, table: Any = "heuristic", games: int = 2000) -> Burst:
     """From the agents' names to the frame of results."""
     seeds = itertools.count()
 
@@ -127,7 +128,7 @@ def bot_loop(rules: Ruleset, bot: type[MovesBot]) -> Burst:
 
     def burst() -> int:
         Counted.calls = 0
-        match(rules.name, table=Counted, games=20, seed=next(seeds), **rules.options)
+        match(rules.name, table=Counted, games=5, seed=next(seeds), **rules.options)
         return Counted.calls
 
     return burst

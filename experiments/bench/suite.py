@@ -99,7 +99,7 @@ def _hardware() -> str:
     return f"{name}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
 
 
-def run_suite(rounds: int = 5, seconds: float = 1.0, starts: bool = True) -> Json:
+def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Json:
     whole_number("rounds", rounds, 1, 1000)
     if not 0 < seconds <= 3600:
         raise ValueError(f"seconds must be above 0 and at most 3600, not {seconds}.")
