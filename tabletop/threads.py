@@ -15,15 +15,21 @@ def _pool(process_id: int, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
 
 
-def in_slices(work: Callable[[slice], object], length: int, threads: int) -> None:
-    """Cut `range(length)` into a slice for each thread, and run `work` on them all."""
+def in_slices(work: Callable[[slice], object], length: int, threads: int, slices_a_thread: int = 1) -> None:
+    """Cut `range(length)` into slices and run `work` on them all. With more slices, a slow core holds nobody up."""
     if threads == 1:
         work(slice(0, length))
         return
-    first, *others = (slice(*ends) for ends in pairwise(length * part // threads for part in range(threads + 1)))
-    jobs = [_pool(os.getpid(), threads - 1).submit(work, part) for part in others]
+    count = threads * slices_a_thread
+    waiting = iter([slice(*ends) for ends in pairwise(length * part // count for part in range(count + 1))])
+
+    def take_slices() -> None:
+        for part in waiting:  # a list's iterator hands each item to one thread
+            work(part)
+
+    jobs = [_pool(os.getpid(), threads - 1).submit(take_slices) for _ in range(threads - 1)]
     try:
-        work(first)
+        take_slices()
     finally:
         for job in jobs:
             job.result()

@@ -68,7 +68,7 @@ def playout_loop(rules: Ruleset, threads: int = 1) -> Burst:
             rngs = Rng.array(32)[16:]  # padded, or the threads' streams could share a line of the cache
             counts.append(rules.engine.playouts(rules.state_type.array(), rules.blank, rngs, deals[part]))
 
-        in_slices(work, games, threads)
+        in_slices(work, games, threads, slices_a_thread=20)
         return sum(counts)
 
     return burst
