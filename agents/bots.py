@@ -40,7 +40,7 @@ def load_class(path: Path, class_name: str) -> type:
 
 
 def _load_file(path: Path) -> ModuleType:
-    """Run a file once for each text that it has had, so that an edit in a notebook's session is picked up."""
+    """Run a file once for each text that it has had, so that a running notebook picks up an edit."""
     if not path.is_file():
         raise ValueError(f"There is no bot file {path}.")
     source = path.read_bytes()

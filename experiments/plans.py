@@ -21,7 +21,7 @@ from tabletop.ruleset import Json, Ruleset
 
 MAX_GAMES = 10**12
 _GAMES_AT_ONCE = 1024  # their states fit the processor's cache
-_SMALLEST_PART, _LARGEST_PART, _PARTS = 2048, 20_000, 40
+_SMALLEST_PART, _LARGEST_PART, _PARTS = 2048, 8192, 40
 _SMALLEST_PART_WITH_BOTS = 250
 
 

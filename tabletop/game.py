@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -111,12 +111,12 @@ class Game:
     def _action_of(self, action_or_move: Any) -> int:
         """The integer of a legal move's text, or of any integer-like value."""
         if isinstance(action_or_move, str):
-            moves: dict[str, Move] = {move: move for move in self.legal_moves()}
-            move = moves.get(action_or_move) or {plain(move): move for move in moves.values()}.get(
-                plain(action_or_move)
-            )
-            if move is not None:
-                return move.action
+            moves = self.legal_moves()
+            if action_or_move in moves:
+                return moves[moves.index(cast(Move, action_or_move))].action
+            for move in moves:
+                if plain(move) == plain(action_or_move):
+                    return move.action
         elif not isinstance(action_or_move, bool):
             try:
                 return operator.index(action_or_move)
