@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "bench": ("pyspiel", "rlcard"),
     "ray": ("ray",),
 }

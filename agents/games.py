@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from types import ModuleType
 from typing import Any
 
 from agents import heuristics
@@ -23,3 +24,8 @@ def rules_of(game: str, /, **options: Any) -> Ruleset:
 def heuristics_of(rules: Ruleset) -> Heuristics:
     found: Heuristics = importlib.import_module(f"{heuristics.__name__}.{rules.name}").HEURISTICS
     return found
+
+
+def readings_of(rules: Ruleset) -> ModuleType:
+    """The game's kernels `read_roles(state, weights, mind, chances)` and `role_of(state, seat)`."""
+    return importlib.import_module(f"{heuristics.__name__}.{rules.name}.readings")

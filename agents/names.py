@@ -12,15 +12,20 @@ import numpy as np
 from agents.bots import load_class, python_agent
 from agents.games import heuristics_of
 from agents.policy import POLICY_FILE, load_policy
+from agents.pretrained import pretrained_file
+from agents.search import BUDGET, Search
 from tabletop.checks import known_keys, suggestion, valid_seed, whole_number
 from tabletop.encoders import make_encoder
 from tabletop.game import Game
-from tabletop.lineup import Agent, ArrayAgent, CompiledAgent, Lineup
+from tabletop.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.moves import Move
 from tabletop.records import mirror
 from tabletop.rng import Rng, seed_stream
 from tabletop.ruleset import Ruleset
 from tabletop.turn import Turn
+
+BASELINE = "heuristic_v1"
+"""The heuristics' name with its version. They are frozen: a better player gets a new name."""
 
 
 class Tuned(NamedTuple):
@@ -55,8 +60,12 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
     name = text.strip().lower()
     if name == "random":
         return CompiledAgent(name)
-    if name in built_in(rules):
-        return _compiled(Tuned(name, name, {}), rules)
+    if (style := name.replace(BASELINE, "heuristic", 1)) in built_in(rules):
+        return _compiled(Tuned(name, style, {}), rules)
+    if name == "pretrained":
+        return load_policy(pretrained_file(rules), name, rules)
+    if name.partition(":")[0] == "search":
+        return _search(name, rules)
     file, _, class_name = text.rpartition(":")
     if file.lower().endswith(".py"):
         return python_agent(load_class(Path(file).expanduser(), class_name), text)
@@ -68,12 +77,19 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
     raise _unknown_agent(text, rules)
 
 
+def _search(name: str, rules: Ruleset) -> PythonAgent:
+    _, colon, text = name.partition(":")
+    given = (int(text) if text.isdecimal() and len(text) < 20 else text) if colon else BUDGET
+    budget = whole_number("The budget in search:BUDGET", given, 1, 10**9)
+    return PythonAgent(name, "flat", lambda: Search(rules, budget))
+
+
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     if "/" in text or Path(text).suffix:
         return ValueError(
             f"There is no policy at {text}: it must be a .safetensors file or a folder with {POLICY_FILE}."
         )
-    names = ["random", *built_in(rules)]
+    names = ["random", *built_in(rules), "search", "pretrained"]
     near = suggestion(text, names) or suggestion(f"heuristic:{text}", [name for name in names if text.lower() in name])
     return ValueError(
         f"Unknown agent {text!r}.{near} An agent of {rules.name} is one of {', '.join(names)}, "

@@ -39,6 +39,12 @@ def _seed_seats(streams: Records, rows: Ints, seeds: Ints) -> None:
 
 
 @kernel
+def _copy_states(states: Records, sources: Ints, copies: Records) -> None:
+    for index in range(len(sources)):
+        copies[index] = states[sources[index]]
+
+
+@kernel
 def _draw_uniforms(streams: Records, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
     for index in range(len(rows)):
         draws[index] = uniform(streams[rows[index], seats[index]])
@@ -120,6 +126,14 @@ class Arena:
 
     def deal(self, rows: Ints, seeds: Ints) -> None:
         self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+        self._seat(rows, seeds)
+
+    def take_up(self, states: Records, sources: Ints, seeds: Ints) -> None:
+        """Start the first tables from copies of `states[sources]`. The seeds are for the agents' own streams."""
+        _copy_states(states, sources, self.states)
+        self._seat(np.arange(len(sources)), seeds)
+
+    def _seat(self, rows: Ints, seeds: Ints) -> None:
         _seed_seats(self._streams, rows, seeds)
         self.seeds[rows] = seeds
         self.seating[rows] = self.lineup.seating(self.states)[rows]
@@ -132,19 +146,24 @@ class Arena:
 
     def play(self, rows: Ints) -> None:
         """Play these games until each is over or waits for the learner."""
+        while len(rows):
+            rows = self.advance(rows)
+
+    def advance(self, rows: Ints) -> Ints:
+        """One round of `play`, in which each network is asked once. Give the games that have further to go."""
         if self._has_bots:
             for row in rows.tolist():  # one at a time, so that an object which plays sees whole games in order
                 self._play_with_bots(row)
-            return
-        while len(rows):
-            self._run(rows)
-            movers = self.states["mover"][rows].astype(np.int64)
-            agents = self.seating[rows, movers]
-            asked = (movers != NO_SEAT) & (agents != self.learner)
-            rows, movers, agents = rows[asked], movers[asked], agents[asked]
-            for index, agent in enumerate(self.lineup.agents):
-                if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
-                    self._ask_arrays(agent, rows[theirs], movers[theirs])
+            return rows[:0]
+        self._run(rows)
+        movers = self.states["mover"][rows].astype(np.int64)
+        agents = self.seating[rows, movers]
+        asked = (movers != NO_SEAT) & (agents != self.learner)
+        rows, movers, agents = rows[asked], movers[asked], agents[asked]
+        for index, agent in enumerate(self.lineup.agents):
+            if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
+                self._ask_arrays(agent, rows[theirs], movers[theirs])
+        return rows
 
     def _run(self, rows: Ints) -> None:
         _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(

@@ -1,0 +1,7 @@
+"""The network that self-play trains. It is built from a game's observation layout, and plays without torch.
+
+wiring      which numbers of an observation describe which seat, and which actions aim at one
+layers      the network itself, written once for NumPy and torch
+arithmetic  compiled matrix products and sampling
+players     networks as agents
+"""

@@ -1,0 +1,87 @@
+"""Compiled matrix products and sampling.
+
+Unlike BLAS, these round a row alike whatever else is in the batch, so a game does not depend on its neighbours.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.engine import Ints, Mask
+from tabletop.kernels import kernel
+
+Floats: TypeAlias = NDArray[np.float32]
+
+
+def linear(inputs: Floats, weight: Floats, bias: Floats) -> Floats:
+    """`inputs @ weight + bias`, along the last axis."""
+    rows = inputs.reshape(-1, len(weight))
+    outputs = np.empty((len(rows), len(bias)), np.float32)
+    _linear(rows, weight, bias, np.empty(len(weight), np.uint64), outputs)
+    return outputs.reshape(*inputs.shape[:-1], len(bias))
+
+
+@kernel
+def _linear(inputs: Floats, weight: Floats, bias: Floats, used: NDArray[np.uint64], outputs: Floats) -> None:
+    """Most inputs are zero and are skipped. The rest go four at a time, which saves trips through `out`."""
+    for row in range(len(inputs)):
+        values, out, count = inputs[row], outputs[row], 0
+        for index in range(len(values)):
+            used[count] = index
+            count += int(values[index] != 0)
+        for column in range(len(bias)):
+            out[column] = bias[column]
+        for first in range(0, count - 3, 4):
+            i, j, k, m = used[first], used[first + 1], used[first + 2], used[first + 3]
+            a, b, c, d = values[i], values[j], values[k], values[m]
+            for column in range(len(bias)):
+                near = a * weight[i, column] + b * weight[j, column]
+                out[column] += near + (c * weight[k, column] + d * weight[m, column])
+        for last in range(count - count % 4, count):
+            i, a = used[last], values[used[last]]
+            for column in range(len(bias)):
+                out[column] += a * weight[i, column]
+
+
+def chances_of(logits: Floats, legal: Mask) -> Floats:
+    """The softmax of each row's legal entries."""
+    chances = np.zeros(logits.shape, np.float32)
+    _softmax(logits, legal, chances)
+    return chances
+
+
+@kernel
+def _softmax(logits: Floats, legal: Mask, chances: Floats) -> None:
+    for row in range(len(legal)):
+        highest, total = -math.inf, 0.0
+        for column in range(legal.shape[1]):
+            if legal[row, column]:
+                highest = max(highest, float(logits[row, column]))
+        for column in range(legal.shape[1]):
+            if legal[row, column]:
+                chances[row, column] = math.exp(float(logits[row, column]) - highest)
+                total += float(chances[row, column])
+        for column in range(legal.shape[1]):
+            if legal[row, column]:
+                chances[row, column] = float(chances[row, column]) / total
+
+
+def sample(chances: Floats, draws: NDArray[np.float64]) -> Ints:
+    """A column for each row, given a uniform random number for each."""
+    columns = np.zeros(len(draws), np.int64)
+    _sample(chances, draws, columns)
+    return columns
+
+
+@kernel
+def _sample(chances: Floats, draws: NDArray[np.float64], columns: Ints) -> None:
+    for row in range(len(draws)):
+        left = float(draws[row])
+        for column in range(chances.shape[1]):
+            if chances[row, column] > 0:
+                columns[row] = column  # the last one also takes what rounding leaves over
+                left -= float(chances[row, column])
+                if left < 0:
+                    break

@@ -1,0 +1,28 @@
+"""The shipped policies. Beside each is the settings file that made it."""
+
+import json
+from pathlib import Path
+
+import safetensors
+
+from agents.games import rules_of
+from tabletop.ruleset import Ruleset
+
+FOLDER = Path(__file__).parent
+
+
+def pretrained_file(rules: Ruleset) -> Path:
+    """The shipped policy that was trained on these cards and this layout. Other options may differ."""
+    covered = []
+    for file in sorted(FOLDER.glob(f"{rules.name}*.safetensors")):
+        with safetensors.safe_open(file, "numpy") as opened:
+            metadata = opened.metadata()
+        options = json.loads(metadata["settings"])["options"]
+        theirs = rules_of(rules.name, **options)
+        if (len(theirs.actions), theirs.layout().shapes) == (len(rules.actions), rules.layout().shapes):
+            return file
+        covered.append(", ".join(f"{name}={value!r}" for name, value in options.items()) or "the default options")
+    raise ValueError(
+        f"No pretrained policy fits these options of {rules.name}. There is one for each of: {'; '.join(covered)}. "
+        f"Train your own with: renegade train {rules.name} --algo selfplay"
+    )

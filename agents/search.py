@@ -1,0 +1,125 @@
+"""Search by rollouts: try each move in worlds that fit what the seat knows, and let the heuristic play them out."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.games import heuristics_of, readings_of
+from agents.insight import role_beliefs
+from tabletop.arena import Arena
+from tabletop.engine import Ints
+from tabletop.kernels import kernel
+from tabletop.lineup import CompiledAgent, Lineup
+from tabletop.records import Records, mirror
+from tabletop.rng import MAX_SEED, Rng
+from tabletop.ruleset import Ruleset
+from tabletop.turn import Turn
+
+BUDGET = 20_000
+"""Simulated decisions for each move. The batch of rollouts that passes it is the last."""
+
+_MOST_RIVALS = 11  # of the heuristic's move; more are thinned at random
+_ROLLOUTS_AT_ONCE = 24
+_MOST_TRIES = 40  # at one plausible world
+_LEAST_CHANCE = 0.01  # of any role, since the heuristic may misread a player
+# Before any rollout, a rival is taken to win this much less often than the heuristic's move, give or take the spread.
+_PRIOR_GAIN, _PRIOR_SPREAD = -0.02, 0.04
+
+
+class Search:
+    """A bot. It is given a resampled game like any other, so it cannot see the true state."""
+
+    def __init__(self, rules: Ruleset, budget: int = BUDGET) -> None:
+        self.budget, self._rules, self._heuristics = budget, rules.public, heuristics_of(rules)
+        self._heuristic = CompiledAgent("heuristic", self._heuristics.weights_type.array())
+        self._arena = Arena(Lineup(self._rules, self._heuristics, [self._heuristic], {}, {}), _ROLLOUTS_AT_ONCE)
+        self.spent = 0  # simulated decisions, on the last move
+
+    def act(self, turn: Turn) -> int:
+        usual = self._usual_move(turn)
+        rivals = turn.rng.permutation([action for action in turn.legal_actions if action != usual])[:_MOST_RIVALS]
+        chances, at_first = self.beliefs(turn), len(rivals)
+        totals, squares, scores = np.zeros((3, at_first))
+        worlds = self.spent = 0
+        while len(rivals) and self.spent < self.budget:
+            wins = self._roll_out(turn, chances, np.append(rivals, usual))
+            gains = wins[:, :-1] - wins[:, -1:]
+            worlds, totals, squares = worlds + len(gains), totals + gains.sum(0), squares + (gains**2).sum(0)
+            scores = _expected_gains(totals, squares, worlds)
+            # The field narrows to one rival as the budget is spent.
+            best = np.argsort(-scores, kind="stable")[: math.ceil(at_first ** (1 - 1.2 * self.spent / self.budget))]
+            rivals, totals, squares, scores = rivals[best], totals[best], squares[best], scores[best]
+        return int(rivals[0]) if len(rivals) and scores[0] > 0 else usual
+
+    def _usual_move(self, turn: Turn) -> int:
+        heuristics, stream = self._heuristics, Rng.array(counter=turn.rng.integers(MAX_SEED))
+        weights, mind = heuristics.weights_type.array()[0], heuristics.mind_type.array()[0]
+        return int(heuristics.choose(mirror(turn.world.states), weights, mind, stream[0]))
+
+    def beliefs(self, turn: Turn) -> NDArray[np.float64]:
+        """How well each role fits each seat's public behaviour, with 1 for the best fit."""
+        chances = role_beliefs(self._heuristic, self._rules, turn.world.states, np.zeros(1, np.int64))
+        assert chances is not None
+        fits: NDArray[np.float64] = np.maximum(chances[0], _LEAST_CHANCE)
+        return fits / np.max(fits, 1, keepdims=True)
+
+    def worlds(self, turn: Turn, fits: NDArray[np.float64], count: int) -> Records:
+        """Resampled games, each as likely as the product of its roles' fits."""
+        rules = self._rules
+        states = np.zeros(count + 1, rules.state_type.DTYPE)
+        draw = _world_drawer(rules.engine.resample, readings_of(rules).role_of)
+        draw(
+            turn.world.states,
+            fits,
+            turn.rng.integers(MAX_SEED, size=(count, _MOST_TRIES)),
+            turn.rng.random((count, _MOST_TRIES, 2)),
+            states,
+        )
+        return states[1:]
+
+    def _roll_out(self, turn: Turn, fits: NDArray[np.float64], actions: Ints) -> NDArray[np.float64]:
+        """The seat's share of the win, by world and action. In one world all actions meet the same luck."""
+        count, arena = _ROLLOUTS_AT_ONCE // len(actions), self._arena
+        rows = np.arange(count * len(actions))
+        seeds = turn.rng.integers(MAX_SEED, size=count)
+        arena.take_up(self.worlds(turn, fits, count), rows // len(actions), seeds.repeat(len(actions)))
+        arena.actions[rows] = np.tile(actions, count)
+        arena.play(rows)
+        self.spent += int(arena.decisions[rows].sum())
+        return np.reshape(arena.states["win_shares"][rows, turn.seat], (count, -1))
+
+
+def _expected_gains(totals: NDArray[np.float64], squares: NDArray[np.float64], worlds: int) -> NDArray[np.float64]:
+    """Each rival's mean gain, shrunk towards the prior by how noisy it is."""
+    variance = ((squares + 1) / (worlds + 2) - (totals / (worlds + 2)) ** 2) / worlds
+    return _PRIOR_GAIN + (totals / worlds - _PRIOR_GAIN) * _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + variance)
+
+
+@cache
+def _world_drawer(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
+    @kernel
+    def draw(
+        known: Records, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Records
+    ) -> None:
+        """Rejection sampling into `states[1:]`. If every try is rejected, one is kept in proportion to its fit."""
+        for world in range(len(seeds)):
+            total = 0.0
+            for attempt in range(seeds.shape[1]):
+                states[0] = known[0]
+                resample(states, known[0].mover, seeds[world, attempt])
+                fit = 1.0
+                for seat in range(known[0].seats):
+                    if role_of(states[0], seat) >= 0:
+                        fit *= fits[seat, role_of(states[0], seat)]
+                total += fit
+                accepted = dice[world, attempt, 0] < fit
+                if accepted or dice[world, attempt, 1] * total < fit:
+                    states[world + 1] = states[0]
+                if accepted:
+                    break
+
+    return draw

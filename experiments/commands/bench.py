@@ -1,0 +1,29 @@
+"""`renegade bench`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from agents.extras import require
+from experiments.commands import AsJson
+
+app = typer.Typer()
+
+
+@app.command("bench")
+def bench_command(
+    rounds: Annotated[int, typer.Option(help="Interleaved runs of every measurement; the median is reported.")] = 21,
+    seconds: Annotated[float, typer.Option(help="The length of each run.")] = 0.2,
+    starts: Annotated[bool, typer.Option(help="Also time cold and warm starts, which takes minutes.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Measure decisions a second beside PettingZoo's and OpenSpiel's card games."""
+    require("bench", "renegade bench")
+    from experiments.bench.suite import print_results, run_suite
+
+    figures = run_suite(rounds, seconds, starts)
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    else:
+        print_results(figures)

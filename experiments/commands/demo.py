@@ -1,0 +1,21 @@
+"""`renegade demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from experiments import demo
+from experiments.commands import Games
+
+app = typer.Typer()
+
+
+@app.command("demo")
+def demo_command(
+    steps: Annotated[int, typer.Option(help="How many decisions to train on.")] = demo.STEPS,
+    games: Games = demo.GAMES,
+    out: Annotated[Path | None, typer.Option(help="The folder for the results. By default one under runs/.")] = None,
+) -> None:
+    """Train a Renegade, pit it against the heuristic and a random one, and plot win rates by role."""
+    demo.run_demo(out, steps, games)

@@ -1,0 +1,118 @@
+"""`renegade match`, `compare` and `merge`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agents.games import rules_of
+from experiments import results
+from experiments.commands import (
+    AGENT_HELP,
+    WITH_GAME_OPTIONS,
+    AsJson,
+    GameName,
+    Games,
+    Ray,
+    Seats,
+    Seed,
+    Table,
+    WorkerCount,
+    options_of,
+)
+from experiments.comparisons import compare
+from experiments.flags import seat_agents
+from experiments.matches import summarise_match
+from experiments.reports import match_report, print_comparison, print_match
+from experiments.stats import Summary
+from tabletop.ruleset import Json
+
+app = typer.Typer()
+
+
+def _print_report(report: Json, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        print_match(report)
+
+
+@app.command("match", **WITH_GAME_OPTIONS)
+def match_command(
+    context: typer.Context,
+    game: GameName,
+    table: Table = "heuristic",
+    seats: Seats = None,
+    games: Games = 10_000,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="Write the rows to this Parquet file. A killed run resumes.")] = None,
+    workers: WorkerCount = 1,
+    ray: Ray = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Play one of N ranges of the games.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play agents against each other, and report win rates with 95% intervals."""
+    where: dict[str, Any] = {"out": out, "workers": workers, "ray": ray, "shard": shard, "progress": True}
+    options = options_of(context, game)
+    report = summarise_match(game, table=table, seats=seat_agents(seats), games=games, seed=seed, **where, **options)
+    _print_report(report, as_json)
+
+
+@app.command("compare", **WITH_GAME_OPTIONS)
+def compare_command(
+    context: typer.Context,
+    game: GameName,
+    first: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    second: Annotated[str, typer.Argument(help="The agent to measure it against.")],
+    role: Annotated[
+        str | None, typer.Option(help="A role or a seat's number. By default each role, or seat 0.")
+    ] = None,
+    table: Table = "heuristic",
+    seats: Seats = None,
+    games: Games = 10_000,
+    seed: Seed = 0,
+    workers: WorkerCount = 1,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give the paired difference in win rate of two agents, on the same deals in the same place."""
+    first, second, *context.args = _agents_first([first, second, *context.args], rules_of(game).options)
+    more: dict[str, Any] = {"workers": workers, "ray": ray, "progress": True, **options_of(context, game)}
+    rows = compare(
+        game, first, second, role=role, table=table, seats=seat_agents(seats), games=games, seed=seed, **more
+    )
+    if as_json:
+        print(json.dumps(rows.to_dicts(), indent=2))
+    else:
+        print_comparison(rows)
+
+
+def _agents_first(words: list[str], defaults: Json) -> list[str]:
+    """Typer does not know a game's flags, and takes them for the agents if they come before those."""
+    switches = {f"--{no}{name}" for name, value in defaults.items() if isinstance(value, bool) for no in ("", "no-")}
+    agents, flags, is_value = [], [], False
+    for word in words:
+        if is_value or word.startswith("--"):
+            flags.append(word)
+            is_value = not is_value and "=" not in word and word not in switches
+        else:
+            agents.append(word)
+    if len(agents) != 2:
+        raise ValueError(f"compare takes two agents, and was given {len(agents)}: {' '.join(words)}")
+    return agents + flags
+
+
+@app.command("merge")
+def merge_command(
+    shards: Annotated[list[Path], typer.Argument(help="The files of all the shards of one match.")],
+    out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
+    as_json: AsJson = False,
+) -> None:
+    """Join the shards of a match, and report on the whole."""
+    head = results.merge_results(shards, out)
+    rules = rules_of(head["env_id"].rpartition("_")[0], **head["options"])
+    summary = Summary.empty(rules.ratios)
+    for rows in results.read_in_parts(out):
+        summary.add(rows)
+    _print_report(match_report(results.settings_in(head), summary, rules), as_json)

@@ -1,0 +1,72 @@
+"""Muon (Jordan and others, 2024) for the hidden layers' matrices, and Adam for the rest.
+
+Muon evens out the directions of each step, so that rare cards and characters are learned as fast as common ones.
+torch has one too, but it works in bfloat16, which most processors are very slow at.
+"""
+
+from collections.abc import Mapping
+
+import torch
+
+from agents.network.arithmetic import Floats
+
+PREFIX = "training.optimiser"
+_MOMENTUM = 0.9
+_MAX_GRADIENT = 1.0
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ROUNDS = 3
+_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+
+
+class Optimiser:
+    def __init__(self, parameters: Mapping[str, torch.Tensor]) -> None:
+        self._all = parameters
+        matrices = [name for name in parameters if name.endswith(".weight") and "_head." not in name]
+        self._momenta = {name: torch.zeros_like(parameters[name]) for name in matrices}
+        self._rest = {name: parameter for name, parameter in parameters.items() if name not in matrices}
+        self._adam = torch.optim.Adam(self._rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True)
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Follow the gradients, and clear them."""
+        torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.step()
+        for name, momentum in self._momenta.items():
+            matrix = self._all[name]
+            if matrix.grad is not None:
+                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                # The factor makes the step as large as Adam's, so that one rate serves both.
+                matrix.sub_(
+                    _evened(matrix.grad.lerp_(momentum, _MOMENTUM)), alpha=rate * 0.2 * max(matrix.shape) ** 0.5
+                )
+        for parameter in self._all.values():
+            parameter.grad = None
+
+    def state(self) -> dict[str, Floats]:
+        tensors = {f"{name}.momentum": momentum for name, momentum in self._momenta.items()}
+        for name, parameter in self._rest.items():
+            tensors |= {f"{name}.{key}": value for key, value in self._adam.state.get(parameter, {}).items()}
+        return {f"{PREFIX}.{name}": tensor.cpu().numpy() for name, tensor in tensors.items()}
+
+    def restore(self, tensors: Mapping[str, Floats]) -> None:
+        for name, momentum in self._momenta.items():
+            momentum.copy_(torch.tensor(tensors[f"{PREFIX}.{name}.momentum"]))
+        state = {}
+        for index, name in enumerate(self._rest):
+            if f"{PREFIX}.{name}.step" in tensors:
+                saved = {key: torch.tensor(tensors[f"{PREFIX}.{name}.{key}"]) for key in _ADAM_STATE}
+                state[index] = saved | {"step": saved["step"].reshape(())}
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+
+
+def _evened(matrix: torch.Tensor) -> torch.Tensor:
+    """The matrix with its singular values pushed towards 1, by Newton and Schulz's iteration."""
+    if len(matrix) > matrix.shape[1]:
+        return _evened(matrix.T).T
+    first, third, fifth = _NEWTON_SCHULZ
+    matrix = matrix / (torch.linalg.vector_norm(matrix) + 1e-12)
+    for _ in range(_ROUNDS):
+        square = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(square, square, square, beta=third, alpha=fifth), matrix, beta=first)
+    return matrix

@@ -1,0 +1,145 @@
+"""The settings of a self-play run."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from agents.games import rules_of
+from agents.names import make_agent, place_named
+from agents.network.layers import MESSAGE
+from experiments.settings_files import number
+from tabletop.checks import flag, known_keys, listed, look_up, plain, whole_number
+from tabletop.rewards import RewardChoice, Shaping
+from tabletop.ruleset import Ruleset
+from tabletop.state import MAX_SEATS
+
+SELF, PAST = "self", "past"
+
+_WHOLE_NUMBERS = {
+    "steps": (1, 10**12),
+    "seed": (0, 2**32 - 1),
+    "imitation_steps": (0, 10**12),
+    "games_at_once": (1, 2**16),
+    "minibatch": (2, 2**20),
+    "epochs": (1, 100),
+    "seat_width": (MESSAGE, 2048),
+    "width": (1, 4096),
+    "checkpoints": (1, 10_000),
+    "evaluation_games": (0, 10**8),
+    "threads": (1, 1024),
+}
+_SHARES = ("learning_rate", "imitation_rate", "entropy", "gae_lambda", "value_lambda", "clip")
+_LOSS_WEIGHTS = ("value_weight", "role_weight")
+
+
+@dataclass(frozen=True)
+class Settings:
+    game: str
+    options: Mapping[str, Any] = field(default_factory=dict)  # the game's own
+    table_sizes: Sequence[int] = ()  # one is drawn for each batch; by default `players` if given, else every size
+    role: str | int | None = None  # the learner's role or seat; by default drawn for each game
+    # Each agent's share of the games. At a table of "self" every seat learns; "past" is an earlier checkpoint.
+    opponents: Mapping[str, float] = field(default_factory=lambda: {"heuristic": 0.85, SELF: 0.08, PAST: 0.07})
+    encoder: str = "flat"  # or "oracle", as an upper bound
+    reward: RewardChoice = "win"
+    steps: int = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
+    seed: int = 0
+
+    imitation_steps: int = 600_000  # the first steps copy the heuristic; at most a fifth of the run
+    imitation_rate: float = 0.012  # their learning rate
+    hidden_critic: bool = True  # whether advantages come from a critic that also sees hidden roles and cards
+    role_weight: float = 0.5  # of the loss for predicting hidden roles
+
+    games_at_once: int = 512  # in one batch
+    minibatch: int = 1024
+    epochs: int = 1
+    learning_rate: float = 3e-3  # falls to zero
+    entropy: float = 0.03  # falls to zero
+    gae_lambda: float = 0.7  # low, because one game's result says little about one move
+    value_lambda: float = 0.9  # higher for the value's targets, so that results reach early decisions soon
+    clip: float = 0.2
+    value_weight: float = 1.0
+    seat_width: int = 48
+    width: int = 144
+
+    checkpoints: int = 10  # evenly spaced; each is evaluated, and becomes a past opponent
+    evaluation_games: int = 1000  # deals for each role; 0 for no evaluation
+    device: str = "cpu"  # of the updates; games are always played on the processor
+    threads: int = 1  # torch's; so small a network gains little from more
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        values = known_keys("setting", given, [each.name for each in dataclasses.fields(cls)])
+        if "game" not in values:
+            raise ValueError("The settings name no game.")
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        """Check everything now, and keep each value in its plain form."""
+        clean: dict[str, Any] = {
+            name: whole_number(name, getattr(self, name), *_WHOLE_NUMBERS[name]) for name in _WHOLE_NUMBERS
+        }
+        clean |= {name: number(name, getattr(self, name), 0, 1) for name in _SHARES}
+        clean |= {name: number(name, getattr(self, name), 0) for name in _LOSS_WEIGHTS}
+        options = known_keys("option", self.options, rules_of(self.game).options)
+        rules = rules_of(self.game, **options)
+        Shaping(rules, self.reward)
+        sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
+        clean |= {
+            "game": rules.name,
+            "options": {name: rules.options[name] for name in options},
+            "table_sizes": sizes or ([rules.players] if "players" in options else self._possible_sizes(options)),
+            "role": None if self.role is None else place_named(rules, self.role),
+            "opponents": _shares(self.opponents, rules),
+            "encoder": look_up("encoder for self-play", self.encoder, {"flat": "flat", "oracle": "oracle"}),
+            "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
+            "hidden_critic": flag("hidden_critic", self.hidden_critic),
+            "device": str(self.device).strip().lower(),
+        }
+        for name, value in clean.items():
+            object.__setattr__(self, name, value)
+        for size in self.table_sizes:
+            self._check_size(size, options)
+
+    def _possible_sizes(self, options: Mapping[str, Any]) -> list[int]:
+        sizes = []
+        for size in range(1, MAX_SEATS + 1):
+            with contextlib.suppress(ValueError):
+                self._check_size(size, options)
+                sizes.append(size)
+        return sizes
+
+    def _check_size(self, size: int, options: Mapping[str, Any]) -> None:
+        rules = rules_of(self.game, **{**options, "players": size})
+        if self.role is not None:
+            place_named(rules, self.role)
+
+    def rules(self, players: int | None = None) -> Ruleset:
+        """The rules at one table size; by default at the size that is evaluated."""
+        usual = rules_of(self.game, **self.options).players
+        players = players or (usual if usual in self.table_sizes else self.table_sizes[0])
+        return rules_of(self.game, **{**self.options, "players": players})
+
+    def as_data(self) -> dict[str, Any]:
+        """What the run's settings file holds. Of a reward function it can hold the name alone."""
+        data = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        if callable(self.reward):
+            data["reward"] = f"function {getattr(self.reward, '__name__', type(self.reward).__name__)}"
+        return data
+
+
+def _shares(opponents: object, rules: Ruleset) -> dict[str, float]:
+    given = {opponents: 1} if isinstance(opponents, str | os.PathLike) else opponents
+    if not isinstance(given, Mapping) or not all(isinstance(name, str | os.PathLike) for name in given):
+        raise ValueError(f"opponents must map agents' names to their shares of the games, and is {opponents!r}.")
+    shares: dict[str, float] = {}
+    for key, share in given.items():
+        name = os.fspath(key)
+        name = plain(name) if plain(name) in (SELF, PAST) else make_agent(name, rules).name.removeprefix("oracle:")
+        shares[name] = shares.get(name, 0) + number(f"The share of {name}", share, 0)
+    if not sum(shares.values()):
+        raise ValueError("opponents must give some agent a share above zero.")
+    return shares
