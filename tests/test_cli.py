@@ -1,26 +1,10 @@
 import json
 import shlex
-import sys
 
 import pytest
 
 import experiments
-from experiments import cli
 from experiments.flags import game_options
-
-
-@pytest.fixture
-def renegade(monkeypatch, capsys, tmp_path):
-    """Runs a command line, and gives its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["renegade", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_match_prints_json_and_writes_rows(renegade):

@@ -1,0 +1,43 @@
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from experiments import cli
+
+_QUIET_BROWSER = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def renegade(monkeypatch, capsys, tmp_path):
+    """Runs a command line, and gives its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["renegade", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """The system's Chromium under Playwright, or else Playwright's own. Tests open `file://` pages in it."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        program = shutil.which("chromium") or shutil.which(driver.chromium.executable_path)
+        if program is None:
+            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+        chromium = driver.chromium.launch(executable_path=program, args=_QUIET_BROWSER)
+        yield chromium
+        chromium.close()
