@@ -18,7 +18,7 @@ from agents.network.layers import NUMPY, Weights, forward
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
 from experiments.runs import TRAINING_DEALS
-from experiments.selfplay.critic import Secrets, SecretWiring, informed_value
+from experiments.selfplay.critic import Secrets, informed_value
 from experiments.selfplay.settings import PAST, SELF, Settings
 from tabletop.arena import Arena
 from tabletop.encoders import make_encoder
@@ -44,7 +44,7 @@ class Experience(NamedTuple):
     """NumPy's arrays or torch's, with a row for each of the learner's decisions."""
 
     inputs: Inputs
-    secrets: Secrets
+    secrets: Any  # [decision, place, feature]
     hidden_roles: Any  # [decision, place, role]: the true role, where the mover did not know it
     column: Any  # the move that was made, or in imitation the heuristic's
     chance: Any  # that the network gave to its move
@@ -62,7 +62,7 @@ class _Step(NamedTuple):
     column: Ints
     chance: Floats
     inputs: Inputs
-    secrets: Secrets
+    secrets: Floats
 
 
 class Tables:
@@ -70,7 +70,7 @@ class Tables:
 
     def __init__(self, settings: Settings, players: int) -> None:
         self.settings, self.rules = settings, settings.rules(players)
-        self.wiring, self.secret_wiring = Wiring(self.rules, settings.encoder), SecretWiring(self.rules)
+        self.wiring, self.secrets = Wiring(self.rules, settings.encoder), Secrets(self.rules)
         self.forward_seconds = 0.0  # in the learner's own network, during the last batch
         self._oracle = make_encoder(self.rules, "oracle")  # the flat pieces come first, and the wiring reads no others
         self._shaping = Shaping(self.rules, settings.reward)
@@ -118,7 +118,7 @@ class Tables:
     def _decide(self, rows: Ints, seats: Ints, weights: Weights, imitating: bool, rng: np.random.Generator) -> _Step:
         states, wiring = self._arena.states, self.wiring
         observations, masks = self._oracle.many(states, rows, seats)
-        inputs, secrets = wiring.inputs(observations, masks), self.secret_wiring.secrets(observations)
+        inputs, secrets = wiring.inputs(observations, masks), observations.take(self.secrets.all, 1)
         started = time.perf_counter()
         outputs = forward(weights, inputs, _BLAS)
         value = informed_value(weights, outputs, secrets, _BLAS) if self.settings.hidden_critic else outputs.value
@@ -130,7 +130,7 @@ class Tables:
             owner=rows * self.rules.players + seats,
             value=value,
             tallies=self.rules.tallies(states)[rows, seats] if self._shaping else np.zeros(0),
-            hidden_roles=observations.take(self.secret_wiring.roles, 1) - observations.take(wiring.known_roles, 1),
+            hidden_roles=observations.take(self.secrets.roles, 1) - observations.take(wiring.known_roles, 1),
             # Even in imitation the network makes its own moves, and so learns to recover from its own mistakes.
             column=wiring.column_of[self._advice(rows, rng)] if imitating else columns,
             chance=chances[np.arange(len(rows)), columns],

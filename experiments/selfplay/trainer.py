@@ -69,7 +69,7 @@ class Trainer:
         tables, widths = self.tables[self.rules.players], (settings.seat_width, settings.width)
         shapes = layer_shapes(tables.wiring, *widths)
         if settings.hidden_critic:
-            shapes |= tables.secret_wiring.layer_shapes(*widths)
+            shapes |= tables.secrets.layer_shapes(settings.seat_width)
         self.learner = Learner(settings, fresh_weights(shapes, np.random.default_rng(settings.seed)))
 
     def run(self, show_progress: bool) -> None:
