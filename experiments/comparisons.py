@@ -1,6 +1,7 @@
 """The paired comparison of two agents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -27,55 +28,84 @@ def compare(
     workers: int = 1,
     ray: str | None = None,
     progress: bool = False,
+    average: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
     """Put two agents in the same place, on the same deals, against the same table.
 
     role: a role or a seat's number. By default each role in turn, or seat 0 in a game without lasting roles.
+    average: add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
 
     A row has both win rates and `difference`, the first less the second, with the interval of that paired difference.
     """
     base, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
-    places = [place_named(base.rules, role)] if role is not None else _every_place(base)
+    places = [place_named(base.rules, role)] if role is not None else _every_place(base, average)
     for place in places:
         if place in {place_named(base.rules, key) for key in seats or {}}:
             raise ValueError(f"{place!r} is being compared, so it cannot also be given an agent: choose a role.")
-    pairs = [(place, base.with_agent(place, first), base.with_agent(place, second)) for place in places]
+    sides = [(base.with_agent(place, first), base.with_agent(place, second)) for place in places]
+    parts = max((plan.parts() for plan in sides[0]), key=len)
+    played = pool.map(play_part, ((plan, part) for part in parts for pair in sides for plan in pair))
+    pairs, mean = [_Pair() for _ in places], _Pair()
     with progress_bar("Comparing", 2 * base.games * len(places), progress) as advance:
-        return pl.DataFrame([_compare_at(*pair, pool, advance) for pair in pairs])
+        for part in parts:
+            deals = [
+                _by_deal(place, plan, next(played), next(played))
+                for place, (plan, _) in zip(places, sides, strict=True)
+            ]
+            for pair, own in zip(pairs, deals, strict=True):
+                pair.add(own)
+            # The roles share their deals, so the mean is taken within each deal.
+            mean.add(pl.concat(deals).group_by("game", maintain_order=True).mean())
+            advance(2 * len(part) * len(places))
+        next(played, None)  # lets the workers close in good order
+    rows = [_row(place, plans, pair) for place, plans, pair in zip(places, sides, pairs, strict=True)]
+    if average and len(places) > 1:
+        column = "role" if "role" in rows[0] else "seat"
+        rows = [*(rows if column == "role" else []), _row(places[0], sides[0], mean) | {column: "average"}]
+    return pl.DataFrame(rows)
 
 
-def _every_place(plan: Plan) -> list[str | int]:
+def _every_place(plan: Plan, all_seats: bool) -> list[str | int]:
     roles = sorted(set(plan.rules.roles(plan.rules.blank)[0].tolist()) - {-1})
-    return [plan.rules.role_names[role] for role in roles] or [0]
+    return [plan.rules.role_names[role] for role in roles] or list(range(plan.rules.players if all_seats else 1))
 
 
-def _compare_at(place: str | int, first: Plan, second: Plan, workers: Workers, advance: Callable[[int], None]) -> Json:
-    column = "role" if isinstance(place, str) else "seat"
+def _by_deal(place: str | int, plan: Plan, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """Each agent's share of the win in each deal, and the share of the two games that were truncated."""
     # A seat that is given an agent by number keeps it, whatever its role.
-    theirs = (pl.col(column) == place) & ~pl.col("seat").is_in([seat for seat in first.lineup.by_seat if seat != place])
-    parts = workers.map(play_part, ((plan, part) for part in first.parts() for plan in (first, second)))
-    sums, truncated = [Sums(), Sums()], 0
-    games, total, squares = 0, 0.0, 0.0
-    for pair in zip(parts, parts, strict=True):
-        shares = []
-        for side, rows in enumerate(pair):
-            advance(len(rows) // first.rules.players)
-            truncated += len(rows.filter(pl.col("outcome") == "truncated", pl.col("seat") == 0))
-            own = rows.filter(theirs).group_by("game", maintain_order=True).agg(pl.col("win_share").mean())
-            for part in sum_by(own.with_columns(all=0), ["all"], pl.col("win_share"), pl.lit(1)).values():
-                sums[side] = sums[side].plus(part)
-            shares.append(own["win_share"])
-        gap = shares[0] - shares[1]
-        games, total, squares = games + len(gap), total + float(gap.sum()), squares + float((gap * gap).sum())
-    if games == 0:
+    taken = pl.col("seat").is_in([seat for seat in plan.lineup.by_seat if seat != place])
+    truncated = ((first["outcome"] == "truncated").cast(float) + (second["outcome"] == "truncated").cast(float)) / 2
+    rows = first.with_columns(first="win_share", second=second["win_share"], truncated=truncated)
+    theirs = rows.filter(pl.col("role" if isinstance(place, str) else "seat") == place, ~taken)
+    return theirs.group_by("game", maintain_order=True).agg(pl.col("first", "second", "truncated").mean())
+
+
+@dataclass
+class _Pair:
+    """Sums over deals, gathered part by part."""
+
+    sums: dict[str, Sums] = field(
+        default_factory=lambda: dict.fromkeys(("first", "second", "gap", "truncated"), Sums())
+    )
+
+    def add(self, deals: pl.DataFrame) -> None:
+        deals = deals.with_columns(gap=pl.col("first") - pl.col("second"), all=0)
+        for name in self.sums:
+            for part in sum_by(deals, ["all"], pl.col(name), pl.lit(1)).values():
+                self.sums[name] = self.sums[name].plus(part)
+
+
+def _row(place: str | int, plans: tuple[Plan, Plan], pair: _Pair) -> Json:
+    gap = pair.sums["gap"]
+    if gap.games == 0:
         raise ValueError(f"No game left a seat with the role {place!r} to the agents that are being compared.")
-    difference = difference_of(games, total, squares)
-    row: Json = {column: place}
-    for label, plan, own_sums in zip(("first", "second"), (first, second), sums, strict=True):
-        lineup, rate = plan.lineup, own_sums.rate()
+    row: Json = {"role" if isinstance(place, str) else "seat": place}
+    for label, plan in zip(("first", "second"), plans, strict=True):
+        lineup, rate = plan.lineup, pair.sums[label].rate()
         index = lineup.by_seat[place] if isinstance(place, int) else lineup.by_role[plan.rules.role_number(place)]
         row |= {label: lineup.agents[index].name, f"{label}_rate": rate.value}
         row |= {f"{label}_low": rate.low, f"{label}_high": rate.high}
-    row |= {"difference": difference.value, "low": difference.low, "high": difference.high, "games": games}
-    return row | {"truncation_rate": truncated / (2 * first.games)}
+    difference = difference_of(gap.games, gap.x, gap.xx)
+    row |= {"difference": difference.value, "low": difference.low, "high": difference.high, "games": gap.games}
+    return row | {"truncation_rate": pair.sums["truncated"].x / gap.games}

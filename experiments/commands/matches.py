@@ -68,6 +68,7 @@ def compare_command(
     role: Annotated[
         str | None, typer.Option(help="A role or a seat's number. By default each role, or seat 0.")
     ] = None,
+    average: Annotated[bool, typer.Option(help="Also give the mean over roles, or in Millions over seats.")] = False,
     table: Table = "heuristic",
     seats: Seats = None,
     games: Games = 10_000,
@@ -79,9 +80,8 @@ def compare_command(
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
     first, second, *context.args = _agents_first([first, second, *context.args], rules_of(game).options)
     more: dict[str, Any] = {"workers": workers, "ray": ray, "progress": True, **options_of(context, game)}
-    rows = compare(
-        game, first, second, role=role, table=table, seats=seat_agents(seats), games=games, seed=seed, **more
-    )
+    places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
+    rows = compare(game, first, second, games=games, seed=seed, **places, **more)
     if as_json:
         print(json.dumps(rows.to_dicts(), indent=2))
     else:
