@@ -13,7 +13,8 @@ from tabletop.engine import Ints, random_action
 from tabletop.events import ARCHIVE_AFTER, archive, archived_count
 from tabletop.game import Game
 from tabletop.kernels import Code, kernel
-from tabletop.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Lineup, PythonAgent
+from tabletop.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
+from tabletop.moves import Move
 from tabletop.records import Records, copy_of, mirror
 from tabletop.rng import Rng, seed_stream, uniform
 from tabletop.state import NO_SEAT
@@ -22,6 +23,7 @@ from tabletop.turn import Turn
 NO_ACTION = -1
 _FIRST_SEAT_STREAM = 16
 _NEVER = 2**62
+_FIRST_ROOM = 256  # for a game's moves; it doubles when it is full
 
 
 class Control(Code):
@@ -64,8 +66,10 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
         streams: Records,
         pause_at: Ints,
         decisions: Ints,
+        made: NDArray[np.int16],
     ) -> None:
-        """Make each game's waiting action, and play on until an outside agent has a real choice."""
+        """Make each game's waiting action, and play on until an outside agent has a real choice or `made` is full."""
+        room = made.shape[1]
         for index in range(len(rows)):
             row = rows[index]
             state, action = states[row], actions[row]
@@ -83,9 +87,13 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
                         action = random_action(state, rng)
                     else:
                         break
+                if room:
+                    made[row, decisions[row], 0], made[row, decisions[row], 1] = state.mover, action
                 apply(state, action)
                 action = NO_ACTION
                 decisions[row] += 1
+                if decisions[row] == room:
+                    break
 
     return run
 
@@ -99,10 +107,10 @@ def _control(agent: Agent) -> Control:
 class Arena:
     """Tables at which a lineup plays. A seat given to `learner` stops its game until `actions` holds its choice.
 
-    Forced moves are made here, so that no agent is asked about them.
+    Forced moves are made here, so that no agent is asked about them. With `keeps_moves`, `moves` gives them all.
     """
 
-    def __init__(self, lineup: Lineup, size: int) -> None:
+    def __init__(self, lineup: Lineup, size: int, keeps_moves: bool = False) -> None:
         self.lineup = lineup
         self.rules = rules = lineup.rules
         self.learner = len(lineup.agents)
@@ -111,6 +119,9 @@ class Arena:
         self.seating = np.zeros((size, rules.players), np.int64)
         self.actions = np.full(size, NO_ACTION, np.int64)
         self.decisions = np.zeros(size, np.int64)  # in each game so far, forced ones included
+        self.bot_calls = np.zeros((size, rules.players), np.int64)
+        self.fallbacks = np.zeros((size, rules.players), np.int64)  # the calls that a bot answered with a `Fallback`
+        self._made = np.zeros((size, _FIRST_ROOM if keeps_moves else 0, 2), np.int16)  # each move's seat and action
         self._streams = np.zeros((size, rules.players), Rng.DTYPE)
         self._controls = np.array([*map(_control, lineup.agents), Control.OUTSIDE], np.int64)
         self._minds = lineup.heuristics.mind_type.array()
@@ -141,6 +152,7 @@ class Arena:
         self.decisions[rows] = 0
         if self._has_bots:
             self._pause_at[rows] = ARCHIVE_AFTER
+            self.bot_calls[rows] = self.fallbacks[rows] = 0
             for row in rows.tolist():
                 self._earlier[row], self._bots[row] = b"", {}
 
@@ -165,7 +177,19 @@ class Arena:
                 self._ask_arrays(agent, rows[theirs], movers[theirs])
         return rows
 
+    def moves(self, row: int) -> list[tuple[int, Move]]:
+        """Each move of a game so far, with its seat."""
+        return [
+            (seat, self.rules.move(action, seat)) for seat, action in self._made[row, : self.decisions[row]].tolist()
+        ]
+
     def _run(self, rows: Ints) -> None:
+        self._run_compiled(rows)
+        while self._made.size and (self.decisions[rows] == self._made.shape[1]).any():
+            self._made = np.concatenate([self._made, np.zeros_like(self._made)], axis=1)
+            self._run_compiled(rows)
+
+    def _run_compiled(self, rows: Ints) -> None:
         _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
             self.states,
             rows,
@@ -177,6 +201,7 @@ class Arena:
             self._streams,
             self._pause_at,
             self.decisions,
+            self._made,
         )
 
     def _play_with_bots(self, row: int) -> None:
@@ -218,6 +243,8 @@ class Arena:
             self.actions[row] = game.legal_action(choice)
         except ValueError as error:
             raise ValueError(f"{where}, answered wrongly. {error}") from None
+        self.bot_calls[row, seat] += 1
+        self.fallbacks[row, seat] += isinstance(choice, Fallback)
 
     def _bot(self, agent: PythonAgent, row: int, seat: int) -> tuple[Bot, np.random.Generator]:
         if seat not in self._bots[row]:

@@ -80,6 +80,10 @@ class Game:
     def returns(self) -> list[float]:
         return list(mirror(self.states).returns[: self.players])
 
+    @property
+    def event_count(self) -> int:
+        return self._event_count
+
     def legal_actions(self) -> list[int]:
         state = mirror(self.states)
         return sorted(state.legal[: state.legal_count])
@@ -168,6 +172,11 @@ class Game:
     def events(self, seat: int | None = None) -> list[Json]:
         """The public events so far, with the private details that `seat` saw if one is given."""
         return self._describe(self._events_seen_by(_NO_WITNESS if seat is None else self._seat(seat)))
+
+    def all_events(self) -> list[Json]:
+        """The events so far with every private detail, for a spectator."""
+        self._archive()
+        return self._describe(from_bytes(self._earlier, Event.DTYPE))
 
     def tallies(self, seat: int) -> Json:
         """The running counts for one seat. They use hidden facts, such as the roles that it has damaged."""

@@ -40,6 +40,10 @@ class Bot(Protocol):
     def act(self, turn: Turn) -> int | str: ...
 
 
+class Fallback(str):
+    """A move that a bot makes because its own way of choosing failed. A match counts these."""
+
+
 @dataclass(frozen=True)
 class CompiledAgent:
     """Plays inside the engine: a heuristic with these weights, or at random if there are none."""
