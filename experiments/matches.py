@@ -8,13 +8,14 @@ from typing import Any
 import polars as pl
 
 from agents.games import rules_of
-from experiments.plans import Plan, play_part
+from agents.stored import policy_hashes
+from experiments.plans import RECORD_COLUMN, Plan, play_part
 from experiments.progress import progress_bar
-from experiments.reports import match_report
+from experiments.reports import empty_summary, match_report
 from experiments.results import PathLike, checked_destination
 from experiments.resume import stream_to_file
-from experiments.stats import Summary
 from experiments.workers import Workers
+from tabletop.game_records import writing_records
 from tabletop.ruleset import Json
 
 
@@ -28,6 +29,7 @@ def match(
     workers: int = 1,
     ray: str | None = None,
     out: PathLike | None = None,
+    record: PathLike | None = None,
     progress: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
@@ -37,10 +39,11 @@ def match(
     seats: maps a role, which means every seat that holds it, or a seat's number to an agent.
     workers, ray: local processes, or a cluster's address. The rows do not depend on them.
     out: also write the rows to this Parquet file.
+    record: also write every game's moves to this JSON Lines file.
     options: the game's own, such as `players`.
     """
-    plan = Plan(rules_of(game, **options), table, seats, games, seed)
-    return pl.concat(list(_parts(plan, range(plan.games), out, Workers(workers, ray), progress)))
+    plan = Plan(rules_of(game, **options), table, seats, games, seed, is_recorded=record is not None)
+    return pl.concat(list(_parts(plan, range(plan.games), out, record, Workers(workers, ray), progress)))
 
 
 def summarise_match(
@@ -53,6 +56,7 @@ def summarise_match(
     workers: int = 1,
     ray: str | None = None,
     out: PathLike | None = None,
+    record: PathLike | None = None,
     shard: str | None = None,
     progress: bool = False,
     **options: Any,
@@ -61,11 +65,11 @@ def summarise_match(
 
     shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
     """
-    plan = Plan(rules_of(game, **options), table, seats, games, seed)
+    plan = Plan(rules_of(game, **options), table, seats, games, seed, is_recorded=record is not None)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
-    summary = Summary.empty(plan.rules.ratios)
-    for rows in _parts(plan, shard_range(shard, plan.games), out, Workers(workers, ray), progress):
+    summary = empty_summary(plan.rules)
+    for rows in _parts(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress):
         summary.add(rows)
     return match_report(plan.settings(), summary, plan.rules)
 
@@ -80,13 +84,26 @@ def shard_range(shard: str | None, games: int) -> range:
     return range(games * index // count, games * (index + 1) // count)
 
 
-def _parts(plan: Plan, games: range, out: PathLike | None, workers: Workers, progress: bool) -> Iterator[pl.DataFrame]:
+def _parts(
+    plan: Plan, games: range, out: PathLike | None, record: PathLike | None, workers: Workers, progress: bool
+) -> Iterator[pl.DataFrame]:
+    if out is not None and record is not None and Path(out).resolve() == Path(record).resolve():
+        raise ValueError(f"The results and the record cannot both be written to {out}.")
     parts: Iterable[pl.DataFrame]
     if out is None:
         parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
     else:
         parts = stream_to_file(plan, games, checked_destination(Path(out)), workers)
+    if record is not None:
+        parts = _recording(parts, plan, len(games), checked_destination(record))
     with progress_bar("Playing", len(games), progress) as advance:
         for rows in parts:
             advance(len(rows) // plan.rules.players)
+            yield rows.drop(RECORD_COLUMN, strict=False)
+
+
+def _recording(parts: Iterable[pl.DataFrame], plan: Plan, games: int, path: Path) -> Iterator[pl.DataFrame]:
+    with writing_records(path, plan.rules, games, policy_hashes(plan.lineup)) as write:
+        for rows in parts:
+            write("".join(rows[RECORD_COLUMN].drop_nulls()))
             yield rows

@@ -13,13 +13,18 @@ import numpy as np
 import polars as pl
 
 from agents.names import files_of, make_lineup
+from agents.stored import policy_hashes
 from tabletop.arena import Arena
 from tabletop.checks import valid_seed, whole_number
 from tabletop.engine import deal_seeds
+from tabletop.game import game_at
+from tabletop.game_records import GameRecord
 from tabletop.lineup import CompiledAgent, Lineup, PythonAgent
 from tabletop.ruleset import Json, Ruleset
 
 MAX_GAMES = 10**12
+RECORD_COLUMN = "record"
+"""In the parts of a recorded match, each game's first row carries the lines of its record here."""
 _GAMES_AT_ONCE = 1024  # their states fit the processor's cache
 _SMALLEST_PART, _LARGEST_PART, _PARTS = 2048, 8192, 40
 _SMALLEST_PART_WITH_BOTS = 250
@@ -34,6 +39,7 @@ class Plan:
     seats: Mapping[Any, Any] | None
     games: int
     seed: int
+    is_recorded: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
@@ -96,10 +102,25 @@ class Plan:
 
     def play(self, games: range) -> pl.DataFrame:
         """A row for each seat of each of these games."""
-        arena = Arena(self.lineup, min(len(games), _GAMES_AT_ONCE))
-        starts = range(0, len(games), _GAMES_AT_ONCE)
-        chunks = [self._play_chunk(arena, games[start : start + _GAMES_AT_ONCE]) for start in starts]
-        return self._frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]})
+        if not self.is_recorded:
+            return self._play(games, keeps_moves=False)[0]
+        rows, records = self.play_and_record(games)
+        lines = [record.lines() if seat == 0 else None for record in records for seat in range(self.rules.players)]
+        return rows.with_columns(pl.Series(RECORD_COLUMN, lines, pl.String))
+
+    def play_and_record(self, games: range) -> tuple[pl.DataFrame, list[GameRecord]]:
+        return self._play(games, keeps_moves=True)
+
+    def _play(self, games: range, keeps_moves: bool) -> tuple[pl.DataFrame, list[GameRecord]]:
+        arena = Arena(self.lineup, min(len(games), _GAMES_AT_ONCE), keeps_moves)
+        chunks, records = [], []
+        for start in range(0, len(games), _GAMES_AT_ONCE):
+            numbers = games[start : start + _GAMES_AT_ONCE]
+            chunks.append(self._play_chunk(arena, numbers))
+            if keeps_moves:
+                policies = policy_hashes(self.lineup)
+                records += [record_of(arena, row, number, policies) for row, number in enumerate(numbers)]
+        return self._frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}), records
 
     def _play_chunk(self, arena: Arena, games: range) -> dict[str, Any]:
         players, rows = self.rules.players, np.arange(len(games), dtype=np.int64)
@@ -122,6 +143,8 @@ class Plan:
             "players": np.full(len(shares), players),
             "decisions": arena.decisions[rows].repeat(players),
             **{name: tallies[name].flatten() for name in self.rules.tallies_type.FIELDS},
+            "bot_calls": arena.bot_calls[rows].flatten(),
+            "fallbacks": arena.fallbacks[rows].flatten(),
         }
 
     def _frame(self, columns: dict[str, Any]) -> pl.DataFrame:
@@ -141,6 +164,14 @@ class Plan:
             series.append(pl.Series(name, labels[name], pl.String).gather(column) if name in labels else column)
         front = [name for name in ("game", "seat", "role", "agent") if name in columns]
         return pl.DataFrame(series).select(*front, pl.exclude(front))
+
+
+def record_of(arena: Arena, row: int, number: int, policies: Mapping[str, str]) -> GameRecord:
+    """The game at one table of an arena that keeps moves."""
+    game = game_at(arena.rules, arena.states, row)
+    agents = [arena.lineup.agents[agent].name for agent in arena.seating[row]]
+    seed, moves = int(arena.seeds[row]), arena.moves(row)
+    return GameRecord(arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies)
 
 
 def play_part(plan: Plan, games: range) -> pl.DataFrame:

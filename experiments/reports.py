@@ -10,7 +10,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from experiments.stats import Estimate, Summary
-from tabletop.ruleset import Json, Ruleset
+from tabletop.ruleset import Json, Ratio, Ruleset
+
+_FALLBACKS = Ratio("fallback rate", "any", "fallbacks", "bot_calls", is_share=True)
+
+
+def empty_summary(rules: Ruleset) -> Summary:
+    return Summary.empty([*rules.ratios, _FALLBACKS])
 
 
 def _figures(name: str, estimate: Estimate) -> Json:
@@ -38,6 +44,11 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
         | _figures("value", sums.rate() if ratio.is_share else sums.mean())
         for ratio, groups in summary.measures.items()
         for key, sums in sorted(groups.items(), key=lambda group: str(group[0]))
+        if ratio != _FALLBACKS
+    ]
+    report["fallbacks"] = [
+        {"agent": key[0], "fallbacks": int(sums.x), "bot_calls": int(sums.n), **_figures("share", sums.rate())}
+        for key, sums in sorted(summary.measures.get(_FALLBACKS, {}).items(), key=lambda group: str(group[0]))
     ]
     return report
 
@@ -77,6 +88,12 @@ def print_match(report: Json) -> None:
             if row["measure"] == measure
         ]
         print_table(f"{measure.capitalize()} by role", ["role", "agent", measure, "95% interval", "games"], rows, 2)
+    if any(row["fallbacks"] for row in report["fallbacks"]):
+        rows = [
+            [row["agent"], f"{row['fallbacks']:,}", f"{row['bot_calls']:,}", *_cells(row, "share")]
+            for row in report["fallbacks"]
+        ]
+        print_table("Fallbacks", ["agent", "fallbacks", "of decisions", "share", "95% interval", "games"], rows, 1)
     rows = [[row["outcome"], *_cells(row, "share")] for row in report["outcomes"]]
     print_table("Outcomes", ["outcome", "share", "95% interval", "games"], rows, 1)
     print(f"Truncated: {report['truncation_rate']:.2%} of {report['games_played']:,} games")

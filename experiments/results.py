@@ -11,11 +11,13 @@ import polars as pl
 
 from agents.games import game_names, rules_of
 from tabletop.files import replacing
-from tabletop.ruleset import Json
+from tabletop.ruleset import Json, Ruleset
 
 PathLike = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
+BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
+"""Columns that the earliest files lack, and what they read as there."""
 _KEY = "renegade-rl"
 _GAMES_READ_AT_ONCE = 20_000
 
@@ -28,14 +30,24 @@ def settings_in(head: Json) -> Json:
     return {key: value for key, value in head.items() if key not in ("format_version", "first_game", "end_game")}
 
 
+def rules_in(head: Json) -> Ruleset:
+    return rules_of(head["env_id"].rpartition("_")[0], **head["options"])
+
+
+def scan_rows(path: PathLike) -> pl.LazyFrame:
+    rows = pl.scan_parquet(Path(path), glob=False)
+    missing = [name for name in BOT_COLUMNS if name not in rows.collect_schema()]
+    return rows.with_columns(pl.lit(BOT_COLUMNS[name], pl.Int32).alias(name) for name in missing)
+
+
 def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, head: Json) -> None:
     with replacing(path) as scratch:
         rows.lazy().sink_parquet(scratch, metadata={_KEY: json.dumps(head)})
 
 
-def join_files(path: Path, files: Sequence[Path], head: Json) -> None:
+def join_files(path: Path, files: Sequence[Path], head: Json, without: Sequence[str] = ()) -> None:
     """Stream files into one."""
-    write_rows(path, pl.scan_parquet(list(files), glob=False), head)
+    write_rows(path, pl.concat(scan_rows(file).drop(without, strict=False) for file in files), head)
 
 
 def read_header(path: PathLike) -> Json:
@@ -61,7 +73,7 @@ def read_results(path: PathLike) -> pl.DataFrame:
     game = head["env_id"].rpartition("_")[0]
     if game in game_names() and head["rules_hash"] != rules_of(game).rules_hash:
         warnings.warn(f"{path} was played under another text of the rules of {head['env_id']}.", stacklevel=2)
-    return pl.read_parquet(Path(path), glob=False)
+    return scan_rows(path).collect()
 
 
 def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
@@ -69,7 +81,7 @@ def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
     head = read_header(path)
     players = head["options"]["players"]
     for start in range(0, head["end_game"] - head["first_game"], _GAMES_READ_AT_ONCE):
-        yield pl.scan_parquet(path, glob=False).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
+        yield scan_rows(path).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
 
 
 def differences(head: Json, other: Json) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from experiments import results
-from experiments.plans import Plan, play_part
+from experiments.plans import RECORD_COLUMN, Plan, play_part
 from experiments.workers import Workers
 
 
@@ -19,6 +19,8 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
     head = json.loads(json.dumps(results.header(plan.settings(), games)))
     files = {part: folder / f"{part.start:013}-{part.stop:013}.parquet" for part in plan.parts(games)}
     finished = {file for file in folder.glob("*.parquet") if _is_usable(file, head)}
+    if plan.is_recorded:  # parts that were played without a record have no moves to give
+        finished = {file for file in finished if RECORD_COLUMN in results.scan_rows(file).collect_schema()}
     if finished and plan.has_unnamed_code():
         print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
         finished = set()
@@ -29,13 +31,13 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
     played = workers.map(play_part, ((plan, part) for part, file in files.items() if file not in finished))
     for file in files.values():
         if file in finished:
-            yield pl.read_parquet(file, glob=False)
+            yield results.scan_rows(file).collect()
         else:
             rows = next(played)
             results.write_rows(file, rows, head)
             yield rows
     next(played, None)  # lets the workers go
-    results.join_files(out, list(files.values()), head)
+    results.join_files(out, list(files.values()), head, without=[RECORD_COLUMN])
     shutil.rmtree(folder)
 
 

@@ -24,8 +24,7 @@ from experiments.commands import (
 from experiments.comparisons import compare
 from experiments.flags import seat_agents
 from experiments.matches import summarise_match
-from experiments.reports import match_report, print_comparison, print_match
-from experiments.stats import Summary
+from experiments.reports import empty_summary, match_report, print_comparison, print_match
 from tabletop.ruleset import Json
 
 app = typer.Typer()
@@ -47,13 +46,21 @@ def match_command(
     games: Games = 10_000,
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="Write the rows to this Parquet file. A killed run resumes.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Write every game's moves to this JSON Lines file.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Play one of N ranges of the games.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
-    where: dict[str, Any] = {"out": out, "workers": workers, "ray": ray, "shard": shard, "progress": True}
+    where: dict[str, Any] = {
+        "out": out,
+        "record": record,
+        "workers": workers,
+        "ray": ray,
+        "shard": shard,
+        "progress": True,
+    }
     options = options_of(context, game)
     report = summarise_match(game, table=table, seats=seat_agents(seats), games=games, seed=seed, **where, **options)
     _print_report(report, as_json)
@@ -111,8 +118,8 @@ def merge_command(
 ) -> None:
     """Join the shards of a match, and report on the whole."""
     head = results.merge_results(shards, out)
-    rules = rules_of(head["env_id"].rpartition("_")[0], **head["options"])
-    summary = Summary.empty(rules.ratios)
+    rules = results.rules_in(head)
+    summary = empty_summary(rules)
     for rows in results.read_in_parts(out):
         summary.add(rows)
     _print_report(match_report(results.settings_in(head), summary, rules), as_json)

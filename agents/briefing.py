@@ -1,0 +1,36 @@
+"""A turn in words. People and language models are told the same things, and all of them come from the `Turn`."""
+
+import importlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from tabletop.board import Wording
+from tabletop.ruleset import Json, Ruleset
+from tabletop.turn import Turn
+
+
+def wording_of(rules: Ruleset) -> Wording:
+    return cast(Wording, importlib.import_module(f"{rules.name}_env.text"))
+
+
+def log_lines(rules: Ruleset, events: Sequence[Json]) -> str:
+    return "\n".join(map(wording_of(rules).sentence, events))
+
+
+class Briefing:
+    def __init__(self, turn: Turn) -> None:
+        rules = turn.world.rules
+        wording = wording_of(rules)
+        self._turn, self._board = turn, wording.board(rules, turn.view)
+        self.title, self.rules = wording.title(rules), wording.brief(rules)
+        self.glossary: Mapping[str, str] = wording.glossary(rules)
+        self.table, self.question = self._board.text(turn.seat), self._board.question
+        self.moves = [f"{number}. {move}" for number, move in enumerate(turn.legal_moves, 1)]
+
+    def help_on(self, names: Iterable[str | None]) -> str:
+        return "\n".join(f"{name}: {self.glossary[name]}" for name in dict.fromkeys(names) if name in self.glossary)
+
+    def help_at_hand(self) -> str:
+        """Help on the seat's role, and on what the table and the legal moves name."""
+        in_moves = [name for move in self._turn.legal_moves for name in (move.verb, move.card, move.role)]
+        return self.help_on([self._board.panels[self._turn.seat].role, *self._board.names(), *in_moves])
