@@ -30,3 +30,4 @@ bench: setup
 docs: setup
 	$(BIN)/python -m experiments.doc_tables docs
 	$(BIN)/python -m tests.contract
+	$(BIN)/python -m tests.test_strong_agents

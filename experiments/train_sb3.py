@@ -1,6 +1,7 @@
 """Training one seat with Stable-Baselines3's MaskablePPO. Importing this module needs the `train` extra."""
 
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +12,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
-from agents.policy import POLICY_FILE
+from agents.games import rules_of
 from experiments.progress import progress_bar
+from experiments.runs import TRAINING_DEALS, RunFolder, deferred_stop
+from experiments.torch_setup import torch_threads, usable_device
 from tabletop.checks import whole_number
 from tabletop.encoders import EncoderChoice
 from tabletop.rewards import RewardChoice
-
-_TRAINING_DEALS = 2**62  # added to the seed, so that a match with the same seed is played on other deals
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,49 @@ class Settings:
     gae_lambda: float = 0.6  # low, because one game's result says little about one move
     hidden: tuple[int, ...] = (64, 64)
     threads: int = 1  # torch's; so small a network gains little from more
+    device: str = "cpu"
+    checkpoints: int = 0  # evenly spaced; each is kept, and compared with the heuristic at its table
+    evaluation_games: int = 1000
 
 
-class _Progress(BaseCallback):
-    def __init__(self, advance: Callable[[int], None]) -> None:
+class _Keeper(BaseCallback):
+    """Moves the progress bar, keeps checkpoints, and ends the training on a signal."""
+
+    def __init__(
+        self, settings: Settings, folder: RunFolder, advance: Callable[[int], None], signals: list[int]
+    ) -> None:
         super().__init__()
-        self._advance = advance
+        self._settings, self._folder, self._advance, self._signals = settings, folder, advance, signals
+        self._stage, self._seconds, self._since = 0, 0.0, time.perf_counter()
 
     def _on_step(self) -> bool:
         self._advance(self.training_env.num_envs)
-        return True
+        return not self._signals
+
+    def _on_rollout_start(self) -> None:
+        settings, steps = self._settings, self.model.num_timesteps
+        stage = min(steps, settings.steps) * settings.checkpoints // settings.steps
+        if stage > self._stage:
+            self._seconds += time.perf_counter() - self._since
+            agents.save_sb3(self.model, self._folder.kept(steps))
+            rules = rules_of(settings.game, **settings.options)
+            self._folder.evaluate(rules, settings.role, settings.evaluation_games, settings.seed, steps, self._seconds)
+            self._stage, self._since = stage, time.perf_counter()
+
+    def _on_training_end(self) -> None:
+        if not self._signals:
+            self._on_rollout_start()
 
 
 def train(settings: Settings, out: Path, progress: bool = False) -> Path:
-    """Train, and give the path of the policy. `out` also gets TensorBoard's curves. Ctrl-C saves before it stops."""
+    """Train, and give the path of the policy. `out` also gets TensorBoard's curves. Ctrl-C and SIGTERM save first."""
     steps = whole_number("steps", settings.steps, 1, 10**12)
     seed = whole_number("A training seed", settings.seed, 0, 2**32 - 1)
     if not isinstance(settings.encoder, str):
         raise ValueError("A policy file cannot hold a custom encoder: train through SB3's own API instead.")
-    if (out / POLICY_FILE).exists():
-        raise ValueError(f"{out} already holds a policy. Choose another folder, or delete that one.")
+    whole_number("checkpoints", settings.checkpoints, 0, 10_000)
+    folder, device = RunFolder(out), usable_device(settings.device)
+    folder.check_is_new()
     env = agents.vec_env(
         settings.game,
         settings.games_at_once,
@@ -83,19 +107,15 @@ def train(settings: Settings, out: Path, progress: bool = False) -> Path:
         stats_window_size=2000,
         tensorboard_log=str(out),
         seed=seed,
-        device="cpu",
+        device=device,
     )
-    env.seed(_TRAINING_DEALS + seed)
+    env.seed(TRAINING_DEALS + seed)
     rollout = settings.games_at_once * settings.rollout
     steps += -steps % rollout
-    threads = torch.get_num_threads()
-    torch.set_num_threads(settings.threads)
-    try:
+    with torch_threads(settings.threads), deferred_stop() as signals:
         with progress_bar("Training", steps, progress) as advance:
-            model.learn(steps, callback=_Progress(advance), tb_log_name="curves")
-    except KeyboardInterrupt:
-        print(f"Interrupted. The policy so far is in {agents.save_sb3(model, out)}.", file=sys.stderr)
-        raise
-    finally:
-        torch.set_num_threads(threads)
-    return agents.save_sb3(model, out)
+            model.learn(steps, callback=_Keeper(settings, folder, advance, signals), tb_log_name="curves")
+        policy = agents.save_sb3(model, out)
+        if signals:
+            print(f"Interrupted. The policy so far is in {policy}.", file=sys.stderr)
+    return policy

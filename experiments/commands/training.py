@@ -1,4 +1,4 @@
-"""`renegade train` and `exploit`."""
+"""`renegade train`, `exploit` and `curves`."""
 
 import dataclasses
 import json
@@ -49,6 +49,7 @@ def train_command(
     seeds: Annotated[str | None, typer.Option(help="A run for each seed: a count such as 3, or a list: 1,2,5.")] = None,
     reward: Annotated[str | None, typer.Option(help="win, or a shaping on top of it: survival.")] = None,
     encoder: Annotated[str | None, typer.Option(help="flat, history or oracle.")] = None,
+    checkpoints: Annotated[int | None, typer.Option(help="How many to keep and evaluate, evenly spaced.")] = None,
     device: Device = None,
     out: Out = None,
     resume: Annotated[Path | None, typer.Option(help="Go on with the self-play run in this folder.")] = None,
@@ -61,7 +62,8 @@ def train_command(
     options = options_of(context, game)
     rules = rules_of(game, **options)
     place = None if role is None else place_named(rules, role)
-    flags = _given(role=place, steps=steps, seed=seed, reward=reward, encoder=encoder, device=device)
+    flags = _given(role=place, steps=steps, seed=seed, reward=reward, encoder=encoder)
+    flags |= _given(checkpoints=checkpoints, device=device)
     if resume and out and resume != out:
         raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
     folder = resume or out or _new_folder(rules.name, "any" if place is None else place)
@@ -198,3 +200,14 @@ def exploit_command(
     else:
         print_comparison(rows)
         print(f"Each gain is a lower bound: a stronger learner may find more. This one is in {out}.")
+
+
+@app.command("curves")
+def curves_command(
+    runs: Annotated[list[Path], typer.Argument(help="Folders of training runs that kept checkpoints.")],
+    out: Annotated[Path, typer.Option(help="The figure to write: a .png or a .pdf.")],
+) -> None:
+    """Plot each run's gain on the heuristic against its time."""
+    from experiments.learning_curves import plot_learning_curves
+
+    plot_learning_curves(runs, out)

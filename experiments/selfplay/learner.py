@@ -14,6 +14,7 @@ from experiments.selfplay.critic import informed_value
 from experiments.selfplay.games import Experience
 from experiments.selfplay.optimiser import Optimiser
 from experiments.selfplay.settings import Settings
+from experiments.torch_setup import usable_device
 
 TORCH = Backend(
     lambda inputs, weight, bias: torch.addmm(bias, inputs.flatten(0, -2), weight).view(*inputs.shape[:-1], -1),
@@ -22,13 +23,6 @@ TORCH = Backend(
 )
 
 _ILLEGAL = -1e9
-
-
-def usable_device(name: str) -> torch.device:
-    try:
-        return torch.ones(1, device=name).add(1).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"torch cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
 
 
 class Learner:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import torch
-from threadpoolctl import threadpool_limits
 from torch.utils.tensorboard import SummaryWriter
 
 from agents.network.layers import Weights, fresh_weights, layer_shapes
@@ -18,9 +16,10 @@ from experiments.progress import progress_bar
 from experiments.runs import RunFolder, deferred_stop
 from experiments.selfplay import optimiser
 from experiments.selfplay.games import Tables
-from experiments.selfplay.learner import Learner, usable_device
+from experiments.selfplay.learner import Learner
 from experiments.selfplay.settings import Settings
 from experiments.settings_files import write_settings
+from experiments.torch_setup import torch_threads, usable_device
 
 _SAVE_EVERY = 60.0  # seconds
 _FREE_ON_RESUMING = ("steps", "device", "threads", "checkpoints", "evaluation_games")
@@ -52,13 +51,8 @@ def train(settings: Settings, out: Path, *, resume: bool = False, progress: bool
     else:
         trainer.folder.check_is_new()
     write_settings(trainer.folder.settings, settings.as_data())
-    threads = torch.get_num_threads()
-    torch.set_num_threads(settings.threads)
-    try:
-        with threadpool_limits(settings.threads, "blas"):
-            trainer.run(progress)
-    finally:
-        torch.set_num_threads(threads)
+    with torch_threads(settings.threads):
+        trainer.run(progress)
     return trainer.folder.policy
 
 

@@ -1,0 +1,51 @@
+"""What each part of the recipe is worth: `python -m experiments.selfplay.ablation FOLDER`.
+
+It trains 5-player BANG! without each part in turn. Runs that the folder already holds are not repeated.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from experiments.comparisons import compare
+from experiments.reports import print_table
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import train
+
+STEPS, SEEDS, GAMES, DEALS = 3_200_000, (0, 1, 2), 2500, 200
+VARIANTS: dict[str, dict[str, Any]] = {
+    "all": {},
+    "no-imitation": {"imitation_steps": 0},
+    "no-critic": {"hidden_critic": False},
+    "no-role-head": {"role_weight": 0},
+    "no-mix": {"opponents": "self"},
+}
+
+
+def gain(policy: Path, games: int) -> float:
+    """Points of win rate over the heuristic at its table, on average over the roles."""
+    rows = compare("bang", policy, "heuristic", players=5, games=games, seed=DEALS, average=True)
+    return 100 * float(rows["difference"][-1])
+
+
+def main(folder: Path, steps: int = STEPS, games: int = GAMES) -> None:
+    gains = {}
+    for name, changes in VARIANTS.items():
+        runs = [
+            Settings("bang", {"players": 5}, steps=steps, seed=seed, evaluation_games=0, **changes) for seed in SEEDS
+        ]
+        gains[name] = [gain(train(run, folder / name / f"seed-{run.seed}", resume=True), games) for run in runs]
+    rows = []
+    for name, own in gains.items():
+        low, high = stats.ttest_ind(own, gains["all"]).confidence_interval()
+        change = f"{np.mean(own) - np.mean(gains['all']):+.1f} ({low:+.1f} to {high:+.1f})"
+        rows.append([name, ", ".join(f"{each:+.1f}" for each in own), "" if name == "all" else change])
+    headings = ["recipe", "gain of each seed", "less all, with its 95% interval"]
+    print_table(f"Points over the heuristic after {steps:,} steps, on {games:,} deals a role", headings, rows, 1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,28 @@
+"""Where torch runs. Importing this module needs the `train` extra."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from threadpoolctl import threadpool_limits
+
+
+def usable_device(name: str) -> torch.device:
+    try:
+        probe = torch.ones(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"torch cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
+    return probe.device
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Limit torch's threads and NumPy's within a block."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        with threadpool_limits(count, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,239 @@
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import polars as pl
+import pytest
+import safetensors.numpy
+import torch
+
+import agents
+import bang_env
+import experiments
+import million_env
+from agents.games import rules_of
+from agents.names import make_agent
+from agents.network.layers import forward, fresh_weights, layer_shapes
+from agents.network.players import SeatsPlayer
+from agents.network.wiring import Inputs, Wiring
+from agents.policy import read_policy
+from experiments.runs import RunFolder
+from experiments.selfplay.games import Tables, advantages
+from experiments.selfplay.learner import TORCH
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import Trainer, train
+from experiments.settings_files import read_settings
+
+SMALL = {"seat_width": 16, "width": 32, "games_at_once": 32, "minibatch": 256}
+TINY = Settings("bang", table_sizes=[4, 5], steps=12_000, checkpoints=3, evaluation_games=20, **SMALL)
+TINY_FLAGS = " ".join(f"--set {name}={value}" for name, value in (SMALL | {"evaluation_games": 0}).items())
+
+
+def weights_in(path):
+    return {name: array.tolist() for name, array in safetensors.numpy.load_file(path).items()}
+
+
+def progress_in(folder):
+    return json.loads(read_policy(folder / "checkpoint.safetensors", rules_of("bang"))[1]["progress"])
+
+
+def loud_weights(wiring):
+    """Random weights whose heads are far from zero."""
+    weights = fresh_weights(layer_shapes(wiring, 16, 32), np.random.default_rng(0))
+    return {name: array * 100 if "_head" in name else array for name, array in weights.items()}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return train(TINY, tmp_path_factory.mktemp("run")).parent
+
+
+@pytest.mark.parametrize(("game", "role"), [("bang", "sheriff"), ("million", 0)])
+def test_rewards_alone_teach_it(tmp_path, game, role):
+    small = SMALL | {"games_at_once": 128, "imitation_steps": 0, "evaluation_games": 0, "checkpoints": 1}
+    policy = train(Settings(game, {"players": 4}, role=role, opponents="random", steps=60_000, **small), tmp_path)
+    result = experiments.compare(game, policy, "random", role=role, table="random", players=4, games=2000)
+    assert result["low"][0] > 0.05
+
+
+def test_imitation_alone_teaches_it(tmp_path):
+    settings = Settings("bang", {"players": 5}, steps=10**9, imitation_steps=10**6, **SMALL)
+    trainer = Trainer(settings, RunFolder(tmp_path))
+    losses = [trainer.learn_from_a_batch() for _ in range(30)]
+    assert losses[-1]["learning/imitation"] < 0.7 * losses[0]["learning/imitation"]
+    assert losses[-1]["learning/roles"] < 0.7 * losses[0]["learning/roles"]
+    assert losses[-1]["learning/critic"] != losses[-1]["learning/value"]
+
+
+def test_a_run_is_a_folder(run):
+    assert Settings.read(read_settings(run / "settings.toml")) == TINY
+    assert list((run / "curves").glob("events.*"))
+    kept = sorted((run / "checkpoints").iterdir())
+    evaluations = pl.read_parquet(run / "evaluations.parquet")
+    assert evaluations["steps"].unique(maintain_order=True).to_list() == [int(file.stem) for file in kept]
+    assert (len(kept), evaluations["role"].n_unique()) == (3, 4)
+    assert weights_in(kept[-1]) == weights_in(run / "policy.safetensors")
+    played = [
+        experiments.match("bang", table=agent, players=8, games=5)["decisions"]
+        for agent in (run, run / "checkpoint.safetensors")
+    ]
+    assert played[0].equals(played[1])
+
+
+@pytest.mark.parametrize(("number", "error"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
+def test_a_stopped_run_saves_and_resumes_as_if_unbroken(run, tmp_path, monkeypatch, number, error):
+    learn = Trainer.learn_from_a_batch
+
+    def learn_until_stopped(trainer):
+        if trainer.done.batches == 4:
+            os.kill(os.getpid(), number)
+        return learn(trainer)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "learn_from_a_batch", learn_until_stopped)
+        with pytest.raises(error):
+            train(TINY, tmp_path)
+    assert progress_in(tmp_path)["batches"] == 5 < progress_in(run)["batches"]
+    train(TINY, tmp_path, resume=True)
+    assert weights_in(tmp_path / "checkpoint.safetensors") == weights_in(run / "checkpoint.safetensors")
+    figures = [pl.read_parquet(folder / "evaluations.parquet").drop("seconds") for folder in (run, tmp_path)]
+    assert figures[0].equals(figures[1])
+
+
+def test_a_killed_run_resumes_as_if_unbroken(run, tmp_path, renegade):
+    folder = tmp_path / "killed"
+    flags = ["train", "bang", "--settings", str(run / "settings.toml"), "--out", str(folder)]
+    with subprocess.Popen([sys.executable, "-c", "from experiments.cli import main; main()", *flags]) as process:
+        while not (folder / "checkpoint.safetensors").exists():
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert renegade(f"train bang --resume {folder}")[0] == 0
+    assert weights_in(folder / "policy.safetensors") == weights_in(run / "policy.safetensors")
+
+
+def test_flags_go_on_top_of_a_file_as_people_save_it(renegade, tmp_path):
+    lines = ['Game = "BANG"', "STEPS = 999999", "Learning-Rate = 0.002", "[Opponents]", "Self = 1", "[Options]"]
+    text = "\r\n".join([*lines, "Bounty = 2"])
+    (tmp_path / "mine.toml").write_bytes(text.encode("utf-8-sig"))
+    code, _, errors = renegade(
+        f"train bang --settings mine.toml --steps 500 --players 4 --seeds 2 --out a {TINY_FLAGS}"
+    )
+    assert code == 0, errors
+    stored = read_settings(tmp_path / "a/seed-1/settings.toml")
+    assert (stored["steps"], stored["seed"], stored["learning_rate"]) == (500, 1, 0.002)
+    assert (stored["options"], stored["opponents"]) == ({"bounty": 2, "players": 4}, {"self": 1})
+    assert weights_in(tmp_path / "a/seed-0/policy.safetensors") != weights_in(tmp_path / "a/seed-1/policy.safetensors")
+    assert renegade("train bang --resume a --steps 20000")[0] == 0
+    assert min(progress_in(tmp_path / f"a/seed-{seed}")["steps"] for seed in (0, 1)) >= 20_000
+
+
+def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
+    def refused(line, *causes):
+        code, _, errors = renegade(line)
+        assert code == 2
+        assert all(cause in errors for cause in causes), errors
+
+    before = {file: file.read_bytes() for file in run.rglob("*") if file.is_file()}
+    (tmp_path / "typo.toml").write_text("lerning_rate = 0.1")
+    refused("train bang --settings typo.toml", "typo.toml", "'lerning_rate'", "Did you mean 'learning_rate'")
+    refused("train bang --set entropy=lots", "entropy must be a number")
+    refused("train bang --algo selfplay --table heuristc", "Did you mean 'heuristic'")
+    refused("train bang --algo selfplay --device abacus", "cannot use the device 'abacus'")
+    refused("train bang --algo selfplay --seeds some", "--seeds takes")
+    refused("train bang --algo sb3 --resume x", "belong to --algo selfplay")
+    refused("train bang --resume nowhere", "holds no self-play run")
+    refused(f"train bang --algo selfplay --out {run}", "already holds a run")
+    refused(f"train million --resume {run}", "for bang, not for million")
+    refused(f"train bang --resume {run} --encoder oracle", "encoder = 'flat'", "'oracle'")
+    refused(f"match million --table {run}/checkpoint.safetensors", "for bang_v0, not for million_v0")
+    refused(f"match bang --table {run} --edition walking_dead --expansion", "841 inputs and 131 actions")
+    assert before == {file: file.read_bytes() for file in run.rglob("*") if file.is_file()}
+    assert not (tmp_path / "runs").exists()
+
+    (tmp_path / "cut").mkdir()
+    (tmp_path / "cut/settings.toml").write_bytes(before[run / "settings.toml"])
+    (tmp_path / "cut/checkpoint.safetensors").write_bytes(before[run / "checkpoint.safetensors"][:-9])
+    refused("train bang --resume cut", "cut short")
+    tensors, metadata = read_policy(run / "policy.safetensors", rules_of("bang"))
+    safetensors.numpy.save_file(tensors, "other.safetensors", metadata | {"encoder": "history"})
+    refused("match bang --table other.safetensors", "with the encoder 'history'")
+    safetensors.numpy.save_file(tensors | {"table_2.bias": np.zeros(3, np.float32)}, "other.safetensors", metadata)
+    refused("match bang --table other.safetensors", "table_2.bias is missing or has the wrong shape")
+
+
+def test_advantages_stop_at_the_end_of_each_seats_game():
+    rewards, values = np.array([0, 0, 1, 0, -1.0]), np.array([0.1, 0.2, 0.4, 0.5, 0.3], np.float32)
+    is_last = np.array([False, False, True, False, True])
+    assert advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
+
+
+def test_each_decision_is_paid_its_seats_result_and_the_shaping_still_to_come():
+    def targets(reward):
+        settings = Settings("bang", role="sheriff", opponents="random", reward=reward, value_lambda=1, **SMALL)
+        tables = Tables(dataclasses.replace(settings, hidden_critic=False), 5)
+        return tables.play(0, loud_weights(tables.wiring), {}, False, np.random.default_rng(0)).target
+
+    plain = targets("win")
+    assert set(plain.round(3)) == {-1, 1}
+    to_come = (targets(lambda before, after: 1.0) - plain).round(3)  # a point for each decision
+    assert np.bincount(to_come.astype(int))[:2].tolist() == [0, SMALL["games_at_once"]]
+
+
+@pytest.mark.parametrize("package", [bang_env, million_env])
+def test_numpy_and_torch_run_one_network_whose_rows_are_independent(package):
+    batch = package.batch(50, seed=0, players=6)
+    for _ in range(40):
+        batch.step(batch.sample())
+    wiring = Wiring(batch.rules, "flat")
+    weights, inputs = loud_weights(wiring), wiring.inputs(batch.observations, batch.masks)
+    ours = forward(weights, inputs)
+    theirs = forward(
+        {name: torch.tensor(each) for name, each in weights.items()}, Inputs(*map(torch.tensor, inputs)), TORCH
+    )
+    np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-4)
+    assert inputs.legal.sum(1).tolist() == batch.masks.sum(1).tolist()
+    player = SeatsPlayer(weights, wiring)
+    together = player.chances(batch.observations, batch.masks)
+    alone = [player.chances(batch.observations[[row]], batch.masks[[row]])[0] for row in range(50)]
+    assert np.array_equal(together, alone)
+    assert np.array_equal(together > 0, batch.masks > 0)
+
+
+def test_the_policy_is_trained_on_nothing_hidden():
+    """The trainer observes through the oracle for its critic, and must hand the policy the flat pieces alone."""
+    game = bang_env.new_game(seed=3)
+    wiring, seat = Wiring(game.rules, "flat"), game.current_seat
+    seen = [each.with_encoder("oracle").observe(seat)[None] for each in (game, game.resample(seat, 1))]
+    assert not np.array_equal(*seen)
+    inputs = [wiring.inputs(observation, game.action_mask(seat)[None]) for observation in seen]
+    assert all(np.array_equal(*pair) for pair in zip(*inputs, strict=True))
+
+
+def test_an_oracle_policy_is_labelled(tmp_path):
+    policy = train(dataclasses.replace(TINY, encoder="oracle", steps=1, evaluation_games=0), tmp_path)
+    assert make_agent(policy, rules_of("bang")).name.startswith("oracle:")
+    game = bang_env.new_game(seed=0)
+    assert agents.choose(policy, game) in game.legal_moves()
+
+
+def test_exploit_finds_what_a_random_table_gives_away(renegade, tmp_path):
+    code, printed, _ = renegade(
+        f"exploit bang random --players 4 --steps 60000 --games 600 --out x --json {TINY_FLAGS}"
+    )
+    gains = {row["role"]: row["low"] for row in json.loads(printed)}
+    assert (code, list(gains)) == (0, ["sheriff", "outlaw", "renegade"])
+    assert min(gains.values()) > 0
+    assert read_settings(tmp_path / "x/settings.toml")["opponents"] == {"random": 1}
+
+
+def test_curves_plots_both_trainers(run, renegade, tmp_path):
+    assert renegade("train bang --steps 16384 --checkpoints 2 --role sheriff --out sb3")[0] == 0
+    assert pl.read_parquet(tmp_path / "sb3/evaluations.parquet")["steps"].to_list() == [8192, 16384]
+    assert renegade(f"curves {run} sb3 --out curves.png")[0] == 0
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
