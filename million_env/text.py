@@ -86,7 +86,7 @@ def _loot(card: Json) -> Card:
 def _panel(view: Json, player: Json) -> Panel:
     facts = ["Leader"] * (player["seat"] == view["leader"]) + ["has left"] * (not player["in"])
     facts += [f"ante ${player['ante']}M"] if player["ante"] else []
-    facts += [f"{player['threats']} threat card(s)"] if player["threats"] else []
+    facts += [f"threat cards {player['threats']}"] if player["threats"] else []
     facts += [f"claims {player['claim']}"] if player["claim"] else []
     facts += [f"peeked at {seat_list(player['peeked'])}"] if player["peeked"] else []
     facts += [f"will {view['answer']}"] if view["answer"] and player["seat"] == view["seat"] else []

@@ -110,10 +110,10 @@ function drawDecision(thought) {
     return withChance(make("li", move === step.move ? "made" : "", make("span", "move", move), share), chance ?? 0);
   });
   if (moves.length === 1) box.append(make("p", "faint", "It is forced."));
-  if (thought?.chances) box.append(make("p", "faint", `Move probabilities of ${thought.agent}`));
   if (thought?.value !== undefined) {
     box.append(make("p", "", "Value, its expected return: ", make("b", "value", thought.value.toFixed(2))));
   }
+  if (thought?.chances) box.append(make("p", "faint", `Move probabilities of ${thought.agent}`));
   const list = make("ul", "moves", items);
   box.append(list);
   list.scrollTop = (list.querySelector(".made")?.offsetTop ?? 0) - list.clientHeight / 2;
@@ -135,7 +135,7 @@ function drawBeliefs(thought, board) {
   box.append(
     make("h2", "", `Role beliefs of seat ${steps[at].seat}`),
     make("table", "", head, make("tbody", "", rows)),
-    make("p", "faint", `By ${thought.agent}. The true role is outlined where it is known.`),
+    make("p", "faint", `By ${thought.agent}. A known role is outlined.`),
   );
 }
 

@@ -1,0 +1,220 @@
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+import experiments
+from agents.briefing import wording_of
+from agents.games import rules_of
+from agents.human import Human
+from agents.replies import read_move
+from bang_env.glossary import UNDESCRIBED
+from experiments.records import read_record
+from tabletop.game import Game
+from tabletop.moves import Action, Move
+
+TABLES = [
+    ("bang", {"players": 7, "characters": ["kit_carlson", "black_jack", "lucky_duke", "el_gringo", *["random"] * 3]}),
+    ("bang", {"players": 8, "edition": "walking_dead", "expansion": True, "walkers": True, "official": True}),
+    ("million", {"players": 7, "binding": False, "quick": True}),
+    ("million", {"players": 5, "official": True, "quick": True}),
+]
+ACTIONS = [
+    Action("end"),
+    Action("play", "bang", place=2),
+    Action("play", "bang", place=3),
+    Action("play", "missed"),
+    Action("play", "wells_fargo"),
+    Action("offer", place=1, amount=3),
+    Action("choose", role="driver"),
+    Action("choose", amount=1),
+    Action("power"),
+    Action("power", place=2),
+]
+MOVES = [Move.of(number, action, 0, 5) for number, action in enumerate(ACTIONS)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "move"),
+    [
+        ("2", "play bang 2"),
+        (" (3). ", "play bang 3"),
+        ("I choose option 4", "play missed"),
+        ("3. play bang 3", "play bang 3"),
+        ("Play BANG! on seat 2", "play bang 2"),
+        ("`Wells Fargo`", "play wells_fargo"),
+        ("Missed!", "play missed"),
+        ("I'll end my turn.", "end"),
+        ("offer seat 1 $3M", "offer 1 3"),
+        ("I choose the Driver", "choose driver"),
+        ("choose 1", "choose 1"),
+        ("power 2", "power 2"),
+        ('{"reason": "not play bang 2", "move": "end"}', "end"),
+        ("1. Seat 2 is hostile.\n2. I could end.\n\n**Move:** 3", "play bang 3"),
+        ("Move: 2 (play bang 2)", "play bang 2"),
+        ("<think>Move: 1</think>\nplay missed", "play missed"),
+        ("It seems best to play bang 3 since he shot me.", "play bang 3"),
+        ("", None),
+        ("0", None),
+        ("11", None),
+        ("-2", None),
+        ("9" * 5000, None),
+        ("Seat 2", None),
+        ("I shoot seat 2 in the end", None),
+        ("play bang 4", None),
+        ("play bang 20", None),
+        ("power 3", None),
+        ("discard missed", None),
+        ("2. end", None),
+        ("I should not play bang 2", None),
+        ("play bang 2 or play bang 3", None),
+        ("1. end\n2. play bang 2\n3. play bang 3", None),
+        ("1. You are the sheriff", None),
+        ("<think>play missed", None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_clear_reply_is_read_and_an_unclear_one_is_not(reply, move):
+    assert read_move(reply, MOVES) == move
+
+
+def choices(game, options, every):
+    """Some positions of a random game in which the mover has a choice."""
+    position, rng = Game.deal(rules_of(game, **options), 5), np.random.default_rng(0)
+    while not position.is_over:
+        if len(position.legal_actions()) > 1 and rng.random() < 1 / every:
+            yield position
+        position.apply(rng.choice(position.legal_actions()))
+
+
+@pytest.mark.parametrize(("game", "options"), TABLES)
+def test_every_move_is_read_back_from_its_text_and_its_number(game, options):
+    for position in choices(game, options, every=12):
+        moves = position.legal_moves()
+        for number, move in list(enumerate(moves, 1))[:: 1 + len(moves) // 8]:
+            assert {read_move(reply, moves) for reply in (move, str(number), f"Move: {number}. {move}")} == {move}
+
+
+@pytest.mark.parametrize(("game", "options"), TABLES)
+def test_neither_player_is_told_anything_hidden(game, options, monkeypatch, capsys):
+    def told(position):
+        """Built on the game itself, and not on the resampled one of a real turn, which would hide a leak."""
+        turn = agents.Turn(position, np.random.default_rng(0))
+        turn.world = position
+        monkeypatch.setattr("sys.stdin", io.StringIO("help\nlog\n1\n"))
+        Human().act(turn)
+        return agents.TextAgent(str, events=None).prompt(turn), capsys.readouterr().out
+
+    worlds_that_differed = 0
+    for position in choices(game, options, every=10):
+        other = position.resample(position.current_seat, 1)
+        assert told(position) == told(other)
+        worlds_that_differed += position.snapshot() != other.snapshot()
+    assert worlds_that_differed > 5
+
+
+def test_a_prompt_has_the_rules_the_view_the_events_and_the_moves():
+    game, prompts = Game.deal(rules_of("bang", edition="walking_dead", bounty=7), 0), []
+    move = agents.choose(agents.TextAgent(lambda prompt: prompts.append(prompt) or "2", events=2), game)
+    (prompt,), seat = prompts, game.current_seat
+    hand = [card.partition(":")[0] for card in game.view(seat)["hand"]]
+    assert move == game.legal_moves()[1]
+    for part in ("any savior draws 7", f"Seat {seat} (you): leader", f"hand: {', '.join(hand)}", f"\n2. {move}\n"):
+        assert part in prompt
+    assert f"({len(game.events()) - 2} earlier events are left out)\n-- seat {seat} starts a turn" in prompt
+    assert all(f"\n{card}: " in prompt for card in hand)
+
+
+@pytest.mark.parametrize("options", [{}, {"edition": "walking_dead", "expansion": True, "official": True}])
+def test_every_card_and_character_has_help_in_its_editions_names(options):
+    rules = rules_of("bang", **options)
+    glossary = wording_of(rules).glossary(rules)
+    assert {action.card for action in rules.actions} - glossary.keys() == {None, "hand"}
+    assert {*rules.role_names, *rules.tally_labels["character"]} <= glossary.keys()
+    text = " ".join([*glossary.values(), wording_of(rules).brief(rules)])
+    assert UNDESCRIBED not in text
+    assert bool(re.search("bang|sheriff|beer|outlaw", text)) == (not options)
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_retries_are_bounded_and_fallbacks_are_counted_by_seat(game):
+    prompts = []
+
+    def model(prompt):
+        """Seat 0 answers at once, seat 1 when it is asked again, and the others never."""
+        prompts.append(prompt)
+        return "1" if "in seat 0." in prompt or ("in seat 1." in prompt and "did not name" in prompt) else None
+
+    options = {"max_turns": 8} if game == "bang" else {"quick": True, "laps": 0}
+    seats = dict.fromkeys(range(3), agents.TextAgent(model, retries=2))
+    rows = experiments.match(game, seats=seats, games=2, players=4, **options)
+    calls, fallbacks = (rows[name].to_numpy().reshape(2, 4) for name in ("bot_calls", "fallbacks"))
+    assert (calls.sum(0) > 0).tolist() == [True, True, True, False]
+    assert (fallbacks == calls * [0, 0, 1, 0]).all()
+    assert len(prompts) == (calls * [1, 2, 3, 0]).sum()
+
+
+def test_a_match_reports_fallbacks(renegade):
+    Path("bot.py").write_text("import agents\nclass Mute(agents.TextAgent):\n def __init__(s): super().__init__(id)")
+    assert "must return text" in renegade("match bang --table bot.py:Mute --games 1")[2]
+    Path("bot.py").write_text(Path("bot.py").read_text().replace("(id)", "(lambda prompt: 'Hm.')"))
+    line = "match bang --seat sheriff=bot.py:Mute --games 2 --max-turns 3"
+    (row,) = json.loads(renegade(f"{line} --json")[1])["fallbacks"]
+    assert (row["agent"], row["share"], row["fallbacks"]) == ("bot.py:Mute", 1, row["bot_calls"])
+    assert "Fallbacks" in renegade(line)[1]
+
+
+@pytest.fixture
+def play(renegade, monkeypatch):
+    def run(flags, typed):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        code, printed, errors = renegade(f"play {flags} --record game.jsonl")
+        assert (code, errors) == (0, "")
+        return printed, read_record("game.jsonl")
+
+    return run
+
+
+@pytest.mark.parametrize("flags", ["bang --as outlaw", "bang --edition walking_dead --walkers", "million --as 2"])
+def test_a_person_plays_a_whole_game(play, flags):
+    printed, record = play(f"{flags} --seed 3", "1\n" * 1000)
+    seat = record.agents.index("human")
+    assert record.outcome is not None
+    assert f"You {'won' if seat in record.winners else 'lost'}." in printed
+    assert "outlaw" not in flags or record.game().view(seat)["role"] == "outlaw"
+    log = [wording_of(record.rules).sentence(event) for event in record.game().events(seat)]
+    rest = iter(line.strip() for line in printed.splitlines())
+    assert all(line in rest for line in log if len(line) < 38)  # all in order, but for those that may be folded
+
+
+def test_typos_and_questions_make_no_move_and_quitting_saves(play, renegade):
+    typed = "edn\n99\n\n\x1b[A\nhelp Wells Fargo\nhelp missd\nhelp end\nrules\nlog\nEND\nquit\n1\n"
+    printed, record = play("bang --as sheriff --seed 3", typed)
+    for answer in ("Did you mean 'end'?", "wells_fargo: Draw 3.", "Did you mean 'missed'?", "Saved"):
+        assert answer in printed
+    assert (record.moves[0][1], record.outcome) == ("end", None)
+    assert record.game().current_seat == record.agents.index("human")
+    assert "unfinished" in renegade("replay game.jsonl")[1]
+
+
+def test_the_end_of_input_and_ctrl_c_save_too(play, monkeypatch):
+    def interrupted(prompt):
+        raise KeyboardInterrupt
+
+    ended = play("million --as 4 --seed 1", "")[1]
+    Path("game.jsonl").unlink()
+    monkeypatch.setattr("builtins.input", interrupted)
+    assert play("million --as 4 --seed 1", "")[1].moves == ended.moves != []
+
+
+def test_the_terminal_does_not_give_away_roles_through_agents_or_the_seed(play):
+    def printed(roles):
+        flags = f"bang --roles sheriff,{roles} --seat renegade=heuristic:lurker --seed 987654"
+        return play(flags, "help\nlog\ntable\n")[0]
+
+    assert printed("outlaw,outlaw,renegade") == printed("renegade,outlaw,outlaw")
+    assert not re.search("lurker|987654", printed("outlaw,outlaw,renegade"))
