@@ -59,7 +59,7 @@ def render(options: Options, state: State, events: Sequence[Json]) -> str:
     ]
     if state.store.size:
         lines.append(f"  store: {_cards(options, state.store)}")
-    return "\n".join([*lines, "", *(f"  {sentence(event)}" for event in events), "", _status(options, state), ""])
+    return "\n".join([*lines, "", *(f"  {sentence(event)}" for event in events), "", status(options, state), ""])
 
 
 def _cards(options: Options, pile: Pile) -> str:
@@ -78,7 +78,7 @@ def _player(options: Options, state: State, seat: int) -> str:
     return f"{who} life {player.life}/{player.max_life}  table: {table}  hand: {_cards(options, player.hand)}"
 
 
-def _status(options: Options, state: State) -> str:
+def status(options: Options, state: State) -> str:
     asked = question(options, state, NO_SEAT)
     if asked is None:
         winners = ", ".join(str(seat) for seat in range(options.players) if state.win_shares[seat]) or "none"

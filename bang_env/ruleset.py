@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bang_env import observation, position, render, view
+from bang_env import drawing, observation, position, render, view
 from bang_env.actions import named_actions
 from bang_env.characters import Role, roles_for
 from bang_env.options import Options, blank_state
@@ -20,6 +20,7 @@ from tabletop.checks import plain
 from tabletop.engine import Engine
 from tabletop.records import Records
 from tabletop.ruleset import Json, Ruleset
+from tabletop.scene import Scene
 from tabletop.sources import source_hash
 
 
@@ -67,6 +68,9 @@ class Bang(Ruleset):
 
     def render(self, state: State, events: Sequence[Json]) -> str:
         return render.render(self._options, state, events)
+
+    def scene(self, state: State, events: Sequence[Json]) -> Scene:
+        return drawing.scene(self._options, state, events)
 
     def final_info(self, state: State) -> Json:
         return {"roles": [self.role_names[state.players[seat].role] for seat in range(self.players)]}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from million_env.cards import role_name
 from million_env.options import Options
 from million_env.rules.table import is_owed
-from million_env.state import Outcome, State
+from million_env.state import Outcome, Proposal, State
 from million_env.view import centre, question
 from tabletop.ruleset import Json
 
@@ -81,7 +81,7 @@ def render(options: Options, state: State, events: Sequence[Json]) -> str:
     if counts := centre(options, round_):
         aside = f" (set aside: {role_name(round_.set_aside)})" if options.official else ""
         lines.append(f"  centre: {', '.join(f'{count} {role}' for role, count in counts.items() if count)}{aside}")
-    return "\n".join([*lines, "", *(f"  {sentence(event)}" for event in events), "", _status(options, state), ""])
+    return "\n".join([*lines, "", *(f"  {sentence(event)}" for event in events), "", status(options, state), ""])
 
 
 def _player(state: State, seat: int) -> str:
@@ -92,11 +92,7 @@ def _player(state: State, seat: int) -> str:
         "Leader" if seat == state.leader else "",
         "" if part.is_in else "left",
         f"claims {claim}" if (claim := role_name(part.claim)) else "",
-        *(
-            f"has promised ${deal.amount}M to seat {deal.target}"
-            for deal in state.proposals[: state.proposal_count]
-            if deal.seat == seat and is_owed(state, deal)
-        ),
+        *(f"has promised ${deal.amount}M to seat {deal.target}" for deal in owed_promises(state, seat)),
     ]
     return (
         f"{'>' if seat == state.mover else ' '} {seat} {role:<12} cash {player.cash:>2}  ante {player.ante}  "
@@ -104,7 +100,11 @@ def _player(state: State, seat: int) -> str:
     ).rstrip()
 
 
-def _status(options: Options, state: State) -> str:
+def owed_promises(state: State, seat: int) -> list[Proposal]:
+    return [deal for deal in state.proposals[: state.proposal_count] if deal.seat == seat and is_owed(state, deal)]
+
+
+def status(options: Options, state: State) -> str:
     asked = question(state)
     if asked is not None:
         return f"Seat {asked['seat']} to {_QUESTIONS[asked['kind']]}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
-from million_env import observation, position, render, view
+from million_env import drawing, observation, position, render, view
 from million_env.actions import NAMED_ACTIONS
 from million_env.options import Options, blank_state
 from million_env.resample import redeal
@@ -14,6 +14,7 @@ from million_env.tallies import SHAPINGS, Tallies, ratios, tally
 from tabletop.engine import Engine
 from tabletop.records import Records
 from tabletop.ruleset import Json, Ruleset
+from tabletop.scene import Scene
 from tabletop.sources import source_hash
 
 
@@ -55,6 +56,9 @@ class Million(Ruleset):
 
     def render(self, state: State, events: Sequence[Json]) -> str:
         return render.render(self._options, state, events)
+
+    def scene(self, state: State, events: Sequence[Json]) -> Scene:
+        return drawing.scene(self._options, state, events)
 
     def final_info(self, state: State) -> Json:
         return view.final_info(self._options, state)

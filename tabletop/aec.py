@@ -7,15 +7,14 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from tabletop.checks import ResetNeeded, look_up, unknown, valid_seed
+from tabletop.checks import ResetNeeded, unknown, valid_seed
 from tabletop.encoders import EncoderChoice, make_encoder
 from tabletop.game import Game
 from tabletop.layout import Observation
 from tabletop.rewards import RewardChoice, Shaping
 from tabletop.rng import deal_seed
 from tabletop.ruleset import Json, Ruleset
-
-RENDER_MODES = ("ansi", "human")
+from tabletop.viewer import RENDER_FPS, RENDER_MODES, Rendering, Viewer, valid_render_mode
 
 
 class _SetByReset:
@@ -40,7 +39,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def __init_subclass__(cls, ruleset: type[Ruleset] | None = None) -> None:
         if ruleset is not None:
             cls.ruleset = ruleset
-            cls.metadata = {"name": ruleset.env_id, "render_modes": list(RENDER_MODES), "is_parallelizable": False}
+            cls.metadata = {
+                "name": ruleset.env_id,
+                "render_modes": list(RENDER_MODES),
+                "render_fps": RENDER_FPS,
+                "is_parallelizable": False,
+            }
 
     def __init__(
         self,
@@ -51,8 +55,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
-        modes = {mode: mode for mode in RENDER_MODES}
-        self.render_mode = None if render_mode is None else look_up("render_mode", render_mode, modes)
+        self.render_mode = valid_render_mode(render_mode)
+        self._viewer = Viewer()
         self.rules = self.ruleset(**options)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {agent: self._observation_space(encoder) for agent in self.possible_agents}
@@ -117,17 +121,11 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         state: Observation = make_encoder(self.rules, "oracle").one(self.game.states, 0)[0]
         return state
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() shows nothing unless the environment is made with a render_mode.")
-        elif self.render_mode == "human":
-            print(self.game.render())
-        else:
-            return self.game.render()
-        return None
+    def render(self) -> Rendering:
+        return self._viewer.render(self.game, self.render_mode, self.metadata["render_fps"])
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._viewer.close()
 
     def _observation_space(self, encoder: EncoderChoice) -> gymnasium.spaces.Dict:
         mask = gymnasium.spaces.Box(0, 1, (len(self.rules.actions),), np.int8)

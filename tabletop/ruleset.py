@@ -1,9 +1,9 @@
-"""What a game gives `tabletop`: its kernels, its names, and its state as plain data and text."""
+"""What a game gives `tabletop`: its kernels, its names, and its state as plain data, text and a picture."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from tabletop.engine import Engine
 from tabletop.layout import Layout, Pieces
 from tabletop.moves import Action, Move
 from tabletop.records import Record, Records
+
+if TYPE_CHECKING:  # kernels that import this module are not compiled again when the pictures change
+    from tabletop.scene import Scene
 
 Json = dict[str, Any]
 
@@ -83,6 +86,10 @@ class Ruleset(ABC):
     @abstractmethod
     def render(self, state: Any, events: Sequence[Json]) -> str:
         """The whole table, hidden cards included, and the latest events, for a spectator."""
+
+    @abstractmethod
+    def scene(self, state: Any, events: Sequence[Json]) -> "Scene":
+        """The same table for a picture, given all the public events so far."""
 
     @abstractmethod
     def final_info(self, state: Any) -> Json:

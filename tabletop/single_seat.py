@@ -19,6 +19,7 @@ from tabletop.rewards import RewardChoice, Shaping
 from tabletop.rng import Rng, below, seed_stream
 from tabletop.ruleset import Json
 from tabletop.state import NO_SEAT
+from tabletop.viewer import RENDER_FPS, RENDER_MODES, Viewer, valid_render_mode
 
 _SEAT_STREAM = 2
 _ANY_ROLE = -1
@@ -128,12 +129,13 @@ class SingleSeatEnv(gymnasium.Env[Any, np.int64]):
     `on_illegal` is "raise", or "random" to make a random legal move instead, for tools that ignore masks.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012  (Gymnasium declares it so)
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012  (Gymnasium declares it so)
 
     def __init__(self, games: SeatGames, on_illegal: str = "raise", render_mode: str | None = None) -> None:
         self.games = games
         self.on_illegal = look_up("on_illegal choice", on_illegal, {"raise": "raise", "random": "random"})
-        self.render_mode = None if render_mode is None else look_up("render_mode", render_mode, {"ansi": "ansi"})
+        self.render_mode = valid_render_mode(render_mode)
+        self._viewer = Viewer()
         self.observation_space = games.encoder.space()
         self.action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
         self._finished = False
@@ -176,9 +178,14 @@ class SingleSeatEnv(gymnasium.Env[Any, np.int64]):
         return self._mask.astype(bool)
 
     def render(self) -> Any:
-        return self.game.render() if self.render_mode else None
+        return self._viewer.render(self.game, self.render_mode, self.metadata["render_fps"])
+
+    def close(self) -> None:
+        self._viewer.close()
 
     def _observe(self) -> Any:
+        if self.render_mode == "human":
+            self.render()
         observation, self._mask = self.games.encoder.one(self.games.arena.states, self.seat)
         if not self._mask.any():
             self._mask[_NOTHING_TO_DO] = 1

@@ -24,6 +24,7 @@ from agents.games import game_names
 from agents.names import built_in
 from tabletop.events import MAX_EVENTS_A_MOVE
 from tabletop.layout import ENCODERS
+from tabletop.picture import scene_of
 
 TESTS = Path(__file__).parent
 
@@ -113,10 +114,18 @@ class Contract:
         raise NotImplementedError
 
     @pytest.mark.filterwarnings("ignore::UserWarning")  # PettingZoo's advice about dict observations and masks
-    def test_pettingzoo_conformance(self, variant):
+    def test_pettingzoo_conformance(self, variant, monkeypatch):
+        monkeypatch.setitem(sys.modules, "pygame", None)  # no window opens
         api_test(variant.env(), num_cycles=300)
         seed_test(variant.env, num_cycles=50)
         render_test(variant.env)
+
+    def test_every_moment_has_a_scene(self, variant):
+        for game in variant.moments(range(2), every=8):
+            seats = list(enumerate(scene_of(game).seats))
+            assert len(seats) == game.players
+            assert next((number for number, seat in seats if seat.to_move), None) == game.current_seat
+            assert [number for number, seat in seats if seat.won] == game.winners
 
     def test_invariants_hold_in_random_games(self, variant):
         events = 0

@@ -61,12 +61,11 @@ def test_shaping_adds_to_the_reward():
         assert paid == pytest.approx(np.add(env.game.returns, bonus))
 
 
-def test_human_mode_prints_what_ansi_mode_gives(capsys):
-    ansi, human = bang_env.env(render_mode="ansi"), bang_env.env(render_mode="human")
-    ansi.reset(seed=0)
-    human.reset(seed=0)
-    assert capsys.readouterr().out == ansi.render() + "\n"
-    assert "sheriff" in ansi.render()
+def test_ansi_mode_gives_the_table_as_text():
+    env = bang_env.env(render_mode="ansi")
+    env.reset(seed=0)
+    assert env.render() == env.game.render()
+    assert "sheriff" in env.render()
 
 
 def test_resets_without_a_seed_go_on_with_the_series():

@@ -1,0 +1,157 @@
+"""Pictures of the table, and the window."""
+
+import copy
+import sys
+
+import numpy as np
+import pytest
+from PIL import ImageColor
+
+import agents
+import bang_env
+import million_env
+from agents.games import game_names
+from tabletop.canvas import Box
+from tabletop.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
+from tabletop.scene import Chip
+from tests.contract import Variant, run_python
+
+SHERIFF, DEPUTY, OUTLAW, RENEGADE = "#E69F00", "#0072B2", "#D55E00", "#009E73"
+
+
+def pixels(box):
+    return np.s_[round(box.top) : round(box.bottom), round(box.left) : round(box.right)]
+
+
+def area_of(colour, frame):
+    return (frame == ImageColor.getrgb(colour)).all(axis=2).sum()
+
+
+def duel_game():
+    players = [
+        {"role": "sheriff", "hand": ["duel", "beer"], "table": ["barrel"]},
+        {"role": "outlaw", "life": 2, "hand": ["missed"]},
+        {"role": "renegade"},
+        {"role": "deputy"},
+        {"role": "outlaw", "life": 0},
+    ]
+    return bang_env.from_position({"players": players})
+
+
+def test_a_scene_of_bang_tells_the_table():
+    game = duel_game()
+    game.apply(next(move for move in game.legal_moves() if move.card == "duel" and move.target == 1))
+    scene = scene_of(game)
+    assert (scene.act.chip.text, scene.act.seat, scene.act.target) == ("duel", 0, 1)
+    assert [[chip.text for chip in scene.seats[0].rows[row]] for row in ("table", "hand")] == [["barrel"], ["beer"]]
+    assert scene.seats[1].gauge == (2, 4, "life 2/4")
+    assert [seat.role.hollow for seat in scene.seats] == [False, True, True, True, False]
+    assert [seat.to_move for seat in scene.seats] == [False, True, False, False, False]
+    assert [seat.in_play for seat in scene.seats] == [True, True, True, True, False]
+
+
+def test_a_grey_card_is_hollow_until_it_is_ready_and_a_walker_is_marked():
+    variant = Variant("bang", {"edition": "walking_dead", "expansion": True, "walkers": True, "players": 8})
+    waiting = walkers = 0
+    for game in variant.moments([0], every=10):
+        for seat, player in zip(scene_of(game).seats, game.view(0)["players"], strict=True):
+            hollow = {chip.text.replace(" ", "_") for chip in seat.rows["table"] if chip.hollow}
+            assert not hollow & set(player["ready"])
+            assert bool(seat.rows["status"]) == (player["walker"] and player["in_play"])
+            waiting, walkers = waiting + len(hollow), walkers + len(seat.rows["status"])
+    assert waiting > 0
+    assert walkers > 0
+
+
+def test_a_scene_of_millions_tells_the_talk():
+    game = million_env.new_game(0, players=4)
+    while not any(move.verb == "promise" for move in game.legal_moves()):
+        game.apply(game.legal_moves()[0])
+    seat, promise = game.current_seat, next(move for move in game.legal_moves() if move.verb == "promise")
+    game.apply(promise)
+    assert scene_of(game).act == (Chip(f"promise ${promise.amount}M"), seat, promise.target)
+    game.apply("accept")
+    seats = scene_of(game).seats
+    assert [chip.text for chip in seats[seat].rows["owes"]] == [f"${promise.amount}M to seat {promise.target}"]
+    assert not seats[promise.target].in_play
+    assert [(each.role.text, each.role.hollow) for each in seats] == [
+        (player["role"], True) for player in game.snapshot()["players"]
+    ]
+
+
+def test_each_seat_has_the_colour_of_its_role_and_no_other():
+    frame, colours = np.array(picture(duel_game())), [SHERIFF, OUTLAW, RENEGADE, DEPUTY, OUTLAW]
+    for box, colour in zip(seat_boxes(5), colours, strict=True):
+        assert {each for each in colours if area_of(each, frame[pixels(box)]) > 100} == {colour}
+
+
+@pytest.mark.parametrize("players", range(2, 9))
+def test_seats_lie_apart_and_inside_the_picture(players):
+    covered, boxes = np.zeros((HEIGHT, WIDTH), int), [box.grown(5) for box in seat_boxes(players)]
+    for box in boxes:
+        covered[pixels(box)] += 1
+    assert covered.max() == 1
+    assert covered.sum() == players * boxes[0].width * boxes[0].height
+
+
+def test_a_crowded_seat_stays_in_its_box_and_counts_what_it_leaves_out():
+    rows = {"table": [Chip(f"grey card {n}") for n in range(20)], "hand": [Chip(f"card {n % 40}") for n in range(90)]}
+    scene = scene_of(duel_game())
+    crowded = scene._replace(seats=[scene.seats[0]._replace(rows=rows), *scene.seats[1:]])
+    changed = (np.array(draw(scene)) != np.array(draw(crowded))).any(axis=2)
+    assert changed.sum() == changed[pixels(seat_boxes(5)[0])].sum() > 0
+
+    texts = [item.text for _, item in fit_rows(Box(0, 0, 246, 114), rows)[1] if isinstance(item, Chip)]
+    counts = [text.removesuffix(" more") if text.endswith(" more") else text.partition(" x")[2] for text in texts]
+    assert sum(int(count or 1) for count in counts) == 110 > len(texts)
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_the_single_seat_env_draws_its_game(game):
+    env = agents.single_seat_env(game, render_mode="rgb_array")
+    env.reset(seed=0)
+    first = env.render()
+    env.step(env.action_masks().argmax())
+    assert (first.shape, first.dtype) == ((HEIGHT, WIDTH, 3), np.uint8)
+    assert np.array_equal(env.render(), picture(env.game))
+    assert not np.array_equal(env.render(), first)
+
+
+def test_human_mode_shows_the_picture_until_its_window_is_closed(monkeypatch, capsys):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    pygame = pytest.importorskip("pygame")
+    capsys.readouterr()
+    for env in (bang_env.env(render_mode="human"), agents.single_seat_env("bang", render_mode="human")):
+        env.metadata = env.metadata | {"render_fps": 1000}
+        env.reset(seed=0)
+        env.step(env.game.legal_actions()[0])
+        assert np.array_equal(pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), picture(env.game))
+        assert copy.deepcopy(env).game.snapshot() == env.game.snapshot()
+        env.close()
+        assert not pygame.display.get_init()
+        env.reset(seed=0)
+        pygame.event.post(pygame.event.Event(pygame.QUIT))
+        env.render()
+        env.render()
+        assert not pygame.display.get_init()
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize("missing", ["display", "answer from the display", "pygame"])
+def test_human_mode_prints_where_it_cannot_open_a_window(missing, monkeypatch, capsys, tmp_path):
+    if missing == "pygame":
+        monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+        monkeypatch.setitem(sys.modules, "pygame", None)
+    else:
+        for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
+            monkeypatch.delenv(name, raising=False)
+    if missing == "answer from the display":
+        monkeypatch.setenv("WAYLAND_DISPLAY", str(tmp_path / "no-such-socket"))
+    env = bang_env.env(render_mode="human")
+    env.reset(seed=0)
+    assert capsys.readouterr().out == env.game.render() + "\n"
+
+
+def test_the_games_import_nothing_to_draw_with():
+    assert run_python("import sys, bang_env, million_env; print({'PIL', 'pygame'} & set(sys.modules))") == "set()\n"
