@@ -1,18 +1,19 @@
 """The options of a game, their checks, and the blank state that follows from them."""
 
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
-
-import numpy as np
 
 from bang_env.cards import BASE_KINDS, CARDS, KINDS, NO_CARD, NO_KIND, NOT_FOR_BEGINNERS
 from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, roles_for
 from bang_env.editions import EDITIONS, Edition
 from bang_env.state import NEVER, Heap, State
 from tabletop.checks import flag, known_keys, listed, look_up, plain, unknown, whole_number
+from tabletop.limits import bounded, brief_errors
 from tabletop.records import Records
+from tabletop.ruleset import Json
 from tabletop.state import NO_SEAT
 
 MAX_BONUS = 20
@@ -37,10 +38,11 @@ class Options:
     sheriff_bonus: int = 1
 
     @classmethod
+    @brief_errors()
     def read(cls, given: Mapping[str, Any]) -> Self:
-        options = known_keys("option", given, OPTION_NAMES)
+        options = bounded("options", known_keys("option", given, OPTION_NAMES))
         seats = options.get("roles") if options.get("roles") is not None else options.get("characters")
-        if "players" not in options and isinstance(seats, list | tuple | np.ndarray):
+        if "players" not in options and isinstance(seats, list):
             options["players"] = len(seats)
         return cls(**options)
 
@@ -56,7 +58,8 @@ class Options:
         self.bounty = whole_number("bounty", self.bounty, 0, MAX_BONUS)
         self.sheriff_bonus = whole_number("sheriff_bonus", self.sheriff_bonus, 0, MAX_BONUS)
         without = [] if self.without is None else [self.without] if isinstance(self.without, str) else self.without
-        self.without = [self.kind_names[self.kind_number(name)] for name in listed("without", without)]
+        kinds = dict.fromkeys(map(self.kind_number, listed("without", without)))
+        self.without = [self.kind_names[kind] for kind in kinds]
         if self.roles is not None:
             self.roles = self._checked_roles()
         if isinstance(self.characters, str) and plain(self.characters) in ("none", "random"):
@@ -130,6 +133,29 @@ class Options:
 
 
 OPTION_NAMES = [option.name for option in fields(Options)]
+
+
+def random_options(rng: random.Random) -> Json:
+    """Valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
+    players, edition = rng.choice(list(ROLE_COUNTS)), rng.choice(list(EDITIONS))
+    options: Json = {"players": players, "edition": edition, "official": rng.random() < 0.5}
+    if EDITIONS[edition].has_extras:
+        options |= {"expansion": rng.random() < 0.5, "walkers": rng.random() < 0.5}
+    table = Options(**options)
+    characters = [*table.character_names, *["random", "none"] * players]
+    rare = {
+        "simplified": True,
+        "roles": [table.names.roles[role] for role in rng.sample(roles_for(players), players)],
+        "characters": rng.sample(characters, players),
+        "max_turns": rng.randint(1, 40),
+        "bounty": rng.randint(0, MAX_BONUS),
+        "sheriff_bonus": rng.randint(0, MAX_BONUS),
+    }
+    options |= {name: value for name, value in rare.items() if rng.random() < 0.2}
+    if rng.random() < 0.2:
+        options["without"] = rng.sample(table.kind_names, rng.randint(1, len(table.kind_names)))
+        options.setdefault("max_turns", 40)  # a thin deck seldom ends a game
+    return options
 
 
 def fill(heap: Heap, cards: Sequence[int]) -> None:

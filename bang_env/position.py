@@ -1,7 +1,7 @@
 """Positions: starting a game in the middle, and the snapshot that has the same form."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import push_step
 from bang_env.state import Outcome, Pile, State, Step
 from tabletop.checks import flag, known_keys, listed, look_up, whole_number
+from tabletop.positions import opened_position
 from tabletop.records import Records
 from tabletop.rng import Rng, seed_stream, shuffle
 from tabletop.ruleset import Json
@@ -28,7 +29,11 @@ _SHUFFLE_STREAM = -2
 
 def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
     """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
-    position = known_keys("position key", given, _KEYS)
+    with opened_position(given, _KEYS) as position:
+        return _set_up(position, seed, defaults)
+
+
+def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
     if position.get("store"):
         raise ValueError("A position cannot have an open store: it must be at the start of a turn or a play phase.")
     entries = [known_keys("player key", entry, _PLAYER_KEYS) for entry in listed("players", position.get("players"))]
@@ -61,11 +66,13 @@ def _read_options(given: object, entries: list[Json], defaults: Mapping[str, Any
         "roles": [entry["role"] for entry in entries],
         "characters": [entry.get("character", "none") for entry in entries],
     }
+    if own.get("players") not in (None, len(entries)):
+        raise ValueError(f"The option players={own['players']!r} disagrees with the position's {len(entries)} players.")
     options = Options.read({**defaults, **own, **seating})
     if "random" in (options.characters or ()):
         raise ValueError("A position's character is a name or 'none', not 'random'.")
-    for name in _SEATING_OPTIONS:
-        if own.get(name) not in (None, getattr(options, name)):
+    for name in ("roles", "characters"):
+        if own.get(name) is not None and replace(options, **{name: own[name]}) != options:
             raise ValueError(f"The option {name}={own[name]!r} disagrees with the position's players.")
     return options
 

@@ -1,6 +1,5 @@
 """Settings as TOML files, and the checks on their values."""
 
-import codecs
 import math
 import numbers
 import os
@@ -13,6 +12,7 @@ import tomli_w
 
 from tabletop.checks import plain
 from tabletop.files import replacing
+from tabletop.text_files import read_text
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -20,17 +20,10 @@ MAX_BYTES = 1_000_000
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A file's settings, with its top keys in plain form and without `format_version`, which may be left out."""
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise ValueError(f"There is no settings file {file}.")
-    if file.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{file} is over {MAX_BYTES:,} bytes, which is the limit for a settings file.")
-    data = file.read_bytes()
+    file = Path(path)
+    text = read_text(file, "settings file", MAX_BYTES)
     try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        given = tomllib.loads("\n".join(text.replace("\r\n", "\n").split("\r")))
-    except UnicodeDecodeError:
-        raise ValueError(f"{file} is not text in UTF-8. Save it in that encoding.") from None
+        given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{file} is not valid TOML: {error}") from None
     settings = {plain(key): value for key, value in given.items()}

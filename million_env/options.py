@@ -1,5 +1,6 @@
 """The options of a game, their checks, and the blank state that follows from them."""
 
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -16,6 +17,7 @@ from million_env.cards import (
 )
 from million_env.state import MAX_LAPS, MAX_PILE, NO_ANSWER, State
 from tabletop.checks import flag, known_keys, listed, look_up, whole_number
+from tabletop.limits import bounded, brief_errors
 from tabletop.records import Records
 from tabletop.ruleset import Json
 from tabletop.state import NO_SEAT
@@ -39,8 +41,9 @@ class Options:
     loot_deck: Sequence[Json] | None = None
 
     @classmethod
+    @brief_errors()
     def read(cls, given: Mapping[str, Any]) -> Self:
-        return cls(**known_keys("option", given, OPTION_NAMES))
+        return cls(**bounded("options", known_keys("option", given, OPTION_NAMES)))
 
     def __post_init__(self) -> None:
         self.players = whole_number("players", self.players, min(ROLES_IN_PLAY), max(ROLES_IN_PLAY))
@@ -76,6 +79,22 @@ class Options:
 
 
 OPTION_NAMES = [option.name for option in fields(Options)]
+
+
+def random_options(rng: random.Random) -> Json:
+    """Valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
+    options: Json = {"players": rng.choice(list(ROLES_IN_PLAY)), "laps": rng.randint(0, MAX_LAPS)}
+    options |= {name: rng.random() < 0.5 for name in ("quick", "official", "binding")}
+    target, rounds = Options(**options).length
+    if rng.random() < 0.2:
+        options["starting_cash"] = rng.randrange(target)
+    if rng.random() < 0.2:
+        most = rng.choice([3, 12, MAX_ON_A_CARD])
+        options["loot_deck"] = [
+            {"amount": rng.randint(0, most), "ante": rng.randint(0, most), "symbol": rng.choice(list(_SYMBOLS))}
+            for _ in range(rng.randint(rounds, MAX_DECK))
+        ]
+    return options
 
 
 def read_loot(what: str, given: object) -> list[Json]:

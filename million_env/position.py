@@ -8,6 +8,7 @@ from million_env.cards import ROLES_IN_PLAY, role_name
 from million_env.options import OPTION_NAMES, Options, blank_state, read_loot
 from million_env.state import Loot, Player, State
 from tabletop.checks import known_keys, listed, whole_number
+from tabletop.positions import opened_position
 from tabletop.records import Records
 from tabletop.ruleset import Json
 
@@ -21,7 +22,11 @@ _PLAYER_KEYS = ("cash", "threats", *_BEFORE_PLANNING)
 
 def read_position(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
     """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
-    position = known_keys("position key", given, _KEYS)
+    with opened_position(given, _KEYS) as position:
+        return _set_up(position, defaults)
+
+
+def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
     entries = [known_keys("player key", entry, _PLAYER_KEYS) for entry in listed("players", position.get("players"))]
     options = _read_options(position.get("options", {}), len(entries), defaults)
     states = blank_state(options, read_loot("loot", position.get("loot", [])))
@@ -36,7 +41,7 @@ def read_position(given: object, defaults: Mapping[str, Any]) -> tuple[Options, 
 def _read_options(given: object, players: int, defaults: Mapping[str, Any]) -> Options:
     whole_number("The number of players", players, min(ROLES_IN_PLAY), max(ROLES_IN_PLAY))
     own = known_keys("option", given, OPTION_NAMES)
-    if own.get("players", players) != players:
+    if own.get("players") not in (None, players):
         raise ValueError(f"The option players={own['players']!r} disagrees with the position's {players} players.")
     return Options.read({**defaults, **own, "players": players})
 

@@ -27,12 +27,15 @@ def _seed_samplers(rngs: Records, seeds: Ints) -> None:
 
 def checked_actions(rules: Ruleset, states: Records, rows: Ints, actions: ArrayLike) -> Ints:
     """One legal action for each of these games, or a `ValueError`."""
-    given = np.asarray(actions)
+    try:
+        given = np.asarray(actions)
+    except ValueError:
+        raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got uneven lists.") from None
     if given.shape != rows.shape:
         raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got shape {given.shape}.")
     if given.dtype.kind not in "iu":
         raise ValueError(f"Actions must be integers, not {given.dtype}.")
-    checked = np.require(given, np.int64, ["C", "W"])
+    checked = np.require(given, np.int64, ["C", "A", "W"])
     index = first_illegal(states, rows, checked)
     if index >= 0:
         row = int(rows[index])

@@ -43,6 +43,8 @@ def position(*changes, options=None, **keys):
         (position(turn=4), "turn must be"),
         (position(phase="draw"), "Unknown phase"),
         (position(options={"players": 5}), "disagrees"),
+        (position(options={"roles": ["outlaw", "sheriff", "outlaw", "renegade"]}), "roles=.* disagrees"),
+        (position(options={"characters": "random"}), "characters=.* disagrees"),
         (position({}, {"walker": True}), "needs the option walkers"),
         (position({}, {"life": 0}, options=WALKERS), "destroyed Walker"),
         (position({"walker": True}, options=WALKERS), "already decided"),
@@ -62,6 +64,11 @@ def test_printed_names_read_like_plain_ones():
     del printed["players"][0]["role"]
     clean = position({"character": "willy_the_kid", "hand": ["missed", "rev_carabine:ac"]})
     assert bang_env.from_position(printed).snapshot() == bang_env.from_position(clean).snapshot()
+
+
+def test_seating_options_that_agree_may_be_written_in_any_way():
+    given = position(options={"roles": ("Sheriff", "OUTLAW", "outlaw", "Renegade"), "characters": "None"})
+    assert bang_env.from_position(given).snapshot() == bang_env.from_position(position()).snapshot()
 
 
 def test_a_bare_name_leaves_the_copy_that_is_named_elsewhere():
