@@ -1,10 +1,9 @@
 import itertools
-from collections import Counter
 
 import pytest
 
-from tabletop.records import mirror
 from tests.contract import Contract, Variant
+from tests.corruptions import first_broken
 
 TABLE_SIZES = [Variant("bang", {"players": players}) for players in range(4, 9)]
 COMBINATIONS = [
@@ -26,25 +25,8 @@ def variant(request):
 
 class TestBang(Contract):
     def check_invariants(self, game):
+        assert first_broken(game) is None
         snapshot, options = game.snapshot(), game.rules.options
-        places = [snapshot["deck"], snapshot["discard"], snapshot.get("store", [])]
-        for player in snapshot["players"]:
-            places += [player["hand"], player["table"]]
-            assert len({card.split(":")[0] for card in player["table"]}) == len(player["table"])
-        cards = Counter(itertools.chain(*places))
-        assert cards.total() == (117 if options["expansion"] else 67 if options["simplified"] else 80)
-        assert cards == self.whole_deck(game)
-        state = mirror(game.states)
-        held_over = [sum(state.held_over[card] for card in each.hand.cards[: each.hand.size]) for each in state.players]
-        assert sum(held_over) == sum(state.held_over)
-        assert all(
-            count <= each.most_held_over <= each.hand.size for count, each in zip(held_over, state.players, strict=True)
-        )
-        for player in game.view(0)["players"]:
-            assert player["life"] <= player["max_life"]
-            assert player["in_play"] or not (player["life"] or player["hand_size"] or player["table"])
-
-    @staticmethod
-    def whole_deck(game):
-        checked = game.rules._options
-        return Counter(checked.names.cards[card] for card in checked.deck())
+        piles = [snapshot["deck"], snapshot["discard"], snapshot.get("store", [])]
+        piles += [player["hand"] + player["table"] for player in snapshot["players"]]
+        assert sum(map(len, piles)) == (117 if options["expansion"] else 67 if options["simplified"] else 80)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.contract import Contract, Variant
+from tests.corruptions import first_broken
 
 VARIANTS = [
     *(
@@ -20,14 +21,6 @@ def variant(request):
 
 class TestMillion(Contract):
     def check_invariants(self, game):
-        snapshot, view = game.snapshot(), game.view(0)
+        assert first_broken(game) is None
+        snapshot = game.snapshot()
         assert len(snapshot["loot"]) == 11 - snapshot["round"]
-        for player in snapshot["players"]:
-            assert player["cash"] >= 0
-            assert player["threats"] >= 0
-            assert 0 <= player["ante"] <= snapshot["loot"][0]["ante"] * player["in"]
-            assert player["role"] in [None, *view["roles_in_play"]]
-        if view["centre"] is not None:
-            roles = [player["role"] for player in snapshot["players"]]
-            assert all(count <= roles.count(role) for role, count in view["centre"].items())
-            assert sum(view["centre"].values()) == game.players - view["official"]

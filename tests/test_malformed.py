@@ -1,0 +1,195 @@
+"""Seeded malformed input at the Python edge: a short `ValueError`, or else a game that plays to a sound end.
+
+`RENEGADE_FUZZ_TRIALS` sets how many of each kind are tried.
+"""
+
+import copy
+import importlib
+import json
+import linecache
+import os
+import random
+import traceback
+
+import numpy as np
+import pytest
+
+from agents.games import game_names
+from experiments.soak import audit_of, random_options
+from tabletop.limits import MAX_MESSAGE
+from tests.test_position_files import sample_of
+
+TRIALS = int(os.environ.get("RENEGADE_FUZZ_TRIALS", "400"))
+
+NUMBERS = [-1, 0, 1, 2, 3, 4, 7, 8, 9, 20, 100, 127, 128, 255, 256, 10_000, 2**15, 2**16 + 1, 2**32, 2**63, 2**64]
+JUNK = [
+    *NUMBERS,
+    *(None, True, False, 0.5, 3.0, -0.0, 1e308, float("inf"), float("nan"), 1j, object(), len, {1, 2}),
+    *("", " ", ":", "0", "none", "random", "bang:", ":qh", "beer:6h:6h", "é\0", "\ud800", "x" * 5_000, b"end"),
+    *([], [[]], [None], [0, 1], ["none"] * 4, (), {}, [{}], {"": None}, {0: 0}, {None: []}, list(range(900))),
+    *(np.int8(-128), np.uint64(2**64 - 1), np.float32(2), np.True_, np.array(1), np.arange(4), np.zeros((2, 2))),
+]
+
+
+@pytest.fixture(params=game_names())
+def package(request):
+    return importlib.import_module(f"{request.param}_env")
+
+
+def slots(value):
+    """Each container within `value`, with each of its keys or indices."""
+    for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from slots(value[key])
+
+
+def mutated(sound, rng):
+    """A copy with a few parts changed. Many take a part from elsewhere in it, which gets past the checks of type."""
+    data = copy.deepcopy(sound)
+    for _ in range(rng.randint(1, 3)):
+        kinds = {}  # so that a long deck does not get all the changes
+        for owner, key in slots(data):
+            kinds.setdefault(key if isinstance(key, str) else type(owner[key]), []).append((owner, key))
+        if not kinds:
+            break
+        alike = rng.choice(list(kinds.values()))
+        (owner, key), (other, other_key) = rng.choice(alike), rng.choice(alike)
+        match rng.randrange(8), owner[key]:
+            case 0, _:
+                del owner[key]
+            case 1, _:
+                owner[key] = copy.deepcopy(rng.choice(JUNK))
+            case 2, _:
+                owner[key] = copy.deepcopy(other[other_key])
+            case 3, dict(entries):
+                entries[rng.choice([*map(str, kinds), "store", "walker", "roles", 0])] = copy.deepcopy(rng.choice(JUNK))
+            case 3 | 4, list(entries):
+                source, index = rng.choice(kinds.get(str, alike))
+                entries.append(source.pop(index) if source is not entries else source[index])
+            case _, bool(truth):
+                owner[key] = not truth
+            case _, int():
+                owner[key] = rng.choice(NUMBERS[:16])
+            case _:
+                owner[key], other[other_key] = copy.deepcopy((other[other_key], owner[key]))
+    return data
+
+
+def result_or_refusal(function, *arguments, **keywords):
+    """The result, or `None` after a `ValueError` that one of the project's own checks raised."""
+    try:
+        return function(*arguments, **keywords)
+    except ValueError as error:
+        message, (*_, (frame, line)) = str(error), traceback.walk_tb(error.__traceback__)
+    assert frame.f_globals["__name__"].startswith(("tabletop.", *game_names())), message
+    assert linecache.getline(frame.f_code.co_filename, line).lstrip().startswith("raise "), message
+    assert len(message.partition("Legal moves: ")[0]) <= MAX_MESSAGE
+    return None
+
+
+def assert_plays_soundly(game, start, seed):
+    assert audit_of(game.rules, start).play(np.array([seed]))[1] is None
+    assert game.encoder.space().contains(game.observe(seed % game.players))
+    json.dumps([game.view(0), game.resample(0, seed).snapshot()])
+
+
+def sound_positions(package, rng):
+    name = package.raw_env.ruleset.name
+    snapshots = [package.new_game(seed, **random_options(name, rng)).snapshot() for seed in range(TRIALS // 20)]
+    return [json.loads(sample_of(name).read_text(encoding="utf-8"))] * (TRIALS // 50) + snapshots
+
+
+def test_mutated_positions(package):
+    rng, accepted = random.Random(0), 0
+    positions = sound_positions(package, rng)
+    for seed in range(TRIALS):
+        position = mutated(rng.choice(positions), rng)
+        if game := result_or_refusal(package.from_position, position, seed):
+            assert_plays_soundly(game, game.rules.read_position(position, {}, seed)[1], seed)
+            accepted += 1
+    assert 0.1 < accepted / TRIALS < 0.9
+
+
+def test_mutated_options(package):
+    rng, accepted, ruleset = random.Random(0), 0, package.raw_env.ruleset
+    for seed in range(TRIALS):
+        options = mutated(ruleset(**random_options(ruleset.name, rng)).options, rng)
+        if game := result_or_refusal(package.new_game, seed, **options):
+            assert_plays_soundly(game, None, seed)
+            accepted += 1
+    assert 0.1 < accepted / TRIALS < 0.9
+
+
+def test_damaged_files(package, tmp_path):
+    rng, file = random.Random(0), tmp_path / "position.json"
+    sound = sample_of(package.raw_env.ruleset.name).read_text(encoding="utf-8")
+    for seed in range(TRIALS // 2):
+        data = bytearray(sound.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+        first = rng.randrange(len(data))
+        data[first : first + rng.choice([0, 1, 2, 10, len(data)])] = rng.randbytes(rng.randrange(3))
+        file.write_bytes(data)
+        if game := result_or_refusal(package.from_position, file, seed):
+            assert_plays_soundly(game, game.rules.read_position(file, {}, seed)[1], seed)
+
+
+def test_junk_for_a_whole_position_or_an_option(package):
+    env = package.env()
+    for junk in JUNK:
+        assert result_or_refusal(package.from_position, junk) is None
+        result_or_refusal(env.reset, options={"position": junk})
+        result_or_refusal(package.env, players=junk)
+        result_or_refusal(package.batch, 2, official=junk)
+
+
+def bad_move(game, rng):
+    """Junk, a number that is not legal, or a legal move's text with a word changed."""
+    words = rng.choice(game.legal_moves()).split()
+    words[rng.randrange(len(words))] = rng.choice(["99", "x", "play play", "\0"])
+    illegal = rng.choice(np.flatnonzero(game.action_mask(game.current_seat) == 0).tolist())
+    junk = rng.choice([each for each in JUNK if not isinstance(each, int | np.bool_ | np.ndarray) or np.ndim(each)])
+    aliases = [game.legal_actions()[0] + wrap for wrap in (2**16, -(2**16), 2**32, 2**64)]
+    return rng.choice([" ".join(words), illegal, junk, rng.choice(aliases)])
+
+
+def test_bad_moves_change_no_game(package):
+    rng, env = random.Random(0), package.env()
+    env.reset(seed=0)
+    for _ in range(TRIALS):
+        before, move = env.game.states.tobytes(), bad_move(env.game, rng)
+        for make in (env.step, env.game.apply):
+            with pytest.raises(ValueError, match="Legal moves: "):
+                make(move)
+        assert env.game.states.tobytes() == before
+        env.step(rng.choice(env.game.legal_actions()))
+        if env.game.is_over:
+            env.reset()
+
+
+def test_bad_moves_change_no_batch(package):
+    rng, batch = random.Random(0), package.batch(3, seed=0)
+    for _ in range(TRIALS):
+        before, actions, row = batch.states.tobytes(), batch.sample(), rng.randrange(3)
+        spoilt = actions.tolist()
+        spoilt[row] = bad_move(batch.game(row), rng)
+        for given in (spoilt, rng.choice(JUNK)):
+            assert result_or_refusal(batch.step, given) is None
+        assert batch.states.tobytes() == before
+        batch.step(actions)
+
+
+@pytest.mark.parametrize(
+    "lay_out",
+    [
+        lambda actions: actions.astype(">u2"),
+        lambda actions: np.repeat(actions, 2)[::2],
+        lambda actions: np.frombuffer(actions.tobytes(), np.int64),
+        lambda actions: np.frombuffer(bytearray(b"\0" + actions.tobytes()), np.int64, offset=1),
+    ],
+    ids=["big-endian", "strided", "read-only", "unaligned"],
+)
+def test_a_batch_takes_any_array_of_integers(package, lay_out):
+    batch, plain = package.batch(3, seed=0), package.batch(3, seed=0)
+    actions = plain.sample()
+    batch.step(lay_out(actions))
+    plain.step(actions)
+    assert batch.states.tobytes() == plain.states.tobytes()
