@@ -1,0 +1,52 @@
+"""`renegade study`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from experiments import studies
+from experiments.commands import AGENT_HELP, Ray, WorkerCount
+from experiments.studies.folder import StudyFolder
+from experiments.studies.settings import load_study, study_name
+
+app = typer.Typer()
+
+
+@app.command("study")
+def study_command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(studies.NAMES))],
+    out: Annotated[Path | None, typer.Option(help="The folder to write. A killed run resumes.")] = None,
+    settings: Annotated[Path | None, typer.Option(help="Your copy of the study's TOML file, or part of one.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Play far fewer games.")] = False,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", help=f"Add one to the study's agents: {AGENT_HELP}. Can be repeated.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="In place of the settings' seed.")] = None,
+    workers: WorkerCount = 1,
+    ray: Ray = None,
+    print_settings: Annotated[bool, typer.Option("--print-settings", help="Print the study's TOML file.")] = False,
+    redraw: Annotated[bool, typer.Option("--redraw", help="Make the report again from the rows in --out.")] = False,
+) -> None:
+    """Run a study, and write its rows, figures and an HTML report."""
+    name = study_name(name)
+    if (print_settings or redraw) and (settings or quick or agents or seed is not None):
+        raise ValueError("--print-settings and --redraw play no games: leave out --settings, --quick, --agent, --seed.")
+    if print_settings:
+        print(studies.default_settings(name), end="")
+        return
+    if out is None:
+        raise ValueError(f"Give the folder to write, as in --out runs/{name}.")
+    if redraw:
+        if (held := StudyFolder(out).header()["settings"]["study"]) != name:
+            raise ValueError(f"{out} holds the study {held!r}, and not {name!r}.")
+        print(f"Report: {studies.redraw_study(out)}")
+        return
+    changes: dict[str, Any] = {} if seed is None else {"seed": seed}
+    if agents:
+        listed = getattr(load_study(name, settings, quick), "agents", None)
+        if listed is None:
+            raise ValueError(f"The study {name} has no list of agents to add to: see its --print-settings.")
+        changes["agents"] = [*listed, *agents]
+    report = studies.run_study(name, out, settings, quick=quick, workers=workers, ray=ray, progress=True, **changes)
+    print(f"Report: {report}")

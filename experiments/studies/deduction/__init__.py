@@ -1,0 +1,1 @@
+"""How fast do hidden roles become readable?"""

@@ -1,0 +1,62 @@
+"""The folder that a study writes."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from experiments import results
+from experiments.settings_files import read_settings, write_settings
+from experiments.studies.study import Tables
+from tabletop.ruleset import Json
+
+
+class StudyFolder:
+    def __init__(self, path: results.PathLike) -> None:
+        self.path = Path(path).expanduser()
+        self.settings = self.path / "settings.toml"
+        self.rows = self.table("rows")
+        self.parts = self.path / "rows.parts"
+        self.report = self.path / "report.html"
+        self.figures = self.path / "figures"
+        self.estimates = self.path / "tables"
+
+    def table(self, name: str) -> Path:
+        return self.path / f"{name}.parquet"
+
+    def claim(self, settings: Json) -> None:
+        """Keep the settings here, unless that would overwrite other work."""
+        if self.path.exists() and not self.path.is_dir():
+            raise ValueError(f"{self.path} is a file, and a study needs a folder.")
+        advice = "Choose another folder, or delete that one."
+        earlier = [read_settings(self.settings)] if self.settings.exists() else []
+        if self.rows.exists():  # the settings file may have been edited since these were played
+            earlier.append(results.read_header(self.rows).get("settings", {}))
+        for theirs in earlier:
+            if differ := [key for key in settings | theirs if settings.get(key) != theirs.get(key)]:
+                listing = "study" if "study" in differ else ", ".join(differ)
+                raise ValueError(f"{self.path} holds work with other settings: they differ in {listing}. {advice}")
+        for path in (self.report, self.figures, self.estimates):
+            if not earlier and path.exists():
+                raise ValueError(f"{path} is in the way, and no study wrote it. {advice}")
+        results.checked_destination(self.rows)
+        if not self.settings.exists():
+            write_settings(self.settings, settings)
+
+    def write(self, tables: Tables, head: Json) -> None:
+        head = {"format_version": results.FORMAT_VERSION, **head, "tables": sorted(tables)}
+        for name, frame in tables.items():
+            results.write_rows(self.table(name), frame, head)
+        shutil.rmtree(self.parts)
+
+    def header(self) -> Json:
+        head = results.read_header(self.rows) if self.rows.is_file() else {}
+        if "tables" not in head:
+            raise ValueError(f"{self.path} holds no finished study.")
+        return head
+
+
+def read_study(out: results.PathLike) -> dict[str, pl.DataFrame]:
+    """A finished study's tables by name. Every study has `rows`."""
+    folder = StudyFolder(out)
+    return {name: results.read_results(folder.table(name)) for name in folder.header()["tables"]}

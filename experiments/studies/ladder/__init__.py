@@ -1,0 +1,1 @@
+"""Cross-play and ratings for any list of agents."""

@@ -1,0 +1,132 @@
+"""Tables that are watched round by round, and experiments on one seat's habits and on the rules."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import polars as pl
+
+from agents.names import heuristic
+from experiments.plans import Plan
+from experiments.settings_files import number
+from experiments.studies.replays import Replay, labelled
+from experiments.studies.study import (
+    Games,
+    Match,
+    MoreNames,
+    NamedOptions,
+    Names,
+    Options,
+    Size,
+    Study,
+    Tables,
+    distinct,
+    names_of,
+    rules_for,
+    several,
+)
+from million_env.actions import ACCEPT
+from million_env.cards import ROLE_NAMES
+from million_env.state import MAX_ROUNDS, Deal, Question
+from tabletop.engine import Ints
+from tabletop.records import Records
+
+USUAL = "usual rules"
+
+
+@dataclass(frozen=True)
+class Negotiation(Study):
+    players: Size
+    tables: Names
+    games: Games
+    slow_tables: MoreNames
+    slow_table_games: Games
+    lie_rates: Annotated[list[float], several(lambda what, value: number(what, value, 0, 1), least=0)]
+    leaving_prices: Annotated[list[float], several(lambda what, value: number(what, value, -1e6, 1e6), least=0)]
+    options: Options
+    variants: NamedOptions
+
+    def matches(self, out: Path) -> list[Match]:
+        rules = rules_for("million", self.options, self.players)
+        names, first = names_of("tables and slow_tables", self.tables + self.slow_tables, rules), self.tables[0]
+        distinct("variants", [USUAL, *self.variants])
+
+        def labels(experiment: str, level: object, table: str = first) -> dict[str, str]:
+            return {"table": names[table], "experiment": experiment, "level": str(level)}
+
+        matches = []
+        for table in names:
+            plan = Plan(rules, table, None, self.games if table in self.tables else self.slow_table_games, self.seed)
+            matches.append(Match(labels("none", USUAL, table), plan, watch=rounds_and_proposals))
+        for name, changes in self.variants.items():
+            plan = Plan(rules_for("million", self.options | changes, self.players), first, None, self.games, self.seed)
+            matches.append(Match(labels("rules", name), plan))
+        habits = [("lie_rate", rate, heuristic(lie_rate=rate, snitch_lie_rate=rate)) for rate in self.lie_rates]
+        habits += [("leaving_price", price, heuristic(leaving_price=price)) for price in self.leaving_prices]
+        for habit, level, agent in habits:
+            plan = Plan(rules, first, {0: agent}, self.games, self.seed)
+            matches.append(Match(labels(habit, level), plan, keep=pl.col("seat") == 0))
+        return matches
+
+
+def rounds_and_proposals(replay: Replay) -> Tables:
+    states, proposals = replay.states, []
+    cash = states["players"]["cash"][:, : replay.rules.players]
+    opening, closing = np.zeros((2, len(states), MAX_ROUNDS, replay.rules.players), np.int64)
+    opening[:, 0] = cash
+    while len(replay.rows):
+        rows = replay.rows
+        asked, rounds = states["question"][rows] == Question.PROPOSAL, states["played"][rows]
+        proposals.append(_proposals(states, rows[asked], replay.actions[asked]))
+        replay.step()
+        closing[rows, rounds] = cash[rows]  # the last decision of a round leaves its final cash
+    opening[:, 1:] = closing[:, :-1]
+    roles = [labelled(column, ROLE_NAMES) for column in ("leaver_role", "payer_role")]
+    return {
+        "rounds": replay.table([_rounds(states, closing - opening)]).with_columns(labelled("role", ROLE_NAMES)),
+        "proposals": replay.table(proposals).with_columns(*roles, labelled("kind", [deal.label for deal in Deal])),
+    }
+
+
+def _proposals(states: Records, rows: Ints, answers: Ints) -> dict[str, Any]:
+    proposals, rounds = states["proposals"][rows, states["proposal_count"][rows] - 1], states["played"][rows]
+    is_demand = proposals["kind"] == Deal.DEMAND
+    leavers = np.where(is_demand, proposals["seat"], proposals["target"])
+    payers = np.where(is_demand, proposals["target"], proposals["seat"])
+    roles = states["rounds"]["parts"]["role"]
+    return {
+        "row": rows,
+        "round": rounds + 1,
+        "kind": proposals["kind"],
+        "amount": proposals["amount"],
+        "accepted": answers == ACCEPT,
+        "leaver": leavers,
+        "payer": payers,
+        "leaver_role": roles[rows, rounds, leavers],
+        "payer_role": roles[rows, rounds, payers],
+        "loot": states["loot"]["amount"][rows, rounds],
+    }
+
+
+def _rounds(finals: Records, gains: Ints) -> dict[str, Any]:
+    was_played = np.arange(MAX_ROUNDS) <= finals["played"][:, None]
+    rows, rounds, seats = np.nonzero(np.broadcast_to(was_played[:, :, None], gains.shape))
+    parts = finals["rounds"]["parts"][rows, rounds, seats]
+    claims = parts["claims"].sum(1)
+    return {
+        "row": rows,
+        "round": rounds + 1,
+        "seat": seats,
+        "role": parts["role"],
+        "claimed": claims > 0,
+        "lied": claims > parts["claims"][np.arange(len(rows)), parts["role"]],
+        "stayed": parts["is_in"].astype(bool),
+        "survived": parts["survived"].astype(bool),
+        "take": parts["take"],
+        "loss": parts["loss"],
+        "gain": gains[rows, rounds, seats],  # with the money of deals
+    }
+
+
+STUDY = Negotiation

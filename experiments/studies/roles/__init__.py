@@ -1,0 +1,1 @@
+"""What wins in each role, and what do the options do to the balance?"""

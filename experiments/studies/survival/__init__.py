@@ -1,0 +1,1 @@
+"""How does the Renegade survive, and does surviving win?"""

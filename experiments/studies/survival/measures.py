@@ -1,0 +1,16 @@
+"""A Renegade's fate, as expressions over a match's rows."""
+
+import polars as pl
+
+WON = pl.col("win_share")
+ELIMINATED = pl.col("eliminated_turn").is_not_null()
+TURNS_IN_PLAY = pl.col("eliminated_turn").fill_null(pl.col("turns"))
+
+
+def early_turns(rounds: int) -> pl.Expr:
+    return rounds * pl.col("players")
+
+
+def survived_early(rounds: int) -> pl.Expr:
+    """Known for every game, so nothing is censored; and settled before most games are won, so it is not the win."""
+    return (pl.col("eliminated_turn") > early_turns(rounds)).fill_null(True)

@@ -1,0 +1,1 @@
+"""Does paying a learning Renegade to survive make it win?"""
