@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import auto
 from functools import cache
 from typing import Any, NamedTuple
@@ -21,7 +22,8 @@ _SAMPLING_STREAM = 1  # a batch's, so that a batch of one plays a failed game ag
 _MARKS = np.array(random.Random(0).sample(range(2**48), 256))
 
 
-class Invariants(NamedTuple):
+@dataclass(frozen=True)
+class Invariants:
     """What a game's `invariants` module supplies.
 
     open_books(start, books)                 Note what a game conserves, from a blank state or a position.
