@@ -1,0 +1,31 @@
+"""For `check-wheel`: the installed package draws each game and plays every shipped policy, without torch."""
+
+import importlib
+import json
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import safetensors
+
+import experiments
+from agents import pretrained
+from agents.games import game_names, rules_of
+
+assert find_spec("torch") is None, "the plain install brought in torch"
+assert pretrained.FOLDER.is_relative_to(Path(sys.prefix)), f"agents was imported from {pretrained.FOLDER}"
+
+played = []
+for game in game_names():
+    env = importlib.import_module(f"{game}_env").env(render_mode="rgb_array")
+    env.reset(seed=0)
+    assert env.render().ndim == 3
+    for file in sorted(pretrained.FOLDER.glob(f"{game}*.safetensors")):
+        with safetensors.safe_open(file, "numpy") as opened:
+            options = json.loads(opened.metadata()["settings"])["options"]
+        assert pretrained.pretrained_file(rules_of(game, **options)) == file, f"`pretrained` never picks {file.name}"
+        rows = experiments.match(game, table="pretrained", games=20, **options)
+        assert rows["game"].n_unique() == 20
+        played.append(file.name)
+assert played, "the wheel holds no pretrained policy"
+print(f"pretrained played: {', '.join(played)}")
