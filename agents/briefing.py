@@ -28,7 +28,8 @@ class Briefing:
         self.moves = [f"{number}. {move}" for number, move in enumerate(turn.legal_moves, 1)]
 
     def help_on(self, names: Iterable[str | None]) -> str:
-        return "\n".join(f"{name}: {self.glossary[name]}" for name in dict.fromkeys(names) if name in self.glossary)
+        known = [name for name in dict.fromkeys(names) if name is not None and name in self.glossary]
+        return "\n".join(f"{name}: {self.glossary[name]}" for name in known)
 
     def help_at_hand(self) -> str:
         """Help on the seat's role, and on what the table and the legal moves name."""

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tabletop.moves import Move
 
 _LONGEST = 4000  # of a longer reply only the end is read, which is where the answer is
 _THOUGHTS = re.compile(r"^.*</think>|<think>.*", re.DOTALL)
-_MARKED = re.compile(r"\b(?:move|answer|action|choice)[\"'*` ]{0,4}[:=][\s*]*(.*)")
+_MARKED = re.compile(r"\b(?:move|answer|action|choice)[\"'*` ]{0,4}[:=][^\w-]*([\w-].*)")
 _CLAUSE_END = re.compile(r"[,;:()]|\.(?!\d)| - ")
 _LEAD_IN = re.compile(r"^(?:(?:i|ll|d|will|would|my|final|move|answer|choice|is|option|number|choose|pick|select) )+")
 _DOUBT = re.compile(r"\b(?:not|never|t|dont|cannot|avoid|instead|rather|if|unless|could|might|or|than)\b")
@@ -17,8 +18,9 @@ _FILLERS = {"the", "a", "my", "on", "at", "to", "seat", "player", "card", "role"
 def read_move(reply: str, moves: Sequence[Move]) -> Move | None:
     """The one move that a reply names, by its text or by its number from 1. What follows `Move:` comes first."""
     text = _THOUGHTS.sub("", reply.lower()).strip()[-_LONGEST:]
-    lines = _MARKED.findall(text)[-1:] or text.splitlines()
-    found = {move for line in lines for move in _in_line(line, moves)} or _in_prose(lines, moves)
+    marked = _MARKED.findall(text)[-1:]
+    lines = marked or text.splitlines()
+    found = {move for line in lines for move in _in_line(line, moves, bool(marked))} or _in_prose(lines, moves)
     return found.pop() if len(found) == 1 else None
 
 
@@ -32,17 +34,18 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|-?\d+(?:\.\d+)?", text))
 
 
+@lru_cache(maxsize=4096)
 def _essence(text: str) -> str:
     return " ".join(word for word in _words(text).split() if word not in _FILLERS)
 
 
-def _in_line(line: str, moves: Sequence[Move]) -> set[Move]:
+def _in_line(line: str, moves: Sequence[Move], is_marked: bool) -> set[Move]:
     if whole := _by_text(line, moves) or _by_number(line, moves):
         return whole
     clauses = [clause for clause in _CLAUSE_END.split(line) if _words(clause)]
     named = {move for clause in clauses for move in _by_text(clause, moves)}
-    # A number among other words may be a seat or a step of an argument, so it can only contradict a named move.
-    return named | _by_number(clauses[0], moves) if named else set()
+    # Unmarked, a number before other words may be a step of an argument, so it can only contradict a named move.
+    return named | _by_number(clauses[0], moves) if named or (is_marked and clauses) else set()
 
 
 def _by_number(text: str, moves: Sequence[Move]) -> set[Move]:

@@ -171,11 +171,12 @@ class Arena:
         movers = self.states["mover"][rows].astype(np.int64)
         agents = self.seating[rows, movers]
         asked = (movers != NO_SEAT) & (agents != self.learner)
-        rows, movers, agents = rows[asked], movers[asked], agents[asked]
+        waiting: Ints = rows[asked]
+        movers, agents = movers[asked], agents[asked]
         for index, agent in enumerate(self.lineup.agents):
             if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
-                self._ask_arrays(agent, rows[theirs], movers[theirs])
-        return rows
+                self._ask_arrays(agent, waiting[theirs], movers[theirs])
+        return waiting
 
     def moves(self, row: int) -> list[tuple[int, Move]]:
         """Each move of a game so far, with its seat."""

@@ -72,6 +72,13 @@ def test_bench_measures_every_path_for_every_game(renegade):
         ("compare bang random --players 4", "two agents"),
         ("train bang --algo sb", "Did you mean 'sb3'"),
         ("train bang --role renegad", "Did you mean 'renegade'"),
+        ("match bang --out x --record x", "cannot both be written"),
+        ("match bang --record .", "is a folder"),
+        ("replay missing.jsonl", "There is no file missing.jsonl"),
+        ("play bang --as renegad", "Did you mean 'renegade'"),
+        ("play bang --as 2 --seat 2=random", "every seat that you could take"),
+        ("play million --as 5", "from 0 to 4"),
+        ("play million --record .", "is a folder"),
         ("merge missing.parquet --out x.parquet", "no results file"),
     ],
 )

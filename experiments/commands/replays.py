@@ -32,6 +32,7 @@ def replay_command(
     seats: Seats = None,
 ) -> None:
     """Check a game move by move, and write it as one HTML page."""
+    holds_results = _holds_results(file)
     page = checked_destination(out or file.parent / f"{file.stem}{'' if game is None else f'-{game}'}.html")
     paths = [path.resolve() for path in (file, page, record) if path is not None]
     if len(set(paths)) < len(paths):
@@ -39,7 +40,7 @@ def replay_command(
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
-        if _holds_results(file):
+        if holds_results:
             played = play_again(file, game, table=table, seats=seat_agents(seats))
             write_replay(played, page)
         else:
