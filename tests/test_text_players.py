@@ -1,6 +1,10 @@
 import io
 import json
 import re
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -205,14 +209,20 @@ def test_typos_and_questions_make_no_move_and_quitting_saves(play, renegade):
     assert "unfinished" in renegade("replay game.jsonl")[1]
 
 
-def test_the_end_of_input_and_ctrl_c_save_too(play, monkeypatch):
-    def interrupted(prompt):
-        raise KeyboardInterrupt
-
-    ended = play("million --as 4 --seed 1", "")[1]
-    Path("game.jsonl").unlink()
-    monkeypatch.setattr("builtins.input", interrupted)
-    assert play("million --as 4 --seed 1", "")[1].moves == ended.moves != []
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_the_end_of_input_and_ctrl_c_save_too(play):
+    flags = "million --as 4 --seed 1"
+    ended = play(flags, "")[1]
+    command = [sys.executable, "-c", "from experiments.cli import main; main()", "play", *flags.split()]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        printed = b""
+        while not printed.endswith(b"\n> ") and (more := process.stdout.read1()):
+            printed += more
+        time.sleep(0.2)  # so that the signal finds it waiting for a line
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 0
+    (saved,) = Path().glob("million-*.jsonl")
+    assert read_record(saved).moves == ended.moves != []
 
 
 def test_the_terminal_does_not_give_away_roles_through_agents_or_the_seed(play):

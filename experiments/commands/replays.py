@@ -1,5 +1,6 @@
 """`renegade replay` and `play`."""
 
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -71,4 +72,6 @@ def play_command(
     record: Annotated[Path | None, typer.Option(help="Where to save the game. By default GAME-TIME.jsonl.")] = None,
 ) -> None:
     """Take a seat yourself, in the terminal."""
+    # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     play(rules_of(game, **options_of(context, game)), place, table, seat_agents(seats), seed, record)
