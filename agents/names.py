@@ -139,11 +139,13 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
     return whole_number("A seat", int(key) if isinstance(key, str) else key, 0, rules.players - 1)
 
 
-def files_of(choice: Any) -> list[Path]:
+def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
     """The bot file or policy file that an agent's name refers to, if any."""
     if not isinstance(choice, str | os.PathLike):
         return []
     text = os.fspath(choice)
+    if rules is not None and text.strip().lower() == "pretrained":
+        return [pretrained_file(rules)]
     candidates = [Path(text.rpartition(":")[0]), Path(text), Path(text, POLICY_FILE)]
     return [file.expanduser() for file in candidates if file.suffix and file.expanduser().is_file()][:1]
 

@@ -65,7 +65,8 @@ class Search:
         chances = role_beliefs(self._heuristic, self._rules, turn.world.states, np.zeros(1, np.int64))
         assert chances is not None
         fits: NDArray[np.float64] = np.maximum(chances[0], _LEAST_CHANCE)
-        return fits / np.max(fits, 1, keepdims=True)
+        fits /= fits.max(1, keepdims=True)
+        return fits
 
     def worlds(self, turn: Turn, fits: NDArray[np.float64], count: int) -> Records:
         """Resampled games, each as likely as the product of its roles' fits."""

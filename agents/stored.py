@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 
 from agents.names import BASELINE, built_in, files_of
-from agents.pretrained import pretrained_file
 from tabletop.lineup import ArrayAgent, Lineup
 from tabletop.ruleset import Ruleset
 
@@ -32,6 +31,6 @@ def policy_hashes(lineup: Lineup) -> dict[str, str]:
 
 def _policy_file(choice: str, rules: Ruleset) -> Path | None:
     try:
-        return pretrained_file(rules) if choice.strip().lower() == "pretrained" else next(iter(files_of(choice)), None)
+        return next(iter(files_of(choice, rules)), None)
     except (ValueError, OSError, RuntimeError):  # any text can be a name: one too long for a path, or `~nobody/x.y`
         return None

@@ -6,6 +6,8 @@ from experiments.exploits import exploit
 from experiments.lifetimes import survival_curves
 from experiments.matches import match, summarise_match
 from experiments.ratings import fit_ratings
+from experiments.records import play_again, read_record, read_records
+from experiments.replay import write_replay
 from experiments.results import merge_results, read_header, read_results
 from experiments.stats import means, paired_difference, rates, win_rates
 from experiments.studies import read_study, redraw_study, run_study
@@ -22,8 +24,11 @@ __all__ = [
     "merge_results",
     "paired_difference",
     "paired_differences",
+    "play_again",
     "rates",
     "read_header",
+    "read_record",
+    "read_records",
     "read_results",
     "read_study",
     "redraw_study",
@@ -31,4 +36,5 @@ __all__ = [
     "summarise_match",
     "survival_curves",
     "win_rates",
+    "write_replay",
 ]

@@ -96,7 +96,7 @@ class Plan:
         for agent in self.lineup.agents:
             if isinstance(agent, CompiledAgent) and agent.weights is not None:
                 digest.update(json.dumps(agent.weights.tolist()).encode())
-        for file in sorted({file for choice in self._choices() for file in files_of(choice)}):
+        for file in sorted({file for choice in self._choices() for file in files_of(choice, self.rules)}):
             digest.update(file.read_bytes())
         return digest.hexdigest()[:16]
 

@@ -138,7 +138,8 @@ def _train_sb3(game: str, values: dict[str, Any], seeds: str | None, folder: Pat
     from experiments import train_sb3
 
     for seed, out in _runs(seeds, values.get("seed", 0), folder).items():
-        _announce(train_sb3.train(train_sb3.Settings(game, **values | {"seed": seed}), out, progress=True))
+        settings = dataclasses.replace(train_sb3.Settings(game, **values), seed=seed)
+        _announce(train_sb3.train(settings, out, progress=True))
 
 
 def _train_selfplay(settings: Settings, seeds: str | None, folder: Path) -> None:
