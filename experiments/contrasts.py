@@ -61,7 +61,7 @@ def differences_from_rest(
 ) -> pl.DataFrame:
     """Each level of the column `arm` less all its other levels together, such as a character against the rest.
 
-    The columns are those of `paired_differences`. Levels may share games.
+    The columns are those of `paired_differences`. Levels may share games, and `games` counts those with the level.
     """
     columns, deal, found = column_names(rows, by), deal_columns(rows), []
     for key, group in _groups(rows, value, per, columns, column_names(rows, arm)[0]):
@@ -87,8 +87,10 @@ def _compared(pairs: pl.DataFrame, share: bool) -> list[tuple[float, ...]]:
     """One row of figures, or none if a side is empty.
 
     The interval is Newcombe's: it is put together from the two sides' own, and the correlation between the sides over
-    the deals. For shares those are Wilson's, so it holds for rare events too.
+    the deals. For shares those are Wilson's, so it holds for rare events too. For means it is Student's.
     """
+    from scipy import special
+
     sides = [pairs.select(f"_x{suffix}", f"_n{suffix}").to_numpy().T for suffix in ("", "_right")]
     if not all(n.sum() > 0 for _, n in sides):
         return []
@@ -99,16 +101,20 @@ def _compared(pairs: pl.DataFrame, share: bool) -> list[tuple[float, ...]]:
     correlation = min((one * two).sum() / scale, 1.0) if scale > 0 else 0.0
     floor = Z**2 / (sums[0].n * sums[1].n)  # one more disagreement: never to have seen one is not certainty
 
+    freedom = math.inf if share else min(first.games, second.games) - 1.0  # a mean's spread is itself an estimate
+    quantile = float(special.stdtrit(freedom, 0.975))
+
     def reach(own: float, other: float) -> float:
-        return math.sqrt(own**2 + other**2 - 2 * correlation * own * other + floor)
+        return quantile / Z * math.sqrt(own**2 + other**2 - 2 * correlation * own * other + floor)
 
     difference = first.value - second.value
     down = reach(first.value - first.low, second.high - second.value)
     up = reach(first.high - first.value, second.value - second.low)
-    score = Z * abs(difference) / (down if difference > 0 else up)  # so p < 0.05 just when the interval excludes 0
-    p = 1.0 if math.isnan(score) else math.erfc(score / math.sqrt(2))
-    games = int(((sides[0][1] > 0) | (sides[1][1] > 0)).sum())
-    return [(first.value, second.value, difference, difference - down, difference + up, p, games)]
+    score = (
+        quantile * abs(difference) / (down if difference > 0 else up)
+    )  # so p < 0.05 just when the interval excludes 0
+    p = 1.0 if math.isnan(score) else 2 * float(special.stdtr(freedom, -score))
+    return [(first.value, second.value, difference, difference - down, difference + up, p, first.games)]
 
 
 def _frame(rows: pl.DataFrame, columns: Sequence[str], found: Sequence[tuple[Any, ...]]) -> pl.DataFrame:

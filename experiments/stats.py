@@ -110,7 +110,7 @@ def sum_by(rows: pl.DataFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> dic
         .group_by(*by, pl.lit(0).alias("_all"), maintain_order=True)
         .agg(pl.len(), x.sum(), n.sum(), _xx=(x * x).sum(), _xn=(x * n).sum(), _nn=(n * n).sum())
     )
-    return {row[: len(by)]: Sums(*row[len(by) + 1 :]) for row in totals.collect().rows()}
+    return {row[: len(by)]: Sums(*row[len(by) + 1 :]) for row in totals.filter(pl.col("len") > 0).collect().rows()}
 
 
 def rates(rows: pl.DataFrame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:

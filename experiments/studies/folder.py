@@ -59,4 +59,6 @@ class StudyFolder:
 def read_study(out: results.PathLike) -> dict[str, pl.DataFrame]:
     """A finished study's tables by name. Every study has `rows`."""
     folder = StudyFolder(out)
-    return {name: results.read_results(folder.table(name)) for name in folder.header()["tables"]}
+    others = [name for name in folder.header()["tables"] if name != "rows"]
+    rows = results.read_results(folder.rows)  # warns if the rules have changed
+    return {"rows": rows} | {name: pl.read_parquet(folder.table(name), glob=False) for name in others}

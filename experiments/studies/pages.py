@@ -41,6 +41,8 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
         games=f"{len(games):,}",
         truncated=f"{truncated:.3%}",
         most_truncated=f"{worst:.2%}",
+        fallbacks=rows["fallbacks"].sum(),
+        bot_calls=rows["bot_calls"].sum(),
         settings=tomli_w.dumps(head["settings"]),
     )
     with replacing(folder.report) as scratch:

@@ -22,7 +22,7 @@ from tabletop.lineup import PythonAgent
 from tabletop.ruleset import Json
 
 ROWS = "rows"
-_PART, _PART_WITH_BOTS = 2048, 20  # games
+_PART, _SMALLEST_PART = 2048, 20  # games
 
 
 def describe(match: Match) -> Json:
@@ -69,8 +69,7 @@ def play_part(match: Match, games: range, folder: Path) -> tuple[Tables, float]:
         tables = {ROWS: match.plan.play(games)} if match.watch is None else _watched(match.plan, games, match.watch)
     if match.keep is not None:
         tables[ROWS] = tables[ROWS].filter(match.keep)
-    if match.columns is not None:
-        tables[ROWS] = tables[ROWS].select(match.columns)
+    tables[ROWS] = tables[ROWS].drop(match.without)
     return tables, time.process_time() - started
 
 
@@ -80,7 +79,8 @@ def _watched(plan: Plan, games: range, watch: Callable[[Replay], Tables]) -> Tab
 
 
 def _ranges(plan: Plan) -> list[range]:
-    size = _PART_WITH_BOTS if any(isinstance(agent, PythonAgent) for agent in plan.lineup.agents) else _PART
+    has_bots = any(isinstance(agent, PythonAgent) for agent in plan.lineup.agents)
+    size = min(max(plan.games // 20, _SMALLEST_PART), _PART) if has_bots else _PART  # a bot may take seconds a game
     return [range(plan.games)[start : start + size] for start in range(0, plan.games, size)]
 
 

@@ -11,7 +11,7 @@ from experiments.plots import Plot
 from tabletop.ruleset import Json
 
 Arguments = ParamSpec("Arguments")
-Form = Literal["share", "number"]
+Form = Literal["share", "number", "whole"]
 
 PASSES = pl.col("p_holm") < 0.05
 HOLLOW = "A hollow marker does not pass Holm's correction."
@@ -72,8 +72,8 @@ def levels(rows: pl.DataFrame, column: str) -> list[Any]:
 
 
 def figure(value: float, form: Form, signed: bool = False) -> str:
-    """A share in percent, without the sign for it."""
-    text = f"{100 * value:+.1f}" if form == "share" else f"{value:+.2f}" if abs(value) < 100 else f"{value:+.0f}"
+    """A share is given in percent, without the % sign."""
+    text = {"share": f"{100 * value:+.1f}", "number": f"{value:+.2f}", "whole": f"{value:+.0f}"}[form]
     return text.replace("-", "\N{MINUS SIGN}") if signed or value < 0 else text[1:]
 
 
@@ -86,7 +86,7 @@ def interval(row: Json, form: Form) -> str:
 def estimate(row: Json, form: Form = "share") -> str:
     """A row's estimate or difference with its interval: `13.9% (13.5 to 14.4)`, `+3.2 points (+2.7 to +3.8)`."""
     is_difference = "difference" in row
-    unit = "" if form == "number" else " points" if is_difference else "%"
+    unit = "" if form != "share" else " points" if is_difference else "%"
     return (
         f"{figure(row['difference' if is_difference else 'value'], form, is_difference)}{unit} ({interval(row, form)})"
     )

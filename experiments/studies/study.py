@@ -79,7 +79,7 @@ class Match:
     labels: Mapping[str, str]  # columns to add to its rows
     plan: Plan
     keep: pl.Expr | None = None  # which seats' rows; by default all
-    columns: Sequence[str] | None = None
+    without: Sequence[str] = ()  # columns to leave out, to save memory
     watch: Callable[[Replay], Tables] | None = None  # gives more tables, from a replay of its games
 
 

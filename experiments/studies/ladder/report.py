@@ -32,12 +32,12 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
         "describes an agent.",
     )
     ladder = fit_ratings(rows, study.resamples, study.seed)
-    section.say(f"From the top: {each(ladder.ratings, '{agent}', 'number')}.")
+    section.say(f"From the top: {each(ladder.ratings, '{agent}', 'whole')}.")
     unclear = ladder.gaps.filter(~PASSES)
     section.say(
-        f"No difference is shown for {each(unclear, '{agent} less {rival}', 'number')}."
+        f"No difference is shown for {each(unclear, '{agent} less {rival}', 'whole')}."
         if len(unclear)
-        else f"Every pair of agents differs, by {figure(min(ladder.gaps['difference']), 'number')} points or more."
+        else f"Every pair of agents differs, by {figure(min(ladder.gaps['difference']), 'whole')} points or more."
     )
     cells = ladder.cells.with_columns(miss=(pl.col("observed") - pl.col("fitted")).abs())
     worst = cells.sort("miss").row(-1, named=True)
@@ -58,8 +58,8 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
         percent=False,
         reference=0.0,
     )
-    section.show("ratings", "Ratings", ladder.ratings, "number")
-    section.show("gaps", "Each agent's rating less each rival's", ladder.gaps, "number")
+    section.show("ratings", "Ratings", ladder.ratings, "whole")
+    section.show("gaps", "Each agent's rating less each rival's", ladder.gaps, "whole")
     section.show("fit", "Observed and fitted win rates", ladder.cells)
     return section
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from bang_env.tallies import Tallies
 from experiments.plans import Plan
 from experiments.studies.study import (
     Games,
@@ -19,7 +20,7 @@ from experiments.studies.study import (
 from tabletop.checks import unknown
 from tabletop.ruleset import Json
 
-_COLUMNS = ("game", "seed", "players", "seat", "agent", "classic_role", "character", "win_share", "outcome", "turns")
+_UNUSED = [name for name in Tallies.FIELDS if name not in ("classic_role", "character", "turns")]
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Roles(Study):
                 is_larger = name in larger and size == self.focus_players
                 games = max(self.games, self.character_games) if is_larger else self.games
                 plan = Plan(rules_for("bang", options[name], size), self.table, None, games, self.seed)
-                matches.append(Match({"rules": name}, plan, columns=_COLUMNS))
+                matches.append(Match({"rules": name}, plan, without=_UNUSED))
         return matches
 
 

@@ -15,7 +15,7 @@ _ALL = "all seeds"
 
 
 def report(study: SurvivalReward, tables: Tables) -> Report:
-    rows = tables["rows"].rename({"agent": "reward"})
+    rows = tables["rows"].with_columns(reward="agent")
     measures = {
         "wins": WON,
         "survives early": survived_early(study.early_rounds),

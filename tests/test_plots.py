@@ -1,0 +1,52 @@
+import polars as pl
+import pytest
+from matplotlib.colors import to_hex
+
+from experiments import plots
+
+
+def estimates(**columns):
+    return pl.DataFrame(columns).with_columns(value=0.5, low=0.4, high=0.6)
+
+
+def colours(figure):
+    return [to_hex(line.get_color()).upper() for line in figure.legends[0].legend_handles]
+
+
+def test_a_role_keeps_its_colour_in_any_company_and_no_agent_takes_it():
+    roles = estimates(role=["loner", "sheriff"], size=[4, 5])
+    assert colours(plots.plot_estimates(roles, "size", "role", label="x")) == ["#009E73", "#E69F00"]
+    assert colours(plots.plot_curves(roles.head(1), "size", "role", label="x")) == ["#009E73"]
+    agents = estimates(agent=[f"bot {number}" for number in range(7)], size=4)
+    theirs = set(colours(plots.plot_estimates(agents, "size", "agent", label="x")))
+    assert len(theirs) == 7
+    assert not theirs & set(plots.ROLE_COLOURS.values())
+
+
+def test_an_agent_of_an_enum_keeps_its_colour_when_others_are_left_out():
+    agents = estimates(agent=["a", "b"], size=4).cast({"agent": pl.Enum(["a", "b"])})
+    both, last = (colours(plots.plot_curves(frame, "size", "agent", label="x")) for frame in (agents, agents.tail(1)))
+    assert last == both[1:]
+
+
+def test_a_name_is_not_read_as_a_formula_or_hidden(tmp_path):
+    name = r"_$\nonsense{$"  # Matplotlib cannot parse this as a formula, and hides labels that start with _
+    frame = estimates(agent=[name], table=[name], role=["outlaw"], x=[1])
+    figures = [
+        plots.plot_estimates(frame, "agent", "agent", "table", label=name, title=name),
+        plots.plot_matrix(frame, "agent", "table", label=name, title=name),
+        plots.plot_win_rates(frame.rename({"value": "win_rate"}), "agent", name),
+    ]
+    assert all(figure.png(dpi=30).startswith(b"\x89PNG") for figure in figures)
+    assert len(figures[0].legends[0].texts) == 1
+
+
+def test_a_difference_is_hollow_unless_it_passes_holm():
+    frame = estimates(agent=["a", "b"], p_holm=[0.01, 0.2]).rename({"value": "difference"})
+    dots = [line for line in plots.plot_estimates(frame, "agent", label="x").axes[0].lines if line.get_marker() == "o"]
+    assert [dot.get_markerfacecolor() == "white" for dot in dots] == [False, True]
+
+
+def test_a_frame_without_intervals_is_refused():
+    with pytest.raises(ValueError, match="Unknown column 'low'"):
+        plots.plot_estimates(pl.DataFrame({"agent": ["a"], "value": [0.5]}), "agent", label="x")
