@@ -80,6 +80,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal, or start from `options["position"]`. Without a seed, the last seed's series of games goes on."""
         series, number = (self._seed, self._games_dealt) if seed is None else (valid_seed(seed), 0)
+        if not isinstance(options, Mapping | None):
+            raise ValueError(f"options must be a mapping, not of type {type(options).__name__}.")
         position = (options or {}).get("position")  # PettingZoo's own tests pass other keys, so those are ignored
         if position is None:
             self.game = Game.deal(self.rules, deal_seed(series, number), self._encoder)
@@ -111,7 +113,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         game = self.game
-        if agent not in self._seats:
+        if not isinstance(agent, str) or agent not in self._seats:
             raise unknown("agent", agent, self.possible_agents)
         observation, mask = game.encoder.one(game.states, self._seats[agent])
         return {"observation": observation, "action_mask": mask}

@@ -1,5 +1,6 @@
 """The public functions that every game's package has, and its registration with PettingZoo."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,9 +27,13 @@ class Doors:
         return Game.deal(self._ruleset(**options), seed, encoder)
 
     def from_position(
-        self, position: Mapping[str, Any], seed: int | None = 0, *, encoder: EncoderChoice = "flat"
+        self,
+        position: Mapping[str, Any] | str | os.PathLike[str],
+        seed: int | None = 0,
+        *,
+        encoder: EncoderChoice = "flat",
     ) -> Game:
-        """Start a game in the middle. The seed decides whatever the position leaves open."""
+        """Start a game in the middle, from a position or its JSON file. The seed decides whatever the position leaves open."""
         return Game.from_position(self._ruleset, position, seed, encoder)
 
     def batch(

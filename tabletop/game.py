@@ -1,6 +1,8 @@
 """One game in play."""
 
 import operator
+import re
+import reprlib
 from collections.abc import Mapping
 from typing import Any, Self, cast
 
@@ -118,8 +120,10 @@ class Game:
             moves = self.legal_moves()
             if action_or_move in moves:
                 return moves[moves.index(cast(Move, action_or_move))].action
+            negative = re.search(r"\B-\d", action_or_move)  # `plain` would drop the sign
+            typed = None if negative else plain(action_or_move)
             for move in moves:
-                if plain(move) == plain(action_or_move):
+                if plain(move) == typed:
                     return move.action
         elif not isinstance(action_or_move, bool):
             try:
@@ -130,13 +134,14 @@ class Game:
 
     def refusal(self, attempt: object) -> ValueError:
         """The error for a decision that cannot be made."""
+        shown = repr(attempt[:100]) if isinstance(attempt, str) else reprlib.repr(attempt)
         if self.current_seat is None:
-            return ValueError(f"The game is over ({self.outcome}), so {attempt!r} cannot be played.")
+            return ValueError(f"The game is over ({self.outcome}), so {shown} cannot be played.")
         moves = self.legal_moves()
         if isinstance(attempt, str):
-            cause = f"{attempt!r} is an illegal move for seat {self.current_seat}.{suggestion(attempt, moves)}"
+            cause = f"{shown} is an illegal move for seat {self.current_seat}.{suggestion(attempt, moves)}"
         elif type(attempt) is not int:
-            cause = f"An action is an integer or a move's text, not {attempt!r}."
+            cause = f"An action is an integer or a move's text, not {shown}."
         elif 0 <= attempt < len(self.rules.actions):
             action = self.rules.actions[attempt]
             seated = action.place is None or action.place < self.players

@@ -33,14 +33,14 @@ def opened_position(given: object, keys: Collection[str]) -> Iterator[Json]:
 def _read_json(path: str | os.PathLike[str]) -> Any:
     text = read_text(path, "position file", MAX_BYTES)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except ValueError as error:
         raise ValueError(f"{path} is not valid JSON: {error}") from None
     except RecursionError:
         raise ValueError(f"{path} is nested too deep to be a position.") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     """JSON's reader would keep the last of two values without a word."""
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:

@@ -12,6 +12,7 @@ from tabletop.checks import known_keys, listed, plain, whole_number
 from tabletop.game import Game
 from tabletop.game_records import FORMAT, FORMAT_VERSION, MAX_BYTES, MAX_GAMES, MAX_LINE, MAX_MOVES, GameRecord
 from tabletop.rng import MAX_SEED
+from tabletop.positions import without_repeats
 from tabletop.ruleset import Json, Ruleset
 
 Wanted: TypeAlias = int | Literal["all", "first"]
@@ -159,23 +160,14 @@ class _Reader:
 @lru_cache(maxsize=2048)  # the same few moves make up nearly all of a file; callers never change the result
 def _parsed(text: str) -> Json:
     try:
-        data = json.loads(text, object_pairs_hook=_without_twins)
+        data = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise ValueError(f"The line is cut short or is not JSON: {error.msg} (column {error.pos + 1}).") from None
     except RecursionError:
         raise ValueError("The line is nested too deeply.") from None
     if not isinstance(data, dict):
         raise ValueError(f"Each line of a record is a JSON object, not {data!r}.")
-    return _without_twins([(plain(key), value) for key, value in data.items()])
-
-
-def _without_twins(pairs: list[tuple[str, Any]]) -> Json:
-    fields: Json = {}
-    for key, value in pairs:
-        if key in fields:
-            raise ValueError(f"The key {key!r} is given twice.")
-        fields[key] = value
-    return fields
+    return without_repeats([(plain(key), value) for key, value in data.items()])
 
 
 def _with_keys(fields: Json, what: str, needed: tuple[str, ...], optional: tuple[str, ...] = ()) -> Json:

@@ -137,6 +137,9 @@ def test_junk_for_a_whole_position_or_an_option(package):
     for junk in JUNK:
         assert result_or_refusal(package.from_position, junk) is None
         result_or_refusal(env.reset, options={"position": junk})
+        result_or_refusal(env.reset, options=junk)
+        if not isinstance(junk, str | list):  # `unknown` quotes a name whole
+            assert result_or_refusal(env.observe, junk) is None
         result_or_refusal(package.env, players=junk)
         result_or_refusal(package.batch, 2, official=junk)
 
@@ -144,7 +147,7 @@ def test_junk_for_a_whole_position_or_an_option(package):
 def bad_move(game, rng):
     """Junk, a number that is not legal, or a legal move's text with a word changed."""
     words = rng.choice(game.legal_moves()).split()
-    words[rng.randrange(len(words))] = rng.choice(["99", "x", "play play", "\0"])
+    words[rng.randrange(len(words))] = rng.choice(["-1", "99", "x", "play play", "\0"])
     illegal = rng.choice(np.flatnonzero(game.action_mask(game.current_seat) == 0).tolist())
     junk = rng.choice([each for each in JUNK if not isinstance(each, int | np.bool_ | np.ndarray) or np.ndim(each)])
     aliases = [game.legal_actions()[0] + wrap for wrap in (2**16, -(2**16), 2**32, 2**64)]
@@ -157,7 +160,7 @@ def test_bad_moves_change_no_game(package):
     for _ in range(TRIALS):
         before, move = env.game.states.tobytes(), bad_move(env.game, rng)
         for make in (env.step, env.game.apply):
-            with pytest.raises(ValueError, match="Legal moves: "):
+            with pytest.raises(ValueError, match=r"^.{1,300}Legal moves: "):
                 make(move)
         assert env.game.states.tobytes() == before
         env.step(rng.choice(env.game.legal_actions()))
