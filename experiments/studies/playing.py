@@ -33,7 +33,7 @@ def describe(match: Match) -> Json:
 def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bool) -> tuple[Tables, float]:
     """Give the study's tables, and the processor's seconds that their games took."""
     parts = [
-        (number, games, waiting / f"{number}-{games.start}-{key}")
+        (number, games, waiting / f"{key}-{games.start}")
         for number, match in enumerate(matches)
         for key in [hashlib.sha256(json.dumps(describe(match)).encode()).hexdigest()[:16]]
         for games in _ranges(match.plan)

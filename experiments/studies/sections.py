@@ -130,8 +130,10 @@ def verdicts(differences: pl.DataFrame, name: str, form: Form = "share") -> str:
     sentences = []
     for heading, group in groups.items():
         if len(group) > _MOST_NAMED:
-            largest = "" if heading.startswith("No") else f", most of all {each(group.head(3), name, form)}"
-            sentences.append(f"{heading} in {len(group)} of {len(differences)}{largest}.")
+            ends = group.select(pl.min("low"), pl.max("high"), difference=0).row(0, named=True)
+            largest = f"most of all {each(group.head(3), name, form)}"
+            more = f"whose intervals span {interval(ends, form)}" if heading.startswith("No") else largest
+            sentences.append(f"{heading} in {len(group)} of {len(differences)}, {more}.")
         elif len(group):
             sentences.append(f"{heading}: {each(group, name, form)}.")
     return " ".join(sentences)

@@ -210,7 +210,7 @@ def rules(rows: pl.DataFrame) -> Section:
         part = together.filter(is_share=share).drop("is_share")
         section.draw(
             name,
-            f"Each option less the {USUAL}, on the same deals. {HOLLOW}",
+            f"Each option less the {USUAL}, on the same deals. Each panel has its own scale. {HOLLOW}",
             plot_estimates,
             part,
             "rules",

@@ -91,8 +91,8 @@ def variants(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         )
         still = [name for name in bases if name not in moved["rules"]]
         section.say(
-            "The largest shift that each variant is shown to make:",
-            each(moved, "{rules}, for {side} at {players} players,") + ".",
+            "The largest shift that each variant is shown to make, by side and size.",
+            each(moved, "{rules}: {side} at {players}") + ".",
             f"No shift is shown for {', '.join(still)}." if still else "",
         )
     else:
@@ -111,7 +111,7 @@ def variants(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         section.say(f"Under {name}, the Walkers win {extremes(walkers, 'at {players} players')}.")
     section.draw(
         "variants",
-        f"Each variant less its edition, on the same deals. {HOLLOW}",
+        f"Each variant less its edition, on the same deals. Each panel has its own scale. {HOLLOW}",
         plot_estimates,
         shifts,
         "players",
