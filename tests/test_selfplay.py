@@ -215,6 +215,26 @@ def test_the_policy_is_trained_on_nothing_hidden():
     assert all(np.array_equal(*pair) for pair in zip(*inputs, strict=True))
 
 
+def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path):
+    larger = {"edition": "walking_dead", "expansion": True, "walkers": True}
+    trainer = Trainer(Settings("bang", larger, start_from=run, **SMALL), RunFolder(tmp_path))
+    batch, layout = bang_env.batch(50, seed=0), trainer.rules.layout()
+    for _ in range(40):
+        batch.step(batch.sample())
+    observations, masks = np.zeros((50, layout.size), np.float32), np.zeros((50, len(trainer.rules.actions)), np.int8)
+    masks[:, : len(batch.rules.actions)] = batch.masks
+    for name, piece in batch.rules.layout().decode(batch.observations).items():
+        padding = [(0, new - old) for new, old in zip((50, *layout.shapes[name]), piece.shape, strict=True)]
+        observations[:, layout.slices[name]] = np.pad(piece, padding).reshape(50, -1) / layout.pieces[name].unit
+    carried = SeatsPlayer(trainer.learner.weights(), trainer.tables[5].wiring).chances(observations, masks)
+    original = make_agent(run, batch.rules).decide.chances(batch.observations, batch.masks)
+    np.testing.assert_allclose(carried[:, : original.shape[1]], original, atol=1e-4)
+    with pytest.raises(ValueError, match="set seat_width = 16 and width = 32"):
+        train(Settings("bang", start_from=run), tmp_path)
+    with pytest.raises(ValueError, match="observes more of 'hand'"):
+        train(Settings("bang", start_from="bang-expansion"), tmp_path)
+
+
 def test_an_oracle_policy_is_labelled(tmp_path):
     policy = train(dataclasses.replace(TINY, encoder="oracle", steps=1, evaluation_games=0), tmp_path)
     assert make_agent(policy, rules_of("bang")).name.startswith("oracle:")

@@ -48,6 +48,7 @@ class Settings:
     steps: int = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
     seed: int = 0
 
+    start_from: str | None = None  # a policy's path, or a shipped one's name such as "bang"; by default random weights
     imitation_steps: int = 600_000  # the first steps copy the heuristic; at most a fifth of the run
     imitation_rate: float = 0.012  # their learning rate
     hidden_critic: bool = True  # whether advantages come from a critic that also sees hidden roles and cards
@@ -97,6 +98,7 @@ class Settings:
             "encoder": look_up("encoder for self-play", self.encoder, {"flat": "flat", "oracle": "oracle"}),
             "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
             "hidden_critic": flag("hidden_critic", self.hidden_critic),
+            "start_from": None if self.start_from is None else str(self.start_from),
             "device": str(self.device).strip().lower(),
         }
         for name, value in clean.items():

@@ -18,6 +18,7 @@ from experiments.selfplay import optimiser
 from experiments.selfplay.games import Tables
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.settings import Settings
+from experiments.selfplay.transfer import carry_over
 from experiments.settings_files import write_settings
 from experiments.torch_setup import torch_threads, usable_device
 
@@ -64,7 +65,12 @@ class Trainer:
         shapes = layer_shapes(tables.wiring, *widths)
         if settings.hidden_critic:
             shapes |= tables.secrets.layer_shapes(settings.seat_width)
-        self.learner = Learner(settings, fresh_weights(shapes, np.random.default_rng(settings.seed)))
+        weights = fresh_weights(shapes, np.random.default_rng(settings.seed))
+        if settings.start_from is not None:
+            weights, known_actions = carry_over(settings, weights)
+            for each in self.tables.values():
+                each.known_actions = known_actions
+        self.learner = Learner(settings, weights)
 
     def run(self, show_progress: bool) -> None:
         settings, done, saved_at = self.settings, self.done, time.monotonic()
