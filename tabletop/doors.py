@@ -33,7 +33,7 @@ class Doors:
         *,
         encoder: EncoderChoice = "flat",
     ) -> Game:
-        """Start a game in the middle, from a position or its JSON file. The seed decides whatever the position leaves open."""
+        """Start a game from a position, or its JSON file. The seed decides whatever the position leaves open."""
         return Game.from_position(self._ruleset, position, seed, encoder)
 
     def batch(

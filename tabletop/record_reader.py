@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TextIO, TypeAlias
+from typing import Literal, NamedTuple, TextIO, TypeAlias
 
 from tabletop.checks import known_keys, listed, plain, whole_number
 from tabletop.game import Game
 from tabletop.game_records import FORMAT, FORMAT_VERSION, MAX_BYTES, MAX_GAMES, MAX_LINE, MAX_MOVES, GameRecord
-from tabletop.rng import MAX_SEED
 from tabletop.positions import without_repeats
+from tabletop.rng import MAX_SEED
 from tabletop.ruleset import Json, Ruleset
 
 Wanted: TypeAlias = int | Literal["all", "first"]

@@ -1,0 +1,147 @@
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors
+
+import agents
+import bang_env
+import experiments
+from agents.games import readings_of, rules_of
+from agents.insight import opinions, role_beliefs
+from agents.names import built_in, make_agent
+from agents.pretrained import FOLDER, pretrained_file
+from agents.search import Search
+from experiments.selfplay.settings import Settings
+from experiments.settings_files import read_settings
+from tabletop.game import Game
+from tabletop.turn import Turn
+
+ROOT = Path(__file__).parent.parent
+FIRST = np.zeros(1, np.int64)
+DEAD = {"edition": "walking_dead"}
+SHIPPED = {
+    "bang": ("bang", {}),
+    "bang-expansion": ("bang", DEAD | {"expansion": True}),
+    "bang-expansion-walkers": ("bang", DEAD | {"expansion": True, "walkers": True}),
+    "million": ("million", {}),
+}
+
+
+def heuristic_playthrough():
+    """A line for each style at each table: the moves of its first game, and a digest of a hundred more."""
+    lines = []
+    for label, (game, options) in SHIPPED.items():
+        for style in built_in(rules_of(game)):
+            name = style.replace("heuristic", "heuristic_v1")
+            for players in (4, 5, 8):
+                rows = experiments.match(game, table=name, players=players, games=100, **options)
+                digest = hashlib.sha256(str(rows.select("decisions", "won").rows()).encode()).hexdigest()[:16]
+                lines.append(
+                    f"{label} {name} {players} players: {rows['decisions'].sum() // players} decisions, {digest}"
+                )
+        played = Game.deal(rules_of(game, **options), 0)
+        while not played.is_over:
+            move = agents.choose("heuristic_v1", played, seed=0)
+            lines.append(f"  {played.current_seat}: {move}")
+            played.apply(move)
+    return "\n".join(lines) + "\n"
+
+
+def test_the_heuristics_are_frozen():
+    pinned = (ROOT / "tests/samples/heuristic_v1.txt").read_text()
+    assert heuristic_playthrough() == pinned, "A better heuristic needs a new name. After a change of rule: make docs"
+
+
+def midgame(game, seed, moves=40):
+    played = Game.deal(rules_of(game), seed)
+    while not played.is_over and (moves > 0 or len(played.legal_actions()) == 1):
+        played.apply(agents.choose("heuristic", played, seed))
+        moves -= 1
+    return played
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+@pytest.mark.parametrize("agent", ["search:3000", "pretrained"])
+def test_they_move_alike_whatever_is_hidden(game, agent):
+    for seed in range(6):
+        played = midgame(game, seed, 20)
+        other = played.resample(played.current_seat, 5)
+        assert other.snapshot() != played.snapshot()
+        assert agents.choose(agent, played, seed) == agents.choose(agent, other, seed)
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+@pytest.mark.parametrize("name", ["heuristic", "pretrained"])
+def test_beliefs_are_chances_by_seat_that_use_nothing_hidden(game, name):
+    for seed in range(6):
+        played = midgame(game, seed, 20)
+        rules, seat = played.rules, played.current_seat
+        agent = make_agent(name, rules)
+        beliefs = role_beliefs(agent, rules, played.states, FIRST)[0]
+        assert beliefs.sum(1) == pytest.approx(1, abs=1e-5)
+        own = readings_of(rules).role_of(played.states[0], seat)
+        assert own < 0 or beliefs[seat, own] == 1
+        assert np.array_equal(beliefs, role_beliefs(agent, rules, played.resample(seat, 1).states, FIRST)[0])
+        assert (opinions(agent, rules, played.states, FIRST) is None) == (name == "heuristic")
+
+
+def test_search_favours_worlds_that_explain_what_was_seen():
+    right = {"weighted": [], "plain": []}
+    for seed in range(15):
+        played = midgame("bang", seed)
+        if not played.is_over:
+            search, turn = Search(played.rules), Turn(played, np.random.default_rng(seed))
+            fits = search.beliefs(turn)
+            for name, used in (("weighted", fits), ("plain", np.ones_like(fits))):
+                roles = played.rules.roles(search.worlds(turn, used, 50))
+                right[name].append((roles == played.rules.roles(played.states)).all(1).mean())
+    assert np.mean(right["weighted"]) > 1.5 * np.mean(right["plain"])
+
+
+def test_search_keeps_to_its_budget():
+    played = midgame("bang", 1)
+    for budget in (5000, 50_000):
+        search = Search(played.rules, budget)
+        search.act(Turn(played, np.random.default_rng(0)))
+        assert budget <= search.spent < budget + 5000
+    with pytest.raises(ValueError, match="budget in search:BUDGET must be a whole number"):
+        agents.choose("search:lots", played)
+
+
+def test_search_beats_its_rollout_policy():
+    result = experiments.compare("million", "search:4000", "heuristic", players=4, games=100)
+    assert result["low"][0] > 0
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.filterwarnings("error")  # a warning would say that the rules have changed under it
+def test_shipped_policies_are_small_strong_and_come_with_their_settings(name):
+    game, options = SHIPPED[name]
+    file = pretrained_file(rules_of(game, players=7, **options))
+    assert (file, file.stat().st_size < 3_000_000) == (FOLDER / f"{name}.safetensors", True)
+    with safetensors.safe_open(file, "numpy") as opened:
+        made_with = Settings.read(json.loads(opened.metadata()["settings"]))
+    assert Settings.read(read_settings(file.with_suffix(".toml"))) == made_with
+    assert experiments.compare(game, "pretrained", "heuristic", average=True, games=1000, **options)["low"][-1] > 0
+
+
+def test_options_without_a_shipped_policy_say_so():
+    assert pretrained_file(rules_of("bang", **DEAD)) == pretrained_file(rules_of("bang"))
+    with pytest.raises(ValueError, match="No pretrained policy fits"):
+        agents.choose("pretrained", bang_env.new_game(seed=0, walkers=True, **DEAD))
+
+
+def test_the_average_is_over_roles_within_each_deal():
+    rows = experiments.compare("bang", "heuristic", "random", games=400, average=True)
+    assert rows["role"][-1] == "average"
+    assert rows["difference"][-1] == pytest.approx(rows["difference"][:-1].mean())
+    widths = rows["high"] - rows["low"]
+    assert widths[-1] < widths[:-1].mean()
+    assert rows[:-1].equals(experiments.compare("bang", "heuristic", "random", games=400))
+
+
+if __name__ == "__main__":
+    (ROOT / "tests/samples/heuristic_v1.txt").write_text(heuristic_playthrough())
