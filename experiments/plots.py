@@ -241,7 +241,7 @@ def plot_win_rates(rates: pl.DataFrame, series: str, title: str, path: Path | No
         errors = [group["win_rate"] - group["low"], group["high"] - group["win_rate"]]
         bars = axes.bar(places, group["win_rate"], width, yerr=errors, capsize=3, color=style.colour, alpha=0.7)
         axes.bar_label(bars, [f"{rate:.1%}" for rate in group["win_rate"]], padding=2, fontsize=8)
-        handles.append(bars)
+        handles.append(bars.patches[0])
     axes.set_xticks(range(len(roles)), roles)
     axes.set(xlabel="role", ylabel="win rate, with its 95% interval", title=_escaped(title))
     _scale(axes.yaxis, True, False, 7)

@@ -34,7 +34,7 @@ class Replay:
     @property
     def actions(self) -> Ints:
         """What is about to be done in each of `rows`."""
-        return self._actions[self.rows, self._done]
+        return np.asarray(self._actions[self.rows, self._done], np.int64)
 
     def step(self) -> None:
         _stepper(self.rules.engine.apply)(self.states, self.rows, self.actions)

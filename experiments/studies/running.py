@@ -40,7 +40,12 @@ def run_study(
     described = [describe(match) for match in matches]
     tables, seconds = play(matches, folder.parts, pool, progress)
     rules = matches[0].plan.rules
-    head = {"env_id": rules.env_id, "rules_hash": rules.rules_hash, "settings": used, "matches": described}
+    head: dict[str, Any] = {
+        "env_id": rules.env_id,
+        "rules_hash": rules.rules_hash,
+        "settings": used,
+        "matches": described,
+    }
     head |= {"quick": quick, "processor_seconds": seconds, "version": metadata.version("renegade-rl")}
     folder.write(tables, head)
     return redraw_study(folder.path)

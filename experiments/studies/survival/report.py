@@ -75,7 +75,11 @@ def report(study: Survival, tables: Tables) -> Report:
 
 
 def wins(found: Renegades) -> Section:
-    section = Section("Who wins", f"Differences are from {found.baseline}, on the deals that both played.")
+    section = Section(
+        "Who wins",
+        f"Differences are from {found.baseline}, on the deals that both played; so for an agent with fewer games they "
+        "are not the gap between the two win rates.",
+    )
     won, gains = rates(found.rows, WON, CELL), found.against_baseline(WON)
     for table in levels(found.rows, "table"):
         own, here = won.filter(table=table, agent=found.baseline), found.at_size(gains).filter(table=table)
@@ -130,7 +134,13 @@ def survival_and_winning(found: Renegades) -> Section:
     )
     won, wins_apart = rates(rows, WON, CELL), _every_pair(rows, WON, share=True)
     measures = [
-        _Measure("early", early, "share", "survives early more often", f"survives the first {rounds} turns a player"),
+        _Measure(
+            "early",
+            early,
+            "share",
+            "survives early more often",
+            f"still not eliminated after {rounds} turns for each player",
+        ),
         _Measure("turns", TURNS_IN_PLAY, "number", "stays in play for more turns", "mean turns in play"),
     ]
     for measure in measures:
@@ -185,7 +195,9 @@ def _count_pairs(section: Section, measure: _Measure, apart: pl.DataFrame, wins_
         section.say(
             f"In {times} of those {len(against)} the one that lasts and loses is {commonest}.",
             f"The starkest is {_WHERE.format(**worst)}, less {worst['rival']}:",
-            f"{only(apart.filter(**key), measure.form)} in survival, but {only(wins_apart.filter(**key))} in wins.",
+            only(apart.filter(**key), measure.form),
+            "in early survival," if measure.form == "share" else "turns,",
+            f"but {only(wins_apart.filter(**key))} in wins.",
         )
 
 
