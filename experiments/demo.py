@@ -1,7 +1,8 @@
-"""Train a Renegade, and pit it against the heuristic and a random one on the same deals."""
+"""Train a Renegade, pit it against the shipped, heuristic and random ones, and write the quick survival report."""
 
 import time
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from experiments.comparisons import compare
 from experiments.matches import match
 from experiments.reports import print_comparison, print_table
 from experiments.stats import win_rates
+from experiments.studies import run_study
 
 PLAYERS = 5
 STEPS = 2_500_000
@@ -18,8 +20,8 @@ GAMES = 20_000
 SEED = 0
 
 
-def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES) -> pl.DataFrame:
-    """Write the policy, the rows and the plot to `out`, and give the paired comparisons."""
+def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES, **study: Any) -> pl.DataFrame:
+    """Write all to `out`, and give the paired comparisons. `study` changes settings of the survival study."""
     require("train", "The demo")
     from experiments.plots import plot_win_rates
     from experiments.train_sb3 import Settings, train
@@ -30,7 +32,12 @@ def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES) ->
     policy = train(settings, out, progress=True)
 
     roles, rates = list(rules_of("bang").role_names), []
-    for name, agent in {"trained": policy, "heuristic": "heuristic", "random": "random"}.items():
+    for name, agent in {
+        "pretrained": "pretrained",
+        "trained": policy,
+        "heuristic": "heuristic",
+        "random": "random",
+    }.items():
         seats, file = {"renegade": agent}, out / f"{name}.parquet"
         rows = match("bang", players=PLAYERS, seats=seats, games=games, seed=SEED, out=file, progress=True)
         by_role = win_rates(rows, "role").sort(pl.col("role").cast(pl.Enum(roles)))
@@ -48,8 +55,11 @@ def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES) ->
         compare("bang", policy, rival, role="renegade", players=PLAYERS, games=games, seed=SEED)
         for rival in ("random", "heuristic")
     ).with_columns(first=pl.lit("trained"))
+    shipped = compare("bang", "pretrained", "heuristic", players=PLAYERS, games=max(games // 4, 1), average=True)
+    comparisons = pl.concat([comparisons, shipped])
     print_comparison(comparisons)
-    title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against three Renegades"
+    title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against four Renegades"
     plot_win_rates(pl.concat(rates), "Renegade", title, out / "win_rates.png")
-    print(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}")
+    report = run_study("survival", out / "survival", quick=True, progress=True, **study)
+    print(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}\nReport: {report}")
     return comparisons

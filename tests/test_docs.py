@@ -23,7 +23,8 @@ def test_generated_tables_are_current(page):
 
 
 @every_page
-def test_code_samples_run(page):
+def test_code_samples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for sample in samples(page):
         exec(sample, {"__name__": "sample"})
 

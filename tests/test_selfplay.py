@@ -1,10 +1,12 @@
 import dataclasses
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -257,3 +259,13 @@ def test_curves_plots_both_trainers(run, renegade, tmp_path):
     assert pl.read_parquet(tmp_path / "sb3/evaluations.parquet")["steps"].to_list() == [8192, 16384]
     assert renegade(f"curves {run} sb3 --out curves.png")[0] == 0
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+def test_a_run_of_format_version_1_still_resumes(renegade, tmp_path):
+    shutil.copytree(Path(__file__).parent / "samples/run_v1", tmp_path / "old")
+    before = progress_in(tmp_path / "old")
+    assert renegade("train bang --resume old --steps 2000")[0] == 0
+    after = progress_in(tmp_path / "old")
+    assert after["steps"] >= 2000 > before["steps"]
+    assert after["kept"][:1] == before["kept"]

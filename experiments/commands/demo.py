@@ -17,5 +17,5 @@ def demo_command(
     games: Games = demo.GAMES,
     out: Annotated[Path | None, typer.Option(help="The folder for the results. By default one under runs/.")] = None,
 ) -> None:
-    """Train a Renegade, pit it against the heuristic and a random one, and plot win rates by role."""
+    """Train a Renegade, pit it against the shipped policy and the heuristic, and write the quick survival report."""
     demo.run_demo(out, steps, games)
