@@ -273,7 +273,7 @@ def last_two(found: Renegades) -> Section:
         "last_two",
         f"The two steps to a win at {found.size} players, with 95% intervals both ways.",
         plot_scatter,
-        found.at_size(reached),
+        found.at_size(reached).filter(pl.col("value") > 0),  # the others have no wins from there to show
         found.at_size(converted),
         "agent",
         "table",
