@@ -30,6 +30,8 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     if len(settings) < len(given):
         raise ValueError(f"{file} gives one setting twice among {', '.join(given)}.")
     version = settings.pop("format_version", FORMAT_VERSION)
+    if type(version) is not int:
+        raise ValueError(f"{file}: format_version must be a whole number without quotes, not {version!r}.")
     if version != FORMAT_VERSION:
         raise ValueError(f"{file} has format version {version!r}: upgrade renegade-rl to read it.")
     return settings

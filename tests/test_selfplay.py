@@ -144,6 +144,9 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
     before = {file: file.read_bytes() for file in run.rglob("*") if file.is_file()}
     (tmp_path / "typo.toml").write_text("lerning_rate = 0.1")
     refused("train bang --settings typo.toml", "typo.toml", "'lerning_rate'", "Did you mean 'learning_rate'")
+    for version, cause in (("2", "upgrade renegade-rl"), ('"1"', "without quotes")):
+        (tmp_path / "other.toml").write_text(f"format_version = {version}")
+        refused("train bang --settings other.toml", cause)
     refused("train bang --set entropy=lots", "entropy must be a number")
     refused("train bang --algo selfplay --table heuristc", "Did you mean 'heuristic'")
     refused("train bang --algo selfplay --device abacus", "cannot use the device 'abacus'")
