@@ -36,7 +36,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if heading:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert heading in [each.lower().replace(" ", "-") for each in headings]
+            assert heading in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
 def test_the_sample_bot_plays(tmp_path):
