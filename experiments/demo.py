@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -13,6 +12,7 @@ from experiments.matches import match
 from experiments.reports import print_comparison, print_table
 from experiments.stats import win_rates
 from experiments.studies import run_study
+from tabletop.ruleset import Json
 
 PLAYERS = 5
 STEPS = 2_500_000
@@ -20,7 +20,9 @@ GAMES = 20_000
 SEED = 0
 
 
-def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES, **study: Any) -> pl.DataFrame:
+def run_demo(
+    out: Path | None = None, steps: int = STEPS, games: int = GAMES, study: Json | None = None
+) -> pl.DataFrame:
     """Write all to `out`, and give the paired comparisons. `study` changes settings of the survival study."""
     require("train", "The demo")
     from experiments.plots import plot_win_rates
@@ -60,6 +62,6 @@ def run_demo(out: Path | None = None, steps: int = STEPS, games: int = GAMES, **
     print_comparison(comparisons)
     title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against four Renegades"
     plot_win_rates(pl.concat(rates), "Renegade", title, out / "win_rates.png")
-    report = run_study("survival", out / "survival", quick=True, progress=True, **study)
+    report = run_study("survival", out / "survival", quick=True, progress=True, **(study or {}))
     print(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}\nReport: {report}")
     return comparisons

@@ -30,6 +30,7 @@ from experiments.selfplay.learner import TORCH
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
+from experiments.torch_setup import torch_threads
 
 SMALL = {"seat_width": 16, "width": 32, "games_at_once": 32, "minibatch": 256}
 TINY = Settings("bang", table_sizes=[4, 5], steps=12_000, checkpoints=3, evaluation_games=20, **SMALL)
@@ -66,7 +67,8 @@ def test_rewards_alone_teach_it(tmp_path, game, role):
 def test_imitation_alone_teaches_it(tmp_path):
     settings = Settings("bang", {"players": 5}, steps=10**9, imitation_steps=10**6, **SMALL)
     trainer = Trainer(settings, RunFolder(tmp_path))
-    losses = [trainer.learn_from_a_batch() for _ in range(30)]
+    with torch_threads(1):
+        losses = [trainer.learn_from_a_batch() for _ in range(30)]
     assert losses[-1]["learning/imitation"] < 0.7 * losses[0]["learning/imitation"]
     assert losses[-1]["learning/roles"] < 0.7 * losses[0]["learning/roles"]
     assert losses[-1]["learning/critic"] != losses[-1]["learning/value"]
