@@ -232,7 +232,8 @@ def plot_win_rates(rates: pl.DataFrame, series: str, title: str, path: Path | No
     """Bars of `win_rates` by role, with their intervals: a colour for each value of the column `series`."""
     roles = rates["role"].unique(maintain_order=True).to_list()
     styles = _styles(rates, series)
-    figure = Plot(figsize=(8, 4.5), layout="constrained")
+    inches = max(8, 2.5 + 0.55 * len(roles) * len(styles))  # each bar as wide as its label
+    figure = Plot(figsize=(inches, 4.5), layout="constrained")
     axes = figure.subplots()
     width, handles = 0.8 / len(styles), []
     for number, (level, style) in enumerate(styles.items()):
