@@ -31,3 +31,4 @@ docs: setup
 	$(BIN)/python -m experiments.doc_tables docs
 	$(BIN)/python -m tests.contract
 	$(BIN)/python -m tests.test_strong_agents
+	$(BIN)/python -m tests.test_fingerprints

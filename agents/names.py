@@ -22,7 +22,7 @@ from tabletop.moves import Move
 from tabletop.records import mirror
 from tabletop.rng import Rng, seed_stream
 from tabletop.ruleset import Ruleset
-from tabletop.turn import Turn
+from tabletop.turn import Turn, one_way_seed
 
 BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
@@ -81,7 +81,7 @@ def _search(name: str, rules: Ruleset) -> PythonAgent:
     _, colon, text = name.partition(":")
     given = (int(text) if text.isdecimal() and len(text) < 20 else text) if colon else BUDGET
     budget = whole_number("The budget in search:BUDGET", given, 1, 10**9)
-    return PythonAgent(name, "flat", lambda: Search(rules, budget))
+    return PythonAgent(name, "flat", lambda: Search(rules, budget), is_built_in=True)
 
 
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
@@ -151,10 +151,14 @@ def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
 
 
 def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
-    """The move that any agent makes for a game's current seat. This is for your own loops; matches are far faster."""
+    """The move that any agent makes for a game's current seat. This is for your own loops; matches are far faster.
+
+    One seed can serve a whole game: each seat and decision gets draws of its own from it.
+    """
     seat, rules, seed = game.current_seat, game.rules, valid_seed(seed)
     if seat is None:
         raise ValueError("The game is over, so there is no move to choose.")
+    seed = one_way_seed(seed, seat, game.event_count)  # every decision logs an event, and their count is public
     player, rng = make_agent(agent, rules), np.random.default_rng(seed)
     if isinstance(player, ArrayAgent):
         observation, mask = make_encoder(rules, player.encoder).one(game.states, seat)

@@ -5,7 +5,6 @@ The architecture "seats" is the network of `agents.network.layers`. Tensors name
 """
 
 import json
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,12 +14,14 @@ import safetensors.numpy
 
 from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE, layer_shapes
+from agents.network.naming import relabelled
 from agents.network.players import MlpPlayer, Player, SeatsPlayer
 from agents.network.wiring import Wiring
+from agents.provenance import Provenance, describe
 from tabletop.files import replacing
 from tabletop.layout import ENCODERS
 from tabletop.lineup import ArrayAgent
-from tabletop.ruleset import Ruleset
+from tabletop.ruleset import Ruleset, game_of
 
 POLICY_FILE = "policy.safetensors"
 FORMAT = "renegade-policy"
@@ -44,17 +45,8 @@ def write_policy(
     path: Path, tensors: Mapping[str, Floats], rules: Ruleset, encoder: str, architecture: str, **more: str
 ) -> Path:
     path = path if path.suffix == ".safetensors" else path / POLICY_FILE
-    metadata = {
-        "format": FORMAT,
-        "format_version": str(FORMAT_VERSION),
-        "env_id": rules.env_id,
-        "options": json.dumps(rules.options),
-        "encoder": encoder,
-        "rules_hash": rules.rules_hash,
-        "architecture": architecture,
-        "inputs": str(rules.layout(encoder).size),
-        "actions": str(len(rules.actions)),
-    }
+    metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "architecture": architecture}
+    metadata |= describe(rules, encoder)
     arrays = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.numpy.save(arrays, metadata | more))
@@ -75,7 +67,7 @@ def read_policy(path: Path, rules: Ruleset) -> tuple[dict[str, Floats], dict[str
         raise ValueError(f"{path} is not a renegade-rl policy.")
     if metadata.get("format_version") != str(FORMAT_VERSION):
         raise ValueError(f"{path} has format version {metadata.get('format_version')}: upgrade renegade-rl to read it.")
-    if metadata.get("env_id") != rules.env_id:
+    if game_of(metadata.get("env_id", "")) != rules.name:
         raise ValueError(f"{path} is a policy for {metadata.get('env_id')}, not for {rules.env_id}.")
     _check_choice(path, "encoder", metadata.get("encoder"), ENCODERS)
     return tensors, metadata
@@ -86,10 +78,10 @@ def load_policy(path: Path, name: str, rules: Ruleset) -> ArrayAgent:
     tensors, metadata = read_policy(path, rules)
     architecture = metadata.get("architecture", "mlp")
     _check_choice(path, "architecture", architecture, ("mlp", "seats"))
-    player: Player = (_mlp_player if architecture == "mlp" else _seats_player)(path, tensors, metadata, rules)
+    player, provenance = (_mlp_player if architecture == "mlp" else _seats_player)(path, tensors, metadata, rules)
     player.greedy = metadata.get("greedy") == "true"
-    if metadata.get("rules_hash") != rules.rules_hash:
-        warnings.warn(f"{path} was trained on another text of the rules of {rules.env_id}.", stacklevel=2)
+    provenance.check_edition()
+    provenance.warn_of_changes()
     return ArrayAgent(name, metadata["encoder"], player)
 
 
@@ -98,41 +90,54 @@ def _check_choice(path: Path, key: str, value: str | None, valid: Sequence[str])
         raise ValueError(f"{path} has the {key} {value!r}, which is not one of {', '.join(valid)}.")
 
 
-def _check_fit(path: Path, inputs: object, actions: object, metadata: dict[str, str], rules: Ruleset) -> None:
-    needed = rules.layout(metadata["encoder"]).size, len(rules.actions)
-    if (str(inputs), str(actions)) != tuple(map(str, needed)):
-        raise ValueError(
-            f"{path} has {inputs} inputs and {actions} actions, but this game needs {needed[0]} and {needed[1]} with "
-            f"the encoder {metadata['encoder']!r}. It was trained with the options {metadata.get('options')}."
-        )
-
-
-def _mlp_player(path: Path, tensors: dict[str, Floats], metadata: dict[str, str], rules: Ruleset) -> Player:
+def _mlp_player(
+    path: Path, tensors: dict[str, Floats], metadata: dict[str, str], rules: Ruleset
+) -> tuple[Player, Provenance]:
     """Compiled code checks no bounds, so the shapes must chain."""
     _check_choice(path, "activation", metadata.get("activation"), ACTIVATIONS)
-    layers: list[tuple[Floats, Floats]] = []
-    for number in range(max(len(tensors) // 2, 1)):
+    widths: list[int] = []
+    for number in range(count := max(len(tensors) // 2, 1)):
         weight, bias = (tensors.get(f"layers.{number}.{name}") for name in ("weight", "bias"))
         if weight is None or bias is None or weight.ndim != 2 or bias.shape != weight.shape[:1]:
             raise ValueError(f"{path}: layer {number} is missing or has the wrong shape.")
-        if layers and weight.shape[1] != len(layers[-1][1]):
+        if widths and weight.shape[1] != widths[-1]:
             raise ValueError(f"{path}: layer {number} does not fit the one before it.")
-        layers.append((_finite(path, f"layer {number}", weight.T), _finite(path, f"layer {number}", bias)))
-    _check_fit(path, layers[0][0].shape[0], len(layers[-1][1]), metadata, rules)
-    return MlpPlayer(layers, metadata["activation"])
+        widths += [weight.shape[1], len(bias)]
+    provenance = Provenance(path, metadata, (widths[0], widths[-1]), rules)
+    labels = (names.mlp_labels(metadata["encoder"], count) for names in (provenance.names, provenance.needed))
+    tensors = relabelled(tensors, *labels)
+    layers = [
+        (
+            _finite(path, f"layer {number}", tensors[f"layers.{number}.weight"].T),
+            _finite(path, f"layer {number}", tensors[f"layers.{number}.bias"]),
+        )
+        for number in range(count)
+    ]
+    return MlpPlayer(layers, metadata["activation"]), provenance
 
 
-def _seats_player(path: Path, tensors: dict[str, Floats], metadata: dict[str, str], rules: Ruleset) -> Player:
-    _check_fit(path, metadata.get("inputs"), metadata.get("actions"), metadata, rules)
-    wiring = Wiring(rules, metadata["encoder"])
+def _seats_player(
+    path: Path, tensors: dict[str, Floats], metadata: dict[str, str], rules: Ruleset
+) -> tuple[Player, Provenance]:
+    weights, provenance = seats_weights(path, tensors, metadata, rules, metadata["encoder"])
+    return SeatsPlayer(weights, Wiring(rules, metadata["encoder"])), provenance
+
+
+def seats_weights(
+    path: Path, tensors: dict[str, Floats], metadata: dict[str, str], rules: Ruleset, encoder: str
+) -> tuple[dict[str, Floats], Provenance]:
+    """A self-play network's weights, laid out for these rules and this encoder."""
+    provenance = Provenance(path, metadata, (metadata.get("inputs"), metadata.get("actions")), rules)
     seat_width, width = (tensors[name].size if name in tensors else 0 for name in ("seat.bias", "table.bias"))
+    old = provenance.names.seats_labels(metadata["encoder"], seat_width)
     weights = {}
-    for layer, shape in layer_shapes(wiring, max(seat_width, MESSAGE), max(width, 1)).items():
+    for layer, shape in layer_shapes(Wiring(rules, encoder), max(seat_width, MESSAGE), max(width, 1)).items():
         for name, needed in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[1:])):
-            if name not in tensors or tensors[name].shape != needed:
+            stored = tuple(len(old[name, axis]) if (name, axis) in old else size for axis, size in enumerate(needed))
+            if name not in tensors or tensors[name].shape != stored:
                 raise ValueError(f"{path}: {name} is missing or has the wrong shape.")
             weights[name] = _finite(path, name, tensors[name])
-    return SeatsPlayer(weights, wiring)
+    return relabelled(weights, old, provenance.needed.seats_labels(encoder, seat_width)), provenance
 
 
 def _finite(path: Path, name: str, tensor: Floats) -> Floats:

@@ -6,7 +6,7 @@ from enum import auto
 import numpy as np
 
 from bang_env.cards import FACTS, KINDS, NO_KIND, Aim, Colour, Kind
-from tabletop.kernels import Code
+from tabletop.kernels import Code, constant
 from tabletop.moves import Action
 from tabletop.records import Int8, Record
 from tabletop.state import MAX_SEATS
@@ -74,7 +74,8 @@ for _kind in Kind:
     if _facts.colour != Colour.BROWN:
         TAKE[_kind] = _add(Verb.TAKE, _kind)
 
-MEANINGS = np.array(_meanings, Meaning.DTYPE)
+PLAY, USE, AIM, DISCARD, PICK, TAKE = map(constant, (PLAY, USE, AIM, DISCARD, PICK, TAKE))
+MEANINGS = constant(_meanings, Meaning.DTYPE)
 
 
 def named_actions(kind_names: Sequence[str]) -> list[Action]:

@@ -1,11 +1,11 @@
-"""Version 0 of the BANG! environment. The version rises when a seed's game or an encoding changes."""
+"""Version 0 of the BANG! environment. It is kept for stored games: a played card's face leaks the hand."""
 
-from bang_env.ruleset import Bang
+from bang_env.ruleset import BangV0
 from tabletop.aec import TableEnv
 from tabletop.doors import Doors
 
 
-class raw_env(TableEnv, ruleset=Bang):
+class raw_env(TableEnv, ruleset=BangV0):
     """The PettingZoo AEC environment of BANG!."""
 
 

@@ -4,10 +4,8 @@ import csv
 from enum import auto
 from pathlib import Path
 
-import numpy as np
-
 from tabletop.checks import look_up
-from tabletop.kernels import Code
+from tabletop.kernels import Code, constant
 from tabletop.records import Int8, Record
 
 NO_CARD = -1
@@ -169,7 +167,7 @@ _ROWS = {
     Kind.FRESH_WATER: _row(GREY, Effect.HEAL, amount=1),
 }
 
-FACTS = np.array([_ROWS[kind] for kind in Kind], Facts.DTYPE)
+FACTS = constant([_ROWS[kind] for kind in Kind], Facts.DTYPE)
 KINDS = len(Kind)
 BASE_KINDS = int(Kind.PET_WALKER)
 TABLE_KINDS = [kind for kind in Kind if FACTS[kind].colour != BROWN]
@@ -215,6 +213,6 @@ def _read_deck() -> list[tuple[int, ...]]:
     ]
 
 
-CARDS = np.array(_read_deck(), Card.DTYPE)
+CARDS = constant(_read_deck(), Card.DTYPE)
 DECK_SIZE = len(CARDS)
 assert DECK_SIZE < 128, "a card is one signed byte"

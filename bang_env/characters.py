@@ -2,9 +2,7 @@
 
 from enum import auto
 
-import numpy as np
-
-from tabletop.kernels import Code
+from tabletop.kernels import Code, constant
 
 
 class Role(Code):
@@ -57,4 +55,4 @@ BASE_CHARACTERS = int(Character.GABRIEL)
 TO_BE_DEALT = -1
 
 _FRAIL = (Character.EL_GRINGO, Character.PAUL_REGRET, Character.HEATH)
-LIFE = np.array([3 if character in _FRAIL else 4 for character in Character])
+LIFE = constant([3 if character in _FRAIL else 4 for character in Character])

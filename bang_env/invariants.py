@@ -2,20 +2,18 @@
 
 from enum import auto
 
-import numpy as np
-
 from bang_env.actions import MEANINGS, NO_PLACE, Verb
 from bang_env.cards import CARDS, DECK_SIZE, FACTS, KINDS, NO_KIND, Colour, Effect, Kind
 from bang_env.characters import CHARACTERS, LIFE, ROLE_COUNTS, ROLES, Character, Role, roles_for
 from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, Outcome, Pile, Player, State, Step
 from tabletop.audit import ALL_HOLD, Invariants, mark
-from tabletop.kernels import Code, kernel
+from tabletop.kernels import Code, constant, kernel
 from tabletop.records import Int64, Record
 from tabletop.state import MAX_SEATS, NO_SEAT, seat_at
 
 MOST_DECISIONS_A_TURN = 10_000  # far above any turn, in which the deck is rebuilt once at most
 
-_ROLE_SUMS = np.array(  # by the table's size: a hexadecimal digit counts each role
+_ROLE_SUMS = constant(  # by the table's size: a hexadecimal digit counts each role
     [sum(16**role for role in roles_for(size)) if size in ROLE_COUNTS else 0 for size in range(MAX_SEATS + 1)]
 )
 

@@ -1,24 +1,24 @@
 """What a seat knows, as an array. Rows of `seats` count clockwise from the observer, who is row 0."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Annotated
-
-import numpy as np
 
 from bang_env.actions import KIT_SEES
 from bang_env.cards import CARDS, DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
-from bang_env.characters import ROLES
+from bang_env.characters import Character, Role
 from bang_env.rules.piles import from_top, is_ready, knows
 from bang_env.rules.seating import distance, reach
 from bang_env.rules.tasks import top
 from bang_env.rules.turn import is_red
 from bang_env.state import QUESTIONS, State, Step
-from tabletop.kernels import kernel
+from tabletop.kernels import Code, constant, kernel
 from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put, put_all, put_by_place
 from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
-_TABLE_COLUMN = np.array([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
-_GREY_COLUMN = np.array([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
+_TABLE_COLUMN = constant([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
+_GREY_COLUMN = constant([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
 
 
 class Spans(Pieces):
@@ -61,19 +61,24 @@ class Spans(Pieces):
     next_cards: Annotated[Span, Piece("peeks x kinds", "the deck's top cards", encoder="oracle")]
 
 
-def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
-    """The sizes for a game with so many kinds of card and characters."""
-    return {
-        "kinds": kinds,
-        "table_kinds": sum(kind < kinds for kind in TABLE_KINDS),
-        "grey_kinds": sum(kind < kinds for kind in GREY_KINDS),
-        "characters": characters,
-        "roles": ROLES,
-        "questions": QUESTIONS,
-        "peeks": KIT_SEES,
-        "checks": 2,
-        "walker_seats": MAX_SEATS if walkers else 0,
+@cache
+def axis_names(kinds: int, characters: int) -> dict[str, list[str]]:
+    """The classic names along the axes, in a game with so many kinds of card and characters."""
+    axes: dict[str, Sequence[Code]] = {
+        "kinds": list(Kind)[:kinds],
+        "table_kinds": [kind for kind in TABLE_KINDS if kind < kinds],
+        "grey_kinds": [kind for kind in GREY_KINDS if kind < kinds],
+        "characters": list(Character)[:characters],
+        "roles": list(Role),
+        "questions": list(Step)[:QUESTIONS],
     }
+    return {axis: [code.label for code in codes] for axis, codes in axes.items()}
+
+
+def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
+    """The sizes of those axes, and of the ones that are only counted."""
+    named = {axis: len(names) for axis, names in axis_names(kinds, characters).items()}
+    return named | {"peeks": KIT_SEES, "checks": 2, "walker_seats": MAX_SEATS if walkers else 0}
 
 
 @kernel

@@ -171,6 +171,7 @@ def blank_state(options: Options) -> Records:
     rulings.official, rulings.walkers = options.official, options.walkers
     rulings.suzy_waits_for_duels = options.official or options.names.suzy_waits_for_duels
     rulings.deal_roles = options.roles is None
+    rulings.random_copy = True
     rulings.characters = len(options.character_names)
     rulings.bounty, rulings.sheriff_bonus, rulings.max_turns = options.bounty, options.sheriff_bonus, options.max_turns
     fill(state.deck, options.deck())

@@ -18,16 +18,15 @@ from bang_env.state import Outcome, State
 from bang_env.tallies import SHAPINGS, Tallies, tally
 from tabletop.checks import plain
 from tabletop.engine import Engine
+from tabletop.moves import Action
 from tabletop.records import Records
-from tabletop.ruleset import Json, Ruleset
+from tabletop.ruleset import Json, Release, Ruleset
 from tabletop.scene import Scene
-from tabletop.sources import source_hash
 
 
 class Bang(Ruleset):
     name = "bang"
-    env_id = "bang_v0"
-    rules_hash = source_hash(apply.__module__)
+    env_id = "bang_v1"
     engine = Engine(deal, apply, observation.observe, redeal, tally)
     state_type = State
     pieces_type = observation.Spans
@@ -48,6 +47,14 @@ class Bang(Ruleset):
             "character": checked.character_names,
             "killer_role": self.role_names,
         }
+
+    @cached_property
+    def axis_names(self) -> Mapping[str, Sequence[str]]:
+        return observation.axis_names(len(self._options.kind_names), len(self._options.character_names))
+
+    @cached_property
+    def common_actions(self) -> Sequence[Action]:
+        return named_actions(self.axis_names["kinds"])
 
     def make_blank(self) -> Records:
         return blank_state(self._options)
@@ -89,3 +96,28 @@ class Bang(Ruleset):
 
     def roles(self, states: Records) -> NDArray[np.int8]:
         return states["players"]["role"][:, : self.players]
+
+
+class BangV0(Bang):
+    """For stored games. A move takes the first copy in a hand, so its face tells the table about the others."""
+
+    env_id = "bang_v0"
+    release = Release(
+        "3b6695565bd17476",
+        ("edition", "expansion", "walkers", "official"),
+        "68aa102682c34bec 7c4620fcd220535c 4bb1e4675e104394 cdb4970f88b6a005 b245979542238347 "
+        "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee",
+    )
+
+    def make_blank(self) -> Records:
+        return _with_first_copies(super().make_blank())
+
+    @classmethod
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+        rules, states = super().read_position(given, defaults, seed)
+        return rules, _with_first_copies(states)
+
+
+def _with_first_copies(states: Records) -> Records:
+    states["rulings"]["random_copy"] = False
+    return states

@@ -154,6 +154,7 @@ class Rulings(Record):
     characters: Int8  # how many of `Character` this edition has
     bounty: Int8
     sheriff_bonus: Int8
+    random_copy: bool  # of several in a hand; `bang_v0` takes the first
     max_turns: int
 
 

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from agents.games import rules_of
+from agents.games import continued, rules_of
 from agents.stored import policy_hashes
 from experiments.plans import RECORD_COLUMN, Plan, play_part
 from experiments.progress import progress_bar
 from experiments.reports import empty_summary, match_report
-from experiments.results import PathLike, checked_destination
-from experiments.resume import stream_to_file
+from experiments.results import PathLike, checked_destination, released_streams
+from experiments.resume import stream_to_file, unfinished_header
 from experiments.workers import Workers
 from tabletop.game_records import writing_records
 from tabletop.ruleset import Json
@@ -42,7 +43,7 @@ def match(
     record: also write every game's moves to this JSON Lines file.
     options: the game's own, such as `players`.
     """
-    plan = Plan(rules_of(game, **options), table, seats, games, seed, is_recorded=record is not None)
+    plan = _plan(game, options, table, seats, games, seed, out, record)
     return pl.concat(list(_parts(plan, range(plan.games), out, record, Workers(workers, ray), progress)))
 
 
@@ -65,13 +66,32 @@ def summarise_match(
 
     shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
     """
-    plan = Plan(rules_of(game, **options), table, seats, games, seed, is_recorded=record is not None)
+    plan = _plan(game, options, table, seats, games, seed, out, record)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
     for rows in _parts(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress):
         summary.add(rows)
     return match_report(plan.settings(), summary, plan.rules)
+
+
+def _plan(
+    game: str,
+    options: Json,
+    table: Any,
+    seats: Mapping[Any, Any] | None,
+    games: int,
+    seed: int,
+    out: PathLike | None,
+    record: PathLike | None,
+) -> Plan:
+    """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
+    stored = None if out is None else unfinished_header(checked_destination(out))
+    rules = rules_of(continued(game, stored.get("env_id") if stored else None), **options)
+    plan = Plan(rules, table, seats, games, seed, is_recorded=record is not None)
+    if stored and released_streams(stored) and not plan.has_unnamed_code():
+        return replace(plan, released_streams=True)
+    return plan
 
 
 def shard_range(shard: str | None, games: int) -> range:

@@ -1,9 +1,9 @@
 """A match as a plan: which games are played, and the rows that a range of them gives."""
 
-import hashlib
-import json
 import os
+import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from agents.fingerprints import agents_hash, released_agents_hash
 from agents.names import files_of, make_lineup
 from agents.stored import policy_hashes
 from tabletop.arena import Arena
@@ -19,7 +20,7 @@ from tabletop.checks import valid_seed, whole_number
 from tabletop.engine import deal_seeds
 from tabletop.game import game_at
 from tabletop.game_records import GameRecord
-from tabletop.lineup import CompiledAgent, Lineup, PythonAgent
+from tabletop.lineup import Lineup, PythonAgent
 from tabletop.ruleset import Json, Ruleset
 
 MAX_GAMES = 10**12
@@ -40,6 +41,7 @@ class Plan:
     games: int
     seed: int
     is_recorded: bool = False
+    released_streams: bool = False  # see `Lineup`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
@@ -48,7 +50,8 @@ class Plan:
 
     @cached_property
     def lineup(self) -> Lineup:
-        return make_lineup(self.rules, self.table, self.seats)
+        with warnings.catch_warnings(action="ignore") if "folder" in vars(self) else nullcontext():  # said already
+            return replace(make_lineup(self.rules, self.table, self.seats), released_streams=self.released_streams)
 
     def with_agent(self, place: Any, agent: Any) -> Self:
         return replace(self, seats={**(self.seats or {}), place: agent})
@@ -81,7 +84,15 @@ class Plan:
                 **{self.rules.role_names[role]: lineup.agents[agent].name for role, agent in lineup.by_role.items()},
                 **{str(seat): lineup.agents[agent].name for seat, agent in lineup.by_seat.items()},
             },
-            "agents_hash": self._agents_hash(),
+            "agents_hash": agents_hash(lineup, self._files()),
+        }
+
+    def released_hashes(self) -> Json:
+        """What the first release wrote in place of the fingerprints. Its unfinished work is recognised by these."""
+        release = self.rules.release
+        return {
+            "rules_hash": release.source_hash if release and self.rules.plays_as(release.source_hash) else None,
+            "agents_hash": released_agents_hash(self.lineup, self._files()),
         }
 
     def has_unnamed_code(self) -> bool:
@@ -91,14 +102,8 @@ class Plan:
     def _choices(self) -> list[Any]:
         return [self.table, *(self.seats or {}).values()]
 
-    def _agents_hash(self) -> str:
-        digest = hashlib.sha256(self.lineup.heuristics.source_hash.encode())
-        for agent in self.lineup.agents:
-            if isinstance(agent, CompiledAgent) and agent.weights is not None:
-                digest.update(json.dumps(agent.weights.tolist()).encode())
-        for file in sorted({file for choice in self._choices() for file in files_of(choice, self.rules)}):
-            digest.update(file.read_bytes())
-        return digest.hexdigest()[:16]
+    def _files(self) -> list[Path]:
+        return sorted({file for choice in self._choices() for file in files_of(choice, self.rules)})
 
     def play(self, games: range) -> pl.DataFrame:
         """A row for each seat of each of these games."""

@@ -8,7 +8,15 @@ from agents.games import rules_of
 from agents.names import place_named
 from agents.stored import trusted_choice
 from experiments.plans import Plan
-from experiments.results import BOT_COLUMNS, PathLike, read_header, rules_in, scan_rows
+from experiments.results import (
+    BOT_COLUMNS,
+    PathLike,
+    read_header,
+    released_streams,
+    rules_have_changed,
+    rules_in,
+    scan_rows,
+)
 from tabletop.checks import whole_number
 from tabletop.game_records import GameRecord
 from tabletop.record_reader import read_games
@@ -39,28 +47,29 @@ def play_again(
     head = read_header(results)
     first, last = head["first_game"], head["end_game"] - 1
     number = first if game is None else whole_number(f"A game of {results}", game, first, last)
-    plan = _plan_of(head, table, seats or {})
+    plan = _plan_of(head, number, table, seats or {})
     rows, (record,) = plan.play_and_record(range(number, number + 1))
     stored = scan_rows(results).filter(game=number).collect()
     shared = [name for name in rows.columns if name in stored.columns and name not in ("agent", *BOT_COLUMNS)]
     if differ := [name for name in shared if rows[name].to_list() != stored[name].to_list()]:
         cause = (
-            "The text of the rules has changed since."
-            if head["rules_hash"] != plan.rules.rules_hash
+            "The rules have changed since."
+            if rules_have_changed(head)
             else "An agent has changed, remembers earlier games, or draws on other chance than turn.rng."
         )
         raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differ)}. {cause}")
     return record
 
 
-def _plan_of(head: Json, table: Any, seats: Mapping[Any, Any]) -> Plan:
+def _plan_of(head: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Plan:
     rules = rules_in(head)
     chosen = {place_named(rules, place): agent for place, agent in seats.items()}
     for place, name in head["seats"].items():
         if place_named(rules, place) not in chosen:
             chosen[place_named(rules, place)] = _stored(name, rules, f"--seat {place}=AGENT, or seats=")
     table = _stored(head["table"], rules, "--table AGENT, or table=") if table is None else table
-    return Plan(rules, table, chosen, head["games"], head["seed"])
+    is_released = any(game in range(*games) for games in released_streams(head))
+    return Plan(rules, table, chosen, head["games"], head["seed"], released_streams=is_released)
 
 
 def _stored(name: str, rules: Ruleset, how: str) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from agents.games import game_names, rules_of
+from agents.games import game_choices, rules_of
 from tabletop.files import replacing
+from tabletop.record_reader import other_rules
 from tabletop.ruleset import Json, Ruleset
 
 PathLike = str | os.PathLike[str]
@@ -20,6 +21,7 @@ BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
 """Columns that the earliest files lack, and what they read as there."""
 _KEY = "renegade-rl"
 _GAMES_READ_AT_ONCE = 20_000
+_NOT_SETTINGS = ("first_game", "end_game", "released_hashes", "released_streams")
 
 
 def header(settings: Json, games: range) -> Json:
@@ -27,11 +29,29 @@ def header(settings: Json, games: range) -> Json:
 
 
 def settings_in(head: Json) -> Json:
-    return {key: value for key, value in head.items() if key not in ("format_version", "first_game", "end_game")}
+    return {key: value for key, value in head.items() if key not in ("format_version", *_NOT_SETTINGS)}
 
 
 def rules_in(head: Json) -> Ruleset:
-    return rules_of(head["env_id"].rpartition("_")[0], **head["options"])
+    return rules_of(head["env_id"], **head["options"])
+
+
+def is_from_first_release(head: Json) -> bool:
+    return "released_streams" not in head
+
+
+def released_streams(head: Json) -> list[list[int]]:
+    """The ranges of games in which users' bots had the first release's `turn.rng`."""
+    ranges: list[list[int]] = head.get("released_streams", [[head["first_game"], head["end_game"]]])
+    return ranges
+
+
+def rules_have_changed(head: Json) -> bool:
+    """A study's header has the fingerprint of its first match."""
+    try:
+        return not rules_in(head.get("matches", [head])[0]).plays_as(head["rules_hash"])
+    except ValueError:  # its options are no more
+        return True
 
 
 def scan_rows(path: PathLike) -> pl.LazyFrame:
@@ -66,13 +86,12 @@ def read_header(path: PathLike) -> Json:
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
-    """A match's rows. Results always open: a newer format or another text of the rules is only a warning."""
+    """A match's rows. Results always open: a newer format or a changed rule is only a warning."""
     head = read_header(path)
     if head["format_version"] > FORMAT_VERSION:
         warnings.warn(f"{path} has format version {head['format_version']}, which is newer.", stacklevel=2)
-    game = head["env_id"].rpartition("_")[0]
-    if game in game_names() and head["rules_hash"] != rules_of(game).rules_hash:
-        warnings.warn(f"{path} was played under another text of the rules of {head['env_id']}.", stacklevel=2)
+    if head["env_id"] in game_choices() and rules_have_changed(head):
+        warnings.warn(other_rules(path, head["env_id"]), stacklevel=2)
     return scan_rows(path).collect()
 
 
@@ -86,8 +105,9 @@ def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
 
 def differences(head: Json, other: Json) -> list[str]:
     """The settings in which two files' matches differ."""
-    keys = [key for key in head | other if key not in ("first_game", "end_game")]
-    return [key for key in keys if head.get(key) != other.get(key)]
+    if is_from_first_release(head) != is_from_first_release(other):
+        head, other = (each | each.get("released_hashes", {}) for each in (head, other))
+    return [key for key in head | other if key not in _NOT_SETTINGS and head.get(key) != other.get(key)]
 
 
 def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
@@ -95,10 +115,11 @@ def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
     if not shards:
         raise ValueError("There are no shards to merge.")
     found = sorted(((read_header(path), Path(path)) for path in shards), key=lambda each: each[0]["first_game"])
-    first, first_path = found[0]
-    for (before, before_path), (head, path) in pairwise(found):
+    first, first_path = min(found, key=lambda each: is_from_first_release(each[0]))  # a later header says more
+    for head, path in found:
         if differ := differences(first, head):
             raise ValueError(f"{path} and {first_path} are from different matches: they differ in {', '.join(differ)}.")
+    for (before, before_path), (head, path) in pairwise(found):
         if head["first_game"] < before["end_game"]:
             raise ValueError(f"{before_path} and {path} both hold game {head['first_game']}.")
     ends = [0, *(head["end_game"] for head, _ in found)]
@@ -106,7 +127,9 @@ def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
     for end, start in zip(ends, starts, strict=True):
         if end < start:
             raise ValueError(f"A shard is missing: no file holds games {end} to {start - 1}.")
-    whole = first | {"end_game": first["games"]}
+    whole = first | {"first_game": 0, "end_game": first["games"]}
+    if not is_from_first_release(first):
+        whole["released_streams"] = [games for head, _ in found for games in released_streams(head)]
     join_files(checked_destination(out), [path for _, path in found], whole)
     return whole
 

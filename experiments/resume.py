@@ -1,5 +1,6 @@
 """Streaming a match to disk in parts, so that a killed run goes on from the finished ones."""
 
+import contextlib
 import json
 import shutil
 import sys
@@ -11,12 +12,26 @@ import polars as pl
 from experiments import results
 from experiments.plans import RECORD_COLUMN, Plan, play_part
 from experiments.workers import Workers
+from tabletop.ruleset import Json
+
+
+def _folder_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.parts")
+
+
+def unfinished_header(out: Path) -> Json | None:
+    """That of the match whose parts wait for this file, if there is one."""
+    for file in sorted(_folder_of(out).glob("*.parquet")):
+        with contextlib.suppress(ValueError):
+            return results.read_header(file)
+    return None
 
 
 def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
     """Give each part's rows in order. Parts wait in `OUT.parts` until the last is done, and then become `out`."""
-    folder = out.with_name(f"{out.name}.parts")
-    head = json.loads(json.dumps(results.header(plan.settings(), games)))
+    folder, streams = _folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
+    head = results.header(plan.settings(), games) | {"released_streams": streams}
+    head = json.loads(json.dumps(head | ({"released_hashes": plan.released_hashes()} if plan.rules.release else {})))
     files = {part: folder / f"{part.start:013}-{part.stop:013}.parquet" for part in plan.parts(games)}
     finished = {file for file in folder.glob("*.parquet") if _is_usable(file, head)}
     if plan.is_recorded:  # parts that were played without a record have no moves to give
@@ -41,13 +56,13 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
     shutil.rmtree(folder)
 
 
-def _is_usable(file: Path, head: dict[str, object]) -> bool:
+def _is_usable(file: Path, head: Json) -> bool:
     try:
         theirs = results.read_header(file)
     except ValueError:  # cut short by a power failure: play it again
         return False
-    if theirs != head:
-        differ = ", ".join(results.differences(head, theirs)) or "the shard"
+    is_same_shard = all(theirs.get(end) == head[end] for end in ("first_game", "end_game"))
+    if differ := ", ".join(results.differences(head, theirs)) or ("" if is_same_shard else "the shard"):
         raise ValueError(
             f"{file.parent} holds parts of an unfinished match that differs from this one in {differ}. "
             "Run that match again to finish it, delete the folder, or choose another output file."

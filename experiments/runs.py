@@ -3,11 +3,12 @@
 import signal
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import safetensors
 
 from agents.policy import POLICY_FILE
 from experiments.comparisons import compare
@@ -32,6 +33,12 @@ class RunFolder:
         """The weights as they were after so many steps."""
         return self.path / "checkpoints" / f"{steps:012}.safetensors"
 
+    def env_id(self) -> str | None:
+        """That of the run in this folder, if there is one. A damaged checkpoint is for its reader to report."""
+        with suppress(OSError, safetensors.SafetensorError), safetensors.safe_open(self.checkpoint, "numpy") as file:
+            return (file.metadata() or {}).get("env_id")
+        return None
+
     def check_is_new(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self.path} is a file, and a run needs a folder.")
@@ -45,7 +52,7 @@ class RunFolder:
     ) -> pl.DataFrame:
         """Compare the weights kept at `steps` with the heuristic, at its table, and add the rows to the run's."""
         more: Mapping[str, Any] = {"games": games, "seed": _EVALUATION_DEALS + seed, **rules.options}
-        rows = compare(rules.name, self.kept(steps), "heuristic", role=role, **more)
+        rows = compare(rules.env_id, self.kept(steps), "heuristic", role=role, **more)
         rows = rows.select(
             pl.lit(steps, pl.Int64).alias("steps"), pl.lit(seconds).alias("seconds"), pl.exclude("first")
         )

@@ -2,10 +2,8 @@
 
 from enum import auto
 
-import numpy as np
-
 from million_env.cards import MAX_PRICE, NO_ROLE, Role, role_name
-from tabletop.kernels import Code
+from tabletop.kernels import Code, constant
 from tabletop.moves import Action
 from tabletop.records import Int8, Record
 from tabletop.state import MAX_SEATS
@@ -73,11 +71,11 @@ NAME = min(_add(Verb.NAME, role) for role in Role)
 PEEK = min(_add(Verb.PEEK, place=place) for place in range(1, MAX_SEATS)) - 1
 
 # `OFFER[place] + amount`
-OFFER = np.array(_add_proposals(Verb.OFFER, lowest=0))
-DEMAND = np.array(_add_proposals(Verb.DEMAND, lowest=1))
-PROMISE = np.array(_add_proposals(Verb.PROMISE, lowest=1))
+OFFER = constant(_add_proposals(Verb.OFFER, lowest=0))
+DEMAND = constant(_add_proposals(Verb.DEMAND, lowest=1))
+PROMISE = constant(_add_proposals(Verb.PROMISE, lowest=1))
 
-MEANINGS = np.array(_meanings, Meaning.DTYPE)
+MEANINGS = constant(_meanings, Meaning.DTYPE)
 
 NAMED_ACTIONS = [
     Action(

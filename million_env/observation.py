@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from million_env.cards import MAX_PRICE, NO_ROLE, ROLES
+from million_env.cards import MAX_PRICE, NO_ROLE, Role
 from million_env.rules.rounds import loot_card
 from million_env.rules.split import next_promise
 from million_env.rules.table import has_peeked, is_owed, knows_role, this_round
@@ -13,13 +13,11 @@ from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 
 NO_PROPOSAL = -1
 
-DIMENSIONS = {
-    "roles": ROLES,
-    "rounds": MAX_ROUNDS,
-    "questions": len(Question),
-    "deals": len(Deal),
-    "answers": len(Answer),
+AXIS_NAMES = {
+    axis: [code.label for code in codes]
+    for axis, codes in {"roles": Role, "questions": Question, "deals": Deal, "answers": Answer}.items()
 }
+DIMENSIONS = {axis: len(names) for axis, names in AXIS_NAMES.items()} | {"rounds": MAX_ROUNDS}
 
 
 class Spans(Pieces):

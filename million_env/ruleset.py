@@ -13,15 +13,18 @@ from million_env.state import Outcome, State
 from million_env.tallies import SHAPINGS, Tallies, ratios, tally
 from tabletop.engine import Engine
 from tabletop.records import Records
-from tabletop.ruleset import Json, Ruleset
+from tabletop.ruleset import Json, Release, Ruleset
 from tabletop.scene import Scene
-from tabletop.sources import source_hash
 
 
 class Million(Ruleset):
     name = "million"
     env_id = "million_v0"
-    rules_hash = source_hash(apply.__module__)
+    release = Release(
+        "a69426d0b35eb121",
+        ("official", "binding"),
+        "6a4ccf0ede85da58 de99cfc7d171007c 8b59fac371c0fb6d c3c60f5c5ef89829",
+    )
     engine = Engine(deal, apply, observation.observe, redeal, tally)
     state_type = State
     pieces_type = observation.Spans
@@ -30,6 +33,7 @@ class Million(Ruleset):
     shapings = SHAPINGS
     actions = NAMED_ACTIONS
     dimensions = observation.DIMENSIONS
+    axis_names = observation.AXIS_NAMES
 
     def __init__(self, **options: Any) -> None:
         self._options = checked = Options.read(options)

@@ -18,7 +18,7 @@ from tabletop.moves import Move
 from tabletop.records import Records, copy_of, mirror
 from tabletop.rng import Rng, seed_stream, uniform
 from tabletop.state import NO_SEAT
-from tabletop.turn import Turn
+from tabletop.turn import Turn, one_way_seed
 
 NO_ACTION = -1
 _FIRST_SEAT_STREAM = 16
@@ -178,11 +178,18 @@ class Arena:
                 self._ask_arrays(agent, waiting[theirs], movers[theirs])
         return waiting
 
+    def play_opening(self, rows: Ints, events: int) -> None:
+        """Let compiled agents play these games until they have had so many events, and no further."""
+        self._pause_at[rows] = events
+        self._run(rows)
+
+    def actions_made(self, row: int) -> NDArray[np.int16]:
+        """The seat and the action of each decision of a game so far."""
+        return self._made[row, : self.decisions[row]]
+
     def moves(self, row: int) -> list[tuple[int, Move]]:
         """Each move of a game so far, with its seat."""
-        return [
-            (seat, self.rules.move(action, seat)) for seat, action in self._made[row, : self.decisions[row]].tolist()
-        ]
+        return [(seat, self.rules.move(action, seat)) for seat, action in self.actions_made(row).tolist()]
 
     def _run(self, rows: Ints) -> None:
         self._run_compiled(rows)
@@ -249,6 +256,9 @@ class Arena:
 
     def _bot(self, agent: PythonAgent, row: int, seat: int) -> tuple[Bot, np.random.Generator]:
         if seat not in self._bots[row]:
-            seed = int(uniform(self._streams[row, seat]) * 2**53)
+            if agent.is_built_in or self.lineup.released_streams:
+                seed = int(uniform(self._streams[row, seat]) * 2**53)
+            else:
+                seed = one_way_seed(self.seeds[row], seat)
             self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
         return self._bots[row][seat]

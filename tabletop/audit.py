@@ -11,7 +11,7 @@ import numpy as np
 
 from tabletop.engine import Engine, Ints, random_action
 from tabletop.events import MAX_EVENTS_A_MOVE
-from tabletop.kernels import Code, kernel
+from tabletop.kernels import Code, constant, kernel
 from tabletop.records import Int64, Record, Records
 from tabletop.rng import Rng, seed_stream
 from tabletop.state import MAX_LEGAL, MAX_SEATS, NO_SEAT, UNDECIDED, GameState
@@ -19,7 +19,7 @@ from tabletop.state import MAX_LEGAL, MAX_SEATS, NO_SEAT, UNDECIDED, GameState
 ALL_HOLD = -1
 _SAMPLING_STREAM = 1  # a batch's, so that a batch of one plays a failed game again
 
-_MARKS = np.array(random.Random(0).sample(range(2**48), 256))
+_MARKS = constant(random.Random(0).sample(range(2**48), 256))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from numba.core import compiler, serialize
 
 from tabletop.files import replacing
 
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
 
 def cache_folder() -> Path:
     """The per-user folder of compiled code. It is safe to delete."""
@@ -34,18 +36,28 @@ class KernelCache:
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         try:
-            payload = pickle.loads(self._file(signature, context.codegen()).read_bytes())
-            return compiler.CompileResult._rebuild(context, *payload)
-        except Exception:  # missing, damaged, or Numba's private format has changed: compile instead
+            file = self._file(signature, context.codegen())
+            stored = file.read_bytes()
+            code = stored[_CHECKSUM_BYTES:]
+            if stored[:_CHECKSUM_BYTES] != _checksum(file, code):  # damaged machine code might run, and wrongly
+                return None
+            return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+        except Exception:  # missing, or Numba's private format has changed: compile instead
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with contextlib.suppress(OSError, AttributeError):  # a read-only folder, or Numba has changed
             if not result.library.has_dynamic_globals:  # addresses are good for one process only
-                with replacing(self._file(signature, result.codegen)) as scratch:
-                    scratch.write_bytes(serialize.dumps(result._reduce()))
+                file, code = self._file(signature, result.codegen), serialize.dumps(result._reduce())
+                with replacing(file) as scratch:
+                    scratch.write_bytes(_checksum(file, code) + code)
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         settings = (numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT)
         key = (self.name, signature, codegen.magic_tuple(), settings, numba.__version__, np.__version__, sys.version)
         return Path(self.cache_path, f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.kernel")
+
+
+def _checksum(file: Path, code: bytes) -> bytes:
+    """It covers the name too, so that a whole file in another's place is noticed."""
+    return hashlib.sha256(file.name.encode() + code).digest()

@@ -5,9 +5,11 @@ from enum import EnumType, IntEnum
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import types
 from numba.core.datamodel import models, register_default
 from numba.extending import typeof_impl
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tabletop.compiler import Kernel
 
@@ -22,6 +24,12 @@ def kernel(function: Function) -> Function:
     A kernel works on records, arrays and numbers, and cannot allocate. It may close over other kernels.
     """
     return cast(Function, Kernel(function)) if COMPILED else function
+
+
+def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """A table that kernels read. It is read-only, because compiled code has its own copy and would miss a change."""
+    array = np.array(values, dtype)
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
 
 
 class _CodeType(EnumType):

@@ -1,7 +1,7 @@
 """The kinds of agent, and who sits where."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -12,7 +12,6 @@ from tabletop.engine import Ints, Mask
 from tabletop.records import Record, Records
 from tabletop.rng import Rng
 from tabletop.ruleset import Ruleset
-from tabletop.sources import source_hash
 from tabletop.turn import Turn
 
 
@@ -28,10 +27,6 @@ class Heuristics:
     weights_type: type[Record]
     mind_type: type[Record]
     styles: Mapping[str, Mapping[str, Any]]  # name -> the weights that differ from the defaults
-    source_hash: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "source_hash", source_hash(self.choose.__module__))
 
 
 class Bot(Protocol):
@@ -68,6 +63,7 @@ class PythonAgent:
     name: str
     encoder: EncoderChoice
     make: Callable[[], Bot]
+    is_built_in: bool = False
 
 
 Agent: TypeAlias = CompiledAgent | ArrayAgent | PythonAgent
@@ -82,6 +78,8 @@ class Lineup:
     agents: Sequence[Agent]
     by_role: Mapping[int, int]  # role -> index into `agents`
     by_seat: Mapping[int, int]
+    released_streams: bool = False
+    """Give users' bots the first release's `turn.rng`, which tells the deal. This is for its stored games alone."""
 
     def seating(self, states: Records) -> Ints:
         """The index of each seat's agent in each game."""

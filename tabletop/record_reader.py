@@ -13,7 +13,7 @@ from tabletop.game import Game
 from tabletop.game_records import FORMAT, FORMAT_VERSION, MAX_BYTES, MAX_GAMES, MAX_LINE, MAX_MOVES, GameRecord
 from tabletop.positions import without_repeats
 from tabletop.rng import MAX_SEED
-from tabletop.ruleset import Json, Ruleset
+from tabletop.ruleset import Json, Ruleset, game_of
 
 Wanted: TypeAlias = int | Literal["all", "first"]
 
@@ -42,6 +42,10 @@ def read_games(path: Path, default_rules: Callable[[str], Ruleset], wanted: Want
         encoding = json.detect_encoding(start.read(4))
     with path.open(encoding=encoding, errors="replace") as file:
         yield from _Reader(path, file).games(default_rules, wanted)
+
+
+def other_rules(path: object, env_id: str) -> str:
+    return f"{path} was played under another text of the rules of {env_id}, which plays differently."
 
 
 class _Reader:
@@ -77,16 +81,20 @@ class _Reader:
             needed = ("format", "format_version", "env_id", "options", "games")
             fields = _with_keys(line.fields, "the header", needed, ("rules_hash", "policies"))
             env_id = plain(_text("env_id", fields["env_id"]))
-            defaults = default_rules(env_id.rpartition("_")[0] or env_id)
+            latest = default_rules(game_of(env_id))
+            try:
+                defaults = default_rules(env_id)
+            except ValueError:
+                defaults = latest
             if env_id != defaults.env_id:
-                raise ValueError(f"The record is of {env_id!r}, but this renegade-rl plays {defaults.env_id}.")
+                raise ValueError(f"The record is of {env_id!r}, but this renegade-rl plays {latest.env_id}.")
             options = known_keys("option", fields["options"], defaults.options)
             games = whole_number("games", fields["games"], 1, MAX_GAMES)
             header = _Header(type(defaults)(**options), options, games, _policies(fields.get("policies", {})))
-            rules_hash = plain(_text("rules_hash", fields.get("rules_hash", defaults.rules_hash)))
-        if rules_hash != defaults.rules_hash:
+            rules_hash = plain(_text("rules_hash", fields["rules_hash"])) if "rules_hash" in fields else None
+        if rules_hash is not None and not header.rules.plays_as(rules_hash):
             self._rules_changed = True
-            warnings.warn(f"{self._path} was played under another text of the rules of {env_id}.", stacklevel=5)
+            warnings.warn(other_rules(self._path, env_id), stacklevel=5)
         return header
 
     def _moves(self, game: int) -> tuple[list[_Line], _Line]:
@@ -153,7 +161,7 @@ class _Reader:
 
     def _error(self, line: int, cause: str) -> ValueError:
         cause = cause if len(cause) <= _LONGEST_MESSAGE else f"{cause[:_LONGEST_MESSAGE]}..."
-        note = " The text of the rules has changed since the record was written." if self._rules_changed else ""
+        note = " The rules have changed since the record was written." if self._rules_changed else ""
         return ValueError(f"{self._path}, line {line}: {cause}{note}")
 
 

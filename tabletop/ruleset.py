@@ -1,5 +1,6 @@
 """What a game gives `tabletop`: its kernels, its names, and its state as plain data, text and a picture."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.engine import Engine
+from tabletop.fingerprints import encoding_fingerprint, rules_fingerprint
 from tabletop.layout import Layout, Pieces
 from tabletop.moves import Action, Move
 from tabletop.records import Record, Records
@@ -29,12 +31,20 @@ class Ratio(NamedTuple):
     is_share: bool  # whether it lies between 0 and 1
 
 
+class Release(NamedTuple):
+    """How to know the first release's rules, which its files name by a hash of their source."""
+
+    source_hash: str
+    main_options: Sequence[str]
+    fingerprints: str  # one for each choice of those options, with the others at their defaults
+
+
 class Ruleset(ABC):
     """One game under one set of options. It never changes, and any number of games share it."""
 
     name: ClassVar[str]  # "bang"
-    env_id: ClassVar[str]  # "bang_v0"
-    rules_hash: ClassVar[str]
+    env_id: ClassVar[str]  # "bang_v1"
+    release: ClassVar[Release | None] = None  # for an id that the first release had
     engine: ClassVar[Engine]
     state_type: ClassVar[type[Record]]
     pieces_type: ClassVar[type[Pieces]]
@@ -95,6 +105,32 @@ class Ruleset(ABC):
     def final_info(self, state: Any) -> Json:
         """What the last `info` holds besides the outcome and the winners."""
 
+    @property
+    def axis_names(self) -> Mapping[str, Sequence[str]]:
+        """The names along those dimensions that are not just counted. Policies are mapped by them."""
+        return {}
+
+    @property
+    def common_actions(self) -> Sequence[Action]:
+        """The actions under the names that all the game's editions share."""
+        return self.actions
+
+    @property
+    def rules_hash(self) -> str:
+        """A fingerprint of behaviour under these options. A changed rule changes it, and a refactor does not."""
+        return rules_fingerprint(self.engine, self.blank)
+
+    def encoding_hash(self, encoder: str) -> str:
+        """The same for what an encoder makes of those games."""
+        return encoding_fingerprint(self.engine, self.blank, self.layout(encoder), len(self.actions))
+
+    def plays_as(self, stored_hash: object) -> bool:
+        """Whether these are the rules under which a file with this env id and these options was written."""
+        if self.release is None or stored_hash != self.release.source_hash:
+            return stored_hash == self.rules_hash
+        main = type(self)(**{name: self.options[name] for name in self.release.main_options})
+        return main.rules_hash in self.release.fingerprints.split()
+
     @cached_property
     def public(self) -> Self:
         """These rules without any option that tells a secret."""
@@ -148,3 +184,8 @@ class Ruleset(ABC):
 
 def _rebuild(ruleset: type[Ruleset], options: Json) -> Ruleset:
     return ruleset(**options)
+
+
+def game_of(env_id: str) -> str:
+    """`bang` for `bang_v1`, and for `bang` itself."""
+    return re.sub(r"_v\d+$", "", env_id)

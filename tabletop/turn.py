@@ -1,5 +1,6 @@
 """What a bot is given when it must decide."""
 
+import hashlib
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,11 @@ from tabletop.game import Game
 from tabletop.moves import Move
 from tabletop.rng import MAX_SEED
 from tabletop.ruleset import Json
+
+
+def one_way_seed(*numbers: int) -> int:
+    """A seed for users' code. The engine's own streams can be run backwards to the deal's seed, and a hash cannot."""
+    return int.from_bytes(hashlib.sha256(" ".join(map(str, numbers)).encode()).digest()[:8]) & MAX_SEED
 
 
 class Turn:

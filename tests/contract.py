@@ -33,21 +33,23 @@ TESTS = Path(__file__).parent
 class Variant:
     game: str
     options: dict = field(default_factory=dict)
+    env_id: str | None = None  # by default the latest
 
     @property
     def name(self):
         parts = (
             key if value is True else f"{key}_{value}" for key, value in self.options.items() if value is not False
         )
-        return "-".join(parts)
+        return "-".join([*filter(None, [self.env_id]), *parts])
 
     @property
     def package(self):
-        return importlib.import_module(f"{self.game}_env")
+        return importlib.import_module(".".join(filter(None, [f"{self.game}_env", self.env_id])))
 
     @property
     def playthrough_file(self):
-        return TESTS / self.game / "playthroughs" / f"{self.name}.txt"
+        folder = TESTS / self.game / "playthroughs" / self.package.raw_env.ruleset.env_id
+        return folder / f"{self.name.removeprefix(f'{self.env_id}-')}.txt"
 
     def new_game(self, seed, **more):
         return self.package.new_game(seed=seed, **self.options, **more)
@@ -67,7 +69,7 @@ class Variant:
 
 
 def variants_of(game):
-    return importlib.import_module(f"tests.{game}.test_contract").VARIANTS
+    return importlib.import_module(f"tests.{game}.test_contract").PLAYTHROUGHS
 
 
 def playthrough(variant):

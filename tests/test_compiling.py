@@ -1,15 +1,19 @@
 """The cache of compiled code, and the modes in which the kernels run."""
 
+import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import experiments
 from agents.games import game_names
+from bang_env.cards import FACTS, Kind
 from tests.contract import run_python, variants_of
 
 CALLER = """
@@ -73,7 +77,25 @@ def test_a_damaged_or_unwritable_cache_only_costs_a_compile(toy, tmp_path):
     (file,) = (tmp_path / "cache").rglob("*.kernel")
     file.write_bytes(file.read_bytes()[:100])
     assert [call(), call()] == [(20, True), (20, False)]
+    whole = file.read_bytes()
+    for place in (40, len(whole) // 3, len(whole) // 2):  # machine code with one wrong bit may still load, and run
+        file.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        assert call() == (20, True)
     assert call(cache=file / "not a folder") == (20, True)
+
+
+def test_tables_that_kernels_read_cannot_be_changed():
+    with pytest.raises(ValueError, match="read-only"):
+        FACTS["amount"][Kind.BEER] = 2
+    for game in game_names():
+        experiments.match(game, games=1)
+        importlib.import_module(f"{game}_env.invariants")
+    ours = [
+        module for name, module in sys.modules.items() if re.match(r"(tabletop|agents|bang_env|million_env)\.", name)
+    ]
+    tables = {name: each for module in ours for name, each in vars(module).items() if isinstance(each, np.ndarray)}
+    assert {"FACTS", "CARDS", "LIFE", "MEANINGS", "ROLE_BALANCE"} <= tables.keys()
+    assert [name for name, table in tables.items() if table.size and table.flags.writeable] == []
 
 
 def test_processes_that_start_together_on_a_cold_cache_all_get_right_results(tmp_path):

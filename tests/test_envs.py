@@ -31,7 +31,8 @@ def play_out(env, seed):
 @pytest.mark.parametrize("game", game_names())
 def test_ids_are_registered_and_importable(game):
     package = Variant(game).package
-    assert isinstance(pettingzoo.make("aec", f"{game}_v0", players=6), package.raw_env)
+    assert isinstance(pettingzoo.make("aec", package.raw_env.ruleset.env_id, players=6), package.raw_env)
+    assert pettingzoo.make("aec", f"{game}_v0").rules.env_id == f"{game}_v0"
     assert getattr(package, f"{game}_v0").env().metadata["name"] == f"{game}_v0"
 
 

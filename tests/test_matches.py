@@ -161,7 +161,7 @@ def test_results_keep_their_rows_and_settings(tmp_path):
     head = experiments.read_header(file)
     assert (head["format_version"], head["env_id"], head["seed"], head["options"]["official"]) == (
         1,
-        "bang_v0",
+        "bang_v1",
         1,
         True,
     )

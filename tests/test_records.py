@@ -149,7 +149,7 @@ def test_a_record_that_is_cut_anywhere_is_refused_at_its_last_line(tmp_path, lin
     [
         (1, {"format_version": 2, "novelty": 1}, "format version 2: upgrade"),
         (1, {"format": "other"}, "not a game record"),
-        (1, {"env_id": "bang_v9"}, "plays bang_v0"),
+        (1, {"env_id": "bang_v9"}, "plays bang_v1"),
         (1, {"env_id": "chess_v0"}, "Unknown game"),
         (1, {"options": {"players": 9}}, "players must be"),
         (1, {"options": {"self": 1}}, "Unknown option"),

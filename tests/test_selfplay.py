@@ -158,7 +158,7 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
     refused(f"train bang --algo selfplay --out {run}", "already holds a run")
     refused(f"train million --resume {run}", "for bang, not for million")
     refused(f"train bang --resume {run} --encoder oracle", "encoder = 'flat'", "'oracle'")
-    refused(f"match million --table {run}/checkpoint.safetensors", "for bang_v0, not for million_v0")
+    refused(f"match million --table {run}/checkpoint.safetensors", "for bang_v1, not for million_v0")
     refused(f"match bang --table {run} --edition walking_dead --expansion", "841 inputs and 131 actions")
     assert before == {file: file.read_bytes() for file in run.rglob("*") if file.is_file()}
     assert not (tmp_path / "runs").exists()

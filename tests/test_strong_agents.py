@@ -9,7 +9,7 @@ import safetensors
 import agents
 import bang_env
 import experiments
-from agents.games import readings_of, rules_of
+from agents.games import heuristics_of, readings_of, rules_of
 from agents.insight import opinions, role_beliefs
 from agents.names import built_in, make_agent
 from agents.pretrained import FOLDER, pretrained_file
@@ -17,6 +17,8 @@ from agents.search import Search
 from experiments.selfplay.settings import Settings
 from experiments.settings_files import read_settings
 from tabletop.game import Game
+from tabletop.records import mirror
+from tabletop.rng import Rng, seed_stream
 from tabletop.turn import Turn
 
 ROOT = Path(__file__).parent.parent
@@ -33,7 +35,8 @@ SHIPPED = {
 def heuristic_playthrough():
     """A line for each style at each table: the moves of its first game, and a digest of a hundred more."""
     lines = []
-    for label, (game, options) in SHIPPED.items():
+    for label, (name, options) in SHIPPED.items():
+        game = f"{name}_v0"
         for style in built_in(rules_of(game)):
             name = style.replace("heuristic", "heuristic_v1")
             for players in (4, 5, 8):
@@ -44,7 +47,10 @@ def heuristic_playthrough():
                 )
         played = Game.deal(rules_of(game, **options), 0)
         while not played.is_over:
-            move = agents.choose("heuristic_v1", played, seed=0)
+            stream, heuristics = Rng.array()[0], heuristics_of(played.rules)
+            seed_stream(stream, 0, 0)
+            tools = heuristics.weights_type.array()[0], heuristics.mind_type.array()[0], stream
+            move = played.rules.move(heuristics.choose(mirror(played.states), *tools), played.current_seat)
             lines.append(f"  {played.current_seat}: {move}")
             played.apply(move)
     return "\n".join(lines) + "\n"

@@ -11,6 +11,7 @@ import experiments
 from agents.games import rules_of
 from experiments import studies
 from experiments.plans import Plan
+from experiments.results import rules_in
 from experiments.studies import playing
 from experiments.studies.deduction.report import scored
 from experiments.studies.sections import verdicts
@@ -86,8 +87,9 @@ def table(folder, name):
 def test_a_study_writes_rows_figures_and_a_page_that_stands_alone(name, folder_of, browser):
     folder = folder_of(name)
     head = experiments.read_header(folder / "rows.parquet")
-    assert (head["format_version"], head["rules_hash"]) == (1, rules_of(head["env_id"][:-3]).rules_hash)
-    assert load_study(name, folder / "settings.toml") == load_study(name, SMALL[name])
+    assert (head["format_version"], head["rules_hash"]) == (1, rules_in(head["matches"][0]).rules_hash)
+    assert head["env_id"] == rules_of(head["env_id"][:-3]).env_id
+    assert load_study(name, folder / "settings.toml") == load_study(name, SMALL[name] | {"game": head["env_id"]})
     pictures = sorted((folder / "figures").glob("*.png"))
     assert pictures
     assert all(picture.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for picture in pictures)

@@ -90,7 +90,7 @@ def test_policies_that_do_not_fit_name_the_cause(model, tmp_path):
         with pytest.raises(ValueError, match=message):
             load_policy(file, "", rules_of(game, **options))
 
-    refused("for bang_v0, not for million_v0", "million")
+    refused("for bang_v1, not for million_v0", "million")
     refused("841 inputs and 131 actions, but this game needs", edition="walking_dead", expansion=True)
     file.write_bytes(whole[:-100])
     refused("damaged")

@@ -4,4 +4,5 @@ wiring      which numbers of an observation describe which seat, and which actio
 layers      the network itself, written once for NumPy and torch
 arithmetic  compiled matrix products and sampling
 players     networks as agents
+naming      the names of its inputs and actions, by which it outlives a new card
 """

@@ -12,7 +12,7 @@ from tabletop.ruleset import Ruleset
 from tabletop.state import MAX_SEATS
 
 NO_ACTION = -1
-_PLACE_MARKS = 2 * MAX_SEATS  # a seat's place counted clockwise, and anticlockwise
+PLACE_MARKS = 2 * MAX_SEATS  # a seat's place counted clockwise, and anticlockwise
 
 
 class Inputs(NamedTuple):
@@ -60,7 +60,7 @@ class Wiring:
         self.roles = self.known_roles.shape[1]
         self.common_inputs = len(self.pieces.common)
         self.pair_pieces = len(self.pieces.pairs)
-        self.seat_inputs = self.pieces.seats.shape[1] + _PLACE_MARKS + self.pair_pieces * (2 + self.roles)
+        self.seat_inputs = self.pieces.seats.shape[1] + PLACE_MARKS + self.pair_pieces * (2 + self.roles)
 
         numbers = {action: number for number, action in enumerate(rules.actions)}
         plain = [number for action, number in numbers.items() if action.place is None]
@@ -107,7 +107,7 @@ def _gather(
             out = seats[row, place]
             _take(seen, seats_at[place], out)
             out[own_features + place] = out[own_features + MAX_SEATS + (players - place) % players] = 1.0
-            start = own_features + _PLACE_MARKS
+            start = own_features + PLACE_MARKS
             for piece in range(len(pairs_at)):
                 acts = pairs[row, place * len(pairs_at) + piece]
                 _take(seen, pairs_at[piece, place], acts)

@@ -32,7 +32,7 @@ def remove_at(pile: Pile, index: int) -> int:
 
 @kernel
 def find(pile: Pile, kind: int) -> int:
-    """The index of the first card of a kind, which is the copy that a move means; or -1."""
+    """The index of the first card of a kind, or -1."""
     for index in range(pile.size):
         if CARDS[pile.cards[index]].kind == kind:
             return index
@@ -153,8 +153,26 @@ def show_from_hand(state: State, seat: int, index: int) -> int:
 
 
 @kernel
+def copy_to_show(state: State, hand: Heap, kind: int) -> int:
+    """The index of a copy that the whole table knows of, or else of a random one, so that its face tells nothing."""
+    found = copies = 0
+    for index in range(hand.size):
+        card = hand.cards[index]
+        if CARDS[card].kind == kind:
+            if state.seen_by[card] == PUBLIC:
+                return index
+            copies += 1
+            if copies == 1 or below(state.rng, copies) == 0:
+                found = index
+    return found
+
+
+@kernel
 def take_kind_from_hand(state: State, seat: int, kind: int) -> int:
-    return show_from_hand(state, seat, find(state.players[seat].hand, kind))
+    hand = state.players[seat].hand
+    return show_from_hand(
+        state, seat, copy_to_show(state, hand, kind) if state.rulings.random_copy else find(hand, kind)
+    )
 
 
 @kernel

@@ -79,7 +79,7 @@ def match_loop(rules: Ruleset, table: Any = "heuristic", games: int = 2000) -> B
     seeds = itertools.count()
 
     def burst() -> int:
-        rows = match(rules.name, table=table, games=games, seed=next(seeds), **rules.options)
+        rows = match(rules.env_id, table=table, games=games, seed=next(seeds), **rules.options)
         return int(rows["decisions"].sum()) // rules.players
 
     return burst
@@ -87,7 +87,7 @@ def match_loop(rules: Ruleset, table: Any = "heuristic", games: int = 2000) -> B
 
 def vec_env_loop(rules: Ruleset) -> Burst:
     """A random learner against heuristics, through the calls that MaskablePPO makes."""
-    env = agents.vec_env(rules.name, VEC_ENV, seed=0, **rules.options)
+    env = agents.vec_env(rules.env_id, VEC_ENV, seed=0, **rules.options)
     env.reset()
     rng = np.random.default_rng(0)
 
@@ -128,7 +128,7 @@ def bot_loop(rules: Ruleset, bot: type[MovesBot]) -> Burst:
 
     def burst() -> int:
         Counted.calls = 0
-        match(rules.name, table=Counted, games=5, seed=next(seeds), **rules.options)
+        match(rules.env_id, table=Counted, games=5, seed=next(seeds), **rules.options)
         return Counted.calls
 
     return burst

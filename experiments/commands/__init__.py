@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.games import game_names
+from agents.games import game_choices
 from experiments.flags import game_options
 
 WITH_GAME_OPTIONS: dict[str, Any] = {
@@ -13,7 +13,7 @@ WITH_GAME_OPTIONS: dict[str, Any] = {
 }
 AGENT_HELP = "random, heuristic, heuristic:STYLE, search, pretrained, a policy's path, or file.py:Class"
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(game_names()))]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_choices())}.")]
 Table = Annotated[str, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")]
 Seats = Annotated[list[str] | None, typer.Option("--seat", help="ROLE=AGENT or NUMBER=AGENT. Can be repeated.")]
 Games = Annotated[int, typer.Option(help="How many deals to play.")]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from agents.extras import require
-from agents.games import rules_of
+from agents.games import continued, rules_of
 from agents.names import place_named
 from experiments import exploits
 from experiments.commands import AGENT_HELP, WITH_GAME_OPTIONS, AsJson, GameName, Games, Seats, Seed, options_of
@@ -109,12 +109,14 @@ def _layered(game: str, files: list[Path | None], flags: dict[str, Any], options
     for file in filter(None, files):
         values |= read_settings(file)
         try:
-            if Settings.read({"game": game} | values).game != rules.name:
+            if Settings.read({"game": game} | values).rules().name != rules.name:
                 raise ValueError(f"These settings are for {values['game']}, not for {rules.name}.")
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
     if "players" in options:
         values.pop("table_sizes", None)
+    if plain(game) == rules.name:  # a file may say which version
+        game = values.get("game", game)
     values |= flags
     options = known_keys("option", values.get("options", {}), rules.options) | options
     return Settings.read(values | {"game": game, "options": options})
@@ -166,6 +168,7 @@ def _resume(
     runs = [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
     if not runs:
         raise ValueError(f"{folder} holds no self-play run to go on with: it has no settings.toml.")
+    game = continued(game, runs[0].env_id())  # also for the seeds that had not begun
     for run in runs:
         own = {} if run.path == folder else {"seed": read_settings(run.settings).get("seed", 0)}
         _announce(

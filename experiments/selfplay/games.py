@@ -72,7 +72,8 @@ class Tables:
         self.settings, self.rules = settings, settings.rules(players)
         self.wiring, self.secrets = Wiring(self.rules, settings.encoder), Secrets(self.rules)
         self.forward_seconds = 0.0  # in the learner's own network, during the last batch
-        self.known_actions = 0  # those that a policy to start from has learned, which imitation leaves alone
+        # What a policy to start from has learned, imitation leaves alone.
+        self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
         self._oracle = make_encoder(self.rules, "oracle")  # the flat pieces come first, and the wiring reads no others
         self._shaping = Shaping(self.rules, settings.reward)
         self._past = SeatsPlayer({}, self.wiring)
@@ -144,7 +145,7 @@ class Tables:
         tools = heuristics.weights_type.array(), heuristics.mind_type.array(), Rng.array(counter=rng.integers(2**63))
         _adviser(heuristics.choose)(self._arena.states, rows, *tools, actions)
         own = self._arena.actions[rows]
-        return np.where(np.maximum(actions, own) < self.known_actions, own, actions)
+        return np.where(self.known_actions[actions] & self.known_actions[own], own, actions)
 
     def _judge(self, played: _Step) -> Experience:
         """Advantages run along each seat's own decisions. A game's end, truncation included, is final."""

@@ -90,7 +90,7 @@ class Settings:
         Shaping(rules, self.reward)
         sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
         clean |= {
-            "game": rules.name,
+            "game": plain(self.game),
             "options": {name: rules.options[name] for name in options},
             "table_sizes": sizes or ([rules.players] if "players" in options else self._possible_sizes(options)),
             "role": None if self.role is None else place_named(rules, self.role),

@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
+from agents.games import continued
 from agents.network.layers import Weights, fresh_weights, layer_shapes
-from agents.policy import load_policy, read_policy, write_policy
+from agents.policy import read_policy, seats_weights, write_policy
 from experiments.progress import progress_bar
 from experiments.runs import RunFolder, deferred_stop
 from experiments.selfplay import optimiser
 from experiments.selfplay.games import Tables
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.settings import Settings
-from experiments.selfplay.transfer import carry_over
+from experiments.selfplay.transfer import warm_start
 from experiments.settings_files import write_settings
 from experiments.torch_setup import torch_threads, usable_device
 
@@ -46,7 +47,10 @@ def prepare(settings: Settings, out: Path) -> None:
 
 def train(settings: Settings, out: Path, *, resume: bool = False, progress: bool = False) -> Path:
     """Train in the folder `out`, and give the path of the policy. Ctrl-C and SIGTERM save before they stop it."""
-    trainer = Trainer(settings, RunFolder(Path(out)))
+    folder = RunFolder(Path(out))
+    if resume:
+        settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
+    trainer = Trainer(settings, folder)
     if resume and trainer.folder.checkpoint.exists():
         trainer.restore()
     else:
@@ -67,7 +71,7 @@ class Trainer:
             shapes |= tables.secrets.layer_shapes(settings.seat_width)
         weights = fresh_weights(shapes, np.random.default_rng(settings.seed))
         if settings.start_from is not None:
-            weights, known_actions = carry_over(settings, weights)
+            weights, known_actions = warm_start(settings, weights)
             for each in self.tables.values():
                 each.known_actions = known_actions
         self.learner = Learner(settings, weights)
@@ -161,9 +165,13 @@ class Trainer:
         if "progress" not in metadata or not any(name.startswith(optimiser.PREFIX) for name in tensors):
             raise ValueError(f"{path} is a policy without an optimiser's state, so no run can go on from it.")
         then, now = json.loads(metadata["settings"]), json.loads(json.dumps(self.settings.as_data()))
+        then["game"], now["game"] = metadata["env_id"], self.rules.env_id
         for name, value in now.items():
             if name not in _FREE_ON_RESUMING and then.get(name, value) != value:
                 raise ValueError(f"{path} was trained with {name} = {then[name]!r}, and cannot go on with {value!r}.")
-        load_policy(path, path.name, self.rules)  # checks the shapes, and warns of edited rules
+        _, provenance = seats_weights(path, tensors, metadata, self.rules, self.settings.encoder)
+        if provenance.names != provenance.needed:
+            raise ValueError(f"The game's inputs or actions have changed since {path}. Give it as start_from instead.")
+        provenance.warn_of_changes()
         self.learner.restore(tensors)
         self.done = Progress(**json.loads(metadata["progress"]))

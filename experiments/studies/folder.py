@@ -8,7 +8,8 @@ import polars as pl
 from experiments import results
 from experiments.settings_files import read_settings, write_settings
 from experiments.studies.study import Tables
-from tabletop.ruleset import Json
+from tabletop.checks import plain
+from tabletop.ruleset import Json, game_of
 
 
 class StudyFolder:
@@ -24,6 +25,19 @@ class StudyFolder:
     def table(self, name: str) -> Path:
         return self.path / f"{name}.parquet"
 
+    def env_id(self, game: str) -> str | None:
+        """That of the study in this folder, if one has begun. `game` is the one that is asked for."""
+        if not self._has_begun():
+            return None
+        named = plain(str(read_settings(self.settings).get("game", game_of(plain(game)))))
+        return f"{named}_v0" if named == game_of(named) else named
+
+    def is_from_first_release(self) -> bool:
+        return self._has_begun() and not _names_a_version(read_settings(self.settings))
+
+    def _has_begun(self) -> bool:
+        return self.settings.is_file() and any(map(Path.exists, (self.rows, self.parts, self.path / "training")))
+
     def claim(self, settings: Json) -> None:
         """Keep the settings here, unless that would overwrite other work."""
         if self.path.exists() and not self.path.is_dir():
@@ -33,6 +47,8 @@ class StudyFolder:
         if self.rows.exists():  # the settings file may have been edited since these were played
             earlier.append(results.read_header(self.rows).get("settings", {}))
         for theirs in earlier:
+            if not _names_a_version(theirs) and theirs.get("game") in (None, game_of(settings["game"])):
+                theirs["game"] = self.env_id(settings["game"]) or settings["game"]
             if differ := [key for key in settings | theirs if settings.get(key) != theirs.get(key)]:
                 listing = "study" if "study" in differ else ", ".join(differ)
                 raise ValueError(f"{self.path} holds work with other settings: they differ in {listing}. {advice}")
@@ -40,7 +56,7 @@ class StudyFolder:
             if not earlier and path.exists():
                 raise ValueError(f"{path} is in the way, and no study wrote it. {advice}")
         results.checked_destination(self.rows)
-        if not self.settings.exists():
+        if not self._has_begun():
             write_settings(self.settings, settings)
 
     def write(self, tables: Tables, head: Json) -> None:
@@ -54,6 +70,12 @@ class StudyFolder:
         if "tables" not in head:
             raise ValueError(f"{self.path} holds no finished study.")
         return head
+
+
+def _names_a_version(settings: Json) -> bool:
+    """The first release's settings do not."""
+    named = plain(str(settings.get("game", "")))
+    return named != game_of(named)
 
 
 def read_study(out: results.PathLike) -> dict[str, pl.DataFrame]:

@@ -1,7 +1,6 @@
 """Playing a study's matches in parts. Finished parts wait on disk, so a study that is stopped goes on from them."""
 
 import contextlib
-import hashlib
 import json
 import sys
 import time
@@ -18,6 +17,7 @@ from experiments.progress import progress_bar
 from experiments.studies.replays import Replay
 from experiments.studies.study import Match, Tables
 from experiments.workers import Workers
+from tabletop.fingerprints import digest
 from tabletop.lineup import PythonAgent
 from tabletop.ruleset import Json
 
@@ -30,12 +30,18 @@ def describe(match: Match) -> Json:
     return {"labels": dict(match.labels), **match.plan.settings(), "policies": policy_hashes(match.plan.lineup)}
 
 
+def _key(match: Match) -> str:
+    """A study that the first release began keeps the names that it gave to its parts."""
+    released = match.plan.released_hashes() if match.plan.released_streams else {}
+    hashes = released if all(released.values()) else {}
+    return digest(json.dumps(describe(match) | hashes).encode())
+
+
 def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bool) -> tuple[Tables, float]:
     """Give the study's tables, and the processor's seconds that their games took."""
     parts = [
         (number, games, waiting / f"{key}-{games.start}")
-        for number, match in enumerate(matches)
-        for key in [hashlib.sha256(json.dumps(describe(match)).encode()).hexdigest()[:16]]
+        for number, (match, key) in enumerate(zip(matches, map(_key, matches), strict=True))
         for games in _ranges(match.plan)
     ]
     finished = {folder for _, _, folder in parts if _is_finished(folder)}

@@ -1,10 +1,11 @@
 """Running a study from its settings to its report."""
 
-import dataclasses
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from agents.games import continued, env_id_of
 from experiments.results import PathLike
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.playing import describe, play
@@ -32,11 +33,14 @@ def run_study(
     """
     name, folder, pool = study_name(name), StudyFolder(out), Workers(workers, ray)
     study = load_study(name, settings, quick, changes)
+    study = replace(study, game=env_id_of(continued(study.game, folder.env_id(study.game))))
     study.check(folder.path)
-    used = {"study": name, **dataclasses.asdict(study)}
+    used = {"study": name, **asdict(study)}
     folder.claim(used)
     study.prepare(folder.path, pool, progress)
     matches = study.matches(folder.path)
+    if folder.is_from_first_release():
+        matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
     described = [describe(match) for match in matches]
     tables, seconds = play(matches, folder.parts, pool, progress)
     rules = matches[0].plan.rules
@@ -58,6 +62,6 @@ def redraw_study(out: PathLike) -> Path:
     folder = StudyFolder(out)
     head, tables = folder.header(), read_study(out)
     name = head["settings"]["study"]
-    report = module_of(name, "report").report(load_study(name, head["settings"]), tables)
+    report = module_of(name, "report").report(load_study(name, head["settings"] | {"game": head["env_id"]}), tables)
     write_report(report, head, tables["rows"], folder)
     return folder.report

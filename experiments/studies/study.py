@@ -11,13 +11,13 @@ from typing import Annotated, Any, Self
 
 import polars as pl
 
-from agents.games import rules_of
+from agents.games import env_id_of, rules_of
 from agents.names import make_agent
 from experiments.plans import Plan
 from experiments.studies.replays import Replay
 from experiments.workers import Workers
 from tabletop.checks import known_keys, listed, whole_number
-from tabletop.ruleset import Json, Ruleset
+from tabletop.ruleset import Json, Ruleset, game_of
 from tabletop.state import MAX_SEATS
 
 Check = Callable[[str, Any], Any]
@@ -64,6 +64,15 @@ def named_tables(what: str, value: object) -> dict[str, Json]:
     return {name: table(f"{name!r} in {what}", entry) for name, entry in table(what, value).items()}
 
 
+def version_of(game: str) -> Check:
+    def checked(what: str, value: object) -> str:
+        if game_of(env_id_of(text(what, value))) != game:
+            raise ValueError(f"This study is about {game}, so {what} must be that or one of its ids, not {value!r}.")
+        return text(what, value)
+
+    return checked
+
+
 Games = Annotated[int, whole(2, MOST_GAMES)]
 Size = Annotated[int, whole(1, MAX_SEATS)]
 Sizes = Annotated[list[int], several(whole(1, MAX_SEATS))]
@@ -88,6 +97,7 @@ class Study(ABC):
     """Each field is a setting, annotated with its check."""
 
     seed: Annotated[int, whole(0, 2**48)]
+    game: Annotated[str, version_of("bang")] = dataclasses.field(default="bang", kw_only=True)
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from tests.contract import Contract, Variant
+from tests.contract import Contract, Variant, playthrough
 from tests.corruptions import first_broken
 
 TABLE_SIZES = [Variant("bang", {"players": players}) for players in range(4, 9)]
@@ -16,11 +16,18 @@ VARIANTS = [
     Variant("bang", {"simplified": True, "bounty": 1, "sheriff_bonus": 2, "max_turns": 20}),
     *COMBINATIONS,
 ]
+RELEASED = [Variant("bang", each.options, "bang_v0") for each in VARIANTS]
+PLAYTHROUGHS = VARIANTS + RELEASED
 
 
 @pytest.fixture(params=VARIANTS, ids=lambda variant: variant.name)
 def variant(request):
     return request.param
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda variant: variant.name)
+def test_bang_v0_plays_as_released(released):
+    assert playthrough(released) == released.playthrough_file.read_text(encoding="utf-8")
 
 
 class TestBang(Contract):

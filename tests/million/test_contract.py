@@ -12,6 +12,7 @@ VARIANTS = [
     Variant("million", {"quick": True, "laps": 1, "starting_cash": 3}),
     Variant("million", {"binding": False, "laps": 4, "players": 6}),
 ]
+PLAYTHROUGHS = VARIANTS
 
 
 @pytest.fixture(params=VARIANTS, ids=lambda variant: variant.name)

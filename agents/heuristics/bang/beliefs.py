@@ -2,16 +2,14 @@
 
 import math
 
-import numpy as np
-
 from agents.heuristics.bang.weights import Mind, Weights
 from bang_env.characters import ROLE_COUNTS, Role
 from bang_env.rules.seating import is_living
 from bang_env.state import State
-from tabletop.kernels import kernel
+from tabletop.kernels import constant, kernel
 from tabletop.state import MAX_SEATS
 
-_DEALT = np.array([ROLE_COUNTS.get(players, (0, 0, 0, 0)) for players in range(MAX_SEATS + 1)])
+_DEALT = constant([ROLE_COUNTS.get(players, (0, 0, 0, 0)) for players in range(MAX_SEATS + 1)])
 _MOST_EVIDENCE = 5.0  # acts; beyond this a mind could never be changed
 _FITTING_ROUNDS = 5
 _TINY = 1e-12

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from million_env.cards import ROLES
+from tabletop.kernels import constant
 from tabletop.records import Record
 from tabletop.state import MAX_SEATS
 
@@ -67,7 +66,7 @@ class Weights(Record):
 
 # Added to each role's score: by `official`, the number of players from 4, and the role. They are tuned against players
 # who always take one role, though at a table of four that still pays.
-ROLE_BALANCE = np.array(
+ROLE_BALANCE = constant(
     [
         [
             [-3.1, 1.3, 1.8, 0.0, 0.0],

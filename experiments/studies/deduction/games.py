@@ -30,7 +30,7 @@ class Deduction(Study):
     options: Options
 
     def matches(self, out: Path) -> list[Match]:
-        sizes = [rules_for("bang", self.options, size) for size in self.players]
+        sizes = [rules_for(self.game, self.options, size) for size in self.players]
         readers = names_of("agents", self.agents, sizes[0])
         if PRIOR in readers.values():
             raise ValueError(f"An agent cannot be called {PRIOR!r}, which is what the agents are compared with.")

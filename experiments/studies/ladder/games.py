@@ -1,6 +1,6 @@
 """Each agent in each role at a table of each agent, on the same deals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +23,7 @@ from experiments.studies.study import (
 
 @dataclass(frozen=True)
 class CrossPlay(Study):
-    game: Name
+    game: Name = field()
     players: Size
     agents: Names
     games: Games

@@ -1,6 +1,6 @@
 """Tables that are watched round by round, and experiments on one seat's habits and on the rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +25,7 @@ from experiments.studies.study import (
     names_of,
     rules_for,
     several,
+    version_of,
 )
 from million_env.actions import ACCEPT
 from million_env.cards import ROLE_NAMES
@@ -46,9 +47,10 @@ class Negotiation(Study):
     leaving_prices: Annotated[list[float], several(lambda what, value: number(what, value, -1e6, 1e6), least=0)]
     options: Options
     variants: NamedOptions
+    game: Annotated[str, version_of("million")] = field(default="million", kw_only=True)
 
     def matches(self, out: Path) -> list[Match]:
-        rules = rules_for("million", self.options, self.players)
+        rules = rules_for(self.game, self.options, self.players)
         names, first = names_of("tables and slow_tables", self.tables + self.slow_tables, rules), self.tables[0]
         distinct("variants", [USUAL, *self.variants])
 
@@ -60,7 +62,7 @@ class Negotiation(Study):
             plan = Plan(rules, table, None, self.games if table in self.tables else self.slow_table_games, self.seed)
             matches.append(Match(labels("none", USUAL, table), plan, watch=rounds_and_proposals))
         for name, changes in self.variants.items():
-            plan = Plan(rules_for("million", self.options | changes, self.players), first, None, self.games, self.seed)
+            plan = Plan(rules_for(self.game, self.options | changes, self.players), first, None, self.games, self.seed)
             matches.append(Match(labels("rules", name), plan))
         habits = [("lie_rate", rate, heuristic(lie_rate=rate, snitch_lie_rate=rate)) for rate in self.lie_rates]
         habits += [("leaving_price", price, heuristic(leaving_price=price)) for price in self.leaving_prices]

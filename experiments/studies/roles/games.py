@@ -60,7 +60,7 @@ class Roles(Study):
             for size in self.players:
                 is_larger = name in larger and size == self.focus_players
                 games = max(self.games, self.character_games) if is_larger else self.games
-                plan = Plan(rules_for("bang", options[name], size), self.table, None, games, self.seed)
+                plan = Plan(rules_for(self.game, options[name], size), self.table, None, games, self.seed)
                 matches.append(Match({"rules": name}, plan, without=_UNUSED))
         return matches
 

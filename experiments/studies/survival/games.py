@@ -47,13 +47,13 @@ class Survival(Study):
     def matches(self, out: Path) -> list[Match]:
         if self.focus_players not in self.players:
             raise ValueError(f"focus_players is {self.focus_players}, which is not among players, {self.players}.")
-        focus = mortal_rules(self.options, self.focus_players)
+        focus = mortal_rules(self.options, self.focus_players, self.game)
         agents = names_of("agents and slow_agents", self.agents + self.slow_agents, focus)
         tables = names_of("tables and slow_tables", self.tables + self.slow_tables, focus)
         return [
             Match(
                 {"table": tables[table], "agent": agents[agent]},
-                Plan(rules_for("bang", self.options, size), table, {"renegade": agent}, games, self.seed),
+                Plan(rules_for(self.game, self.options, size), table, {"renegade": agent}, games, self.seed),
                 keep=IS_RENEGADE,
                 watch=hostile_acts if size == self.focus_players else None,
             )
@@ -68,8 +68,8 @@ class Survival(Study):
         return min(at_table, self.slow_agent_games) if agent in self.slow_agents else at_table
 
 
-def mortal_rules(options: Options, players: int) -> Ruleset:
-    rules = rules_for("bang", options, players)
+def mortal_rules(options: Options, players: int, game: str = "bang") -> Ruleset:
+    rules = rules_for(game, options, players)
     if rules.options["walkers"]:
         raise ValueError("This study cannot use walkers: an eliminated Renegade would play on, and could still win.")
     return rules

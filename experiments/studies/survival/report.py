@@ -304,7 +304,7 @@ def killers(found: Renegades) -> Section:
         "The killer is the source of the last loss of life; Dynamite and a lost Duel of his own have none. The last "
         "two are kept apart, since there only the Sheriff is left to do it. A role with more seats has more chances.",
     )
-    edition = rules_for("bang", found.study.options, found.size).role_names
+    edition = rules_for(found.study.game, found.study.options, found.size).role_names
     fallen = found.rows.filter(ELIMINATED).select(
         *CELL, "seed", "last_two", killer=pl.col("killer_role").replace(edition, ROLES).fill_null("nobody")
     )

@@ -46,7 +46,7 @@ class SurvivalReward(Study):
     def _runs(self, out: Path) -> list[tuple[Settings, Path]]:
         free = [each.name for each in fields(Settings) if each.name not in _SET_BY_THE_STUDY]
         shared = {"evaluation_games": 0, "checkpoints": 1} | known_keys("training setting", self.training, free)
-        shared |= {"game": "bang", "options": self.options | {"players": self.players}, "role": "renegade"}
+        shared |= {"game": self.game, "options": self.options | {"players": self.players}, "role": "renegade"}
         shared |= {"opponents": self.opponents, "steps": self.steps}
         return [
             (Settings.read(shared | {"reward": reward, "seed": seed}), out.resolve() / "training" / f"{reward}-{seed}")
@@ -55,7 +55,7 @@ class SurvivalReward(Study):
         ]
 
     def _tables(self) -> dict[str, str]:
-        rules = mortal_rules(self.options, self.players)
+        rules = mortal_rules(self.options, self.players, self.game)
         return names_of("tables and slow_tables", self.tables + self.slow_tables, rules)
 
     def check(self, out: Path) -> None:
@@ -70,7 +70,7 @@ class SurvivalReward(Study):
                 advance(1)
 
     def matches(self, out: Path) -> list[Match]:
-        rules, matches = mortal_rules(self.options, self.players), []
+        rules, matches = mortal_rules(self.options, self.players, self.game), []
         for table, name in self._tables().items():
             games = self.games if table in self.tables else self.slow_table_games
             for run, folder in self._runs(out):

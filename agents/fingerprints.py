@@ -1,0 +1,85 @@
+"""Fingerprints of agents. Built-in ones are known by their play, and the others by their files.
+
+Stored results carry these, so the games that are played here and the way they are hashed must never change.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from agents.games import heuristics_of, rules_of
+from agents.search import Search
+from tabletop.arena import Arena
+from tabletop.fingerprints import digest
+from tabletop.game import game_at
+from tabletop.lineup import Agent, CompiledAgent, Lineup, PythonAgent
+from tabletop.ruleset import Ruleset
+from tabletop.turn import Turn
+
+_GAMES, _EVENTS = 96, 600
+_SEARCHES, _SEARCH_BUDGET = 12, 2000
+
+# For each id of the first release: the hash of its heuristics' source, and the fingerprint of their play.
+_RELEASED = {
+    "bang_v0": ("c51d7998b13083e2", "799a471634c471b6"),
+    "million_v0": ("ee431ffec13e6679", "468fd9bbf9307e9e"),
+}
+
+
+def agents_hash(lineup: Lineup, files: Iterable[Path]) -> str:
+    own = [fingerprint(agent, lineup.rules).encode() for agent in lineup.agents]
+    return digest(*own, *(hashlib.sha256(file.read_bytes()).digest() for file in files))
+
+
+def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:
+    """What the first release wrote for these agents, if it had this id and the heuristic still plays as it did."""
+    rules = lineup.rules
+    if rules.env_id not in _RELEASED or _play(rules.env_id, "{}", "{}") != _RELEASED[rules.env_id][1]:
+        return None
+    tuned = [agent.weights for agent in lineup.agents if isinstance(agent, CompiledAgent) and agent.weights is not None]
+    weights = [json.dumps(each.tolist()).encode() for each in tuned]
+    return digest(_RELEASED[rules.env_id][0].encode(), *weights, *(file.read_bytes() for file in files))
+
+
+def fingerprint(agent: Agent, rules: Ruleset) -> str:
+    """Of a built-in agent. A heuristic's changed weights count too, since a small change may show in few games."""
+    options = json.dumps(rules.options)
+    if isinstance(agent, PythonAgent) and agent.is_built_in:
+        return digest(_play(rules.env_id, options, "{}").encode(), _search(rules.env_id, options).encode())
+    if not isinstance(agent, CompiledAgent):
+        return ""
+    if agent.weights is None:
+        return _play(rules.env_id, options, None)
+    usual = heuristics_of(rules).weights_type.array()
+    names = [name for name in sorted(usual.dtype.names or ()) if agent.weights[name] != usual[name]]
+    changes = json.dumps({name: agent.weights[name].item() for name in names})
+    return digest(_play(rules.env_id, options, changes).encode(), changes.encode())
+
+
+def _openings(rules: Ruleset, changes: str | None, games: int, events: int) -> Arena:
+    heuristics = heuristics_of(rules)
+    agent = CompiledAgent("", None if changes is None else heuristics.weights_type.array(**json.loads(changes)))
+    arena, rows = Arena(Lineup(rules, heuristics, [agent], {}, {}), games, keeps_moves=True), np.arange(games)
+    arena.deal(rows, rows)
+    arena.play_opening(rows, events)
+    return arena
+
+
+@lru_cache(maxsize=1024)
+def _play(env_id: str, options: str, changes: str | None) -> str:
+    arena = _openings(rules_of(env_id, **json.loads(options)), changes, _GAMES, _EVENTS)
+    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in range(_GAMES)))
+
+
+@lru_cache(maxsize=1024)
+def _search(env_id: str, options: str) -> str:
+    rules = rules_of(env_id, **json.loads(options))
+    search, states, found = Search(rules, _SEARCH_BUDGET), _openings(rules, "{}", _SEARCHES, 40).states, []
+    for row in range(_SEARCHES):
+        if not (game := game_at(rules, states, row)).is_over:
+            found.append((search.act(Turn(game, np.random.default_rng(row))), search.spent))
+    return digest(json.dumps(found).encode())

@@ -1,0 +1,138 @@
+"""Rules and agents are known by their behaviour, and a policy's inputs and actions by their names."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import agents
+from agents.fingerprints import fingerprint
+from agents.games import rules_of
+from agents.names import built_in, make_agent
+from agents.network.naming import Names
+from agents.policy import read_policy, save_policy
+from tabletop.game import Game
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = ("tabletop", "bang_env", "million_env", "agents", "experiments")
+PINNED = json.loads((ROOT / "tests/samples/fingerprints.json").read_text())
+
+
+def fingerprints():
+    found = {}
+    for env_id in ("bang_v0", "bang_v1", "million_v0"):
+        rules = rules_of(env_id)
+        found[env_id] = {"rules": rules.rules_hash, "flat": rules.encoding_hash("flat")}
+        for name in ("random", "search", *built_in(rules)):
+            found[env_id][name] = fingerprint(make_agent(name, rules), rules)
+    return found
+
+
+def test_fingerprints_never_change():
+    assert fingerprints() == PINNED, "Stored files carry these. After a change of rule: make docs"
+    assert all(len(set(each.values())) == len(each) for each in PINNED.values())
+
+
+def test_an_option_or_a_weight_changes_them():
+    options = [{}, {"bounty": 2}, {"official": True}, {"without": ["saloon"]}, {"sheriff_bonus": 0}]
+    assert len({rules_of("bang", **each).rules_hash for each in options}) == len(options)
+    rules = rules_of("bang")
+    tuned = [agents.heuristic(greed=greed) for greed in (0.5, 0.5 + 1e-9)]
+    assert len({fingerprint(make_agent(each, rules), rules) for each in tuned}) == 2
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """A copy of the project to edit, and a way to run Python in it."""
+    for name in (*PACKAGES, "tests"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
+        return done.stdout.decode()
+
+    return tmp_path, run
+
+
+def edit(file, old, new):
+    text = file.read_text(encoding="utf-8")
+    assert text.count(old) == 1
+    file.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def test_a_comment_in_every_file_changes_nothing(copy):
+    root, run = copy
+    for file in [file for name in PACKAGES for file in (root / name).rglob("*.py")]:
+        file.write_text(file.read_text(encoding="utf-8") + "\n# a comment\n", encoding="utf-8")
+    assert " passed" in run("-m", "pytest", "tests/test_release_1.py", "tests/test_fingerprints.py", "-k", SELECTED)
+
+
+SELECTED = "never_change or stopped_match or shard or (replay and pretrained)"
+
+WITH_WHISKY = """
+import json, warnings, experiments
+from agents.games import rules_of
+with warnings.catch_warnings(record=True) as notices:
+    warnings.simplefilter("always")
+    rows = experiments.compare("bang", "pretrained", "heuristic", games=1500, average=True)
+    experiments.read_results("tests/samples/release_1/bang_search.parquet")
+print(json.dumps([rules_of("bang").rules_hash, rows["low"][-1], [str(each.message) for each in notices]]))
+"""
+
+
+def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(copy):
+    root, run = copy
+    edit(
+        root / "bang_env/cards.py",
+        "    BEER = auto()\n    SALOON",
+        "    BEER = auto()\n    WHISKY = auto()\n    SALOON",
+    )
+    edit(root / "bang_env/cards.py", "_ROWS = {", "_ROWS = {\n    Kind.WHISKY: _row(BROWN, Effect.HEAL, amount=2),")
+    edit(root / "bang_env/deck.csv", "base,saloon", "base,whisky,qh\nbase,saloon")
+    rules_hash, gain, (notice, warning) = json.loads(run("-c", WITH_WHISKY))
+    assert rules_hash != PINNED["bang_v1"]["rules"]
+    assert gain > 0.05  # so its weights are still on the right cards
+    assert "never saw whisky in training" in notice
+    assert "another text of the rules of bang_v0" in warning
+
+
+def test_an_mlp_is_mapped_by_name(tmp_path):
+    rules, rng = rules_of("bang"), np.random.default_rng(0)
+    shapes = [(8, rules.layout().size), (len(rules.actions), 8)]
+    layers = [(rng.normal(size=shape), rng.normal(size=shape[0])) for shape in shapes]
+    path = save_policy(tmp_path / "mlp.safetensors", layers, "relu", rules, "flat", greedy=False)
+    tensors, metadata = read_policy(path, rules)
+
+    # The same policy, from a game that listed its kinds and its actions backwards.
+    names = Names.of(rules)
+    other = names._replace(axes=names.axes | {"kinds": names.axes["kinds"][::-1]}, actions=names.actions[::-1])
+    order = [names.inputs("flat").index(label) for label in other.inputs("flat")]
+    tensors["layers.0.weight"] = tensors["layers.0.weight"][:, order].copy()
+    tensors |= {name: tensors[name][::-1].copy() for name in ("layers.1.weight", "layers.1.bias")}
+    safetensors.numpy.save_file(
+        tensors, tmp_path / "other.safetensors", metadata | {"names": json.dumps(other._asdict())}
+    )
+    observation = Game.deal(rules, 0).observe(0)[None]
+    first, second = (
+        make_agent(each, rules).decide.logits(observation) for each in (path, tmp_path / "other.safetensors")
+    )
+    assert np.array_equal(first, second)
+
+    safetensors.numpy.save_file(tensors, path, metadata | {"names": "[1]"})
+    with pytest.raises(ValueError, match="does not name its inputs"):
+        make_agent(path, rules)
+    safetensors.numpy.save_file(tensors, path, metadata | {"encoding_hash": "0"})
+    with pytest.warns(UserWarning, match="gave other numbers"):
+        make_agent(path, rules)
+
+
+if __name__ == "__main__":
+    (ROOT / "tests/samples/fingerprints.json").write_text(json.dumps(fingerprints(), indent=2) + "\n")
