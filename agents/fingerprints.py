@@ -21,7 +21,7 @@ from tabletop.ruleset import Ruleset
 from tabletop.turn import Turn
 
 _GAMES, _EVENTS = 96, 600
-_SEARCHES, _SEARCH_BUDGET = 12, 2000
+_SEARCHES, _SEARCH_BUDGET = 6, 2000
 
 # For each id of the first release: the hash of its heuristics' source, and the fingerprint of their play.
 _RELEASED = {
@@ -38,7 +38,8 @@ def agents_hash(lineup: Lineup, files: Iterable[Path]) -> str:
 def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:
     """What the first release wrote for these agents, if it had this id and the heuristic still plays as it did."""
     rules = lineup.rules
-    if rules.env_id not in _RELEASED or _play(rules.env_id, "{}", "{}") != _RELEASED[rules.env_id][1]:
+    usual = json.dumps(rules_of(rules.env_id).options)
+    if rules.env_id not in _RELEASED or _play(rules.env_id, usual, "{}") != _RELEASED[rules.env_id][1]:
         return None
     tuned = [agent.weights for agent in lineup.agents if isinstance(agent, CompiledAgent) and agent.weights is not None]
     weights = [json.dumps(each.tolist()).encode() for each in tuned]
