@@ -28,7 +28,7 @@ bench: setup
 
 # After a deliberate change of a rule or an encoding: the generated tables, and the playthroughs.
 docs: setup
-	$(BIN)/python -m experiments.doc_tables docs
+	$(BIN)/python -m experiments.dev.doc_tables docs
 	$(BIN)/python -m tests.contract
 	$(BIN)/python -m tests.test_strong_agents
 	$(BIN)/python -m tests.test_fingerprints

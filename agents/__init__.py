@@ -2,9 +2,9 @@
 
 from agents.envs import single_seat_env, vec_env
 from agents.names import choose, heuristic
-from agents.sb3_export import save_sb3
-from agents.text_agent import TextAgent
-from tabletop.lineup import Fallback
-from tabletop.turn import Turn
+from agents.sb3.export import save_sb3
+from agents.text.llm import TextAgent
+from tabletop.play.lineup import Fallback
+from tabletop.play.turn import Turn
 
 __all__ = ["Fallback", "TextAgent", "Turn", "choose", "heuristic", "save_sb3", "single_seat_env", "vec_env"]

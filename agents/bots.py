@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tabletop.checks import unknown
-from tabletop.lineup import PythonAgent
+from tabletop.inputs.checks import unknown
+from tabletop.play.lineup import PythonAgent
 
 
 def python_agent(bot: Any, name: str | None = None) -> PythonAgent:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from agents.extras import require
 from agents.games import rules_of
 from agents.names import make_lineup
-from tabletop.encoders import EncoderChoice
-from tabletop.lineup import Lineup
-from tabletop.rewards import RewardChoice
-from tabletop.single_seat import SeatGames, SingleSeatEnv
+from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
+from tabletop.play.lineup import Lineup
+from tabletop.sim.encoders import EncoderChoice
+from tabletop.sim.rewards import RewardChoice
 
 if TYPE_CHECKING:
-    from agents.sb3_env import SeatVecEnv
+    from agents.sb3.vec_env import SeatVecEnv
 
 
 def single_seat_env(
@@ -50,7 +50,7 @@ def vec_env(
 ) -> "SeatVecEnv":
     """`size` single-seat games as one SB3 `VecEnv`, stepped together in the engine."""
     require("train", "agents.vec_env")
-    from agents.sb3_env import SeatVecEnv  # imports torch
+    from agents.sb3.vec_env import SeatVecEnv  # imports torch
 
     return SeatVecEnv(SeatGames(_lineup(game, opponents, options), size, role, encoder, reward), seed)
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from agents.games import heuristics_of, rules_of
 from agents.search import Search
-from tabletop.arena import Arena
-from tabletop.fingerprints import digest
-from tabletop.game import game_at
-from tabletop.lineup import Agent, CompiledAgent, Lineup, PythonAgent
-from tabletop.ruleset import Ruleset
-from tabletop.turn import Turn
+from tabletop.core.fingerprints import digest
+from tabletop.core.ruleset import Ruleset
+from tabletop.play.arena import Arena
+from tabletop.play.lineup import Agent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.turn import Turn
+from tabletop.sim.game import game_at
 
 _GAMES, _EVENTS = 96, 600
 _SEARCHES, _SEARCH_BUDGET = 6, 2000
@@ -43,7 +43,7 @@ def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:
         return None
     tuned = [agent.weights for agent in lineup.agents if isinstance(agent, CompiledAgent) and agent.weights is not None]
     weights = [json.dumps(each.tolist()).encode() for each in tuned]
-    return digest(_RELEASED[rules.env_id][0].encode(), *weights, *(file.read_bytes() for file in files))
+    return digest(_RELEASED[rules.env_id][0].encode(), *weights, *(file.read_bytes() for file in files if file.suffix))
 
 
 def fingerprint(agent: Agent, rules: Ruleset) -> str:

@@ -9,9 +9,9 @@ from types import ModuleType
 from typing import Any
 
 from agents import heuristics
-from tabletop.checks import look_up, plain
-from tabletop.lineup import Heuristics
-from tabletop.ruleset import Ruleset, game_of
+from tabletop.core.ruleset import Ruleset, game_of
+from tabletop.inputs.checks import look_up, plain
+from tabletop.play.lineup import Heuristics
 
 
 def game_names() -> list[str]:

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.games import heuristics_of, readings_of
-from agents.network.players import Opinions, Player
-from tabletop.encoders import make_encoder
-from tabletop.engine import Ints
-from tabletop.kernels import kernel
-from tabletop.lineup import Agent, ArrayAgent, CompiledAgent
-from tabletop.records import Records
-from tabletop.ruleset import Ruleset
-from tabletop.state import NO_SEAT
+from agents.network.players import Player, PolicyOutput
+from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Ruleset
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent
+from tabletop.sim.encoders import make_encoder
 
 
-def opinions(agent: Agent, rules: Ruleset, states: Records, rows: Ints) -> Opinions | None:
+def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> PolicyOutput | None:
     """What a network makes of the mover's decision in each of these games. Any other agent gives `None`.
 
     Its `roles` are indexed by seat here, and not by place.
@@ -26,26 +26,26 @@ def opinions(agent: Agent, rules: Ruleset, states: Records, rows: Ints) -> Opini
     movers = _movers(states, rows)
     if not isinstance(agent, ArrayAgent) or not isinstance(agent.decide, Player):
         return None
-    found = agent.decide.opinions(*make_encoder(rules, agent.encoder).many(states, rows, movers))
+    found = agent.decide.policy_output(*make_encoder(rules, agent.encoder).many(states, rows, movers))
     if found.roles is None:
         return found
     places = (np.arange(rules.players) - movers[:, None]) % rules.players
     return found._replace(roles=np.take_along_axis(found.roles, places[:, :, None], 1))
 
 
-def role_beliefs(agent: Agent, rules: Ruleset, states: Records, rows: Ints) -> NDArray[np.float64] | None:
+def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:
     """The chances `[game, seat, role]` that the agent would give as each game's mover, or `None` if it has none."""
     if isinstance(agent, CompiledAgent) and agent.weights is not None:
-        chances = np.zeros((len(_movers(states, rows)), rules.players, rules.dimensions["roles"]))
+        probs = np.zeros((len(_movers(states, rows)), rules.players, rules.dimensions["roles"]))
         _reader(readings_of(rules).read_roles)(
-            states, rows, agent.weights, heuristics_of(rules).mind_type.array(), chances
+            states, rows, agent.weights, heuristics_of(rules).scratch_type.array(), probs
         )
-        return chances
-    found = opinions(agent, rules, states, rows)
+        return probs
+    found = policy_output(agent, rules, states, rows)
     return None if found is None or found.roles is None else found.roles.astype(np.float64)
 
 
-def _movers(states: Records, rows: Ints) -> Ints:
+def _movers(states: Structs, rows: Ints) -> Ints:
     movers = states["mover"][rows].astype(np.int64)
     if (movers == NO_SEAT).any():
         raise ValueError("A game that is over has no mover to hold opinions.")
@@ -55,8 +55,8 @@ def _movers(states: Records, rows: Ints) -> Ints:
 @cache
 def _reader(read_roles: Callable[[Any, Any, Any, Any], None]) -> Callable[..., None]:
     @kernel
-    def read(states: Records, rows: Ints, weights: Records, minds: Records, chances: NDArray[np.float64]) -> None:
+    def read(states: Structs, rows: Ints, weights: Structs, scratches: Structs, probs: NDArray[np.float64]) -> None:
         for index in range(len(rows)):
-            read_roles(states[rows[index]], weights[0], minds[0], chances[index])
+            read_roles(states[rows[index]], weights[0], scratches[0], probs[index])
 
     return read

@@ -5,24 +5,25 @@ import numbers
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from agents.bots import load_class, python_agent
 from agents.games import heuristics_of
-from agents.policy import POLICY_FILE, load_policy
+from agents.network.files import POLICY_FILE, load_policy
 from agents.pretrained import pretrained_file
 from agents.search import BUDGET, Search
-from tabletop.checks import known_keys, suggestion, valid_seed, whole_number
-from tabletop.encoders import make_encoder
-from tabletop.game import Game
-from tabletop.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
-from tabletop.moves import Move
-from tabletop.records import mirror
-from tabletop.rng import Rng, seed_stream
-from tabletop.ruleset import Ruleset
-from tabletop.turn import Turn, one_way_seed
+from tabletop.core.fingerprints import digest
+from tabletop.core.moves import Move
+from tabletop.core.rng import Rng, seed_stream
+from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.checks import known_keys, number_in, suggestion, valid_seed, whole_number
+from tabletop.jit.structs import mirror
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.turn import Turn, one_way_seed
+from tabletop.sim.encoders import make_encoder
+from tabletop.sim.game import Game
 
 BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
@@ -51,40 +52,59 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
     return agent
 
 
+class Name(NamedTuple):
+    """What an agent's name refers to. Working that out runs nothing."""
+
+    kind: Literal["random", "heuristic", "search", "policy", "bot", "unknown"]
+    label: str  # in results
+    detail: str = ""  # a heuristic's style, or a bot's class
+    file: Path | None = None
+
+
+def parse_name(text: str, rules: Ruleset | None) -> Name:
+    """Without rules, the names that depend on the game are unknown."""
+    word = text.strip().lower()
+    if word == "random":
+        return Name("random", word)
+    if word.partition(":")[0] == "search":
+        return Name("search", word)
+    if rules is not None and (style := word.replace(BASELINE, "heuristic", 1)) in built_in(rules):
+        return Name("heuristic", word, style)
+    if rules is not None and word == "pretrained":
+        return Name("policy", word, file=pretrained_file(rules))
+    file, _, class_name = text.rpartition(":")
+    if file.lower().endswith(".py"):
+        return Name("bot", text, class_name, Path(file).expanduser())
+    path = Path(text).expanduser()
+    path = path / POLICY_FILE if path.is_dir() else path
+    is_policy = word and path.is_file() and not word.endswith(".py")
+    return Name("policy", text, file=path) if is_policy else Name("unknown", text)
+
+
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
     if isinstance(choice, Tuned):
         return _compiled(choice, rules)
     if not isinstance(choice, str | os.PathLike):
         return python_agent(choice)
-    text = os.fspath(choice)
-    name = text.strip().lower()
-    if name == "random":
-        return CompiledAgent(name)
-    if (style := name.replace(BASELINE, "heuristic", 1)) in built_in(rules):
-        return _compiled(Tuned(name, style, {}), rules)
-    if name == "pretrained":
-        return load_policy(pretrained_file(rules), name, rules)
-    if name.partition(":")[0] == "search":
-        return _search(name, rules)
-    file, _, class_name = text.rpartition(":")
-    if file.lower().endswith(".py"):
-        return python_agent(load_class(Path(file).expanduser(), class_name), text)
-    if name.endswith(".py"):
-        raise ValueError(f"Name the bot's class too, as in {text}:MyBot.")
-    path = Path(text).expanduser()
-    if name and (path.is_file() or (path / POLICY_FILE).is_file()):
-        return load_policy(path, text, rules)
-    raise _unknown_agent(text, rules)
-
-
-def _search(name: str, rules: Ruleset) -> PythonAgent:
-    _, colon, text = name.partition(":")
-    given = (int(text) if text.isdecimal() and len(text) < 20 else text) if colon else BUDGET
-    budget = whole_number("The budget in search:BUDGET", given, 1, 10**9)
-    return PythonAgent(name, "flat", lambda: Search(rules, budget), is_built_in=True)
+    match parse_name(os.fspath(choice), rules):
+        case Name("random", label):
+            return CompiledAgent(label)
+        case Name("heuristic", label, style):
+            return _compiled(Tuned(label, style, {}), rules)
+        case Name("search", label):
+            _, colon, text = label.partition(":")
+            budget = whole_number("The budget in search:BUDGET", number_in(text) if colon else BUDGET, 1, 10**9)
+            return PythonAgent(label, "flat", lambda: Search(rules, budget), is_built_in=True)
+        case Name("policy", label, _, Path() as file):
+            return load_policy(file, label, rules)
+        case Name("bot", label, class_name, Path() as file):
+            return python_agent(load_class(file, class_name), label)
+    raise _unknown_agent(os.fspath(choice), rules)
 
 
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
+    if text.strip().lower().endswith(".py"):
+        return ValueError(f"Name the bot's class too, as in {text}:MyBot.")
     if "/" in text or Path(text).suffix:
         return ValueError(
             f"There is no policy at {text}: it must be a .safetensors file or a folder with {POLICY_FILE}."
@@ -141,13 +161,8 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
 
 def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
     """The bot file or policy file that an agent's name refers to, if any."""
-    if not isinstance(choice, str | os.PathLike):
-        return []
-    text = os.fspath(choice)
-    if rules is not None and text.strip().lower() == "pretrained":
-        return [pretrained_file(rules)]
-    candidates = [Path(text.rpartition(":")[0]), Path(text), Path(text, POLICY_FILE)]
-    return [file.expanduser() for file in candidates if file.suffix and file.expanduser().is_file()][:1]
+    file = parse_name(os.fspath(choice), rules).file if isinstance(choice, str | os.PathLike) else None
+    return [file] if file is not None and file.is_file() else []
 
 
 def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
@@ -170,5 +185,28 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     else:
         heuristics, stream = heuristics_of(rules), Rng.array()[0]
         seed_stream(stream, seed, 0)
-        choice = heuristics.choose(mirror(game.states), player.weights[0], heuristics.mind_type.array()[0], stream)
+        choice = heuristics.choose(mirror(game.states), player.weights[0], heuristics.scratch_type.array()[0], stream)
     return rules.move(game.legal_action(choice), seat)
+
+
+def trusted_choice(name: str, rules: Ruleset) -> str | None:
+    """How to ask for an agent that a file names, if it is built in or a policy here. A file never makes code run."""
+    return None if _stored(name, rules).kind in ("bot", "unknown") else name.removeprefix("oracle:")
+
+
+def policy_hash(name: str, rules: Ruleset) -> str | None:
+    """It tells whether the file behind a learned agent's name is still the one that played."""
+    kind, _, _, file = _stored(name, rules)
+    return digest(file.read_bytes()) if kind == "policy" and file is not None else None
+
+
+def policy_hashes(lineup: Lineup) -> dict[str, str]:
+    names = [agent.name for agent in lineup.agents if isinstance(agent, ArrayAgent)]
+    return {name: found for name in names if (found := policy_hash(name, lineup.rules))}
+
+
+def _stored(name: str, rules: Ruleset) -> Name:
+    try:
+        return parse_name(name.removeprefix("oracle:"), rules)
+    except (ValueError, OSError, RuntimeError):  # any text can be a name: one too long for a path, or `~nobody/x.y`
+        return Name("unknown", name)

@@ -10,22 +10,23 @@ from numpy.typing import NDArray
 
 from agents.games import heuristics_of, readings_of
 from agents.insight import role_beliefs
-from tabletop.arena import Arena
-from tabletop.engine import Ints
-from tabletop.kernels import kernel
-from tabletop.lineup import CompiledAgent, Lineup
-from tabletop.records import Records, mirror
-from tabletop.rng import MAX_SEED, Rng
-from tabletop.ruleset import Ruleset
-from tabletop.turn import Turn
+from tabletop.core.engine import Ints
+from tabletop.core.rng import Rng
+from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.checks import MAX_SEED
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs, mirror
+from tabletop.play.arena import Arena
+from tabletop.play.lineup import CompiledAgent, Lineup
+from tabletop.play.turn import Turn
 
 BUDGET = 20_000
 """Simulated decisions for each move. The batch of rollouts that passes it is the last."""
 
-_MOST_RIVALS = 11  # of the heuristic's move; more are thinned at random
+_MOST_CANDIDATES = 11  # of the heuristic's move; more are thinned at random
 _ROLLOUTS_AT_ONCE = 24
 _MOST_TRIES = 40  # at one plausible world
-_LEAST_CHANCE = 0.01  # of any role, since the heuristic may misread a player
+_LEAST_PROB = 0.01  # of any role, since the heuristic may misread a player
 # Before any rollout, a rival is taken to win this much less often than the heuristic's move, give or take the spread.
 _PRIOR_GAIN, _PRIOR_SPREAD = -0.02, 0.04
 
@@ -41,38 +42,44 @@ class Search:
 
     def act(self, turn: Turn) -> int:
         usual = self._usual_move(turn)
-        rivals = turn.rng.permutation([action for action in turn.legal_actions if action != usual])[:_MOST_RIVALS]
-        chances, at_first = self.beliefs(turn), len(rivals)
+        candidates = turn.rng.permutation([action for action in turn.legal_actions if action != usual])[
+            :_MOST_CANDIDATES
+        ]
+        probs, at_first = self.beliefs(turn), len(candidates)
         totals, squares, scores = np.zeros((3, at_first))
-        worlds = self.spent = 0
-        while len(rivals) and self.spent < self.budget:
-            wins = self._roll_out(turn, chances, np.append(rivals, usual))
+        determinizations = self.spent = 0
+        while len(candidates) and self.spent < self.budget:
+            wins = self._roll_out(turn, probs, np.append(candidates, usual))
             gains = wins[:, :-1] - wins[:, -1:]
-            worlds, totals, squares = worlds + len(gains), totals + gains.sum(0), squares + (gains**2).sum(0)
-            scores = _expected_gains(totals, squares, worlds)
+            determinizations, totals, squares = (
+                determinizations + len(gains),
+                totals + gains.sum(0),
+                squares + (gains**2).sum(0),
+            )
+            scores = _expected_gains(totals, squares, determinizations)
             # The field narrows to one rival as the budget is spent.
             best = np.argsort(-scores, kind="stable")[: math.ceil(at_first ** (1 - 1.2 * self.spent / self.budget))]
-            rivals, totals, squares, scores = rivals[best], totals[best], squares[best], scores[best]
-        return int(rivals[0]) if len(rivals) and scores[0] > 0 else usual
+            candidates, totals, squares, scores = candidates[best], totals[best], squares[best], scores[best]
+        return int(candidates[0]) if len(candidates) and scores[0] > 0 else usual
 
     def _usual_move(self, turn: Turn) -> int:
         heuristics, stream = self._heuristics, Rng.array(counter=turn.rng.integers(MAX_SEED))
-        weights, mind = heuristics.weights_type.array()[0], heuristics.mind_type.array()[0]
-        return int(heuristics.choose(mirror(turn.world.states), weights, mind, stream[0]))
+        weights, scratch = heuristics.weights_type.array()[0], heuristics.scratch_type.array()[0]
+        return int(heuristics.choose(mirror(turn.world.states), weights, scratch, stream[0]))
 
     def beliefs(self, turn: Turn) -> NDArray[np.float64]:
         """How well each role fits each seat's public behaviour, with 1 for the best fit."""
-        chances = role_beliefs(self._heuristic, self._rules, turn.world.states, np.zeros(1, np.int64))
-        assert chances is not None
-        fits: NDArray[np.float64] = np.maximum(chances[0], _LEAST_CHANCE)
+        probs = role_beliefs(self._heuristic, self._rules, turn.world.states, np.zeros(1, np.int64))
+        assert probs is not None
+        fits: NDArray[np.float64] = np.maximum(probs[0], _LEAST_PROB)
         fits /= fits.max(1, keepdims=True)
         return fits
 
-    def worlds(self, turn: Turn, fits: NDArray[np.float64], count: int) -> Records:
+    def determinizations(self, turn: Turn, fits: NDArray[np.float64], count: int) -> Structs:
         """Resampled games, each as likely as the product of its roles' fits."""
         rules = self._rules
         states = np.zeros(count + 1, rules.state_type.DTYPE)
-        draw = _world_drawer(rules.engine.resample, readings_of(rules).role_of)
+        draw = _determinizer(rules.engine.resample, readings_of(rules).role_of)
         draw(
             turn.world.states,
             fits,
@@ -87,24 +94,26 @@ class Search:
         count, arena = _ROLLOUTS_AT_ONCE // len(actions), self._arena
         rows = np.arange(count * len(actions))
         seeds = turn.rng.integers(MAX_SEED, size=count)
-        arena.take_up(self.worlds(turn, fits, count), rows // len(actions), seeds.repeat(len(actions)))
+        arena.take_up(self.determinizations(turn, fits, count), rows // len(actions), seeds.repeat(len(actions)))
         arena.actions[rows] = np.tile(actions, count)
         arena.play(rows)
         self.spent += int(arena.decisions[rows].sum())
         return np.reshape(arena.states["win_shares"][rows, turn.seat], (count, -1))
 
 
-def _expected_gains(totals: NDArray[np.float64], squares: NDArray[np.float64], worlds: int) -> NDArray[np.float64]:
+def _expected_gains(
+    totals: NDArray[np.float64], squares: NDArray[np.float64], determinizations: int
+) -> NDArray[np.float64]:
     """Each rival's mean gain, shrunk towards the prior by how noisy it is."""
-    variance = ((squares + 1) / (worlds + 2) - (totals / (worlds + 2)) ** 2) / worlds
-    return _PRIOR_GAIN + (totals / worlds - _PRIOR_GAIN) * _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + variance)
+    variance = ((squares + 1) / (determinizations + 2) - (totals / (determinizations + 2)) ** 2) / determinizations
+    return _PRIOR_GAIN + (totals / determinizations - _PRIOR_GAIN) * _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + variance)
 
 
 @cache
-def _world_drawer(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
+def _determinizer(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
     @kernel
     def draw(
-        known: Records, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Records
+        known: Structs, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Structs
     ) -> None:
         """Rejection sampling into `states[1:]`. If every try is rejected, one is kept in proportion to its fit."""
         for world in range(len(seeds)):

@@ -6,10 +6,10 @@ from enum import auto
 import numpy as np
 
 from bang_env.cards import FACTS, KINDS, NO_KIND, Aim, Colour, Kind
-from tabletop.kernels import Code, constant
-from tabletop.moves import Action
-from tabletop.records import Int8, Record
-from tabletop.state import MAX_SEATS
+from tabletop.core.moves import Action
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import Code, constant
+from tabletop.jit.structs import Int8, Struct
 
 NO_PLACE = -1
 KIT_SEES = 3
@@ -27,7 +27,7 @@ class Verb(Code):
     PICK = auto()
 
 
-class Meaning(Record):
+class Meaning(Struct):
     verb: Verb
     kind: Int8  # NO_KIND in `take hand`
     place: Int8  # the target, in steps clockwise from the mover

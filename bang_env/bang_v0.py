@@ -1,13 +1,13 @@
 """Version 0 of the BANG! environment. It is kept for stored games: a played card's face leaks the hand."""
 
 from bang_env.ruleset import BangV0
-from tabletop.aec import TableEnv
-from tabletop.doors import Doors
+from tabletop.envs.aec import TableEnv
+from tabletop.envs.factories import Factories
 
 
 class raw_env(TableEnv, ruleset=BangV0):
     """The PettingZoo AEC environment of BANG!."""
 
 
-_doors = Doors(raw_env)
-env, new_game, from_position, batch = _doors.env, _doors.new_game, _doors.from_position, _doors.batch
+_factories = Factories(raw_env)
+env, new_game, from_position, batch = _factories.env, _factories.new_game, _factories.from_position, _factories.batch

@@ -4,9 +4,9 @@ import csv
 from enum import auto
 from pathlib import Path
 
-from tabletop.checks import look_up
-from tabletop.kernels import Code, constant
-from tabletop.records import Int8, Record
+from tabletop.inputs.checks import look_up
+from tabletop.jit.kernels import Code, constant
+from tabletop.jit.structs import Int8, Struct
 
 NO_CARD = -1
 NO_KIND = -1
@@ -98,7 +98,7 @@ ANY_DISTANCE = 99
 WEAPON_REACH = -1
 
 
-class Facts(Record):
+class Facts(Struct):
     colour: Colour
     effect: Effect
     aim: Aim
@@ -186,7 +186,7 @@ _RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "j", "q", "k", "a")
 FACES = [rank + suit.label[0] for suit in Suit for rank in _RANKS]
 
 
-class Card(Record):
+class Card(Struct):
     kind: Kind
     face: Int8  # an index into FACES
     suit: Suit

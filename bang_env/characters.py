@@ -1,8 +1,8 @@
-"""Roles and characters. To find a character's power, search `rules/` for the name."""
+"""Roles and characters. Each character's life and power are in `rules/powers.py`."""
 
 from enum import auto
 
-from tabletop.kernels import Code, constant
+from tabletop.jit.kernels import Code
 
 
 class Role(Code):
@@ -53,6 +53,3 @@ class Character(Code):
 CHARACTERS = len(Character)
 BASE_CHARACTERS = int(Character.GABRIEL)
 TO_BE_DEALT = -1
-
-_FRAIL = (Character.EL_GRINGO, Character.PAUL_REGRET, Character.HEATH)
-LIFE = constant([3 if character in _FRAIL else 4 for character in Character])

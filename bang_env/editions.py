@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bang_env.cards import CARDS, FACES, Kind
 from bang_env.characters import Character, Role
-from tabletop.kernels import Code
+from tabletop.jit.kernels import Code
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
-"""What must hold after every decision of BANG!. It is worked out from the record alone, with none of `rules/`."""
+"""What must hold after every decision of BANG!. It is worked out from the state, with no function of `rules/`."""
 
 from enum import auto
 
 from bang_env.actions import MEANINGS, NO_PLACE, Verb
 from bang_env.cards import CARDS, DECK_SIZE, FACTS, KINDS, NO_KIND, Colour, Effect, Kind
-from bang_env.characters import CHARACTERS, LIFE, ROLE_COUNTS, ROLES, Character, Role, roles_for
+from bang_env.characters import CHARACTERS, ROLE_COUNTS, ROLES, Character, Role, roles_for
+from bang_env.rules.powers import LIFE, TRAITS
 from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, Outcome, Pile, Player, State, Step
-from tabletop.audit import ALL_HOLD, Invariants, mark
-from tabletop.kernels import Code, constant, kernel
-from tabletop.records import Int64, Record
-from tabletop.state import MAX_SEATS, NO_SEAT, seat_at
+from tabletop.core.invariants import ALL_HOLD, Invariants, mark
+from tabletop.core.state import MAX_SEATS, NO_SEAT, seat_at
+from tabletop.jit.kernels import Code, constant, kernel
+from tabletop.jit.structs import Int64, Struct
 
 MOST_DECISIONS_A_TURN = 10_000  # far above any turn, in which the deck is rebuilt once at most
 
@@ -40,7 +41,7 @@ class Invariant(Code):
     THE_GAME_ENDS = auto()
 
 
-class Books(Record):
+class Books(Struct):
     cards: Int64  # the sum of their marks
 
 
@@ -326,7 +327,7 @@ def moves_are_possible(state: State) -> bool:
 @kernel
 def offers_a_second_bang(state: State) -> bool:
     player = state.players[state.mover]
-    unlimited = player.character == Character.WILLY_THE_KID or (player.table_kinds >> Kind.VOLCANIC) & 1 == 1
+    unlimited = TRAITS[player.character].has_no_bang_limit or (player.table_kinds >> Kind.VOLCANIC) & 1 == 1
     if state.bangs_played == 0 or state.depth > 1 or unlimited:
         return False
     for index in range(state.legal_count):

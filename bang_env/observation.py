@@ -8,13 +8,13 @@ from bang_env.actions import KIT_SEES
 from bang_env.cards import CARDS, DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
 from bang_env.characters import Character, Role
 from bang_env.rules.piles import from_top, is_ready, knows
+from bang_env.rules.powers import is_red
 from bang_env.rules.seating import distance, reach
 from bang_env.rules.tasks import top
-from bang_env.rules.turn import is_red
 from bang_env.state import QUESTIONS, State, Step
-from tabletop.kernels import Code, constant, kernel
-from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put, put_all, put_by_place
-from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+from tabletop.core.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put, put_all, put_by_place
+from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+from tabletop.jit.kernels import Code, constant, kernel
 
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
 _TABLE_COLUMN = constant([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
@@ -159,7 +159,7 @@ def observe_question(state: State, seat: int, at: Spans, out: Observation) -> No
         mark(out, at.question_other, place_of(state, seat, task.other))
     put(out, at.question_count, 0, still_needed(state))
     if task.step == Step.LUCKY_DUKE:
-        mark(out, at.lucky_option, task.amount)
+        mark(out, at.lucky_option, task.lucky_option)
     if seat == state.mover and state.second_card != NO_CARD and is_red(state.second_card):
         mark(out, at.second_card_red, 0)
 
@@ -169,7 +169,7 @@ def still_needed(state: State) -> int:
     task = top(state)
     if task.step == Step.DODGE:
         return state.dodges_needed
-    return task.amount if task.step == Step.PAY or task.step == Step.SID_KETCHUM else 0
+    return task.cards if task.step == Step.PAY or task.step == Step.SID_KETCHUM else 0
 
 
 @kernel

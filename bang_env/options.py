@@ -4,17 +4,17 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from bang_env.cards import BASE_KINDS, CARDS, KINDS, NO_CARD, NO_KIND, NOT_FOR_BEGINNERS
 from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, roles_for
 from bang_env.editions import EDITIONS, Edition
 from bang_env.state import NEVER, Heap, State
-from tabletop.checks import flag, known_keys, listed, look_up, plain, unknown, whole_number
-from tabletop.limits import bounded, brief_errors
-from tabletop.records import Records
-from tabletop.ruleset import Json
-from tabletop.state import NO_SEAT
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
+from tabletop.inputs.checks import flag, known_keys, listed, look_up, plain, unknown, whole_number
+from tabletop.inputs.limits import bounded, brief_errors
+from tabletop.jit.structs import Structs
 
 MAX_BONUS = 20
 MAX_TURNS = 1_000_000
@@ -24,18 +24,18 @@ MAX_TURNS = 1_000_000
 class Options:
     """`docs/bang.md` explains each."""
 
-    players: int = 5
-    edition: str = "classic"
-    expansion: bool = False
-    walkers: bool = False
-    official: bool = False
-    simplified: bool = False
-    roles: Sequence[str] | None = None
-    characters: Sequence[str] | str | None = None
-    max_turns: int = 500
-    without: Sequence[str] = ()
-    bounty: int = 3
-    sheriff_bonus: int = 1
+    players: Annotated[int, "4 to 8."] = 5
+    edition: Annotated[str, "classic or walking_dead."] = "classic"
+    expansion: Annotated[bool, "The Walking Dead's expansion."] = False
+    walkers: Annotated[bool, "The Walking Dead's Walker mode."] = False
+    official: Annotated[bool, "The publisher's rulings."] = False
+    simplified: Annotated[bool, "Leave out the six hardest kinds of card."] = False
+    roles: Annotated[Sequence[str] | None, "A role for each seat. By default they are dealt."] = None
+    characters: Annotated[Sequence[str] | str | None, "For each seat, or for all: a name, random or none."] = None
+    max_turns: Annotated[int, "After so many turns, everyone loses."] = 500
+    without: Annotated[Sequence[str], "Names of cards to leave out."] = ()
+    bounty: Annotated[int, "Cards drawn for eliminating an Outlaw."] = 3
+    sheriff_bonus: Annotated[int, "The Sheriff's extra life."] = 1
 
     @classmethod
     @brief_errors()
@@ -164,7 +164,7 @@ def fill(heap: Heap, cards: Sequence[int]) -> None:
         heap.cards[index] = card
 
 
-def blank_state(options: Options) -> Records:
+def blank_state(options: Options) -> Structs:
     states = State.array(seats=options.players, second_card=NO_CARD, seat_of=NO_SEAT)
     state: State = states[0]
     rulings = state.rulings

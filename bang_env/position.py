@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 
 from bang_env.cards import CARDS, FACES, FACTS, NO_KIND, Colour, Effect, Kind
-from bang_env.characters import LIFE, ROLE_COUNTS, Role
+from bang_env.characters import ROLE_COUNTS, Role
 from bang_env.options import OPTION_NAMES, Options, blank_state, fill
-from bang_env.rules.life import mark_last_two, victory
+from bang_env.rules.eliminations import mark_last_two, victory
 from bang_env.rules.piles import discard, has_on_table, put_on_table
+from bang_env.rules.powers import LIFE
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import push_step
 from bang_env.state import Outcome, Pile, State, Step
-from tabletop.checks import flag, known_keys, listed, look_up, whole_number
-from tabletop.positions import opened_position
-from tabletop.records import Records
-from tabletop.rng import Rng, seed_stream, shuffle
-from tabletop.ruleset import Json
+from tabletop.core.positions import opened_position
+from tabletop.core.rng import Rng, seed_stream, shuffle
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import flag, known_keys, listed, look_up, whole_number
+from tabletop.jit.structs import Structs
 
 _KEYS = ("options", "turn", "phase", "players", "deck", "discard", "store")
 _PLAYER_KEYS = ("role", "character", "life", "hand", "table", "walker")
@@ -27,13 +28,13 @@ _SEATING_OPTIONS = ("players", "roles", "characters")
 _SHUFFLE_STREAM = -2
 
 
-def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
+def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
     """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
     with opened_position(given, _KEYS) as position:
         return _set_up(position, seed, defaults)
 
 
-def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
+def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
     if position.get("store"):
         raise ValueError("A position cannot have an open store: it must be at the start of a turn or a play phase.")
     entries = [known_keys("player key", entry, _PLAYER_KEYS) for entry in listed("players", position.get("players"))]

@@ -5,9 +5,9 @@ from bang_env.rules.legal import list_legal
 from bang_env.rules.piles import from_top, insert, knows, put_on_top, remove_at
 from bang_env.rules.tasks import top
 from bang_env.state import PUBLIC, Heap, State
-from tabletop.kernels import kernel
-from tabletop.rng import below, shuffle
-from tabletop.state import NO_SEAT
+from tabletop.core.rng import below, shuffle
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
 
 
 @kernel

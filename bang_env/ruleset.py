@@ -8,20 +8,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bang_env import drawing, observation, position, render, view
+from bang_env import observation, position, view
 from bang_env.actions import named_actions
 from bang_env.characters import Role, roles_for
+from bang_env.display import drawing, render
 from bang_env.options import Options, blank_state
 from bang_env.resample import redeal
 from bang_env.rules.flow import apply, deal
 from bang_env.state import Outcome, State
 from bang_env.tallies import SHAPINGS, Tallies, tally
-from tabletop.checks import plain
-from tabletop.engine import Engine
-from tabletop.moves import Action
-from tabletop.records import Records
-from tabletop.ruleset import Json, Release, Ruleset
-from tabletop.scene import Scene
+from tabletop.core.board import Board
+from tabletop.core.engine import Engine
+from tabletop.core.moves import Action
+from tabletop.core.ruleset import Json, Release, Ruleset
+from tabletop.inputs.checks import plain
+from tabletop.jit.structs import Structs
 
 
 class Bang(Ruleset):
@@ -33,6 +34,7 @@ class Bang(Ruleset):
     tallies_type = Tallies
     outcomes = tuple(outcome.label for outcome in Outcome)
     shapings = SHAPINGS
+    options_type = Options
 
     def __init__(self, **options: Any) -> None:
         self._options = checked = Options.read(options)
@@ -56,11 +58,11 @@ class Bang(Ruleset):
     def common_actions(self) -> Sequence[Action]:
         return named_actions(self.axis_names["kinds"])
 
-    def make_blank(self) -> Records:
+    def make_blank(self) -> Structs:
         return blank_state(self._options)
 
     @classmethod
-    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         options, states = position.read_position(given, seed, defaults)
         return cls(**asdict(options)), states
 
@@ -76,7 +78,7 @@ class Bang(Ruleset):
     def render(self, state: State, events: Sequence[Json]) -> str:
         return render.render(self._options, state, events)
 
-    def scene(self, state: State, events: Sequence[Json]) -> Scene:
+    def scene(self, state: State, events: Sequence[Json]) -> Board:
         return drawing.scene(self._options, state, events)
 
     def final_info(self, state: State) -> Json:
@@ -94,7 +96,7 @@ class Bang(Ruleset):
             raise ValueError(f"A table of {self.players} players has no {self.role_names[number]}.")
         return number
 
-    def roles(self, states: Records) -> NDArray[np.int8]:
+    def roles(self, states: Structs) -> NDArray[np.int8]:
         return states["players"]["role"][:, : self.players]
 
 
@@ -109,15 +111,15 @@ class BangV0(Bang):
         "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee",
     )
 
-    def make_blank(self) -> Records:
+    def make_blank(self) -> Structs:
         return _with_first_copies(super().make_blank())
 
     @classmethod
-    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         rules, states = super().read_position(given, defaults, seed)
         return rules, _with_first_copies(states)
 
 
-def _with_first_copies(states: Records) -> Records:
+def _with_first_copies(states: Structs) -> Structs:
     states["rulings"]["random_copy"] = False
     return states

@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias
 
 from bang_env.cards import DECK_SIZE, KINDS, TABLE_KINDS
 from bang_env.characters import CHARACTERS, Character, Role
-from tabletop.kernels import Code
-from tabletop.records import Int8, Int16, Int64, Record
-from tabletop.state import MAX_SEATS, GameState
+from tabletop.core.state import MAX_SEATS, GameState
+from tabletop.jit.kernels import Code
+from tabletop.jit.structs import Int8, Int16, Int64, Struct
 
 MAX_ROW = max(len(TABLE_KINDS), MAX_SEATS)  # a table has no twins, and a General Store has a card a player
 MAX_TASKS = 8  # the deepest is 6: play phase, next target, dodge, Barrel, its result, Lucky Duke's choice
@@ -60,7 +60,7 @@ class Step(Code):
 QUESTIONS = int(Step.START_TURN)
 
 
-class Happening(Code):
+class EventKind(Code):
     """The kinds of event in the log."""
 
     TURN = auto()
@@ -88,22 +88,26 @@ class Happening(Code):
     DESTROYED = auto()
 
 
-class Task(Record):
+class Task(Struct):
     step: Step
     seat: Int8  # who decides, or whom it concerns
     other: Int8  # the attacker, the opponent or the target
     kind: Int8  # the card that caused it
-    amount: Int8  # cards to draw or pay, life lost; in TAKE, 1 to keep the card; in CHECK_RESULT, 1 if lucky
+    cards: Int8  # to draw, or still to pay
+    damage: Int8  # in AFTER_HIT
+    keeps: bool  # in TAKE: whether the card goes to the taker's hand, and not to the discard pile
+    is_lucky: bool  # in CHECK_RESULT
+    lucky_option: Int8  # in LUCKY_DUKE: which of his two cards is the good one
 
 
-class Heap(Record):
+class Heap(Struct):
     """The deck or the discard pile, top card last; or a hand, in the order of `deck.csv`."""
 
     size: Int8
     cards: Annotated[list[Int8], DECK_SIZE]
 
 
-class Row(Record):
+class Row(Struct):
     """A table or a General Store, in the order of `deck.csv`."""
 
     size: Int8
@@ -113,7 +117,7 @@ class Row(Record):
 Pile: TypeAlias = Heap | Row
 
 
-class Player(Record):
+class Player(Struct):
     role: Role
     character: Character
     life: Int8
@@ -130,7 +134,7 @@ class Player(Record):
     waiting_kinds: Int64  # a bit for each grey card that is not ready yet
     hand: Heap
     table: Row
-    # The public record of acts aimed at each seat, from which roles are inferred.
+    # The ledger: public counts of acts aimed at each seat, from which roles are inferred.
     harmed: Annotated[list[Int16], MAX_SEATS]
     helped: Annotated[list[Int16], MAX_SEATS]
     # For the tallies.
@@ -146,7 +150,7 @@ class Player(Record):
     first_attack_on_sheriff: int
 
 
-class Rulings(Record):
+class Rulings(Struct):
     official: bool
     walkers: bool
     suzy_waits_for_duels: bool

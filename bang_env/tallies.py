@@ -3,12 +3,12 @@
 from bang_env.characters import Role
 from bang_env.rules.seating import is_living
 from bang_env.state import NEVER, State
-from tabletop.kernels import kernel
-from tabletop.records import Int8, Int16, Record
-from tabletop.state import NO_SEAT, place_of
+from tabletop.core.state import NO_SEAT, place_of
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Int8, Int16, Struct
 
 
-class Tallies(Record):
+class Tallies(Struct):
     role: Int8
     classic_role: Int8
     character: Int8

@@ -6,10 +6,10 @@ from bang_env.observation import still_needed
 from bang_env.options import Options
 from bang_env.position import card_names
 from bang_env.rules.seating import distance, reach
-from bang_env.state import Happening, Outcome, State, Step
-from tabletop.events import NOTHING
-from tabletop.ruleset import Json
-from tabletop.state import NO_SEAT
+from bang_env.state import EventKind, Outcome, State, Step
+from tabletop.core.events import NOTHING
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
 
 
 def view(options: Options, state: State, seat: int) -> Json:
@@ -88,11 +88,11 @@ def question(options: Options, state: State, seat: int) -> Json | None:
 
 def describe(options: Options, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
     event: Json = {
-        "event": Happening(kind).label,
+        "event": EventKind(kind).label,
         "seat": None if seat == NO_SEAT else seat,
         "target": None if target == NO_SEAT else target,
     }
-    if kind == Happening.ELIMINATED:
+    if kind == EventKind.ELIMINATED:
         event["role"] = options.names.roles[subject]
     elif subject != NOTHING:
         event["card"], event["face"] = options.names.kinds[subject], FACES[amount]

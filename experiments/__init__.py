@@ -1,15 +1,21 @@
 """Matches, training, statistics, reports and benchmarks, and the `renegade` command."""
 
-from experiments.comparisons import compare
-from experiments.contrasts import across_runs, differences_from_rest, holm, paired_differences
-from experiments.exploits import exploit
-from experiments.lifetimes import survival_curves
-from experiments.matches import match, summarise_match
-from experiments.ratings import fit_ratings
-from experiments.records import play_again, read_record, read_records
+from experiments.analysis.differences import (
+    across_runs,
+    differences_from_rest,
+    holm,
+    paired_difference,
+    paired_differences,
+)
+from experiments.analysis.rates import means, rates, win_rates
+from experiments.analysis.ratings import fit_ratings
+from experiments.analysis.survival import survival_curves
+from experiments.evaluation.comparisons import compare
+from experiments.evaluation.matches import match, summarise_match
+from experiments.evaluation.results import merge_results, read_header, read_results
 from experiments.replay import write_replay
-from experiments.results import merge_results, read_header, read_results
-from experiments.stats import means, paired_difference, rates, win_rates
+from experiments.replay.load import play_again, read_record, read_records
+from experiments.selfplay.best_response import exploit
 from experiments.studies import read_study, redraw_study, run_study
 
 __all__ = [

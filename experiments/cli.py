@@ -18,7 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
+    if _own := vars(importlib.import_module(f"{commands.__name__}.{_module.name}")).get("app"):
+        app.add_typer(_own)
 
 
 def main() -> None:

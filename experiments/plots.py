@@ -20,8 +20,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from experiments.stats import Columns, column_names
-from tabletop.files import replacing
+from experiments.analysis.rates import Columns, column_names
+from tabletop.inputs.files import replacing
 
 _ORANGE, _BLUE, _RED, _GREEN, _PINK = "#E69F00", "#0072B2", "#D55E00", "#009E73", "#CC79A7"  # Okabe and Ito's
 ROLE_COLOURS = {

@@ -4,18 +4,21 @@ import math
 import numbers
 import os
 import tomllib
-from collections.abc import Mapping
+import typing
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from tabletop.checks import plain
-from tabletop.files import replacing
-from tabletop.text_files import read_text
+from tabletop.inputs.checks import listed, number_in, plain, whole_number
+from tabletop.inputs.files import read_text, replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
+
+Check = Callable[[str, Any], Any]
+"""Takes a setting's name and value, and gives the value in its plain form or raises a `ValueError`."""
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -23,7 +26,7 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     file = Path(path)
     text = read_text(file, "settings file", MAX_BYTES)
     try:
-        given = tomllib.loads(text)
+        given = tomllib.loads(text, parse_float=number_in)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{file} is not valid TOML: {error}") from None
     settings = {plain(key): value for key, value in given.items()}
@@ -51,8 +54,54 @@ def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def checked_fields(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of those fields that are declared as `name: Annotated[type, check]`, each through its check."""
+    hints = {
+        name: getattr(hint, "__metadata__", ())
+        for name, hint in typing.get_type_hints(kind, include_extras=True).items()
+    }
+    return {name: hints[name][-1](name, value) for name, value in values.items() if hints[name]}
+
+
 def number(what: str, value: object, low: float, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= min(high, 1e300):
         bounds = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
         raise ValueError(f"{what} must be a number {bounds}, not {value!r}.")
     return float(value)
+
+
+def real(low: float, high: float = math.inf) -> Check:
+    return lambda what, value: number(what, value, low, high)
+
+
+def whole(low: int, high: int) -> Check:
+    return lambda what, value: whole_number(what, number_in(repr(value)) if type(value) is float else value, low, high)
+
+
+def text(what: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value).strip():
+        raise ValueError(f"{what} must be a name or a path in quotes, not {value!r}.")
+    return str(os.fspath(value))
+
+
+def several(check: Check, least: int = 1) -> Check:
+    def checked(what: str, value: object) -> list[Any]:
+        entries = [check(f"Each of {what}", entry) for entry in listed(what, value)]
+        if len(entries) < least:
+            raise ValueError(f"{what} needs at least {least}, and has {len(entries)}.")
+        return distinct(what, entries)
+
+    return checked
+
+
+def distinct(what: str, entries: list[Any]) -> list[Any]:
+    for entry in entries:
+        if entries.count(entry) > 1:
+            raise ValueError(f"{entry!r} is listed twice in {what}.")
+    return entries
+
+
+def table(what: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{what} must be a table of names and values, not {value!r}.")
+    return dict(value)

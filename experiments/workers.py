@@ -1,17 +1,19 @@
-"""The one door through which work is spread: this process, the local cores, or a Ray cluster."""
+"""Spreading work over this process, the local cores, or a Ray cluster."""
 
+import contextlib
 import itertools
 import logging
 import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from joblib.externals import loky
 
 from agents.extras import require
-from tabletop.checks import whole_number
+from tabletop.inputs.checks import whole_number
 
 Result = TypeVar("Result")
 
@@ -36,11 +38,18 @@ class Workers:
 
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
         """`function(*job)` for each job, in order. Jobs may run twice, so they must not change anything."""
-        if self.ray is not None:
-            return _on_ray(self.ray, function, jobs)
-        if self.count == 1:
+        if self.ray is None and self.count == 1:
             return itertools.starmap(function, jobs)
-        return _on_local_cores(self.count, function, jobs)
+        sent = ((Path.cwd(), function, *job) for job in jobs)
+        return (
+            _on_local_cores(self.count, _in_folder, sent) if self.ray is None else _on_ray(self.ray, _in_folder, sent)
+        )
+
+
+def _in_folder(folder: Path, function: Callable[..., Result], *job: Any) -> Result:
+    """On a worker, agents' relative paths mean what they do to the caller."""
+    with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
+        return function(*job)
 
 
 def _on_local_cores(count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:

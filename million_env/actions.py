@@ -3,10 +3,10 @@
 from enum import auto
 
 from million_env.cards import MAX_PRICE, NO_ROLE, Role, role_name
-from tabletop.kernels import Code, constant
-from tabletop.moves import Action
-from tabletop.records import Int8, Record
-from tabletop.state import MAX_SEATS
+from tabletop.core.moves import Action
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import Code, constant
+from tabletop.jit.structs import Int8, Struct
 
 NO_PLACE = -1
 NO_AMOUNT = -1
@@ -31,7 +31,7 @@ class Verb(Code):
     PROMISE = auto()
 
 
-class Meaning(Record):
+class Meaning(Struct):
     verb: Verb
     role: Int8
     place: Int8  # the target, in steps clockwise from the mover

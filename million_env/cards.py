@@ -3,7 +3,7 @@
 from enum import auto
 from typing import NamedTuple
 
-from tabletop.kernels import Code
+from tabletop.jit.kernels import Code
 
 
 class Role(Code):

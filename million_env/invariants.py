@@ -1,4 +1,4 @@
-"""What must hold after every decision of Millions. It is worked out from the record alone, with none of `rules/`."""
+"""What must hold after every decision of Millions. It is worked out from the state, with no function of `rules/`."""
 
 from enum import auto
 from typing import Annotated
@@ -6,10 +6,10 @@ from typing import Annotated
 from million_env.actions import MEANINGS, NO_PLACE, Verb
 from million_env.cards import LONE_SNITCH_FINE, MASTERMIND_BONUS, NO_ROLE, SYMBOL_BONUS, Role
 from million_env.state import MAX_PILE, NO_ANSWER, Loot, Outcome, Question, Round, State
-from tabletop.audit import ALL_HOLD, Invariants, mark
-from tabletop.kernels import Code, kernel
-from tabletop.records import Int64, Record
-from tabletop.state import MAX_SEATS, seat_at
+from tabletop.core.invariants import ALL_HOLD, Invariants, mark
+from tabletop.core.state import MAX_SEATS, seat_at
+from tabletop.jit.kernels import Code, kernel
+from tabletop.jit.structs import Int64, Struct
 
 
 class Invariant(Code):
@@ -31,7 +31,7 @@ class Invariant(Code):
     THE_GAME_ENDS = auto()
 
 
-class Books(Record):
+class Books(Struct):
     cards: Int64  # the sum of their marks
     threats: int  # of all players
     cash: Annotated[list[int], MAX_SEATS]

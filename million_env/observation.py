@@ -7,9 +7,9 @@ from million_env.rules.rounds import loot_card
 from million_env.rules.split import next_promise
 from million_env.rules.table import has_peeked, is_owed, knows_role, this_round
 from million_env.state import MAX_LAPS, MAX_ROUNDS, NO_ANSWER, Answer, Deal, Question, State
-from tabletop.kernels import kernel
-from tabletop.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
-from tabletop.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+from tabletop.core.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
+from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+from tabletop.jit.kernels import kernel
 
 NO_PROPOSAL = -1
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from million_env.cards import (
     FULL_GAME,
@@ -16,11 +16,11 @@ from million_env.cards import (
     Length,
 )
 from million_env.state import MAX_LAPS, MAX_PILE, NO_ANSWER, State
-from tabletop.checks import flag, known_keys, listed, look_up, whole_number
-from tabletop.limits import bounded, brief_errors
-from tabletop.records import Records
-from tabletop.ruleset import Json
-from tabletop.state import NO_SEAT
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
+from tabletop.inputs.checks import flag, known_keys, listed, look_up, whole_number
+from tabletop.inputs.limits import bounded, brief_errors
+from tabletop.jit.structs import Structs
 
 MAX_ON_A_CARD = 100  # with every bonus on top, an amount still fits the 8 bits of an event
 MAX_DECK = MAX_PILE // 2
@@ -32,13 +32,13 @@ _SYMBOLS: dict[str, str | None] = {**{name: name for name in ROLE_NAMES}, "none"
 class Options:
     """`docs/million.md` explains each."""
 
-    players: int = 5
-    quick: bool = False
-    official: bool = False
-    starting_cash: int | None = None
-    laps: int = 2
-    binding: bool = True
-    loot_deck: Sequence[Json] | None = None
+    players: Annotated[int, "4 to 8."] = 5
+    quick: Annotated[bool, "A target of 16, and 6 rounds."] = False
+    official: Annotated[bool, "The published game as reported."] = False
+    starting_cash: Annotated[int | None, "By default 0, or 5 if official."] = None
+    laps: Annotated[int, "Laps of talk in a round, 0 to 4."] = 2
+    binding: Annotated[bool, "Whether a promise must be kept."] = True
+    loot_deck: Annotated[Sequence[Json] | None, "A JSON list of cards, each with amount, ante and symbol."] = None
 
     @classmethod
     @brief_errors()
@@ -119,7 +119,7 @@ def _read_card(given: object) -> Json:
     }
 
 
-def blank_state(options: Options, top_cards: Sequence[Json] = ()) -> Records:
+def blank_state(options: Options, top_cards: Sequence[Json] = ()) -> Structs:
     pile = [*top_cards, *(options.loot_deck or LOOT_DECK)]
     if len(pile) > MAX_PILE:
         raise ValueError(f"loot and the deck under it may have {MAX_PILE} cards together, but have {len(pile)}.")

@@ -7,10 +7,10 @@ from typing import Any
 from million_env.cards import ROLES_IN_PLAY, role_name
 from million_env.options import OPTION_NAMES, Options, blank_state, read_loot
 from million_env.state import Loot, Player, State
-from tabletop.checks import known_keys, listed, whole_number
-from tabletop.positions import opened_position
-from tabletop.records import Records
-from tabletop.ruleset import Json
+from tabletop.core.positions import opened_position
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import known_keys, listed, whole_number
+from tabletop.jit.structs import Structs
 
 MAX_CASH = 10_000
 MAX_THREATS = 100
@@ -20,13 +20,13 @@ _BEFORE_PLANNING = {"role": None, "ante": 0, "in": True}  # a snapshot's further
 _PLAYER_KEYS = ("cash", "threats", *_BEFORE_PLANNING)
 
 
-def read_position(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
+def read_position(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
     """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
     with opened_position(given, _KEYS) as position:
         return _set_up(position, defaults)
 
 
-def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Records]:
+def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
     entries = [known_keys("player key", entry, _PLAYER_KEYS) for entry in listed("players", position.get("players"))]
     options = _read_options(position.get("options", {}), len(entries), defaults)
     states = blank_state(options, read_loot("loot", position.get("loot", [])))

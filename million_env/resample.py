@@ -8,9 +8,9 @@ from million_env.cards import NO_ROLE, Role
 from million_env.rules.rounds import shuffle_loot, swap_cards
 from million_env.rules.table import knows_role
 from million_env.state import NO_ANSWER, Loot, Question, Round, State
-from tabletop.kernels import kernel
-from tabletop.rng import below
-from tabletop.state import MAX_SEATS
+from tabletop.core.rng import below
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import kernel
 
 
 @kernel

@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
-from million_env import drawing, observation, position, render, view
+from million_env import observation, position, view
 from million_env.actions import NAMED_ACTIONS
+from million_env.display import drawing, render
 from million_env.options import Options, blank_state
 from million_env.resample import redeal
 from million_env.rules.flow import apply, deal
 from million_env.state import Outcome, State
 from million_env.tallies import SHAPINGS, Tallies, ratios, tally
-from tabletop.engine import Engine
-from tabletop.records import Records
-from tabletop.ruleset import Json, Release, Ruleset
-from tabletop.scene import Scene
+from tabletop.core.board import Board
+from tabletop.core.engine import Engine
+from tabletop.core.ruleset import Json, Release, Ruleset
+from tabletop.jit.structs import Structs
 
 
 class Million(Ruleset):
@@ -31,6 +32,7 @@ class Million(Ruleset):
     tallies_type = Tallies
     outcomes = tuple(outcome.label for outcome in Outcome)
     shapings = SHAPINGS
+    options_type = Options
     actions = NAMED_ACTIONS
     dimensions = observation.DIMENSIONS
     axis_names = observation.AXIS_NAMES
@@ -41,11 +43,11 @@ class Million(Ruleset):
         self.players = checked.players
         self.ratios = ratios(checked.role_names)
 
-    def make_blank(self) -> Records:
+    def make_blank(self) -> Structs:
         return blank_state(self._options)
 
     @classmethod
-    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Records]:
+    def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         options, states = position.read_position(given, defaults)
         return cls(**asdict(options)), states
 
@@ -61,7 +63,7 @@ class Million(Ruleset):
     def render(self, state: State, events: Sequence[Json]) -> str:
         return render.render(self._options, state, events)
 
-    def scene(self, state: State, events: Sequence[Json]) -> Scene:
+    def scene(self, state: State, events: Sequence[Json]) -> Board:
         return drawing.scene(self._options, state, events)
 
     def final_info(self, state: State) -> Json:

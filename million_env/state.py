@@ -4,9 +4,9 @@ from enum import auto
 from typing import Annotated
 
 from million_env.cards import FULL_GAME, ROLES
-from tabletop.kernels import Code
-from tabletop.records import Int8, Int16, Record
-from tabletop.state import MAX_SEATS, GameState
+from tabletop.core.state import MAX_SEATS, GameState
+from tabletop.jit.kernels import Code
+from tabletop.jit.structs import Int8, Int16, Struct
 
 MAX_ROUNDS = FULL_GAME.rounds
 MAX_LAPS = 4
@@ -33,7 +33,7 @@ class Question(Code):
     PROMISE = auto()  # keep or break
 
 
-class Happening(Code):
+class EventKind(Code):
     """The kinds of event in the log."""
 
     ROUND = auto()
@@ -96,7 +96,7 @@ class Status(Code):
     LAPSED = auto()
 
 
-class Proposal(Record):
+class Proposal(Struct):
     kind: Deal
     seat: Int8
     target: Int8
@@ -104,13 +104,13 @@ class Proposal(Record):
     status: Status
 
 
-class Loot(Record):
+class Loot(Struct):
     amount: Int8
     ante: Int8
     symbol: Int8  # a role
 
 
-class Part(Record):
+class Part(Struct):
     """One player's part in one round."""
 
     role: Int8  # secret unless `shown`
@@ -124,7 +124,7 @@ class Part(Record):
     loss: Int8  # an ante, a fee, a theft and the fine
 
 
-class Round(Record):
+class Round(Struct):
     """Past rounds are kept whole: their leavers' roles stay secret, and `resample` must deal them again."""
 
     parts: Annotated[list[Part], MAX_SEATS]
@@ -134,7 +134,7 @@ class Round(Record):
     named: Int8  # by the Snitch
 
 
-class Player(Record):
+class Player(Struct):
     cash: Int16
     ante: Int8  # on the table
     threats: Int8
@@ -153,7 +153,7 @@ class Player(Record):
     received: Int16
 
 
-class Rulings(Record):
+class Rulings(Struct):
     official: bool
     binding: bool
     roles: Int8  # how many of `Role` are in play

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from million_env.cards import Role
 from million_env.rules.table import has_peeked
 from million_env.state import State
-from tabletop.kernels import kernel
-from tabletop.records import Int16, Record
-from tabletop.ruleset import Ratio
+from tabletop.core.ruleset import Ratio
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Int16, Struct
 
 
-class Tallies(Record):
+class Tallies(Struct):
     rounds: Int16
     cash: Int16
     survived: Int16

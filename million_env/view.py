@@ -4,10 +4,10 @@ from million_env.cards import ROLE_NAMES, role_name
 from million_env.observation import NO_PROPOSAL, proposal_in_question
 from million_env.options import Options
 from million_env.position import card_data
-from million_env.state import NO_ANSWER, Answer, Deal, Happening, Outcome, Proposal, Question, Round, State, Status
-from tabletop.events import NOTHING
-from tabletop.ruleset import Json
-from tabletop.state import NO_SEAT
+from million_env.state import NO_ANSWER, Answer, Deal, EventKind, Outcome, Proposal, Question, Round, State, Status
+from tabletop.core.events import NOTHING
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
 
 
 def view(options: Options, state: State, seat: int) -> Json:
@@ -126,13 +126,13 @@ def final_info(options: Options, state: State) -> Json:
 
 def describe(kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
     event: Json = {
-        "event": Happening(kind).label,
+        "event": EventKind(kind).label,
         "seat": None if seat == NO_SEAT else seat,
         "target": None if target == NO_SEAT else target,
     }
     if subject != NOTHING:
         event["role"] = ROLE_NAMES[subject]
-    if amount != NOTHING and kind == Happening.ANSWER:
+    if amount != NOTHING and kind == EventKind.ANSWER:
         event["answer"] = Answer(amount).label
     elif amount != NOTHING:
         event["amount"] = amount

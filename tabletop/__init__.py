@@ -1,8 +1,9 @@
-"""What no game owns: kernels, records, chance, observation layouts, `Game`, `Batch` and the environments."""
+"""What no game owns: kernels, structs, random numbers, observation layouts, `Game`, `Batch` and the environments."""
 
-from tabletop.batch import Batch
-from tabletop.encoders import CustomEncoder
-from tabletop.game import Game
-from tabletop.moves import Move
+from tabletop import compat as compat  # first, so that it sees every other import
+from tabletop.core.moves import Move
+from tabletop.sim.batch import Batch
+from tabletop.sim.encoders import CustomEncoder
+from tabletop.sim.game import Game
 
 __all__ = ["Batch", "CustomEncoder", "Game", "Move"]

@@ -22,9 +22,9 @@ from pettingzoo.test import api_test, render_test, seed_test
 import agents
 from agents.games import game_names
 from agents.names import built_in
-from tabletop.events import MAX_EVENTS_A_MOVE
-from tabletop.layout import ENCODERS
-from tabletop.picture import scene_of
+from tabletop.core.events import MAX_EVENTS_A_MOVE
+from tabletop.core.layout import ENCODERS
+from tabletop.rendering.picture import scene_of
 
 TESTS = Path(__file__).parent
 

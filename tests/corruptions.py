@@ -1,11 +1,11 @@
 """Spoiling one fact of a sound game, to see that an invariant notices."""
 
-from experiments.soak import audit_of
-from tabletop.records import mirror
+from experiments.dev.soak import checker_of
+from tabletop.jit.structs import mirror
 
 
 def first_broken(game, start=None, **counts):
-    return audit_of(game.rules, start).first_broken(game.states, **counts)
+    return checker_of(game.rules, start).first_broken(game.states, **counts)
 
 
 def spoilt(game, changes):

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 import experiments
-from experiments.flags import game_options
+from experiments.commands.flags import game_options
 
 
 def test_match_prints_json_and_writes_rows(renegade):

@@ -17,7 +17,7 @@ from bang_env.cards import FACTS, Kind
 from tests.contract import run_python, variants_of
 
 CALLER = """
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 from toy.callee import bonus
 
 @kernel
@@ -26,7 +26,7 @@ def total(number: int) -> int:
 """
 CALLEE = """
 from pathlib import Path
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 EXTRA = int(Path(__file__).with_name("cards.csv").read_text())
 
@@ -144,7 +144,7 @@ for variant in variants_of({game!r}):
 def test_no_bound_is_crossed(game):
     observations = f"""
 import numpy as np, pytest
-from tabletop.engine import write_mask
+from tabletop.core.engine import write_mask
 from tests.contract import variants_of
 for variant in variants_of({game!r}):
     for encoder in ("history", "oracle"):

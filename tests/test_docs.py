@@ -5,7 +5,7 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from experiments.doc_tables import filled
+from experiments.dev.doc_tables import filled
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

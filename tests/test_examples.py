@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 import bang_env
-from tabletop.game import Game
+from tabletop.sim.game import Game
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 every_ending = pytest.mark.parametrize("options", [{"players": 5}, {"max_turns": 3}], ids=["played out", "truncated"])

@@ -15,9 +15,9 @@ import agents
 from agents.fingerprints import fingerprint
 from agents.games import rules_of
 from agents.names import built_in, make_agent
+from agents.network.files import read_policy, save_policy
 from agents.network.naming import Names
-from agents.policy import read_policy, save_policy
-from tabletop.game import Game
+from tabletop.sim.game import Game
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("tabletop", "bang_env", "million_env", "agents", "experiments")

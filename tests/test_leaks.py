@@ -12,10 +12,10 @@ import experiments
 from agents.games import rules_of
 from bang_env.actions import DISCARD
 from bang_env.cards import CARDS, Kind
-from bang_env.state import Happening
-from tabletop.game import Game
-from tabletop.records import mirror
-from tabletop.rng import Rng, seed_stream, uniform
+from bang_env.state import EventKind
+from tabletop.core.rng import Rng, seed_stream, uniform
+from tabletop.jit.structs import mirror
+from tabletop.sim.game import Game
 
 ONLOOKER = 0
 LIMIT = 4.0  # standard errors; with some twenty measures, a sound engine passes 999 seeds in 1,000
@@ -58,7 +58,7 @@ def bang_moment(rules, seed):
         if wait < 0 and seat != ONLOOKER and move.startswith("discard"):
             log = mirror(game.states).log
             latest = (log.ring[(log.count - age) % len(log.ring)] for age in range(1, 20))
-            event = next(each for each in latest if each.kind == Happening.DISCARD)
+            event = next(each for each in latest if each.kind == EventKind.DISCARD)
             return game, (seat, event.subject, event.amount)
     return None
 

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 from agents.games import game_names
-from experiments.soak import audit_of, random_options
-from tabletop.limits import MAX_MESSAGE
+from experiments.dev.soak import checker_of, random_options
+from tabletop.inputs.limits import MAX_MESSAGE
 from tests.test_position_files import sample_of
 
 TRIALS = int(os.environ.get("RENEGADE_FUZZ_TRIALS", "400"))
@@ -88,7 +88,7 @@ def result_or_refusal(function, *arguments, **keywords):
 
 
 def assert_plays_soundly(game, start, seed):
-    assert audit_of(game.rules, start).play(np.array([seed]))[1] is None
+    assert checker_of(game.rules, start).play(np.array([seed]))[1] is None
     assert game.encoder.space().contains(game.observe(seed % game.players))
     json.dumps([game.view(0), game.resample(0, seed).snapshot()])
 

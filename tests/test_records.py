@@ -9,9 +9,9 @@ from polars.testing import assert_frame_equal
 
 import experiments
 from agents.games import rules_of
-from experiments import plans
-from experiments.records import play_again, read_record, read_records
-from tabletop import game_records, record_reader
+from experiments.evaluation import plans
+from experiments.replay.load import play_again, read_record, read_records
+from tabletop.play import game_records, record_reader
 
 SAMPLES = Path(__file__).with_name("samples")
 TABLES = [

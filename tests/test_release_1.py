@@ -10,7 +10,7 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from agents.policy import read_policy
+from agents.network.files import read_policy
 from experiments.selfplay.settings import Settings
 from experiments.settings_files import read_settings
 

@@ -11,9 +11,9 @@ import agents
 import bang_env
 import million_env
 from agents.games import game_names
-from tabletop.canvas import Box
-from tabletop.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
-from tabletop.scene import Chip
+from tabletop.core.board import Chip
+from tabletop.rendering.canvas import Box
+from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
 from tests.contract import Variant, run_python
 
 SHERIFF, DEPUTY, OUTLAW, RENEGADE = "#E69F00", "#0072B2", "#D55E00", "#009E73"

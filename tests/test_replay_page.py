@@ -9,13 +9,13 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from agents.insight import opinions
+from agents.insight import policy_output
 from agents.names import make_agent
+from agents.network.files import write_policy
 from agents.network.layers import MESSAGE, layer_shapes
 from agents.network.wiring import Wiring
-from agents.policy import write_policy
-from experiments.records import read_record
 from experiments.replay import write_replay
+from experiments.replay.load import read_record
 
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 
@@ -130,14 +130,16 @@ def test_a_networks_opinions_are_shown_at_its_choices(show, request, game):
     record = request.getfixturevalue(game)
     page = show(record)
     position = record.game(press(page, "1", "ArrowDown", "ArrowDown"))
-    expected = opinions(make_agent(record.agents[1], record.rules), record.rules, position.states, np.zeros(1, int))
+    expected = policy_output(
+        make_agent(record.agents[1], record.rules), record.rules, position.states, np.zeros(1, int)
+    )
 
     def shares(selector):
         return [float(text.rstrip("%")) / 100 for text in page.locator(selector).all_text_contents()]
 
     assert position.current_seat == 1
     assert dict(zip(page.locator(".move").all_text_contents(), shares(".chance"), strict=True)) == pytest.approx(
-        {move: expected.chances[0, move.action] for move in position.legal_moves()}, abs=0.001
+        {move: expected.probs[0, move.action] for move in position.legal_moves()}, abs=0.001
     )
     assert float(page.inner_text(".value")) == pytest.approx(expected.values[0], abs=0.006)
     roles = page.locator("#beliefs thead th").count() - 1
@@ -151,7 +153,7 @@ def test_names_stay_text_and_an_unfinished_game_replays(show, million):
     assert "unfinished" in page.inner_text("#question")
 
 
-def thoughts_in(page):
+def annotations_in(page):
     data = re.search(r'type="application/json">(.*?)</script>', Path(page).read_text(encoding="utf-8"))[1]
     return list(json.loads(data)["thoughts"].values())
 
@@ -160,15 +162,15 @@ def test_a_policy_that_has_changed_or_gone_is_not_passed_off_as_the_player(reneg
     save_network(Path("run"), rules_of("bang"))
     renegade("match bang --table run --games 1 --max-turns 3 --record game.jsonl")
     assert renegade("replay game.jsonl")[::2] == (0, "")
-    played = thoughts_in("game.html")
+    played = annotations_in("game.html")
     shutil.copytree("run", "kept")
     save_network(Path("run"), rules_of("bang"), seed=1)
     assert "Note: The opinions of 'run' are not shown: its policy has changed" in renegade("replay game.jsonl")[2]
-    assert thoughts_in("game.html") == []
+    assert annotations_in("game.html") == []
     shutil.rmtree("run")
     assert "its policy is not here" in renegade("replay game.jsonl")[2]
     renegade("replay game.jsonl --table kept")
-    assert thoughts_in("game.html") == [thought | {"agent": "kept"} for thought in played] != []
+    assert annotations_in("game.html") == [annotation | {"agent": "kept"} for annotation in played] != []
 
 
 @pytest.mark.parametrize("name", ["bot.py:Bot", "oracle:bot.py:Bot", "BOT.PY:Bot", "bot.py", "~nobody/x.y", "x" * 999])

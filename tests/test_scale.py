@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import experiments
-from tabletop.cache import cache_folder
+from tabletop.jit.cache import cache_folder
 from tests.contract import run_python
 
 BOT = """
@@ -81,9 +81,9 @@ def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monk
         experiments.match("bang", out=out, **settings)
     (tmp_path / "bot.py").write_text(BOT)
 
-    played, play = [], experiments.plans.Plan.play
+    played, play = [], experiments.evaluation.plans.Plan.play
     monkeypatch.setattr(
-        experiments.plans.Plan, "play", lambda plan, games: played.append(games.start) or play(plan, games)
+        experiments.evaluation.plans.Plan, "play", lambda plan, games: played.append(games.start) or play(plan, games)
     )
     assert_frame_equal(experiments.match("bang", out=out, **settings), expected)
     assert played == [250, 500, 750]

@@ -20,17 +20,17 @@ import experiments
 import million_env
 from agents.games import rules_of
 from agents.names import make_agent
+from agents.network.files import read_policy
 from agents.network.layers import forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
-from agents.policy import read_policy
-from experiments.runs import RunFolder
-from experiments.selfplay.games import Tables, advantages
 from experiments.selfplay.learner import TORCH
+from experiments.selfplay.rollouts import Tables, advantages
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
-from experiments.torch_setup import torch_threads
+from experiments.training.runs import RunFolder
+from experiments.training.torch_setup import torch_threads
 
 SMALL = {"seat_width": 16, "width": 32, "games_at_once": 32, "minibatch": 256}
 TINY = Settings("bang", table_sizes=[4, 5], steps=12_000, checkpoints=3, evaluation_games=20, **SMALL)
@@ -206,8 +206,8 @@ def test_numpy_and_torch_run_one_network_whose_rows_are_independent(package):
     np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-4)
     assert inputs.legal.sum(1).tolist() == batch.masks.sum(1).tolist()
     player = SeatsPlayer(weights, wiring)
-    together = player.chances(batch.observations, batch.masks)
-    alone = [player.chances(batch.observations[[row]], batch.masks[[row]])[0] for row in range(50)]
+    together = player.probs(batch.observations, batch.masks)
+    alone = [player.probs(batch.observations[[row]], batch.masks[[row]])[0] for row in range(50)]
     assert np.array_equal(together, alone)
     assert np.array_equal(together > 0, batch.masks > 0)
 
@@ -233,8 +233,8 @@ def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path)
     for name, piece in batch.rules.layout().decode(batch.observations).items():
         padding = [(0, new - old) for new, old in zip((50, *layout.shapes[name]), piece.shape, strict=True)]
         observations[:, layout.slices[name]] = np.pad(piece, padding).reshape(50, -1) / layout.pieces[name].unit
-    carried = SeatsPlayer(trainer.learner.weights(), trainer.tables[5].wiring).chances(observations, masks)
-    original = make_agent(run, batch.rules).decide.chances(batch.observations, batch.masks)
+    carried = SeatsPlayer(trainer.learner.weights(), trainer.tables[5].wiring).probs(observations, masks)
+    original = make_agent(run, batch.rules).decide.probs(batch.observations, batch.masks)
     np.testing.assert_allclose(carried[:, : original.shape[1]], original, atol=1e-4)
     with pytest.raises(ValueError, match="set seat_width = 16 and width = 32"):
         train(Settings("bang", start_from=run), tmp_path)

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 import million_env
 from agents.games import game_names, rules_of
 from experiments.commands.soak import app
-from experiments.soak import BrokenInvariant, audit_of, random_options, soak
+from experiments.dev.soak import BrokenInvariant, checker_of, random_options, soak
 from million_env.ruleset import Million
-from tabletop.audit import Common
-from tabletop.game import Game
+from tabletop.core.invariants import Common
+from tabletop.sim.game import Game
 from tests.corruptions import first_broken, spoilt
 
 every_game = pytest.mark.parametrize("name", game_names())
@@ -29,7 +29,7 @@ def test_a_small_soak_finds_nothing():
 def test_the_invariants_hold_under_many_options(name):
     for seed in range(150):
         options = random_options(name, random.Random(seed))
-        assert audit_of(rules_of(name, **options)).play(np.arange(10) + 10 * seed)[1] is None, options
+        assert checker_of(rules_of(name, **options)).play(np.arange(10) + 10 * seed)[1] is None, options
 
 
 @every_game
@@ -43,7 +43,7 @@ def test_the_soak_plays_whole_games_and_counts_their_decisions(name):
     batch, decisions = importlib.import_module(f"{name}_env").batch(1, seed=5), 1
     while not batch.step(batch.sample())[1][0]:
         decisions += 1
-    assert audit_of(batch.rules).play(np.array([5, 5])) == (2 * decisions, None)
+    assert checker_of(batch.rules).play(np.array([5, 5])) == (2 * decisions, None)
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from experiments import (
     survival_curves,
     win_rates,
 )
-from experiments.ratings import POINTS
-from experiments.stats import Sums, wilson
+from experiments.analysis.rates import Sums, wilson
+from experiments.analysis.ratings import POINTS
 
 
 def test_wilsons_interval_has_its_textbook_values():
@@ -64,11 +64,11 @@ def test_a_means_interval_covers_the_truth_95_times_in_100():
 
 
 @pytest.mark.parametrize("chances", [(0.15, 0.75, 0.1), (0.012, 0.986, 0.002)])
-def test_a_paired_interval_covers_the_truth_95_times_in_100(chances):
+def test_a_paired_interval_covers_the_truth_95_times_in_100(probs):
     rng, covered = np.random.default_rng(0), 0
     for _ in range(2000):
-        estimate = paired_difference(rng.choice([1.0, 0.0, -1.0], 500, p=chances))
-        covered += estimate.low <= chances[0] - chances[2] <= estimate.high
+        estimate = paired_difference(rng.choice([1.0, 0.0, -1.0], 500, p=probs))
+        covered += estimate.low <= probs[0] - probs[2] <= estimate.high
     assert 0.93 < covered / 2000 < 0.985
 
 
@@ -103,12 +103,12 @@ def two_arms(first, second):
 
 
 @pytest.mark.parametrize(("chances", "together"), [((0.3, 0.2), 0.0), ((0.3, 0.2), 0.8), ((0.05, 0.03), 0.5)])
-def test_a_difference_of_rates_covers_the_truth_95_times_in_100(chances, together):
+def test_a_difference_of_rates_covers_the_truth_95_times_in_100(probs, together):
     rng = np.random.default_rng(0)
     luck = rng.random((500, 400))
     other = np.where(rng.random(luck.shape) < together, luck, rng.random(luck.shape))
-    found = paired_differences(two_arms(luck < chances[0], other < chances[1]), "x", "arm", "second", "trial")
-    truth = chances[0] - chances[1]
+    found = paired_differences(two_arms(luck < probs[0], other < probs[1]), "x", "arm", "second", "trial")
+    truth = probs[0] - probs[1]
     assert 0.925 < ((found["low"] <= truth) & (truth <= found["high"])).mean() < 0.98
     assert ((found["p"] < 0.05) == ((found["low"] > 0) | (found["high"] < 0))).all()
 
@@ -194,8 +194,8 @@ def cross_play(strengths, games, rng):
     roles = {"easy": 1.0, "hard": -2.0}
     luck, rows = rng.random(games), []
     for agent, table, role in itertools.product(strengths, strengths, roles):
-        chance = scipy.special.expit(roles[role] + (strengths[agent] - strengths[table]) / POINTS)
-        wins = np.where(rng.random(games) < 0.5, luck, rng.random(games)) < chance
+        prob = scipy.special.expit(roles[role] + (strengths[agent] - strengths[table]) / POINTS)
+        wins = np.where(rng.random(games) < 0.5, luck, rng.random(games)) < prob
         rows.append(
             pl.DataFrame({"game": range(games), "agent": agent, "table": table, "role": role, "win_share": wins})
         )

@@ -10,16 +10,16 @@ import agents
 import bang_env
 import experiments
 from agents.games import heuristics_of, readings_of, rules_of
-from agents.insight import opinions, role_beliefs
+from agents.insight import policy_output, role_beliefs
 from agents.names import built_in, make_agent
 from agents.pretrained import FOLDER, pretrained_file
 from agents.search import Search
 from experiments.selfplay.settings import Settings
 from experiments.settings_files import read_settings
-from tabletop.game import Game
-from tabletop.records import mirror
-from tabletop.rng import Rng, seed_stream
-from tabletop.turn import Turn
+from tabletop.core.rng import Rng, seed_stream
+from tabletop.jit.structs import mirror
+from tabletop.play.turn import Turn
+from tabletop.sim.game import Game
 
 ROOT = Path(__file__).parent.parent
 FIRST = np.zeros(1, np.int64)
@@ -49,7 +49,7 @@ def heuristic_playthrough():
         while not played.is_over:
             stream, heuristics = Rng.array()[0], heuristics_of(played.rules)
             seed_stream(stream, 0, 0)
-            tools = heuristics.weights_type.array()[0], heuristics.mind_type.array()[0], stream
+            tools = heuristics.weights_type.array()[0], heuristics.scratch_type.array()[0], stream
             move = played.rules.move(heuristics.choose(mirror(played.states), *tools), played.current_seat)
             lines.append(f"  {played.current_seat}: {move}")
             played.apply(move)
@@ -91,7 +91,7 @@ def test_beliefs_are_chances_by_seat_that_use_nothing_hidden(game, name):
         own = readings_of(rules).role_of(played.states[0], seat)
         assert own < 0 or beliefs[seat, own] == 1
         assert np.array_equal(beliefs, role_beliefs(agent, rules, played.resample(seat, 1).states, FIRST)[0])
-        assert (opinions(agent, rules, played.states, FIRST) is None) == (name == "heuristic")
+        assert (policy_output(agent, rules, played.states, FIRST) is None) == (name == "heuristic")
 
 
 def test_search_favours_worlds_that_explain_what_was_seen():

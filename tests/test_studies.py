@@ -10,8 +10,8 @@ import bang_env
 import experiments
 from agents.games import rules_of
 from experiments import studies
-from experiments.plans import Plan
-from experiments.results import rules_in
+from experiments.evaluation.plans import Plan
+from experiments.evaluation.results import rules_in
 from experiments.studies import playing
 from experiments.studies.deduction.report import scored
 from experiments.studies.sections import verdicts
@@ -200,8 +200,8 @@ def test_the_prior_is_what_a_player_who_ignores_behaviour_believes(folder_of):
 
 
 def test_beliefs_are_scored_as_by_hand():
-    chances = {"sheriff": 0.0, "deputy": [0.4, 0.1], "outlaw": [0.4, 0.7], "renegade": 0.2, "target_role": "deputy"}
-    found = scored(pl.DataFrame(chances))
+    probs = {"sheriff": 0.0, "deputy": [0.4, 0.1], "outlaw": [0.4, 0.7], "renegade": 0.2, "target_role": "deputy"}
+    found = scored(pl.DataFrame(probs))
     assert found["accuracy"].to_list() == [0.5, 0.0]
     assert found["brier"].to_list() == pytest.approx([0.56, 1.34])
 

@@ -12,14 +12,14 @@ import pytest
 
 import agents
 import experiments
-from agents.briefing import wording_of
 from agents.games import rules_of
-from agents.human import Human
-from agents.replies import read_move
-from bang_env.glossary import UNDESCRIBED
-from experiments.records import read_record
-from tabletop.game import Game
-from tabletop.moves import Action, Move
+from agents.text.human import Human
+from agents.text.prompt import wording_of
+from agents.text.replies import read_move
+from bang_env.display.glossary import UNDESCRIBED
+from experiments.replay.load import read_record
+from tabletop.core.moves import Action, Move
+from tabletop.sim.game import Game
 
 TABLES = [
     ("bang", {"players": 7, "characters": ["kit_carlson", "black_jack", "lucky_duke", "el_gringo", *["random"] * 3]}),

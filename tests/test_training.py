@@ -8,10 +8,10 @@ import agents
 import bang_env
 import experiments
 from agents.games import rules_of
-from agents.policy import load_policy
+from agents.network.files import load_policy
 from experiments import example_benchmark, example_train
-from experiments.demo import run_demo
-from experiments.train_sb3 import Settings, train
+from experiments.commands.demo import run_demo
+from experiments.training.sb3 import Settings, train
 from tests.contract import run_python
 
 
@@ -58,8 +58,8 @@ def test_a_saved_policy_plays_as_the_model_does(model, tmp_path):
     actions = load_policy(agents.save_sb3(model, tmp_path), "", batch.rules).decide(
         observations, masks, np.arange(1000) / 1000
     )
-    chances = model.policy.get_distribution(torch.as_tensor(observations[:1]), masks[:1]).distribution.probs[0]
-    assert np.bincount(actions, minlength=len(chances)) / 1000 == pytest.approx(chances.detach().numpy(), abs=0.002)
+    probs = model.policy.get_distribution(torch.as_tensor(observations[:1]), masks[:1]).distribution.probs[0]
+    assert np.bincount(actions, minlength=len(probs)) / 1000 == pytest.approx(probs.detach().numpy(), abs=0.002)
 
 
 def test_matches_with_a_policy_need_no_torch(model, tmp_path):

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tabletop.engine import Ints, Mask
-from tabletop.kernels import kernel
+from tabletop.core.engine import Ints, Mask
+from tabletop.jit.kernels import kernel
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -45,15 +45,15 @@ def _linear(inputs: Floats, weight: Floats, bias: Floats, used: NDArray[np.uint6
                 out[column] += a * weight[i, column]
 
 
-def chances_of(logits: Floats, legal: Mask) -> Floats:
+def masked_softmax(logits: Floats, legal: Mask) -> Floats:
     """The softmax of each row's legal entries."""
-    chances = np.zeros(logits.shape, np.float32)
-    _softmax(logits, legal, chances)
-    return chances
+    probs = np.zeros(logits.shape, np.float32)
+    _softmax(logits, legal, probs)
+    return probs
 
 
 @kernel
-def _softmax(logits: Floats, legal: Mask, chances: Floats) -> None:
+def _softmax(logits: Floats, legal: Mask, probs: Floats) -> None:
     for row in range(len(legal)):
         highest, total = -math.inf, 0.0
         for column in range(legal.shape[1]):
@@ -61,27 +61,27 @@ def _softmax(logits: Floats, legal: Mask, chances: Floats) -> None:
                 highest = max(highest, float(logits[row, column]))
         for column in range(legal.shape[1]):
             if legal[row, column]:
-                chances[row, column] = math.exp(float(logits[row, column]) - highest)
-                total += float(chances[row, column])
+                probs[row, column] = math.exp(float(logits[row, column]) - highest)
+                total += float(probs[row, column])
         for column in range(legal.shape[1]):
             if legal[row, column]:
-                chances[row, column] = float(chances[row, column]) / total
+                probs[row, column] = float(probs[row, column]) / total
 
 
-def sample(chances: Floats, draws: NDArray[np.float64]) -> Ints:
+def sample(probs: Floats, draws: NDArray[np.float64]) -> Ints:
     """A column for each row, given a uniform random number for each."""
     columns = np.zeros(len(draws), np.int64)
-    _sample(chances, draws, columns)
+    _sample(probs, draws, columns)
     return columns
 
 
 @kernel
-def _sample(chances: Floats, draws: NDArray[np.float64], columns: Ints) -> None:
+def _sample(probs: Floats, draws: NDArray[np.float64], columns: Ints) -> None:
     for row in range(len(draws)):
         left = float(draws[row])
-        for column in range(chances.shape[1]):
-            if chances[row, column] > 0:
+        for column in range(probs.shape[1]):
+            if probs[row, column] > 0:
                 columns[row] = column  # the last one also takes what rounding leaves over
-                left -= float(chances[row, column])
+                left -= float(probs[row, column])
                 if left < 0:
                     break

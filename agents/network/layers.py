@@ -26,7 +26,7 @@ NUMPY = Backend(linear, lambda values: np.maximum(values, 0, out=values), lambda
 
 
 class Outputs(NamedTuple):
-    logits: Any  # [decision, column]
+    logits: Any  # [decision, logit]
     value: Any  # the return that the mover expects
     seats: Any  # the last hidden features, on which the role head and a critic build
     table: Any

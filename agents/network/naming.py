@@ -10,8 +10,8 @@ import numpy as np
 from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE
 from agents.network.wiring import PLACE_MARKS
-from tabletop.layout import ENCODERS
-from tabletop.ruleset import Ruleset
+from tabletop.core.layout import ENCODERS
+from tabletop.core.ruleset import Ruleset
 
 Label: TypeAlias = tuple[str | int, ...]
 Labels: TypeAlias = Mapping[tuple[str, int], Sequence[Label]]  # by a tensor's name and one of its axes

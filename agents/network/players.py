@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.network.arithmetic import Floats, chances_of, linear, sample
+from agents.network.arithmetic import Floats, linear, masked_softmax, sample
 from agents.network.layers import Weights, forward, role_logits
 from agents.network.wiring import Wiring
-from tabletop.engine import Ints, Mask
+from tabletop.core.engine import Ints, Mask
 
 
-class Opinions(NamedTuple):
+class PolicyOutput(NamedTuple):
     """What a network makes of a batch of decisions. An SB3 policy has chances alone."""
 
-    chances: Floats  # [decision, action]
+    probs: Floats  # [decision, action]
     values: Floats | None = None  # the return that the mover expects
     roles: Floats | None = None  # [decision, place, role]; a role that the mover knows is certain
 
@@ -26,14 +26,14 @@ class Player(ABC):
     greedy = False
 
     @abstractmethod
-    def opinions(self, observations: Floats, masks: Mask) -> Opinions: ...
+    def policy_output(self, observations: Floats, masks: Mask) -> PolicyOutput: ...
 
-    def chances(self, observations: Floats, masks: Mask) -> Floats:
-        return self.opinions(observations, masks).chances
+    def probs(self, observations: Floats, masks: Mask) -> Floats:
+        return self.policy_output(observations, masks).probs
 
     def __call__(self, observations: Floats, masks: Mask, draws: NDArray[np.float64]) -> Ints:
-        chances = self.chances(observations, masks)
-        return np.asarray(chances.argmax(1), np.int64) if self.greedy else sample(chances, draws)
+        probs = self.probs(observations, masks)
+        return np.asarray(probs.argmax(1), np.int64) if self.greedy else sample(probs, draws)
 
 
 class MlpPlayer(Player):
@@ -46,24 +46,24 @@ class MlpPlayer(Player):
             values = linear(np.tanh(values) if self.activation == "tanh" else np.maximum(values, 0), *layer)
         return values
 
-    def opinions(self, observations: Floats, masks: Mask) -> Opinions:
-        return Opinions(chances_of(self.logits(observations), masks))
+    def policy_output(self, observations: Floats, masks: Mask) -> PolicyOutput:
+        return PolicyOutput(masked_softmax(self.logits(observations), masks))
 
 
 class SeatsPlayer(Player):
     def __init__(self, weights: Weights, wiring: Wiring) -> None:
         self.weights, self.wiring = weights, wiring
 
-    def chances(self, observations: Floats, masks: Mask) -> Floats:
+    def probs(self, observations: Floats, masks: Mask) -> Floats:
         return self._by_action(forward(self.weights, self.wiring.inputs(observations, masks)).logits, masks)
 
-    def opinions(self, observations: Floats, masks: Mask) -> Opinions:
+    def policy_output(self, observations: Floats, masks: Mask) -> PolicyOutput:
         outputs = forward(self.weights, self.wiring.inputs(observations, masks))
         known = observations[:, self.wiring.known_roles]
         logits = role_logits(self.weights, outputs).reshape(-1, self.wiring.roles)
-        guessed = chances_of(logits, np.ones(logits.shape, np.int8)).reshape(known.shape)
+        guessed = masked_softmax(logits, np.ones(logits.shape, np.int8)).reshape(known.shape)
         roles = np.where(known.any(2, keepdims=True), known, guessed)
-        return Opinions(self._by_action(outputs.logits, masks), outputs.value, roles)
+        return PolicyOutput(self._by_action(outputs.logits, masks), outputs.value, roles)
 
     def _by_action(self, logits: Floats, masks: Mask) -> Floats:
-        return chances_of(logits.take(self.wiring.column_of, 1), masks)
+        return masked_softmax(logits.take(self.wiring.logit_index_of, 1), masks)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.network.arithmetic import Floats
-from tabletop.engine import Ints, Mask
-from tabletop.kernels import kernel
-from tabletop.layout import Layout
-from tabletop.ruleset import Ruleset
-from tabletop.state import MAX_SEATS
+from tabletop.core.engine import Ints, Mask
+from tabletop.core.layout import Layout
+from tabletop.core.ruleset import Ruleset
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import kernel
 
 NO_ACTION = -1
 PLACE_MARKS = 2 * MAX_SEATS  # a seat's place counted clockwise, and anticlockwise
@@ -21,7 +21,7 @@ class Inputs(NamedTuple):
     common: Any  # [decision, feature]
     seats: Any  # [decision, place, feature]
     pairs: Any  # [decision, place and piece, other place]: who did what to whom
-    legal: Any  # [decision, column]
+    legal: Any  # [decision, logit]
 
 
 class Pieces(NamedTuple):
@@ -50,7 +50,7 @@ def sort_pieces(layout: Layout, names: list[str], players: int) -> Pieces:
 class Wiring:
     """The network's inputs and outputs for one game, encoder and table size.
 
-    It scores actions in columns: first those without a target, then for each place the kinds of aimed action.
+    Its logits are in this order: first the actions without a target, then for each place the kinds of aimed action.
     """
 
     def __init__(self, rules: Ruleset, encoder: str) -> None:
@@ -67,9 +67,9 @@ class Wiring:
         kinds = list(dict.fromkeys(action._replace(place=0) for action in numbers if action.place is not None))
         aimed = [numbers.get(kind._replace(place=place), NO_ACTION) for place in range(self.players) for kind in kinds]
         self.plain_actions, self.aimed_kinds = len(plain), len(kinds)
-        self.action_of = np.array(plain + aimed, np.int64)  # by column
-        self.column_of = np.zeros(len(rules.actions), np.int64)
-        self.column_of[self.action_of[self.action_of != NO_ACTION]] = np.flatnonzero(self.action_of != NO_ACTION)
+        self.action_of = np.array(plain + aimed, np.int64)  # by logit
+        self.logit_index_of = np.zeros(len(rules.actions), np.int64)
+        self.logit_index_of[self.action_of[self.action_of != NO_ACTION]] = np.flatnonzero(self.action_of != NO_ACTION)
 
     def inputs(self, observations: Floats, masks: Mask) -> Inputs:
         count, players = len(masks), self.players
@@ -101,8 +101,8 @@ def _gather(
     for row in range(len(masks)):
         seen = observations[row]
         _take(seen, common_at, common[row])
-        for column in range(len(action_of)):
-            legal[row, column] = action_of[column] != NO_ACTION and masks[row, action_of[column]] != 0
+        for logit_index in range(len(action_of)):
+            legal[row, logit_index] = action_of[logit_index] != NO_ACTION and masks[row, action_of[logit_index]] != 0
         for place in range(players):
             out = seats[row, place]
             _take(seen, seats_at[place], out)

@@ -6,7 +6,7 @@ from pathlib import Path
 import safetensors
 
 from agents.games import rules_of
-from tabletop.ruleset import Ruleset
+from tabletop.core.ruleset import Ruleset
 
 FOLDER = Path(__file__).parent
 

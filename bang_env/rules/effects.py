@@ -1,8 +1,9 @@
 """What each card does, and the answers to it."""
 
 from bang_env.cards import CARDS, FACTS, NO_CARD, NO_KIND, Colour, Effect, Kind, Suit
-from bang_env.characters import Character
-from bang_env.rules.life import heal, hit, plus, suzy_lafayette
+from bang_env.rules import powers
+from bang_env.rules.ledger import record_attack, record_harm, record_help
+from bang_env.rules.life import heal, hit
 from bang_env.rules.piles import (
     discard,
     discard_from_table,
@@ -20,11 +21,12 @@ from bang_env.rules.piles import (
     take_kind_from_hand,
     take_random_from_hand,
 )
+from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import next_in_play, table_works
 from bang_env.rules.tasks import note_card, pop, push, top
-from bang_env.state import NEVER, Happening, State, Step
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT
+from bang_env.state import EventKind, State, Step
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
 
 # Playing a card
 
@@ -33,16 +35,16 @@ from tabletop.state import NO_SEAT
 def play(state: State, seat: int, kind: int, target: int) -> None:
     """Play a hand card in the play phase."""
     card = take_kind_from_hand(state, seat, kind)
-    note_card(state, Happening.PLAY, seat, target, card)
-    if kind == Kind.MISSED:  # Calamity Janet's
+    note_card(state, EventKind.PLAY, seat, target, card)
+    if kind == Kind.MISSED:  # only as a BANG!
         kind = Kind.BANG
     if FACTS[kind].colour != Colour.BROWN:
         lay_down(state, seat, card, target)
         return
     discard(state, card)
     if FACTS[kind].cost:
-        push(state, Step.EFFECT, seat, target, kind, 0)
-        push(state, Step.PAY, seat, target, kind, FACTS[kind].cost)
+        push(state, Step.EFFECT, seat, target, kind)
+        push(state, Step.PAY, seat, target, kind).cards = FACTS[kind].cost
     else:
         take_effect(state, seat, kind, target)
 
@@ -51,7 +53,7 @@ def play(state: State, seat: int, kind: int, target: int) -> None:
 def use(state: State, seat: int, kind: int, target: int) -> None:
     """Discard a grey card from the table, for its effect."""
     card = take_from_table(state.players[seat], kind)
-    note_card(state, Happening.USE, seat, target, card)
+    note_card(state, EventKind.USE, seat, target, card)
     discard(state, card)
 
 
@@ -77,11 +79,11 @@ def take_effect(state: State, seat: int, kind: int, target: int) -> None:
             shoot(state, seat, target, kind)
         case Effect.DUEL:
             record_attack(state, seat, target)
-            push(state, Step.DUEL, target, seat, kind, 0)
+            push(state, Step.DUEL, target, seat, kind)
         case Effect.SHOOT_ALL | Effect.INDIANS | Effect.STRIP_ALL:
-            push(state, Step.NEXT_TARGET, seat, seat, kind, 0)
+            push(state, Step.NEXT_TARGET, seat, seat, kind)
         case Effect.STEAL | Effect.STRIP:
-            push(state, Step.TAKE, seat, target, kind, int(facts.effect == Effect.STEAL))
+            push(state, Step.TAKE, seat, target, kind).keeps = facts.effect == Effect.STEAL
         case Effect.BEER:
             drink_beer(state, seat)
         case Effect.HEAL:
@@ -98,13 +100,13 @@ def next_target(state: State, seat: int, previous: int, kind: int) -> None:
     target = next_in_play(state, previous)
     if target == seat:
         return
-    push(state, Step.NEXT_TARGET, seat, target, kind, 0)
+    push(state, Step.NEXT_TARGET, seat, target, kind)
     if FACTS[kind].effect == Effect.SHOOT_ALL:
         shoot(state, seat, target, kind)
     elif FACTS[kind].effect == Effect.INDIANS:
-        push(state, Step.INDIANS, target, seat, kind, 0)
+        push(state, Step.INDIANS, target, seat, kind)
     elif has_cards(state.players[target]):
-        push(state, Step.TAKE, seat, target, kind, 0)
+        push(state, Step.TAKE, seat, target, kind)
 
 
 # Shots and Duels
@@ -112,19 +114,18 @@ def next_target(state: State, seat: int, previous: int, kind: int) -> None:
 
 @kernel
 def shoot(state: State, seat: int, target: int, kind: int) -> None:
-    doubled = kind == Kind.BANG and state.players[seat].character == Character.SLAB_THE_KILLER
-    state.dodges_needed = 2 if doubled else 1
-    push(state, Step.DODGE, target, seat, kind, 0)
+    state.dodges_needed = TRAITS[state.players[seat].character].bang_takes if kind == Kind.BANG else 1
+    push(state, Step.DODGE, target, seat, kind)
     for _ in range(barrels(state, target, kind)):
-        push(state, Step.BARREL_CHECK, target, seat, Kind.BARREL, 0)
+        push(state, Step.BARREL_CHECK, target, seat, Kind.BARREL)
 
 
 @kernel
 def barrels(state: State, seat: int, kind: int) -> int:
     """How many checks a player gets against a shot made with this kind of card."""
     player = state.players[seat]
-    own = player.character == Character.JOURDONNAIS and (kind == Kind.BANG or state.rulings.official)
-    return int(own) + int(has_on_table(player, Kind.BARREL) and table_works(state, seat))
+    own = int(TRAITS[player.character].barrels) if kind == Kind.BANG or state.rulings.official else 0
+    return own + int(has_on_table(player, Kind.BARREL) and table_works(state, seat))
 
 
 @kernel
@@ -135,22 +136,15 @@ def answer_with(state: State, seat: int, kind: int) -> None:
         use(state, seat, kind, NO_SEAT)
     else:
         card = take_kind_from_hand(state, seat, kind)
-        note_card(state, Happening.PLAY, seat, NO_SEAT, card)
+        note_card(state, EventKind.PLAY, seat, NO_SEAT, card)
         discard(state, card)
     draw(state, seat, FACTS[kind].draws)
-    if seat == state.seat_of[Character.HOLLY] and seat != state.turn:
-        if top(state).step == Step.DUEL:
-            state.holly_owed += state.rulings.official
-        elif not (grey and state.rulings.official):
-            draw(state, seat, 1)
+    powers.after_answering(state, seat, grey)
 
 
 @kernel
 def lose_duel(state: State, loser: int) -> None:
-    suzy_lafayette(state)
-    if state.holly_owed:
-        draw(state, state.seat_of[Character.HOLLY], state.holly_owed)
-        state.holly_owed = 0
+    powers.after_duel(state)
     hit(state, loser, NO_SEAT if loser == state.turn else state.turn, 1)
 
 
@@ -168,15 +162,15 @@ def check_is_lucky(kind: int, card: int) -> bool:
 @kernel
 def start_check(state: State, seat: int, kind: int) -> None:
     first = take_from_deck(state)
-    second = take_from_deck(state) if state.players[seat].character == Character.LUCKY_DUKE else NO_CARD
+    second = take_from_deck(state) if TRAITS[state.players[seat].character].checks_twice else NO_CARD
     for card in (int(first), int(second)):
         if card != NO_CARD:
             discard(state, card)
-            note_card(state, Happening.CHECK, seat, NO_SEAT, card)
+            note_card(state, EventKind.CHECK, seat, NO_SEAT, card)
     lucky = check_is_lucky(kind, first)
-    push(state, Step.CHECK_RESULT, seat, NO_SEAT, kind, int(lucky))
+    push(state, Step.CHECK_RESULT, seat, NO_SEAT, kind).is_lucky = lucky
     if second != NO_CARD and check_is_lucky(kind, second) != lucky:
-        push(state, Step.LUCKY_DUKE, seat, NO_SEAT, kind, 0 if lucky else 1)  # the amount is the lucky option
+        push(state, Step.LUCKY_DUKE, seat, NO_SEAT, kind).lucky_option = 0 if lucky else 1
 
 
 # Healing
@@ -186,7 +180,7 @@ def start_check(state: State, seat: int, kind: int) -> None:
 def beer_heals(state: State, seat: int) -> int:
     if state.in_play <= 2:
         return 0
-    return 2 if state.players[seat].character == Character.LORI else int(FACTS[Kind.BEER].amount)
+    return int(TRAITS[state.players[seat].character].beer) or int(FACTS[Kind.BEER].amount)
 
 
 @kernel
@@ -217,16 +211,16 @@ def open_store(state: State, seat: int) -> None:
         card = take_from_deck(state)
         if card != NO_CARD:
             insert(state.store, card)
-            note_card(state, Happening.SHOW, NO_SEAT, NO_SEAT, card)
+            note_card(state, EventKind.SHOW, NO_SEAT, NO_SEAT, card)
     if state.store.size:
-        push(state, Step.PICK, seat, seat, Kind.GENERAL_STORE, 0)
+        push(state, Step.PICK, seat, seat, Kind.GENERAL_STORE)
 
 
 @kernel
 def pick(state: State, seat: int, kind: int) -> None:
     card = remove_at(state.store, find(state.store, kind))
     give_openly(state, seat, card)
-    note_card(state, Happening.PICK, seat, NO_SEAT, card)
+    note_card(state, EventKind.PICK, seat, NO_SEAT, card)
     if state.store.size:
         top(state).seat = next_in_play(state, seat)
     else:
@@ -242,44 +236,8 @@ def take(state: State, seat: int, victim: int, kind: int, keep: bool) -> None:
     card = take_random_from_hand(state, victim) if kind == NO_KIND else take_from_table(state.players[victim], kind)
     if keep:
         give_openly(state, seat, card)
-        note_card(state, Happening.TAKE, seat, victim, card)
+        note_card(state, EventKind.TAKE, seat, victim, card)
         return
     discard(state, card)
-    note_card(state, Happening.STRIP, seat, victim, card)
-    if victim == state.seat_of[Character.HOLLY] and victim != state.turn and not state.rulings.official:
-        draw(state, victim, 1)
-
-
-# The public record. Walkers are left out of it: their acts say nothing about the roles that are still hidden.
-
-
-@kernel
-def is_on_record(state: State, seat: int, target: int) -> bool:
-    return seat != target and not state.players[seat].walker and not state.players[target].walker
-
-
-@kernel
-def record_harm(state: State, seat: int, target: int) -> None:
-    if is_on_record(state, seat, target):
-        state.players[seat].harmed[target] = plus(state.players[seat].harmed[target], 1)
-
-
-@kernel
-def record_help(state: State, seat: int, target: int) -> None:
-    if is_on_record(state, seat, target):
-        state.players[seat].helped[target] = plus(state.players[seat].helped[target], 1)
-
-
-@kernel
-def record_attack(state: State, seat: int, target: int) -> None:
-    record_harm(state, seat, target)
-    if target == state.sheriff and state.players[seat].first_attack_on_sheriff == NEVER:
-        state.players[seat].first_attack_on_sheriff = state.turns_ended + 1
-
-
-@kernel
-def record_taking(state: State, seat: int, victim: int, kind: int, cause: int) -> None:
-    if kind == Kind.JAIL or kind == Kind.DYNAMITE:
-        record_help(state, seat, victim)
-    elif cause == NO_KIND or FACTS[cause].effect != Effect.STRIP_ALL:  # a raid does not choose its victims
-        record_harm(state, seat, victim)
+    note_card(state, EventKind.STRIP, seat, victim, card)
+    powers.after_being_stripped(state, victim)

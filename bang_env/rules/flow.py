@@ -1,19 +1,20 @@
 """The deal, and running a game from one decision to the next."""
 
 from bang_env.actions import MEANINGS, NO_PLACE, Verb
-from bang_env.cards import NO_CARD
-from bang_env.characters import LIFE, TO_BE_DEALT, Role
-from bang_env.rules import effects, turn
+from bang_env.characters import TO_BE_DEALT, Role
+from bang_env.rules import effects, ledger, powers, turn
+from bang_env.rules.eliminations import after_hit, settle_eliminations
 from bang_env.rules.legal import is_asked, list_legal
-from bang_env.rules.life import after_hit, heal, hit, settle_eliminations, suzy_lafayette
+from bang_env.rules.life import hit
 from bang_env.rules.piles import discard, draw, take_kind_from_hand
+from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import note, note_card, pop, push_step, top
-from bang_env.state import QUESTIONS, Happening, Outcome, State, Step, Task
-from tabletop.events import NOTHING
-from tabletop.kernels import kernel
-from tabletop.rng import below, shuffle
-from tabletop.state import NO_SEAT, seat_at
+from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task
+from tabletop.core.events import NOTHING
+from tabletop.core.rng import below, shuffle
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -50,8 +51,8 @@ def deal_characters(state: State) -> None:
             if state.seat_of[character] == NO_SEAT:
                 state.seat_of[character] = seat
                 player.character = character  # type: ignore[assignment]
-        player.max_life = LIFE[player.character] + (state.rulings.sheriff_bonus if seat == state.sheriff else 0)
-        player.life = player.max_life
+        bonus = state.rulings.sheriff_bonus if seat == state.sheriff else 0
+        player.life = player.max_life = int(TRAITS[player.character].life) + bonus
 
 
 @kernel
@@ -75,24 +76,24 @@ def apply(state: State, action: int) -> None:
             effects.use(state, seat, meaning.kind, target)
             effects.take_effect(state, seat, meaning.kind, target)
         case Verb.END:
-            note(state, Happening.END, seat, NO_SEAT, NOTHING)
+            note(state, EventKind.END, seat, NO_SEAT, NOTHING)
             task.step = Step.DISCARD
         case Verb.PASS:
-            note(state, Happening.PASS, seat, NO_SEAT, NOTHING)
+            note(state, EventKind.PASS, seat, NO_SEAT, NOTHING)
             pop(state)
-            perform(state, task.step, seat, task.other, task.kind, task.amount)
+            perform(state, task)
         case Verb.DISCARD:
             discard_from_hand(state, task, meaning.kind)
         case Verb.PICK:
             effects.pick(state, seat, meaning.kind)
         case Verb.TAKE:
             pop(state)
-            effects.record_taking(state, seat, task.other, meaning.kind, task.kind)
-            effects.take(state, seat, task.other, meaning.kind, task.amount == 1)
+            ledger.record_taking(state, seat, task.other, meaning.kind, task.kind)
+            effects.take(state, seat, task.other, meaning.kind, task.keeps)
         case Verb.CHOOSE:
-            choose(state, task, meaning.option)
+            powers.choose(state, task, meaning.option)
         case Verb.POWER:
-            turn.use_power(state, seat, target)
+            powers.use_power(state, seat, target)
     advance(state)
 
 
@@ -114,23 +115,12 @@ def answer(state: State, task: Task, kind: int) -> None:
 def discard_from_hand(state: State, task: Task, kind: int) -> None:
     card = take_kind_from_hand(state, task.seat, kind)
     discard(state, card)
-    note_card(state, Happening.DISCARD, task.seat, NO_SEAT, card)
+    note_card(state, EventKind.DISCARD, task.seat, NO_SEAT, card)
     if task.step != Step.DISCARD:
-        task.amount -= 1
-        if task.amount == 0:
+        task.cards -= 1
+        if task.cards == 0:
             pop(state)
-            if task.step == Step.SID_KETCHUM:
-                heal(state, task.seat, 1)
-
-
-@kernel
-def choose(state: State, task: Task, option: int) -> None:
-    note(state, Happening.CHOOSE, task.seat, NO_SEAT, option)
-    pop(state)
-    if task.step == Step.KIT_CARLSON:
-        turn.kit_carlson_chooses(state, task.seat, option)
-    else:
-        top(state).amount = int(option == task.amount)  # Lucky Duke sets the result of the check
+            powers.after_paying(state, task)
 
 
 @kernel
@@ -138,7 +128,7 @@ def advance(state: State) -> None:
     """Run tasks until a player must decide or the game is over."""
     state.legal_count = 0
     while state.outcome == Outcome.UNDECIDED:
-        suzy_lafayette(state)
+        powers.at_every_step(state)
         task = top(state)
         if state.fallen_count and state.depth == 1:
             settle_eliminations(state)
@@ -148,15 +138,16 @@ def advance(state: State) -> None:
             return
         else:
             pop(state)
-            perform(state, task.step, task.seat, task.other, task.kind, task.amount)
+            perform(state, task)
     state.mover = NO_SEAT
     state.depth = 0
 
 
 @kernel
-def perform(state: State, step: Step, seat: int, other: int, kind: int, amount: int) -> None:
-    """Carry out a task that needs no decision, or a question that was passed."""
-    match step:
+def perform(state: State, task: Task) -> None:
+    """Carry out a task that needs no decision, or a question that was passed. It is off the stack already."""
+    seat, other, kind = task.seat, task.other, task.kind
+    match task.step:
         case Step.START_TURN:
             turn.start_turn(state, seat)
         case Step.JAIL_PHASE:
@@ -172,18 +163,16 @@ def perform(state: State, step: Step, seat: int, other: int, kind: int, amount: 
         case Step.DUEL:
             effects.lose_duel(state, seat)
         case Step.AFTER_HIT:
-            after_hit(state, seat, other, amount)
+            after_hit(state, seat, other, task.damage)
         case Step.NEXT_TARGET:
             effects.next_target(state, seat, other, kind)
         case Step.BARREL_CHECK if state.dodges_needed > 0:
             effects.start_check(state, seat, kind)
         case Step.CHECK_RESULT:
-            turn.check_result(state, seat, kind, amount == 1)
+            turn.check_result(state, seat, kind, task.is_lucky)
         case Step.EFFECT:
             effects.take_effect(state, seat, kind, other)
         case Step.DRAW:
-            draw(state, seat, amount)
-        case Step.JESSE_JONES | Step.PEDRO_RAMIREZ | Step.AXEL:
-            draw(state, seat, turn.CARDS_DRAWN)
-        case Step.BLACK_JACK:
-            state.second_card = NO_CARD
+            draw(state, seat, task.cards)
+        case _:
+            powers.decline(state, task)

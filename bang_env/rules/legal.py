@@ -2,14 +2,14 @@
 
 from bang_env import actions
 from bang_env.cards import CARDS, FACTS, NO_KIND, Aim, Colour, Effect, Kind
-from bang_env.characters import Character
+from bang_env.rules import powers
 from bang_env.rules.piles import find, has_cards, has_on_table, is_ready
+from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import has_no_bang_limit, in_range, table_works
-from bang_env.rules.turn import is_red
 from bang_env.state import Pile, Player, State, Step, Task
-from tabletop.engine import Ints
-from tabletop.kernels import kernel
-from tabletop.state import allow, seat_at
+from tabletop.core.engine import Ints
+from tabletop.core.state import allow, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -22,17 +22,10 @@ def is_asked(state: State, task: Task) -> bool:
         case Step.INDIANS | Step.DUEL:
             return player.hand.size > 0
         case Step.RESCUE:
-            return player.life <= 0 and ((player.hand.size > 0 and state.in_play > 2) or sid_can_heal(player))
+            return player.life <= 0 and ((player.hand.size > 0 and state.in_play > 2) or powers.can_answer(player))
         case Step.DISCARD:
             return player.hand.size > player.life
-        case Step.PEDRO_RAMIREZ:
-            return state.discard.size > 0
-        case Step.JESSE_JONES | Step.AXEL:
-            for target in range(state.seats):
-                if can_rob(state, task, target):
-                    return True
-            return False
-    return True
+    return powers.is_asked(state, task)
 
 
 @kernel
@@ -52,18 +45,8 @@ def list_legal(state: State, task: Task) -> None:
             if victim.hand.size and task.other != seat and task.kind != NO_KIND:  # Axel takes table cards only
                 allow(state, actions.TAKE_HAND)
             allow_each_kind(state, victim.table, actions.TAKE)
-        case Step.KIT_CARLSON | Step.LUCKY_DUKE:
-            for option in range(actions.KIT_SEES if task.step == Step.KIT_CARLSON else 2):
-                allow(state, actions.CHOOSE + option)
-        case Step.BLACK_JACK | Step.PEDRO_RAMIREZ:
-            allow(state, actions.PASS)
-            if task.step == Step.PEDRO_RAMIREZ or is_red(state.second_card):
-                allow(state, actions.POWER)
-        case Step.JESSE_JONES | Step.AXEL:
-            allow(state, actions.PASS)
-            for place in range(state.seats):
-                if can_rob(state, task, seat_at(state, seat, place)):
-                    allow(state, actions.POWER_AT + place)
+        case _:
+            powers.allow_choices(state, task)
 
 
 @kernel
@@ -80,7 +63,7 @@ def allow_each_kind(state: State, pile: Pile, action_by_kind: Ints) -> None:
 def allow_plays(state: State, seat: int) -> None:
     player = state.players[seat]
     allow(state, actions.END)
-    if sid_can_heal(player) or (player.character == Character.MORGAN and player.life >= 2):
+    if powers.can_use(state, seat):
         allow(state, actions.POWER)
     listed = 0
     for index in range(player.hand.size):
@@ -138,7 +121,7 @@ def can_aim(state: State, seat: int, target: int, kind: int) -> bool:
 def allow_answers(state: State, task: Task) -> None:
     player = state.players[task.seat]
     allow(state, actions.PASS)
-    if sid_can_heal(player):
+    if powers.can_answer(player):
         allow(state, actions.POWER)
     if task.step == Step.RESCUE:
         if state.in_play > 2 and find(player.hand, Kind.BEER) >= 0:
@@ -160,7 +143,7 @@ def allow_answers(state: State, task: Task) -> None:
 
 @kernel
 def counts_as_bang(player: Player, kind: int) -> bool:
-    return kind == Kind.BANG or (kind == Kind.MISSED and player.character == Character.CALAMITY_JANET)
+    return kind == Kind.BANG or (kind == Kind.MISSED and bool(TRAITS[player.character].swaps_cards))
 
 
 @kernel
@@ -168,7 +151,7 @@ def counts_as_dodge(player: Player, kind: int) -> bool:
     """Whether a hand card dodges. A grey dodge does so only from the table."""
     if FACTS[kind].effect == Effect.DODGE:
         return bool(FACTS[kind].colour == Colour.BROWN)
-    return kind == Kind.BANG and player.character == Character.CALAMITY_JANET
+    return kind == Kind.BANG and bool(TRAITS[player.character].swaps_cards)
 
 
 @kernel
@@ -178,15 +161,3 @@ def grey_dodges(state: State, seat: int) -> int:
         for index in range(table.size):
             count += FACTS[CARDS[table.cards[index]].kind].effect == Effect.DODGE
     return count
-
-
-@kernel
-def sid_can_heal(player: Player) -> bool:
-    return player.character == Character.SID_KETCHUM and player.hand.size >= 2 and player.life < player.max_life
-
-
-@kernel
-def can_rob(state: State, task: Task, target: int) -> bool:
-    if task.step == Step.JESSE_JONES:
-        return target != task.seat and state.players[target].hand.size > 0
-    return (target != task.seat or state.rulings.official) and state.players[target].table.size > 0  # Axel

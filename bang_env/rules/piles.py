@@ -2,11 +2,11 @@
 
 from bang_env.cards import CARDS, FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
 from bang_env.rules.tasks import note, note_card
-from bang_env.state import PUBLIC, Happening, Heap, Pile, Player, State
-from tabletop.events import Audience, log_secret
-from tabletop.kernels import kernel
-from tabletop.rng import below, shuffle
-from tabletop.state import NO_SEAT
+from bang_env.state import PUBLIC, EventKind, Heap, Pile, Player, State
+from tabletop.core.events import Audience, log_secret
+from tabletop.core.rng import below, shuffle
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -76,7 +76,7 @@ def rebuild_deck(state: State) -> None:
     state.deck_rebuilt = True
     mark_held_over(state, True)
     shuffle(state.rng, state.deck.cards, state.deck.size)
-    note(state, Happening.SHUFFLE, NO_SEAT, NO_SEAT, state.deck.size)
+    note(state, EventKind.SHUFFLE, NO_SEAT, NO_SEAT, state.deck.size)
 
 
 @kernel
@@ -112,7 +112,7 @@ def draw(state: State, seat: int, count: int) -> int:
         insert(state.players[seat].hand, card)
         drawn += 1
     if drawn:
-        note(state, Happening.DRAW, seat, NO_SEAT, drawn)
+        note(state, EventKind.DRAW, seat, NO_SEAT, drawn)
     return card
 
 
@@ -192,7 +192,7 @@ def steal_from_hand(state: State, thief: int, victim: int) -> None:
             state.seen_by[hand.cards[index]] &= 1 << thief
     state.seen_by[card] |= 1 << victim
     insert(state.players[thief].hand, card)
-    log_secret(state.log, Audience.SEAT_AND_TARGET, Happening.TAKE, thief, victim, CARDS[card].kind, CARDS[card].face)
+    log_secret(state.log, Audience.SEAT_AND_TARGET, EventKind.TAKE, thief, victim, CARDS[card].kind, CARDS[card].face)
 
 
 @kernel
@@ -240,7 +240,7 @@ def take_from_table(player: Player, kind: int) -> int:
 def discard_from_table(state: State, seat: int, kind: int) -> None:
     card = take_from_table(state.players[seat], kind)
     discard(state, card)
-    note_card(state, Happening.DISCARD, seat, NO_SEAT, card)
+    note_card(state, EventKind.DISCARD, seat, NO_SEAT, card)
 
 
 @kernel

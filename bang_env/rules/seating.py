@@ -1,11 +1,11 @@
 """Who sits where: distance and reach."""
 
 from bang_env.cards import FACTS, NO_KIND, WEAPON_REACH, Kind
-from bang_env.characters import Character
 from bang_env.rules.piles import has_on_table
+from bang_env.rules.powers import TRAITS
 from bang_env.state import Player, State
-from tabletop.kernels import kernel
-from tabletop.state import seat_at
+from tabletop.core.state import seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -33,7 +33,7 @@ def is_living(player: Player) -> bool:
 
 @kernel
 def table_works(state: State, seat: int) -> bool:
-    return state.turn != state.seat_of[Character.GABRIEL] or seat == state.turn
+    return seat == state.turn or not TRAITS[state.players[state.turn].character].ignores_tables
 
 
 @kernel
@@ -46,8 +46,8 @@ def steps_between(state: State, seat: int, target: int) -> int:
 def distance(state: State, seat: int, target: int) -> int:
     looker, seen = state.players[seat], state.players[target]
     steps = steps_between(state, seat, target)
-    steps += (seen.character == Character.PAUL_REGRET) - (looker.character == Character.ROSE_DOOLAN) - looker.scopes
-    if looker.character != Character.GABRIEL:  # a player aims only in their own turn
+    steps += int(TRAITS[seen.character].farther) - int(TRAITS[looker.character].nearer) - looker.scopes
+    if not TRAITS[looker.character].ignores_tables:  # a player aims only in their own turn
         steps += seen.mustangs
     return max(steps, 1)
 
@@ -65,4 +65,4 @@ def in_range(state: State, seat: int, target: int, kind: int) -> bool:
 
 @kernel
 def has_no_bang_limit(player: Player) -> bool:
-    return player.character == Character.WILLY_THE_KID or has_on_table(player, Kind.VOLCANIC)
+    return bool(TRAITS[player.character].has_no_bang_limit) or has_on_table(player, Kind.VOLCANIC)

@@ -1,26 +1,29 @@
 """The stack of pending tasks, and the event log."""
 
 from bang_env.cards import CARDS, NO_KIND
-from bang_env.state import Happening, State, Step, Task
-from tabletop.events import NOTHING, log_public
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT
+from bang_env.state import EventKind, State, Step, Task
+from tabletop.core.events import NOTHING, log_public
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
 
 
 @kernel
-def push(state: State, step: Step, seat: int, other: int, kind: int, amount: int) -> None:
+def push(state: State, step: Step, seat: int, other: int, kind: int) -> Task:
+    """Give the new task, so that the caller can set the field that its step reads."""
     task = state.tasks[state.depth]
     task.step = step
     task.seat = seat
     task.other = other
     task.kind = kind
-    task.amount = amount
+    task.cards = task.damage = task.lucky_option = 0
+    task.keeps = task.is_lucky = False
     state.depth += 1
+    return task
 
 
 @kernel
 def push_step(state: State, step: Step, seat: int) -> None:
-    push(state, step, seat, NO_SEAT, NO_KIND, 0)
+    push(state, step, seat, NO_SEAT, NO_KIND)
 
 
 @kernel
@@ -34,10 +37,10 @@ def pop(state: State) -> None:
 
 
 @kernel
-def note(state: State, happening: Happening, seat: int, target: int, amount: int) -> None:
-    log_public(state.log, happening, seat, target, NOTHING, amount)
+def note(state: State, kind: EventKind, seat: int, target: int, amount: int) -> None:
+    log_public(state.log, kind, seat, target, NOTHING, amount)
 
 
 @kernel
-def note_card(state: State, happening: Happening, seat: int, target: int, card: int) -> None:
-    log_public(state.log, happening, seat, target, CARDS[card].kind, CARDS[card].face)
+def note_card(state: State, kind: EventKind, seat: int, target: int, card: int) -> None:
+    log_public(state.log, kind, seat, target, CARDS[card].kind, CARDS[card].face)

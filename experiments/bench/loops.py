@@ -8,14 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import agents
-from experiments.matches import match
-from tabletop.batch import Batch
-from tabletop.engine import deal_seeds
-from tabletop.game import Game
-from tabletop.rng import Rng
-from tabletop.ruleset import Ruleset
-from tabletop.threads import in_slices
-from tabletop.turn import Turn
+from experiments.evaluation.matches import match
+from tabletop.core.engine import deal_seeds
+from tabletop.core.rng import Rng
+from tabletop.core.ruleset import Ruleset
+from tabletop.jit.threads import in_slices
+from tabletop.play.turn import Turn
+from tabletop.sim.batch import Batch
+from tabletop.sim.game import Game
 
 Burst: TypeAlias = Callable[[], int | Callable[[], int]]
 """Gives the number of decisions that it made, or a function that counts them once the clock has stopped."""

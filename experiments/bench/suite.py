@@ -15,11 +15,11 @@ from pathlib import Path
 from agents.games import rules_of
 from experiments.bench import loops, peers
 from experiments.bench.loops import Burst
+from experiments.evaluation.summary import print_table
 from experiments.progress import progress_bar
-from experiments.reports import print_table
-from tabletop.checks import whole_number
-from tabletop.game import Game
-from tabletop.ruleset import Json, Ruleset
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import whole_number
+from tabletop.sim.game import Game
 
 SUBJECTS: dict[str, tuple[str, Json]] = {
     "BANG!": ("bang", {"players": 5}),

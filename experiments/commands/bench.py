@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from agents.extras import require
-from experiments.commands import AsJson
+from experiments.commands.flags import AsJson, whole_option
 
 app = typer.Typer()
 
 
 @app.command("bench")
 def bench_command(
-    rounds: Annotated[int, typer.Option(help="Interleaved runs of every measurement; the median is reported.")] = 21,
+    rounds: Annotated[int, whole_option(help="Interleaved runs of every measurement; the median is reported.")] = 21,
     seconds: Annotated[float, typer.Option(help="The length of each run.")] = 0.2,
     starts: Annotated[bool, typer.Option(help="Also time cold and warm starts, which takes minutes.")] = True,
     as_json: AsJson = False,

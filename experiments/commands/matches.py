@@ -6,9 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.games import rules_of
-from experiments import results
-from experiments.commands import (
+from experiments.commands.flags import (
     AGENT_HELP,
     WITH_GAME_OPTIONS,
     AsJson,
@@ -20,12 +18,13 @@ from experiments.commands import (
     Table,
     WorkerCount,
     options_of,
+    seat_agents,
 )
-from experiments.comparisons import compare
-from experiments.flags import seat_agents
-from experiments.matches import summarise_match
-from experiments.reports import empty_summary, match_report, print_comparison, print_match
-from tabletop.ruleset import Json
+from experiments.evaluation import results
+from experiments.evaluation.comparisons import compare
+from experiments.evaluation.matches import summarise_match
+from experiments.evaluation.summary import empty_summary, match_report, print_comparison, print_match
+from tabletop.core.ruleset import Json
 
 app = typer.Typer()
 
@@ -71,7 +70,7 @@ def compare_command(
     context: typer.Context,
     game: GameName,
     first: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    second: Annotated[str, typer.Argument(help="The agent to measure it against.")],
+    second: Annotated[str, typer.Argument(help="The agent to measure it against.", show_default=False)] = "",
     role: Annotated[
         str | None, typer.Option(help="A role or a seat's number. By default each role, or seat 0.")
     ] = None,
@@ -85,7 +84,8 @@ def compare_command(
     as_json: AsJson = False,
 ) -> None:
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
-    first, second, *context.args = _agents_first([first, second, *context.args], rules_of(game).options)
+    if not second:
+        raise ValueError(f"compare takes two agents, and was given 1: {first}")
     more: dict[str, Any] = {"workers": workers, "ray": ray, "progress": True, **options_of(context, game)}
     places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
     rows = compare(game, first, second, games=games, seed=seed, **places, **more)
@@ -93,21 +93,6 @@ def compare_command(
         print(json.dumps(rows.to_dicts(), indent=2))
     else:
         print_comparison(rows)
-
-
-def _agents_first(words: list[str], defaults: Json) -> list[str]:
-    """Typer does not know a game's flags, and takes them for the agents if they come before those."""
-    switches = {f"--{no}{name}" for name, value in defaults.items() if isinstance(value, bool) for no in ("", "no-")}
-    agents, flags, is_value = [], [], False
-    for word in words:
-        if is_value or word.startswith("--"):
-            flags.append(word)
-            is_value = not is_value and "=" not in word and word not in switches
-        else:
-            agents.append(word)
-    if len(agents) != 2:
-        raise ValueError(f"compare takes two agents, and was given {len(agents)}: {' '.join(words)}")
-    return agents + flags
 
 
 @app.command("merge")

@@ -1,6 +1,5 @@
-"""`renegade replay` and `play`."""
+"""`renegade replay`."""
 
-import signal
 import sys
 import warnings
 from pathlib import Path
@@ -8,25 +7,27 @@ from typing import Annotated
 
 import typer
 
-from agents.games import rules_of
-from experiments.commands import AGENT_HELP, WITH_GAME_OPTIONS, GameName, Seats, Table, options_of
-from experiments.flags import seat_agents
-from experiments.play import play
-from experiments.records import play_again, read_record
+from experiments.commands.flags import (
+    AGENT_HELP,
+    Seats,
+    seat_agents,
+    whole_option,
+)
+from experiments.evaluation.results import checked_destination
 from experiments.replay import write_replay
-from experiments.results import checked_destination
+from experiments.replay.load import play_again, read_record
 
 app = typer.Typer()
 
 
 @app.command(
     "replay",
-    epilog="With a record, --table and --seat name agents whose opinions to show. With results, they give the "
+    epilog="With a record, --table and --seat name agents whose probabilities and beliefs to show. With results, they give the "
     "agents that cannot be found by their names, such as bots.",
 )
 def replay_command(
     file: Annotated[Path, typer.Argument(help="A game record, or the Parquet results of a match.")],
-    game: Annotated[int | None, typer.Option(help="The game's number in its match. By default the first.")] = None,
+    game: Annotated[int | None, whole_option(help="The game's number in its match. By default the first.")] = None,
     out: Annotated[Path | None, typer.Option(help="The page to write. By default beside the file.")] = None,
     record: Annotated[Path | None, typer.Option(help="Also write this one game as a record.")] = None,
     table: Annotated[str | None, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")] = None,
@@ -57,21 +58,3 @@ def _holds_results(file: Path) -> bool:
         raise ValueError(f"There is no file {file}.")
     with file.open("rb") as opened:
         return opened.read(4) == b"PAR1"
-
-
-@app.command("play", **WITH_GAME_OPTIONS)
-def play_command(
-    context: typer.Context,
-    game: GameName,
-    place: Annotated[
-        str | None, typer.Option("--as", help="Your seat's number, or your role. By default the first free seat.")
-    ] = None,
-    table: Table = "heuristic",
-    seats: Seats = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the deal. By default a fresh one.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Where to save the game. By default GAME-TIME.jsonl.")] = None,
-) -> None:
-    """Take a seat yourself, in the terminal."""
-    # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    play(rules_of(game, **options_of(context, game)), place, table, seat_agents(seats), seed, record)

@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from experiments.commands import Games, Seed, WorkerCount
+from experiments.commands.flags import Games, Seed, WorkerCount
+from experiments.dev.soak import BrokenInvariant, soak
 from experiments.progress import progress_bar
-from experiments.soak import BrokenInvariant, soak
 
 app = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from experiments import studies
-from experiments.commands import AGENT_HELP, Ray, WorkerCount
+from experiments.commands.flags import AGENT_HELP, Ray, WorkerCount, whole_option
 from experiments.studies.folder import StudyFolder
 from experiments.studies.settings import load_study, study_name
 
@@ -22,7 +22,7 @@ def study_command(
     agents: Annotated[
         list[str] | None, typer.Option("--agent", help=f"Add one to the study's agents: {AGENT_HELP}. Can be repeated.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="In place of the settings' seed.")] = None,
+    seed: Annotated[int | None, whole_option(help="In place of the settings' seed.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
     print_settings: Annotated[bool, typer.Option("--print-settings", help="Print the study's TOML file.")] = False,

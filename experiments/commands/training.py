@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,14 +11,24 @@ import typer
 from agents.extras import require
 from agents.games import continued, rules_of
 from agents.names import place_named
-from experiments import exploits
-from experiments.commands import AGENT_HELP, WITH_GAME_OPTIONS, AsJson, GameName, Games, Seats, Seed, options_of
-from experiments.flags import seat_agents
-from experiments.reports import print_comparison
-from experiments.runs import RunFolder
-from experiments.selfplay.settings import Settings
+from experiments.commands.flags import (
+    AGENT_HELP,
+    WITH_GAME_OPTIONS,
+    AsJson,
+    GameName,
+    Games,
+    Seats,
+    Seed,
+    options_of,
+    seat_agents,
+    whole_option,
+)
+from experiments.evaluation.summary import print_comparison
+from experiments.selfplay import best_response as exploits
+from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import read_settings
-from tabletop.checks import known_keys, look_up, plain
+from experiments.training.runs import RunFolder
+from tabletop.inputs.checks import known_keys, look_up, number_in, plain
 
 app = typer.Typer()
 
@@ -44,12 +53,12 @@ def train_command(
     role: Role = None,
     table: Annotated[str | None, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")] = None,
     seats: Seats = None,
-    steps: Annotated[int | None, typer.Option(help="How many of the learner's decisions to train on.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the deals and all chance. 0 by default.")] = None,
+    steps: Annotated[int | None, whole_option(help="How many of the learner's decisions to train on.")] = None,
+    seed: Annotated[int | None, whole_option(help="Decides the deals and all randomness. 0 by default.")] = None,
     seeds: Annotated[str | None, typer.Option(help="A run for each seed: a count such as 3, or a list: 1,2,5.")] = None,
     reward: Annotated[str | None, typer.Option(help="win, or a shaping on top of it: survival.")] = None,
     encoder: Annotated[str | None, typer.Option(help="flat, history or oracle.")] = None,
-    checkpoints: Annotated[int | None, typer.Option(help="How many to keep and evaluate, evenly spaced.")] = None,
+    checkpoints: Annotated[int | None, whole_option(help="How many to keep and evaluate, evenly spaced.")] = None,
     device: Device = None,
     out: Out = None,
     resume: Annotated[Path | None, typer.Option(help="Go on with the self-play run in this folder.")] = None,
@@ -97,18 +106,21 @@ def _read_changes(entries: list[str] | None) -> dict[str, Any]:
         if not equals:
             raise ValueError(f"--set takes KEY=VALUE, not {entry!r}.")
         try:
-            changes[plain(key)] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+            changes[plain(key)] = json.loads(
+                text.lower() if text.lower() in ("true", "false") else text, parse_float=number_in
+            )
         except json.JSONDecodeError:
             changes[plain(key)] = text
-    return changes
+    return without_aliases(changes)
 
 
 def _layered(game: str, files: list[Path | None], flags: dict[str, Any], options: dict[str, Any]) -> Settings:
     """Settings from files, each on top of the one before, and from flags on top of all."""
     rules, values = rules_of(game), dict[str, Any]()
     for file in filter(None, files):
-        values |= read_settings(file)
+        given = read_settings(file)
         try:
+            values |= without_aliases(given)
             if Settings.read({"game": game} | values).rules().name != rules.name:
                 raise ValueError(f"These settings are for {values['game']}, not for {rules.name}.")
         except ValueError as error:
@@ -125,8 +137,10 @@ def _layered(game: str, files: list[Path | None], flags: dict[str, Any], options
 def _runs(seeds: str | None, first: int, folder: Path) -> dict[int, Path]:
     if seeds is None:
         return {first: folder}
-    numbers = [int(each) for each in re.findall(r"\d+", seeds)] if re.fullmatch(r"( *\d{1,10} *(,|$))+", seeds) else []
-    if not numbers or ("," not in seeds and not 1 <= numbers[0] <= _MOST_SEEDS):
+    numbers = [number_in(each) for each in seeds.strip().removesuffix(",").split(",")]
+    if any(not isinstance(each, int) or each < 0 for each in numbers) or (
+        "," not in seeds and not 1 <= numbers[0] <= _MOST_SEEDS
+    ):
         raise ValueError(f"--seeds takes a count from 1 to {_MOST_SEEDS}, or a list such as 1,2,5; not {seeds!r}.")
     return {seed: folder / f"seed-{seed}" for seed in (numbers if "," in seeds else range(first, first + numbers[0]))}
 
@@ -137,7 +151,7 @@ def _announce(policy: Path) -> None:
 
 def _train_sb3(game: str, values: dict[str, Any], seeds: str | None, folder: Path) -> None:
     require("train", "Training")
-    from experiments import train_sb3
+    from experiments.training import sb3 as train_sb3
 
     for seed, out in _runs(seeds, values.get("seed", 0), folder).items():
         settings = dataclasses.replace(train_sb3.Settings(game, **values), seed=seed)
@@ -182,7 +196,7 @@ def exploit_command(
     game: GameName,
     agent: Annotated[str, typer.Argument(help=f"The frozen agent: {AGENT_HELP}.")],
     role: Role = None,
-    steps: Annotated[int, typer.Option(help="How many of the learner's decisions to train on.")] = Settings.steps,
+    steps: Annotated[int, whole_option(help="How many of the learner's decisions to train on.")] = Settings.steps,
     games: Games = 10_000,
     seed: Seed = 0,
     changes: Changes = None,
@@ -191,10 +205,6 @@ def exploit_command(
     as_json: AsJson = False,
 ) -> None:
     """Train a fresh learner against a table of one agent. Its gain is a lower bound on what the agent gives away."""
-    if agent.startswith("--"):
-        raise ValueError(
-            f"Name the agent before the game's options, as in: renegade exploit {game} heuristic {agent} ..."
-        )
     options, settings = options_of(context, game), _given(device=device) | _read_changes(changes)
     out = out or _new_folder(rules_of(game).name, "exploit")
     more: dict[str, Any] = {"role": role, "steps": steps, "games": games, "seed": seed, "settings": settings}
@@ -212,6 +222,6 @@ def curves_command(
     out: Annotated[Path, typer.Option(help="The figure to write: a .png or a .pdf.")],
 ) -> None:
     """Plot each run's gain on the heuristic against its time."""
-    from experiments.learning_curves import plot_learning_curves
+    from experiments.training.curves import plot_learning_curves
 
     plot_learning_curves(runs, out)

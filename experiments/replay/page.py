@@ -8,14 +8,14 @@ from typing import Any
 
 import jinja2
 
-from agents.briefing import wording_of
-from experiments.replay.thoughts import thinkers, thoughts
-from experiments.results import PathLike, checked_destination
-from tabletop.board import Board
-from tabletop.files import replacing
-from tabletop.game import Game
-from tabletop.game_records import GameRecord
-from tabletop.ruleset import Json
+from agents.text.prompt import wording_of
+from experiments.evaluation.results import PathLike, checked_destination
+from experiments.replay.annotations import annotations, annotators
+from tabletop.core.board import Board
+from tabletop.core.ruleset import Json
+from tabletop.inputs.files import replacing
+from tabletop.play.game_records import GameRecord
+from tabletop.sim.game import Game
 
 
 def write_replay(
@@ -26,11 +26,11 @@ def write_replay(
     table, seats: agents whose opinions to show, in place of those of the agents that played.
     """
     path, wording = checked_destination(out), wording_of(record.rules)
-    agents, notes = thinkers(record, table, seats or {})
+    agents, notes = annotators(record, table, seats or {})
     for note in notes:
         warnings.warn(note, stacklevel=2)
     positions = list(record.positions())
-    data = _game_data(record, positions) | {"thoughts": thoughts(positions, agents)}
+    data = _game_data(record, positions) | {"thoughts": annotations(positions, agents)}
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     html = pages.get_template("page.html").render(

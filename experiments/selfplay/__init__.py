@@ -1,10 +1,12 @@
-"""Masked PPO with one network for every role, seat and table size. All but `settings` needs the `train` extra.
+"""Masked PPO with one network for every role, seat and table size. Training needs the `train` extra.
 
-settings  what a run does
-games     playing games with the present network, and what each decision turned out to be worth
-critic    the value estimate that also sees what is hidden
-learner   the losses and the updates
-transfer  starting from a trained policy
-optimiser Muon and Adam
-trainer   the loop, with its checkpoints and curves
+settings       what a run does
+trainer        the loop: collect a rollout, update, and now and then evaluate and save. Start here.
+rollouts       playing games with the present network, and computing advantages
+learner        the losses and the update
+critic         the privileged critic, which also sees what is hidden
+optimiser      Muon and Adam
+transfer       a warm start from a trained policy
+best_response  training against one frozen agent
+ablation       what each part of the recipe is worth
 """

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from experiments.comparisons import compare
-from experiments.reports import print_table
+from experiments.evaluation.comparisons import compare
+from experiments.evaluation.summary import print_table
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
 

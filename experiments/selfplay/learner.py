@@ -1,4 +1,4 @@
-"""The network in torch: its losses and its optimiser."""
+"""The PPO update, in torch: minibatches, the losses and the optimiser's steps."""
 
 import time
 from collections import defaultdict
@@ -10,11 +10,11 @@ import torch
 
 from agents.network.arithmetic import Floats
 from agents.network.layers import Backend, forward, role_logits
-from experiments.selfplay.critic import informed_value
-from experiments.selfplay.games import Experience
+from experiments.selfplay.critic import privileged_value
 from experiments.selfplay.optimiser import Optimiser
+from experiments.selfplay.rollouts import Rollout
 from experiments.selfplay.settings import Settings
-from experiments.torch_setup import usable_device
+from experiments.training.torch_setup import usable_device
 
 TORCH = Backend(
     lambda inputs, weight, bias: torch.addmm(bias, inputs.flatten(0, -2), weight).view(*inputs.shape[:-1], -1),
@@ -37,55 +37,57 @@ class Learner:
     def weights(self) -> dict[str, Floats]:
         return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self.parameters.items()}
 
-    def update(self, played: Experience, left: float, imitating: bool, rng: np.random.Generator) -> dict[str, float]:
-        """Learn from a batch, with the share `left` of the run to go. Give the mean of each figure."""
+    def update(
+        self, rollout: Rollout, progress_remaining: float, imitating: bool, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """Learn from a rollout, and give the mean of each metric. Both schedules are linear."""
         settings, self.pass_seconds = self.settings, 0.0
-        rate = settings.imitation_rate if imitating else settings.learning_rate * left
-        figures = defaultdict(list)
+        lr = settings.imitation_rate if imitating else settings.learning_rate * progress_remaining
+        ent_coef = settings.entropy * progress_remaining
+        history = defaultdict(list)
         for _ in range(settings.epochs):
-            order = rng.permutation(len(played.column))
+            order = rng.permutation(len(rollout.logit_index))
             for rows in np.array_split(order, max(len(order) // settings.minibatch, 1)):
                 minibatch = _each(
-                    played, lambda array, rows=rows: torch.from_numpy(array.take(rows, 0)).to(self.device)
+                    rollout, lambda array, rows=rows: torch.from_numpy(array.take(rows, 0)).to(self.device)
                 )
                 started = time.perf_counter()
-                loss, parts = self._loss(minibatch, settings.entropy * left, imitating)
+                loss, metrics = self._loss(minibatch, ent_coef, imitating)
                 torch.autograd.backward(loss)
                 self.pass_seconds += time.perf_counter() - started
-                self.optimiser.step(rate)
-                for name, part in parts.items():
-                    figures[name].append(part.detach())
-        return {name: float(torch.stack(parts).mean()) for name, parts in figures.items()}
+                self.optimiser.step(lr)
+                for name, metric in metrics.items():
+                    history[name].append(metric.detach())
+        return {name: float(torch.stack(values).mean()) for name, values in history.items()}
 
-    def _loss(self, batch: Experience, bonus: float, imitating: bool) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
+    def _loss(self, batch: Rollout, ent_coef: float, imitating: bool) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
         settings, outputs = self.settings, forward(self.parameters, batch.inputs, TORCH)
-        log_chances = (outputs.logits + (1 - batch.inputs.legal) * _ILLEGAL).log_softmax(1)
-        log_chance = log_chances.gather(1, batch.column[:, None])[:, 0]
-        parts = {"value": (outputs.value - batch.target).square().mean()}
-        loss = settings.value_weight * parts["value"]
+        log_probs = (outputs.logits + (1 - batch.inputs.legal) * _ILLEGAL).log_softmax(1)
+        log_prob = log_probs.gather(1, batch.logit_index[:, None])[:, 0]
+        value_loss = (outputs.value - batch.value_target).square().mean()
+        loss, metrics = settings.value_weight * value_loss, {"value": value_loss}
         if imitating:
-            parts["imitation"] = -log_chance.mean()
-            loss = loss + parts["imitation"]
+            imitation_loss = metrics["imitation"] = -log_prob.mean()
+            loss = loss + imitation_loss
         else:
-            ratio = log_chance.exp() / batch.chance
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            parts["policy"] = -torch.minimum(ratio * batch.advantage, clipped * batch.advantage).mean()
-            parts["entropy"] = -(log_chances.softmax(1) * log_chances).sum(1).mean()
-            parts["clipped"] = (ratio != clipped).float().mean()
-            loss = loss + parts["policy"] - bonus * parts["entropy"]
+            ratio = log_prob.exp() / batch.old_prob
+            clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+            policy_loss = -torch.minimum(ratio * batch.advantage, clipped_ratio * batch.advantage).mean()
+            entropy = -(log_probs.softmax(1) * log_probs).sum(1).mean()
+            loss = loss + policy_loss - ent_coef * entropy
+            metrics |= {"policy": policy_loss, "entropy": entropy, "clipped": (ratio != clipped_ratio).float().mean()}
         if settings.hidden_critic:
-            informed = informed_value(
-                self.parameters, outputs._replace(value=outputs.value.detach()), batch.secrets, TORCH
-            )
-            parts["critic"] = (informed - batch.target).square().mean()
-            loss = loss + settings.value_weight * parts["critic"]
+            detached = outputs._replace(value=outputs.value.detach())
+            privileged = privileged_value(self.parameters, detached, batch.secrets, TORCH)
+            critic_loss = metrics["critic"] = (privileged - batch.value_target).square().mean()
+            loss = loss + settings.value_weight * critic_loss
         if settings.role_weight:
             # Along the first axis, since torch's softmax is slow along a short last one.
             log_beliefs = role_logits(self.parameters, outputs, TORCH).permute(2, 0, 1).log_softmax(0)
             truth = batch.hidden_roles.permute(2, 0, 1)
-            parts["roles"] = -(log_beliefs * truth).sum() / truth.sum().clamp(min=1)
-            loss = loss + settings.role_weight * parts["roles"]
-        return loss, parts
+            role_loss = metrics["roles"] = -(log_beliefs * truth).sum() / truth.sum().clamp(min=1)
+            loss = loss + settings.role_weight * role_loss
+        return loss, metrics
 
     def restore(self, tensors: Mapping[str, Floats]) -> None:
         """Take up the weights and the optimiser's state from a checkpoint."""

@@ -1,6 +1,6 @@
 """Muon (Jordan and others, 2024) for the hidden layers' matrices, and Adam for the rest.
 
-Muon evens out the directions of each step, so that rare cards and characters are learned as fast as common ones.
+Muon orthogonalises each step, so that rare cards and characters are learned as fast as common ones.
 torch has one too, but it works in bfloat16, which most processors are very slow at.
 """
 
@@ -27,10 +27,10 @@ class Optimiser:
         self._adam = torch.optim.Adam(self._rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
+    def step(self, lr: float) -> None:
         """Follow the gradients, and clear them."""
         torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
-        self._adam.param_groups[0]["lr"] = rate
+        self._adam.param_groups[0]["lr"] = lr
         self._adam.step()
         for name, momentum in self._momenta.items():
             matrix = self._all[name]
@@ -38,7 +38,7 @@ class Optimiser:
                 momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
                 # The factor makes the step as large as Adam's, so that one rate serves both.
                 matrix.sub_(
-                    _evened(matrix.grad.lerp_(momentum, _MOMENTUM)), alpha=rate * 0.2 * max(matrix.shape) ** 0.5
+                    _orthogonalise(matrix.grad.lerp_(momentum, _MOMENTUM)), alpha=lr * 0.2 * max(matrix.shape) ** 0.5
                 )
         for parameter in self._all.values():
             parameter.grad = None
@@ -60,10 +60,10 @@ class Optimiser:
         self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
 
 
-def _evened(matrix: torch.Tensor) -> torch.Tensor:
+def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
     """The matrix with its singular values pushed towards 1, by Newton and Schulz's iteration."""
     if len(matrix) > matrix.shape[1]:
-        return _evened(matrix.T).T
+        return _orthogonalise(matrix.T).T
     first, third, fifth = _NEWTON_SCHULZ
     matrix = matrix / (torch.linalg.vector_norm(matrix) + 1e-12)
     for _ in range(_ROUNDS):

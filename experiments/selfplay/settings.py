@@ -5,34 +5,43 @@ import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from agents.games import rules_of
 from agents.names import make_agent, place_named
 from agents.network.layers import MESSAGE
-from experiments.settings_files import number
-from tabletop.checks import flag, known_keys, listed, look_up, plain, whole_number
-from tabletop.rewards import RewardChoice, Shaping
-from tabletop.ruleset import Ruleset
-from tabletop.state import MAX_SEATS
+from experiments.settings_files import checked_fields, number, real, whole
+from tabletop.core.ruleset import Ruleset
+from tabletop.core.state import MAX_SEATS
+from tabletop.inputs.checks import flag, known_keys, listed, look_up, plain, whole_number
+from tabletop.sim.rewards import RewardChoice, Shaping
 
 SELF, PAST = "self", "past"
 
-_WHOLE_NUMBERS = {
-    "steps": (1, 10**12),
-    "seed": (0, 2**32 - 1),
-    "imitation_steps": (0, 10**12),
-    "games_at_once": (1, 2**16),
-    "minibatch": (2, 2**20),
-    "epochs": (1, 100),
-    "seat_width": (MESSAGE, 2048),
-    "width": (1, 4096),
-    "checkpoints": (1, 10_000),
-    "evaluation_games": (0, 10**8),
-    "threads": (1, 1024),
+Share = Annotated[float, real(0, 1)]
+Weight = Annotated[float, real(0)]
+
+_ALIASES = {
+    "total_timesteps": "steps",
+    "num_envs": "games_at_once",
+    "minibatch_size": "minibatch",
+    "update_epochs": "epochs",
+    "lr": "learning_rate",
+    "ent_coef": "entropy",
+    "clip_coef": "clip",
+    "vf_coef": "value_weight",
+    "privileged_critic": "hidden_critic",
+    "warm_start": "start_from",
+    "snapshots": "checkpoints",
 }
-_SHARES = ("learning_rate", "imitation_rate", "entropy", "gae_lambda", "value_lambda", "clip")
-_LOSS_WEIGHTS = ("value_weight", "role_weight")
+
+
+def without_aliases(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings under their own keys, which are the ones that a run stores."""
+    own = {_ALIASES.get(plain(str(key)), key): value for key, value in given.items()}
+    if len(own) < len(given):
+        raise ValueError(f"One setting is given twice among {list(given)}.")
+    return own
 
 
 @dataclass(frozen=True)
@@ -45,46 +54,42 @@ class Settings:
     opponents: Mapping[str, float] = field(default_factory=lambda: {"heuristic": 0.85, SELF: 0.08, PAST: 0.07})
     encoder: str = "flat"  # or "oracle", as an upper bound
     reward: RewardChoice = "win"
-    steps: int = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
-    seed: int = 0
+    steps: Annotated[int, whole(1, 10**12)] = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
+    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
 
     start_from: str | None = None  # a policy's path, or a shipped one's name such as "bang"; by default random weights
-    imitation_steps: int = 600_000  # the first steps copy the heuristic; at most a fifth of the run
-    imitation_rate: float = 0.012  # their learning rate
-    hidden_critic: bool = True  # whether advantages come from a critic that also sees hidden roles and cards
-    role_weight: float = 0.5  # of the loss for predicting hidden roles
+    imitation_steps: Annotated[int, whole(0, 10**12)] = 600_000  # copy the heuristic; at most a fifth of the run
+    imitation_rate: Share = 0.012  # their learning rate
+    hidden_critic: Annotated[bool, flag] = True  # whether advantages come from the privileged critic
+    role_weight: Weight = 0.5  # of the loss for predicting hidden roles
 
-    games_at_once: int = 512  # in one batch
-    minibatch: int = 1024
-    epochs: int = 1
-    learning_rate: float = 3e-3  # falls to zero
-    entropy: float = 0.03  # falls to zero
-    gae_lambda: float = 0.7  # low, because one game's result says little about one move
-    value_lambda: float = 0.9  # higher for the value's targets, so that results reach early decisions soon
-    clip: float = 0.2
-    value_weight: float = 1.0
-    seat_width: int = 48
-    width: int = 144
+    games_at_once: Annotated[int, whole(1, 2**16)] = 512  # in one rollout
+    minibatch: Annotated[int, whole(2, 2**20)] = 1024
+    epochs: Annotated[int, whole(1, 100)] = 1
+    learning_rate: Share = 3e-3  # falls to zero
+    entropy: Share = 0.03  # its coefficient, which falls to zero
+    gae_lambda: Share = 0.7  # low, because one game's result says little about one move
+    value_lambda: Share = 0.9  # higher for the value's targets, so that results reach early decisions soon
+    clip: Share = 0.2
+    value_weight: Weight = 1.0
+    seat_width: Annotated[int, whole(MESSAGE, 2048)] = 48
+    width: Annotated[int, whole(1, 4096)] = 144
 
-    checkpoints: int = 10  # evenly spaced; each is evaluated, and becomes a past opponent
-    evaluation_games: int = 1000  # deals for each role; 0 for no evaluation
+    checkpoints: Annotated[int, whole(1, 10_000)] = 10  # snapshots, which are evaluated and become past opponents
+    evaluation_games: Annotated[int, whole(0, 10**8)] = 1000  # deals for each role; 0 for no evaluation
     device: str = "cpu"  # of the updates; games are always played on the processor
-    threads: int = 1  # torch's; so small a network gains little from more
+    threads: Annotated[int, whole(1, 1024)] = 1  # torch's; so small a network gains little from more
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
-        values = known_keys("setting", given, [each.name for each in dataclasses.fields(cls)])
+        values = known_keys("setting", without_aliases(given), [each.name for each in dataclasses.fields(cls)])
         if "game" not in values:
             raise ValueError("The settings name no game.")
         return cls(**values)
 
     def __post_init__(self) -> None:
         """Check everything now, and keep each value in its plain form."""
-        clean: dict[str, Any] = {
-            name: whole_number(name, getattr(self, name), *_WHOLE_NUMBERS[name]) for name in _WHOLE_NUMBERS
-        }
-        clean |= {name: number(name, getattr(self, name), 0, 1) for name in _SHARES}
-        clean |= {name: number(name, getattr(self, name), 0) for name in _LOSS_WEIGHTS}
+        clean = checked_fields(type(self), vars(self))
         options = known_keys("option", self.options, rules_of(self.game).options)
         rules = rules_of(self.game, **options)
         Shaping(rules, self.reward)
@@ -97,7 +102,6 @@ class Settings:
             "opponents": _shares(self.opponents, rules),
             "encoder": look_up("encoder for self-play", self.encoder, {"flat": "flat", "oracle": "oracle"}),
             "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
-            "hidden_critic": flag("hidden_critic", self.hidden_critic),
             "start_from": None if self.start_from is None else str(self.start_from),
             "device": str(self.device).strip().lower(),
         }

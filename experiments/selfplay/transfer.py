@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.names import parse_name
 from agents.network.arithmetic import Floats
-from agents.policy import POLICY_FILE, read_policy, seats_weights
+from agents.network.files import read_policy, seats_weights
 from agents.pretrained import FOLDER
 from experiments.selfplay.settings import Settings
 
@@ -37,8 +38,7 @@ def carry_over(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[st
 
 def _file_named(name: str) -> Path:
     shipped = {file.stem: file for file in sorted(FOLDER.glob("*.safetensors"))}
-    path = Path(name).expanduser()
-    path = shipped.get(name.strip().lower(), path / POLICY_FILE if path.is_dir() else path)
-    if not path.is_file():
+    path = shipped.get(name.strip().lower()) or parse_name(name, None).file
+    if path is None or not path.is_file():
         raise ValueError(f"start_from must be a policy's path or one of {', '.join(shipped)}, not {name!r}.")
     return path

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from experiments import results
+from experiments.evaluation import results
+from experiments.evaluation.parts import Tables
 from experiments.settings_files import read_settings, write_settings
-from experiments.studies.study import Tables
-from tabletop.checks import plain
-from tabletop.ruleset import Json, game_of
+from tabletop.core.ruleset import Json, game_of
+from tabletop.inputs.checks import plain
 
 
 class StudyFolder:

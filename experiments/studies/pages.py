@@ -10,8 +10,8 @@ import tomli_w
 from experiments.plots import save_figure
 from experiments.studies.folder import StudyFolder
 from experiments.studies.sections import Listing, Report, figure, interval
-from tabletop.files import replacing
-from tabletop.ruleset import Json
+from tabletop.core.ruleset import Json
+from tabletop.inputs.files import replacing
 
 _HEADINGS = {"value": "estimate", "first": "estimate", "second": "compared with", "p_holm": "p (Holm)"}
 

@@ -7,12 +7,12 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from tabletop.arena import NO_ACTION
-from tabletop.engine import Ints
-from tabletop.game_records import GameRecord
-from tabletop.kernels import kernel
-from tabletop.moves import Move
-from tabletop.records import Records
+from tabletop.core.engine import Ints
+from tabletop.core.moves import Move
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.arena import NO_ACTION
+from tabletop.play.game_records import GameRecord
 
 
 class Replay:
@@ -57,9 +57,9 @@ def labelled(column: str, names: list[str]) -> pl.Expr:
 
 
 @cache
-def _stepper(apply: Callable[[Any, int], None]) -> Callable[[Records, Ints, Ints], None]:
+def _stepper(apply: Callable[[Any, int], None]) -> Callable[[Structs, Ints, Ints], None]:
     @kernel
-    def step(states: Records, rows: Ints, actions: Ints) -> None:
+    def step(states: Structs, rows: Ints, actions: Ints) -> None:
         for index in range(len(rows)):
             apply(states[rows[index]], actions[index])
 

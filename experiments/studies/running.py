@@ -1,16 +1,24 @@
 """Running a study from its settings to its report."""
 
+import json
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from agents.games import continued, env_id_of
-from experiments.results import PathLike
+from experiments.evaluation.parts import Part, Tables, play_in_parts
+from experiments.evaluation.results import PathLike
+from experiments.progress import progress_bar
 from experiments.studies.folder import StudyFolder, read_study
-from experiments.studies.playing import describe, play
 from experiments.studies.settings import Given, load_study, module_of, study_name
+from experiments.studies.study import Match
 from experiments.workers import Workers
+from tabletop.core.fingerprints import digest
 
 
 def run_study(
@@ -41,7 +49,7 @@ def run_study(
     matches = study.matches(folder.path)
     if folder.is_from_first_release():
         matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
-    described = [describe(match) for match in matches]
+    described = [match.describe() for match in matches]
     tables, seconds = play(matches, folder.parts, pool, progress)
     rules = matches[0].plan.rules
     head: dict[str, Any] = {
@@ -53,6 +61,33 @@ def run_study(
     head |= {"quick": quick, "processor_seconds": seconds, "version": metadata.version("renegade-rl")}
     folder.write(tables, head)
     return redraw_study(folder.path)
+
+
+def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bool) -> tuple[Tables, float]:
+    """Give the study's tables, and the processor's seconds that their games took."""
+    numbers, parts = [], []
+    for number, (match, key) in enumerate(zip(matches, map(_key, matches), strict=True)):
+        for games in match.parts():
+            numbers.append(number)
+            parts.append(Part(match.play, games, waiting / f"{key}-{games.start}"))
+    labels = {name: [match.labels[name] for match in matches] for name in matches[0].labels}
+    kinds = {name: pl.Enum(list(dict.fromkeys(values))) for name, values in labels.items()}
+    pieces, total = defaultdict(list), 0.0
+    with progress_bar("Playing", len(parts), progress) as advance:
+        for (tables, seconds), number in zip(play_in_parts(parts, {}, workers), numbers, strict=True):
+            front = {name: pl.lit(labels[name][number], kind) for name, kind in kinds.items()}
+            front = {"match": pl.lit(number, pl.Int32), **front}
+            for name, piece in tables.items():
+                pieces[name].append(piece.with_columns(**front).select(*front, pl.exclude(front)))
+            total += seconds
+            advance(1)
+    return {name: pl.concat(frames, how="diagonal_relaxed") for name, frames in pieces.items()}, total
+
+
+def _key(match: Match) -> str:
+    """A study that the first release began keeps the names that it gave to its parts."""
+    released = match.plan.released_hashes() if match.plan.released_streams else {}
+    return digest(json.dumps(match.describe() | (released if all(released.values()) else {})).encode())
 
 
 def redraw_study(out: PathLike) -> Path:

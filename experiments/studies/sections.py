@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
 import polars as pl
 
 from experiments.plots import Plot
-from tabletop.ruleset import Json
+from tabletop.core.ruleset import Json
 
 Arguments = ParamSpec("Arguments")
 Form = Literal["share", "number", "whole"]

@@ -8,9 +8,9 @@ from importlib import resources
 from types import ModuleType
 from typing import Any
 
-from experiments.settings_files import read_settings
-from experiments.studies.study import Study, table
-from tabletop.checks import known_keys, look_up, plain
+from experiments.settings_files import read_settings, table
+from experiments.studies.study import Study
+from tabletop.inputs.checks import known_keys, look_up, plain
 
 NAMES = ("survival", "roles", "deduction", "negotiation", "ladder", "survival-reward")
 

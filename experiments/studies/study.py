@@ -1,8 +1,6 @@
 """What a study is: checked settings, and the labelled matches that follow from them."""
 
 import dataclasses
-import os
-import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,52 +10,18 @@ from typing import Annotated, Any, Self
 import polars as pl
 
 from agents.games import env_id_of, rules_of
-from agents.names import make_agent
-from experiments.plans import Plan
+from agents.names import make_agent, policy_hashes
+from experiments.evaluation.parts import ROWS, Tables
+from experiments.evaluation.plans import Plan
+from experiments.settings_files import Check, checked_fields, distinct, several, table, text, whole
 from experiments.studies.replays import Replay
 from experiments.workers import Workers
-from tabletop.checks import known_keys, listed, whole_number
-from tabletop.ruleset import Json, Ruleset, game_of
-from tabletop.state import MAX_SEATS
-
-Check = Callable[[str, Any], Any]
-"""Takes a setting's name and value, and gives the value in its plain form or raises a `ValueError`."""
-Tables = dict[str, pl.DataFrame]
+from tabletop.core.ruleset import Json, Ruleset, game_of
+from tabletop.core.state import MAX_SEATS
+from tabletop.inputs.checks import known_keys
 
 MOST_GAMES = 10**7  # in one match: a study holds its rows in memory
-
-
-def whole(low: int, high: int) -> Check:
-    return lambda what, value: whole_number(what, value, low, high)
-
-
-def text(what: str, value: object) -> str:
-    if not isinstance(value, str | os.PathLike) or not os.fspath(value).strip():
-        raise ValueError(f"{what} must be a name or a path in quotes, not {value!r}.")
-    return str(os.fspath(value))
-
-
-def several(check: Check, least: int = 1) -> Check:
-    def checked(what: str, value: object) -> list[Any]:
-        entries = [check(f"Each of {what}", entry) for entry in listed(what, value)]
-        if len(entries) < least:
-            raise ValueError(f"{what} needs at least {least}, and has {len(entries)}.")
-        return distinct(what, entries)
-
-    return checked
-
-
-def distinct(what: str, entries: list[Any]) -> list[Any]:
-    for entry in entries:
-        if entries.count(entry) > 1:
-            raise ValueError(f"{entry!r} is listed twice in {what}.")
-    return entries
-
-
-def table(what: str, value: object) -> Json:
-    if not isinstance(value, Mapping):
-        raise ValueError(f"{what} must be a table of names and values, not {value!r}.")
-    return dict(value)
+_PART, _SMALLEST_PART = 2048, 20  # games; a bot may take seconds for one
 
 
 def named_tables(what: str, value: object) -> dict[str, Json]:
@@ -91,6 +55,23 @@ class Match:
     without: Sequence[str] = ()  # columns to leave out, to save memory
     watch: Callable[[Replay], Tables] | None = None  # gives more tables, from a replay of its games
 
+    def describe(self) -> Json:
+        """All that decides its rows, as far as it can be written down."""
+        return {"labels": dict(self.labels), **self.plan.settings(), "policies": policy_hashes(self.plan.lineup)}
+
+    def parts(self) -> list[range]:
+        games = range(self.plan.games)
+        size = min(max(len(games) // 20, _SMALLEST_PART), _PART) if self.plan.has_bots() else _PART
+        return [games[start : start + size] for start in games[::size]]
+
+    def play(self, games: range) -> Tables:
+        if self.watch is None:
+            rows, more = self.plan.play(games), {}
+        else:
+            rows, records = self.plan.play_and_record(games)
+            more = self.watch(Replay(records))
+        return {ROWS: (rows if self.keep is None else rows.filter(self.keep)).drop(self.without)} | more
+
 
 @dataclass(frozen=True)
 class Study(ABC):
@@ -101,9 +82,7 @@ class Study(ABC):
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
-        hints = typing.get_type_hints(cls, include_extras=True)
-        values = known_keys("setting", given, [each.name for each in dataclasses.fields(cls)])
-        return cls(**{name: hints[name].__metadata__[0](name, value) for name, value in values.items()})
+        return cls(**checked_fields(cls, known_keys("setting", given, [each.name for each in dataclasses.fields(cls)])))
 
     def check(self, out: Path) -> None:
         """Raise now whatever error the settings would cause later."""

@@ -7,10 +7,10 @@ from million_env.rules.legal import list_legal
 from million_env.rules.planning import choose_role
 from million_env.rules.rounds import shuffle_loot, start_round
 from million_env.rules.split import decide_promise
-from million_env.state import Answer, Deal, Happening, Question, State
-from tabletop.kernels import kernel
-from tabletop.rng import below
-from tabletop.state import NO_SEAT, seat_at
+from million_env.state import Answer, Deal, EventKind, Question, State
+from tabletop.core.rng import below
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -45,11 +45,11 @@ def apply(state: State, action: int) -> None:
         case Verb.PEEK:
             talk.peek(state, seat, target)
         case Verb.OFFER:
-            talk.propose(state, Deal.OFFER, Happening.OFFER, seat, target, meaning.amount)
+            talk.propose(state, Deal.OFFER, EventKind.OFFER, seat, target, meaning.amount)
         case Verb.DEMAND:
-            talk.propose(state, Deal.DEMAND, Happening.DEMAND, seat, target, meaning.amount)
+            talk.propose(state, Deal.DEMAND, EventKind.DEMAND, seat, target, meaning.amount)
         case Verb.PROMISE:
-            talk.propose(state, Deal.PROMISE, Happening.PROMISE, seat, target, meaning.amount)
+            talk.propose(state, Deal.PROMISE, EventKind.PROMISE, seat, target, meaning.amount)
         case Verb.ACCEPT:
             talk.accept(state)
         case Verb.REJECT:

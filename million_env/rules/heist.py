@@ -14,23 +14,23 @@ from million_env.rules.table import (
     show_centre,
     this_round,
 )
-from million_env.state import NO_ANSWER, Answer, Happening, Question, State
-from tabletop.events import NOTHING, Audience, log_secret
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT, seat_at
+from million_env.state import NO_ANSWER, Answer, EventKind, Question, State
+from tabletop.core.events import NOTHING, Audience, log_secret
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
 def start_last_call(state: State) -> None:
     """Somebody is always in, because the talk stops at one."""
-    say(state, Happening.LAST_CALL, NO_SEAT)
+    say(state, EventKind.LAST_CALL, NO_SEAT)
     ask(state, first_in(state, 0), Question.LAST_CALL)
 
 
 @kernel
 def answer_last_call(state: State, seat: int, answer: Answer) -> None:
     state.players[seat].answer = answer
-    log_secret(state.log, Audience.SEAT, Happening.ANSWER, seat, NO_SEAT, NOTHING, answer)
+    log_secret(state.log, Audience.SEAT, EventKind.ANSWER, seat, NO_SEAT, NOTHING, answer)
     following = next_in(state, seat)
     if following != NO_SEAT:
         ask(state, following, Question.LAST_CALL)
@@ -72,7 +72,7 @@ def start_heist(state: State) -> None:
     snitch = sole_stayer(state, Role.SNITCH)
     if snitch != NO_SEAT:
         part_of(state, snitch).shown = True
-        say(state, Happening.SNITCH, snitch)
+        say(state, EventKind.SNITCH, snitch)
         for role in range(state.rulings.roles):
             if can_be_named(state, role):
                 ask(state, snitch, Question.NAME)
@@ -84,7 +84,7 @@ def start_heist(state: State) -> None:
 def snitch_names(state: State, seat: int, role: int) -> None:
     """NO_ROLE is a pass."""
     this_round(state).named = role
-    note_role(state, Happening.PASS if role == NO_ROLE else Happening.NAME, seat, role, NOTHING)
+    note_role(state, EventKind.PASS if role == NO_ROLE else EventKind.NAME, seat, role, NOTHING)
     finish_heist(state)
 
 
@@ -120,11 +120,11 @@ def show_role(state: State, seat: int) -> None:
 def survive(state: State, seat: int) -> None:
     part = part_of(state, seat)
     part.survived = True
-    note_role(state, Happening.SURVIVE, seat, part.role, state.players[seat].ante)
+    note_role(state, EventKind.SURVIVE, seat, part.role, state.players[seat].ante)
     refund(state, seat)
     if part.role == Role.BRUTE:
         state.players[seat].threats += 1
-        say(state, Happening.THREAT, seat)
+        say(state, EventKind.THREAT, seat)
 
 
 @kernel
@@ -132,6 +132,6 @@ def knock_out(state: State, seat: int) -> None:
     player, part = state.players[seat], part_of(state, seat)
     if part.role == Role.BRUTE and (this_round(state).named != Role.BRUTE or state.rulings.official):
         refund(state, seat)
-    note_role(state, Happening.KNOCKED_OUT, seat, part.role, player.ante)
+    note_role(state, EventKind.KNOCKED_OUT, seat, part.role, player.ante)
     part.loss += player.ante
     player.ante = 0

@@ -5,8 +5,8 @@ from million_env.cards import MAX_PRICE
 from million_env.rules.heist import can_be_named
 from million_env.rules.table import has_peeked, part_of
 from million_env.state import Question, State
-from tabletop.kernels import kernel
-from tabletop.state import allow, seat_at
+from tabletop.core.state import allow, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel

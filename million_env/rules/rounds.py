@@ -1,10 +1,10 @@
 """The loot deck, the start of a round, and the end of the game."""
 
 from million_env.rules.table import ask, note, note_role
-from million_env.state import Happening, Loot, Outcome, Question, State
-from tabletop.kernels import kernel
-from tabletop.rng import below
-from tabletop.state import NO_SEAT, seat_at
+from million_env.state import EventKind, Loot, Outcome, Question, State
+from tabletop.core.rng import below
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -32,9 +32,9 @@ def start_round(state: State) -> None:
     state.roles_asked = state.all_passed = False
     state.players_in = state.seats
     card = loot_card(state)
-    note(state, Happening.ROUND, state.leader, NO_SEAT, state.round)
-    note_role(state, Happening.LOOT, NO_SEAT, card.symbol, card.amount)
-    note(state, Happening.ANTE, NO_SEAT, NO_SEAT, card.ante)
+    note(state, EventKind.ROUND, state.leader, NO_SEAT, state.round)
+    note_role(state, EventKind.LOOT, NO_SEAT, card.symbol, card.amount)
+    note(state, EventKind.ANTE, NO_SEAT, NO_SEAT, card.ante)
     ask(state, state.leader, Question.CHOOSE)
 
 

@@ -3,9 +3,9 @@
 from million_env.cards import CROOK_THEFT, DRIVER_FEE, LONE_SNITCH_FINE, MASTERMIND_BONUS, SYMBOL_BONUS, Role
 from million_env.rules.rounds import end_round, loot_card
 from million_env.rules.table import ask, charge, is_unsettled_promise, note, part_of, pay_for_deal
-from million_env.state import Happening, Proposal, Question, State, Status
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT, seat_at
+from million_env.state import EventKind, Proposal, Question, State, Status
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 NO_PROMISE = -1
 
@@ -60,7 +60,7 @@ def is_fined(state: State) -> bool:
 @kernel
 def fine_lone_snitch(state: State) -> None:
     snitch = survivor(state, Role.SNITCH)
-    note(state, Happening.FINE, snitch, NO_SEAT, lose(state, snitch, LONE_SNITCH_FINE))
+    note(state, EventKind.FINE, snitch, NO_SEAT, lose(state, snitch, LONE_SNITCH_FINE))
 
 
 @kernel
@@ -68,7 +68,7 @@ def mastermind_bonus(state: State) -> int:
     mastermind = survivor(state, Role.MASTERMIND)
     if mastermind == NO_SEAT:
         return 0
-    note(state, Happening.MASTERMIND, mastermind, NO_SEAT, MASTERMIND_BONUS)
+    note(state, EventKind.MASTERMIND, mastermind, NO_SEAT, MASTERMIND_BONUS)
     return MASTERMIND_BONUS
 
 
@@ -79,7 +79,7 @@ def share_equally(state: State, loot: int) -> None:
         seat = seat_at(state, state.leader, place)
         if part_of(state, seat).survived:
             gain(state, seat, share)
-            note(state, Happening.SHARE, seat, NO_SEAT, share)
+            note(state, EventKind.SHARE, seat, NO_SEAT, share)
 
 
 @kernel
@@ -92,7 +92,7 @@ def driver_collects(state: State) -> None:
         if seat != driver and part_of(state, seat).survived:
             fee = lose(state, seat, DRIVER_FEE)
             gain(state, driver, fee)
-            note(state, Happening.FEE, seat, driver, fee)
+            note(state, EventKind.FEE, seat, driver, fee)
 
 
 @kernel
@@ -101,7 +101,7 @@ def crook_steals(state: State) -> None:
     if crook != NO_SEAT and brute != NO_SEAT:
         stolen = lose(state, brute, CROOK_THEFT)
         gain(state, crook, stolen)
-        note(state, Happening.THEFT, crook, brute, stolen)
+        note(state, EventKind.THEFT, crook, brute, stolen)
 
 
 @kernel
@@ -109,7 +109,7 @@ def symbol_pays(state: State) -> None:
     seat = survivor(state, loot_card(state).symbol)
     if seat != NO_SEAT:
         gain(state, seat, SYMBOL_BONUS)
-        note(state, Happening.SYMBOL, seat, NO_SEAT, SYMBOL_BONUS)
+        note(state, EventKind.SYMBOL, seat, NO_SEAT, SYMBOL_BONUS)
 
 
 @kernel
@@ -128,7 +128,7 @@ def settle_promises(state: State) -> None:
         promise = state.proposals[next_promise(state)]
         if not part_of(state, promise.seat).survived or is_fined(state):
             promise.status = Status.LAPSED
-            note(state, Happening.LAPSE, promise.seat, promise.target, promise.amount)
+            note(state, EventKind.LAPSE, promise.seat, promise.target, promise.amount)
         elif state.rulings.binding:
             keep_promise(state, promise)
         else:
@@ -145,7 +145,7 @@ def decide_promise(state: State, keeps: bool) -> None:
     else:
         promise.status = Status.BROKEN
         state.players[promise.seat].promises_broken += 1
-        note(state, Happening.BREAK, promise.seat, promise.target, promise.amount)
+        note(state, EventKind.BREAK, promise.seat, promise.target, promise.amount)
     settle_promises(state)
 
 
@@ -154,4 +154,4 @@ def keep_promise(state: State, promise: Proposal) -> None:
     promise.status = Status.KEPT
     state.players[promise.seat].promises_kept += 1
     paid = pay_for_deal(state, promise.seat, promise.target, promise.amount)
-    note(state, Happening.KEEP, promise.seat, promise.target, paid)
+    note(state, EventKind.KEEP, promise.seat, promise.target, paid)

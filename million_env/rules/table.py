@@ -1,9 +1,9 @@
 """Who is in, who knows what, moving money, and the event log."""
 
-from million_env.state import Deal, Happening, Part, Proposal, Question, Round, State, Status
-from tabletop.events import NOTHING, log_public
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT, place_of, seat_at
+from million_env.state import Deal, EventKind, Part, Proposal, Question, Round, State, Status
+from tabletop.core.events import NOTHING, log_public
+from tabletop.core.state import NO_SEAT, place_of, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -92,7 +92,7 @@ def refund(state: State, seat: int) -> None:
 
 @kernel
 def leave(state: State, seat: int) -> None:
-    note(state, Happening.LEAVE, seat, NO_SEAT, state.players[seat].ante)
+    note(state, EventKind.LEAVE, seat, NO_SEAT, state.players[seat].ante)
     refund(state, seat)
     part_of(state, seat).is_in = False
     state.players[seat].leaves += 1
@@ -109,19 +109,19 @@ def show_centre(state: State) -> None:
     for role in range(state.rulings.roles):
         round_.centre[role] -= int(role == round_.set_aside)
         if round_.centre[role]:
-            note_role(state, Happening.CENTRE, NO_SEAT, role, round_.centre[role])
+            note_role(state, EventKind.CENTRE, NO_SEAT, role, round_.centre[role])
 
 
 @kernel
-def say(state: State, kind: Happening, seat: int) -> None:
+def say(state: State, kind: EventKind, seat: int) -> None:
     log_public(state.log, kind, seat, NO_SEAT, NOTHING, NOTHING)
 
 
 @kernel
-def note(state: State, kind: Happening, seat: int, target: int, amount: int) -> None:
+def note(state: State, kind: EventKind, seat: int, target: int, amount: int) -> None:
     log_public(state.log, kind, seat, target, NOTHING, amount)
 
 
 @kernel
-def note_role(state: State, kind: Happening, seat: int, role: int, amount: int) -> None:
+def note_role(state: State, kind: EventKind, seat: int, role: int, amount: int) -> None:
     log_public(state.log, kind, seat, NO_SEAT, role, amount)

@@ -13,10 +13,10 @@ from million_env.rules.table import (
     pay_for_deal,
     say,
 )
-from million_env.state import Deal, Happening, Question, State, Status
-from tabletop.events import NOTHING, Audience, log_secret
-from tabletop.kernels import kernel
-from tabletop.state import NO_SEAT, seat_at
+from million_env.state import Deal, EventKind, Question, State, Status
+from tabletop.core.events import NOTHING, Audience, log_secret
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 
 @kernel
@@ -34,20 +34,20 @@ def next_lap(state: State) -> None:
 
 @kernel
 def chair_passes(state: State) -> None:
-    say(state, Happening.PASS, state.leader)
+    say(state, EventKind.PASS, state.leader)
     start_turns(state)
 
 
 @kernel
 def force_end(state: State) -> None:
-    say(state, Happening.FORCE_END, state.leader)
+    say(state, EventKind.FORCE_END, state.leader)
     start_last_call(state)
 
 
 @kernel
 def ask_roles(state: State) -> None:
     state.roles_asked = True
-    say(state, Happening.ASK_ROLES, state.leader)
+    say(state, EventKind.ASK_ROLES, state.leader)
     ask_next_claim(state, state.leader)
 
 
@@ -64,7 +64,7 @@ def claim(state: State, seat: int, role: int) -> None:
     part = part_of(state, seat)
     part.claim = role
     part.claims[role] += 1
-    note_role(state, Happening.CLAIM, seat, role, NOTHING)
+    note_role(state, EventKind.CLAIM, seat, role, NOTHING)
     if state.question == Question.TURN:
         end_turn(state, seat)
     elif seat == state.leader:
@@ -98,7 +98,7 @@ def next_turn(state: State, seat: int) -> None:
 
 @kernel
 def pass_turn(state: State, seat: int) -> None:
-    say(state, Happening.PASS, seat)
+    say(state, EventKind.PASS, seat)
     next_turn(state, seat)
 
 
@@ -113,11 +113,11 @@ def peek(state: State, seat: int, target: int) -> None:
     """The turn goes on."""
     state.players[seat].threats -= 1
     part_of(state, seat).peeked |= 1 << target
-    log_secret(state.log, Audience.SEAT, Happening.PEEK, seat, target, part_of(state, target).role, NOTHING)
+    log_secret(state.log, Audience.SEAT, EventKind.PEEK, seat, target, part_of(state, target).role, NOTHING)
 
 
 @kernel
-def propose(state: State, kind: Deal, words: Happening, seat: int, target: int, amount: int) -> None:
+def propose(state: State, kind: Deal, words: EventKind, seat: int, target: int, amount: int) -> None:
     state.proposal_count += 1
     proposal = latest_proposal(state)
     proposal.kind = kind
@@ -134,7 +134,7 @@ def reject(state: State) -> None:
     proposal = latest_proposal(state)
     proposal.status = Status.REJECTED
     state.players[proposal.target].rejected += 1
-    note(state, Happening.REJECT, proposal.target, proposal.seat, NOTHING)
+    note(state, EventKind.REJECT, proposal.target, proposal.seat, NOTHING)
     end_turn(state, proposal.seat)
 
 
@@ -143,7 +143,7 @@ def accept(state: State) -> None:
     proposal = latest_proposal(state)
     proposal.status = Status.ACCEPTED
     state.players[proposal.target].accepted += 1
-    note(state, Happening.ACCEPT, proposal.target, proposal.seat, NOTHING)
+    note(state, EventKind.ACCEPT, proposal.target, proposal.seat, NOTHING)
     if proposal.kind == Deal.DEMAND:
         payer, leaver = proposal.target, proposal.seat
     else:

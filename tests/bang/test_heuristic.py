@@ -5,7 +5,7 @@ import agents
 import bang_env
 import experiments
 from agents.heuristics.bang.beliefs import infer_roles
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from tests.bang.test_positions import position
 from tests.cases import play
 
@@ -45,9 +45,9 @@ def test_the_styles_play_as_they_are_named():
 
 def test_beliefs_follow_behaviour_and_the_count_of_roles():
     def beliefs(game):
-        mind = Mind.array()[0]
-        infer_roles(game.states[0], 0, Weights.array()[0], mind)
-        return [mind.of[seat].outlaw for seat in range(1, 5)]
+        scratch = Scratch.array()[0]
+        infer_roles(game.states[0], 0, Weights.array()[0], scratch)
+        return [scratch.of[seat].outlaw for seat in range(1, 5)]
 
     game = five({}, {"hand": ["bang"]}, turn=1)
     assert beliefs(game) == pytest.approx([0.5] * 4)

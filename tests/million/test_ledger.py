@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import million_env
-from million_env.render import sentence
+from million_env.display.render import sentence
 from tests.million.scenes import column, question
 from tests.million.test_contract import VARIANTS
 

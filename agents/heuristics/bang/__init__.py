@@ -9,7 +9,7 @@ scores    the score of any action
 """
 
 from agents.heuristics.bang.scores import choose
-from agents.heuristics.bang.weights import STYLES, Mind, Weights
-from tabletop.lineup import Heuristics
+from agents.heuristics.bang.weights import STYLES, Scratch, Weights
+from tabletop.play.lineup import Heuristics
 
-HEURISTICS = Heuristics(choose, Weights, Mind, STYLES)
+HEURISTICS = Heuristics(choose, Weights, Scratch, STYLES)

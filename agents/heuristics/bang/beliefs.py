@@ -2,12 +2,12 @@
 
 import math
 
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from bang_env.characters import ROLE_COUNTS, Role
 from bang_env.rules.seating import is_living
 from bang_env.state import State
-from tabletop.kernels import constant, kernel
-from tabletop.state import MAX_SEATS
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import constant, kernel
 
 _DEALT = constant([ROLE_COUNTS.get(players, (0, 0, 0, 0)) for players in range(MAX_SEATS + 1)])
 _MOST_EVIDENCE = 5.0  # acts; beyond this a mind could never be changed
@@ -21,36 +21,36 @@ def role_is_known(state: State, me: int, seat: int) -> bool:
 
 
 @kernel
-def infer_roles(state: State, me: int, weights: Weights, mind: Mind) -> None:
-    count_the_living(state, mind)
+def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> None:
+    count_the_living(state, scratch)
     for seat in range(state.seats):
-        mind.of[seat].outlaw_look = outlaw_look(state, seat)
+        scratch.of[seat].outlaw_look = outlaw_look(state, seat)
     for seat in range(state.seats):
-        opinion = mind.of[seat]
+        opinion = scratch.of[seat]
         if role_is_known(state, me, seat):
             role = state.players[seat].role
             opinion.deputy = 1.0 if role == Role.DEPUTY else 0.0
             opinion.outlaw = 1.0 if role == Role.OUTLAW else 0.0
             opinion.renegade = 1.0 if role == Role.RENEGADE else 0.0
         else:
-            weigh_acts(state, seat, weights, mind)
-    fit_to_counts(state, me, mind)
+            weigh_acts(state, seat, weights, scratch)
+    fit_to_counts(state, me, scratch)
 
 
 @kernel
-def count_the_living(state: State, mind: Mind) -> None:
+def count_the_living(state: State, scratch: Scratch) -> None:
     """The roles that were dealt, less those shown by the eliminated."""
-    mind.deputies = _DEALT[state.seats, Role.DEPUTY]
-    mind.outlaws = _DEALT[state.seats, Role.OUTLAW]
-    mind.renegades = _DEALT[state.seats, Role.RENEGADE]
-    mind.walkers = 0
+    scratch.deputies = _DEALT[state.seats, Role.DEPUTY]
+    scratch.outlaws = _DEALT[state.seats, Role.OUTLAW]
+    scratch.renegades = _DEALT[state.seats, Role.RENEGADE]
+    scratch.walkers = 0
     for seat in range(state.seats):
         player = state.players[seat]
         if not is_living(player):
-            mind.deputies -= player.role == Role.DEPUTY
-            mind.outlaws -= player.role == Role.OUTLAW
-            mind.renegades -= player.role == Role.RENEGADE
-            mind.walkers += player.in_play
+            scratch.deputies -= player.role == Role.DEPUTY
+            scratch.outlaws -= player.role == Role.OUTLAW
+            scratch.renegades -= player.role == Role.RENEGADE
+            scratch.walkers += player.in_play
 
 
 @kernel
@@ -64,16 +64,16 @@ def outlaw_look(state: State, seat: int) -> float:
 
 
 @kernel
-def weigh_acts(state: State, seat: int, weights: Weights, mind: Mind) -> None:
+def weigh_acts(state: State, seat: int, weights: Weights, scratch: Scratch) -> None:
     """Set each role's likelihood, relative to the Renegade's, who may do anything."""
     player = state.players[seat]
     for_law = against_law = 0.0
     for target in range(state.seats):
-        lean = (player.harmed[target] - player.helped[target]) * mind.of[target].outlaw_look
+        lean = (player.harmed[target] - player.helped[target]) * scratch.of[target].outlaw_look
         for_law += max(lean, 0.0)
         against_law += max(-lean, 0.0)
     scale = weights.evidence * _MOST_EVIDENCE / max(for_law + against_law, _MOST_EVIDENCE)
-    opinion = mind.of[seat]
+    opinion = scratch.of[seat]
     opinion.outlaw = math.exp(
         scale * (against_law * weights.outlaw_if_against_law + for_law * weights.outlaw_if_for_law)
     )
@@ -84,23 +84,23 @@ def weigh_acts(state: State, seat: int, weights: Weights, mind: Mind) -> None:
 
 
 @kernel
-def fit_to_counts(state: State, me: int, mind: Mind) -> None:
+def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
     """Scale likelihoods until each seat has one role and each role its number of seats (Sinkhorn's method)."""
-    mine = mind.of[me]
+    mine = scratch.of[me]
     own = 1.0 if is_living(state.players[me]) else 0.0
     for _ in range(_FITTING_ROUNDS):
         deputies = outlaws = renegades = _TINY
         for seat in range(state.seats):
             if not role_is_known(state, me, seat):
-                deputies += mind.of[seat].deputy
-                outlaws += mind.of[seat].outlaw
-                renegades += mind.of[seat].renegade
-        deputies = (mind.deputies - own * mine.deputy) / deputies
-        outlaws = (mind.outlaws - own * mine.outlaw) / outlaws
-        renegades = (mind.renegades - own * mine.renegade) / renegades
+                deputies += scratch.of[seat].deputy
+                outlaws += scratch.of[seat].outlaw
+                renegades += scratch.of[seat].renegade
+        deputies = (scratch.deputies - own * mine.deputy) / deputies
+        outlaws = (scratch.outlaws - own * mine.outlaw) / outlaws
+        renegades = (scratch.renegades - own * mine.renegade) / renegades
         for seat in range(state.seats):
             if not role_is_known(state, me, seat):
-                opinion = mind.of[seat]
+                opinion = scratch.of[seat]
                 share = 1.0 / (opinion.deputy * deputies + opinion.outlaw * outlaws + opinion.renegade * renegades)
                 opinion.deputy *= deputies * share
                 opinion.outlaw *= outlaws * share

@@ -4,21 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.heuristics.bang.beliefs import infer_roles
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from bang_env.characters import Role
 from bang_env.state import State
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 
 @kernel
-def read_roles(state: State, weights: Weights, mind: Mind, chances: NDArray[np.float64]) -> None:
+def read_roles(state: State, weights: Weights, scratch: Scratch, probs: NDArray[np.float64]) -> None:
     """Fill the zeroed `chances[seat, role]` as the mover sees them."""
-    infer_roles(state, state.mover, weights, mind)
+    infer_roles(state, state.mover, weights, scratch)
     for seat in range(state.seats):
-        chances[seat, Role.SHERIFF] = 1.0 if seat == state.sheriff else 0.0
-        chances[seat, Role.DEPUTY] = mind.of[seat].deputy
-        chances[seat, Role.OUTLAW] = mind.of[seat].outlaw
-        chances[seat, Role.RENEGADE] = mind.of[seat].renegade
+        probs[seat, Role.SHERIFF] = 1.0 if seat == state.sheriff else 0.0
+        probs[seat, Role.DEPUTY] = scratch.of[seat].deputy
+        probs[seat, Role.OUTLAW] = scratch.of[seat].outlaw
+        probs[seat, Role.RENEGADE] = scratch.of[seat].renegade
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from agents.heuristics.bang.attacks import duel_value, shot_value, volley_value, weapon_value
 from agents.heuristics.bang.stance import kill_loses_the_game, size_up
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from agents.heuristics.bang.worth import (
     NOT_WORTH_IT,
     best_taking,
@@ -18,12 +18,12 @@ from bang_env.characters import Character, Role
 from bang_env.rules.effects import beer_heals
 from bang_env.rules.legal import counts_as_dodge, grey_dodges
 from bang_env.rules.piles import from_top, has_cards
+from bang_env.rules.powers import CARDS_DRAWN
 from bang_env.rules.tasks import top
-from bang_env.rules.turn import CARDS_DRAWN
 from bang_env.state import State, Step, Task
-from tabletop.kernels import kernel
-from tabletop.rng import Rng, uniform
-from tabletop.state import seat_at
+from tabletop.core.rng import Rng, uniform
+from tabletop.core.state import seat_at
+from tabletop.jit.kernels import kernel
 
 # Plays that are worth making come in this order: win, see new cards, equip, clear defences, then attack.
 _WINNING = 600.0
@@ -33,50 +33,52 @@ _TIE_BREAK = 1e-6
 
 
 @kernel
-def choose(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     task = top(state)
     step = task.step
     if step == Step.PLAY or step == Step.TAKE or step == Step.DUEL or step == Step.JESSE_JONES or step == Step.AXEL:
-        size_up(state, state.mover, weights, mind)
+        size_up(state, state.mover, weights, scratch)
     best, best_score = 0, 0.0
     for index in range(state.legal_count):
         action = state.legal[index]
-        value = score(state, task, MEANINGS[action], weights, mind) + _TIE_BREAK * uniform(rng)
+        value = score(state, task, MEANINGS[action], weights, scratch) + _TIE_BREAK * uniform(rng)
         if index == 0 or value > best_score:
             best, best_score = action, value
     return best
 
 
 @kernel
-def score(state: State, task: Task, meaning: Meaning, weights: Weights, mind: Mind) -> float:
+def score(state: State, task: Task, meaning: Meaning, weights: Weights, scratch: Scratch) -> float:
     me = state.mover
     target = me if meaning.place == NO_PLACE else seat_at(state, me, meaning.place)
     match meaning.verb:
         case Verb.PLAY | Verb.USE if task.step == Step.PLAY:
-            return play_score(state, me, meaning.kind, target, meaning.verb == Verb.USE, weights, mind)
+            return play_score(state, me, meaning.kind, target, meaning.verb == Verb.USE, weights, scratch)
         case Verb.PLAY | Verb.USE:
-            return answer_score(state, task, meaning.kind, weights, mind)
+            return answer_score(state, task, meaning.kind, weights, scratch)
         case Verb.DISCARD:
             return -worth_of_held(state, me, meaning.kind, weights)
         case Verb.PICK:
             return worth_of_another(state, me, meaning.kind, weights)
         case Verb.TAKE:
-            return taking_value(state, me, task.other, meaning.kind, task.amount == 1, weights, mind)
+            return taking_value(state, me, task.other, meaning.kind, task.keeps, weights, scratch)
         case Verb.CHOOSE if task.step == Step.KIT_CARLSON:
             return -worth_of_another(state, me, CARDS[from_top(state.deck, meaning.option)].kind, weights)
         case Verb.CHOOSE:
-            return 1.0 if meaning.option == task.amount else 0.0  # Lucky Duke's good card
+            return 1.0 if meaning.option == task.lucky_option else 0.0
         case Verb.POWER:
-            return power_score(state, task, target, weights, mind)
+            return power_score(state, task, target, weights, scratch)
     return 0.0
 
 
 @kernel
-def play_score(state: State, me: int, kind: int, target: int, from_table: bool, weights: Weights, mind: Mind) -> float:
+def play_score(
+    state: State, me: int, kind: int, target: int, from_table: bool, weights: Weights, scratch: Scratch
+) -> float:
     player = state.players[me]
     if FACTS[kind].colour == Colour.GREY and not from_table:
         return _EQUIPPING
-    stage, value = effect_value(state, me, Kind.BANG if kind == Kind.MISSED else kind, target, weights, mind)
+    stage, value = effect_value(state, me, Kind.BANG if kind == Kind.MISSED else kind, target, weights, scratch)
     surplus = player.hand.size > player.life and not from_table  # it might be discarded anyway
     if FACTS[kind].cost:
         value -= cheapest_card(state, me, kind, weights) * (0.5 if surplus else 1.0)
@@ -93,7 +95,9 @@ def play_score(state: State, me: int, kind: int, target: int, from_table: bool, 
 
 
 @kernel
-def effect_value(state: State, me: int, kind: int, target: int, weights: Weights, mind: Mind) -> tuple[float, float]:
+def effect_value(
+    state: State, me: int, kind: int, target: int, weights: Weights, scratch: Scratch
+) -> tuple[float, float]:
     """When in the turn a card is best played, and what it gains."""
     player, facts = state.players[me], FACTS[kind]
     match facts.effect:
@@ -102,54 +106,54 @@ def effect_value(state: State, me: int, kind: int, target: int, weights: Weights
         case Effect.BARREL | Effect.MUSTANG | Effect.SCOPE:
             return _EQUIPPING, 1.0
         case Effect.WEAPON:
-            held = weapon_value(state, me, player.weapon, weights, mind)
-            return _EQUIPPING, weapon_value(state, me, kind, weights, mind) - held
+            held = weapon_value(state, me, player.weapon, weights, scratch)
+            return _EQUIPPING, weapon_value(state, me, kind, weights, scratch) - held
         case Effect.BEER:
-            return _EQUIPPING, healing_value(state, me, beer_heals(state, me), weights, mind)
+            return _EQUIPPING, healing_value(state, me, beer_heals(state, me), weights, scratch)
         case Effect.HEAL:
-            return _LAST, healing_value(state, target, facts.amount, weights, mind)
+            return _LAST, healing_value(state, target, facts.amount, weights, scratch)
         case Effect.HEAL_ALL:
-            return _LAST, saloon_value(state, facts.amount, weights, mind)
+            return _LAST, saloon_value(state, facts.amount, weights, scratch)
         case Effect.STEAL | Effect.STRIP:
-            return _TAKING, best_taking(state, me, target, facts.effect == Effect.STEAL, True, weights, mind)
+            return _TAKING, best_taking(state, me, target, facts.effect == Effect.STEAL, True, weights, scratch)
         case Effect.STRIP_ALL:
-            return _TAKING, raid_value(state, me, weights, mind)
+            return _TAKING, raid_value(state, me, weights, scratch)
         case Effect.SHOOT_ALL | Effect.INDIANS:
-            return _VOLLEY, volley_value(state, me, kind, weights, mind)
+            return _VOLLEY, volley_value(state, me, kind, weights, scratch)
         case Effect.DUEL:
-            return _VOLLEY, duel_value(state, me, target, weights, mind)
+            return _VOLLEY, duel_value(state, me, target, weights, scratch)
         case Effect.SHOOT:
             gain = int(facts.draws) * weights.greed * weights.unknown_card
-            return _SHOOTING, gain + shot_value(state, me, target, kind, weights, mind)
+            return _SHOOTING, gain + shot_value(state, me, target, kind, weights, scratch)
         case Effect.JAIL:
-            return _LAST, mind.of[target].hostility * weights.jail * (1.0 + 0.1 * state.players[target].hand.size)
+            return _LAST, scratch.of[target].hostility * weights.jail * (1.0 + 0.1 * state.players[target].hand.size)
         case Effect.DYNAMITE:
             return _LAST, dynamite_value(state, me, weights)
     return _LAST, 0.0
 
 
 @kernel
-def healing_value(state: State, seat: int, points: int, weights: Weights, mind: Mind) -> float:
+def healing_value(state: State, seat: int, points: int, weights: Weights, scratch: Scratch) -> float:
     player = state.players[seat]
     gain = min(points, player.max_life - player.life)
-    return -mind.of[seat].hostility * gain * weights.life * (0.6 + weights.focus / player.life)
+    return -scratch.of[seat].hostility * gain * weights.life * (0.6 + weights.focus / player.life)
 
 
 @kernel
-def saloon_value(state: State, points: int, weights: Weights, mind: Mind) -> float:
+def saloon_value(state: State, points: int, weights: Weights, scratch: Scratch) -> float:
     value = 0.0
     for seat in range(state.seats):
         if state.players[seat].in_play:
-            value += healing_value(state, seat, points, weights, mind)
+            value += healing_value(state, seat, points, weights, scratch)
     return value
 
 
 @kernel
-def raid_value(state: State, me: int, weights: Weights, mind: Mind) -> float:
+def raid_value(state: State, me: int, weights: Weights, scratch: Scratch) -> float:
     value = 0.0
     for seat in range(state.seats):
         if seat != me and has_cards(state.players[seat]):
-            value += best_taking(state, me, seat, False, True, weights, mind)
+            value += best_taking(state, me, seat, False, True, weights, scratch)
     return value
 
 
@@ -169,14 +173,14 @@ def dynamite_value(state: State, me: int, weights: Weights) -> float:
 
 
 @kernel
-def answer_score(state: State, task: Task, kind: int, weights: Weights, mind: Mind) -> float:
+def answer_score(state: State, task: Task, kind: int, weights: Weights, scratch: Scratch) -> float:
     me, player = task.seat, state.players[task.seat]
     if task.step == Step.DODGE and state.dodges_needed > dodges_in_reach(state, me):
         return NOT_WORTH_IT  # a lone dodge against Slab the Killer is wasted
     if (
         task.step == Step.DUEL
         and state.players[task.other].life == 1
-        and kill_loses_the_game(state, me, task.other, mind)
+        and kill_loses_the_game(state, me, task.other, scratch)
     ):
         return NOT_WORTH_IT if player.life > 1 or player.role == Role.DEPUTY else 1.0
     # Prefer an answer that draws a card, and then one from the hand, where cards count against the limit.
@@ -193,16 +197,16 @@ def dodges_in_reach(state: State, me: int) -> int:
 
 
 @kernel
-def power_score(state: State, task: Task, target: int, weights: Weights, mind: Mind) -> float:
+def power_score(state: State, task: Task, target: int, weights: Weights, scratch: Scratch) -> float:
     me, player = task.seat, state.players[task.seat]
     match player.character:
         case Character.JESSE_JONES:
-            return taking_value(state, me, target, NO_KIND, False, weights, mind) - weights.attack_threshold
+            return taking_value(state, me, target, NO_KIND, False, weights, scratch) - weights.attack_threshold
         case Character.PEDRO_RAMIREZ:
             return worth_of_another(state, me, CARDS[from_top(state.discard, 0)].kind, weights) - weights.unknown_card
         case Character.AXEL:
             forgone = CARDS_DRAWN * weights.unknown_card * (0.5 + 0.5 * weights.greed)
-            return best_taking(state, me, target, True, False, weights, mind) - forgone
+            return best_taking(state, me, target, True, False, weights, scratch) - forgone
         case Character.MORGAN:
             can_drink = copies(player, Kind.BEER) > 0 and beer_heals(state, me) > 0 and player.life == player.max_life
             return _DRAWING if player.life >= weights.morgan_life + (me == state.sheriff) or can_drink else NOT_WORTH_IT

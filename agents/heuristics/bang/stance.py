@@ -1,50 +1,50 @@
 """Whom the mover wants to hurt or help, given its goal and its beliefs."""
 
 from agents.heuristics.bang.beliefs import infer_roles
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from bang_env.characters import Character, Role
 from bang_env.rules.seating import is_living
 from bang_env.state import State
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 SELF_INTEREST = -1.3
 
 
 @kernel
-def size_up(state: State, me: int, weights: Weights, mind: Mind) -> None:
-    infer_roles(state, me, weights, mind)
-    lead = law_lead(state, mind) if state.players[me].role == Role.RENEGADE else 0.0
+def size_up(state: State, me: int, weights: Weights, scratch: Scratch) -> None:
+    infer_roles(state, me, weights, scratch)
+    lead = law_lead(state, scratch) if state.players[me].role == Role.RENEGADE else 0.0
     for seat in range(state.seats):
         if state.players[seat].in_play:
-            mind.of[seat].hostility = hostility(state, me, seat, lead, weights, mind)
-            mind.of[seat].hit = hit_value(state, me, seat, weights, mind)
+            scratch.of[seat].hostility = hostility(state, me, seat, lead, weights, scratch)
+            scratch.of[seat].hit = hit_value(state, me, seat, weights, scratch)
 
 
 @kernel
-def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, mind: Mind) -> float:
+def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, scratch: Scratch) -> float:
     if seat == me:
         return SELF_INTEREST
     if state.players[me].walker:
         return -1.0 if state.players[seat].walker else 1.0
     if state.players[seat].walker:
-        return weights.living_to_walker * (1.5 if walkers_would_win(state, mind, 1) else 1.0)
+        return weights.living_to_walker * (1.5 if walkers_would_win(state, scratch, 1) else 1.0)
     match state.players[me].role:
         case Role.OUTLAW:
-            wish = outlaw_hostility(state, seat, weights, mind)
+            wish = outlaw_hostility(state, seat, weights, scratch)
         case Role.RENEGADE:
-            wish = renegade_hostility(state, seat, lead, weights, mind)
+            wish = renegade_hostility(state, seat, lead, weights, scratch)
         case _:
-            wish = law_hostility(state, seat, weights, mind)
-    return wish * (1.0 - weights.walker_fear) if wish > 0 and walkers_would_win(state, mind, 1) else wish
+            wish = law_hostility(state, seat, weights, scratch)
+    return wish * (1.0 - weights.walker_fear) if wish > 0 and walkers_would_win(state, scratch, 1) else wish
 
 
 @kernel
-def law_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> float:
+def law_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -> float:
     if seat == state.sheriff:
         return weights.deputy_to_sheriff
-    opinion = mind.of[seat]
-    if mind.outlaws == 0:  # somebody has to be shot, or the game never ends
-        return opinion.renegade - 0.5 * opinion.deputy * min(mind.renegades / max(mind.deputies, 1), 1.0) ** 2
+    opinion = scratch.of[seat]
+    if scratch.outlaws == 0:  # somebody has to be shot, or the game never ends
+        return opinion.renegade - 0.5 * opinion.deputy * min(scratch.renegades / max(scratch.deputies, 1), 1.0) ** 2
     return (
         opinion.outlaw * weights.law_to_outlaw
         + opinion.renegade * weights.law_to_renegade
@@ -53,10 +53,10 @@ def law_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> floa
 
 
 @kernel
-def outlaw_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> float:
+def outlaw_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -> float:
     if seat == state.sheriff:
         return weights.outlaw_to_sheriff
-    opinion = mind.of[seat]
+    opinion = scratch.of[seat]
     return (
         opinion.outlaw * weights.outlaw_to_outlaw
         + opinion.renegade * weights.outlaw_to_renegade
@@ -65,29 +65,29 @@ def outlaw_hostility(state: State, seat: int, weights: Weights, mind: Mind) -> f
 
 
 @kernel
-def renegade_hostility(state: State, seat: int, lead: float, weights: Weights, mind: Mind) -> float:
+def renegade_hostility(state: State, seat: int, lead: float, weights: Weights, scratch: Scratch) -> float:
     if living(state) == 2:
         return 1.0
     tilt = 1.0  # from -1, against the Outlaws, to 1, against the law
-    if mind.outlaws:
-        raid = weights.renegade_raid if mind.deputies else -weights.renegade_raid
+    if scratch.outlaws:
+        raid = weights.renegade_raid if scratch.deputies else -weights.renegade_raid
         tilt = max(-1.0, min(1.0, weights.renegade_balance * lead - weights.renegade_for_law + raid))
     if seat == state.sheriff:  # if he falls before the others, the Outlaws win
         danger = 1.0 - state.players[seat].life / weights.sheriff_safe_life
         wish = -weights.renegade_guard * (0.3 + danger) if danger > 0 else 0.4 * tilt
     else:
-        opinion = mind.of[seat]
+        opinion = scratch.of[seat]
         wish = weights.renegade_base + tilt * (opinion.deputy - opinion.outlaw)
     return wish * weights.renegade_aggression if wish > 0 else wish
 
 
 @kernel
-def law_lead(state: State, mind: Mind) -> float:
+def law_lead(state: State, scratch: Scratch) -> float:
     """How much more life the law seems to have than the Outlaws."""
     lead = float(state.players[state.sheriff].life)
     for seat in range(state.seats):
         if is_living(state.players[seat]):
-            lead += state.players[seat].life * (mind.of[seat].deputy - mind.of[seat].outlaw)
+            lead += state.players[seat].life * (scratch.of[seat].deputy - scratch.of[seat].outlaw)
     return lead
 
 
@@ -97,47 +97,47 @@ def living(state: State) -> int:
 
 
 @kernel
-def walkers_would_win(state: State, mind: Mind, kills: int) -> bool:
-    return state.rulings.walkers and mind.walkers + kills > living(state) - kills
+def walkers_would_win(state: State, scratch: Scratch, kills: int) -> bool:
+    return state.rulings.walkers and scratch.walkers + kills > living(state) - kills
 
 
 @kernel
-def kill_loses_the_game(state: State, me: int, seat: int, mind: Mind) -> bool:
+def kill_loses_the_game(state: State, me: int, seat: int, scratch: Scratch) -> bool:
     if state.players[me].walker or state.players[seat].walker:
         return False
-    if walkers_would_win(state, mind, 1):
+    if walkers_would_win(state, scratch, 1):
         return True
     role = state.players[me].role
     return seat == state.sheriff and role != Role.OUTLAW and not (role == Role.RENEGADE and living(state) == 2)
 
 
 @kernel
-def kill_wins_the_game(state: State, me: int, seat: int, mind: Mind) -> bool:
+def kill_wins_the_game(state: State, me: int, seat: int, scratch: Scratch) -> bool:
     """Whether a kill that does not lose the game is sure to win it."""
     player = state.players[me]
     if state.players[seat].walker or seat == me:
         return False
     if player.walker:
-        return walkers_would_win(state, mind, 1)
+        return walkers_would_win(state, scratch, 1)
     if player.role == Role.OUTLAW or player.role == Role.RENEGADE:
         return seat == state.sheriff
-    return mind.outlaws + mind.renegades == 1 and mind.of[seat].outlaw + mind.of[seat].renegade > 0.99
+    return scratch.outlaws + scratch.renegades == 1 and scratch.of[seat].outlaw + scratch.of[seat].renegade > 0.99
 
 
 @kernel
-def hit_value(state: State, me: int, seat: int, weights: Weights, mind: Mind) -> float:
-    target, opinion = state.players[seat], mind.of[seat]
+def hit_value(state: State, me: int, seat: int, weights: Weights, scratch: Scratch) -> float:
+    target, opinion = state.players[seat], scratch.of[seat]
     value = opinion.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
     if target.life > 1:
         pays_back = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
         return value * 0.8 if pays_back else value
-    if kill_loses_the_game(state, me, seat, mind):
+    if kill_loses_the_game(state, me, seat, scratch):
         return -weights.the_game
-    if kill_wins_the_game(state, me, seat, mind):
+    if kill_wins_the_game(state, me, seat, scratch):
         return weights.the_game
     if not target.walker and opinion.hostility > 0:
         value += opinion.outlaw * state.rulings.bounty * weights.bounty_card
     if not target.walker and me == state.sheriff:
         cards = state.players[me].hand.size + state.players[me].table.size
-        value -= opinion.deputy * cards * weights.killing_deputy * (1.0 if mind.outlaws else 0.2)
+        value -= opinion.deputy * cards * weights.killing_deputy * (1.0 if scratch.outlaws else 0.2)
     return value

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from tabletop.records import Record
-from tabletop.state import MAX_SEATS
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.structs import Struct
 
 
-class Weights(Record):
+class Weights(Struct):
     # Inference, in log odds for each act
     evidence: float = 1.0  # scales the rest; at 0 only the count of unaccounted roles is used
     outlaw_if_against_law: float = 1.3
@@ -68,7 +68,7 @@ STYLES: dict[str, dict[str, float]] = {
 }
 
 
-class Opinion(Record):
+class Opinion(Struct):
     """What the mover thinks of one seat."""
 
     deputy: float  # the chance that it holds this role
@@ -79,7 +79,7 @@ class Opinion(Record):
     hit: float  # the value of taking one life from it
 
 
-class Mind(Record):
+class Scratch(Struct):
     """Scratch space for one decision."""
 
     of: Annotated[list[Opinion], MAX_SEATS]

@@ -1,6 +1,6 @@
 """What a card is worth to hold, and what it is worth to take from somebody."""
 
-from agents.heuristics.bang.weights import Mind, Weights
+from agents.heuristics.bang.weights import Scratch, Weights
 from bang_env.cards import CARDS, FACTS, NO_KIND, Colour, Effect, Kind
 from bang_env.characters import Character
 from bang_env.rules.effects import beer_heals
@@ -8,7 +8,7 @@ from bang_env.rules.legal import counts_as_bang
 from bang_env.rules.piles import has_on_table
 from bang_env.rules.seating import distance, has_no_bang_limit, reach
 from bang_env.state import Player, State
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 NOT_WORTH_IT = -1.0
 
@@ -125,8 +125,10 @@ def loss_to_holder(state: State, me: int, holder: int, kind: int, weights: Weigh
 
 
 @kernel
-def taking_value(state: State, me: int, holder: int, kind: int, keep: bool, weights: Weights, mind: Mind) -> float:
-    value = mind.of[holder].hostility * loss_to_holder(state, me, holder, kind, weights)
+def taking_value(
+    state: State, me: int, holder: int, kind: int, keep: bool, weights: Weights, scratch: Scratch
+) -> float:
+    value = scratch.of[holder].hostility * loss_to_holder(state, me, holder, kind, weights)
     if keep and holder != me:
         gain = weights.unknown_card if kind == NO_KIND else worth_of_another(state, me, kind, weights)
         value += weights.greed * gain
@@ -134,10 +136,12 @@ def taking_value(state: State, me: int, holder: int, kind: int, keep: bool, weig
 
 
 @kernel
-def best_taking(state: State, me: int, holder: int, keep: bool, from_hand: bool, weights: Weights, mind: Mind) -> float:
+def best_taking(
+    state: State, me: int, holder: int, keep: bool, from_hand: bool, weights: Weights, scratch: Scratch
+) -> float:
     player, best = state.players[holder], -weights.the_game
     if from_hand and holder != me and player.hand.size:
-        best = taking_value(state, me, holder, NO_KIND, keep, weights, mind)
+        best = taking_value(state, me, holder, NO_KIND, keep, weights, scratch)
     for index in range(player.table.size):
-        best = max(best, taking_value(state, me, holder, CARDS[player.table.cards[index]].kind, keep, weights, mind))
+        best = max(best, taking_value(state, me, holder, CARDS[player.table.cards[index]].kind, keep, weights, scratch))
     return best

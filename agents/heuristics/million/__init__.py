@@ -8,7 +8,7 @@ choices   the answer to each question
 """
 
 from agents.heuristics.million.choices import choose
-from agents.heuristics.million.weights import STYLES, Mind, Weights
-from tabletop.lineup import Heuristics
+from agents.heuristics.million.weights import STYLES, Scratch, Weights
+from tabletop.play.lineup import Heuristics
 
-HEURISTICS = Heuristics(choose, Weights, Mind, STYLES)
+HEURISTICS = Heuristics(choose, Weights, Scratch, STYLES)

@@ -1,11 +1,11 @@
 """Who holds which role, and who will stay. The others' roles are read through `known_role` alone."""
 
-from agents.heuristics.million.weights import Mind, Reading, Weights
+from agents.heuristics.million.weights import Reading, Scratch, Weights
 from million_env.cards import NO_ROLE, Role
 from million_env.rules.rounds import loot_card
 from million_env.rules.table import knows_role, part_of, this_round
 from million_env.state import Player, Question, State
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 _NEARLY_SURE = 1 - 1e-6  # odds need a chance below 1
 _NEARLY_NEVER = 1e-9
@@ -18,28 +18,28 @@ def known_role(state: State, seat: int) -> int:
 
 
 @kernel
-def form_beliefs(state: State, weights: Weights, mind: Mind) -> None:
-    fill_prior(state, weights, mind)
+def form_beliefs(state: State, weights: Weights, scratch: Scratch) -> None:
+    fill_prior(state, weights, scratch)
     for seat in range(state.seats):
         if known_role(state, seat) == NO_ROLE:
-            guess_role(state, weights, mind, seat)
+            guess_role(state, weights, scratch, seat)
         else:
-            be_sure(state, mind.seats[seat], known_role(state, seat))
-    read_proposals(state, weights, mind)
+            be_sure(state, scratch.seats[seat], known_role(state, seat))
+    read_proposals(state, weights, scratch)
     if this_round(state).centre_shown:
         for _ in range(_FITTING_PASSES):
-            fit_to_centre(state, mind)
+            fit_to_centre(state, scratch)
     for seat in range(state.seats):
-        fill_odds(state, mind.seats[seat], staying_chance(state, weights, seat))
+        fill_odds(state, scratch.seats[seat], staying_prob(state, weights, seat))
 
 
 @kernel
-def fill_prior(state: State, weights: Weights, mind: Mind) -> None:
+def fill_prior(state: State, weights: Weights, scratch: Scratch) -> None:
     for role in range(state.rulings.roles):
         shown = 0
         for seat in range(state.seats):
             shown += state.players[seat].heists[role]
-        mind.prior[role] = 1 + weights.table_habit * shown
+        scratch.prior[role] = 1 + weights.table_habit * shown
 
 
 @kernel
@@ -49,10 +49,10 @@ def be_sure(state: State, reading: Reading, known: int) -> None:
 
 
 @kernel
-def guess_role(state: State, weights: Weights, mind: Mind, seat: int) -> None:
-    player, part, belief = state.players[seat], part_of(state, seat), mind.seats[seat].belief
+def guess_role(state: State, weights: Weights, scratch: Scratch, seat: int) -> None:
+    player, part, belief = state.players[seat], part_of(state, seat), scratch.seats[seat].belief
     for role in range(state.rulings.roles):
-        belief[role] = mind.prior[role] + weights.own_habit * player.heists[role]
+        belief[role] = scratch.prior[role] + weights.own_habit * player.heists[role]
     belief[Role.DRIVER] *= weights.driver_odds
     if NO_ROLE < loot_card(state).symbol < state.rulings.roles:
         belief[loot_card(state).symbol] *= weights.symbol_odds
@@ -69,13 +69,13 @@ def share(part: float, whole: float) -> float:
 
 
 @kernel
-def read_proposals(state: State, weights: Weights, mind: Mind) -> None:
+def read_proposals(state: State, weights: Weights, scratch: Scratch) -> None:
     """Players bargain with those whom they take for rivals."""
     for index in range(state.proposal_count):
         proposal = state.proposals[index]
         claim = part_of(state, proposal.target).claim
         if claim != NO_ROLE and known_role(state, proposal.seat) == NO_ROLE:
-            mind.seats[proposal.seat].belief[claim] *= weights.rival_odds
+            scratch.seats[proposal.seat].belief[claim] *= weights.rival_odds
 
 
 @kernel
@@ -89,26 +89,26 @@ def normalise(state: State, reading: Reading) -> None:
 
 
 @kernel
-def fit_to_centre(state: State, mind: Mind) -> None:
+def fit_to_centre(state: State, scratch: Scratch) -> None:
     """Scale the guesses towards the centre's counts. The card that was set aside could be of any role."""
     aside = 1 / state.rulings.roles
     for seat in range(state.seats):
-        normalise(state, mind.seats[seat])
+        normalise(state, scratch.seats[seat])
     for role in range(state.rulings.roles):
         missing, guessed = this_round(state).centre[role] + aside, 0.0
         for seat in range(state.seats):
             if known_role(state, seat) == NO_ROLE:
-                guessed += mind.seats[seat].belief[role]
+                guessed += scratch.seats[seat].belief[role]
             else:
-                missing -= mind.seats[seat].belief[role]
+                missing -= scratch.seats[seat].belief[role]
         scale = share(missing, guessed)
         for seat in range(state.seats):
             if known_role(state, seat) == NO_ROLE:
-                mind.seats[seat].belief[role] *= scale
+                scratch.seats[seat].belief[role] *= scale
 
 
 @kernel
-def staying_chance(state: State, weights: Weights, seat: int) -> float:
+def staying_prob(state: State, weights: Weights, seat: int) -> float:
     if not part_of(state, seat).is_in:
         return 0.0
     if seat == state.mover or state.question == Question.NAME:
@@ -130,5 +130,5 @@ def fill_odds(state: State, reading: Reading, stays: float) -> None:
     normalise(state, reading)
     reading.stays = stays
     for role in range(state.rulings.roles):
-        chance = min(max(reading.belief[role] * stays, 0.0), _NEARLY_SURE)
-        reading.odds[role] = chance / (1 - chance)
+        prob = min(max(reading.belief[role] * stays, 0.0), _NEARLY_SURE)
+        reading.odds[role] = prob / (1 - prob)

@@ -3,7 +3,7 @@
 from agents.heuristics.million.beliefs import be_sure, fill_odds, form_beliefs, known_role
 from agents.heuristics.million.deals import accepts, best_proposal, transfer
 from agents.heuristics.million.forecast import UNNAMED, forecast, set_stakes
-from agents.heuristics.million.weights import ROLE_BALANCE, TIE, Mind, Weights
+from agents.heuristics.million.weights import ROLE_BALANCE, TIE, Scratch, Weights
 from million_env import actions
 from million_env.actions import MEANINGS
 from million_env.cards import NO_ROLE, ROLES_IN_PLAY, Role
@@ -11,9 +11,9 @@ from million_env.rules.legal import can_peek
 from million_env.rules.split import next_promise
 from million_env.rules.table import part_of
 from million_env.state import Question, State
-from tabletop.kernels import kernel
-from tabletop.rng import Rng, uniform
-from tabletop.state import NO_SEAT, seat_at
+from tabletop.core.rng import Rng, uniform
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import kernel
 
 _FEWEST_PLAYERS = min(ROLES_IN_PLAY)
 _NO_PLACE = 0
@@ -22,26 +22,26 @@ _WORST = -1e300
 
 
 @kernel
-def choose(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
-    form_beliefs(state, weights, mind)
-    set_stakes(state, weights, mind)
+def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
+    form_beliefs(state, weights, scratch)
+    set_stakes(state, weights, scratch)
     match state.question:
         case Question.CHOOSE:
-            return actions.CHOOSE + pick_role(state, weights, mind, rng)
+            return actions.CHOOSE + pick_role(state, weights, scratch, rng)
         case Question.CHAIR:
-            return chair(state, weights, mind, rng)
+            return chair(state, weights, scratch, rng)
         case Question.CLAIM:
-            return actions.CLAIM + pick_claim(state, weights, mind, rng)
+            return actions.CLAIM + pick_claim(state, weights, scratch, rng)
         case Question.TURN:
-            return take_turn(state, weights, mind, rng)
+            return take_turn(state, weights, scratch, rng)
         case Question.PROPOSAL:
-            return actions.ACCEPT if accepts(state, weights, mind, rng) else actions.REJECT
+            return actions.ACCEPT if accepts(state, weights, scratch, rng) else actions.REJECT
         case Question.LAST_CALL:
-            return actions.STAY if stays(state, weights, mind) else actions.LEAVE
+            return actions.STAY if stays(state, weights, scratch) else actions.LEAVE
         case Question.NAME:
-            return name_role(state, weights, mind)
+            return name_role(state, weights, scratch)
         case _:
-            return actions.KEEP if keeps_promise(state, weights, mind) else actions.BREAK
+            return actions.KEEP if keeps_promise(state, weights, scratch) else actions.BREAK
 
 
 @kernel
@@ -56,13 +56,13 @@ def liking(state: State, weights: Weights, role: int) -> float:
 
 
 @kernel
-def pick_role(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
-    me, best, best_score = mind.seats[state.mover], 0, _WORST
+def pick_role(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
+    me, best, best_score = scratch.seats[state.mover], 0, _WORST
     noise = weights.role_noise * (_WILD if uniform(rng) < weights.wild_rate else 1)
     for role in range(state.rulings.roles):
         be_sure(state, me, role)
         fill_odds(state, me, 1.0)
-        score = forecast(state, weights, mind, NO_SEAT, UNNAMED) + liking(state, weights, role)
+        score = forecast(state, weights, scratch, NO_SEAT, UNNAMED) + liking(state, weights, role)
         score += noise * uniform(rng)
         if score > best_score:
             best, best_score = role, score
@@ -70,16 +70,16 @@ def pick_role(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
 
 
 @kernel
-def chair(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+def chair(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     if state.lap >= 2:
-        forecast(state, weights, mind, NO_SEAT, UNNAMED)
-        if mind.seats[state.mover].chance > weights.content:
+        forecast(state, weights, scratch, NO_SEAT, UNNAMED)
+        if scratch.seats[state.mover].prob > weights.content:
             return actions.FORCE_END
     return actions.ASK_ROLES if not state.roles_asked and uniform(rng) < weights.ask_rate else actions.PASS
 
 
 @kernel
-def pick_claim(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+def pick_claim(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     """A story, once told, is kept for the round."""
     truth, told = known_role(state, state.mover), part_of(state, state.mover).claim
     if told != NO_ROLE:
@@ -90,7 +90,7 @@ def pick_claim(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
     for role in range(state.rulings.roles):
         holders = 0.0
         for seat in range(state.seats):
-            holders += mind.seats[seat].stays * mind.seats[seat].belief[role]
+            holders += scratch.seats[seat].stays * scratch.seats[seat].belief[role]
         score = weights.mimicry * min(holders, 1.0) + uniform(rng)
         if role != truth and score > best_score:
             best, best_score = role, score
@@ -98,47 +98,47 @@ def pick_claim(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
 
 
 @kernel
-def take_turn(state: State, weights: Weights, mind: Mind, rng: Rng) -> int:
+def take_turn(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     """It never walks out unpaid: the last call allows that too, and tells nobody in time."""
-    place = pick_peek(state, weights, mind)
+    place = pick_peek(state, weights, scratch)
     if place != _NO_PLACE:
         return actions.PEEK + place
-    action, gain = best_proposal(state, weights, mind)
+    action, gain = best_proposal(state, weights, scratch)
     if part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain:
-        return actions.CLAIM + pick_claim(state, weights, mind, rng)
+        return actions.CLAIM + pick_claim(state, weights, scratch, rng)
     return action
 
 
 @kernel
-def pick_peek(state: State, weights: Weights, mind: Mind) -> int:
+def pick_peek(state: State, weights: Weights, scratch: Scratch) -> int:
     """The place of the player who leaves most doubt about having the mover's own role."""
     role, best, most_doubt = known_role(state, state.mover), _NO_PLACE, weights.peek_doubt
     for place in range(1, state.seats):
         seat = seat_at(state, state.mover, place)
-        doubt = min(mind.seats[seat].belief[role], 1 - mind.seats[seat].belief[role])
+        doubt = min(scratch.seats[seat].belief[role], 1 - scratch.seats[seat].belief[role])
         if doubt > most_doubt and part_of(state, seat).is_in and can_peek(state, state.mover, seat):
             best, most_doubt = place, doubt
     return best
 
 
 @kernel
-def stays(state: State, weights: Weights, mind: Mind) -> bool:
-    staying = forecast(state, weights, mind, NO_SEAT, UNNAMED)
-    return staying + weights.nerve > forecast(state, weights, mind, state.mover, UNNAMED)
+def stays(state: State, weights: Weights, scratch: Scratch) -> bool:
+    staying = forecast(state, weights, scratch, NO_SEAT, UNNAMED)
+    return staying + weights.nerve > forecast(state, weights, scratch, state.mover, UNNAMED)
 
 
 @kernel
-def name_role(state: State, weights: Weights, mind: Mind) -> int:
+def name_role(state: State, weights: Weights, scratch: Scratch) -> int:
     best, best_score = int(state.legal[0]), _WORST
     for index in range(state.legal_count):
-        score = forecast(state, weights, mind, NO_SEAT, MEANINGS[state.legal[index]].role)
+        score = forecast(state, weights, scratch, NO_SEAT, MEANINGS[state.legal[index]].role)
         if score > best_score + TIE:
             best, best_score = state.legal[index], score
     return best
 
 
 @kernel
-def keeps_promise(state: State, weights: Weights, mind: Mind) -> bool:
+def keeps_promise(state: State, weights: Weights, scratch: Scratch) -> bool:
     promise = state.proposals[next_promise(state)]
     good_name = weights.honour + weights.reputation * (state.rulings.rounds - state.round)
-    return good_name + transfer(state, weights, mind, promise.seat, promise.target, promise.amount) > 0
+    return good_name + transfer(state, weights, scratch, promise.seat, promise.target, promise.amount) > 0

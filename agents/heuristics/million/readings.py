@@ -4,19 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.heuristics.million.beliefs import form_beliefs
-from agents.heuristics.million.weights import Mind, Weights
+from agents.heuristics.million.weights import Scratch, Weights
 from million_env.rules.table import part_of
 from million_env.state import State
-from tabletop.kernels import kernel
+from tabletop.jit.kernels import kernel
 
 
 @kernel
-def read_roles(state: State, weights: Weights, mind: Mind, chances: NDArray[np.float64]) -> None:
+def read_roles(state: State, weights: Weights, scratch: Scratch, probs: NDArray[np.float64]) -> None:
     """Fill the zeroed `chances[seat, role]` as the mover sees them."""
-    form_beliefs(state, weights, mind)
+    form_beliefs(state, weights, scratch)
     for seat in range(state.seats):
         for role in range(state.rulings.roles):
-            chances[seat, role] = mind.seats[seat].belief[role]
+            probs[seat, role] = scratch.seats[seat].belief[role]
 
 
 @kernel

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from million_env.cards import ROLES
-from tabletop.kernels import constant
-from tabletop.records import Record
-from tabletop.state import MAX_SEATS
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import constant
+from tabletop.jit.structs import Struct
 
 
-class Weights(Record):
+class Weights(Struct):
     # Who holds which role. Each role starts with a count of 1.
     own_habit: float = 3.5  # added for each heist in which that player showed the role
     table_habit: float = 0.03  # added for each heist in which anyone did
@@ -96,21 +96,21 @@ STYLES = {
 }
 
 
-class Reading(Record):
+class Reading(Struct):
     """What the mover makes of one player."""
 
     belief: Annotated[list[float], ROLES]
     stays: float  # the chance of being in at the heist
     odds: Annotated[list[float], ROLES]  # of staying with each role
     stake: float  # the worth to the mover of a million for this player
-    chance: float  # of surviving, in the latest forecast
+    prob: float  # of surviving, in the latest forecast
     payoff: float  # beyond what leaving would give, in the latest forecast
     plain_payoff: float  # the same if nobody is persuaded to leave
     willingness: float  # the share of proposals that they accept
     price: float  # what a proposal must gain them
 
 
-class Prospect(Record):
+class Prospect(Struct):
     """One role in the latest forecast."""
 
     vacant: float  # the chance that no stayer has it
@@ -119,7 +119,7 @@ class Prospect(Record):
     take: float  # if it survives
 
 
-class Mind(Record):
+class Scratch(Struct):
     seats: Annotated[list[Reading], MAX_SEATS]
     roles: Annotated[list[Prospect], ROLES]
     prior: Annotated[list[float], ROLES]

@@ -11,11 +11,12 @@ from agents.insight import role_beliefs
 from agents.names import make_agent
 from bang_env.characters import Role
 from bang_env.state import Step
-from experiments.plans import Plan
+from experiments.evaluation.parts import Tables
+from experiments.evaluation.plans import Plan
 from experiments.studies.replays import Replay, labelled
-from experiments.studies.study import Games, Match, Names, Options, Sizes, Study, Tables, names_of, rules_for
-from tabletop.arena import Arena
-from tabletop.engine import Ints
+from experiments.studies.study import Games, Match, Names, Options, Sizes, Study, names_of, rules_for
+from tabletop.core.engine import Ints
+from tabletop.play.arena import Arena
 
 ROLES = [role.label for role in Role]
 PRIOR = "prior"
@@ -63,16 +64,16 @@ def beliefs(readers: dict[str, str], replay: Replay) -> Tables:
             counts = (hidden[:, :, None] & (roles[:, :, None] == np.arange(len(Role)))).sum(1)
             # Where the hidden seats all hold one role, counting settles it and there is nothing to read.
             games, seats = np.nonzero(hidden & ((counts > 0).sum(1) > 1)[:, None])
-            chances = [_prior(counts[games])]
+            probs = [_prior(counts[games])]
             for agent in agents:
                 found = role_beliefs(agent, rules, states, rows)
                 assert found is not None
-                chances.append(found[games, seats])
+                probs.append(found[games, seats])
             moment = {"row": rows[games], "turn": last_read[rows[games]] + 1, "seat": movers[games]}
             moment |= {"own_role": roles[games, movers[games]], "target": seats, "target_role": roles[games, seats]}
             pieces += [
                 moment | {"agent": np.full(len(games), number)} | dict(zip(ROLES, given.T, strict=True))
-                for number, given in enumerate(chances)
+                for number, given in enumerate(probs)
             ]
         replay.step()
     names = labelled("agent", [PRIOR, *readers.values()]), labelled("own_role", ROLES), labelled("target_role", ROLES)

@@ -6,19 +6,9 @@ from typing import Annotated
 
 import polars as pl
 
-from experiments.plans import Plan
-from experiments.studies.study import (
-    Games,
-    Match,
-    Name,
-    Names,
-    Options,
-    Size,
-    Study,
-    names_of,
-    rules_for,
-    whole,
-)
+from experiments.evaluation.plans import Plan
+from experiments.settings_files import whole
+from experiments.studies.study import Games, Match, Name, Names, Options, Size, Study, names_of, rules_for
 
 
 @dataclass(frozen=True)

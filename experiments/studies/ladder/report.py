@@ -2,12 +2,13 @@
 
 import polars as pl
 
+from experiments.analysis.rates import rates
+from experiments.analysis.ratings import fit_ratings
+from experiments.evaluation.parts import Tables
 from experiments.plots import plot_estimates, plot_matrix
-from experiments.ratings import fit_ratings
-from experiments.stats import rates
 from experiments.studies.ladder.games import CrossPlay
 from experiments.studies.sections import PASSES, Report, Section, each, figure, levels, only
-from experiments.studies.study import Tables, rules_for
+from experiments.studies.study import rules_for
 
 
 def report(study: CrossPlay, tables: Tables) -> Report:

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from agents.names import heuristic
-from experiments.plans import Plan
-from experiments.settings_files import number
+from experiments.evaluation.parts import Tables
+from experiments.evaluation.plans import Plan
+from experiments.settings_files import distinct, real, several
 from experiments.studies.replays import Replay, labelled
 from experiments.studies.study import (
     Games,
@@ -20,18 +21,15 @@ from experiments.studies.study import (
     Options,
     Size,
     Study,
-    Tables,
-    distinct,
     names_of,
     rules_for,
-    several,
     version_of,
 )
 from million_env.actions import ACCEPT
 from million_env.cards import ROLE_NAMES
 from million_env.state import MAX_ROUNDS, Deal, Question
-from tabletop.engine import Ints
-from tabletop.records import Records
+from tabletop.core.engine import Ints
+from tabletop.jit.structs import Structs
 
 USUAL = "usual rules"
 
@@ -43,8 +41,8 @@ class Negotiation(Study):
     games: Games
     slow_tables: MoreNames
     slow_table_games: Games
-    lie_rates: Annotated[list[float], several(lambda what, value: number(what, value, 0, 1), least=0)]
-    leaving_prices: Annotated[list[float], several(lambda what, value: number(what, value, -1e6, 1e6), least=0)]
+    lie_rates: Annotated[list[float], several(real(0, 1), least=0)]
+    leaving_prices: Annotated[list[float], several(real(-1e6, 1e6), least=0)]
     options: Options
     variants: NamedOptions
     game: Annotated[str, version_of("million")] = field(default="million", kw_only=True)
@@ -91,7 +89,7 @@ def rounds_and_proposals(replay: Replay) -> Tables:
     }
 
 
-def _proposals(states: Records, rows: Ints, answers: Ints) -> dict[str, Any]:
+def _proposals(states: Structs, rows: Ints, answers: Ints) -> dict[str, Any]:
     proposals, rounds = states["proposals"][rows, states["proposal_count"][rows] - 1], states["played"][rows]
     is_demand = proposals["kind"] == Deal.DEMAND
     leavers = np.where(is_demand, proposals["seat"], proposals["target"])
@@ -111,7 +109,7 @@ def _proposals(states: Records, rows: Ints, answers: Ints) -> dict[str, Any]:
     }
 
 
-def _rounds(finals: Records, gains: Ints) -> dict[str, Any]:
+def _rounds(finals: Structs, gains: Ints) -> dict[str, Any]:
     was_played = np.arange(MAX_ROUNDS) <= finals["played"][:, None]
     rows, rounds, seats = np.nonzero(np.broadcast_to(was_played[:, :, None], gains.shape))
     parts = finals["rounds"]["parts"][rows, rounds, seats]

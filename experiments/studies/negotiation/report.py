@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from experiments.contrasts import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.rates import means, rates
+from experiments.evaluation.parts import Tables
 from experiments.plots import plot_curves, plot_estimates
-from experiments.stats import means, rates
 from experiments.studies.negotiation.games import USUAL, Negotiation
 from experiments.studies.sections import HOLLOW, Form, Report, Section, each, extremes, levels, only, verdicts
-from experiments.studies.study import Tables
 
 _BY_ROLE = ["table", "role"]
 _LEAST_GAMES = 10  # behind a point of a figure

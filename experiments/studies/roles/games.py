@@ -4,21 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bang_env.tallies import Tallies
-from experiments.plans import Plan
-from experiments.studies.study import (
-    Games,
-    Match,
-    MoreNames,
-    Name,
-    NamedOptions,
-    Size,
-    Sizes,
-    Study,
-    distinct,
-    rules_for,
-)
-from tabletop.checks import unknown
-from tabletop.ruleset import Json
+from experiments.evaluation.plans import Plan
+from experiments.settings_files import distinct
+from experiments.studies.study import Games, Match, MoreNames, Name, NamedOptions, Size, Sizes, Study, rules_for
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import unknown
 
 _UNUSED = [name for name in Tallies.FIELDS if name not in ("classic_role", "character", "turns")]
 

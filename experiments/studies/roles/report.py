@@ -3,12 +3,12 @@
 import polars as pl
 
 from bang_env.characters import Role
-from experiments.contrasts import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.rates import means, rates
+from experiments.evaluation.parts import Tables
 from experiments.plots import plot_curves, plot_estimates
-from experiments.stats import means, rates
 from experiments.studies.roles.games import Roles
 from experiments.studies.sections import HOLLOW, PASSES, Report, Section, each, extremes, levels, verdicts
-from experiments.studies.study import Tables
 
 _SIDES = ["law", "outlaws", "renegade", "walkers", "nobody", "truncated"]
 

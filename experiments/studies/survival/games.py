@@ -8,23 +8,12 @@ import numpy as np
 import polars as pl
 
 from bang_env.characters import Role
-from experiments.plans import Plan
+from experiments.evaluation.parts import Tables
+from experiments.evaluation.plans import Plan
+from experiments.settings_files import whole
 from experiments.studies.replays import Replay, labelled
-from experiments.studies.study import (
-    Games,
-    Match,
-    MoreNames,
-    Names,
-    Options,
-    Size,
-    Sizes,
-    Study,
-    Tables,
-    names_of,
-    rules_for,
-    whole,
-)
-from tabletop.ruleset import Ruleset
+from experiments.studies.study import Games, Match, MoreNames, Names, Options, Size, Sizes, Study, names_of, rules_for
+from tabletop.core.ruleset import Ruleset
 
 ROLES = [role.label for role in Role]
 IS_RENEGADE = pl.col("classic_role") == "renegade"

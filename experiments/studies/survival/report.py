@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from experiments.contrasts import differences_from_rest, paired_differences, with_holm
-from experiments.lifetimes import survival_curves
+from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.rates import means, rates
+from experiments.analysis.survival import survival_curves
+from experiments.evaluation.parts import Tables
 from experiments.plots import plot_curves, plot_estimates, plot_scatter, plot_survival
-from experiments.stats import means, rates
 from experiments.studies.sections import HOLLOW, PASSES, Form, Report, Section, each, extremes, levels, only, verdicts
-from experiments.studies.study import Tables, rules_for
+from experiments.studies.study import rules_for
 from experiments.studies.survival.games import ROLES, Survival
 from experiments.studies.survival.measures import ELIMINATED, TURNS_IN_PLAY, WON, early_turns, survived_early
 
@@ -398,7 +399,7 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
     acts = acts.filter(pl.col("outlaws_living") > 0).with_columns(
         lead=((lead - _LEADS[0] + 1) // 3 * 3 + _LEADS[0]).clip(_LEADS[0], _LEADS[-1]),
         law_leads=lead > 0,
-        chance=pl.col("outlaws_living") / pl.col("others_living"),
+        prob=pl.col("outlaws_living") / pl.col("others_living"),
     )
     by = ["table", "agent"]
     shifts = differences_from_rest(acts, at_outlaw - pl.col("chance"), "law_leads", by, share=False)
@@ -409,10 +410,10 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
             verdicts(shifts.filter(table=table), "{agent}"),
         )
     steps, kinds = [*by, "lead"], pl.Enum(ROLES)
-    chance = acts.group_by(steps).agg(pl.col("chance").mean())
+    prob = acts.group_by(steps).agg(pl.col("chance").mean())
     shares = pl.concat(
         rates(acts, pl.col("target_role") == role, steps)
-        .join(chance.with_columns(pl.when(role == "outlaw").then("chance")), on=steps)
+        .join(prob.with_columns(pl.when(role == "outlaw").then("chance")), on=steps)
         .select(*steps, pl.lit(role, kinds).alias("target"), pl.exclude(steps))
         for role in ROLES
     ).sort(*steps, "target")

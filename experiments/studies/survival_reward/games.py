@@ -5,25 +5,14 @@ from pathlib import Path
 from typing import Annotated
 
 from agents.extras import require
-from experiments.plans import Plan
+from experiments.evaluation.plans import Plan
 from experiments.progress import progress_bar
-from experiments.selfplay.settings import Settings
-from experiments.studies.study import (
-    Games,
-    Match,
-    MoreNames,
-    Name,
-    Names,
-    Options,
-    Size,
-    Study,
-    names_of,
-    several,
-    whole,
-)
+from experiments.selfplay.settings import Settings, without_aliases
+from experiments.settings_files import several, whole
+from experiments.studies.study import Games, Match, MoreNames, Name, Names, Options, Size, Study, names_of
 from experiments.studies.survival.games import IS_RENEGADE, mortal_rules
 from experiments.workers import Workers
-from tabletop.checks import known_keys
+from tabletop.inputs.checks import known_keys
 
 REWARDS = ("win", "survival")
 _SET_BY_THE_STUDY = ("game", "options", "table_sizes", "role", "opponents", "reward", "steps", "seed")
@@ -45,7 +34,9 @@ class SurvivalReward(Study):
 
     def _runs(self, out: Path) -> list[tuple[Settings, Path]]:
         free = [each.name for each in fields(Settings) if each.name not in _SET_BY_THE_STUDY]
-        shared = {"evaluation_games": 0, "checkpoints": 1} | known_keys("training setting", self.training, free)
+        shared = {"evaluation_games": 0, "checkpoints": 1} | known_keys(
+            "training setting", without_aliases(self.training), free
+        )
         shared |= {"game": self.game, "options": self.options | {"players": self.players}, "role": "renegade"}
         shared |= {"opponents": self.opponents, "steps": self.steps}
         return [

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from experiments.contrasts import across_runs, paired_differences, with_holm
-from experiments.lifetimes import survival_curves
+from experiments.analysis.differences import across_runs, paired_differences, with_holm
+from experiments.analysis.rates import rates
+from experiments.analysis.survival import survival_curves
+from experiments.evaluation.parts import Tables
 from experiments.plots import plot_estimates, plot_survival
-from experiments.stats import rates
 from experiments.studies.sections import HOLLOW, Report, Section, joined, levels, verdicts
-from experiments.studies.study import Tables
 from experiments.studies.survival.measures import WON, survived_early
 from experiments.studies.survival_reward.games import SurvivalReward
 

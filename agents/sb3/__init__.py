@@ -1,0 +1,1 @@
+"""Stable-Baselines3: our games as its `VecEnv`, and its models as our policies."""

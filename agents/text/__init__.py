@@ -1,0 +1,1 @@
+"""Players who read and write: language models and people."""

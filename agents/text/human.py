@@ -1,0 +1,94 @@
+"""A person at the terminal, as a bot. Like any bot it has only its `Turn`, so it cannot show anything hidden."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+
+from agents.text.prompt import Briefing, log_lines
+from agents.text.replies import read_typed
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import plain, suggestion
+from tabletop.play.turn import Turn
+
+COMMANDS = """\
+Type a move's number or its text, or:
+  help        what the cards, characters and moves in front of you do
+  help NAME   what one of them does; `help all` for every one
+  rules       the rules in brief
+  table       the table and your moves again
+  log         all that has happened
+  quit        stop, and save the game so far"""
+
+
+class Quit(BaseException):
+    """The person has stopped. Like `KeyboardInterrupt`, it is not a fault of the bot's."""
+
+
+class Human:
+    name = "human"
+
+    def __init__(self) -> None:
+        self._events_told = 0
+
+    def act(self, turn: Turn) -> str:
+        briefing = Briefing(turn)
+        self.tell_news(turn.world.rules, turn.events)
+        _show_table(briefing)
+        while True:
+            line = _read_line()
+            if move := read_typed(line, turn.legal_moves):
+                return move
+            _answer(line, briefing, turn)
+
+    def tell_news(self, rules: Ruleset, events: Sequence[Json]) -> None:
+        if news := events[self._events_told :]:
+            show(f"\n{textwrap.indent(log_lines(rules, news), '  ')}")
+        self._events_told = len(events)
+
+
+def show(text: str) -> None:
+    width = max(shutil.get_terminal_size().columns, 40)
+    for line in text.split("\n"):
+        print(textwrap.fill(line, width, subsequent_indent="    " if line.startswith(" ") else "  "))
+
+
+def _read_line() -> str:
+    while True:
+        try:
+            return input("> ").strip()
+        except EOFError:
+            raise Quit from None
+        except UnicodeDecodeError:
+            print("That was not readable text.")
+
+
+def _show_table(briefing: Briefing) -> None:
+    show(f"\n{briefing.table}\n\n{briefing.question}")
+    width = max(map(len, briefing.moves)) + 3
+    columns = 1 if len(briefing.moves) <= 10 else max(shutil.get_terminal_size().columns // width - 1, 1)
+    height = -(-len(briefing.moves) // columns)
+    for row in range(height):
+        print("  " + "".join(move.ljust(width) for move in briefing.moves[row::height]).rstrip())
+
+
+def _answer(line: str, briefing: Briefing, turn: Turn) -> None:
+    """Deal with a line that is not a move."""
+    command, _, topic = plain(line).partition("_")
+    match command, topic:
+        case "quit" | "q" | "exit", "":
+            raise Quit
+        case "help" | "h" | "?", "":
+            show(f"{briefing.help_at_hand()}\n\n{COMMANDS}")
+        case "help" | "h" | "?", "all":
+            show(briefing.help_on(briefing.glossary))
+        case "help" | "h" | "?", _:
+            show(briefing.help_on([topic]) or f"There is no help on {topic!r}.{suggestion(topic, briefing.glossary)}")
+        case "rules", "":
+            show(briefing.rules)
+        case "log", "":
+            show(log_lines(turn.world.rules, turn.events))
+        case "table" | "", "":
+            _show_table(briefing)
+        case _:
+            near = suggestion(line, [*turn.legal_moves, "help", "rules", "table", "log", "quit"])
+            show(f"{line[:80]!r} is not one of your moves.{near} Type 1 to {len(turn.legal_moves)}, or help.")

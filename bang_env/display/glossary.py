@@ -1,0 +1,121 @@
+"""The rules of BANG! in brief, and help on each name. `{bang}` in a text stands for the edition's name of that card."""
+
+from collections.abc import Mapping
+
+from bang_env.cards import FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
+from bang_env.characters import ROLE_COUNTS, Character, Role
+from bang_env.options import Options
+from bang_env.rules.powers import help_on
+
+UNDESCRIBED = "There is no description of this yet."
+
+_BRIEF = """\
+{players} players have secret roles: {role_counts}. Only the {sheriff} is known to all, and a role is shown when its \
+player is eliminated.
+The {sheriff} and each {deputy} win when every {outlaw} and {renegade} is eliminated. A {renegade} wins by being the \
+last player left. If the {sheriff} falls in any other way, every {outlaw} wins. The eliminated still win with their \
+side. After {max_turns} turns everyone loses.
+In your turn you draw two cards, play any number, and `end`; then you discard until you hold no more cards than you \
+have life. You may play one {bang} a turn, at a player within your reach, which is 1 without a weapon. Distance is the \
+shorter way round the players still in. A shot costs 1 life unless it is dodged with {missed}.
+At 0 life you are eliminated, unless you play {beer} at once. Whoever eliminates any {outlaw} draws {bounty} cards. \
+The {sheriff} discards everything for eliminating a {deputy}.
+A check turns up the top card of the deck for its suit. No table holds two cards of one name."""
+
+_GREY = "A grey card is laid on your table with `play`, and spent later with `use`."
+
+_WALKERS = """\
+The eliminated come back as Walkers, with full life and no cards, and then win only with the Walkers: when Walkers in \
+play outnumber the living. Otherwise they count as eliminated, and if the {sheriff} falls with no {outlaw} living and \
+no {renegade} alone, nobody wins. A Walker may not aim a shot or a {duel} at another, and one who falls again is out \
+for good."""
+
+_ROLES = {
+    Role.SHERIFF: "Known to all. Wins when every {outlaw} and {renegade} is eliminated.",
+    Role.DEPUTY: "Wins with the {sheriff}, when every {outlaw} and {renegade} is eliminated.",
+    Role.OUTLAW: "Wins when the {sheriff} is eliminated, unless a {renegade} is then the only player left.",
+    Role.RENEGADE: "Wins by being the last player left, so the {sheriff} must fall last.",
+}
+
+_EFFECTS = {
+    Effect.DRAW: "",
+    Effect.SHOOT: "Shoot a player {where}.",
+    Effect.SHOOT_ALL: "Shoot every other player.",
+    Effect.DODGE: "Dodge a shot.",
+    Effect.BEER: "Gain {amount} life, even to save yourself at 0. It does nothing when only two players are left.",
+    Effect.HEAL: "{who} {amount} life.",
+    Effect.HEAL_ALL: "Everyone gains {amount} life.",
+    Effect.STORE: "One card a player is turned up, and each picks one, you first.",
+    Effect.STEAL: "Take a card from a player {where}: one from their table, or a random one from their hand.",
+    Effect.STRIP: "A player {where} discards a card: one that you pick from their table, or a random hand card.",
+    Effect.STRIP_ALL: "Every other player discards a card: one that you pick from their table, or a random hand card.",
+    Effect.INDIANS: "Every other player gives up one {bang} or loses 1 life.",
+    Effect.DUEL: "A player {where} and you play {bang} in turn, they first. The first to pass loses 1 life.",
+    Effect.BARREL: "When you are shot, check: a heart dodges.",
+    Effect.SCOPE: "Others are 1 nearer to you.",
+    Effect.MUSTANG: "You are 1 farther from others.",
+    Effect.WEAPON: "A weapon with a reach of {amount}. It replaces your old one.",
+    Effect.JAIL: "Put it on another player, but not the {sheriff}. They check once: without a heart they lose a turn.",
+    Effect.DYNAMITE: "Its holder checks before each turn: spades 2 to 9 cost {amount} life, or else it moves on.",
+}
+
+_EXTRAS = {Kind.BANG: "You may play one a turn.", Kind.VOLCANIC: "With it you may play {bang} any number of times."}
+
+_MOVES = {
+    "end": "Stop playing cards in this turn.",
+    "pass": "Decline. Against an attack, that costs 1 life.",
+    "power": "Use your character's power.",
+    "take": "Name the card to take or remove. `take hand` is a random card of their hand.",
+}
+
+
+def brief(options: Options) -> str:
+    counts = zip(options.names.roles, ROLE_COUNTS[options.players], strict=True)
+    text = "\n".join([_BRIEF, *[_GREY] * options.expansion, *[_WALKERS] * options.walkers])
+    return text.format(
+        **_names(options),
+        players=options.players,
+        role_counts=", ".join(f"{count} {role}" for role, count in counts if count),
+        max_turns=options.max_turns,
+        bounty=options.bounty,
+    )
+
+
+def glossary(options: Options) -> dict[str, str]:
+    names = _names(options)
+    return {
+        **{name: _ROLES[role].format_map(names) for role, name in zip(Role, options.names.roles, strict=True)},
+        **{name: _card_help(kind, names) for kind, name in zip(Kind, options.kind_names, strict=False)},
+        **{
+            name: (help_on(character, options.official) or UNDESCRIBED).format_map(names)
+            for character, name in zip(Character, options.character_names, strict=False)
+        },
+        **_MOVES,
+    }
+
+
+def _names(options: Options) -> dict[str, str]:
+    return {code.label: options.names.renamed.get(code.label, code.label) for code in (*Role, *Kind)}
+
+
+def _card_help(kind: Kind, names: Mapping[str, str]) -> str:
+    """It is put together from the card's facts, so that a new card has help and a changed one stays right."""
+    facts = FACTS[kind]
+    places = {WEAPON_REACH: "within your reach", **{near: f"within distance {near}" for near in range(1, 9)}}
+    sentences = [
+        "Discard one more card to play it." * int(facts.cost),
+        f"Draw {facts.draws}." if facts.draws else "",
+        _EFFECTS.get(Effect(facts.effect), UNDESCRIBED),
+        _EXTRAS.get(kind, ""),
+    ]
+    if facts.colour == Colour.GREY:
+        when = "when you are shot" if facts.effect == Effect.DODGE else "in a later turn"
+        sentences.insert(0, f"Lay it on your table, and `use` it once {when}:")
+    elif facts.colour == Colour.BLUE and facts.effect not in (Effect.JAIL, Effect.DYNAMITE):
+        sentences.append("It stays on your table.")
+    return " ".join(filter(None, sentences)).format(
+        **names,
+        amount=facts.amount,
+        where=places.get(int(facts.range), "at any distance"),
+        who="Any one player gains" if facts.aim == Aim.ANYONE else "Gain",
+    )

@@ -1,0 +1,1 @@
+"""Statistics on rows of results. The deal is the unit of sampling."""

@@ -1,0 +1,168 @@
+"""Differences between groups of rows, with 95% intervals and Holm's correction. The deal is the unit of sampling."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from experiments.analysis.rates import Columns, Estimate, Quantity, Sums, Z, column_names, deal_columns, fraction
+from tabletop.inputs.checks import unknown
+
+_FIGURES = {name: pl.Float64() for name in ("first", "second", "difference", "low", "high", "p")}
+
+
+class PairSums(NamedTuple):
+    """Two ratios `x / n` on shared deals. Their `moments` add up, so a comparison can be summed in parts."""
+
+    moments: NDArray[np.float64]  # the sums over deals of all products among each side's x, n and whether n > 0
+
+    @classmethod
+    def of(cls, x: ArrayLike, n: ArrayLike, other_x: ArrayLike, other_n: ArrayLike) -> Self:
+        terms = np.array(np.broadcast_arrays(x, n, np.greater(n, 0), other_x, other_n, np.greater(other_n, 0)), float)
+        return cls(np.einsum("id,jd->ij", terms, terms))
+
+    def plus(self, other: Self) -> "PairSums":
+        return PairSums(self.moments + other.moments)
+
+    def sides(self) -> tuple[Sums, Sums]:
+        first, second = (
+            Sums(round(games), x, n, xx, xn, nn)
+            for (xx, xn, x), (_, nn, n), (_, _, games) in (self.moments[:3, :3].tolist(), self.moments[3:, 3:].tolist())
+        )
+        return first, second
+
+    def difference(self, share: bool = True) -> tuple[Estimate, float]:
+        """The first ratio minus the second, and its p-value.
+
+        For shares the interval is Agresti and Min's: half a deal is added to each of the four ways in which a pair can
+        end, or two agents that seldom win would get one that is much too narrow. For means it is Student's.
+        """
+        first, second = self.sides()
+        value, deals = first.x / first.n - second.x / second.n, min(first.games, second.games)
+        if share:
+            first.rate(), second.rate()  # an error if they are not shares
+            n, other_n = first.n / first.games, second.n / second.games
+            endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
+            centre, error = PairSums(self.moments + endings.moments / 2)._mean_and_error()
+            low, high = min(max(centre - Z * error, -1.0), value), max(min(centre + Z * error, 1.0), value)
+            return Estimate(value, low, high, first.games), math.erfc(abs(centre) / error / math.sqrt(2))
+        from scipy import special
+
+        error = self._mean_and_error()[1] * math.sqrt(deals / (deals - 1)) if deals > 1 else math.nan
+        reach = float(special.stdtrit(deals - 1.0, 0.975)) * error
+        p = 2 * float(special.stdtr(deals - 1.0, -abs(value) / error)) if error > 0 else 1.0  # no spread to judge by
+        return Estimate(value, value - reach, value + reach, first.games), p
+
+    def _mean_and_error(self) -> tuple[float, float]:
+        """The standard error is the delta method's."""
+        one, two = self.sides()
+        slopes = np.array([1 / one.n, -one.x / one.n**2, 0, -1 / two.n, two.x / two.n**2, 0])
+        return one.x / one.n - two.x / two.n, math.sqrt(max(slopes @ self.moments @ slopes, 0.0))
+
+
+def paired_difference(differences: Iterable[float]) -> Estimate:
+    """The mean of per-deal differences between -1 and 1."""
+    values = np.fromiter(differences, np.float64)
+    return PairSums.of(np.maximum(values, 0), 1, np.maximum(-values, 0), 1).difference()[0]
+
+
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Holm's adjusted p-values. Rejecting those under 0.05 makes any false claim at most 5% likely."""
+    given = np.asarray(p_values, np.float64)
+    order = np.argsort(given, kind="stable")
+    adjusted = np.empty_like(given)
+    adjusted[order] = np.minimum(np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1)), 1.0)
+    return adjusted
+
+
+def with_holm(differences: pl.DataFrame) -> pl.DataFrame:
+    """Take all these rows as one family of tests, and set `p_holm` from `p`."""
+    return differences.with_columns(p_holm=pl.Series(holm(differences["p"].to_numpy())))
+
+
+def paired_differences(
+    rows: pl.DataFrame,
+    value: Quantity,
+    arm: str,
+    baseline: object,
+    by: Columns = (),
+    per: Quantity = 1,
+    *,
+    share: bool = True,
+) -> pl.DataFrame:
+    """Each level of the column `arm` less its level `baseline`, on the deals that both played.
+
+    A row has both estimates (`first` and `second`), their `difference` with its 95% interval, `p`, and `p_holm`, which
+    is corrected for all the rows. `share=False` is for a quantity that does not lie between 0 and 1.
+    """
+    levels = rows[column_names(rows, arm)[0]].unique(maintain_order=True).to_list()
+    if baseline not in levels:
+        raise unknown(f"baseline for {arm}:", baseline, [str(level) for level in levels])
+    columns, deal, found = column_names(rows, by), deal_columns(rows), []
+    for key, group in _groups(rows, value, per, [*columns], arm):
+        arms = {level: part for (level,), part in group.partition_by(arm, as_dict=True).items()}
+        for level, part in arms.items():
+            if level != baseline and baseline in arms:
+                pairs = part.join(arms[baseline], on=deal, maintain_order="left")
+                found += [(*key, level, *figures) for figures in _compared(pairs, share)]
+    return _frame(rows, [*columns, arm], found)
+
+
+def differences_from_rest(
+    rows: pl.DataFrame, value: Quantity, arm: str, by: Columns = (), per: Quantity = 1, *, share: bool = True
+) -> pl.DataFrame:
+    """Each level of the column `arm` less all its other levels together, such as a character against the rest.
+
+    The columns are those of `paired_differences`. Levels may share games, and `games` counts those with the level.
+    """
+    columns, deal, found = column_names(rows, by), deal_columns(rows), []
+    for key, group in _groups(rows, value, per, columns, column_names(rows, arm)[0]):
+        totals = group.group_by(deal, maintain_order=True).agg(pl.col("_x", "_n").sum().name.suffix("_right"))
+        for (level,), part in group.partition_by(arm, as_dict=True).items():
+            pairs = totals.join(part.select(*deal, "_x", "_n"), on=deal, how="left", maintain_order="left").fill_null(0)
+            pairs = pairs.with_columns(pl.col("_x_right") - pl.col("_x"), pl.col("_n_right") - pl.col("_n"))
+            found += [(*key, level, *figures) for figures in _compared(pairs, share)]
+    return _frame(rows, [*columns, arm], found)
+
+
+def _groups(
+    rows: pl.DataFrame, value: Quantity, per: Quantity, by: list[str], arm: str
+) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
+    """Each group's sums `_x` and `_n` for each level in each deal."""
+    x, n = fraction(rows, value, per)
+    keys = list(dict.fromkeys([*by, arm, *deal_columns(rows)]))
+    sums = rows.with_columns(_x=x, _n=n).group_by(keys, maintain_order=True).agg(pl.col("_x", "_n").sum())
+    yield from sums.partition_by(by, as_dict=True).items() if by else [((), sums)]
+
+
+def _compared(pairs: pl.DataFrame, share: bool) -> list[tuple[float, ...]]:
+    """One row of figures, or none if a side is empty."""
+    sums = PairSums.of(*pairs.select("_x", "_n", "_x_right", "_n_right").to_numpy().T)
+    first, second = sums.sides()
+    if not (first.games and second.games):
+        return []
+    (difference, low, high, games), p = sums.difference(share)
+    return [(first.x / first.n, second.x / second.n, difference, low, high, p, games)]
+
+
+def _frame(rows: pl.DataFrame, columns: Sequence[str], found: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
+    schema = {name: rows.schema[name] for name in columns} | _FIGURES | {"games": pl.Int64()}
+    return with_holm(pl.DataFrame(found, schema, orient="row").sort(columns))
+
+
+def across_runs(values: ArrayLike) -> dict[str, float]:
+    """The mean of one figure from each of a few independent runs, with Student's interval and the test against 0."""
+    from scipy import stats
+
+    figures = np.asarray(values, np.float64)
+    if len(figures) < 2:
+        raise ValueError(f"An interval across runs needs at least two, and there are {len(figures)}.")
+    mean = float(figures.mean())
+    if np.ptp(figures) == 0:  # no spread to judge by
+        return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": len(figures)}
+    test = stats.ttest_1samp(figures, 0.0)
+    low, high = test.confidence_interval()
+    return {"difference": mean, "low": float(low), "high": float(high), "p": float(test.pvalue), "runs": len(figures)}

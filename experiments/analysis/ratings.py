@@ -1,0 +1,97 @@
+"""Ratings from cross-play, adjusted for the roles' unequal chances, with bootstrap intervals over the deals."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from experiments.analysis.differences import with_holm
+from experiments.analysis.rates import column_names, deal_columns
+from tabletop.inputs.checks import whole_number
+
+Floats = NDArray[np.float64]
+
+POINTS = 400 / math.log(10)
+"""Elo's scale: 400 points multiply the odds of a win by ten."""
+_PRIOR_SPREAD = 5.0  # in log odds: so wide that it only keeps the rating of an agent that never wins finite
+
+
+class Ladder(NamedTuple):
+    ratings: pl.DataFrame  # each agent's `value`, best first; their mean is 0
+    gaps: pl.DataFrame  # each agent less each `rival` below it
+    cells: pl.DataFrame  # the `observed` and `fitted` win rate of each agent in each role at each table
+
+
+def fit_ratings(rows: pl.DataFrame, resamples: int = 1000, seed: int = 0) -> Ladder:
+    """Fit: the log odds of a win = the role's own + the agent's rating - the table's rating.
+
+    `rows` has the seats of the `agent` under test, the `table` that filled the other seats, `win_share` and, if the
+    game has lasting roles, `role`. Whole deals are resampled, because every pairing may have played the same ones.
+    """
+    whole_number("resamples", resamples, 20, 10**6)
+    keys = [*column_names(rows, ["agent", "table"]), *(["role"] if "role" in rows.columns else [])]
+    games = (
+        rows.group_by(*keys, *deal_columns(rows))
+        .agg(pl.col(column_names(rows, "win_share")).mean())
+        .with_columns(_cell=pl.struct(keys).rank("dense") - 1, _deal=pl.struct(deal_columns(rows)).rank("dense") - 1)
+    )
+    cells = games.unique("_cell").sort("_cell").select(keys)
+    deals = games["_deal"].n_unique()
+    wins, played = np.zeros((2, deals, len(cells)))
+    where = games["_deal"].to_numpy(), games["_cell"].to_numpy()
+    wins[where], played[where] = games["win_share"].to_numpy(), 1.0
+
+    agents = list(dict.fromkeys([*cells["agent"], *cells["table"]]))
+    design = _design(cells, agents)
+    best = _fit(design, wins.sum(0), played.sum(0), np.zeros(design.shape[1]))
+    rng = np.random.default_rng(seed)
+    counts = (np.bincount(rng.integers(deals, size=deals), minlength=deals) for _ in range(resamples))
+    fits = np.array([best, *(_fit(design, count @ wins, count @ played, best) for count in counts)])[:, : len(agents)]
+    points = POINTS * (fits - fits.mean(1, keepdims=True))  # the first row is the estimate
+
+    order = np.argsort(-points[0], kind="stable").tolist()
+    ratings = pl.DataFrame([{"agent": agents[one], **_interval("value", points[:, one])} for one in order])
+    gaps = pl.DataFrame(
+        {"agent": agents[one], "rival": agents[two], **_gap(points[:, one] - points[:, two])}
+        for one, two in itertools.combinations(order, 2)
+    )
+    cells = cells.with_columns(observed=wins.sum(0) / played.sum(0), fitted=1 / (1 + np.exp(-design @ best)))
+    return Ladder(ratings.with_columns(games=deals), with_holm(gaps.with_columns(games=deals)), cells)
+
+
+def _design(cells: pl.DataFrame, agents: list[str]) -> Floats:
+    """A row for each cell; a column for each agent, and then for each role."""
+    if len(agents) < 2:
+        raise ValueError("Ratings need at least two agents.")
+    own, table = (np.eye(len(agents))[[agents.index(name) for name in cells[side]]] for side in ("agent", "table"))
+    roles = cells["role"].to_dummies().to_numpy() if "role" in cells.columns else np.ones((len(cells), 1))
+    design: Floats = np.hstack([own - table, roles])
+    if np.linalg.matrix_rank(design) < design.shape[1] - 1:  # one freedom is left: adding to every rating
+        raise ValueError("These pairings cannot tell the agents' strengths apart: let each play at the others' tables.")
+    return design
+
+
+def _fit(design: Floats, wins: Floats, played: Floats, start: Floats) -> Floats:
+    from scipy import optimize, special
+
+    def gradient(strengths: Floats) -> tuple[Floats, Floats]:
+        probs = special.expit(design @ strengths)
+        slope = design.T @ (played * probs - wins) + strengths / _PRIOR_SPREAD**2
+        curvature = design.T * (played * probs * (1 - probs)) @ design + np.eye(len(start)) / _PRIOR_SPREAD**2
+        return slope, curvature
+
+    return np.asarray(optimize.root(gradient, start, jac=True, method="lm").x, np.float64)
+
+
+def _interval(name: str, draws: Floats) -> dict[str, float]:
+    low, high = np.quantile(draws[1:], [0.025, 0.975])
+    return {name: draws[0], "low": min(low, draws[0]), "high": max(high, draws[0])}
+
+
+def _gap(draws: Floats) -> dict[str, float]:
+    # Two agents that play alike differ by rounding alone, which must not pass for evidence.
+    score = abs(draws[0]) / max(float(draws[1:].std(ddof=1)), 1e-3)
+    return _interval("difference", draws) | {"p": math.erfc(score / math.sqrt(2))}

@@ -1,0 +1,89 @@
+"""`renegade play`: one game between a person at the terminal and any agents."""
+
+import signal
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from agents.games import rules_of
+from agents.names import make_lineup, place_named, policy_hashes
+from agents.text.human import COMMANDS, Human, Quit, show
+from agents.text.prompt import wording_of
+from experiments.commands.flags import WITH_GAME_OPTIONS, GameName, Seats, Table, options_of, seat_agents, whole_option
+from experiments.evaluation.plans import record_of
+from experiments.evaluation.results import checked_destination
+from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.checks import valid_seed
+from tabletop.play.arena import Arena
+from tabletop.sim.game import Game
+
+app = typer.Typer()
+
+
+@app.command("play", **WITH_GAME_OPTIONS)
+def play_command(
+    context: typer.Context,
+    game: GameName,
+    place: Annotated[
+        str | None, typer.Option("--as", help="Your seat's number, or your role. By default the first free seat.")
+    ] = None,
+    table: Table = "heuristic",
+    seats: Seats = None,
+    seed: Annotated[int | None, whole_option(help="Decides the deal. By default a fresh one.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Where to save the game. By default GAME-TIME.jsonl.")] = None,
+) -> None:
+    """Take a seat yourself, in the terminal."""
+    # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    play(rules_of(game, **options_of(context, game)), place, table, seat_agents(seats), seed, record)
+
+
+def play(
+    rules: Ruleset, place: str | int | None, table: Any, seats: Mapping[Any, Any], seed: int | None, record: Path | None
+) -> None:
+    """`place` is the person's seat or role. However the game stops, its record is saved."""
+    seed, human, wording = valid_seed(seed), Human(), wording_of(rules)
+    taken = {place_named(rules, key) for key in seats}
+    seat = _seat_for(None if place is None else place_named(rules, place), taken, Game.deal(rules, seed), seed)
+    arena = Arena(make_lineup(rules, table, {**seats, seat: human}), 1, keeps_moves=True)
+    path, policies = checked_destination(record or _fresh_name(rules)), policy_hashes(arena.lineup)
+    rows = np.zeros(1, np.int64)
+    arena.deal(rows, np.array([seed], np.int64))
+    try:
+        # Who plays which seat is not told: agents may be seated by their secret roles.
+        show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
+        arena.play(rows)
+    except (Quit, KeyboardInterrupt):
+        print()
+    finally:
+        played = record_of(arena, 0, 0, policies)
+        played.save(path)
+    if (game := played.game()).is_over:
+        human.tell_news(rules, game.events(seat))
+        show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")
+    print(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
+
+
+def _seat_for(place: str | int | None, taken: set[str | int], game: Game, seed: int) -> int:
+    if place is None:
+        holders = [seat for seat in range(game.players) if seat not in taken][:1]
+    elif isinstance(place, int):
+        holders = [place]
+    else:
+        holders = np.flatnonzero(game.rules.roles(game.states)[0] == game.rules.role_number(place)).tolist()
+    free = [seat for seat in holders if seat not in taken]
+    if not free:
+        raise ValueError("--seat gives every seat that you could take to an agent.")
+    # At random, since taking the first Outlaw's seat would tell the person that the seats before it hold none.
+    return int(np.random.default_rng(seed).choice(free))
+
+
+def _fresh_name(rules: Ruleset) -> Path:
+    stem = f"{rules.name}-{datetime.now():%Y%m%d-%H%M%S}"
+    while (path := Path(f"{stem}.jsonl")).exists():
+        stem += "+"
+    return path

@@ -1,0 +1,71 @@
+"""Writes the docs' tables of actions and observations from the code: `python -m experiments.dev.doc_tables docs`.
+
+A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from agents.games import rules_of
+from tabletop.core.layout import ENCODERS
+from tabletop.core.ruleset import Ruleset
+
+_BLOCK = re.compile(r"(<!-- generated: (\w+) (\w+) ?(\{.*\})? ?-->\n)(?s:.*?)(<!-- end -->)")
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def _runs(numbers: Sequence[int]) -> str:
+    return str(numbers[0]) if len(numbers) == 1 else f"{numbers[0]}-{numbers[-1]}"
+
+
+def actions(rules: Ruleset) -> str:
+    """A row for each card, and for each move without one."""
+    rows: dict[str, dict[str, list[int]]] = {}
+    for number, action in enumerate(rules.actions):
+        form = action._replace(amount=None).text("SEAT") + ("" if action.amount is None else " N")
+        rows.setdefault(action.card or action.verb, {}).setdefault(form, []).append(number)
+    cells = [[", ".join(f"`{form}` {_runs(each)}" for form, each in forms.items())] for forms in rows.values()]
+    return f"There are {len(rules.actions)} actions.\n\n" + _table(["moves and their actions"], cells)
+
+
+def observations(rules: Ruleset) -> str:
+    rows = {}
+    for encoder in ENCODERS:
+        layout = rules.layout(encoder)
+        for name, piece in layout.pieces.items():
+            shape = " x ".join(
+                f"{size} {axis}" for size, axis in zip(layout.shapes[name], piece.shape.split(" x "), strict=False)
+            )
+            only = "" if piece.encoder == "flat" else f"`{piece.encoder}` only: "
+            rows[name] = [
+                f"`{name}`",
+                layout.slices[name].start,
+                shape or 1,
+                piece.cap,
+                piece.unit,
+                only + piece.meaning,
+            ]
+    sizes = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS)
+    headings = ["piece", "start", "shape", "cap", "unit", "meaning"]
+    return f"Lengths: {sizes}. An entry holds `min(value, cap) / unit`.\n\n" + _table(headings, rows.values())
+
+
+def filled(page: str) -> str:
+    def fill(block: re.Match[str]) -> str:
+        opening, kind, game, options, closing = block.groups()
+        table = {"actions": actions, "observations": observations}[kind]
+        return f"{opening}{table(rules_of(game, **json.loads(options or '{}')))}{closing}"
+
+    return _BLOCK.sub(fill, page)
+
+
+if __name__ == "__main__":
+    for path in Path(sys.argv[1]).glob("*.md"):
+        path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Matches and comparisons, and their results on disk."""

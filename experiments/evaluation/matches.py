@@ -1,0 +1,178 @@
+"""Matches between agents."""
+
+import contextlib
+import json
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from agents.games import continued, rules_of
+from agents.names import policy_hashes
+from experiments.evaluation import results
+from experiments.evaluation.parts import ROWS, Part, play_in_parts
+from experiments.evaluation.plans import RECORD_COLUMN, Plan, play_part
+from experiments.evaluation.results import PathLike, checked_destination, released_streams
+from experiments.evaluation.summary import empty_summary, match_report
+from experiments.progress import progress_bar
+from experiments.workers import Workers
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import number_in
+from tabletop.play.game_records import writing_records
+
+
+def match(
+    game: str,
+    *,
+    table: Any = "heuristic",
+    seats: Mapping[Any, Any] | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    record: PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> pl.DataFrame:
+    """Play a fixed list of deals, and give a row for each seat of each game.
+
+    table: the agent in every seat that `seats` does not name.
+    seats: maps a role, which means every seat that holds it, or a seat's number to an agent.
+    workers, ray: local processes, or a cluster's address. The rows do not depend on them.
+    out: also write the rows to this Parquet file.
+    record: also write every game's moves to this JSON Lines file.
+    options: the game's own, such as `players`.
+    """
+    plan = _plan(game, options, table, seats, games, seed, out, record)
+    return pl.concat(list(_parts(plan, range(plan.games), out, record, Workers(workers, ray), progress)))
+
+
+def summarise_match(
+    game: str,
+    *,
+    table: Any = "heuristic",
+    seats: Mapping[Any, Any] | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    record: PathLike | None = None,
+    shard: str | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Json:
+    """Play a match of any size in bounded memory, and give its figures in place of its rows.
+
+    shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
+    """
+    plan = _plan(game, options, table, seats, games, seed, out, record)
+    if shard is not None and out is None:
+        raise ValueError("A shard needs an output file, to be merged with the others.")
+    summary = empty_summary(plan.rules)
+    for rows in _parts(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress):
+        summary.add(rows)
+    return match_report(plan.settings(), summary, plan.rules)
+
+
+def _plan(
+    game: str,
+    options: Json,
+    table: Any,
+    seats: Mapping[Any, Any] | None,
+    games: int,
+    seed: int,
+    out: PathLike | None,
+    record: PathLike | None,
+) -> Plan:
+    """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
+    stored = None if out is None else next((head for _, head in _waiting_headers(checked_destination(out))), None)
+    rules = rules_of(continued(game, stored.get("env_id") if stored else None), **options)
+    plan = Plan(rules, table, seats, games, seed, is_recorded=record is not None)
+    if stored and released_streams(stored) and not plan.has_unnamed_code():
+        return replace(plan, released_streams=True)
+    return plan
+
+
+def shard_range(shard: str | None, games: int) -> range:
+    """Job arrays count from 0 or from 1, so shard N/N is the same as 0/N."""
+    index, _, count = map(number_in, ("0/1" if shard is None else str(shard)).partition("/"))
+    if not (isinstance(index, int) and isinstance(count, int) and 0 <= index <= count and 1 <= count <= games):
+        raise ValueError(f"A shard is I/N, with I from 0 to N and N from 1 to the number of games; not {shard!r}.")
+    index %= count
+    return range(games * index // count, games * (index + 1) // count)
+
+
+def _parts(
+    plan: Plan, games: range, out: PathLike | None, record: PathLike | None, workers: Workers, progress: bool
+) -> Iterator[pl.DataFrame]:
+    if out is not None and record is not None and Path(out).resolve() == Path(record).resolve():
+        raise ValueError(f"The results and the record cannot both be written to {out}.")
+    parts: Iterable[pl.DataFrame]
+    if out is None:
+        parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
+    else:
+        parts = stream_to_file(plan, games, checked_destination(Path(out)), workers)
+    if record is not None:
+        parts = _recording(parts, plan, len(games), checked_destination(record))
+    with progress_bar("Playing", len(games), progress) as advance:
+        for rows in parts:
+            advance(len(rows) // plan.rules.players)
+            yield rows.drop(RECORD_COLUMN, strict=False)
+
+
+def _recording(parts: Iterable[pl.DataFrame], plan: Plan, games: int, path: Path) -> Iterator[pl.DataFrame]:
+    with writing_records(path, plan.rules, games, policy_hashes(plan.lineup)) as write:
+        for rows in parts:
+            write("".join(rows[RECORD_COLUMN].drop_nulls()))
+            yield rows
+
+
+def _folder_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.parts")
+
+
+def _waiting_headers(out: Path) -> Iterator[tuple[Path, Json]]:
+    """Those of the whole parts that wait for this file."""
+    for file in sorted(_folder_of(out).glob("*.parquet")):
+        with contextlib.suppress(ValueError):
+            yield file, results.read_header(file)
+
+
+def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
+    """Give each part's rows in order. Parts wait in `OUT.parts` until the last is done, and then become `out`."""
+    folder, streams = _folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
+    head = results.header(plan.settings(), games) | {"released_streams": streams}
+    head = json.loads(json.dumps(head | ({"released_hashes": plan.released_hashes()} if plan.rules.release else {})))
+    _clear_unusable(plan, head, out)
+    parts = [
+        Part(lambda some: {ROWS: plan.play(some)}, part, folder / f"{part.start:013}-{part.stop:013}.parquet")
+        for part in plan.parts(games)
+    ]
+    for tables, _ in play_in_parts(parts, head, workers):
+        yield results.with_bot_columns(tables[ROWS].lazy()).collect()
+    results.join_files(out, [part.path for part in parts], head, without=[RECORD_COLUMN])
+    shutil.rmtree(folder)
+
+
+def _clear_unusable(plan: Plan, head: Json, out: Path) -> None:
+    """Another match's parts are an error. This match's are deleted where they cannot serve."""
+    folder, waiting = _folder_of(out), dict(_waiting_headers(out))
+    for theirs in waiting.values():
+        is_same_shard = all(theirs.get(end) == head[end] for end in ("first_game", "end_game"))
+        if differ := ", ".join(results.differences(head, theirs)) or ("" if is_same_shard else "the shard"):
+            raise ValueError(
+                f"{folder} holds parts of an unfinished match that differs from this one in {differ}. "
+                "Run that match again to finish it, delete the folder, or choose another output file."
+            )
+    if waiting and plan.has_unnamed_code():
+        print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
+    for file in waiting:
+        lacks_moves = plan.is_recorded and RECORD_COLUMN not in results.scan_rows(file).collect_schema()
+        if lacks_moves or plan.has_unnamed_code():
+            file.unlink()

@@ -1,0 +1,59 @@
+"""Playing in parts that wait on disk, so that a match or a study that is stopped goes on from the finished ones."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from experiments.evaluation import results
+from experiments.workers import Workers
+from tabletop.core.ruleset import Json
+
+Tables = dict[str, pl.DataFrame]
+ROWS = "rows"
+
+
+class Part(NamedTuple):
+    play: Callable[[range], Tables]
+    games: range
+    path: Path  # a Parquet file for the rows alone, or a folder with one for each table
+
+    def file(self, table: str) -> Path:
+        return self.path if self.path.suffix == ".parquet" else self.path / f"{table}.parquet"
+
+    def files(self) -> dict[str, Path]:
+        return {file.stem: file for file in sorted(self.path.glob("*.parquet"))} | {ROWS: self.file(ROWS)}
+
+    def is_finished(self) -> bool:
+        try:
+            for file in self.files().values():
+                results.read_header(file)
+        except ValueError:  # missing, or cut short by a power failure
+            return False
+        return True
+
+
+def play_in_parts(parts: Sequence[Part], head: Json, workers: Workers) -> Iterator[tuple[Tables, float]]:
+    """Give each part's tables in order, with the processor's seconds that it took. Its files carry `head`."""
+    finished = {part.path for part in parts if part.is_finished()}
+    if finished:
+        print(f"Resuming from {len(finished)} of {len(parts)} parts in {parts[0].path.parent}.", file=sys.stderr)
+    played = workers.map(play_part, ((part,) for part in parts if part.path not in finished))
+    for part in parts:
+        if part.path in finished:
+            tables = {name: pl.read_parquet(file, glob=False) for name, file in part.files().items()}
+            seconds = results.read_header(part.file(ROWS)).get("seconds", 0.0)
+        else:
+            tables, seconds = next(played)
+            for name in sorted(tables, key=lambda name: name == ROWS):  # the rows come last, and mark it as finished
+                results.write_rows(part.file(name), tables[name], head | {"seconds": seconds})
+        yield tables, seconds
+    next(played, None)  # lets the workers go
+
+
+def play_part(part: Part) -> tuple[Tables, float]:
+    started = time.process_time()
+    return part.play(part.games), time.process_time() - started

@@ -1,0 +1,1 @@
+"""What all training runs share, and training with Stable-Baselines3."""

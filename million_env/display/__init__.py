@@ -1,0 +1,1 @@
+"""The game as words and pictures."""

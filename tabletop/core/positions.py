@@ -1,0 +1,56 @@
+"""Opening a position of any game, given as a mapping or as the path of a JSON file."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import known_keys, plain
+from tabletop.inputs.files import read_text
+from tabletop.inputs.limits import bounded, brief_errors
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000
+
+
+@contextmanager
+def opened_position(given: object, keys: Collection[str]) -> Iterator[Json]:
+    """Give a position within the limits, with none but these keys. An error in the block names its file."""
+    source = ""
+    if isinstance(given, str | os.PathLike):
+        with brief_errors():
+            source, given = f"{given}: ", _read_json(given)
+    with brief_errors(source):
+        position = bounded("position", given)
+        if isinstance(position, dict):
+            _check_version(position)  # first, since a later version may have other keys
+        yield known_keys("position key", position, [*keys, "format_version"])
+
+
+def _read_json(path: str | os.PathLike[str]) -> Any:
+    text = read_text(path, "position file", MAX_BYTES)
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deep to be a position.") from None
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    """JSON's reader would keep the last of two values without a word."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key {key!r} is given twice in one object.")
+    return dict(pairs)
+
+
+def _check_version(position: Json) -> None:
+    version = next((value for key, value in position.items() if plain(key) == "format_version"), FORMAT_VERSION)
+    if type(version) is not int or version < 1:
+        raise ValueError(f"format_version must be a whole number such as {FORMAT_VERSION}, not {version!r}.")
+    if version > FORMAT_VERSION:
+        raise ValueError(f"The position has format version {version}: upgrade renegade-rl to read it.")

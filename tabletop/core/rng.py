@@ -1,0 +1,70 @@
+"""Random numbers that live inside a record, so that a copy of a game has the same future (SplitMix64)."""
+
+from collections.abc import Callable, MutableSequence
+from typing import Any
+
+import numpy as np
+
+from tabletop.inputs.checks import MAX_SEED
+from tabletop.jit.kernels import COMPILED, kernel
+from tabletop.jit.structs import Struct, UInt64
+
+# Compiled arithmetic wraps at 64 bits by itself; Python's integers have to be told.
+u64: Callable[[Any], Any] = np.uint64 if COMPILED else lambda value: int(value) & (2**64 - 1)
+i64: Callable[[Any], Any] = np.int64 if COMPILED else int
+
+
+class Rng(Struct):
+    counter: UInt64
+
+
+@kernel
+def scramble(value: int) -> int:
+    """Mix 64 bits one-to-one. Zero stays zero."""
+    value = u64((value ^ (value >> u64(30))) * u64(0xBF58476D1CE4E5B9))
+    value = u64((value ^ (value >> u64(27))) * u64(0x94D049BB133111EB))
+    mixed: int = value ^ (value >> u64(31))
+    return mixed
+
+
+@kernel
+def seed_stream(rng: Rng, seed: int, stream: int) -> None:
+    """Start one of a seed's many unrelated streams. Stream 0 is the deal's."""
+    rng.counter = scramble(u64(scramble(u64(seed)) + u64(stream)))
+
+
+@kernel
+def next_bits(rng: Rng) -> int:
+    rng.counter = u64(rng.counter + u64(0x9E3779B97F4A7C15))
+    return scramble(rng.counter)
+
+
+@kernel
+def below(rng: Rng, limit: int) -> int:
+    """A whole number from 0 to `limit - 1`, for a limit under 2**16. Each chance is right to one part in 2**32."""
+    number: int = i64((next_bits(rng) >> u64(16)) * u64(limit) >> u64(48))
+    return number
+
+
+@kernel
+def uniform(rng: Rng) -> float:
+    """A number from 0 up to but not including 1."""
+    return float(next_bits(rng) >> u64(11)) / 9007199254740992.0
+
+
+@kernel
+def shuffle(rng: Rng, items: MutableSequence[int], count: int) -> None:
+    """Shuffle the first `count` items."""
+    for last in range(count - 1, 0, -1):
+        other = below(rng, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+@kernel
+def deal_seed(seed: int, number: int) -> int:
+    """The seed of game `number` in the series that `seed` starts. Game 0 has the seed itself.
+
+    Unlike `seed + number`, this keeps the series of neighbouring seeds apart.
+    """
+    result: int = i64((u64(seed) ^ scramble(u64(number))) & u64(MAX_SEED))
+    return result

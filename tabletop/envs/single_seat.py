@@ -1,0 +1,192 @@
+"""Games as one seat plays them: an episode is that seat's decisions, and the other seats move inside `step`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tabletop.core.engine import Ints, Mask, deal_seeds
+from tabletop.core.rng import Rng, below, seed_stream
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
+from tabletop.inputs.checks import ResetNeeded, look_up, valid_seed, whole_number
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.arena import NO_ACTION, Arena
+from tabletop.play.lineup import Lineup
+from tabletop.rendering.modes import RENDER_FPS, RENDER_MODES, Viewer, valid_render_mode
+from tabletop.sim.batch import MAX_GAMES, checked_actions
+from tabletop.sim.encoders import EncoderChoice, make_encoder
+from tabletop.sim.game import Game, game_at
+from tabletop.sim.rewards import RewardChoice, Shaping
+
+_SEAT_STREAM = 2
+_ANY_ROLE = -1
+_NOTHING_TO_DO = 0
+"""The one legal action in a game that ended before the learner had a choice."""
+
+
+@kernel
+def _choose_seats(candidates: NDArray[np.bool_], seeds: Ints, rngs: Structs, seats: Ints) -> None:
+    for index in range(len(seeds)):
+        seed_stream(rngs[0], seeds[index], _SEAT_STREAM)
+        found = 0
+        for seat in range(candidates.shape[1]):
+            found += int(candidates[index, seat])
+            if candidates[index, seat] and below(rngs[0], found) == 0:
+                seats[index] = seat
+
+
+class SeatGames:
+    """Many games with a learner in one seat of each. Both single-seat environments are built on this.
+
+    A game that ends before the learner has a choice is an episode of one step, with one legal action. Dropping it
+    would bias every win rate.
+    """
+
+    def __init__(
+        self, lineup: Lineup, size: int, role: str | int | None, encoder: EncoderChoice, reward: RewardChoice
+    ) -> None:
+        self.rules = rules = lineup.rules
+        self.size = whole_number("The number of games", size, 1, MAX_GAMES)
+        self.encoder = make_encoder(rules, encoder)
+        self.arena = Arena(lineup, self.size)
+        self.seats = np.zeros(self.size, np.int64)
+        self.rows = np.arange(self.size, dtype=np.int64)
+        self._role = rules.role_number(role) if isinstance(role, str) else _ANY_ROLE
+        self._seat = None if role is None or isinstance(role, str) else whole_number("seat", role, 0, rules.players - 1)
+        self._shaping = Shaping(rules, reward)
+        self._tallies = np.zeros(self.size, rules.tallies_type.DTYPE)
+        self._numbers = self.rows - self.size
+        self._seed = valid_seed(None)
+        self._started = False
+
+    def reset(self, seed: int | None) -> None:
+        """Deal every game. Without a seed, the last seed's series goes on."""
+        if seed is not None:
+            self._seed, self._numbers = valid_seed(seed), self.rows - self.size
+        self.deal(self.rows)
+        self._started = True
+
+    def deal(self, rows: Ints) -> None:
+        self._numbers[rows] += self.size
+        seeds = deal_seeds(self._seed, self._numbers[rows])
+        self.arena.deal(rows, seeds)
+        seats = np.full(len(rows), self._seat or 0, np.int64)
+        if self._seat is None:
+            candidates = (self.rules.roles(self.arena.states)[rows] == self._role) | (self._role == _ANY_ROLE)
+            _choose_seats(candidates, seeds, Rng.array(), seats)
+        self.seats[rows] = seats
+        self.arena.seating[rows, seats] = self.arena.learner
+        if self._shaping:
+            self._tallies[rows] = self._learners_tallies()[rows]
+        self.arena.play(rows)
+
+    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Make the learner's actions and play on. Give rewards and which games are over; those are not dealt again."""
+        self.require_reset()
+        states, given = self.arena.states, np.asarray(actions)
+        if given.shape != self.rows.shape:
+            raise ValueError(f"Expected one action a game, in shape {self.rows.shape}, but got shape {given.shape}.")
+        playing = self.rows[states["mover"] != NO_SEAT]
+        self.arena.actions[:] = NO_ACTION
+        self.arena.actions[playing] = checked_actions(self.rules, states, playing, given[playing])
+        self.arena.play(playing)
+        rewards: NDArray[np.float64] = states["returns"][self.rows, self.seats]
+        if self._shaping:
+            before, self._tallies = self._tallies, self._learners_tallies()
+            rewards += self._shaping.bonus(before, self._tallies)
+        return rewards, states["mover"] == NO_SEAT
+
+    def observe(self, rows: Ints) -> tuple[NDArray[Any], Mask]:
+        observations, masks = self.encoder.many(self.arena.states, rows, self.seats[rows])
+        masks[self.arena.states["mover"][rows] == NO_SEAT, _NOTHING_TO_DO] = 1
+        return observations, masks
+
+    def results(self, rows: Ints) -> list[Json]:
+        """The final `info` of each of these finished games."""
+        states, seats = self.arena.states, self.seats[rows]
+        won = states["win_shares"][rows, seats] > 0
+        columns = (states["outcome"][rows], won, seats, self.arena.seeds[rows])
+        return [
+            {"outcome": self.rules.outcomes[outcome], "won": won, "is_success": won, "seat": seat, "seed": seed}
+            for outcome, won, seat, seed in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded
+
+    def _learners_tallies(self) -> Structs:
+        tallies: Structs = self.rules.tallies(self.arena.states)[self.rows, self.seats]
+        return tallies
+
+
+class SingleSeatEnv(gymnasium.Env[Any, np.int64]):
+    """The Gymnasium environment of one seat. Reaching a turn limit is a loss, and so `terminated`, not `truncated`.
+
+    `on_illegal` is "raise", or "random" to make a random legal move instead, for tools that ignore masks.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012  (Gymnasium declares it so)
+
+    def __init__(self, games: SeatGames, on_illegal: str = "raise", render_mode: str | None = None) -> None:
+        self.games = games
+        self.on_illegal = look_up("on_illegal choice", on_illegal, {"raise": "raise", "random": "random"})
+        self.render_mode = valid_render_mode(render_mode)
+        self._viewer = Viewer()
+        self.observation_space = games.encoder.space()
+        self.action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
+        self._finished = False
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game in play, with all that is hidden."""
+        self.games.require_reset()
+        return game_at(self.games.rules, self.games.arena.states, 0)
+
+    @property
+    def seat(self) -> int:
+        return int(self.games.seats[0])
+
+    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Any, Json]:
+        if options and "position" in options:
+            raise ValueError("The single-seat environment cannot start from a position: use the AEC environment.")
+        self.games.reset(seed)
+        super().reset(seed=None if seed is None else int(seed))
+        self._finished = False
+        return self._observe(), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Json]:
+        game = self.game
+        if self._finished:
+            raise ResetNeeded("The game is over: call reset().")
+        try:
+            legal = _NOTHING_TO_DO if game.is_over else game.legal_action(action)
+        except ValueError:
+            if self.on_illegal == "raise":
+                raise
+            legal = int(self.np_random.choice(game.legal_actions()))
+        rewards, done = self.games.step([legal])
+        self._finished = bool(done[0])
+        info = self.games.results(self.games.rows)[0] if self._finished else {}
+        return self._observe(), float(rewards[0]), self._finished, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        self.games.require_reset()
+        return self._mask.astype(bool)
+
+    def render(self) -> Any:
+        return self._viewer.render(self.game, self.render_mode, self.metadata["render_fps"])
+
+    def close(self) -> None:
+        self._viewer.close()
+
+    def _observe(self) -> Any:
+        if self.render_mode == "human":
+            self.render()
+        observation, self._mask = self.games.encoder.one(self.games.arena.states, self.seat)
+        if not self._mask.any():
+            self._mask[_NOTHING_TO_DO] = 1
+        return observation

@@ -1,0 +1,1 @@
+"""Compiled Python: kernels, structs, and the cache of machine code."""

@@ -1,0 +1,57 @@
+"""The `kernel` decorator: typed Python, compiled by Numba and cached by source."""
+
+from collections.abc import Callable
+from enum import EnumType, IntEnum
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.core.datamodel import models, register_default
+from numba.extending import typeof_impl
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from tabletop.jit.compiler import Kernel
+
+COMPILED = not numba.config.DISABLE_JIT
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. With `NUMBA_DISABLE_JIT=1` it stays plain Python.
+
+    A kernel works on records, arrays and numbers, and cannot allocate. It may close over other kernels.
+    """
+    return cast(Function, Kernel(function)) if COMPILED else function
+
+
+def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """A table that kernels read. It is read-only, because compiled code has its own copy and would miss a change."""
+    array = np.array(values, dtype)
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+class _CodeType(EnumType):
+    pass
+
+
+class Code(IntEnum, metaclass=_CodeType):
+    """An enum whose members are plain integers in compiled code, so that they can index arrays and fill fields."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return count  # `auto()` counts from 0
+
+    @property
+    def label(self) -> str:
+        """The member's name as users read and write it."""
+        return self.name.lower()
+
+
+class _CodeClass(types.IntEnumClass):  # type: ignore[misc]
+    member_type = types.int64
+
+
+register_default(_CodeClass)(models.OpaqueModel)
+typeof_impl.register(_CodeType)(lambda code_class, _: _CodeClass(code_class, types.int64))

@@ -1,0 +1,1 @@
+"""Agents at the table, and records of their games."""

@@ -1,0 +1,264 @@
+"""Agents playing games. Compiled agents move inside the engine, and Python steps in only for the others."""
+
+from collections.abc import Callable
+from enum import auto
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints, random_action
+from tabletop.core.events import ARCHIVE_AFTER, archive, archived_count
+from tabletop.core.moves import Move
+from tabletop.core.rng import Rng, seed_stream, uniform
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import Code, kernel
+from tabletop.jit.structs import Structs, copy_of, mirror
+from tabletop.play.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
+from tabletop.play.turn import Turn, one_way_seed
+from tabletop.sim.encoders import make_encoder
+from tabletop.sim.game import Game
+
+NO_ACTION = -1
+_FIRST_SEAT_STREAM = 16
+_NEVER = 2**62
+_FIRST_ROOM = 256  # for a game's moves; it doubles when it is full
+
+
+class Control(Code):
+    RANDOM = auto()
+    HEURISTIC = auto()
+    OUTSIDE = auto()
+
+
+@kernel
+def _seed_seats(streams: Structs, rows: Ints, seeds: Ints) -> None:
+    """Each seat has a stream apart from the deal's, so that changing one agent changes nobody else's luck."""
+    for index in range(len(rows)):
+        for seat in range(streams.shape[1]):
+            seed_stream(streams[rows[index], seat], seeds[index], _FIRST_SEAT_STREAM + seat)
+
+
+@kernel
+def _copy_states(states: Structs, sources: Ints, copies: Structs) -> None:
+    for index in range(len(sources)):
+        copies[index] = states[sources[index]]
+
+
+@kernel
+def _draw_uniforms(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
+    for index in range(len(rows)):
+        draws[index] = uniform(streams[rows[index], seats[index]])
+
+
+@cache
+def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
+    @kernel
+    def run(
+        states: Structs,
+        rows: Ints,
+        actions: Ints,
+        seating: Ints,
+        controls: Ints,
+        weights: Structs,
+        scratches: Structs,
+        streams: Structs,
+        pause_at: Ints,
+        decisions: Ints,
+        made: NDArray[np.int16],
+    ) -> None:
+        """Make each game's waiting action, and play on until an outside agent has a real choice or `made` is full."""
+        room = made.shape[1]
+        for index in range(len(rows)):
+            row = rows[index]
+            state, action = states[row], actions[row]
+            actions[row] = NO_ACTION
+            while state.mover != NO_SEAT:
+                if action == NO_ACTION:
+                    agent, rng = seating[row, state.mover], streams[row, state.mover]
+                    if state.log.count >= pause_at[row]:
+                        break
+                    if state.legal_count == 1:
+                        action = state.legal[0]
+                    elif controls[agent] == Control.HEURISTIC:
+                        action = choose(state, weights[agent], scratches[0], rng)
+                    elif controls[agent] == Control.RANDOM:
+                        action = random_action(state, rng)
+                    else:
+                        break
+                if room:
+                    made[row, decisions[row], 0], made[row, decisions[row], 1] = state.mover, action
+                apply(state, action)
+                action = NO_ACTION
+                decisions[row] += 1
+                if decisions[row] == room:
+                    break
+
+    return run
+
+
+def _control(agent: Agent) -> Control:
+    if not isinstance(agent, CompiledAgent):
+        return Control.OUTSIDE
+    return Control.RANDOM if agent.weights is None else Control.HEURISTIC
+
+
+class Arena:
+    """Tables at which a lineup plays. A seat given to `learner` stops its game until `actions` holds its choice.
+
+    Forced moves are made here, so that no agent is asked about them. With `keeps_moves`, `moves` gives them all.
+    """
+
+    def __init__(self, lineup: Lineup, size: int, keeps_moves: bool = False) -> None:
+        self.lineup = lineup
+        self.rules = rules = lineup.rules
+        self.learner = len(lineup.agents)
+        self.states = np.zeros(size, rules.state_type.DTYPE)
+        self.seeds = np.zeros(size, np.int64)
+        self.seating = np.zeros((size, rules.players), np.int64)
+        self.actions = np.full(size, NO_ACTION, np.int64)
+        self.decisions = np.zeros(size, np.int64)  # in each game so far, forced ones included
+        self.bot_calls = np.zeros((size, rules.players), np.int64)
+        self.fallbacks = np.zeros((size, rules.players), np.int64)  # the calls that a bot answered with a `Fallback`
+        self._made = np.zeros((size, _FIRST_ROOM if keeps_moves else 0, 2), np.int16)  # each move's seat and action
+        self._streams = np.zeros((size, rules.players), Rng.DTYPE)
+        self._controls = np.array([*map(_control, lineup.agents), Control.OUTSIDE], np.int64)
+        self._scratches = lineup.heuristics.scratch_type.array()
+        self._weights = lineup.heuristics.weights_type.array(len(lineup.agents))
+        for index, agent in enumerate(lineup.agents):
+            if isinstance(agent, CompiledAgent) and agent.weights is not None:
+                self._weights[index] = agent.weights[0]
+        # Python bots may read every event so far, so their games pause to archive the ring before it overflows.
+        self._has_bots = any(isinstance(agent, PythonAgent) for agent in lineup.agents)
+        self._pause_at = np.full(size, _NEVER, np.int64)
+        self._earlier: dict[int, bytes] = {}
+        self._bots: dict[int, dict[int, tuple[Bot, np.random.Generator]]] = {}
+
+    def deal(self, rows: Ints, seeds: Ints) -> None:
+        self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+        self._seat(rows, seeds)
+
+    def take_up(self, states: Structs, sources: Ints, seeds: Ints) -> None:
+        """Start the first tables from copies of `states[sources]`. The seeds are for the agents' own streams."""
+        _copy_states(states, sources, self.states)
+        self._seat(np.arange(len(sources)), seeds)
+
+    def _seat(self, rows: Ints, seeds: Ints) -> None:
+        _seed_seats(self._streams, rows, seeds)
+        self.seeds[rows] = seeds
+        self.seating[rows] = self.lineup.seating(self.states)[rows]
+        self.actions[rows] = NO_ACTION
+        self.decisions[rows] = 0
+        if self._has_bots:
+            self._pause_at[rows] = ARCHIVE_AFTER
+            self.bot_calls[rows] = self.fallbacks[rows] = 0
+            for row in rows.tolist():
+                self._earlier[row], self._bots[row] = b"", {}
+
+    def play(self, rows: Ints) -> None:
+        """Play these games until each is over or waits for the learner."""
+        while len(rows):
+            rows = self.advance(rows)
+
+    def advance(self, rows: Ints) -> Ints:
+        """One round of `play`, in which each network is asked once. Give the games that have further to go."""
+        if self._has_bots:
+            for row in rows.tolist():  # one at a time, so that an object which plays sees whole games in order
+                self._play_with_bots(row)
+            return rows[:0]
+        self._run(rows)
+        movers = self.states["mover"][rows].astype(np.int64)
+        agents = self.seating[rows, movers]
+        asked = (movers != NO_SEAT) & (agents != self.learner)
+        waiting: Ints = rows[asked]
+        movers, agents = movers[asked], agents[asked]
+        for index, agent in enumerate(self.lineup.agents):
+            if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
+                self._ask_arrays(agent, waiting[theirs], movers[theirs])
+        return waiting
+
+    def play_opening(self, rows: Ints, events: int) -> None:
+        """Let compiled agents play these games until they have had so many events, and no further."""
+        self._pause_at[rows] = events
+        self._run(rows)
+
+    def actions_made(self, row: int) -> NDArray[np.int16]:
+        """The seat and the action of each decision of a game so far."""
+        return self._made[row, : self.decisions[row]]
+
+    def moves(self, row: int) -> list[tuple[int, Move]]:
+        """Each move of a game so far, with its seat."""
+        return [(seat, self.rules.move(action, seat)) for seat, action in self.actions_made(row).tolist()]
+
+    def _run(self, rows: Ints) -> None:
+        self._run_compiled(rows)
+        while self._made.size and (self.decisions[rows] == self._made.shape[1]).any():
+            self._made = np.concatenate([self._made, np.zeros_like(self._made)], axis=1)
+            self._run_compiled(rows)
+
+    def _run_compiled(self, rows: Ints) -> None:
+        _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
+            self.states,
+            rows,
+            self.actions,
+            self.seating,
+            self._controls,
+            self._weights,
+            self._scratches,
+            self._streams,
+            self._pause_at,
+            self.decisions,
+            self._made,
+        )
+
+    def _play_with_bots(self, row: int) -> None:
+        rows, state = np.array([row], np.int64), mirror(self.states, row)
+        while True:
+            self._run(rows)
+            seat = state.mover
+            if seat == NO_SEAT:
+                return
+            if state.log.count >= self._pause_at[row]:
+                self._earlier[row] = archive(self._earlier[row], state.log)
+                self._pause_at[row] = archived_count(self._earlier[row]) + ARCHIVE_AFTER
+            elif self.seating[row, seat] == self.learner:
+                return
+            elif isinstance(agent := self.lineup.agents[self.seating[row, seat]], PythonAgent):
+                self._ask_bot(agent, row, seat)
+            elif isinstance(agent, ArrayAgent):
+                self._ask_arrays(agent, rows, np.array([seat], np.int64))
+
+    def _ask_arrays(self, agent: ArrayAgent, rows: Ints, seats: Ints) -> None:
+        draws = np.empty(len(rows))
+        _draw_uniforms(self._streams, rows, seats, draws)
+        observations, masks = make_encoder(self.rules, agent.encoder).many(self.states, rows, seats)
+        actions = agent.decide(observations, masks, draws)
+        if not masks[np.arange(len(rows)), actions].all() or (actions < 0).any():
+            raise ValueError(f"The agent {agent.name} chose an illegal action.")
+        self.actions[rows] = actions
+
+    def _ask_bot(self, agent: PythonAgent, row: int, seat: int) -> None:
+        game = Game(self.rules, copy_of(self.states[row : row + 1]), agent.encoder, self._earlier[row])
+        where = f"The agent {agent.name}, in seat {seat} of the game with seed {self.seeds[row]}"
+        try:
+            bot, rng = self._bot(agent, row, seat)
+            choice = bot.act(Turn(game, rng))
+        except Exception as error:
+            error.add_note(f"{where}, raised this.")
+            raise
+        try:
+            self.actions[row] = game.legal_action(choice)
+        except ValueError as error:
+            raise ValueError(f"{where}, answered wrongly. {error}") from None
+        self.bot_calls[row, seat] += 1
+        self.fallbacks[row, seat] += isinstance(choice, Fallback)
+
+    def _bot(self, agent: PythonAgent, row: int, seat: int) -> tuple[Bot, np.random.Generator]:
+        if seat not in self._bots[row]:
+            if agent.is_built_in or self.lineup.released_streams:
+                seed = int(uniform(self._streams[row, seat]) * 2**53)
+            else:
+                seed = one_way_seed(self.seeds[row], seat)
+            self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
+        return self._bots[row][seat]

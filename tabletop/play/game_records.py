@@ -1,0 +1,104 @@
+"""Game records, and writing them as JSON Lines.
+
+A file is a header and then, for each game, a line that deals it, a line for each move and a closing line.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.files import replacing
+from tabletop.sim.game import Game
+
+FORMAT = "renegade-record"
+FORMAT_VERSION = 1
+
+MAX_GAMES = 100_000
+MAX_MOVES = 50_000  # in one game
+MAX_LINE = 65_536  # characters
+MAX_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One game, finished or not. The seed deals it, and the moves, forced ones included, play it."""
+
+    rules: Ruleset
+    seed: int
+    agents: Sequence[str]  # by seat
+    moves: Sequence[tuple[int, str]] = field(repr=False)  # each with its seat
+    outcome: str | None = None
+    winners: Sequence[int] = ()
+    number: int = 0  # in its match
+    policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its file
+
+    def game(self, moves: int | None = None) -> Game:
+        """The game after this many moves, or after all of them."""
+        game = Game.deal(self.rules, self.seed)
+        for _, move in self.moves[:moves]:
+            game.apply(move)
+        return game
+
+    def positions(self) -> Iterator[Game]:
+        """An independent game before each move, and one after the last."""
+        game = Game.deal(self.rules, self.seed)
+        for _, move in self.moves:
+            yield game.clone()
+            game.apply(move)
+        yield game
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with writing_records(Path(path), self.rules, 1, self.policies) as write:
+            write(self.lines())
+
+    def lines(self) -> str:
+        """This game's part of a file."""
+        if len(self.moves) > MAX_MOVES:
+            raise ValueError(f"Game {self.number} has {len(self.moves):,} moves, and a record holds {MAX_MOVES:,}.")
+        deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
+        end = {"outcome": self.outcome, "winners": list(self.winners), "checksum": self.checksum(self.rules.options)}
+        return "".join([_line(deal), *(_move_line(seat, move) for seat, move in self.moves), _line(end)])
+
+    def checksum(self, options: Mapping[str, object]) -> str:
+        """It shows an edit that leaves every move legal. It covers what is meant, and not how it is spelt.
+
+        Only the `options` that a file names are covered, so that a game can gain options without spoiling old files.
+        """
+        settings = {name: self.rules.options[name] for name in options}
+        meant = [settings, self.seed, [name.strip().lower() for name in self.agents], [move for _, move in self.moves]]
+        return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def writing_records(
+    path: Path, rules: Ruleset, games: int, policies: Mapping[str, str]
+) -> Iterator[Callable[[str], None]]:
+    """Give a function that takes each game's `lines()`. The file appears only when all have been written."""
+    if games > MAX_GAMES:
+        raise ValueError(f"A record holds at most {MAX_GAMES:,} games, not {games:,}. Record fewer, or in shards.")
+    head: Json = {"format": FORMAT, "format_version": FORMAT_VERSION, "env_id": rules.env_id}
+    head |= {"rules_hash": rules.rules_hash, "options": rules.options, "games": games, "policies": dict(policies)}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+
+        def write(lines: str) -> None:
+            file.write(lines.encode())
+            if file.tell() > MAX_BYTES:
+                raise ValueError(f"{path} would pass {MAX_BYTES:,} bytes. Record fewer games, or in shards.")
+
+        write(_line(head))
+        yield write
+
+
+def _line(data: Json) -> str:
+    return json.dumps(data) + "\n"
+
+
+@lru_cache(maxsize=4096)
+def _move_line(seat: int, move: str) -> str:
+    return _line({"seat": seat, "move": move})

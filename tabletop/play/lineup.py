@@ -1,0 +1,92 @@
+"""The kinds of agent, and who sits where."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints, Mask
+from tabletop.core.rng import Rng
+from tabletop.core.ruleset import Ruleset
+from tabletop.jit.structs import Struct, Structs
+from tabletop.play.turn import Turn
+from tabletop.sim.encoders import EncoderChoice
+
+
+@dataclass(frozen=True)
+class Heuristics:
+    """A game's compiled players: one kernel, and the weights that make each style of it.
+
+    `choose(state, weights, mind, rng)` gives the mover's action. It must read only what the mover knows, and keep
+    nothing in `mind`, which is scratch space that all games and seats share.
+    """
+
+    choose: Callable[[Any, Any, Any, Rng], int]
+    weights_type: type[Struct]
+    scratch_type: type[Struct]
+    styles: Mapping[str, Mapping[str, Any]]  # name -> the weights that differ from the defaults
+
+
+class Bot(Protocol):
+    """A user's agent. It may also have an `encoder` attribute, which chooses `turn.observation`."""
+
+    def act(self, turn: Turn) -> int | str: ...
+
+
+class Fallback(str):
+    """A move that a bot makes because its own way of choosing failed. A match counts these."""
+
+
+@dataclass(frozen=True)
+class CompiledAgent:
+    """Plays inside the engine: a heuristic with these weights, or at random if there are none."""
+
+    name: str
+    weights: Structs | None = None
+
+
+@dataclass(frozen=True)
+class ArrayAgent:
+    """Decides for many games at once, from observations, masks and a uniform random number for each."""
+
+    name: str
+    encoder: str
+    decide: Callable[[NDArray[np.float32], Mask, NDArray[np.float64]], Ints]
+
+
+@dataclass(frozen=True)
+class PythonAgent:
+    """Decides one turn at a time. `make` is called for each seat of each game."""
+
+    name: str
+    encoder: EncoderChoice
+    make: Callable[[], Bot]
+    is_built_in: bool = False
+
+
+Agent: TypeAlias = CompiledAgent | ArrayAgent | PythonAgent
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """A seat's number decides its agent first, then its role. The rest of the table is `agents[0]`."""
+
+    rules: Ruleset
+    heuristics: Heuristics
+    agents: Sequence[Agent]
+    by_role: Mapping[int, int]  # role -> index into `agents`
+    by_seat: Mapping[int, int]
+    released_streams: bool = False
+    """Give users' bots the first release's `turn.rng`, which tells the deal. This is for its stored games alone."""
+
+    def seating(self, states: Structs) -> Ints:
+        """The index of each seat's agent in each game."""
+        roles = self.rules.roles(states)
+        seating = np.zeros(roles.shape, np.int64)
+        for role, agent in self.by_role.items():
+            seating[roles == role] = agent
+        for seat, agent in self.by_seat.items():
+            seating[:, seat] = agent
+        return seating

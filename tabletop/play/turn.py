@@ -1,0 +1,61 @@
+"""What a bot is given when it must decide."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tabletop.core.engine import Mask
+from tabletop.core.moves import Move
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import MAX_SEED
+from tabletop.sim.game import Game
+
+
+def one_way_seed(*numbers: int) -> int:
+    """A seed for users' code. The engine's own streams can be run backwards to the deal's seed, and a hash cannot."""
+    return int.from_bytes(hashlib.sha256(" ".join(map(str, numbers)).encode()).digest()[:8]) & MAX_SEED
+
+
+class Turn:
+    """One seat's knowledge at one decision. Each part is computed when it is first read.
+
+    It is built on a resampled game, so the true state is not in it. The one exception is the `oracle` encoder.
+    """
+
+    def __init__(self, game: Game, rng: np.random.Generator) -> None:
+        if game.current_seat is None:
+            raise ValueError("The game is over, so it is nobody's turn.")
+        self.seat = game.current_seat
+        self.rng = rng
+        self.world = game.clone() if game.encoder.name == "oracle" else game.resample(self.seat, 0)
+
+    @cached_property
+    def view(self) -> Json:
+        return self.world.view(self.seat)
+
+    @cached_property
+    def observation(self) -> Any:
+        return self.world.observe(self.seat)
+
+    @cached_property
+    def mask(self) -> Mask:
+        return self.world.action_mask(self.seat)
+
+    @cached_property
+    def legal_moves(self) -> list[Move]:
+        return self.world.legal_moves()
+
+    @cached_property
+    def legal_actions(self) -> list[int]:
+        return self.world.legal_actions()
+
+    @cached_property
+    def events(self) -> list[Json]:
+        """The public events so far, with the private details that this seat saw."""
+        return self.world.events(self.seat)
+
+    def resample(self, seed: int | None = None) -> Game:
+        """A whole game that agrees with all that this seat knows. Without a seed it draws on `rng`."""
+        return self.world.resample(self.seat, int(self.rng.integers(MAX_SEED)) if seed is None else seed)

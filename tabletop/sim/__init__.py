@@ -1,0 +1,1 @@
+"""Games in play: one at a time, or in a batch."""

@@ -1,0 +1,105 @@
+"""Encoders turn a seat's knowledge into an observation."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints, Mask, write_masks
+from tabletop.core.layout import ENCODERS
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import look_up
+from tabletop.jit.structs import Structs, mirror
+
+
+class CustomEncoder(NamedTuple):
+    """Your own encoder: a function of `view(seat)`, and the space of its results. A plain pair does as well."""
+
+    function: Callable[[Json], Any]
+    space: gymnasium.Space[Any]
+
+
+EncoderChoice: TypeAlias = str | tuple[Callable[[Json], Any], gymnasium.Space[Any]]
+
+
+class Encoder:
+    """A built-in encoder, which runs compiled."""
+
+    def __init__(self, rules: Ruleset, name: str) -> None:
+        self.rules = rules
+        self.name = name
+        self.spans = rules.layout(name).spans
+        self._size = rules.layout(name).size
+        self._actions = len(rules.actions)
+
+    def space(self) -> gymnasium.Space[Any]:
+        return self.rules.layout(self.name).space()
+
+    def one(self, states: Structs, seat: int) -> tuple[Any, Mask]:
+        """A fresh observation and mask for one seat of one game."""
+        out, mask = np.empty(self._size, np.float32), np.empty(self._actions, np.int8)
+        self.rules.engine.look(states, 0, seat, self.spans, out, mask)
+        return out, mask
+
+    def buffers(self, count: int) -> tuple[NDArray[Any], Mask]:
+        return np.empty((count, self._size), np.float32), np.empty((count, self._actions), np.int8)
+
+    def fill(self, states: Structs, rows: Ints, seats: Ints, outs: NDArray[Any], masks: Mask) -> None:
+        self.rules.engine.look_many(states, rows, seats, self.spans, outs, masks)
+
+    def many(self, states: Structs, rows: Ints, seats: Ints) -> tuple[NDArray[Any], Mask]:
+        """Fresh observations and masks for one seat of each of these games."""
+        outs, masks = self.buffers(len(rows))
+        self.fill(states, rows, seats, outs, masks)
+        return outs, masks
+
+
+class _ViewEncoder(Encoder):
+    """A user's function of the view, which runs in Python."""
+
+    def __init__(self, rules: Ruleset, custom: CustomEncoder) -> None:
+        super().__init__(rules, "flat")
+        self.name = "custom"
+        self.spans = self.spans[:0]  # tells the compiled loop to leave observing to `fill`
+        self._custom = custom
+
+    def space(self) -> gymnasium.Space[Any]:
+        return copy.deepcopy(self._custom.space)
+
+    def one(self, states: Structs, seat: int) -> tuple[Any, Mask]:
+        masks = np.empty((1, self._actions), np.int8)
+        write_masks(states, np.zeros(1, np.int64), np.array([seat], np.int64), masks)
+        return self._encode(mirror(states), seat), masks[0]
+
+    def buffers(self, count: int) -> tuple[NDArray[Any], Mask]:
+        space = self._custom.space
+        if space.shape is None:
+            raise ValueError(f"A batch needs an encoder whose space is one array, such as a Box, not {space}.")
+        return np.empty((count, *space.shape), space.dtype), np.empty((count, self._actions), np.int8)
+
+    def fill(self, states: Structs, rows: Ints, seats: Ints, outs: NDArray[Any], masks: Mask) -> None:
+        write_masks(states, rows, seats, masks)
+        for index, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
+            outs[index] = self._encode(mirror(states, row), seat)
+
+    def _encode(self, state: Any, seat: int) -> Any:
+        function, space = self._custom
+        observation = function(self.rules.view(state, seat))
+        if space.shape is None:
+            return observation
+        array = np.asarray(observation, space.dtype)
+        if array.shape != space.shape:
+            raise ValueError(f"The encoder gave shape {array.shape}, but its space has shape {space.shape}.")
+        return array
+
+
+def make_encoder(rules: Ruleset, choice: EncoderChoice) -> Encoder:
+    if isinstance(choice, str):
+        return Encoder(rules, look_up("encoder", choice, {name: name for name in ENCODERS}))
+    match choice:
+        case (function, gymnasium.Space() as space) if callable(function):
+            return _ViewEncoder(rules, CustomEncoder(function, space))
+    raise ValueError(f"encoder must be one of {', '.join(ENCODERS)} or a pair (function, space), not {choice!r}.")
