@@ -50,7 +50,8 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
     """Of a built-in agent. A heuristic's changed weights count too, since a small change may show in few games."""
     options = json.dumps(rules.options)
     if isinstance(agent, PythonAgent) and agent.is_built_in:
-        return digest(_play(rules.env_id, options, "{}").encode(), _search(rules.env_id, options).encode())
+        plays = _play(rules.env_id, options, "{}"), _search(rules.env_id, options), str(vars(agent.make())["budget"])
+        return digest(*map(str.encode, plays))
     if not isinstance(agent, CompiledAgent):
         return ""
     if agent.weights is None:
@@ -58,7 +59,8 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
     usual = heuristics_of(rules).weights_type.array()
     names = [name for name in sorted(usual.dtype.names or ()) if agent.weights[name] != usual[name]]
     changes = json.dumps({name: agent.weights[name].item() for name in names})
-    return digest(_play(rules.env_id, options, changes).encode(), changes.encode())
+    values = sorted((usual[name].item(), agent.weights[name].item()) for name in names)  # a weight may be renamed
+    return digest(_play(rules.env_id, options, changes).encode(), json.dumps(values).encode())
 
 
 def _openings(rules: Ruleset, changes: str | None, games: int, events: int) -> Arena:

@@ -61,5 +61,5 @@ def heuristics_of(rules: Ruleset) -> Heuristics:
 
 
 def readings_of(rules: Ruleset) -> ModuleType:
-    """The game's kernels `read_roles(state, weights, mind, chances)` and `role_of(state, seat)`."""
+    """The game's kernels `read_roles(state, weights, scratch, probs)` and `role_of(state, seat)`."""
     return importlib.import_module(f"{heuristics.__name__}.{rules.name}.readings")

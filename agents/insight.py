@@ -1,4 +1,4 @@
-"""What an agent thinks: its beliefs about roles, and a network's chances of each move and its value."""
+"""What an agent thinks: its beliefs about roles, and a network's probabilities of each move and its value."""
 
 from collections.abc import Callable
 from functools import cache
@@ -34,7 +34,7 @@ def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> 
 
 
 def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:
-    """The chances `[game, seat, role]` that the agent would give as each game's mover, or `None` if it has none."""
+    """The probabilities `[game, seat, role]` that the agent would give as each game's mover, or `None` if it has none."""
     if isinstance(agent, CompiledAgent) and agent.weights is not None:
         probs = np.zeros((len(_movers(states, rows)), rules.players, rules.dimensions["roles"]))
         _reader(readings_of(rules).read_roles)(
@@ -48,7 +48,7 @@ def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> N
 def _movers(states: Structs, rows: Ints) -> Ints:
     movers = states["mover"][rows].astype(np.int64)
     if (movers == NO_SEAT).any():
-        raise ValueError("A game that is over has no mover to hold opinions.")
+        raise ValueError("A game that is over has no mover to ask.")
     return movers
 
 

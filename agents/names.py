@@ -173,7 +173,7 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     seat, rules, seed = game.current_seat, game.rules, valid_seed(seed)
     if seat is None:
         raise ValueError("The game is over, so there is no move to choose.")
-    seed = one_way_seed(seed, seat, game.event_count)  # every decision logs an event, and their count is public
+    seed = one_way_seed(seed, game.event_count)  # every decision logs an event, and their count is public
     player, rng = make_agent(agent, rules), np.random.default_rng(seed)
     if isinstance(player, ArrayAgent):
         observation, mask = make_encoder(rules, player.encoder).one(game.states, seat)

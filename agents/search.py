@@ -1,4 +1,4 @@
-"""Search by rollouts: try each move in worlds that fit what the seat knows, and let the heuristic play them out."""
+"""Search by rollouts: try each move in determinizations of what the seat knows, and let the heuristic play them out."""
 
 import math
 from collections.abc import Callable
@@ -25,9 +25,9 @@ BUDGET = 20_000
 
 _MOST_CANDIDATES = 11  # of the heuristic's move; more are thinned at random
 _ROLLOUTS_AT_ONCE = 24
-_MOST_TRIES = 40  # at one plausible world
+_MOST_TRIES = 40  # at one plausible determinization
 _LEAST_PROB = 0.01  # of any role, since the heuristic may misread a player
-# Before any rollout, a rival is taken to win this much less often than the heuristic's move, give or take the spread.
+# Before any rollout, a candidate is taken to win this much less often than the heuristic's move, plus or minus this.
 _PRIOR_GAIN, _PRIOR_SPREAD = -0.02, 0.04
 
 
@@ -42,22 +42,18 @@ class Search:
 
     def act(self, turn: Turn) -> int:
         usual = self._usual_move(turn)
-        candidates = turn.rng.permutation([action for action in turn.legal_actions if action != usual])[
-            :_MOST_CANDIDATES
-        ]
+        others = [action for action in turn.legal_actions if action != usual]
+        candidates = turn.rng.permutation(others)[:_MOST_CANDIDATES]
         probs, at_first = self.beliefs(turn), len(candidates)
         totals, squares, scores = np.zeros((3, at_first))
         determinizations = self.spent = 0
         while len(candidates) and self.spent < self.budget:
             wins = self._roll_out(turn, probs, np.append(candidates, usual))
             gains = wins[:, :-1] - wins[:, -1:]
-            determinizations, totals, squares = (
-                determinizations + len(gains),
-                totals + gains.sum(0),
-                squares + (gains**2).sum(0),
-            )
+            determinizations += len(gains)
+            totals, squares = totals + gains.sum(0), squares + (gains**2).sum(0)
             scores = _expected_gains(totals, squares, determinizations)
-            # The field narrows to one rival as the budget is spent.
+            # The field narrows to one candidate as the budget is spent.
             best = np.argsort(-scores, kind="stable")[: math.ceil(at_first ** (1 - 1.2 * self.spent / self.budget))]
             candidates, totals, squares, scores = candidates[best], totals[best], squares[best], scores[best]
         return int(candidates[0]) if len(candidates) and scores[0] > 0 else usual
@@ -90,7 +86,7 @@ class Search:
         return states[1:]
 
     def _roll_out(self, turn: Turn, fits: NDArray[np.float64], actions: Ints) -> NDArray[np.float64]:
-        """The seat's share of the win, by world and action. In one world all actions meet the same luck."""
+        """The seat's share of the win, by determinization and action. In each, all actions meet the same luck."""
         count, arena = _ROLLOUTS_AT_ONCE // len(actions), self._arena
         rows = np.arange(count * len(actions))
         seeds = turn.rng.integers(MAX_SEED, size=count)
@@ -104,7 +100,7 @@ class Search:
 def _expected_gains(
     totals: NDArray[np.float64], squares: NDArray[np.float64], determinizations: int
 ) -> NDArray[np.float64]:
-    """Each rival's mean gain, shrunk towards the prior by how noisy it is."""
+    """Each candidate's mean gain, shrunk towards the prior by how noisy it is."""
     variance = ((squares + 1) / (determinizations + 2) - (totals / (determinizations + 2)) ** 2) / determinizations
     return _PRIOR_GAIN + (totals / determinizations - _PRIOR_GAIN) * _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + variance)
 
@@ -116,19 +112,19 @@ def _determinizer(resample: Callable[..., None], role_of: Callable[[Any, int], i
         known: Structs, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Structs
     ) -> None:
         """Rejection sampling into `states[1:]`. If every try is rejected, one is kept in proportion to its fit."""
-        for world in range(len(seeds)):
+        for number in range(len(seeds)):
             total = 0.0
             for attempt in range(seeds.shape[1]):
                 states[0] = known[0]
-                resample(states, known[0].mover, seeds[world, attempt])
+                resample(states, known[0].mover, seeds[number, attempt])
                 fit = 1.0
                 for seat in range(known[0].seats):
                     if role_of(states[0], seat) >= 0:
                         fit *= fits[seat, role_of(states[0], seat)]
                 total += fit
-                accepted = dice[world, attempt, 0] < fit
-                if accepted or dice[world, attempt, 1] * total < fit:
-                    states[world + 1] = states[0]
+                accepted = dice[number, attempt, 0] < fit
+                if accepted or dice[number, attempt, 1] * total < fit:
+                    states[number + 1] = states[0]
                 if accepted:
                     break
 

@@ -29,7 +29,7 @@ class Spans(Pieces):
     role: Annotated[Span, Piece("seats x roles", "the role, where the observer knows it")]
     character: Annotated[Span, Piece("seats x characters", "the character")]
     life: Annotated[Span, Piece("seats", "life, if above 0", cap=24, unit=4)]
-    wounds: Annotated[Span, Piece("seats", "maximum life less life, for those in play", cap=28, unit=4)]
+    wounds: Annotated[Span, Piece("seats", "maximum life minus life, for those in play", cap=28, unit=4)]
     hand_size: Annotated[Span, Piece("seats", "cards in hand", cap=DECK_SIZE, unit=4)]
     table: Annotated[Span, Piece("seats x table_kinds", "cards on the table")]
     ready: Annotated[Span, Piece("seats x grey_kinds", "grey cards that are ready")]

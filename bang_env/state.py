@@ -1,4 +1,4 @@
-"""The whole of a game of BANG!, as one fixed-size record."""
+"""The whole of a game of BANG!, as one fixed-size struct."""
 
 from enum import auto
 from typing import Annotated, TypeAlias

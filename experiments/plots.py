@@ -168,7 +168,7 @@ def plot_survival(
         "turn",
         series,
         panels,
-        label="chance of not yet being eliminated",
+        label="probability of not yet being eliminated",
         x_label="turn, counted over all players",
         title=title,
         references=["not_eliminated", "in_play"] if bounds else (),

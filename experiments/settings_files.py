@@ -56,11 +56,9 @@ def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def checked_fields(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
     """The values of those fields that are declared as `name: Annotated[type, check]`, each through its check."""
-    hints = {
-        name: getattr(hint, "__metadata__", ())
-        for name, hint in typing.get_type_hints(kind, include_extras=True).items()
-    }
-    return {name: hints[name][-1](name, value) for name, value in values.items() if hints[name]}
+    hints = typing.get_type_hints(kind, include_extras=True)
+    checks = {name: hint.__metadata__[-1] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
+    return {name: checks[name](name, value) for name, value in values.items() if name in checks}
 
 
 def number(what: str, value: object, low: float, high: float = math.inf) -> float:

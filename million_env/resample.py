@@ -89,7 +89,7 @@ def deal_from_centre(state: State, round_: Round, seat: int) -> None:
 
 @kernel
 def unplaced(state: State, round_: Round, role: int) -> int:
-    """The centre's cards of this role, less the players who have it so far."""
+    """The centre's cards of this role, minus the players who have it so far."""
     count = int(round_.centre[role])
     for other in range(state.seats):
         count -= int(round_.parts[other].role == role)
@@ -98,7 +98,7 @@ def unplaced(state: State, round_: Round, role: int) -> int:
 
 @kernel
 def draw_set_aside(state: State, round_: Round) -> int:
-    """A role's chance goes as (centre + 1) / (unplaced + 1).
+    """A role's probability goes as (centre + 1) / (unplaced + 1).
 
     The first counts its cards that could have been set aside. The second divides the ways to seat the unknown roles.
     """

@@ -1,4 +1,4 @@
-"""The whole of a game of Millions of Dollars, as one fixed-size record."""
+"""The whole of a game of Millions of Dollars, as one fixed-size struct."""
 
 from enum import auto
 from typing import Annotated
@@ -139,7 +139,7 @@ class Player(Struct):
     ante: Int8  # on the table
     threats: Int8
     answer: Int8  # secret, while the last call lasts
-    # The public record of the game so far.
+    # The public struct of the game so far.
     heists: Annotated[list[Int8], ROLES]  # how often each role was shown
     leaves: Int8
     late_leaves: Int8  # those at the last call

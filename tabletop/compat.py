@@ -83,7 +83,7 @@ RELEASED: dict[str, str] = {
     "agents.briefing": "agents.text.prompt",
     "agents.heuristics.bang.attacks": "agents.heuristics.bang.attacks chance_of_at_most=prob_of_at_most "
     "chance_past_barrels=prob_past_barrels chance_unanswered=prob_unanswered",
-    "agents.heuristics.bang.weights": "agents.heuristics.bang.weights Mind=Scratch",
+    "agents.heuristics.bang.weights": "agents.heuristics.bang.weights Mind=Scratch Opinion=Estimate",
     "agents.heuristics.million.beliefs": "agents.heuristics.million.beliefs staying_chance=staying_prob",
     "agents.heuristics.million.weights": "agents.heuristics.million.weights Mind=Scratch",
     "agents.human": "agents.text.human",
@@ -219,7 +219,7 @@ def _chip(text: str, colour: str = "", hollow: bool = False) -> Any:
 
 
 def _seat(name: str, role: Any, gauge: Any, rows: Mapping[str, Any], in_play: bool, to_move: bool, won: bool) -> Any:
-    value, full, label = gauge if isinstance(gauge.label, int) else (gauge.value, gauge.full, gauge.label)
+    value, full, label = gauge[:3] if isinstance(gauge.label, int) else (gauge.value, gauge.full, gauge.label)
     bar = _board().Gauge(label, value, full, label)
     return _board().Panel(role and role.name, None, in_play, bar, [], _rows(rows), [], name, role, to_move, won)
 

@@ -13,7 +13,7 @@ from tabletop.core.engine import Ints, Mask
 
 
 class PolicyOutput(NamedTuple):
-    """What a network makes of a batch of decisions. An SB3 policy has chances alone."""
+    """What a network makes of a batch of decisions. An SB3 policy has probabilities alone."""
 
     probs: Floats  # [decision, action]
     values: Floats | None = None  # the return that the mover expects

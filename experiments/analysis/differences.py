@@ -93,7 +93,7 @@ def paired_differences(
     *,
     share: bool = True,
 ) -> pl.DataFrame:
-    """Each level of the column `arm` less its level `baseline`, on the deals that both played.
+    """Each level of the column `arm` minus its level `baseline`, on the deals that both played.
 
     A row has both estimates (`first` and `second`), their `difference` with its 95% interval, `p`, and `p_holm`, which
     is corrected for all the rows. `share=False` is for a quantity that does not lie between 0 and 1.
@@ -114,7 +114,7 @@ def paired_differences(
 def differences_from_rest(
     rows: pl.DataFrame, value: Quantity, arm: str, by: Columns = (), per: Quantity = 1, *, share: bool = True
 ) -> pl.DataFrame:
-    """Each level of the column `arm` less all its other levels together, such as a character against the rest.
+    """Each level of the column `arm` minus all its other levels together, such as a character against the rest.
 
     The columns are those of `paired_differences`. Levels may share games, and `games` counts those with the level.
     """

@@ -1,4 +1,4 @@
-"""Ratings from cross-play, adjusted for the roles' unequal chances, with bootstrap intervals over the deals."""
+"""Ratings from cross-play, adjusted for the roles' unequal win rates, with bootstrap intervals over the deals."""
 
 import itertools
 import math
@@ -21,7 +21,7 @@ _PRIOR_SPREAD = 5.0  # in log odds: so wide that it only keeps the rating of an 
 
 class Ladder(NamedTuple):
     ratings: pl.DataFrame  # each agent's `value`, best first; their mean is 0
-    gaps: pl.DataFrame  # each agent less each `rival` below it
+    gaps: pl.DataFrame  # each agent minus each `rival` below it
     cells: pl.DataFrame  # the `observed` and `fitted` win rate of each agent in each role at each table
 
 

@@ -38,7 +38,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.
 
 
 class GameCommand(TyperCommand):
-    """A command that takes its game's options too. Typer lists them, but cannot read a switch with an optional value."""
+    """A command that takes its game's options too. Typer lists them, but cannot read a switch's optional value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = {flag: each for each in self.get_params(ctx) for flag in (*each.opts, *each.secondary_opts)}
@@ -79,6 +79,7 @@ def _split(
     defaults, waiting = rules_of(game).options, list(words)
     options: dict[str, Any] = {}
     rest: list[str] = []
+    value: Any
     while waiting:
         word = waiting.pop(0)
         flag, equals, text = word.partition("=")

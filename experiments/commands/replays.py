@@ -7,12 +7,7 @@ from typing import Annotated
 
 import typer
 
-from experiments.commands.flags import (
-    AGENT_HELP,
-    Seats,
-    seat_agents,
-    whole_option,
-)
+from experiments.commands.flags import AGENT_HELP, Seats, seat_agents, whole_option
 from experiments.evaluation.results import checked_destination
 from experiments.replay import write_replay
 from experiments.replay.load import play_again, read_record
@@ -22,8 +17,8 @@ app = typer.Typer()
 
 @app.command(
     "replay",
-    epilog="With a record, --table and --seat name agents whose probabilities and beliefs to show. With results, they give the "
-    "agents that cannot be found by their names, such as bots.",
+    epilog="With a record, --table and --seat name agents whose probabilities and beliefs to show. With results, they "
+    "give the agents that cannot be found by their names, such as bots.",
 )
 def replay_command(
     file: Annotated[Path, typer.Argument(help="A game record, or the Parquet results of a match.")],

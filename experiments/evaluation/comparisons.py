@@ -36,7 +36,7 @@ def compare(
     role: a role or a seat's number. By default each role in turn, or seat 0 in a game without lasting roles.
     average: add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
 
-    A row has both win rates and `difference`, the first less the second, with the interval of that paired difference.
+    A row has both win rates and `difference`, the first minus the second, with the interval of that paired difference.
     """
     base, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
     places = [place_named(base.rules, role)] if role is not None else _every_place(base, average)

@@ -149,5 +149,5 @@ def print_comparison(comparison: pl.DataFrame) -> None:
         for row in comparison.iter_rows(named=True)
     ]
     headings = [place, "first", "second", "first wins", "second wins", "points", "95% interval", "deals"]
-    print_table("Paired difference in win rate, first less second", headings, rows, 3)
+    print_table("Paired difference in win rate, first minus second", headings, rows, 3)
     print(f"Truncated: at most {max(comparison['truncation_rate']):.2%} of a row's games")

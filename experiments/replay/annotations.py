@@ -43,7 +43,7 @@ def _recorded_agent(name: str, record: GameRecord) -> tuple[Agent | None, str | 
 
 
 def annotations(positions: Sequence[Game], agents: Sequence[Agent | None]) -> dict[int, Json]:
-    """By step: the mover's chances of each legal move, value and beliefs, as far as it has any.
+    """By step: the mover's probabilities of each legal move, value and beliefs, as far as it has any.
 
     Forced moves have none, since no agent is asked about them.
     """

@@ -53,7 +53,7 @@ def play_again(
         cause = (
             "The rules have changed since."
             if rules_have_changed(head)
-            else "An agent has changed, remembers earlier games, or draws on other chance than turn.rng."
+            else "An agent has changed, remembers earlier games, or draws on other randomness than turn.rng."
         )
         raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differ)}. {cause}")
     return record

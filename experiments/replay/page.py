@@ -23,7 +23,7 @@ def write_replay(
 ) -> Path:
     """Write a game as an HTML page that needs no other file.
 
-    table, seats: agents whose opinions to show, in place of those of the agents that played.
+    table, seats: agents whose policy outputs to show, in place of those of the agents that played.
     """
     path, wording = checked_destination(out), wording_of(record.rules)
     agents, notes = annotators(record, table, seats or {})

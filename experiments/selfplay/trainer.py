@@ -31,7 +31,7 @@ _STORED_AS = {"snapshots": "kept"}
 
 @dataclass
 class Progress:
-    """How far a run has come. All its randomness follows from its seed and `batches`, so this is its random state too."""
+    """How far a run has come. Its seed and `batches` decide all its randomness, so this is its random state too."""
 
     batches: int = 0
     steps: int = 0

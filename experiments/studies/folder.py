@@ -56,7 +56,7 @@ class StudyFolder:
             if not earlier and path.exists():
                 raise ValueError(f"{path} is in the way, and no study wrote it. {advice}")
         results.checked_destination(self.rows)
-        if not self._has_begun():
+        if not self._has_begun() and not (earlier and _names_a_version(read_settings(self.settings))):
             write_settings(self.settings, settings)
 
     def write(self, tables: Tables, head: Json) -> None:

@@ -43,7 +43,7 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
         most_truncated=f"{worst:.2%}",
         fallbacks=rows["fallbacks"].sum(),
         bot_calls=rows["bot_calls"].sum(),
-        settings=tomli_w.dumps(head["settings"]),
+        settings=tomli_w.dumps(head["settings"] | {"game": head["env_id"]}),
     )
     with replacing(folder.report) as scratch:
         scratch.write_text(page, "utf-8")

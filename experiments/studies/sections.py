@@ -118,14 +118,14 @@ def extremes(frame: pl.DataFrame, name: str, form: Form = "share") -> str:
 
 
 def verdicts(differences: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """Which differences pass Holm's correction, largest first, and which are null."""
+    """Which differences pass Holm's correction, largest first, and which are not significant."""
     if differences.is_empty():
         return "There is nothing to compare."
     found = differences.filter(PASSES).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
     groups = {
         "Higher": found.filter(pl.col("difference") > 0),
         "Lower": found.filter(pl.col("difference") < 0),
-        "No difference shown": differences.filter(~PASSES),
+        "Not significant": differences.filter(~PASSES),
     }
     sentences = []
     for heading, group in groups.items():

@@ -47,8 +47,10 @@ def scene(options: Options, state: State, events: Sequence[Json]) -> Board:
     card, round_ = state.loot[state.played], state.rounds[state.played]
     counts = centre(options, round_) or {}
     return Board(
-        facts=[f"Round {state.round} of {options.length.rounds}", f"loot ${card.amount}M", f"ante ${card.ante}M"]
-        + [f"symbol {role_name(card.symbol) or '-'}", f"target ${options.length.target}M"],
+        facts=[
+            *(f"Round {state.round} of {options.length.rounds}", f"loot ${card.amount}M", f"ante ${card.ante}M"),
+            *(f"symbol {role_name(card.symbol) or '-'}", f"target ${options.length.target}M"),
+        ],
         rows=[
             Row("loot", [_money(f"${card.amount}M"), Card(f"ante ${card.ante}M"), *_roles(card.symbol)]),
             Row("centre", _roles(*(role for role, count in enumerate(counts.values()) for _ in range(count)))),

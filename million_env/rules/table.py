@@ -101,7 +101,7 @@ def leave(state: State, seat: int) -> None:
 
 @kernel
 def show_centre(state: State) -> None:
-    """Show how many chose each role, leavers included, less a role that was set aside."""
+    """Show how many chose each role, leavers included, minus a role that was set aside."""
     round_ = this_round(state)
     round_.centre_shown = True
     for seat in range(state.seats):

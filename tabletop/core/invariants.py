@@ -152,7 +152,7 @@ class InvariantChecker:
         return None if broken == ALL_HOLD else self._names[broken]
 
     def play(self, seeds: Ints) -> tuple[int, Violation | None]:
-        """Play a random game for each seed, up to the first breach. Give the number of decisions, and that breach."""
+        """Play a random game for each seed, up to the first violation. Give the number of decisions, and it."""
         states, progress = np.zeros_like(self._blank), _Progress.array()
         broken = self._play(states, self._blank, self._books, progress, np.zeros(self._actions, np.int64), seeds)
         now: _Progress = progress[0]

@@ -1,4 +1,4 @@
-"""Random numbers that live inside a record, so that a copy of a game has the same future (SplitMix64)."""
+"""Random numbers that live inside a struct, so that a copy of a game has the same future (SplitMix64)."""
 
 from collections.abc import Callable, MutableSequence
 from typing import Any
@@ -41,7 +41,7 @@ def next_bits(rng: Rng) -> int:
 
 @kernel
 def below(rng: Rng, limit: int) -> int:
-    """A whole number from 0 to `limit - 1`, for a limit under 2**16. Each chance is right to one part in 2**32."""
+    """A whole number from 0 to `limit - 1`, for a limit under 2**16. Each probability is right to one part in 2**32."""
     number: int = i64((next_bits(rng) >> u64(16)) * u64(limit) >> u64(48))
     return number
 

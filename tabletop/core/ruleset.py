@@ -36,7 +36,7 @@ class Release(NamedTuple):
 
     source_hash: str
     main_options: Sequence[str]
-    fingerprints: str  # one for each choice of those options, with the others at their defaults
+    fingerprints: str  # one for each choice of those options and for each table size, with the rest at their defaults
 
 
 class Ruleset(ABC):
@@ -134,8 +134,8 @@ class Ruleset(ABC):
         """Whether these are the rules under which a file with this env id and these options was written."""
         if self.release is None or stored_hash != self.release.source_hash:
             return stored_hash == self.rules_hash
-        main = type(self)(**{name: self.options[name] for name in self.release.main_options})
-        return main.rules_hash in self.release.fingerprints.split()
+        probes = [{name: self.options[name] for name in names} for names in (self.release.main_options, ["players"])]
+        return all(type(self)(**options).rules_hash in self.release.fingerprints for options in probes)
 
     @cached_property
     def public(self) -> Self:

@@ -1,4 +1,4 @@
-"""The part of its state that every game has: who moves, what is legal, the result, chance and the event log."""
+"""The part of its state that every game has: who moves, what is legal, the result, randomness and the event log."""
 
 from typing import Annotated
 

@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. With `NUMBA_DISABLE_JIT=1` it stays plain Python.
 
-    A kernel works on records, arrays and numbers, and cannot allocate. It may close over other kernels.
+    A kernel works on structs, arrays and numbers, and cannot allocate. It may close over other kernels.
     """
     return cast(Function, Kernel(function)) if COMPILED else function
 

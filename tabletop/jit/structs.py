@@ -1,6 +1,6 @@
-"""Fixed-size records whose NumPy dtype comes from their annotations.
+"""Fixed-size structs whose NumPy dtype comes from their annotations.
 
-    class Player(Record):
+    class Player(Struct):
         life: int                               # 32 bits
         role: Role                              # an enum: 8 bits
         hand: Annotated[list[Int8], MAX_HAND]   # a fixed length
@@ -25,12 +25,12 @@ Float32: TypeAlias = Annotated[float, np.float32]
 UInt64: TypeAlias = Annotated[int, np.uint64]
 
 Structs: TypeAlias = NDArray[Any]
-"""An array of records. One game is an array of length 1, and a batch is a longer one."""
+"""An array of structs. One game is an array of length 1, and a batch is a longer one."""
 
 _PLAIN: dict[type, type] = {bool: np.bool_, int: np.int32, float: np.float64}
 
 if TYPE_CHECKING:
-    _Scalar = object  # so that mypy knows a record's own fields and nothing else
+    _Scalar = object  # so that mypy knows a struct's own fields and nothing else
 else:
     _Scalar = np.void
 
@@ -53,7 +53,7 @@ class Struct(_Scalar):
 
     @classmethod
     def array(cls, length: int = 1, /, **values: Any) -> Structs:
-        """New records with these values, else the class's defaults, else zeros."""
+        """New structs with these values, else the class's defaults, else zeros."""
         structs = np.zeros(length, cls.DTYPE)
         for name, value in (cls.DEFAULTS | values).items():
             structs[name] = value
@@ -73,7 +73,7 @@ def _dtype(hint: Any) -> np.dtype[Any]:
 
 
 def _aligned(fields: dict[str, np.dtype[Any]]) -> np.dtype[Any]:
-    """Lay fields out as C would. NumPy's own `align=True` forgets a nested record's needs once it has a class."""
+    """Lay fields out as C would. NumPy's own `align=True` forgets a nested struct's needs once it has a class."""
     offsets, end = [], 0
     for dtype in fields.values():
         end += -end % _alignment(dtype)
@@ -109,8 +109,8 @@ def _accessor(name: str, dtype: np.dtype[Any]) -> property:
 
 
 def mirror(structs: Structs, row: int = 0) -> Any:
-    """`records[row]` through ctypes, whose fields Python reads twenty times faster. Kernels accept it too."""
-    data: Any = structs.view(np.uint8)  # as a buffer, the records themselves would spell out every field
+    """`structs[row]` through ctypes, whose fields Python reads twenty times faster. Kernels accept it too."""
+    data: Any = structs.view(np.uint8)  # as a buffer, the structs themselves would spell out every field
     struct_type: Any = structs.dtype.type
     return _structure(struct_type).from_buffer(data, row * structs.itemsize)
 
@@ -123,7 +123,7 @@ def _structure(struct_type: type[Struct]) -> type[ctypes.Structure]:
         base: Any = dtype.base
         item: Any = _structure(base.type) if base.names else np.ctypeslib.as_ctypes_type(base)
         fields.append((name, item * dtype.shape[0] if dtype.shape else item))
-    members = {"_fields_": fields, "data": property(lambda self: self)}  # Numba finds a record's bytes in `data`
+    members = {"_fields_": fields, "data": property(lambda self: self)}  # Numba finds a struct's bytes in `data`
     structure = type(struct_type.__name__, (ctypes.Structure,), members)
     compiled_type = numba.from_dtype(struct_type.DTYPE)
     numba.extending.typeof_impl.register(structure)(lambda value, context: compiled_type)
@@ -132,7 +132,7 @@ def _structure(struct_type: type[Struct]) -> type[ctypes.Structure]:
 
 
 def copy_of(structs: Structs) -> Structs:
-    """Copy records as bytes: NumPy's own copy goes field by field, which is many times slower."""
+    """Copy structs as bytes: NumPy's own copy goes field by field, which is many times slower."""
     return from_bytes(structs.tobytes(), structs.dtype)
 
 

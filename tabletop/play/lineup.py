@@ -19,8 +19,8 @@ from tabletop.sim.encoders import EncoderChoice
 class Heuristics:
     """A game's compiled players: one kernel, and the weights that make each style of it.
 
-    `choose(state, weights, mind, rng)` gives the mover's action. It must read only what the mover knows, and keep
-    nothing in `mind`, which is scratch space that all games and seats share.
+    `choose(state, weights, scratch, rng)` gives the mover's action. It must read only what the mover knows, and keep
+    nothing in `scratch`, which all games and seats share.
     """
 
     choose: Callable[[Any, Any, Any, Rng], int]

@@ -26,7 +26,7 @@ class Game:
 
     def __init__(self, rules: Ruleset, states: Structs, encoder: EncoderChoice = "flat", earlier: bytes = b"") -> None:
         self.rules = rules
-        self.states = states  # an array of one record; take a view of it on use, since a stored one survives no copy
+        self.states = states  # an array of one struct; take a view of it on use, since a stored one survives no copy
         self.encoder = make_encoder(rules, encoder)
         self._encoder_choice = encoder
         state = mirror(states)
@@ -208,7 +208,7 @@ class Game:
         return type(self)(self.rules, copy_of(self.states), encoder, self._earlier)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
-        """A clone with all that `seat` cannot know dealt again, future chance included."""
+        """A clone with all that `seat` cannot know dealt again, future randomness included."""
         seat = self._seat(seat)
         twin = self.clone()
         twin.rules = self.rules.public

@@ -20,7 +20,7 @@ _BARREL_FAILS = 0.75
 
 @kernel
 def prob_of_at_most(state: State, me: int, seat: int, most: int, dodges: bool) -> float:
-    """The chance that a hand holds no more than so many dodges, or BANG! cards."""
+    """The probability that a hand holds no more than so many dodges, or BANG! cards."""
     player, unseen = state.players[seat], 0
     for index in range(player.hand.size):
         card = player.hand.cards[index]
@@ -40,7 +40,7 @@ def prob_of_at_most(state: State, me: int, seat: int, most: int, dodges: bool) -
 
 @kernel
 def prob_unanswered(state: State, me: int, target: int, kind: int) -> float:
-    """The chance that the target holds too few answers to a shot or to Indians!."""
+    """The probability that the target holds too few answers to a shot or to Indians!."""
     if FACTS[kind].effect == Effect.INDIANS:
         return prob_of_at_most(state, me, target, 0, False)
     doubled = kind == Kind.BANG and state.players[me].character == Character.SLAB_THE_KILLER
@@ -58,8 +58,8 @@ def prob_past_barrels(state: State, target: int, kind: int) -> float:
 @kernel
 def shot_value(state: State, me: int, target: int, kind: int, weights: Weights, scratch: Scratch) -> float:
     """An attack that is answered still costs its target a card."""
-    opinion, lands = scratch.of[target], prob_unanswered(state, me, target, kind)
-    value = lands * opinion.hit + (1.0 - lands) * weights.forced_dodge * weights.life * opinion.hostility
+    estimate, lands = scratch.of[target], prob_unanswered(state, me, target, kind)
+    value = lands * estimate.hit + (1.0 - lands) * weights.forced_dodge * weights.life * estimate.hostility
     return value * prob_past_barrels(state, target, kind)
 
 

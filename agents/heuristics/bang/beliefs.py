@@ -1,4 +1,4 @@
-"""Who holds which role, judged from the public record and from the roles that are unaccounted for."""
+"""Who holds which role, judged from the ledger and from the roles that are unaccounted for."""
 
 import math
 
@@ -26,12 +26,12 @@ def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> No
     for seat in range(state.seats):
         scratch.of[seat].outlaw_look = outlaw_look(state, seat)
     for seat in range(state.seats):
-        opinion = scratch.of[seat]
+        estimate = scratch.of[seat]
         if role_is_known(state, me, seat):
             role = state.players[seat].role
-            opinion.deputy = 1.0 if role == Role.DEPUTY else 0.0
-            opinion.outlaw = 1.0 if role == Role.OUTLAW else 0.0
-            opinion.renegade = 1.0 if role == Role.RENEGADE else 0.0
+            estimate.deputy = 1.0 if role == Role.DEPUTY else 0.0
+            estimate.outlaw = 1.0 if role == Role.OUTLAW else 0.0
+            estimate.renegade = 1.0 if role == Role.RENEGADE else 0.0
         else:
             weigh_acts(state, seat, weights, scratch)
     fit_to_counts(state, me, scratch)
@@ -39,7 +39,7 @@ def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> No
 
 @kernel
 def count_the_living(state: State, scratch: Scratch) -> None:
-    """The roles that were dealt, less those shown by the eliminated."""
+    """The roles that were dealt, minus those shown by the eliminated."""
     scratch.deputies = _DEALT[state.seats, Role.DEPUTY]
     scratch.outlaws = _DEALT[state.seats, Role.OUTLAW]
     scratch.renegades = _DEALT[state.seats, Role.RENEGADE]
@@ -73,14 +73,14 @@ def weigh_acts(state: State, seat: int, weights: Weights, scratch: Scratch) -> N
         for_law += max(lean, 0.0)
         against_law += max(-lean, 0.0)
     scale = weights.evidence * _MOST_EVIDENCE / max(for_law + against_law, _MOST_EVIDENCE)
-    opinion = scratch.of[seat]
-    opinion.outlaw = math.exp(
+    estimate = scratch.of[seat]
+    estimate.outlaw = math.exp(
         scale * (against_law * weights.outlaw_if_against_law + for_law * weights.outlaw_if_for_law)
     )
-    opinion.deputy = math.exp(
+    estimate.deputy = math.exp(
         scale * (against_law * weights.deputy_if_against_law + for_law * weights.deputy_if_for_law)
     )
-    opinion.renegade = 1.0
+    estimate.renegade = 1.0
 
 
 @kernel
@@ -100,8 +100,8 @@ def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
         renegades = (scratch.renegades - own * mine.renegade) / renegades
         for seat in range(state.seats):
             if not role_is_known(state, me, seat):
-                opinion = scratch.of[seat]
-                share = 1.0 / (opinion.deputy * deputies + opinion.outlaw * outlaws + opinion.renegade * renegades)
-                opinion.deputy *= deputies * share
-                opinion.outlaw *= outlaws * share
-                opinion.renegade *= renegades * share
+                estimate = scratch.of[seat]
+                share = 1.0 / (estimate.deputy * deputies + estimate.outlaw * outlaws + estimate.renegade * renegades)
+                estimate.deputy *= deputies * share
+                estimate.outlaw *= outlaws * share
+                estimate.renegade *= renegades * share

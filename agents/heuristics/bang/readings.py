@@ -12,7 +12,7 @@ from tabletop.jit.kernels import kernel
 
 @kernel
 def read_roles(state: State, weights: Weights, scratch: Scratch, probs: NDArray[np.float64]) -> None:
-    """Fill the zeroed `chances[seat, role]` as the mover sees them."""
+    """Fill the zeroed `probs[seat, role]` as the mover sees them."""
     infer_roles(state, state.mover, weights, scratch)
     for seat in range(state.seats):
         probs[seat, Role.SHERIFF] = 1.0 if seat == state.sheriff else 0.0

@@ -42,13 +42,13 @@ def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, s
 def law_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -> float:
     if seat == state.sheriff:
         return weights.deputy_to_sheriff
-    opinion = scratch.of[seat]
+    estimate = scratch.of[seat]
     if scratch.outlaws == 0:  # somebody has to be shot, or the game never ends
-        return opinion.renegade - 0.5 * opinion.deputy * min(scratch.renegades / max(scratch.deputies, 1), 1.0) ** 2
+        return estimate.renegade - 0.5 * estimate.deputy * min(scratch.renegades / max(scratch.deputies, 1), 1.0) ** 2
     return (
-        opinion.outlaw * weights.law_to_outlaw
-        + opinion.renegade * weights.law_to_renegade
-        + opinion.deputy * weights.law_to_deputy
+        estimate.outlaw * weights.law_to_outlaw
+        + estimate.renegade * weights.law_to_renegade
+        + estimate.deputy * weights.law_to_deputy
     )
 
 
@@ -56,11 +56,11 @@ def law_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -
 def outlaw_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -> float:
     if seat == state.sheriff:
         return weights.outlaw_to_sheriff
-    opinion = scratch.of[seat]
+    estimate = scratch.of[seat]
     return (
-        opinion.outlaw * weights.outlaw_to_outlaw
-        + opinion.renegade * weights.outlaw_to_renegade
-        + opinion.deputy * weights.outlaw_to_deputy
+        estimate.outlaw * weights.outlaw_to_outlaw
+        + estimate.renegade * weights.outlaw_to_renegade
+        + estimate.deputy * weights.outlaw_to_deputy
     )
 
 
@@ -76,8 +76,8 @@ def renegade_hostility(state: State, seat: int, lead: float, weights: Weights, s
         danger = 1.0 - state.players[seat].life / weights.sheriff_safe_life
         wish = -weights.renegade_guard * (0.3 + danger) if danger > 0 else 0.4 * tilt
     else:
-        opinion = scratch.of[seat]
-        wish = weights.renegade_base + tilt * (opinion.deputy - opinion.outlaw)
+        estimate = scratch.of[seat]
+        wish = weights.renegade_base + tilt * (estimate.deputy - estimate.outlaw)
     return wish * weights.renegade_aggression if wish > 0 else wish
 
 
@@ -126,8 +126,8 @@ def kill_wins_the_game(state: State, me: int, seat: int, scratch: Scratch) -> bo
 
 @kernel
 def hit_value(state: State, me: int, seat: int, weights: Weights, scratch: Scratch) -> float:
-    target, opinion = state.players[seat], scratch.of[seat]
-    value = opinion.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
+    target, estimate = state.players[seat], scratch.of[seat]
+    value = estimate.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
     if target.life > 1:
         pays_back = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
         return value * 0.8 if pays_back else value
@@ -135,9 +135,9 @@ def hit_value(state: State, me: int, seat: int, weights: Weights, scratch: Scrat
         return -weights.the_game
     if kill_wins_the_game(state, me, seat, scratch):
         return weights.the_game
-    if not target.walker and opinion.hostility > 0:
-        value += opinion.outlaw * state.rulings.bounty * weights.bounty_card
+    if not target.walker and estimate.hostility > 0:
+        value += estimate.outlaw * state.rulings.bounty * weights.bounty_card
     if not target.walker and me == state.sheriff:
         cards = state.players[me].hand.size + state.players[me].table.size
-        value -= opinion.deputy * cards * weights.killing_deputy * (1.0 if scratch.outlaws else 0.2)
+        value -= estimate.deputy * cards * weights.killing_deputy * (1.0 if scratch.outlaws else 0.2)
     return value

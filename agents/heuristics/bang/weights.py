@@ -68,10 +68,10 @@ STYLES: dict[str, dict[str, float]] = {
 }
 
 
-class Opinion(Struct):
+class Estimate(Struct):
     """What the mover thinks of one seat."""
 
-    deputy: float  # the chance that it holds this role
+    deputy: float  # the probability that it holds this role
     outlaw: float
     renegade: float
     outlaw_look: float  # how it looks to the whole table: from -1, for the law, to 1
@@ -82,7 +82,7 @@ class Opinion(Struct):
 class Scratch(Struct):
     """Scratch space for one decision."""
 
-    of: Annotated[list[Opinion], MAX_SEATS]
+    of: Annotated[list[Estimate], MAX_SEATS]
     deputies: int  # how many are living, which is public
     outlaws: int
     renegades: int

@@ -7,7 +7,7 @@ from million_env.rules.table import knows_role, part_of, this_round
 from million_env.state import Player, Question, State
 from tabletop.jit.kernels import kernel
 
-_NEARLY_SURE = 1 - 1e-6  # odds need a chance below 1
+_NEARLY_SURE = 1 - 1e-6  # odds need a probability below 1
 _NEARLY_NEVER = 1e-9
 _FITTING_PASSES = 3
 

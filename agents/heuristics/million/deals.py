@@ -22,7 +22,7 @@ def transfer(state: State, weights: Weights, scratch: Scratch, payer: int, payee
 
 @kernel
 def trust(state: State, weights: Weights, seat: int) -> float:
-    """The chance that a player who survives keeps a promise."""
+    """The probability that a player who survives keeps a promise."""
     if state.rulings.binding:
         return 1.0
     kept = state.players[seat].promises_kept + weights.assumed_kept
@@ -68,7 +68,7 @@ def best_proposal(state: State, weights: Weights, scratch: Scratch) -> tuple[int
 
 @kernel
 def size_up(state: State, weights: Weights, scratch: Scratch, seat: int) -> None:
-    """Judge from the public record how a player answers proposals."""
+    """Judge from the ledger how a player answers proposals."""
     player, reading = state.players[seat], scratch.seats[seat]
     accepted = player.accepted + weights.assumed_accepts
     reading.willingness = share(accepted, accepted + player.rejected + weights.assumed_rejects)

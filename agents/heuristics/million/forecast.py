@@ -49,7 +49,7 @@ def nearness(weights: Weights, short: float) -> float:
 
 @kernel
 def forecast(state: State, weights: Weights, scratch: Scratch, absent: int, named: int) -> float:
-    """The worth of the heist to the mover if `absent`, a seat or NO_SEAT, leaves. It fills `chance` and `payoff`."""
+    """The worth of the heist to the mover if `absent`, a seat or NO_SEAT, leaves. It fills `prob` and `payoff`."""
     count_stayers(state, scratch, absent)
     expect_snitch(state, weights, scratch, named)
     expect_takes(state, weights, scratch)

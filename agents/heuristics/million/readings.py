@@ -12,7 +12,7 @@ from tabletop.jit.kernels import kernel
 
 @kernel
 def read_roles(state: State, weights: Weights, scratch: Scratch, probs: NDArray[np.float64]) -> None:
-    """Fill the zeroed `chances[seat, role]` as the mover sees them."""
+    """Fill the zeroed `probs[seat, role]` as the mover sees them."""
     form_beliefs(state, weights, scratch)
     for seat in range(state.seats):
         for role in range(state.rulings.roles):

@@ -43,8 +43,8 @@ class Weights(Struct):
     snitch_lie_rate: float = 0.16
     mimicry: float = 0.0  # how much a lie prefers a role that another is thought to hold, who may pay to be rid of it
     ask_rate: float = 0.84  # how often a Leader asks for roles
-    content: float = 0.49  # a Leader with this chance to survive forces the end
-    peek_doubt: float = 0.07  # the least chance, either way, that makes a possible rival worth a threat card
+    content: float = 0.49  # a Leader with this probability to survive forces the end
+    peek_doubt: float = 0.07  # the least probability, either way, that makes a possible rival worth a threat card
     claim: float = 0.16  # the worth of a first claim, against that of a proposal
 
     # Bargaining
@@ -52,11 +52,11 @@ class Weights(Struct):
     paying_price: float = -0.94  # how much a deal to pay must beat the alternative
     price_noise: float = 0.23  # both prices move by up to half this at random
     their_price: float = 3.01  # how much a proposal is thought to have to gain the other party
-    their_range: float = 3.03  # from sure refusal to the best chance of a yes
+    their_range: float = 3.03  # from sure refusal to the best probability of a yes
     concession: float = 1.49  # added to their price for each refusal in this round
     assumed_accepts: float = 0.62  # a player's record before any proposal
     assumed_rejects: float = 3.39
-    gullibility: float = 0.05  # the chance of a yes to a bad deal, as a share of a player's rate of accepting
+    gullibility: float = 0.05  # the probability of a yes to a bad deal, as a share of a player's rate of accepting
     assumed_kept: float = 1.72  # promises, where they are not binding
     assumed_broken: float = 0.7
     reputation: float = 0.21  # the worth of keeping a promise, for each round to come
@@ -100,7 +100,7 @@ class Reading(Struct):
     """What the mover makes of one player."""
 
     belief: Annotated[list[float], ROLES]
-    stays: float  # the chance of being in at the heist
+    stays: float  # the probability of being in at the heist
     odds: Annotated[list[float], ROLES]  # of staying with each role
     stake: float  # the worth to the mover of a million for this player
     prob: float  # of surviving, in the latest forecast
@@ -113,7 +113,7 @@ class Reading(Struct):
 class Prospect(Struct):
     """One role in the latest forecast."""
 
-    vacant: float  # the chance that no stayer has it
+    vacant: float  # the probability that no stayer has it
     alone: float  # that exactly one has
     spared: float  # that the Snitch does not name it
     take: float  # if it survives

@@ -18,7 +18,7 @@ _READABLE = 0.75  # an accuracy
 
 
 def scored(beliefs: pl.DataFrame) -> pl.DataFrame:
-    """Add the chance given to the truth, the accuracy of the best guess, with ties shared, and the Brier score."""
+    """Add the probability given to the truth, the accuracy of the best guess, with ties shared, and the Brier score."""
     best = pl.max_horizontal(ROLES) - _TIE
     is_true = {role: pl.col("target_role") == role for role in ROLES}
     truth = pl.sum_horizontal(pl.col(role) * is_true[role] for role in ROLES)
@@ -34,7 +34,7 @@ def report(study: Deduction, tables: Tables) -> Report:
     return Report(
         "How fast do hidden roles become readable?",
         "At the start of each play phase of BANG!, each agent was shown what the player to move knows, and gave its "
-        "chances for every hidden role. All read the same moments of the same games, whoever was playing them. The "
+        "probabilities for every hidden role. All read the same moments of the same games, whoever was playing them. The "
         "prior only counts the roles that are unaccounted for. Moments at which that count settles every role are "
         "left out.",
         [accuracy(study, beliefs), by_role(study, beliefs), calibration(beliefs)],
@@ -49,7 +49,7 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Accuracy",
         "Accuracy is how often the likeliest role is the true one. The Brier score is the squared error of all the "
-        "chances, from 0 for certain and right to 2. Curves ripple because the Sheriff, who has one more seat to read, "
+        "probabilities, from 0 for certain and right to 2. Curves ripple because the Sheriff, who has one more seat to read, "
         "moves at fixed turns. A later turn covers only the games that are still going and still in doubt.",
     )
     by_agent = [*_SETTING, "agent"]
@@ -69,20 +69,20 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
             f"Its interval first lies above {_READABLE:.0%} for {joined(reached)}.",
         )
     gains = paired_differences(beliefs, "brier", "agent", PRIOR, _SETTING, share=False)
-    section.say("The Brier score less the prior's, where lower is better.", verdicts(gains, _WHERE, "number"))
+    section.say("The Brier score minus the prior's, where lower is better.", verdicts(gains, _WHERE, "number"))
     section.show("accuracy", "Accuracy over the whole game", overall)
     section.show(
         "accuracy_differences",
-        "Accuracy less the prior's",
+        "Accuracy minus the prior's",
         paired_differences(beliefs, "accuracy", "agent", PRIOR, _SETTING),
     )
-    section.show("brier_differences", "The Brier score less the prior's", gains, "number")
+    section.show("brier_differences", "The Brier score minus the prior's", gains, "number")
     first, *others = levels(beliefs, "agent")[1:] or [PRIOR]
     if others:
         readers = beliefs.filter(pl.col("agent") != PRIOR)
         rivals = paired_differences(readers, "brier", "agent", first, _SETTING, share=False)
-        section.say(f"The Brier score less that of {first}.", verdicts(rivals, _WHERE, "number"))
-        section.show("brier_rivals", f"The Brier score less that of {first}", rivals, "number")
+        section.say(f"The Brier score minus that of {first}.", verdicts(rivals, _WHERE, "number"))
+        section.show("brier_rivals", f"The Brier score minus that of {first}", rivals, "number")
     errors = _common(study, means(beliefs, "brier", [*by_agent, "turn"])).with_columns(pl.col("low").clip(0))
     caption = f"Bands are 95% intervals. Turns that under {_LEAST_SHARE:.0%} of games reach in doubt are left out."
     x_label = "turn, counted over all players"
@@ -111,7 +111,7 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
 def by_role(study: Deduction, beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Which roles give themselves away",
-        "The chance that a reader gives to a seat's true role, by that role. A common role starts higher, so each is "
+        "The probability that a reader gives to a seat's true role, by that role. A common role starts higher, so each is "
         "set against the prior.",
     )
     gains = paired_differences(beliefs, "truth", "agent", PRIOR, [*_SETTING, "target_role"])
@@ -133,21 +133,21 @@ def by_role(study: Deduction, beliefs: pl.DataFrame) -> Section:
         "turn",
         "true_role",
         ["table", "reader"],
-        label="chance given to the true role",
+        label="probability given to the true role",
         x_label="turn, counted over all players",
         title=f"Which roles give themselves away, at {study.players[0]} players",
         references="prior",
     )
-    section.show("role_differences", "The chance given to the true role, less the prior's", gains)
+    section.show("role_differences", "The probability given to the true role, minus the prior's", gains)
     return section
 
 
 def calibration(beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Calibration",
-        f"Every chance given to a hidden role goes into one of {_BINS} bins. A calibrated reader is right as often as "
+        f"Every probability given to a hidden role goes into one of {_BINS} bins. A calibrated reader is right as often as "
         "it says. The calibration error is the mean gap over the bins, weighted by their sizes; noise alone keeps it "
-        "above zero. Overconfidence is the chance given to the best guess, less its accuracy. The prior is calibrated "
+        "above zero. Overconfidence is the probability given to the best guess, minus its accuracy. The prior is calibrated "
         "by construction, so it is no test of a reader but a check on the scoring.",
     )
     by_agent = [*_SETTING, "agent"]
@@ -171,9 +171,9 @@ def calibration(beliefs: pl.DataFrame) -> Section:
     section.draw(
         "calibration", caption, _plot_calibration, bins.filter(pl.col("games") >= 10, pl.col("agent") != PRIOR)
     )
-    section.show("overconfidence", "The chance given to the best guess, less its accuracy", boast)
+    section.show("overconfidence", "The probability given to the best guess, minus its accuracy", boast)
     section.show("calibration_errors", "Calibration errors", errors)
-    section.show("calibration", "How often the chances in each bin came true", bins)
+    section.show("calibration", "How often the probabilities in each bin came true", bins)
     return section
 
 
@@ -184,7 +184,7 @@ def _plot_calibration(bins: pl.DataFrame) -> Plot:
         "agent",
         _SETTING,
         label="how often it was true, with the 95% interval",
-        x_label="chance given to a role, in percent",
+        x_label="probability given to a role, in percent",
         title="Are the beliefs calibrated?",
     )
     for axes in figure.axes:

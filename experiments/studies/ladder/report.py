@@ -27,7 +27,7 @@ def report(study: CrossPlay, tables: Tables) -> Report:
 def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
     section = Section(
         "Ratings",
-        "The log odds of a win are fitted as the role's own, plus the agent's rating, less the table's. The scale is "
+        "The log odds of a win are fitted as the role's own, plus the agent's rating, minus the table's. The scale is "
         "Elo's, on which 400 points multiply the odds by ten, and the mean of these agents is 0. Intervals are from "
         f"{study.resamples:,} resamples of whole deals. They cover the luck of the deals, and not how well one number "
         "describes an agent.",
@@ -36,7 +36,7 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
     section.say(f"From the top: {each(ladder.ratings, '{agent}', 'whole')}.")
     unclear = ladder.gaps.filter(~PASSES)
     section.say(
-        f"No difference is shown for {each(unclear, '{agent} less {rival}', 'whole')}."
+        f"Not significant: {each(unclear, '{agent} minus {rival}', 'whole')}."
         if len(unclear)
         else f"Every pair of agents differs, by {figure(min(ladder.gaps['difference']), 'whole')} points or more."
     )
@@ -60,7 +60,7 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
         reference=0.0,
     )
     section.show("ratings", "Ratings", ladder.ratings, "whole")
-    section.show("gaps", "Each agent's rating less each rival's", ladder.gaps, "whole")
+    section.show("gaps", "Each agent's rating minus each rival's", ladder.gaps, "whole")
     section.show("fit", "Observed and fitted win rates", ladder.cells)
     return section
 

@@ -99,13 +99,13 @@ def _habit(section: Section, rows: pl.DataFrame, habit: str, words: str) -> None
         title=f"One seat's wins by its {habit.replace('_', ' ')}",
         references="fair",
     )
-    section.show(habit, f"Win rate less that with {words} of {usual:g}", apart.cast({habit: pl.String}))
+    section.show(habit, f"Win rate minus that with {words} of {usual:g}", apart.cast({habit: pl.String}))
 
 
 def lies(rows: pl.DataFrame, rounds: pl.DataFrame) -> Section:
     section = Section(
         "Do lies pay?",
-        "A lie is a round with a claim of a false role. One lie's worth is the round's gain with it, less that with "
+        "A lie is a round with a claim of a false role. One lie's worth is the round's gain with it, minus that with "
         "only true claims in the same role. The heuristic lies on the toss of a coin, so for it that is cause and "
         "effect within the round; a network picks its moments, so for it that is only an association. A habit of "
         "lying also costs trust in later rounds, and is measured apart, in wins.",
@@ -134,13 +134,13 @@ def lies(rows: pl.DataFrame, rounds: pl.DataFrame) -> Section:
         title=title,
         reference=0.0,
     )
-    label, title = "gain with a lie less gain without, in millions, with the 95% interval", "What one lie is worth"
+    label, title = "gain with a lie minus gain without, in millions, with the 95% interval", "What one lie is worth"
     caption = f"Within the round, by the true role. {HOLLOW}"
     section.draw(
         "lie_worth", caption, plot_estimates, worth, "role", None, "table", label=label, title=title, percent=False
     )
     section.show("lies", "Lies among rounds with a claim", by_role)
-    section.show("lie_worth", "The round's gain with a lie, less that without", worth, "number")
+    section.show("lie_worth", "The round's gain with a lie, minus that without", worth, "number")
     return section
 
 
@@ -210,7 +210,7 @@ def rules(rows: pl.DataFrame) -> Section:
         part = together.filter(is_share=share).drop("is_share")
         section.draw(
             name,
-            f"Each option less the {USUAL}, on the same deals. Each panel has its own scale. {HOLLOW}",
+            f"Each option minus the {USUAL}, on the same deals. Each panel has its own scale. {HOLLOW}",
             plot_estimates,
             part,
             "rules",

@@ -47,7 +47,7 @@ def by_role(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         section.say(f"The {role}'s win rate runs {extremes(first.filter(role=role), 'at {players} players')}.")
     shifts = _shifts(games, dict.fromkeys(editions[1:], editions[0]))
     for edition in editions[1:]:
-        section.say(f"{edition} less {editions[0]}.", verdicts(shifts.filter(rules=edition), "{side} at {players}"))
+        section.say(f"{edition} minus {editions[0]}.", verdicts(shifts.filter(rules=edition), "{side} at {players}"))
     section.draw(
         "roles",
         "Deputies win when the Sheriff does, so his line is theirs too.",
@@ -60,12 +60,12 @@ def by_role(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         title="Win rate by role, size and edition",
     )
     section.show("roles", "Win rates", won)
-    section.show("edition_differences", f"Each side's share of games, less that under {editions[0]}", shifts)
+    section.show("edition_differences", f"Each side's share of games, minus that under {editions[0]}", shifts)
     return section
 
 
 def _shifts(games: pl.DataFrame, bases: dict[str, str]) -> pl.DataFrame:
-    """Each side's share of the games under some rules, less that under their base: one family of tests."""
+    """Each side's share of the games under some rules, minus that under their base: one family of tests."""
     found, front = [], ["rules", "players"]
     for rules, base in bases.items():
         pair = games.filter(pl.col("rules").is_in([rules, base]))
@@ -111,7 +111,7 @@ def variants(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         section.say(f"Under {name}, the Walkers win {extremes(walkers, 'at {players} players')}.")
     section.draw(
         "variants",
-        f"Each variant less its edition, on the same deals. Each panel has its own scale. {HOLLOW}",
+        f"Each variant minus its edition, on the same deals. Each panel has its own scale. {HOLLOW}",
         plot_estimates,
         shifts,
         "players",
@@ -121,7 +121,7 @@ def variants(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         title="What each option does to the balance",
         same_scale=False,
     )
-    section.show("variant_differences", "Each side's share of games, less that under the variant's edition", shifts)
+    section.show("variant_differences", "Each side's share of games, minus that under the variant's edition", shifts)
     section.show("outcomes", "How games end", outcomes)
     won = rates(rows.filter(pl.col("rules").is_in(list(bases))), "win_share", ["rules", "players", "role"])
     section.show("variant_roles", "Win rates by role under each variant, wins as a Walker included", won)
@@ -132,7 +132,7 @@ def variants(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
 def characters(study: Roles, rows: pl.DataFrame) -> Section:
     section = Section(
         "Characters",
-        f"Each character's win rate in a role at {study.focus_players} players, less that of all the other characters "
+        f"Each character's win rate in a role at {study.focus_players} players, minus that of all the other characters "
         "in that role. Characters are dealt at random, so this is the character's own effect, as this agent plays it. "
         "Holm's correction is over all characters, roles and editions.",
     )
@@ -149,8 +149,8 @@ def characters(study: Roles, rows: pl.DataFrame) -> Section:
             "character",
             None,
             "role",
-            label="win rate less that of the other characters, in points, with its 95% interval",
+            label="win rate minus that of the other characters, in points, with its 95% interval",
             title=f"Characters by role: {edition}, {study.focus_players} players",
         )
-    section.show("characters", "Each character's win rate, less that of the others in the role", apart)
+    section.show("characters", "Each character's win rate, minus that of the others in the role", apart)
     return section

@@ -98,7 +98,7 @@ def wins(found: Renegades) -> Section:
         "wins", caption, plot_estimates, won, "agent", None, panels, label=label, title=title, same_scale=False
     )
     label, title = (
-        f"win rate less that of {found.baseline}, in points, with its 95% interval",
+        f"win rate minus that of {found.baseline}, in points, with its 95% interval",
         f"Each Renegade against {found.baseline}, on the same deals",
     )
     caption = f"Paired differences in win rate. {HOLLOW}"
@@ -115,7 +115,7 @@ def wins(found: Renegades) -> Section:
         same_scale=False,
     )
     section.show("wins", "Win rates", won)
-    section.show("win_differences", f"Win rates less that of {found.baseline}", gains)
+    section.show("win_differences", f"Win rates minus that of {found.baseline}", gains)
     return section
 
 
@@ -170,8 +170,8 @@ def survival_and_winning(found: Renegades) -> Section:
                 same_scale=not suffix,
             )
         section.show(measure.name, measure.label.capitalize(), lasted, measure.form)
-        section.show(f"{measure.name}_pairs", f"Each agent less each rival: {measure.label}", apart, measure.form)
-    section.show("win_pairs", "Each agent less each rival: wins", wins_apart)
+        section.show(f"{measure.name}_pairs", f"Each agent minus each rival: {measure.label}", apart, measure.form)
+    section.show("win_pairs", "Each agent minus each rival: wins", wins_apart)
     return section
 
 
@@ -195,7 +195,7 @@ def _count_pairs(section: Section, measure: _Measure, apart: pl.DataFrame, wins_
         key = {column: worst[column] for column in (*CELL, "rival")}
         section.say(
             f"In {times} of those {len(against)} the one that lasts and loses is {commonest}.",
-            f"The starkest is {_WHERE.format(**worst)}, less {worst['rival']}:",
+            f"The starkest is {_WHERE.format(**worst)}, minus {worst['rival']}:",
             only(apart.filter(**key), measure.form),
             "in early survival," if measure.form == "share" else "turns,",
             f"but {only(wins_apart.filter(**key))} in wins.",
@@ -294,7 +294,7 @@ def last_two(found: Renegades) -> Section:
         title="The last two, by size",
     )
     section.show("last_two", "Reaching the last two", reached)
-    section.show("last_two_differences", f"Reaching the last two, less {found.baseline}", gains)
+    section.show("last_two_differences", f"Reaching the last two, minus {found.baseline}", gains)
     section.show("wins_from_last_two", "Winning from the last two", converted)
     return section
 
@@ -350,8 +350,8 @@ def seats(found: Renegades) -> Section:
     rows = rows.with_columns(distance=pl.min_horizontal(after, pl.col("players") - after))
     by, beside = ["table", "players"], pl.col("distance") == 1
     tests = {
-        "beside the Sheriff, less farther away": rows.with_columns(is_first=beside),
-        "just after him, less just before him": rows.filter(beside).with_columns(is_first=after == 1),
+        "beside the Sheriff, minus farther away": rows.with_columns(is_first=beside),
+        "just after him, minus just before him": rows.filter(beside).with_columns(is_first=after == 1),
     }
     apart = with_holm(
         pl.concat(
@@ -390,7 +390,7 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
     section = Section(
         "Whom he harms",
         f"A hostile act is an aimed shot, a Duel, a Jail or taking a card; these are at {found.size} players, while "
-        "an Outlaw lives. The law's lead is the true life of Sheriff and Deputies less that of the Outlaws, just "
+        "an Outlaw lives. The law's lead is the true life of Sheriff and Deputies minus that of the Outlaws, just "
         "before the act. Fewer Outlaws are alive when the law leads, so their share is set against their share of the "
         "living targets: the excess is his lean towards them. The lead is observed and not assigned, and it goes with "
         "how late the game is and how well he knows the roles.",
@@ -406,7 +406,7 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
     shifts = with_holm(shifts.filter("law_leads").drop("law_leads"))
     for table in levels(found.rows, "table"):
         section.say(
-            f"His lean towards harming Outlaws when the law leads, less that when it does not, at the {table} table.",
+            f"His lean towards harming Outlaws when the law leads, minus that when it does not, at the {table} table.",
             verdicts(shifts.filter(table=table), "{agent}"),
         )
     steps, kinds = [*by, "lead"], pl.Enum(ROLES)
@@ -433,6 +433,6 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
             title=f"Whom the Renegade harms at the {table} table",
             references="chance",
         )
-    section.show("target_shifts", "The lean towards Outlaws when the law leads, less when it does not", shifts)
+    section.show("target_shifts", "The lean towards Outlaws when the law leads, minus when it does not", shifts)
     section.show("targets", "Shares of hostile acts by the law's lead", shares)
     return section

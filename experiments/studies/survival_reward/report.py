@@ -55,7 +55,7 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
     overall = with_holm(overall.cast({name: pairs.schema[name] for name in ("measure", "table")}))
     for table in levels(rows, "table"):
         section.say(
-            f"With the survival reward less without, at the {table} table.",
+            f"With the survival reward minus without, at the {table} table.",
             verdicts(overall.filter(table=table), "{measure}"),
         )
     seeds = pairs.with_columns(training_seed="seed " + pl.col("training_seed").cast(pl.String))
@@ -67,7 +67,7 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         "training_seed",
         None,
         ["table", "measure"],
-        label="with the survival reward less without, in points, with the 95% interval",
+        label="with the survival reward minus without, in points, with the 95% interval",
         title="What the survival reward changes",
     )
     section.show("effect", "Across training seeds", overall)
