@@ -30,5 +30,5 @@ bench: setup
 docs: setup
 	$(BIN)/python -m experiments.dev.doc_tables docs
 	$(BIN)/python -m tests.contract
-	$(BIN)/python -m tests.test_strong_agents
-	$(BIN)/python -m tests.test_fingerprints
+	$(BIN)/python -m tests.agents.test_strong_agents
+	$(BIN)/python -m tests.agents.test_fingerprints

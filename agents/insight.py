@@ -34,7 +34,7 @@ def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> 
 
 
 def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:
-    """The probabilities `[game, seat, role]` that the agent would give as each game's mover, or `None` if it has none."""
+    """The probabilities `[game, seat, role]` that the agent gives as each game's mover, or `None` if it has none."""
     if isinstance(agent, CompiledAgent) and agent.weights is not None:
         probs = np.zeros((len(_movers(states, rows)), rules.players, rules.dimensions["roles"]))
         _reader(readings_of(rules).read_roles)(

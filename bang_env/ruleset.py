@@ -108,7 +108,8 @@ class BangV0(Bang):
         "3b6695565bd17476",
         ("edition", "expansion", "walkers", "official"),
         "68aa102682c34bec 7c4620fcd220535c 4bb1e4675e104394 cdb4970f88b6a005 b245979542238347 "
-        "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee",
+        "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee "
+        "dcb4416a363e9cc4 9de01e2546382e09 2e29625b1aa5e306 397a3211095e22cb",
     )
 
     def make_blank(self) -> Structs:

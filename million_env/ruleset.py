@@ -24,7 +24,8 @@ class Million(Ruleset):
     release = Release(
         "a69426d0b35eb121",
         ("official", "binding"),
-        "6a4ccf0ede85da58 de99cfc7d171007c 8b59fac371c0fb6d c3c60f5c5ef89829",
+        "6a4ccf0ede85da58 de99cfc7d171007c 8b59fac371c0fb6d c3c60f5c5ef89829 "
+        "d258e4a6d614c1ae 1cbb5a6776eba367 d851ac61704b4da7 36db741b451bfe00",
     )
     engine = Engine(deal, apply, observation.observe, redeal, tally)
     state_type = State

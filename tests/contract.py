@@ -48,7 +48,7 @@ class Variant:
 
     @property
     def playthrough_file(self):
-        folder = TESTS / self.game / "playthroughs" / self.package.raw_env.ruleset.env_id
+        folder = TESTS / f"{self.game}_env" / "playthroughs" / self.package.raw_env.ruleset.env_id
         return folder / f"{self.name.removeprefix(f'{self.env_id}-')}.txt"
 
     def new_game(self, seed, **more):
@@ -69,7 +69,7 @@ class Variant:
 
 
 def variants_of(game):
-    return importlib.import_module(f"tests.{game}.test_contract").PLAYTHROUGHS
+    return importlib.import_module(f"tests.{game}_env.test_contract").PLAYTHROUGHS
 
 
 def playthrough(variant):
@@ -124,10 +124,10 @@ class Contract:
 
     def test_every_moment_has_a_scene(self, variant):
         for game in variant.moments(range(2), every=8):
-            seats = list(enumerate(scene_of(game).seats))
+            seats = list(enumerate(scene_of(game).panels))
             assert len(seats) == game.players
-            assert next((number for number, seat in seats if seat.to_move), None) == game.current_seat
-            assert [number for number, seat in seats if seat.won] == game.winners
+            assert next((number for number, seat in seats if seat.is_mover), None) == game.current_seat
+            assert [number for number, seat in seats if seat.has_won] == game.winners
 
     def test_invariants_hold_in_random_games(self, variant):
         events = 0

@@ -1,13 +1,12 @@
 import re
-from pathlib import Path
 
 import pytest
 
 import experiments
 from agents.games import rules_of
 from experiments.dev.doc_tables import filled
+from tests import ROOT
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

@@ -7,7 +7,7 @@ from experiments.analysis.rates import Columns, Z, column_names, deal_columns
 
 
 def survival_curves(rows: pl.DataFrame, by: Columns = ()) -> pl.DataFrame:
-    """For each group and `turn`, the Kaplan-Meier probability (`value`) of not yet being eliminated, with its 95% interval.
+    """By group and `turn`, the Kaplan-Meier probability (`value`) of not yet being eliminated, with a 95% interval.
 
     That estimate takes the end of a game to say nothing about a survivor's prospects, which in BANG! is false. So two
     curves that assume nothing come with it, and bound it: `not_eliminated` counts the censored as alive for ever, and

@@ -49,7 +49,7 @@ class Deduction(Study):
 
 
 def beliefs(readers: dict[str, str], replay: Replay) -> Tables:
-    """A row for each reader and hidden seat at the start of each play phase, with the probability given to each role."""
+    """A row for each reader and hidden seat at the start of each play phase, with each role's probability."""
     rules, states, pieces = replay.rules, replay.states, []
     agents = [make_agent(reader, rules) for reader in readers]
     players, last_read = states["players"][:, : rules.players], np.full(len(states), -1)

@@ -34,8 +34,8 @@ def report(study: Deduction, tables: Tables) -> Report:
     return Report(
         "How fast do hidden roles become readable?",
         "At the start of each play phase of BANG!, each agent was shown what the player to move knows, and gave its "
-        "probabilities for every hidden role. All read the same moments of the same games, whoever was playing them. The "
-        "prior only counts the roles that are unaccounted for. Moments at which that count settles every role are "
+        "probabilities for every hidden role. All read the same moments of the same games, whoever was playing them. "
+        "The prior only counts the roles that are unaccounted for. Moments at which that count settles every role are "
         "left out.",
         [accuracy(study, beliefs), by_role(study, beliefs), calibration(beliefs)],
     )
@@ -49,8 +49,8 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Accuracy",
         "Accuracy is how often the likeliest role is the true one. The Brier score is the squared error of all the "
-        "probabilities, from 0 for certain and right to 2. Curves ripple because the Sheriff, who has one more seat to read, "
-        "moves at fixed turns. A later turn covers only the games that are still going and still in doubt.",
+        "probabilities, from 0 for certain and right to 2. Curves ripple because the Sheriff, who has one more seat "
+        "to read, moves at fixed turns. A later turn covers only the games that are still going and still in doubt.",
     )
     by_agent = [*_SETTING, "agent"]
     overall, by_turn = (
@@ -111,8 +111,8 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
 def by_role(study: Deduction, beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Which roles give themselves away",
-        "The probability that a reader gives to a seat's true role, by that role. A common role starts higher, so each is "
-        "set against the prior.",
+        "The probability that a reader gives to a seat's true role, by that role. A common role starts higher, so "
+        "each is set against the prior.",
     )
     gains = paired_differences(beliefs, "truth", "agent", PRIOR, [*_SETTING, "target_role"])
     for (table, players, agent), part in gains.partition_by([*_SETTING, "agent"], as_dict=True).items():
@@ -145,10 +145,10 @@ def by_role(study: Deduction, beliefs: pl.DataFrame) -> Section:
 def calibration(beliefs: pl.DataFrame) -> Section:
     section = Section(
         "Calibration",
-        f"Every probability given to a hidden role goes into one of {_BINS} bins. A calibrated reader is right as often as "
-        "it says. The calibration error is the mean gap over the bins, weighted by their sizes; noise alone keeps it "
-        "above zero. Overconfidence is the probability given to the best guess, minus its accuracy. The prior is calibrated "
-        "by construction, so it is no test of a reader but a check on the scoring.",
+        f"Every probability given to a hidden role goes into one of {_BINS} bins. A calibrated reader is right as "
+        "often as it says. The calibration error is the mean gap over the bins, weighted by their sizes; noise alone "
+        "keeps it above zero. Overconfidence is the probability given to the best guess, minus its accuracy. The "
+        "prior is calibrated by construction, so it is no test of a reader but a check on the scoring.",
     )
     by_agent = [*_SETTING, "agent"]
     boast = means(beliefs, pl.max_horizontal(ROLES) - pl.col("accuracy"), by_agent).rename({"value": "difference"})

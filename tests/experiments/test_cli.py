@@ -103,3 +103,15 @@ def test_flags_are_read_as_a_games_options():
 def test_characters_none_means_no_powers(renegade):
     renegade("match bang --characters none --games 3 --out rows.parquet")
     assert set(experiments.read_results("rows.parquet")["character"]) == {"none"}
+
+
+def test_a_whole_number_may_be_a_power_of_ten(renegade):
+    report = json.loads(renegade("match bang --games 1e2 --seed 2e7 --max-turns 1e3 --players 4e0 --json")[1])
+    assert (report["games_played"], report["seed"], report["options"]["max_turns"]) == (100, 20_000_000, 1000)
+    assert renegade("match bang --games 1.5")[0] == 2
+
+
+@pytest.mark.parametrize(("game", "own", "other"), [("bang", "--bounty", "--laps"), ("million", "--laps", "--bounty")])
+def test_help_lists_a_games_options(renegade, game, own, other):
+    code, printed, _ = renegade(f"match {game} --help")
+    assert (code, own in printed, other in printed, "--workers" in printed) == (0, True, False, True)

@@ -46,7 +46,7 @@ def test_a_scene_of_bang_tells_the_table():
     assert [[chip.text for chip in scene.seats[0].rows[row]] for row in ("table", "hand")] == [["barrel"], ["beer"]]
     assert scene.seats[1].gauge == (2, 4, "life 2/4")
     assert [seat.role.hollow for seat in scene.seats] == [False, True, True, True, False]
-    assert [seat.to_move for seat in scene.seats] == [False, True, False, False, False]
+    assert [seat.is_mover for seat in scene.seats] == [False, True, False, False, False]
     assert [seat.in_play for seat in scene.seats] == [True, True, True, True, False]
 
 
@@ -54,7 +54,7 @@ def test_a_grey_card_is_hollow_until_it_is_ready_and_a_walker_is_marked():
     variant = Variant("bang", {"edition": "walking_dead", "expansion": True, "walkers": True, "players": 8})
     waiting = walkers = 0
     for game in variant.moments([0], every=10):
-        for seat, player in zip(scene_of(game).seats, game.view(0)["players"], strict=True):
+        for seat, player in zip(scene_of(game).panels, game.view(0)["players"], strict=True):
             hollow = {chip.text.replace(" ", "_") for chip in seat.rows["table"] if chip.hollow}
             assert not hollow & set(player["ready"])
             assert bool(seat.rows["status"]) == (player["walker"] and player["in_play"])
@@ -71,7 +71,7 @@ def test_a_scene_of_millions_tells_the_talk():
     game.apply(promise)
     assert scene_of(game).act == (Chip(f"promise ${promise.amount}M"), seat, promise.target)
     game.apply("accept")
-    seats = scene_of(game).seats
+    seats = scene_of(game).panels
     assert [chip.text for chip in seats[seat].rows["owes"]] == [f"${promise.amount}M to seat {promise.target}"]
     assert not seats[promise.target].in_play
     assert [(each.role.text, each.role.hollow) for each in seats] == [

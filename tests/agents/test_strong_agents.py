@@ -1,6 +1,5 @@
 import hashlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,8 +19,8 @@ from tabletop.core.rng import Rng, seed_stream
 from tabletop.jit.structs import mirror
 from tabletop.play.turn import Turn
 from tabletop.sim.game import Game
+from tests import ROOT
 
-ROOT = Path(__file__).parent.parent
 FIRST = np.zeros(1, np.int64)
 DEAD = {"edition": "walking_dead"}
 SHIPPED = {

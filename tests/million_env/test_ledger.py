@@ -7,8 +7,8 @@ import pytest
 
 import million_env
 from million_env.display.render import sentence
-from tests.million.scenes import column, question
-from tests.million.test_contract import VARIANTS
+from tests.million_env.scenes import column, question
+from tests.million_env.test_contract import VARIANTS
 
 ODD_DECK = [
     {"amount": amount, "ante": amount % 4, "symbol": ["crook", "snitch", None][amount % 3]} for amount in range(9)

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import bang_env
-from tests.bang.test_positions import position
+from tests.bang_env.test_positions import position
 from tests.cases import play
 
 EXPANSION = {"edition": "walking_dead", "expansion": True}

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,8 +17,8 @@ from agents.names import built_in, make_agent
 from agents.network.files import read_policy, save_policy
 from agents.network.naming import Names
 from tabletop.sim.game import Game
+from tests import ROOT
 
-ROOT = Path(__file__).parent.parent
 PACKAGES = ("tabletop", "bang_env", "million_env", "agents", "experiments")
 PINNED = json.loads((ROOT / "tests/samples/fingerprints.json").read_text())
 
@@ -72,7 +71,9 @@ def test_a_comment_in_every_file_changes_nothing(copy):
     root, run = copy
     for file in [file for name in PACKAGES for file in (root / name).rglob("*.py")]:
         file.write_text(file.read_text(encoding="utf-8") + "\n# a comment\n", encoding="utf-8")
-    assert " passed" in run("-m", "pytest", "tests/test_release_1.py", "tests/test_fingerprints.py", "-k", SELECTED)
+    assert " passed" in run(
+        "-m", "pytest", "tests/test_release_1.py", "tests/agents/test_fingerprints.py", "-k", SELECTED
+    )
 
 
 SELECTED = "never_change or stopped_match or shard or (replay and pretrained)"

@@ -1,7 +1,7 @@
 import pytest
 
 import million_env
-from tests.million.scenes import NINE, heist, planned, said
+from tests.million_env.scenes import NINE, heist, planned, said
 
 
 def decoded(game, seat, encoder="flat"):

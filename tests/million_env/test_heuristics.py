@@ -4,7 +4,7 @@ import pytest
 import agents
 import experiments
 import million_env
-from tests.million.scenes import heist, planned, said
+from tests.million_env.scenes import heist, planned, said
 
 ALWAYS_SNITCH = agents.heuristic(name="snitch", snitch=1e6)
 

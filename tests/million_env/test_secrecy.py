@@ -7,8 +7,8 @@ import pytest
 
 import million_env
 from tests.contract import knowledge
-from tests.million.scenes import NINE, column, heist, planned, question, said
-from tests.million.test_contract import VARIANTS
+from tests.million_env.scenes import NINE, column, heist, planned, question, said
+from tests.million_env.test_contract import VARIANTS
 
 ROLES = ["brute", "driver", "crook", "snitch"]
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import million_env
-from tests.million.scenes import column, heist, planned, question, said
+from tests.million_env.scenes import column, heist, planned, question, said
 
 FOUR = "brute driver crook crook"
 

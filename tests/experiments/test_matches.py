@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import agents
 import bang_env
 import experiments
 from agents.games import game_names
+from tests import SAMPLES
 from tests.contract import knowledge
 
 
@@ -177,7 +177,7 @@ def test_results_keep_their_rows_and_settings(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*another text of the rules")
 def test_files_of_format_version_1_still_open():
-    samples = Path(__file__).with_name("samples")
+    samples = SAMPLES
     rows = experiments.read_results(samples / "results_v1.parquet")
     assert (len(rows), rows["won"].dtype) == (15, pl.Boolean)
     # This policy's bias favours low actions, so it always makes the first legal move.

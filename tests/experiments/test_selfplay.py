@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -24,13 +23,17 @@ from agents.network.files import read_policy
 from agents.network.layers import forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
+from experiments.selfplay import learner
 from experiments.selfplay.learner import TORCH
-from experiments.selfplay.rollouts import Tables, advantages
+from experiments.selfplay.rollouts import RolloutCollector, compute_advantages
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_threads
+from tabletop.sim.encoders import Encoder
+from tabletop.sim.game import game_at
+from tests import SAMPLES
 
 SMALL = {"seat_width": 16, "width": 32, "games_at_once": 32, "minibatch": 256}
 TINY = Settings("bang", table_sizes=[4, 5], steps=12_000, checkpoints=3, evaluation_games=20, **SMALL)
@@ -94,7 +97,7 @@ def test_a_stopped_run_saves_and_resumes_as_if_unbroken(run, tmp_path, monkeypat
     learn = Trainer.learn_from_a_batch
 
     def learn_until_stopped(trainer):
-        if trainer.done.batches == 4:
+        if trainer.progress.batches == 4:
             os.kill(os.getpid(), number)
         return learn(trainer)
 
@@ -177,14 +180,14 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
 def test_advantages_stop_at_the_end_of_each_seats_game():
     rewards, values = np.array([0, 0, 1, 0, -1.0]), np.array([0.1, 0.2, 0.4, 0.5, 0.3], np.float32)
     is_last = np.array([False, False, True, False, True])
-    assert advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
+    assert compute_advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
 
 
 def test_each_decision_is_paid_its_seats_result_and_the_shaping_still_to_come():
     def targets(reward):
         settings = Settings("bang", role="sheriff", opponents="random", reward=reward, value_lambda=1, **SMALL)
-        tables = Tables(dataclasses.replace(settings, hidden_critic=False), 5)
-        return tables.play(0, loud_weights(tables.wiring), {}, False, np.random.default_rng(0)).target
+        collector = RolloutCollector(dataclasses.replace(settings, hidden_critic=False), 5)
+        return collector.collect(0, loud_weights(collector.wiring), {}, False, np.random.default_rng(0)).value_target
 
     plain = targets("win")
     assert set(plain.round(3)) == {-1, 1}
@@ -212,14 +215,40 @@ def test_numpy_and_torch_run_one_network_whose_rows_are_independent(package):
     assert np.array_equal(together > 0, batch.masks > 0)
 
 
-def test_the_policy_is_trained_on_nothing_hidden():
-    """The trainer observes through the oracle for its critic, and must hand the policy the flat pieces alone."""
-    game = bang_env.new_game(seed=3)
-    wiring, seat = Wiring(game.rules, "flat"), game.current_seat
-    seen = [each.with_encoder("oracle").observe(seat)[None] for each in (game, game.resample(seat, 1))]
-    assert not np.array_equal(*seen)
-    inputs = [wiring.inputs(observation, game.action_mask(seat)[None]) for observation in seen]
-    assert all(np.array_equal(*pair) for pair in zip(*inputs, strict=True))
+def what_the_policy_learns(settings, folder, monkeypatch, hide):
+    """Train on one batch in which `hide` has replaced what each mover cannot know, and give what reached the policy."""
+    seen, observe = [], Encoder.fill
+
+    def fill(encoder, states, rows, seats, *outs):
+        games = [hide(game_at(encoder.rules, states, row), int(seat)) for row, seat in zip(rows, seats, strict=True)]
+        observe(encoder, np.concatenate([game.states for game in games]), np.arange(len(rows)), seats, *outs)
+
+    trainer = Trainer(settings, RunFolder(folder))
+    with monkeypatch.context() as patch:
+        patch.setattr(Encoder, "fill", fill)
+        patch.setattr(learner, "forward", lambda *given: seen.extend(given[1]) or forward(*given))
+        trainer.learn_from_a_batch()
+    return [each.numpy().tobytes() for each in seen]
+
+
+@pytest.mark.parametrize(("game", "encoder"), [("bang", "flat"), ("million", "flat"), ("bang", "oracle")])
+def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkeypatch):
+    """The trainer observes through the oracle for its critic. The `oracle` policy shows that this test can fail."""
+    settings = Settings(game, encoder=encoder, imitation_steps=0, **SMALL | {"games_at_once": 4})
+    true = what_the_policy_learns(settings, tmp_path, monkeypatch, lambda game, seat: game)
+    other = what_the_policy_learns(settings, tmp_path, monkeypatch, lambda game, seat: game.resample(seat, 1))
+    assert true
+    assert (true == other) == (encoder == "flat")
+
+
+def test_settings_take_the_usual_names_and_powers_of_ten(tmp_path):
+    (tmp_path / "mine.toml").write_text('game = "bang"\ntotal_timesteps = 2e7\nENT_COEF = 1e-2\ntable_sizes = [5e0]')
+    settings = Settings.read(read_settings(tmp_path / "mine.toml"))
+    assert settings == Settings("bang", steps=20_000_000, entropy=0.01, table_sizes=[5])
+    with pytest.raises(ValueError, match="given twice"):
+        Settings.read({"game": "bang", "lr": 0.1, "learning_rate": 0.1})
+    with pytest.raises(ValueError, match="steps must be a whole number"):
+        Settings("bang", steps=1.5)
 
 
 def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path):
@@ -233,7 +262,7 @@ def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path)
     for name, piece in batch.rules.layout().decode(batch.observations).items():
         padding = [(0, new - old) for new, old in zip((50, *layout.shapes[name]), piece.shape, strict=True)]
         observations[:, layout.slices[name]] = np.pad(piece, padding).reshape(50, -1) / layout.pieces[name].unit
-    carried = SeatsPlayer(trainer.learner.weights(), trainer.tables[5].wiring).probs(observations, masks)
+    carried = SeatsPlayer(trainer.learner.weights(), trainer.collectors[5].wiring).probs(observations, masks)
     original = make_agent(run, batch.rules).decide.probs(batch.observations, batch.masks)
     np.testing.assert_allclose(carried[:, : original.shape[1]], original, atol=1e-4)
     with pytest.raises(ValueError, match="set seat_width = 16 and width = 32"):
@@ -268,7 +297,7 @@ def test_curves_plots_both_trainers(run, renegade, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*another text of the rules")
 def test_a_run_of_format_version_1_still_resumes(renegade, tmp_path):
-    shutil.copytree(Path(__file__).parent / "samples/run_v1", tmp_path / "old")
+    shutil.copytree(SAMPLES / "run_v1", tmp_path / "old")
     before = progress_in(tmp_path / "old")
     assert renegade("train bang --resume old --steps 2000")[0] == 0
     after = progress_in(tmp_path / "old")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bang_env
-from tests.bang.test_positions import position
+from tests.bang_env.test_positions import position
 from tests.cases import play
 from tests.contract import Variant, assert_no_leak, knowledge
 

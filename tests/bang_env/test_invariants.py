@@ -8,7 +8,7 @@ from bang_env.cards import Kind
 from bang_env.characters import Character, Role
 from bang_env.invariants import Invariant
 from bang_env.state import Outcome, Step
-from tests.bang.test_positions import position
+from tests.bang_env.test_positions import position
 from tests.cases import play
 from tests.corruptions import first_broken, one_more, spoilt
 

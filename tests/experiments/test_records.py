@@ -12,8 +12,8 @@ from agents.games import rules_of
 from experiments.evaluation import plans
 from experiments.replay.load import play_again, read_record, read_records
 from tabletop.play import game_records, record_reader
+from tests import SAMPLES
 
-SAMPLES = Path(__file__).with_name("samples")
 TABLES = [
     ("bang", {"players": 4}),
     ("bang", {"players": 8, "edition": "walking_dead", "expansion": True, "walkers": True}),

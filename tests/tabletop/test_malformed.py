@@ -17,7 +17,7 @@ import pytest
 from agents.games import game_names
 from experiments.dev.soak import checker_of, random_options
 from tabletop.inputs.limits import MAX_MESSAGE
-from tests.test_position_files import sample_of
+from tests.tabletop.test_position_files import sample_of
 
 TRIALS = int(os.environ.get("RENEGADE_FUZZ_TRIALS", "400"))
 

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +9,7 @@ import pytest
 import bang_env
 import million_env
 from agents.games import game_names
-
-SAMPLES = Path(__file__).parent / "samples"
+from tests import SAMPLES
 
 
 def sample_of(name):

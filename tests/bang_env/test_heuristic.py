@@ -6,7 +6,7 @@ import bang_env
 import experiments
 from agents.heuristics.bang.beliefs import infer_roles
 from agents.heuristics.bang.weights import Scratch, Weights
-from tests.bang.test_positions import position
+from tests.bang_env.test_positions import position
 from tests.cases import play
 
 EXPANSION = {"edition": "walking_dead", "expansion": True}

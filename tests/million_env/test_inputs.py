@@ -5,7 +5,7 @@ import json
 import pytest
 
 import million_env
-from tests.million.scenes import NINE, column, heist, planned
+from tests.million_env.scenes import NINE, column, heist, planned
 
 FOUR = [{}] * 4
 
