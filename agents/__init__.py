@@ -1,5 +1,6 @@
 """Players for the games, and the single-seat environments in which a learner meets them."""
 
+import tabletop.compat  # noqa: F401  (first, so that it sees every other import)
 from agents.envs import single_seat_env, vec_env
 from agents.names import choose, heuristic
 from agents.sb3.export import save_sb3

@@ -22,6 +22,7 @@ def test_generated_tables_are_current(page):
 
 
 @every_page
+@pytest.mark.slow
 def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for sample in samples(page):

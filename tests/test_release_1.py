@@ -89,6 +89,7 @@ def test_an_sb3_policy_plays_both_versions():
     assert digest(experiments.match("bang", **match)) != DIGESTS["sb3"]
 
 
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_under_its_own_id(renegade):
     pytest.importorskip("torch")
     code, _, errors = renegade("train bang_v1 --resume stopped_run")
@@ -101,17 +102,20 @@ def test_a_stopped_run_goes_on_under_its_own_id(renegade):
     assert Settings.read(read_settings("stopped_run/settings.toml")).rules().env_id == "bang_v0"
 
 
+@pytest.mark.slow
 def test_a_study_opens_and_is_drawn_again():
     assert experiments.read_study("study").keys() == {"rows", "beliefs"}
     assert "bang_v0" in experiments.redraw_study("study").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_finished_study_gives_the_same_rows_again():
     before = experiments.read_study("study")["rows"]
     experiments.run_study("deduction", "study", "study/settings.toml")
     assert experiments.read_study("study")["rows"].equals(before)
 
 
+@pytest.mark.slow
 def test_a_stopped_study_goes_on(capsys):
     experiments.run_study("ladder", "stopped_study", agents=["heuristic", DICE], players=4, games=20, resamples=20)
     assert "Resuming from 3 of" in capsys.readouterr().err

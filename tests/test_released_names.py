@@ -38,6 +38,7 @@ def test_an_old_path_has_its_names(path):
             assert [each for each in present if each in wanted] == wanted, name
 
 
+@pytest.mark.slow
 def test_old_paths_work_as_the_first_import_and_as_attributes():
     code = (
         "from experiments.stats import wilson; import tabletop, agents; print(tabletop.game.Game, agents.policy.FORMAT)"
@@ -48,6 +49,7 @@ def test_old_paths_work_as_the_first_import_and_as_attributes():
         importlib.import_module("tabletop.nothing")
 
 
+@pytest.mark.slow
 def test_an_old_path_runs_as_a_script(tmp_path):
     page = tmp_path / "bang.md"
     current = (ROOT / "docs/bang.md").read_text(encoding="utf-8")

@@ -67,6 +67,7 @@ def edit(file, old, new):
     file.write_text(text.replace(old, new), encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_comment_in_every_file_changes_nothing(copy):
     root, run = copy
     for file in [file for name in PACKAGES for file in (root / name).rglob("*.py")]:
@@ -89,6 +90,7 @@ print(json.dumps([rules_of("bang").rules_hash, rows["low"][-1], [str(each.messag
 """
 
 
+@pytest.mark.slow
 def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(copy):
     root, run = copy
     edit(

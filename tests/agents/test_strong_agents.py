@@ -21,6 +21,8 @@ from tabletop.play.turn import Turn
 from tabletop.sim.game import Game
 from tests import ROOT
 
+pytestmark = pytest.mark.slow
+
 FIRST = np.zeros(1, np.int64)
 DEAD = {"edition": "walking_dead"}
 SHIPPED = {

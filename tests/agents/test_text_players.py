@@ -210,6 +210,7 @@ def test_typos_and_questions_make_no_move_and_quitting_saves(play, renegade):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.slow
 def test_the_end_of_input_and_ctrl_c_save_too(play):
     flags = "million --as 4 --seed 1"
     ended = play(flags, "")[1]

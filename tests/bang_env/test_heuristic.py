@@ -19,6 +19,7 @@ def five(*changes, **keys):
 
 
 @pytest.mark.parametrize("options", [{}, EXPANSION])
+@pytest.mark.slow
 def test_it_beats_random_in_every_role(options):
     result = experiments.compare("bang", "heuristic", "random", games=1500, seed=11, **options)
     assert len(result) == 4
@@ -27,6 +28,7 @@ def test_it_beats_random_in_every_role(options):
 
 
 @pytest.mark.parametrize("role", ["sheriff", "deputy"])
+@pytest.mark.slow
 def test_inference_pays(role):
     assert experiments.compare("bang", "heuristic", "heuristic:naive", role=role, games=8000, seed=11)["low"][0] > 0
 

@@ -63,7 +63,7 @@ def test_a_means_interval_covers_the_truth_95_times_in_100():
     assert 0.93 < covered / 2000 < 0.97
 
 
-@pytest.mark.parametrize("chances", [(0.15, 0.75, 0.1), (0.012, 0.986, 0.002)])
+@pytest.mark.parametrize("probs", [(0.15, 0.75, 0.1), (0.012, 0.986, 0.002)])
 def test_a_paired_interval_covers_the_truth_95_times_in_100(probs):
     rng, covered = np.random.default_rng(0), 0
     for _ in range(2000):
@@ -102,7 +102,7 @@ def two_arms(first, second):
     )
 
 
-@pytest.mark.parametrize(("chances", "together"), [((0.3, 0.2), 0.0), ((0.3, 0.2), 0.8), ((0.05, 0.03), 0.5)])
+@pytest.mark.parametrize(("probs", "together"), [((0.3, 0.2), 0.0), ((0.3, 0.2), 0.8), ((0.05, 0.03), 0.5)])
 def test_a_difference_of_rates_covers_the_truth_95_times_in_100(probs, together):
     rng = np.random.default_rng(0)
     luck = rng.random((500, 400))
@@ -214,6 +214,7 @@ def test_ratings_recover_a_planted_order_though_the_best_agent_had_the_worst_rol
     assert set(unclear) == {"good", "twin"}
 
 
+@pytest.mark.slow
 def test_a_ratings_interval_covers_the_truth_about_95_times_in_100():
     rng, planted, covered = np.random.default_rng(0), {"a": 80.0, "b": 0.0, "c": -80.0}, []
     for _ in range(60):

@@ -29,7 +29,7 @@ def test_compare_takes_a_games_flags_before_or_after_the_agents(renegade):
     before = renegade("compare bang --official --players 4 heuristic random --games 200 --json")[1]
     assert before == renegade("compare bang heuristic random --players=4 --games 200 --json --official")[1]
     assert [row["role"] for row in json.loads(before)] == ["sheriff", "outlaw", "renegade"]
-    assert "first less second" in renegade("compare million heuristic random --games 50")[1]
+    assert "first minus second" in renegade("compare million heuristic random --games 50")[1]
 
 
 def test_merge_reports_on_the_whole(renegade):
@@ -38,11 +38,13 @@ def test_merge_reports_on_the_whole(renegade):
     assert renegade("merge 0.parquet 1.parquet --out all.parquet")[1] == renegade("match bang --games 100")[1]
 
 
+@pytest.mark.slow
 def test_a_trained_folder_is_an_agent_and_its_name_stays_text(renegade):
     assert renegade("train bang --algo sb3 --role renegade --steps 10 --players 4 --out '[red]run'")[0] == 0
     assert "[red]run" in renegade("match bang --players 4 --seat 'renegade=[red]run' --games 20")[1]
 
 
+@pytest.mark.slow
 def test_bench_measures_every_path_for_every_game(renegade):
     figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")[1])
     assert [len(paths) for paths in figures["rates"].values()] == [4, 10, 10, 10]

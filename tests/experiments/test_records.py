@@ -67,6 +67,7 @@ def test_a_record_holds_the_games_of_the_rows_and_changes_none(tmp_path, game, o
             assert played.tallies(row["seat"]).items() <= row.items()
 
 
+@pytest.mark.slow
 def test_workers_write_the_same_record(tmp_path, monkeypatch):
     monkeypatch.setattr(plans, "_SMALLEST_PART", 8)
     rows = [experiments.match("bang", games=40, workers=n, record=tmp_path / f"{n}.jsonl") for n in (1, 2)]

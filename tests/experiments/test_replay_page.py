@@ -17,6 +17,8 @@ from agents.network.wiring import Wiring
 from experiments.replay import write_replay
 from experiments.replay.load import read_record
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 
 

@@ -12,6 +12,8 @@ import experiments
 from tabletop.jit.cache import cache_folder
 from tests.contract import run_python
 
+pytestmark = pytest.mark.slow
+
 BOT = """
 import os, pathlib, signal
 

@@ -35,6 +35,8 @@ from tabletop.sim.encoders import Encoder
 from tabletop.sim.game import game_at
 from tests import SAMPLES
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"seat_width": 16, "width": 32, "games_at_once": 32, "minibatch": 256}
 TINY = Settings("bang", table_sizes=[4, 5], steps=12_000, checkpoints=3, evaluation_games=20, **SMALL)
 TINY_FLAGS = " ".join(f"--set {name}={value}" for name, value in (SMALL | {"evaluation_games": 0}).items())

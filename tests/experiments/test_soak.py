@@ -15,6 +15,8 @@ from tabletop.core.invariants import Common
 from tabletop.sim.game import Game
 from tests.corruptions import first_broken, spoilt
 
+pytestmark = pytest.mark.slow
+
 every_game = pytest.mark.parametrize("name", game_names())
 
 

@@ -19,6 +19,8 @@ from experiments.studies.settings import load_study, module_of
 from experiments.studies.survival import report as survival_report
 from experiments.workers import Workers
 
+pytestmark = pytest.mark.slow
+
 SMALL = {
     "survival": {
         "agents": ["heuristic", "heuristic:balancer", "heuristic:lurker"],
@@ -172,10 +174,10 @@ def test_the_answer_on_surviving_comes_from_the_rows(winner, answer):
     assert section.findings[0].startswith(answer)
 
 
-def test_a_difference_that_fails_holm_is_told_as_null():
+def test_a_difference_that_fails_holm_is_told_as_not_significant():
     rows = {"name": ["a", "b"], "difference": [0.1, -0.02], "low": [0.05, -0.03], "high": [0.15, -0.01]}
     assert verdicts(pl.DataFrame(rows | {"p_holm": [0.01, 0.06]}), "{name}").replace("\N{MINUS SIGN}", "-") == (
-        "Higher: a +10.0 points (+5.0 to +15.0). No difference shown: b -2.0 points (-3.0 to -1.0)."
+        "Higher: a +10.0 points (+5.0 to +15.0). Not significant: b -2.0 points (-3.0 to -1.0)."
     )
 
 

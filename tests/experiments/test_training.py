@@ -14,6 +14,8 @@ from experiments.commands.demo import run_demo
 from experiments.training.sb3 import Settings, train
 from tests.contract import run_python
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_trains_a_renegade_that_beats_the_random_one(tmp_path, capsys):
     study = {"games": 20, "players": [5], "slow_tables": [], "slow_agents": []}

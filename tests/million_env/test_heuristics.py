@@ -21,12 +21,14 @@ def interval(shares):
 
 @pytest.mark.parametrize("options", [{"players": 4}, {"players": 5}, {"players": 8}, {"official": True}], ids=str)
 @pytest.mark.parametrize("table", ["random", "heuristic:stubborn", "heuristic:driver"])
+@pytest.mark.slow
 def test_one_heuristic_takes_more_than_a_fair_share(table, options):
     low, _ = interval(first_seat("heuristic", table, 2000, **options)["win_share"])
     assert low > 1 / options.get("players", 5)
 
 
 @pytest.mark.parametrize("agent", ["heuristic:stubborn", "heuristic:driver", ALWAYS_SNITCH])
+@pytest.mark.slow
 def test_simple_plans_gain_little_against_heuristics(agent):
     _, high = interval(first_seat(agent, "heuristic", 3000)["win_share"])
     assert high < 1.25 / 5
@@ -54,6 +56,8 @@ def test_it_plays_alike_from_every_seat():
         position = {"players": [{}] * 5}
         games = [million_env.from_position(position | {"leader": leader}, seed=seed) for leader in (0, 2)]
         for number in range(80):
+            if games[0].is_over and games[1].is_over:
+                break
             first, second = (agents.choose("heuristic", game, seed * 100 + number).action for game in games)
             assert first == second
             for game in games:

@@ -144,6 +144,7 @@ def lively_move(game, rng):
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=lambda options: str(options)[:60])
+@pytest.mark.slow
 def test_every_change_of_cash_and_every_tally_is_accounted_for(options):
     for seed in range(6):
         game, rng = million_env.new_game(seed=seed, **options), random.Random(seed)

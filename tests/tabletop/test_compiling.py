@@ -16,6 +16,8 @@ from agents.games import game_names
 from bang_env.cards import FACTS, Kind
 from tests.contract import run_python, variants_of
 
+pytestmark = pytest.mark.slow
+
 CALLER = """
 from tabletop.jit.kernels import kernel
 from toy.callee import bonus

@@ -102,16 +102,19 @@ def surprises(rules, moment, measures, games=1500):
 
 
 @pytest.mark.parametrize("options", [{}, {"edition": "walking_dead", "expansion": True, "official": True}], ids=str)
+@pytest.mark.slow
 def test_bangs_secrets_are_distributed_as_resample_says(options):
     assert surprises(rules_of("bang", **options), bang_moment, bang_measures) == {}
 
 
+@pytest.mark.slow
 def test_that_test_finds_the_leak_of_bang_v0():
     found = surprises(rules_of("bang_v0"), bang_moment, bang_measures)
     assert found["earlier copies"] < -LIMIT
 
 
 @pytest.mark.parametrize("options", [{}, {"official": True}], ids=str)
+@pytest.mark.slow
 def test_millions_secrets_are_distributed_as_resample_says(options):
     assert surprises(rules_of("million", **options), million_moment, million_measures, 4000) == {}
 
@@ -154,6 +157,7 @@ def test_a_bots_stream_is_a_hash_and_not_the_engines():
 
 
 @pytest.mark.parametrize("agent", ["random", "heuristic", "pretrained"])
+@pytest.mark.slow
 def test_one_seed_gives_each_seat_and_decision_its_own_draws(agent):
     alike = []
     for seed in range(40):

@@ -99,6 +99,7 @@ def sound_positions(package, rng):
     return [json.loads(sample_of(name).read_text(encoding="utf-8"))] * (TRIALS // 50) + snapshots
 
 
+@pytest.mark.slow
 def test_mutated_positions(package):
     rng, accepted = random.Random(0), 0
     positions = sound_positions(package, rng)

@@ -11,7 +11,7 @@ import agents
 import bang_env
 import million_env
 from agents.games import game_names
-from tabletop.core.board import Chip
+from tabletop.core.board import Card, Row
 from tabletop.rendering.canvas import Box
 from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
 from tests.contract import Variant, run_python
@@ -25,6 +25,10 @@ def pixels(box):
 
 def area_of(colour, frame):
     return (frame == ImageColor.getrgb(colour)).all(axis=2).sum()
+
+
+def cards_in(panel, label):
+    return next(row.cards for row in panel.rows if row.label == label)
 
 
 def duel_game():
@@ -42,12 +46,15 @@ def test_a_scene_of_bang_tells_the_table():
     game = duel_game()
     game.apply(next(move for move in game.legal_moves() if move.card == "duel" and move.target == 1))
     scene = scene_of(game)
-    assert (scene.act.chip.text, scene.act.seat, scene.act.target) == ("duel", 0, 1)
-    assert [[chip.text for chip in scene.seats[0].rows[row]] for row in ("table", "hand")] == [["barrel"], ["beer"]]
-    assert scene.seats[1].gauge == (2, 4, "life 2/4")
-    assert [seat.role.hollow for seat in scene.seats] == [False, True, True, True, False]
-    assert [seat.is_mover for seat in scene.seats] == [False, True, False, False, False]
-    assert [seat.in_play for seat in scene.seats] == [True, True, True, True, False]
+    assert (scene.act.card.name, scene.act.seat, scene.act.target) == ("duel", 0, 1)
+    assert [[card.name for card in cards_in(scene.panels[0], row)] for row in ("table", "hand")] == [
+        ["barrel"],
+        ["beer"],
+    ]
+    assert scene.panels[1].gauge[1:] == (2, 4, "life 2/4")
+    assert [seat.role_card.is_hollow for seat in scene.panels] == [False, True, True, True, False]
+    assert [seat.is_mover for seat in scene.panels] == [False, True, False, False, False]
+    assert [seat.is_in for seat in scene.panels] == [True, True, True, True, False]
 
 
 def test_a_grey_card_is_hollow_until_it_is_ready_and_a_walker_is_marked():
@@ -55,10 +62,10 @@ def test_a_grey_card_is_hollow_until_it_is_ready_and_a_walker_is_marked():
     waiting = walkers = 0
     for game in variant.moments([0], every=10):
         for seat, player in zip(scene_of(game).panels, game.view(0)["players"], strict=True):
-            hollow = {chip.text.replace(" ", "_") for chip in seat.rows["table"] if chip.hollow}
+            hollow = {card.name.replace(" ", "_") for card in cards_in(seat, "table") if card.is_hollow}
             assert not hollow & set(player["ready"])
-            assert bool(seat.rows["status"]) == (player["walker"] and player["in_play"])
-            waiting, walkers = waiting + len(hollow), walkers + len(seat.rows["status"])
+            assert bool(cards_in(seat, "status")) == (player["walker"] and player["in_play"])
+            waiting, walkers = waiting + len(hollow), walkers + len(cards_in(seat, "status"))
     assert waiting > 0
     assert walkers > 0
 
@@ -69,12 +76,12 @@ def test_a_scene_of_millions_tells_the_talk():
         game.apply(game.legal_moves()[0])
     seat, promise = game.current_seat, next(move for move in game.legal_moves() if move.verb == "promise")
     game.apply(promise)
-    assert scene_of(game).act == (Chip(f"promise ${promise.amount}M"), seat, promise.target)
+    assert scene_of(game).act == (Card(f"promise ${promise.amount}M"), seat, promise.target)
     game.apply("accept")
     seats = scene_of(game).panels
-    assert [chip.text for chip in seats[seat].rows["owes"]] == [f"${promise.amount}M to seat {promise.target}"]
-    assert not seats[promise.target].in_play
-    assert [(each.role.text, each.role.hollow) for each in seats] == [
+    assert [card.name for card in cards_in(seats[seat], "owes")] == [f"${promise.amount}M to seat {promise.target}"]
+    assert not seats[promise.target].is_in
+    assert [(each.role_card.name, each.role_card.is_hollow) for each in seats] == [
         (player["role"], True) for player in game.snapshot()["players"]
     ]
 
@@ -95,13 +102,16 @@ def test_seats_lie_apart_and_inside_the_picture(players):
 
 
 def test_a_crowded_seat_stays_in_its_box_and_counts_what_it_leaves_out():
-    rows = {"table": [Chip(f"grey card {n}") for n in range(20)], "hand": [Chip(f"card {n % 40}") for n in range(90)]}
+    rows = [
+        Row("table", [Card(f"grey card {n}") for n in range(20)]),
+        Row("hand", [Card(f"card {n % 40}") for n in range(90)]),
+    ]
     scene = scene_of(duel_game())
-    crowded = scene._replace(seats=[scene.seats[0]._replace(rows=rows), *scene.seats[1:]])
+    crowded = scene._replace(panels=[scene.panels[0]._replace(rows=rows), *scene.panels[1:]])
     changed = (np.array(draw(scene)) != np.array(draw(crowded))).any(axis=2)
     assert changed.sum() == changed[pixels(seat_boxes(5)[0])].sum() > 0
 
-    texts = [item.text for _, item in fit_rows(Box(0, 0, 246, 114), rows)[1] if isinstance(item, Chip)]
+    texts = [item.name for _, item in fit_rows(Box(0, 0, 246, 114), rows)[1] if isinstance(item, Card)]
     counts = [text.removesuffix(" more") if text.endswith(" more") else text.partition(" x")[2] for text in texts]
     assert sum(int(count or 1) for count in counts) == 110 > len(texts)
 

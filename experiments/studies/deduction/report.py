@@ -153,7 +153,7 @@ def calibration(beliefs: pl.DataFrame) -> Section:
     by_agent = [*_SETTING, "agent"]
     boast = means(beliefs, pl.max_horizontal(ROLES) - pl.col("accuracy"), by_agent).rename({"value": "difference"})
     claims = pl.concat(
-        beliefs.select(*by_agent, "seed", prob=pl.col(role), is_true=pl.col("target_role") == role)
+        beliefs.select(*by_agent, "seed", chance=pl.col(role), is_true=pl.col("target_role") == role)
         for role in ROLES[1:]  # everyone knows the Sheriff
     ).with_columns(bin=(pl.col("chance") * _BINS + _TIE).floor().clip(0, _BINS - 1).cast(pl.Int8))
     stated = claims.group_by(*by_agent, "bin").agg(stated=pl.col("chance").cast(pl.Float64).mean(), size=pl.len())

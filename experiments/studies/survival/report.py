@@ -399,7 +399,7 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
     acts = acts.filter(pl.col("outlaws_living") > 0).with_columns(
         lead=((lead - _LEADS[0] + 1) // 3 * 3 + _LEADS[0]).clip(_LEADS[0], _LEADS[-1]),
         law_leads=lead > 0,
-        prob=pl.col("outlaws_living") / pl.col("others_living"),
+        chance=pl.col("outlaws_living") / pl.col("others_living"),
     )
     by = ["table", "agent"]
     shifts = differences_from_rest(acts, at_outlaw - pl.col("chance"), "law_leads", by, share=False)
@@ -410,10 +410,10 @@ def targets(found: Renegades, acts: pl.DataFrame) -> Section:
             verdicts(shifts.filter(table=table), "{agent}"),
         )
     steps, kinds = [*by, "lead"], pl.Enum(ROLES)
-    prob = acts.group_by(steps).agg(pl.col("chance").mean())
+    at_random = acts.group_by(steps).agg(pl.col("chance").mean())
     shares = pl.concat(
         rates(acts, pl.col("target_role") == role, steps)
-        .join(prob.with_columns(pl.when(role == "outlaw").then("chance")), on=steps)
+        .join(at_random.with_columns(pl.when(role == "outlaw").then("chance")), on=steps)
         .select(*steps, pl.lit(role, kinds).alias("target"), pl.exclude(steps))
         for role in ROLES
     ).sort(*steps, "target")
