@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-fast lint bench docs
+.PHONY: setup demo test test-fast test-frameworks lint bench docs
 
 setup: .venv/.ready
 
@@ -19,6 +19,9 @@ test: setup
 
 test-fast: setup
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-frameworks: setup
+	bash .ci/test-frameworks
 
 lint: setup
 	$(BIN)/ruff check .

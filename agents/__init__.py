@@ -1,11 +1,29 @@
 """Players for the games, and the single-seat environments in which a learner meets them."""
 
 import tabletop.compat  # noqa: F401  (first, so that it sees every other import)
-from agents.envs import single_seat_env, vec_env
-from agents.names import choose, heuristic
+from agents.acting import act, choose
+from agents.batching import batched
+from agents.envs import single_seat_env, vec_env, vector_env
+from agents.names import heuristic
+from agents.own_networks import own_network
 from agents.sb3.export import save_sb3
 from agents.text.llm import TextAgent
 from tabletop.play.lineup import Fallback
 from tabletop.play.turn import Turn
+from tabletop.play.turns import Turns
 
-__all__ = ["Fallback", "TextAgent", "Turn", "choose", "heuristic", "save_sb3", "single_seat_env", "vec_env"]
+__all__ = [
+    "Fallback",
+    "TextAgent",
+    "Turn",
+    "Turns",
+    "act",
+    "batched",
+    "choose",
+    "heuristic",
+    "own_network",
+    "save_sb3",
+    "single_seat_env",
+    "vec_env",
+    "vector_env",
+]

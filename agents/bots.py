@@ -1,27 +1,82 @@
-"""Users' own bots: `file.py:Class`, a class, or an object with `act(turn)`."""
+"""Users' own bots: `file.py:Class`, a class, or an object, with `act(turn)` or `act_batch(turns)`."""
 
 import hashlib
 import inspect
 import sys
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from tabletop.inputs.checks import unknown
-from tabletop.play.lineup import PythonAgent
+from tabletop.play.lineup import BatchAgent, PythonAgent
 
 
-def python_agent(bot: Any, name: str | None = None) -> PythonAgent:
-    """A class is instantiated for each seat of each game. An object is shared by all its seats."""
-    is_class = inspect.isclass(bot)
-    name = name or str(getattr(bot, "name", None) or (bot if is_class else type(bot)).__name__)
-    if not callable(getattr(bot, "act", None)):
-        raise ValueError(f"An agent is a name, a path or something with a method act(turn), and {name} has none.")
-    encoder = getattr(_instance(bot, name) if is_class else bot, "encoder", "flat")  # `__init__` may set it
-    return PythonAgent(name, encoder, bot if is_class else lambda: bot)
+class Named(str):
+    """An agent's name that carries the agent, so that an object can stand in settings that are stored as text."""
+
+    agent: Any
+
+    def __new__(cls, agent: Any) -> Self:
+        named = super().__new__(cls, name_of(agent))
+        named.agent = agent
+        return named
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Named, (self.agent,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
-def _instance(bot_class: type, name: str) -> object:
+def is_bot(choice: Any) -> bool:
+    return callable(getattr(choice, "act_batch", None)) or callable(getattr(choice, "act", None))
+
+
+def name_of(bot: Any) -> str:
+    return str(getattr(bot, "name", None) or (bot if inspect.isclass(bot) else type(bot)).__name__)
+
+
+def python_agent(bot: Any, name: str | None = None, file: Path | None = None) -> PythonAgent | BatchAgent:
+    """A class with `act` is instantiated for each seat of each game. Anything else is shared by all its seats."""
+    name = name or name_of(bot)
+    if not is_bot(bot):
+        raise ValueError(
+            f"An agent is a name, a path or something with a method act(turn), and {name} has none. "
+            "Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched."
+        )
+    instance = _instance(bot, name) if inspect.isclass(bot) else bot
+    encoder = getattr(instance, "encoder", "flat")  # `__init__` may set it
+    if hasattr(encoder, "parameters"):  # a torch module's own layer of that name
+        encoder = "flat"
+    if callable(getattr(instance, "act_batch", None)):
+        return BatchAgent(name, encoder, _Maker(bot, file), instance)
+    return PythonAgent(name, encoder, _Maker(bot, file))
+
+
+class _Maker:
+    """Gives a bot. When it is unpickled, it first runs the bot's file, or the bot's class could not be found."""
+
+    def __init__(self, bot: Any, file: Path | None) -> None:
+        self._file, self._bot = file and _File(file), bot
+
+    def __call__(self) -> Any:
+        return self._bot() if inspect.isclass(self._bot) else self._bot
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self._path = path.resolve()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reloaded, (self._path,)
+
+
+def _reloaded(path: Path) -> _File:
+    _load_file(path)
+    return _File(path)
+
+
+def _instance(bot_class: type, name: str) -> Any:
     try:
         inspect.signature(bot_class).bind()
     except TypeError as error:
@@ -31,12 +86,14 @@ def _instance(bot_class: type, name: str) -> object:
     return bot_class()
 
 
-def load_class(path: Path, class_name: str) -> type:
-    module = _load_file(path)
-    classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}
-    if class_name not in classes:
-        raise unknown(f"class in {path}:", class_name, [name for name in classes if hasattr(classes[name], "act")])
-    return classes[class_name]
+def load_class(path: Path, class_name: str) -> Any:
+    """A class that a file defines, or a bot that it makes."""
+    members = vars(_load_file(path))
+    if not (inspect.isclass(members.get(class_name)) or is_bot(members.get(class_name))):
+        own = [name for name, value in members.items() if getattr(value, "__module__", None) == members["__name__"]]
+        known = [name for name in members if is_bot(members[name]) or (name in own and inspect.isclass(members[name]))]
+        raise unknown(f"class in {path}:", class_name, known)
+    return members[class_name]
 
 
 def _load_file(path: Path) -> ModuleType:

@@ -1,12 +1,16 @@
-"""The single-seat environments, by the game's name."""
+"""The single-seat environments, by the game's name, and their registration with Gymnasium."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+from gymnasium.vector import AutoresetMode
+
 from agents.extras import require
-from agents.games import rules_of
+from agents.games import env_id_of, game_choices, rules_of
 from agents.names import make_lineup
 from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
+from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
@@ -24,6 +28,7 @@ def single_seat_env(
     reward: RewardChoice = None,
     on_illegal: str = "raise",
     render_mode: str | None = None,
+    mask_in_info: bool = False,
     **options: Any,
 ) -> SingleSeatEnv:
     """A Gymnasium environment in which the learner has one seat.
@@ -31,10 +36,27 @@ def single_seat_env(
     role: the learner's role, or its seat's number; by default a random seat in each game.
     opponents: an agent, or a mapping from roles or seats to agents. The key "table" (`heuristic`) fills the rest.
     on_illegal: "raise", or "random" to make a random legal move instead.
+    mask_in_info: put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
     """
-    return SingleSeatEnv(
-        SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward), on_illegal, render_mode
-    )
+    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward)
+    return SingleSeatEnv(games, on_illegal, render_mode, mask_in_info)
+
+
+def vector_env(
+    game: str,
+    num_envs: int = 1,
+    role: str | int | None = None,
+    opponents: Any = "heuristic",
+    *,
+    encoder: EncoderChoice = "flat",
+    reward: RewardChoice = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    render_mode: str | None = None,
+    **options: Any,
+) -> SeatVectorEnv:
+    """`num_envs` single-seat games as one Gymnasium `VectorEnv`. This is what `gymnasium.make_vec` gives."""
+    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward)
+    return SeatVectorEnv(games, autoreset_mode, render_mode)
 
 
 def vec_env(
@@ -62,3 +84,13 @@ def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
     seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
     table = seats.pop("table", "heuristic")
     return make_lineup(rules_of(game, **options), table, seats)
+
+
+def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> SingleSeatEnv:
+    return single_seat_env(game, mask_in_info=mask_in_info, **arguments)
+
+
+for _id in dict.fromkeys(map(env_id_of, game_choices())):
+    gymnasium.register(
+        _id, f"{__name__}:_registered_env", vector_entry_point=f"{__name__}:vector_env", kwargs={"game": _id}
+    )

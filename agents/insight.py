@@ -45,6 +45,13 @@ def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> N
     return None if found is None or found.roles is None else found.roles.astype(np.float64)
 
 
+def true_roles(rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.int8]:
+    """Each seat's role in these games, also where it lasts one round. It is -1 until it is chosen."""
+    roles = np.empty((len(rows), rules.players), np.int8)
+    _role_reader(readings_of(rules).role_of)(states, rows, roles)
+    return roles
+
+
 def _movers(states: Structs, rows: Ints) -> Ints:
     movers = states["mover"][rows].astype(np.int64)
     if (movers == NO_SEAT).any():
@@ -60,3 +67,14 @@ def _reader(read_roles: Callable[[Any, Any, Any, Any], None]) -> Callable[..., N
             read_roles(states[rows[index]], weights[0], scratches[0], probs[index])
 
     return read
+
+
+@cache
+def _role_reader(role_of: Callable[[Any, int], int]) -> Callable[..., None]:
+    @kernel
+    def read_truth(states: Structs, rows: Ints, roles: NDArray[np.int8]) -> None:
+        for index in range(len(rows)):
+            for seat in range(roles.shape[1]):
+                roles[index, seat] = max(role_of(states[rows[index]], seat), -1)
+
+    return read_truth

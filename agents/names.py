@@ -3,27 +3,25 @@
 import dataclasses
 import numbers
 import os
+import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from agents.bots import load_class, python_agent
+from agents.bots import Named, is_bot, load_class, python_agent
 from agents.games import heuristics_of
 from agents.network.files import POLICY_FILE, load_policy
+from agents.own_networks import OwnNetwork, own_network
 from agents.pretrained import pretrained_file
 from agents.search import BUDGET, Search
 from tabletop.core.fingerprints import digest
-from tabletop.core.moves import Move
-from tabletop.core.rng import Rng, seed_stream
 from tabletop.core.ruleset import Ruleset
-from tabletop.inputs.checks import known_keys, number_in, suggestion, valid_seed, whole_number
-from tabletop.jit.structs import mirror
+from tabletop.inputs.checks import known_keys, number_in, suggestion, whole_number
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
-from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.encoders import make_encoder
-from tabletop.sim.game import Game
 
 BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
@@ -33,6 +31,9 @@ class Tuned(NamedTuple):
     name: str
     style: str
     weights: Mapping[str, float]
+
+    def __hash__(self) -> int:  # so that it can be a key of `opponents`
+        return hash((self.name, self.style))
 
 
 def heuristic(style: str = "heuristic", *, name: str | None = None, **weights: float) -> Tuned:
@@ -55,10 +56,11 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 class Name(NamedTuple):
     """What an agent's name refers to. Working that out runs nothing."""
 
-    kind: Literal["random", "heuristic", "search", "policy", "bot", "unknown"]
+    kind: Literal["random", "heuristic", "search", "policy", "bot", "network", "unknown"]
     label: str  # in results
-    detail: str = ""  # a heuristic's style, or a bot's class
+    detail: str = ""  # a heuristic's style, or a class
     file: Path | None = None
+    weights: Path | None = None  # of a user's own network
 
 
 def parse_name(text: str, rules: Ruleset | None) -> Name:
@@ -72,18 +74,41 @@ def parse_name(text: str, rules: Ruleset | None) -> Name:
         return Name("heuristic", word, style)
     if rules is not None and word == "pretrained":
         return Name("policy", word, file=pretrained_file(rules))
+    if found := re.fullmatch(r"(.+?\.py):(\w+)@(.+)", text, re.IGNORECASE):
+        return Name("network", text, found[2], Path(found[1]).expanduser(), _policy_file(found[3]))
     file, _, class_name = text.rpartition(":")
     if file.lower().endswith(".py"):
         return Name("bot", text, class_name, Path(file).expanduser())
-    path = Path(text).expanduser()
-    path = path / POLICY_FILE if path.is_dir() else path
+    path = _policy_file(text)
     is_policy = word and path.is_file() and not word.endswith(".py")
     return Name("policy", text, file=path) if is_policy else Name("unknown", text)
 
 
+def _policy_file(text: str) -> Path:
+    path = Path(text).expanduser()
+    return path / POLICY_FILE if path.is_dir() else path
+
+
+def as_text(choice: Any) -> Any:
+    """Any agent as a name that settings can hold, and anything else as it is."""
+    return Named(choice) if is_bot(choice) or isinstance(choice, Tuned | OwnNetwork) else choice
+
+
+def is_in_memory(choice: Any) -> bool:
+    """Whether an agent has code that no file holds, so that nothing stored can tell it from another of its name."""
+    choice = choice.agent if isinstance(choice, Named) else choice
+    return is_bot(choice) or isinstance(choice, OwnNetwork)
+
+
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
+    if isinstance(choice, Named):
+        if parse_name(choice, rules).kind in ("random", "heuristic", "search") or choice == "pretrained":
+            raise ValueError(f"Stored settings would take your agent {str(choice)!r} for ours: give it another name.")
+        return _resolve(choice.agent, rules)
     if isinstance(choice, Tuned):
         return _compiled(choice, rules)
+    if isinstance(choice, OwnNetwork):
+        return python_agent(choice.player(rules))
     if not isinstance(choice, str | os.PathLike):
         return python_agent(choice)
     match parse_name(os.fspath(choice), rules):
@@ -94,11 +119,15 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
         case Name("search", label):
             _, colon, text = label.partition(":")
             budget = whole_number("The budget in search:BUDGET", number_in(text) if colon else BUDGET, 1, 10**9)
-            return PythonAgent(label, "flat", lambda: Search(rules, budget), is_built_in=True)
+            return PythonAgent(label, "flat", partial(Search, rules, budget), is_built_in=True)
         case Name("policy", label, _, Path() as file):
             return load_policy(file, label, rules)
         case Name("bot", label, class_name, Path() as file):
-            return python_agent(load_class(file, class_name), label)
+            return python_agent(load_class(file, class_name), label, file)
+        case Name("network", label, class_name, Path() as file, Path() as weights):
+            return python_agent(
+                own_network(load_class(file, class_name), weights, name=label).player(rules), label, file
+            )
     raise _unknown_agent(os.fspath(choice), rules)
 
 
@@ -160,43 +189,21 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
 
 
 def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
-    """The bot file or policy file that an agent's name refers to, if any."""
-    file = parse_name(os.fspath(choice), rules).file if isinstance(choice, str | os.PathLike) else None
-    return [file] if file is not None and file.is_file() else []
-
-
-def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
-    """The move that any agent makes for a game's current seat. This is for your own loops; matches are far faster.
-
-    One seed can serve a whole game: each seat and decision gets draws of its own from it.
-    """
-    seat, rules, seed = game.current_seat, game.rules, valid_seed(seed)
-    if seat is None:
-        raise ValueError("The game is over, so there is no move to choose.")
-    seed = one_way_seed(seed, game.event_count)  # every decision logs an event, and their count is public
-    player, rng = make_agent(agent, rules), np.random.default_rng(seed)
-    if isinstance(player, ArrayAgent):
-        observation, mask = make_encoder(rules, player.encoder).one(game.states, seat)
-        choice: Any = player.decide(observation[None], mask[None], rng.random(1))[0]
-    elif not isinstance(player, CompiledAgent):
-        choice = player.make().act(Turn(game.with_encoder(player.encoder), rng))
-    elif player.weights is None:
-        choice = rng.choice(game.legal_actions())
-    else:
-        heuristics, stream = heuristics_of(rules), Rng.array()[0]
-        seed_stream(stream, seed, 0)
-        choice = heuristics.choose(mirror(game.states), player.weights[0], heuristics.scratch_type.array()[0], stream)
-    return rules.move(game.legal_action(choice), seat)
+    """The bot file and the policy file that an agent's name refers to, if any."""
+    if not isinstance(choice, str | os.PathLike) or isinstance(choice, Named):
+        return []
+    name = parse_name(os.fspath(choice), rules)
+    return [file for file in (name.file, name.weights) if file is not None and file.is_file()]
 
 
 def trusted_choice(name: str, rules: Ruleset) -> str | None:
     """How to ask for an agent that a file names, if it is built in or a policy here. A file never makes code run."""
-    return None if _stored(name, rules).kind in ("bot", "unknown") else name.removeprefix("oracle:")
+    return None if _stored(name, rules).kind in ("bot", "network", "unknown") else name.removeprefix("oracle:")
 
 
 def policy_hash(name: str, rules: Ruleset) -> str | None:
     """It tells whether the file behind a learned agent's name is still the one that played."""
-    kind, _, _, file = _stored(name, rules)
+    kind, _, _, file, _ = _stored(name, rules)
     return digest(file.read_bytes()) if kind == "policy" and file is not None else None
 
 

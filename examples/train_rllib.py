@@ -7,6 +7,7 @@ python examples/train_rllib.py --game bang --iterations 5
 import importlib
 from typing import Any
 
+import numpy as np
 import ray
 import torch
 import typer
@@ -17,6 +18,9 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from torch import nn
+
+import agents
+import experiments
 
 
 class Table(PettingZooEnv):
@@ -64,7 +68,7 @@ def make_config(game: str, seed: int, **options: Any) -> PPOConfig:
 
 
 def train(game: str = "bang", players: int = 5, iterations: int = 5, seed: int = 0) -> MaskedModule:
-    ray.init(num_cpus=1, include_dashboard=False)
+    ray.init(num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1", object_store_memory=100_000_000)
     ppo = make_config(game, seed, players=players).build_algo()
     for iteration in range(iterations):
         result = ppo.train()
@@ -73,6 +77,14 @@ def train(game: str = "bang", players: int = 5, iterations: int = 5, seed: int =
     module = ppo.get_module("shared")
     ppo.stop()
     ray.shutdown()
+
+    @torch.no_grad()
+    def trained(observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
+        return module.actor(torch.tensor(observations))
+
+    deals = {"players": players, "games": 4000, "seed": seed + 1}  # which training never saw
+    rows = experiments.compare(game, agents.batched(trained), "random", table="random", average=True, **deals)
+    print("Gain over random: {difference:+.3f} ({low:+.3f} to {high:+.3f})".format(**rows.row(-1, named=True)))
     return module
 
 

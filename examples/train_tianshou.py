@@ -7,6 +7,7 @@ python examples/train_tianshou.py --game bang --iterations 5
 import importlib
 from typing import Any
 
+import numpy as np
 import torch
 import typer
 from pettingzoo import AECEnv
@@ -16,6 +17,9 @@ from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import Batch, ReplayBuffer
 from tianshou.utils.net.common import MLP
 from tianshou.utils.torch_utils import policy_within_training_step
+
+import agents
+import experiments
 
 
 class Actor(MLP):
@@ -63,6 +67,7 @@ def play(env: AECEnv, policy: DiscreteActorPolicy) -> dict[str, list[Batch]]:
 
 def train(game: str = "bang", players: int = 5, iterations: int = 5, games: int = 8, seed: int = 0) -> PPO:
     torch.manual_seed(seed)
+    np.random.seed(seed)  # Tianshou shuffles with it
     env = importlib.import_module(f"{game}_env").env(players=players)
     env.reset(seed=seed)
     ppo = make_ppo(env)
@@ -74,6 +79,14 @@ def train(game: str = "bang", players: int = 5, iterations: int = 5, games: int 
         with policy_within_training_step(ppo.policy):
             stats = ppo.update(buffer, batch_size=256, repeat=4)
         print(f"iteration {iteration}: {len(steps)} decisions, entropy {stats.ent_loss.mean:.3f}")
+
+    @torch.no_grad()
+    def trained(observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
+        return ppo.policy.actor(Batch(observation=observations, action_mask=masks))[0]
+
+    deals = {"players": players, "games": 4000, "seed": seed + 1}  # which training never saw
+    rows = experiments.compare(game, agents.batched(trained), "random", table="random", average=True, **deals)
+    print("Gain over random: {difference:+.3f} ({low:+.3f} to {high:+.3f})".format(**rows.row(-1, named=True)))
     return ppo
 
 

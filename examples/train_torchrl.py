@@ -6,6 +6,7 @@ python examples/train_torchrl.py --game bang --iterations 5
 
 import importlib
 
+import numpy as np
 import torch
 import typer
 from pettingzoo import AECEnv
@@ -14,6 +15,9 @@ from tensordict.nn import TensorDictModule
 from torchrl.envs import ExplorationType, PettingZooWrapper, set_exploration_type
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
+
+import agents
+import experiments
 
 FEATURES = ("observation", "observation")
 
@@ -67,6 +71,14 @@ def train(
                 (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
                 optimiser.step()
         print(f"iteration {iteration}: {len(decisions)} decisions, entropy {losses['entropy']:.3f}")
+
+    @torch.no_grad()
+    def trained(observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
+        return actor.module[0].module(torch.tensor(observations))
+
+    deals = {"players": players, "games": 4000, "seed": seed + 1}  # which training never saw
+    rows = experiments.compare(game, agents.batched(trained), "random", table="random", average=True, **deals)
+    print("Gain over random: {difference:+.3f} ({low:+.3f} to {high:+.3f})".format(**rows.row(-1, named=True)))
     return actor
 
 

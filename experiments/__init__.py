@@ -11,6 +11,8 @@ from experiments.analysis.differences import (
 from experiments.analysis.rates import means, rates, win_rates
 from experiments.analysis.ratings import fit_ratings
 from experiments.analysis.survival import survival_curves
+from experiments.datasets.collecting import collect
+from experiments.datasets.episodes import Episodes
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.matches import match, summarise_match
 from experiments.evaluation.results import merge_results, read_header, read_results
@@ -20,7 +22,9 @@ from experiments.selfplay.best_response import exploit
 from experiments.studies import read_study, redraw_study, run_study
 
 __all__ = [
+    "Episodes",
     "across_runs",
+    "collect",
     "compare",
     "differences_from_rest",
     "exploit",

@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import Columns, column_names
 from tabletop.inputs.files import replacing
 
@@ -66,7 +67,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 
 
 def plot_estimates(
-    frame: pl.DataFrame,
+    frame: Frame,
     category: str,
     series: str | None = None,
     panels: Columns = (),
@@ -81,6 +82,7 @@ def plot_estimates(
 
     Differences get a line at zero, and are hollow unless they pass Holm's correction.
     """
+    frame = _plottable(frame)
     value, names, styles = _value_column(frame), _levels(frame, category), _styles(frame, series)
     is_difference = value == "difference"
     height = 0.55 + len(names) * (0.16 + 0.085 * len(styles))
@@ -108,7 +110,7 @@ def plot_estimates(
 
 
 def plot_curves(
-    frame: pl.DataFrame,
+    frame: Frame,
     x: str,
     series: str | None = None,
     panels: Columns = (),
@@ -125,6 +127,7 @@ def plot_curves(
 
     references: columns to draw as thin dotted lines, such as what chance would give.
     """
+    frame = _plottable(frame)
     value, styles = _value_column(frame), _styles(frame, series)
     longest = max(
         map(len, frame.partition_by([*column_names(frame, panels), series]) if series else [frame[x].unique()])
@@ -156,7 +159,7 @@ def plot_curves(
 
 
 def plot_survival(
-    curves: pl.DataFrame, series: str | None = None, panels: Columns = (), *, title: str = "", bounds: bool = False
+    curves: Frame, series: str | None = None, panels: Columns = (), *, title: str = "", bounds: bool = False
 ) -> Plot:
     """The frame of `survival_curves`. A curve stops when fewer than 5 seats, or than 1 in 100 games, are at risk.
 
@@ -164,7 +167,7 @@ def plot_survival(
     """
     enough = (pl.col("at_risk") >= pl.max_horizontal(5, pl.col("games") / 100)) | (pl.col("turn") == 0)
     figure = plot_curves(
-        curves.filter(enough),
+        _plottable(curves).filter(enough),
         "turn",
         series,
         panels,
@@ -180,8 +183,8 @@ def plot_survival(
 
 
 def plot_scatter(
-    across: pl.DataFrame,
-    up: pl.DataFrame,
+    across: Frame,
+    up: Frame,
     series: str,
     panels: Columns = (),
     *,
@@ -192,6 +195,7 @@ def plot_scatter(
     same_scale: bool = True,
 ) -> Plot:
     """The shares of `up` against the estimates of `across`, with both intervals: a point for each `series`."""
+    across, up = _plottable(across), _plottable(up)
     frame = up.join(across, on=[series, *column_names(up, panels)], suffix="_x", maintain_order="left")
     x, y, styles = _value_column(across), _value_column(up), _styles(frame, series)
     figure, cells = _panels(frame, panels, title, 2.7, share_x=False, share_y=same_scale, most_across=3)
@@ -208,8 +212,9 @@ def plot_scatter(
     return figure
 
 
-def plot_matrix(frame: pl.DataFrame, down: str, across: str, *, label: str, title: str = "") -> Plot:
+def plot_matrix(frame: Frame, down: str, across: str, *, label: str, title: str = "") -> Plot:
     """A table of shares as shaded cells, each with its interval."""
+    frame = _plottable(frame)
     value, rows, columns = _value_column(frame), _levels(frame, down), _levels(frame, across)
     figure = Plot(figsize=(max(3.4 + 1.25 * len(columns), 7), 1.6 + 0.62 * len(rows)), layout="constrained")
     axes, shades = figure.subplots(), np.full((len(rows), len(columns)), np.nan)
@@ -228,8 +233,9 @@ def plot_matrix(frame: pl.DataFrame, down: str, across: str, *, label: str, titl
     return figure
 
 
-def plot_win_rates(rates: pl.DataFrame, series: str, title: str, path: Path | None = None) -> Plot:
+def plot_win_rates(rates: Frame, series: str, title: str, path: Path | None = None) -> Plot:
     """Bars of `win_rates` by role, with their intervals: a colour for each value of the column `series`."""
+    rates = _plottable(rates)
     roles = rates["role"].unique(maintain_order=True).to_list()
     styles = _styles(rates, series)
     inches = max(8, 2.5 + 0.55 * len(roles) * len(styles))  # each bar as wide as its label
@@ -252,6 +258,11 @@ def plot_win_rates(rates: pl.DataFrame, series: str, title: str, path: Path | No
     if path is not None:
         save_figure(figure, path)
     return figure
+
+
+def _plottable(frame: Frame) -> pl.DataFrame:
+    """An interval that has no value stays NaN, which Matplotlib leaves out."""
+    return as_polars(frame).with_columns(pl.selectors.by_name("low", "high", require_all=False).fill_null(np.nan))
 
 
 def _escaped(text: str) -> str:

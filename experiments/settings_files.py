@@ -79,7 +79,7 @@ def whole(low: int, high: int) -> Check:
 def text(what: str, value: object) -> str:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value).strip():
         raise ValueError(f"{what} must be a name or a path in quotes, not {value!r}.")
-    return str(os.fspath(value))
+    return value if isinstance(value, str) else str(os.fspath(value))
 
 
 def several(check: Check, least: int = 1) -> Check:
@@ -103,3 +103,18 @@ def table(what: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{what} must be a table of names and values, not {value!r}.")
     return dict(value)
+
+
+def describe(value: object) -> object:
+    """A function as settings can hold it, and anything else as it is."""
+    return f"function {getattr(value, '__name__', type(value).__name__)}" if callable(value) else value
+
+
+def with_own_keys(given: Mapping[str, Any], aliases: Mapping[str, str], algo: str) -> dict[str, Any]:
+    """A trainer's settings under the keys that a run stores, and without `algo`, which must be that trainer."""
+    own = {aliases.get(plain(str(key)), key): value for key, value in given.items()}
+    if len(own) < len(given):
+        raise ValueError(f"One setting is given twice among {list(given)}.")
+    if plain(str(named := own.pop("algo", algo))) != algo:
+        raise ValueError(f"These settings are for the algorithm {named!r}, not for {algo!r}.")
+    return own

@@ -89,6 +89,7 @@ RELEASED: dict[str, str] = {
     "agents.human": "agents.text.human",
     "agents.insight": "agents.insight opinions=policy_output Opinions=PolicyOutput",
     "agents.network.arithmetic": "agents.network.arithmetic chances_of=masked_softmax",
+    "agents.names": "agents.names choose>agents.acting",
     "agents.network.players": "agents.network.players Opinions=PolicyOutput PolicyOutput.chances=probs "
     "Player.chances=probs Player.opinions=policy_output",
     "agents.network.wiring": "agents.network.wiring Wiring.column_of=logit_index_of",
@@ -126,8 +127,10 @@ RELEASED: dict[str, str] = {
     "experiments.selfplay.games": "experiments.selfplay.rollouts Tables=RolloutCollector Experience=Rollout "
     "advantages=compute_advantages RolloutCollector.play=collect RolloutCollector.secrets=critic "
     "Rollout.column=logit_index Rollout.chance=old_prob Rollout.target=value_target",
+    "experiments.selfplay.optimiser": "experiments.training.optimiser",
     "experiments.selfplay.trainer": "experiments.selfplay.trainer Trainer.tables=collectors Trainer.done=progress "
-    "Trainer.keep_and_evaluate=snapshot_and_evaluate Progress.kept=snapshots",
+    "Trainer.keep_and_evaluate=snapshot_and_evaluate",
+    "experiments.training.loop": "experiments.training.loop Progress.kept=snapshots",
     "experiments.soak": "experiments.dev.soak audit_of=checker_of BrokenInvariant.breach=violation",
     "experiments.stats": "experiments.analysis.rates paired_difference>experiments.analysis.differences "
     "Summary>experiments.evaluation.summary",

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from experiments import cli
+from tabletop.jit.cache import cache_folder
 
 _QUIET_BROWSER = [
     "--disable-gpu",
@@ -28,6 +29,19 @@ def renegade(monkeypatch, capsys, tmp_path):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def local_ray(tmp_path):
+    """The environment for a process that starts or joins Ray."""
+    # Even with usage statistics off, Ray asks cloud metadata addresses where it runs, unless it finds this file.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(tmp_path),
+        "RENEGADE_CACHE_DIR": str(cache_folder()),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to the loopback address
+    }
 
 
 @pytest.fixture(scope="session")

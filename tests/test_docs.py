@@ -21,12 +21,13 @@ def test_generated_tables_are_current(page):
     assert filled(text) == text, "run `make docs`"
 
 
-@every_page
+@pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda page: page.name)
 @pytest.mark.slow
 def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for sample in samples(page):
-        exec(sample, {"__name__": "sample"})
+    shared = {"__name__": "sample"}
+    for sample in samples(page):  # the tutorial is one program, and elsewhere each sample stands alone
+        exec(sample, shared if page.name == "tutorial.md" else dict(shared))
 
 
 @every_page

@@ -1,12 +1,19 @@
-"""Each framework's example credits every seat with its own result. A test needs its framework installed."""
+"""Each framework's example credits every seat with its own result, and learns. `make test-frameworks` runs these."""
 
 import importlib
+import os
+import re
+import subprocess
+import sys
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 import bang_env
+import million_env
 from tabletop.sim.game import Game
+from tests import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 every_ending = pytest.mark.parametrize("options", [{"players": 5}, {"max_turns": 3}], ids=["played out", "truncated"])
@@ -14,7 +21,8 @@ GAMES = 6
 
 
 def example(name, needs):
-    pytest.importorskip(needs)
+    if os.environ.get("RENEGADE_FRAMEWORK") != name:  # otherwise it has just been installed, and must import
+        pytest.importorskip(needs)
     importlib.import_module("torch").manual_seed(0)
     return importlib.import_module(f"examples.train_{name}")
 
@@ -82,3 +90,45 @@ def test_rllib(options, finished):
         seats = episode.agent_episodes
         assert {agent: seat.get_return() for agent, seat in seats.items()} == pytest.approx(truth.returns_of_movers())
         assert all(seat.is_terminated and not seat.is_truncated for seat in seats.values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "needs", "iterations"), [("tianshou", "tianshou", 30), ("torchrl", "torchrl", 30), ("rllib", "tree", 20)]
+)
+def test_an_example_beats_random(name, needs, iterations, local_ray):
+    example(name, needs)
+    command = [sys.executable, ROOT / f"examples/train_{name}.py", "--game", "million", "--iterations", str(iterations)]
+    printed = subprocess.run(command, env=os.environ | local_ray, stdout=subprocess.PIPE, text=True, check=True).stdout
+    found = re.search(r"Gain over random: \S+ \((\S+) to .*", printed)
+    print(found[0])
+    assert float(found[1]) > 0
+
+
+@pytest.mark.parametrize("package", [bang_env, million_env])
+@pytest.mark.parametrize("kind", ["DummyVectorEnv", "SubprocVectorEnv"])
+def test_tianshous_own_collector_keeps_the_winners(package, kind):
+    example("tianshou", needs="tianshou")
+    from tianshou import data, env
+    from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
+    from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm
+
+    table = env.PettingZooEnv(package.env())
+    players = [MARLRandomDiscreteMaskedOffPolicyAlgorithm(action_space=table.action_space) for _ in table.agents]
+    envs, buffer = (
+        getattr(env, kind)([lambda: env.PettingZooEnv(package.env())] * 2),
+        data.VectorReplayBuffer(40_000, 2),
+    )
+    envs.seed([0, 1])
+    collector = data.Collector(MultiAgentOffPolicyAlgorithm(algorithms=players, env=table), envs, buffer)
+    assert collector.collect(n_episode=30, reset_before_collect=True).n_collected_episodes == 30
+    ends = buffer[np.flatnonzero(buffer.terminated)]
+    assert [list(winners) for winners in ends.info.winners] == [np.flatnonzero(row > 0).tolist() for row in ends.rew]
+    assert package is million_env or len({len(winners) for winners in ends.info.winners}) > 1
+    envs.close()
+
+
+@pytest.mark.slow
+def test_the_one_file_ppo_learns(capsys):
+    importlib.import_module("examples.ppo").train(role="sheriff", total_timesteps=80_000)
+    assert float(capsys.readouterr().out.split()[-3]) > 0.05

@@ -19,7 +19,7 @@ DIGESTS = json.loads((SAMPLES / "digests.json").read_text())  # of the rows that
 MATCHES = sorted(file.stem for file in SAMPLES.glob("*.jsonl"))
 DICE = "bot.py:Dice"
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.released, pytest.mark.filterwarnings("error::UserWarning")]
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,9 @@ def digest(rows):
 def test_results_and_records_open_and_replay(name):
     head, rows = experiments.read_header(f"{name}.parquet"), experiments.read_results(f"{name}.parquet")
     seats = head["seats"] if name.endswith("bot") else None
-    for record in experiments.read_records(f"{name}.jsonl"):
+    records = list(experiments.read_records(f"{name}.jsonl"))
+    assert len(records) == rows["game"].n_unique()
+    for record in records:
         assert record.rules.env_id == head["env_id"]
         assert record.winners == rows.filter(game=record.number, won=True)["seat"].to_list()
         assert experiments.play_again(f"{name}.parquet", record.number, seats=seats).moves == record.moves

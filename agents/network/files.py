@@ -1,7 +1,8 @@
 """Learned policies as safetensors files.
 
 The architecture "mlp" is a stack of linear layers, `layers.N.weight` (outputs by inputs) and `layers.N.bias`.
-The architecture "seats" is the network of `agents.network.layers`. Tensors named `training.*` are a trainer's own.
+The architecture "seats" is the network of `agents.network.layers`. The architecture "module" is a user's.
+Tensors named `training.*` are a trainer's own.
 """
 
 import json
@@ -26,6 +27,7 @@ from tabletop.play.lineup import ArrayAgent
 POLICY_FILE = "policy.safetensors"
 FORMAT = "renegade-policy"
 FORMAT_VERSION = 1
+TRAINING_PREFIX = "training."
 ACTIVATIONS = ("relu", "tanh")
 
 
@@ -47,7 +49,10 @@ def write_policy(
     path = path if path.suffix == ".safetensors" else path / POLICY_FILE
     metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "architecture": architecture}
     metadata |= describe(rules, encoder)
-    arrays = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
+    arrays = {  # a module may have counters, which stay whole
+        name: np.require(tensor, np.float32 if tensor.dtype.kind == "f" else None, "C")
+        for name, tensor in tensors.items()
+    }
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.numpy.save(arrays, metadata | more))
     return path
@@ -77,6 +82,14 @@ def load_policy(path: Path, name: str, rules: Ruleset) -> ArrayAgent:
     path = path / POLICY_FILE if path.is_dir() else path
     tensors, metadata = read_policy(path, rules)
     architecture = metadata.get("architecture", "mlp")
+    if architecture == "sb3":
+        raise ValueError(f"{path} is for resuming an SB3 run. Its policy is the {POLICY_FILE} beside it.")
+    if architecture == "module":
+        network = metadata["network"] if metadata.get("network", "").isidentifier() else "Class"
+        raise ValueError(
+            f"{path} holds the weights of a network of your own, and opening a file never runs code. Name its class "
+            f"too: FILE.py:{network}@{name}, or agents.own_network({network}, {name!r}) in Python."
+        )
     _check_choice(path, "architecture", architecture, ("mlp", "seats"))
     player, provenance = (_mlp_player if architecture == "mlp" else _seats_player)(path, tensors, metadata, rules)
     player.greedy = metadata.get("greedy") == "true"
@@ -131,7 +144,10 @@ def seats_weights(
     seat_width, width = (tensors[name].size if name in tensors else 0 for name in ("seat.bias", "table.bias"))
     old = provenance.names.seats_labels(metadata["encoder"], seat_width)
     weights = {}
-    for layer, shape in layer_shapes(Wiring(rules, encoder), max(seat_width, MESSAGE), max(width, 1)).items():
+    shapes = layer_shapes(Wiring(rules, encoder), max(seat_width, MESSAGE), max(width, 1))
+    if metadata.get("role_head") == "false":
+        del shapes["role_head"]
+    for layer, shape in shapes.items():
         for name, needed in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[1:])):
             stored = tuple(len(old[name, axis]) if (name, axis) in old else size for axis, size in enumerate(needed))
             if name not in tensors or tensors[name].shape != stored:

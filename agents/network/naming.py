@@ -110,6 +110,8 @@ def relabelled(tensors: Mapping[str, Floats], old: Labels, new: Labels) -> dict[
     """Each row or column in the new place of its label. A new input has no effect, and a new action a logit of 0."""
     moved = dict(tensors)
     for (name, axis), labels in new.items():
+        if name not in moved:  # a head that this network lacks
+            continue
         places = {label: index for index, label in enumerate(old[name, axis])}
         padded = np.insert(moved[name], len(places), 0, axis)
         moved[name] = padded.take([places.get(label, len(places)) for label in labels], axis)

@@ -13,7 +13,7 @@ from tabletop.core.engine import Ints, Mask
 
 
 class PolicyOutput(NamedTuple):
-    """What a network makes of a batch of decisions. An SB3 policy has probabilities alone."""
+    """What a network makes of a batch of decisions. An MLP has probabilities alone."""
 
     probs: Floats  # [decision, action]
     values: Floats | None = None  # the return that the mover expects
@@ -59,6 +59,8 @@ class SeatsPlayer(Player):
 
     def policy_output(self, observations: Floats, masks: Mask) -> PolicyOutput:
         outputs = forward(self.weights, self.wiring.inputs(observations, masks))
+        if "role_head.weight" not in self.weights:
+            return PolicyOutput(self._by_action(outputs.logits, masks), outputs.value)
         known = observations[:, self.wiring.known_roles]
         logits = role_logits(self.weights, outputs).reshape(-1, self.wiring.roles)
         guessed = masked_softmax(logits, np.ones(logits.shape, np.int8)).reshape(known.shape)

@@ -1,15 +1,20 @@
 """Single-seat games as a Stable-Baselines3 `VecEnv`."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tabletop.envs.single_seat import SeatGames
+from tabletop.core.engine import deal_seeds
+from tabletop.envs.single_seat import SeatGames, refuse_options
 from tabletop.inputs.checks import valid_seed
+from tabletop.sim.game import game_at
+
+_SETTINGS = ("rules", "encoder", "seat", "game", "role", "opponents", "reward", "on_illegal")
 
 
 class SeatVecEnv(VecEnv):
@@ -20,16 +25,22 @@ class SeatVecEnv(VecEnv):
 
     def __init__(self, games: SeatGames, seed: int | None = None) -> None:
         self.games = games
+        self._own_attributes: list[dict[str, Any]] = [{} for _ in range(games.size)]
         self.render_mode = None
         self._next_seed = None if seed is None else valid_seed(seed)
+        self._actions: NDArray[Any] | None = None
         self._returns = np.zeros(games.size)
         self._lengths = np.zeros(games.size, np.int64)
         super().__init__(games.size, games.encoder.space(), gymnasium.spaces.Discrete(len(games.rules.actions)))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Start this seed's series of games at the next `reset`."""
+        """Start this seed's series of games at the next `reset`, and give the seed of each env's first game."""
         self._next_seed = valid_seed(seed)
-        return [self._next_seed] * self.num_envs
+        return list(deal_seeds(self._next_seed, self.games.rows).tolist())
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        for each in options if isinstance(options, list | tuple) else [options]:
+            refuse_options(each)
 
     def reset(self) -> NDArray[Any]:
         self.games.reset(self._next_seed)
@@ -37,11 +48,20 @@ class SeatVecEnv(VecEnv):
         self._returns[:], self._lengths[:] = 0, 0
         return self._observe()
 
+    def replay(self, numbers: NDArray[np.int64], actions: Sequence[Sequence[int]]) -> NDArray[Any]:
+        """In place of `reset`: take up games of the seed's series, each after the learner's first actions."""
+        self.games.replay(valid_seed(self._next_seed), numbers, actions)
+        self._next_seed, self._returns[:], self._lengths[:] = None, 0, [len(made) for made in actions]
+        return self._observe()
+
     def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = actions
+        self._actions = np.array(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, done = self.games.step(self._actions)
+        actions, self._actions = self._actions, None
+        if actions is None:
+            raise ValueError("There is no step to wait for: call step_async first.")
+        rewards, done = self.games.step(actions)
         self._returns += rewards
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -60,15 +80,45 @@ class SeatVecEnv(VecEnv):
         return self._masks.astype(bool)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"The games of a batch have no method {method_name!r}.")
-        return list(self.action_masks()[list(self._get_indices(indices))])
+        if method_name == "action_masks" and not args and not kwargs:  # MaskablePPO calls this at every step
+            return list(self.action_masks()[list(self._get_indices(indices))])
+        if method_name == "action_masks" or any(method_name not in own for own in self._attributes_of(indices)):
+            raise AttributeError(f"The games of a batch have no method {method_name!r} to call like that.")
+        return [own[method_name](*args, **kwargs) for own in self._attributes_of(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [self._attribute(self.games.rows[row], attr_name) for row in self._get_indices(indices)]
+
+    def _attribute(self, row: int, name: str) -> Any:
+        if name in self._own_attributes[row]:
+            return self._own_attributes[row][name]
+        if name == "action_masks":
+            return partial(self._mask_of, row)
+        if name == "seat":
+            return int(self.games.seats[row])
+        if name == "game":
+            self.games.require_reset()
+            return game_at(self.games.rules, self.games.arena.states, row)
+        return getattr(self.games, name) if name in ("rules", "encoder") else getattr(self, name)
+
+    def _mask_of(self, row: int) -> NDArray[np.bool_]:
+        return np.asarray(self.action_masks()[row])
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        """Your own attributes alone. The games have taken their settings already."""
+        if hasattr(self, attr_name) or attr_name in _SETTINGS or attr_name in self.games.rules.options:
+            raise AttributeError(f"{attr_name!r} cannot be set on the games of a batch: make a new env.")
+        for own in self._attributes_of(indices):
+            own[attr_name] = value
+
+    def _attributes_of(self, indices: VecEnvIndices) -> list[dict[str, Any]]:
+        return [self._own_attributes[row] for row in self._get_indices(indices)]
+
+    def render(self, mode: str | None = None) -> NoReturn:
+        self.get_images()
+
+    def get_images(self) -> NoReturn:
+        raise NotImplementedError("A batch draws no pictures: use agents.single_seat_env with a render_mode.")
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import Columns, Estimate, Quantity, Sums, Z, column_names, deal_columns, fraction
 from tabletop.inputs.checks import unknown
 
@@ -78,13 +79,14 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     return adjusted
 
 
-def with_holm(differences: pl.DataFrame) -> pl.DataFrame:
+def with_holm(differences: Frame) -> pl.DataFrame:
     """Take all these rows as one family of tests, and set `p_holm` from `p`."""
-    return differences.with_columns(p_holm=pl.Series(holm(differences["p"].to_numpy())))
+    rows = differences if isinstance(differences, pl.DataFrame) else as_polars(differences)
+    return rows.with_columns(p_holm=pl.Series(holm(rows["p"].to_numpy())))
 
 
 def paired_differences(
-    rows: pl.DataFrame,
+    rows: Frame,
     value: Quantity,
     arm: str,
     baseline: object,
@@ -98,6 +100,7 @@ def paired_differences(
     A row has both estimates (`first` and `second`), their `difference` with its 95% interval, `p`, and `p_holm`, which
     is corrected for all the rows. `share=False` is for a quantity that does not lie between 0 and 1.
     """
+    rows = as_polars(rows)
     levels = rows[column_names(rows, arm)[0]].unique(maintain_order=True).to_list()
     if baseline not in levels:
         raise unknown(f"baseline for {arm}:", baseline, [str(level) for level in levels])
@@ -112,12 +115,13 @@ def paired_differences(
 
 
 def differences_from_rest(
-    rows: pl.DataFrame, value: Quantity, arm: str, by: Columns = (), per: Quantity = 1, *, share: bool = True
+    rows: Frame, value: Quantity, arm: str, by: Columns = (), per: Quantity = 1, *, share: bool = True
 ) -> pl.DataFrame:
     """Each level of the column `arm` minus all its other levels together, such as a character against the rest.
 
     The columns are those of `paired_differences`. Levels may share games, and `games` counts those with the level.
     """
+    rows = as_polars(rows)
     columns, deal, found = column_names(rows, by), deal_columns(rows), []
     for key, group in _groups(rows, value, per, columns, column_names(rows, arm)[0]):
         totals = group.group_by(deal, maintain_order=True).agg(pl.col("_x", "_n").sum().name.suffix("_right"))

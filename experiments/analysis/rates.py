@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
+from experiments.analysis.frames import Frame, as_polars
 from tabletop.inputs.checks import unknown
 
 Columns: TypeAlias = str | Sequence[str]
@@ -111,14 +112,14 @@ def sum_by(rows: pl.DataFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> dic
     return {row[: len(by)]: Sums(*row[len(by) + 1 :]) for row in totals.filter(pl.col("len") > 0).collect().rows()}
 
 
-def rates(rows: pl.DataFrame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
+def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
     """For each group, the sum of `value` over the sum of `per`: a share between 0 and 1, with its 95% interval."""
-    return _estimates(rows, value, by, per, Sums.rate)
+    return _estimates(as_polars(rows), value, by, per, Sums.rate)
 
 
-def means(rows: pl.DataFrame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
+def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
     """Like `rates`, for a quantity of any size."""
-    return _estimates(rows, value, by, per, Sums.mean)
+    return _estimates(as_polars(rows), value, by, per, Sums.mean)
 
 
 def _estimates(
@@ -132,10 +133,11 @@ def _estimates(
     return found.sort(columns) if columns else found
 
 
-def win_rates(rows: pl.DataFrame, by: str | Sequence[str] | None = None) -> pl.DataFrame:
+def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFrame:
     """The mean `win_share` of each group of a match's rows, with its games and 95% interval.
 
     The default groups are role and agent, or agent alone in a game without lasting roles.
     """
+    rows = as_polars(rows)
     default = [name for name in ("role", "agent") if name in rows.columns]
     return rates(rows, "win_share", default if by is None else by).rename({"value": "win_rate"})

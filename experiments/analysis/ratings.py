@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.differences import with_holm
+from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import column_names, deal_columns
 from tabletop.inputs.checks import whole_number
 
@@ -25,13 +26,14 @@ class Ladder(NamedTuple):
     cells: pl.DataFrame  # the `observed` and `fitted` win rate of each agent in each role at each table
 
 
-def fit_ratings(rows: pl.DataFrame, resamples: int = 1000, seed: int = 0) -> Ladder:
+def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     """Fit: the log odds of a win = the role's own + the agent's rating - the table's rating.
 
     `rows` has the seats of the `agent` under test, the `table` that filled the other seats, `win_share` and, if the
     game has lasting roles, `role`. Whole deals are resampled, because every pairing may have played the same ones.
     """
     whole_number("resamples", resamples, 20, 10**6)
+    rows = as_polars(rows)
     keys = [*column_names(rows, ["agent", "table"]), *(["role"] if "role" in rows.columns else [])]
     games = (
         rows.group_by(*keys, *deal_columns(rows))

@@ -3,23 +3,25 @@
 import numpy as np
 import polars as pl
 
+from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import Columns, Z, column_names, deal_columns
 
 
-def survival_curves(rows: pl.DataFrame, by: Columns = ()) -> pl.DataFrame:
+def survival_curves(rows: Frame, by: Columns = ()) -> pl.DataFrame:
     """By group and `turn`, the Kaplan-Meier probability (`value`) of not yet being eliminated, with a 95% interval.
 
     That estimate takes the end of a game to say nothing about a survivor's prospects, which in BANG! is false. So two
     curves that assume nothing come with it, and bound it: `not_eliminated` counts the censored as alive for ever, and
     `in_play` as gone at once. `at_risk` counts the seats that began the turn alive.
     """
+    rows = as_polars(rows)
     columns = column_names(rows, by)
     column_names(rows, ["eliminated_turn", "turns"])
     if rows.is_empty():
         raise ValueError("There are no rows to make a survival curve of.")
     if not columns:
         return _curve(rows)
-    curves = [
+    curves: list[pl.DataFrame] = [
         group.select(columns).head(1).join(_curve(group), how="cross", maintain_order="right")
         for group in rows.partition_by(columns)
     ]

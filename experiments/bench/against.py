@@ -34,7 +34,7 @@ def main(other: Path, rounds: int = 21, word: str = "") -> None:
     with ExitStack() as stack:
         probes = []
         for tree in (_PROBE.parents[2], other.resolve()):
-            command, environment = [sys.executable, "-P", _PROBE], os.environ | {"PYTHONPATH": str(tree)}
+            command, environment = [sys.executable, "-P", str(_PROBE)], os.environ | {"PYTHONPATH": str(tree)}
             probe = subprocess.Popen(
                 command, cwd=tree, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
             )

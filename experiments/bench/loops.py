@@ -2,12 +2,16 @@
 
 import itertools
 import random
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 import agents
+from agents.network.arithmetic import masked_softmax, sample
+from agents.network.files import save_policy
 from experiments.evaluation.matches import match
 from tabletop.core.engine import deal_seeds
 from tabletop.core.rng import Rng
@@ -132,6 +136,34 @@ def bot_loop(rules: Ruleset, bot: type[MovesBot]) -> Burst:
         return Counted.calls
 
     return burst
+
+
+def linear_model_loops(rules: Ruleset) -> dict[str, Burst]:
+    """Games with one linear model in every seat, by each way to bring it."""
+    weight = np.random.default_rng(0).normal(0, 0.1, (rules.layout().size, len(rules.actions))).astype(np.float32)
+    folder = tempfile.TemporaryDirectory()
+    file = save_policy(Path(folder.name), [(weight.T, np.zeros_like(weight[0]))], "relu", rules, "flat", False)
+
+    class OneAtATime:
+        def act(self, turn: Turn) -> int:
+            probs = masked_softmax(turn.observation[None] @ weight, turn.mask[None])
+            return int(sample(probs, turn.rng.random(1))[0])
+
+    def games_of(table: Any, games: int) -> Burst:
+        seeds = itertools.count()
+
+        def burst(kept: object = folder) -> int:
+            match(rules.env_id, table=table, games=games, seed=next(seeds), **rules.options)
+            return games
+
+        return burst
+
+    batched = agents.batched(lambda observations, masks: observations @ weight)
+    return {
+        "act(turn)": games_of(OneAtATime, 10),
+        "batched": games_of(batched, 1024),
+        "policy file": games_of(file, 1024),
+    }
 
 
 def copy_loop(rules: Ruleset, copy: Callable[[Game], Game]) -> Burst:

@@ -38,6 +38,7 @@ PAIRS = [
 ]
 TWO_THREADS = "playouts, two threads"
 COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
+OWN_MODEL = ("act(turn)", "batched", "policy file")
 _PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
 _PEER = "peer"
 
@@ -54,6 +55,7 @@ def _loops_of(rules: Ruleset) -> dict[str, Burst]:
         "resample": loops.copy_loop(rules, lambda game: game.resample(0, 1)),
         "bot reading its moves": loops.bot_loop(rules, loops.MovesBot),
         "bot reading its view": loops.bot_loop(rules, loops.ViewBot),
+        **loops.linear_model_loops(rules),
     }
     if find_spec("sb3_contrib") is None:
         print("vec_env is left out: it needs the 'train' extra.", file=sys.stderr)
@@ -153,6 +155,9 @@ def print_results(figures: Json) -> None:
         [TWO_THREADS, "one thread", "", *(against(name, TWO_THREADS, rates[name]["playouts"]) for name in names)]
     )
     print_table("Decisions a second. The peers are other games.", ["path", "peer", "peer's rate", *names], rows, 2)
+
+    rows = [[path, *(against(name, path, rates[name][OWN_MODEL[0]]) for name in names)] for path in OWN_MODEL]
+    print_table("Games a second with one linear model in every seat", ["as", *names], rows, 1)
 
     rows = [[f"{cost}, µs", *(f"{1e6 / rates[name][cost]:.1f}" for name in names)] for cost in COSTS]
     rows.append(["bytes a game", *(f"{figures['bytes'][name]:,}" for name in names)])

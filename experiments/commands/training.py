@@ -1,6 +1,7 @@
 """`renegade train`, `exploit` and `curves`."""
 
 import dataclasses
+import importlib
 import json
 import time
 from pathlib import Path
@@ -25,20 +26,25 @@ from experiments.commands.flags import (
 )
 from experiments.evaluation.summary import print_comparison
 from experiments.selfplay import best_response as exploits
+from experiments.selfplay import settings as selfplay_settings
 from experiments.selfplay.settings import Settings, without_aliases
-from experiments.settings_files import read_settings
+from experiments.settings_files import read_settings, with_own_keys
+from experiments.training import sb3_settings
 from experiments.training.runs import RunFolder
 from tabletop.inputs.checks import known_keys, look_up, number_in, plain
 
 app = typer.Typer()
 
 _MOST_SEEDS = 1000
+_SB3_STEPS = 2_000_000
+_SETTINGS = {"sb3": sb3_settings, "selfplay": selfplay_settings}
+_TRAINERS = {"sb3": "experiments.training.sb3", "selfplay": "experiments.selfplay.trainer"}
 
 Role = Annotated[str | None, typer.Option(help="The learner's role or seat. By default each in turn.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")]
 Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, or cuda.")]
-SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of self-play settings.")]
-Changes = Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE: any self-play setting. Can be repeated.")]
+SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of settings.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE: any setting. Can be repeated.")]
 
 
 @app.command("train", **WITH_GAME_OPTIONS)
@@ -61,34 +67,67 @@ def train_command(
     checkpoints: Annotated[int | None, whole_option(help="How many to keep and evaluate, evenly spaced.")] = None,
     device: Device = None,
     out: Out = None,
-    resume: Annotated[Path | None, typer.Option(help="Go on with the self-play run in this folder.")] = None,
+    resume: Annotated[Path | None, typer.Option(help="Go on with the run in this folder.")] = None,
+    network: Annotated[str | None, typer.Option(help="Your own torch module, for self-play: file.py:Class.")] = None,
 ) -> None:
     """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
-    needs_selfplay = bool(settings or changes or resume)
-    algo = look_up(
-        "algorithm", algo or ("selfplay" if needs_selfplay else "sb3"), {name: name for name in ("sb3", "selfplay")}
-    )
+    if resume and out and resume != out:
+        raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
+    runs = _stored_runs(resume, seeds, seed or 0) if resume else []
+    algo = _algorithm(algo, runs[0].settings if runs else settings, bool(changes or network))
     options = options_of(context, game)
     rules = rules_of(game, **options)
     place = None if role is None else place_named(rules, role)
     flags = _given(role=place, steps=steps, seed=seed, reward=reward, encoder=encoder)
-    flags |= _given(checkpoints=checkpoints, device=device)
-    if resume and out and resume != out:
-        raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
-    folder = resume or out or _new_folder(rules.name, "any" if place is None else place)
-    if algo == "sb3" and needs_selfplay:
-        raise ValueError("--settings, --set and --resume belong to --algo selfplay.")
-    if algo == "sb3":
-        opponents = {"table": table or "heuristic", **seat_agents(seats)}
-        return _train_sb3(
-            game, {"steps": 2_000_000, **flags, "opponents": opponents, "options": options}, seeds, folder
-        )
-    if seats:
+    flags |= _given(checkpoints=checkpoints, device=device, network=network)
+    if algo == "sb3" and network:
+        raise ValueError("--network belongs to --algo selfplay.")
+    if algo == "selfplay" and seats:
         raise ValueError("Self-play draws one opponent for a whole table: use --table or `opponents`, not --seat.")
-    flags |= _given(opponents=table) | _read_changes(changes)
-    if resume:
-        return _resume(game, settings, flags, options, seeds, resume)
-    return _train_selfplay(_layered(game, [settings], flags, options), seeds, folder)
+    flags |= _given(opponents=_given(table=table) | seat_agents(seats) if seats else table)
+    flags |= with_own_keys(_read_changes(changes), _SETTINGS[algo].ALIASES, algo)
+    if runs:
+        game = continued(game, runs[0].env_id())  # also for the seeds that had not begun
+        for run in runs:
+            own = {} if run.path == resume else {"seed": read_settings(run.settings).get("seed", 0)}
+            _train(algo, _layered(algo, game, [run.settings, settings], flags | own, options), run.path, resume=True)
+        return
+    chosen = _layered(algo, game, [settings], flags, options)
+    folder = out or _new_folder(rules.name, "any" if place is None else place)
+    new = {path: dataclasses.replace(chosen, seed=each) for each, path in _runs(seeds, chosen.seed, folder).items()}
+    for path in new:
+        RunFolder(path).check_is_new()
+    for path, own_settings in new.items():  # so that --resume finds the seeds that had not begun, too
+        _trainer(algo).prepare(own_settings, path)
+    for path, own_settings in new.items():
+        _train(algo, own_settings, path)
+
+
+def _algorithm(named: str | None, file: Path | None, has_changes: bool) -> str:
+    """A settings file that names none is for self-play."""
+    if named is None and file is not None:
+        named = read_settings(file).get("algo", "selfplay")
+    return look_up("algorithm", named or ("selfplay" if has_changes else "sb3"), {name: name for name in _TRAINERS})
+
+
+def _stored_runs(folder: Path, seeds: str | None, first: int) -> list[RunFolder]:
+    """The run in `folder`, or each seed's run in it."""
+    folders = _runs(seeds, first, folder).values() if seeds else [folder, *sorted(folder.glob("seed-*"))]
+    runs = [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
+    if not runs:
+        raise ValueError(f"{folder} holds no self-play run or SB3 run to go on with: it has no settings.toml.")
+    return runs
+
+
+def _trainer(algo: str) -> Any:
+    require("train", "Training")
+    return importlib.import_module(_TRAINERS[algo])
+
+
+def _train(algo: str, settings: Any, folder: Path, resume: bool = False) -> None:
+    policy = _trainer(algo).train(settings, folder, resume=resume, progress=True)
+    network = getattr(settings, "network", None)
+    print(f"Saved {policy}. Name {f'{network}@{folder}' if network else 'it, or its folder,'} as an agent.")
 
 
 def _given(**flags: Any) -> dict[str, Any]:
@@ -111,17 +150,18 @@ def _read_changes(entries: list[str] | None) -> dict[str, Any]:
             )
         except json.JSONDecodeError:
             changes[plain(key)] = text
-    return without_aliases(changes)
+    return changes
 
 
-def _layered(game: str, files: list[Path | None], flags: dict[str, Any], options: dict[str, Any]) -> Settings:
+def _layered(algo: str, game: str, files: list[Path | None], flags: dict[str, Any], options: dict[str, Any]) -> Any:
     """Settings from files, each on top of the one before, and from flags on top of all."""
-    rules, values = rules_of(game), dict[str, Any]()
+    rules, kind = rules_of(game), _SETTINGS[algo].Settings
+    values: dict[str, Any] = {"steps": _SB3_STEPS} if algo == "sb3" else {}
     for file in filter(None, files):
         given = read_settings(file)
         try:
-            values |= without_aliases(given)
-            if Settings.read({"game": game} | values).rules().name != rules.name:
+            values |= with_own_keys(given, _SETTINGS[algo].ALIASES, algo)
+            if kind.read({"game": game} | values | _given(network=flags.get("network"))).rules().name != rules.name:
                 raise ValueError(f"These settings are for {values['game']}, not for {rules.name}.")
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
@@ -131,7 +171,7 @@ def _layered(game: str, files: list[Path | None], flags: dict[str, Any], options
         game = values.get("game", game)
     values |= flags
     options = known_keys("option", values.get("options", {}), rules.options) | options
-    return Settings.read(values | {"game": game, "options": options})
+    return kind.read(values | {"game": game, "options": options})
 
 
 def _runs(seeds: str | None, first: int, folder: Path) -> dict[int, Path]:
@@ -143,51 +183,6 @@ def _runs(seeds: str | None, first: int, folder: Path) -> dict[int, Path]:
     ):
         raise ValueError(f"--seeds takes a count from 1 to {_MOST_SEEDS}, or a list such as 1,2,5; not {seeds!r}.")
     return {seed: folder / f"seed-{seed}" for seed in (numbers if "," in seeds else range(first, first + numbers[0]))}
-
-
-def _announce(policy: Path) -> None:
-    print(f"Saved {policy}. Name it, or its folder, as an agent.")
-
-
-def _train_sb3(game: str, values: dict[str, Any], seeds: str | None, folder: Path) -> None:
-    require("train", "Training")
-    from experiments.training import sb3 as train_sb3
-
-    for seed, out in _runs(seeds, values.get("seed", 0), folder).items():
-        settings = dataclasses.replace(train_sb3.Settings(game, **values), seed=seed)
-        _announce(train_sb3.train(settings, out, progress=True))
-
-
-def _train_selfplay(settings: Settings, seeds: str | None, folder: Path) -> None:
-    require("train", "Training")
-    from experiments.selfplay.trainer import prepare, train
-
-    runs = {out: dataclasses.replace(settings, seed=seed) for seed, out in _runs(seeds, settings.seed, folder).items()}
-    for out in runs:
-        RunFolder(out).check_is_new()
-    for out, own in runs.items():  # so that --resume finds the seeds that had not begun, too
-        prepare(own, out)
-    for out, own in runs.items():
-        _announce(train(own, out, progress=True))
-
-
-def _resume(
-    game: str, file: Path | None, flags: dict[str, Any], options: dict[str, Any], seeds: str | None, folder: Path
-) -> None:
-    """Go on with the run in `folder`, or with each seed's run in it."""
-    require("train", "Training")
-    from experiments.selfplay.trainer import train
-
-    folders = _runs(seeds, flags.get("seed", 0), folder).values() if seeds else [folder, *sorted(folder.glob("seed-*"))]
-    runs = [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
-    if not runs:
-        raise ValueError(f"{folder} holds no self-play run to go on with: it has no settings.toml.")
-    game = continued(game, runs[0].env_id())  # also for the seeds that had not begun
-    for run in runs:
-        own = {} if run.path == folder else {"seed": read_settings(run.settings).get("seed", 0)}
-        _announce(
-            train(_layered(game, [run.settings, file], flags | own, options), run.path, resume=True, progress=True)
-        )
 
 
 @app.command("exploit", **WITH_GAME_OPTIONS)
@@ -205,7 +200,7 @@ def exploit_command(
     as_json: AsJson = False,
 ) -> None:
     """Train a fresh learner against a table of one agent. Its gain is a lower bound on what the agent gives away."""
-    options, settings = options_of(context, game), _given(device=device) | _read_changes(changes)
+    options, settings = options_of(context, game), _given(device=device) | without_aliases(_read_changes(changes))
     out = out or _new_folder(rules_of(game).name, "exploit")
     more: dict[str, Any] = {"role": role, "steps": steps, "games": games, "seed": seed, "settings": settings}
     rows = exploits.exploit(game, agent, out, progress=True, **more, **options)

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from agents.fingerprints import agents_hash, released_agents_hash
-from agents.names import files_of, make_lineup, policy_hashes
+from agents.names import files_of, is_in_memory, make_lineup, policy_hashes
 from tabletop.core.engine import deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
@@ -98,7 +98,7 @@ class Plan:
 
     def has_unnamed_code(self) -> bool:
         """Whether a bot lives in memory alone, so that `settings` cannot tell it from another of its name."""
-        return any(hasattr(choice, "act") for choice in self._choices())
+        return any(map(is_in_memory, self._choices()))
 
     def _choices(self) -> list[Any]:
         return [self.table, *(self.seats or {}).values()]

@@ -5,7 +5,7 @@ trainer        the loop: collect a rollout, update, and now and then evaluate an
 rollouts       playing games with the present network, and computing advantages
 learner        the losses and the update
 critic         the privileged critic, which also sees what is hidden
-optimiser      Muon and Adam
+own_network    what differs for a user's own torch module
 transfer       a warm start from a trained policy
 best_response  training against one frozen agent
 ablation       what each part of the recipe is worth

@@ -8,6 +8,8 @@ import polars as pl
 
 from agents.extras import require
 from agents.games import continued, rules_of
+from agents.names import is_in_memory
+from agents.own_networks import own_network
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
@@ -18,7 +20,7 @@ from tabletop.inputs.files import replacing
 
 def exploit(
     game: str,
-    agent: PathLike,
+    agent: Any,
     out: PathLike,
     *,
     role: str | int | None = None,
@@ -44,7 +46,15 @@ def exploit(
     require("train", "Exploiting an agent")
     from experiments.selfplay.trainer import train
 
-    policy = train(chosen, folder.path, resume=True, progress=progress)
+    if is_in_memory(agent) and folder.checkpoint.exists():
+        raise ValueError(
+            f"{out} holds a run already, and an agent that is an object may have changed since. Choose another folder."
+        )
+    policy: Any = train(chosen, folder.path, resume=True, progress=progress)
+    if isinstance(chosen.network, str):
+        policy = f"{chosen.network}@{policy}"
+    elif chosen.network is not None:
+        policy = own_network(chosen.network, policy, encoder=chosen.encoder)
     rows = compare(game, policy, agent, role=role, table=agent, games=games, seed=seed, progress=progress, **options)
     rows = rows.with_columns(first=pl.lit("exploiter"))
     with replacing(folder.path / "gains.parquet") as scratch:

@@ -2,25 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import torch
 
 from agents.network.arithmetic import Floats
-from agents.network.layers import Backend, forward, role_logits
+from agents.network.in_torch import TORCH
+from agents.network.layers import Outputs, forward, role_logits
 from experiments.selfplay.critic import privileged_value
-from experiments.selfplay.optimiser import Optimiser
 from experiments.selfplay.rollouts import Rollout
 from experiments.selfplay.settings import Settings
+from experiments.training.optimiser import Optimiser
 from experiments.training.torch_setup import usable_device
-
-TORCH = Backend(
-    lambda inputs, weight, bias: torch.addmm(bias, inputs.flatten(0, -2), weight).view(*inputs.shape[:-1], -1),
-    torch.relu,
-    lambda parts: torch.cat(list(parts), -1),
-)
 
 _ILLEGAL = -1e9
 
@@ -46,11 +41,7 @@ class Learner:
         ent_coef = settings.entropy * progress_remaining
         history = defaultdict(list)
         for _ in range(settings.epochs):
-            order = rng.permutation(len(rollout.logit_index))
-            for rows in np.array_split(order, max(len(order) // settings.minibatch, 1)):
-                minibatch = _each(
-                    rollout, lambda array, rows=rows: torch.from_numpy(array.take(rows, 0)).to(self.device)
-                )
+            for minibatch in self._minibatches(rollout, rng):
                 started = time.perf_counter()
                 loss, metrics = self._loss(minibatch, ent_coef, imitating)
                 torch.autograd.backward(loss)
@@ -60,8 +51,19 @@ class Learner:
                     history[name].append(metric.detach())
         return {name: float(torch.stack(values).mean()) for name, values in history.items()}
 
+    def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[Rollout]:
+        order = rng.permutation(len(rollout.logit_index))
+        for rows in np.array_split(order, max(len(order) // self.settings.minibatch, 1)):
+            yield self._take(rollout, rows)
+
+    def _take(self, arrays: Any, rows: Any) -> Any:
+        return _each(arrays, lambda array: torch.from_numpy(array.take(rows, 0)).to(self.device))
+
+    def _forward(self, inputs: Any) -> Outputs:
+        return forward(self.parameters, inputs, TORCH)
+
     def _loss(self, batch: Rollout, ent_coef: float, imitating: bool) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
-        settings, outputs = self.settings, forward(self.parameters, batch.inputs, TORCH)
+        settings, outputs = self.settings, self._forward(batch.inputs)
         log_probs = (outputs.logits + (1 - batch.inputs.legal) * _ILLEGAL).log_softmax(1)
         log_prob = log_probs.gather(1, batch.logit_index[:, None])[:, 0]
         value_loss = (outputs.value - batch.value_target).square().mean()
@@ -98,4 +100,6 @@ class Learner:
 
 def _each(arrays: Any, change: Callable[..., Any]) -> Any:
     """Change every array in nested named tuples."""
-    return type(arrays)(*(_each(part, change) for part in arrays)) if isinstance(arrays, tuple) else change(arrays)
+    if isinstance(arrays, tuple):
+        return type(arrays)(*(_each(part, change) for part in arrays))
+    return None if arrays is None else change(arrays)

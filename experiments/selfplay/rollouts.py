@@ -16,7 +16,7 @@ from agents.names import make_agent
 from agents.network.arithmetic import Floats, masked_softmax, sample
 from agents.network.layers import NUMPY, Weights, forward
 from agents.network.players import SeatsPlayer
-from agents.network.wiring import Inputs, Wiring
+from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic, privileged_value
 from experiments.selfplay.settings import PAST, SELF, Settings
 from experiments.training.runs import TRAINING_DEALS
@@ -26,7 +26,7 @@ from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import ArrayAgent, Lineup
+from tabletop.play.lineup import Agent, ArrayAgent, Lineup
 from tabletop.sim.encoders import make_encoder
 from tabletop.sim.rewards import Shaping
 
@@ -43,13 +43,24 @@ _BLAS = NUMPY._replace(linear=_blas_linear)  # faster, and in training a row may
 class Rollout(NamedTuple):
     """NumPy's arrays or torch's, with a row for each of the learner's decisions."""
 
-    inputs: Inputs
+    inputs: Any  # the network's own
     secrets: Any  # [decision, place, feature]
     hidden_roles: Any  # [decision, place, role]: the true role, where the mover did not know it
     logit_index: Any  # of the action that was taken, or in imitation of the teacher's
     old_prob: Any  # that the network gave to its action
     advantage: Any  # normalised over the rollout
     value_target: Any  # the lambda-return
+    owner: Any = None  # the game and the seat, as one number. Each one's decisions are in order.
+
+
+class Evaluation(NamedTuple):
+    """What the network makes of some decisions, and what its update will need of them."""
+
+    probs: Floats  # by logit
+    value: Floats
+    inputs: Any
+    secrets: Floats
+    hidden_roles: Floats
 
 
 class _Step(NamedTuple):
@@ -61,7 +72,7 @@ class _Step(NamedTuple):
     hidden_roles: Floats
     logit_index: Ints
     old_prob: Floats
-    inputs: Inputs
+    inputs: Any
     secrets: Floats
 
 
@@ -70,26 +81,43 @@ class RolloutCollector:
 
     def __init__(self, settings: Settings, players: int) -> None:
         self.settings, self.rules = settings, settings.rules(players)
-        self.wiring, self.critic = Wiring(self.rules, settings.encoder), PrivilegedCritic(self.rules)
         self.forward_seconds = 0.0  # in the learner's own network, during the last batch
         # What a policy to start from has learned, imitation leaves alone.
         self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
-        self._oracle = make_encoder(self.rules, "oracle")  # the flat pieces come first, and the wiring reads no others
         self._shaping = Shaping(self.rules, settings.reward)
-        self._past = SeatsPlayer({}, self.wiring)
         self._heuristics = heuristics_of(self.rules)
-        opponents = [
-            ArrayAgent(name, settings.encoder, self._past) if name in (SELF, PAST) else make_agent(name, self.rules)
-            for name in settings.opponents
-        ]
+        past = self._set_up_network()
+        opponents = [past if name in (SELF, PAST) else make_agent(name, self.rules) for name in settings.opponents]
         self._arena = Arena(Lineup(self.rules, self._heuristics, opponents, {}, {}), settings.games_at_once)
+
+    def _set_up_network(self) -> Agent:
+        """Give the agent that plays as an earlier snapshot."""
+        self.wiring, self.critic = Wiring(self.rules, self.settings.encoder_name), PrivilegedCritic(self.rules)
+        self._action_of, self._logit_index_of = self.wiring.action_of, self.wiring.logit_index_of
+        self._oracle = make_encoder(self.rules, "oracle")  # the flat pieces come first, and the wiring reads no others
+        self._past = SeatsPlayer({}, self.wiring)
+        return ArrayAgent(PAST, self.settings.encoder_name, self._past)
+
+    def _take_weights(self, weights: Weights, past: Weights) -> None:
+        self._weights, self._past.weights = weights, past
+
+    def _evaluate(self, rows: Ints, seats: Ints) -> Evaluation:
+        observations, masks = self._oracle.many(self._arena.states, rows, seats)
+        inputs, secrets = self.wiring.inputs(observations, masks), observations.take(self.critic.secrets, 1)
+        started, weights = time.perf_counter(), self._weights
+        outputs = forward(weights, inputs, _BLAS)
+        value = privileged_value(weights, outputs, secrets, _BLAS) if self.settings.hidden_critic else outputs.value
+        self.forward_seconds += time.perf_counter() - started
+        hidden_roles = observations.take(self.critic.roles, 1) - observations.take(self.wiring.known_roles, 1)
+        return Evaluation(masked_softmax(outputs.logits, inputs.legal), value, inputs, secrets, hidden_roles)
 
     def collect(
         self, batch: int, weights: Weights, past: Weights, imitating: bool, rng: np.random.Generator
     ) -> Rollout | None:
         """Play batch number `batch`. In a tiny one the learner may never have a choice."""
         arena, rows = self._arena, np.arange(self.settings.games_at_once)
-        self._past.weights, self.forward_seconds = past, 0.0
+        self._take_weights(weights, past)
+        self.forward_seconds = 0.0
         arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, rows + batch * len(rows)))
         self._seat_agents(rng)
         steps = []
@@ -99,7 +127,7 @@ class RolloutCollector:
             rows, movers = rows[movers != NO_SEAT], movers[movers != NO_SEAT]
             asked = arena.seating[rows, movers] == arena.learner
             if asked.any():
-                steps.append(self._decide(rows[asked], movers[asked], weights, imitating, rng))
+                steps.append(self._decide(rows[asked], movers[asked], imitating, rng))
         return self._with_advantages(_joined(steps)) if steps else None
 
     def _seat_agents(self, rng: np.random.Generator) -> None:
@@ -114,27 +142,20 @@ class RolloutCollector:
         else:
             seats = rng.integers(self.rules.players, size=(games, 1)) if role is None else np.full((games, 1), role)
             is_learner = np.arange(self.rules.players) == seats
-        is_learner |= (np.array(list(self.settings.opponents))[opponents] == SELF)[:, None]
+        is_learner |= np.array([name == SELF for name in self.settings.opponents])[opponents, None]
         arena.seating[:] = np.where(is_learner, arena.learner, opponents[:, None])
 
-    def _decide(self, rows: Ints, seats: Ints, weights: Weights, imitating: bool, rng: np.random.Generator) -> _Step:
-        states, wiring = self._arena.states, self.wiring
-        observations, masks = self._oracle.many(states, rows, seats)
-        inputs, secrets = wiring.inputs(observations, masks), observations.take(self.critic.secrets, 1)
-        started = time.perf_counter()
-        outputs = forward(weights, inputs, _BLAS)
-        value = privileged_value(weights, outputs, secrets, _BLAS) if self.settings.hidden_critic else outputs.value
-        self.forward_seconds += time.perf_counter() - started
-        probs = masked_softmax(outputs.logits, inputs.legal)
+    def _decide(self, rows: Ints, seats: Ints, imitating: bool, rng: np.random.Generator) -> _Step:
+        probs, value, inputs, secrets, hidden_roles = self._evaluate(rows, seats)
         sampled = sample(probs, rng.random(len(rows)))
-        self._arena.actions[rows] = wiring.action_of[sampled]
+        self._arena.actions[rows] = self._action_of[sampled]
         return _Step(
             owner=rows * self.rules.players + seats,
             value=value,
-            tallies=self.rules.tallies(states)[rows, seats] if self._shaping else np.zeros(0),
-            hidden_roles=observations.take(self.critic.roles, 1) - observations.take(wiring.known_roles, 1),
+            tallies=self.rules.tallies(self._arena.states)[rows, seats] if self._shaping else np.zeros(0),
+            hidden_roles=hidden_roles,
             # Imitation is DAgger: the network makes its own moves, and so learns to recover from its own mistakes.
-            logit_index=wiring.logit_index_of[self._teacher_actions(rows, rng)] if imitating else sampled,
+            logit_index=self._logit_index_of[self._teacher_actions(rows, rng)] if imitating else sampled,
             old_prob=probs[np.arange(len(rows)), sampled],
             inputs=inputs,
             secrets=secrets,
@@ -171,6 +192,7 @@ class RolloutCollector:
             old_prob=steps.old_prob,
             advantage=(advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8)),
             value_target=steps.value + value_error,
+            owner=steps.owner,
         )
 
 

@@ -2,18 +2,21 @@
 
 import contextlib
 import dataclasses
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
+from agents.bots import Named
 from agents.games import rules_of
-from agents.names import make_agent, place_named
+from agents.names import as_text, make_agent, place_named
 from agents.network.layers import MESSAGE
-from experiments.settings_files import checked_fields, number, real, whole
+from experiments.settings_files import checked_fields, describe, number, real, table, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import flag, known_keys, listed, look_up, plain, whole_number
+from tabletop.inputs.checks import flag, known_keys, listed, plain, whole_number
+from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
 SELF, PAST = "self", "past"
@@ -21,7 +24,7 @@ SELF, PAST = "self", "past"
 Share = Annotated[float, real(0, 1)]
 Weight = Annotated[float, real(0)]
 
-_ALIASES = {
+ALIASES = {
     "total_timesteps": "steps",
     "num_envs": "games_at_once",
     "minibatch_size": "minibatch",
@@ -38,10 +41,7 @@ _ALIASES = {
 
 def without_aliases(given: Mapping[str, Any]) -> dict[str, Any]:
     """Settings under their own keys, which are the ones that a run stores."""
-    own = {_ALIASES.get(plain(str(key)), key): value for key, value in given.items()}
-    if len(own) < len(given):
-        raise ValueError(f"One setting is given twice among {list(given)}.")
-    return own
+    return with_own_keys(given, ALIASES, "selfplay")
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class Settings:
     table_sizes: Sequence[int] = ()  # one is drawn for each batch; by default `players` if given, else every size
     role: str | int | None = None  # the learner's role or seat; by default drawn for each game
     # Each agent's share of the games. At a table of "self" every seat learns; "past" is an earlier checkpoint.
-    opponents: Mapping[str, float] = field(default_factory=lambda: {"heuristic": 0.85, SELF: 0.08, PAST: 0.07})
-    encoder: str = "flat"  # or "oracle", as an upper bound
+    opponents: Mapping[Any, float] = field(default_factory=lambda: {"heuristic": 0.85, SELF: 0.08, PAST: 0.07})
+    encoder: EncoderChoice = "flat"  # or "oracle", as an upper bound; a network of your own takes any
     reward: RewardChoice = "win"
     steps: Annotated[int, whole(1, 10**12)] = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
     seed: Annotated[int, whole(0, 2**32 - 1)] = 0
@@ -80,6 +80,10 @@ class Settings:
     device: str = "cpu"  # of the updates; games are always played on the processor
     threads: Annotated[int, whole(1, 1024)] = 1  # torch's; so small a network gains little from more
 
+    network: Any = None  # your own: "file.py:Class", a subclass of torch.nn.Module, or a module to start from
+    network_options: Annotated[Mapping[str, Any], table] = field(default_factory=dict)  # keywords for that class
+    sequence_length: Annotated[int, whole(1, 4096)] = 16  # the decisions through which a recurrent one learns
+
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
         values = known_keys("setting", without_aliases(given), [each.name for each in dataclasses.fields(cls)])
@@ -100,15 +104,33 @@ class Settings:
             "table_sizes": sizes or ([rules.players] if "players" in options else self._possible_sizes(options)),
             "role": None if self.role is None else place_named(rules, self.role),
             "opponents": _shares(self.opponents, rules),
-            "encoder": look_up("encoder for self-play", self.encoder, {"flat": "flat", "oracle": "oracle"}),
+            "encoder": self._checked_encoder(rules),
             "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
             "start_from": None if self.start_from is None else str(self.start_from),
             "device": str(self.device).strip().lower(),
         }
+        if self.network is not None:  # it has neither head
+            clean |= {"hidden_critic": False, "role_weight": 0.0, "network_options": _as_json(clean["network_options"])}
+        elif self.network_options:
+            raise ValueError("network_options are for a network of your own, and the settings name none.")
         for name, value in clean.items():
             object.__setattr__(self, name, value)
         for size in self.table_sizes:
             self._check_size(size, options)
+
+    def _checked_encoder(self, rules: Ruleset) -> EncoderChoice:
+        name = make_encoder(rules, self.encoder).name
+        if self.network is None and name not in ("flat", "oracle"):
+            raise ValueError(
+                f"Unknown encoder for self-play {name!r}: the built-in network reads flat or oracle. "
+                "A network of your own reads any."
+            )
+        return self.encoder if name == "custom" else name
+
+    @property
+    def encoder_name(self) -> str:
+        """A custom encoder is a function of what `flat` shows."""
+        return self.encoder if isinstance(self.encoder, str) else "flat"
 
     def _possible_sizes(self, options: Mapping[str, Any]) -> list[int]:
         sizes = []
@@ -130,22 +152,43 @@ class Settings:
         return rules_of(self.game, **{**self.options, "players": players})
 
     def as_data(self) -> dict[str, Any]:
-        """What the run's settings file holds. Of a reward function it can hold the name alone."""
+        """What the run's settings file holds. Of a function or a class it can hold the name alone."""
         data = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
-        if callable(self.reward):
-            data["reward"] = f"function {getattr(self.reward, '__name__', type(self.reward).__name__)}"
+        data["reward"] = describe(self.reward)
+        if not isinstance(self.encoder, str):
+            data["encoder"] = describe(self.encoder[0])
+        if not isinstance(self.network, str | None):
+            data["network"] = f"class {getattr(self.network, '__name__', type(self.network).__name__)}"
         return data
 
 
+def _as_json(options: Mapping[str, Any]) -> Any:
+    try:
+        return json.loads(json.dumps(options))
+    except TypeError as error:
+        raise ValueError(f"network_options are stored with the weights, so they must be plain data: {error}") from None
+
+
 def _shares(opponents: object, rules: Ruleset) -> dict[str, float]:
-    given = {opponents: 1} if isinstance(opponents, str | os.PathLike) else opponents
-    if not isinstance(given, Mapping) or not all(isinstance(name, str | os.PathLike) for name in given):
+    given = opponents if isinstance(opponents, Mapping) else {as_text(opponents): 1} if _is_agent(opponents) else None
+    if given is None or not all(map(_is_agent, given)):
         raise ValueError(f"opponents must map agents' names to their shares of the games, and is {opponents!r}.")
     shares: dict[str, float] = {}
     for key, share in given.items():
-        name = os.fspath(key)
-        name = plain(name) if plain(name) in (SELF, PAST) else make_agent(name, rules).name.removeprefix("oracle:")
+        name = as_text(key)
+        if isinstance(name, Named):
+            make_agent(name, rules)
+            if name in (SELF, PAST, *shares):
+                raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
+        elif plain(os.fspath(name)) in (SELF, PAST):
+            name = plain(os.fspath(name))
+        else:
+            name = make_agent(name, rules).name.removeprefix("oracle:")
         shares[name] = shares.get(name, 0) + number(f"The share of {name}", share, 0)
     if not sum(shares.values()):
         raise ValueError("opponents must give some agent a share above zero.")
     return shares
+
+
+def _is_agent(choice: object) -> bool:
+    return isinstance(as_text(choice), str | os.PathLike)

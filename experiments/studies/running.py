@@ -1,6 +1,8 @@
 """Running a study from its settings to its report."""
 
 import json
+import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -49,6 +51,9 @@ def run_study(
     matches = study.matches(folder.path)
     if folder.is_from_first_release():
         matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
+    if folder.parts.exists() and any(match.plan.has_unnamed_code() for match in matches):
+        print(f"Not resuming from {folder.parts}: an agent is an object, and may have changed.", file=sys.stderr)
+        shutil.rmtree(folder.parts)
     described = [match.describe() for match in matches]
     tables, seconds = play(matches, folder.parts, pool, progress)
     rules = matches[0].plan.rules

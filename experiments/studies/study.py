@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 import polars as pl
 
 from agents.games import env_id_of, rules_of
-from agents.names import make_agent, policy_hashes
+from agents.names import as_text, make_agent, policy_hashes
 from experiments.evaluation.parts import ROWS, Tables
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import Check, checked_fields, distinct, several, table, text, whole
@@ -28,6 +28,10 @@ def named_tables(what: str, value: object) -> dict[str, Json]:
     return {name: table(f"{name!r} in {what}", entry) for name, entry in table(what, value).items()}
 
 
+def agent_name(what: str, value: object) -> str:
+    return text(what, as_text(value))
+
+
 def version_of(game: str) -> Check:
     def checked(what: str, value: object) -> str:
         if game_of(env_id_of(text(what, value))) != game:
@@ -40,9 +44,9 @@ def version_of(game: str) -> Check:
 Games = Annotated[int, whole(2, MOST_GAMES)]
 Size = Annotated[int, whole(1, MAX_SEATS)]
 Sizes = Annotated[list[int], several(whole(1, MAX_SEATS))]
-Name = Annotated[str, text]
-Names = Annotated[list[str], several(text)]
-MoreNames = Annotated[list[str], several(text, least=0)]
+Name = Annotated[str, agent_name]
+Names = Annotated[list[str], several(agent_name)]
+MoreNames = Annotated[list[str], several(agent_name, least=0)]
 Options = Annotated[Json, table]
 NamedOptions = Annotated[dict[str, Json], named_tables]
 

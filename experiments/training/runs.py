@@ -48,11 +48,18 @@ class RunFolder:
             raise ValueError(f"{self.path} already holds a policy. Choose another folder, or delete that one.")
 
     def evaluate(
-        self, rules: Ruleset, role: str | int | None, games: int, seed: int, steps: int, seconds: float
+        self,
+        rules: Ruleset,
+        role: str | int | None,
+        games: int,
+        seed: int,
+        steps: int,
+        seconds: float,
+        agent: Any = None,
     ) -> pl.DataFrame:
         """Compare the snapshot at `steps` with the heuristic, at its table, and add the rows to the run's."""
         more: Mapping[str, Any] = {"games": games, "seed": _EVALUATION_DEALS + seed, **rules.options}
-        rows = compare(rules.env_id, self.snapshot(steps), "heuristic", role=role, **more)
+        rows = compare(rules.env_id, agent or self.snapshot(steps), "heuristic", role=role, **more)
         rows = rows.select(
             pl.lit(steps, pl.Int64).alias("steps"), pl.lit(seconds).alias("seconds"), pl.exclude("first")
         )

@@ -1,121 +1,204 @@
 """Training one seat with Stable-Baselines3's MaskablePPO. Importing this module needs the `train` extra."""
 
-import sys
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
 import agents
-from agents.games import rules_of
-from experiments.progress import progress_bar
-from experiments.training.runs import TRAINING_DEALS, RunFolder, deferred_stop
-from experiments.training.torch_setup import torch_threads, usable_device
-from tabletop.inputs.checks import whole_number
-from tabletop.sim.encoders import EncoderChoice
-from tabletop.sim.rewards import RewardChoice
+from agents.games import continued
+from agents.names import make_lineup
+from agents.network.files import TRAINING_PREFIX, write_policy
+from agents.network.modules import set_weights, weights_of
+from agents.sb3.policy import SeatsPolicy
+from agents.sb3.vec_env import SeatVecEnv
+from experiments.settings_files import write_settings
+from experiments.training.loop import Progress, Run
+from experiments.training.optimiser import Optimiser
+from experiments.training.runs import TRAINING_DEALS, RunFolder
+from experiments.training.sb3_settings import Settings as Settings
+from experiments.training.torch_setup import torch_seed, usable_device
+from tabletop.core.engine import Ints
+from tabletop.core.state import NO_SEAT
+from tabletop.play.adviser import Adviser
+
+_MODEL = f"{TRAINING_PREFIX}model."
 
 
-@dataclass(frozen=True)
-class Settings:
-    game: str
-    role: str | int | None = None  # or a seat's number; by default a random seat in each game
-    opponents: Any = "heuristic"
-    options: dict[str, Any] = field(default_factory=dict)  # the game's own
-    encoder: EncoderChoice = "flat"
-    reward: RewardChoice = None
-    steps: int = 1_000_000  # the learner's decisions, rounded up to whole rollouts
-    seed: int = 0
-    games_at_once: int = 256
-    rollout: int = 32  # steps of each game between updates
-    minibatch: int = 512
-    epochs: int = 2
-    learning_rate: float = 2e-3  # falls to zero
-    entropy: float = 0.01
-    gae_lambda: float = 0.6  # low, because one game's result says little about one move
-    hidden: tuple[int, ...] = (64, 64)
-    threads: int = 1  # torch's; so small a network gains little from more
-    device: str = "cpu"
-    checkpoints: int = 0  # evenly spaced; each is kept, and compared with the heuristic at its table
-    evaluation_games: int = 1000
+def prepare(settings: Settings, out: Path) -> None:
+    """Write a new run's settings, so that it can be started by resuming it."""
+    Trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
+    write_settings(RunFolder(out).settings, settings.as_data())
 
 
-class _Keeper(BaseCallback):
-    """Moves the progress bar, keeps checkpoints, and ends the training on a signal."""
-
-    def __init__(
-        self, settings: Settings, folder: RunFolder, advance: Callable[[int], None], signals: list[int]
-    ) -> None:
-        super().__init__()
-        self._settings, self._folder, self._advance, self._signals = settings, folder, advance, signals
-        self._stage, self._seconds, self._since = 0, 0.0, time.perf_counter()
-
-    def _on_step(self) -> bool:
-        self._advance(self.training_env.num_envs)
-        return not self._signals
-
-    def _on_rollout_start(self) -> None:
-        settings, steps = self._settings, self.model.num_timesteps
-        stage = min(steps, settings.steps) * settings.checkpoints // settings.steps
-        if stage > self._stage:
-            self._seconds += time.perf_counter() - self._since
-            agents.save_sb3(self.model, self._folder.snapshot(steps))
-            rules = rules_of(settings.game, **settings.options)
-            self._folder.evaluate(rules, settings.role, settings.evaluation_games, settings.seed, steps, self._seconds)
-            self._stage, self._since = stage, time.perf_counter()
-
-    def _on_training_end(self) -> None:
-        if not self._signals:
-            self._on_rollout_start()
+def train(settings: Settings, out: Path | str, progress: bool = False, *, resume: bool = False) -> Path:
+    """Train in the folder `out`, and give the path of the policy. Ctrl-C and SIGTERM save before they stop it."""
+    folder = RunFolder(Path(out))
+    if resume:
+        settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
+    return Trainer(settings, folder).train(resume, progress)
 
 
-def train(settings: Settings, out: Path, progress: bool = False) -> Path:
-    """Train, and give the path of the policy. `out` also gets TensorBoard's curves. Ctrl-C and SIGTERM save first."""
-    steps = whole_number("steps", settings.steps, 1, 10**12)
-    seed = whole_number("A training seed", settings.seed, 0, 2**32 - 1)
-    if not isinstance(settings.encoder, str):
-        raise ValueError("A policy file cannot hold a custom encoder: train through SB3's own API instead.")
-    whole_number("checkpoints", settings.checkpoints, 0, 10_000)
-    folder, device = RunFolder(out), usable_device(settings.device)
-    folder.check_is_new()
-    env = agents.vec_env(
-        settings.game,
-        settings.games_at_once,
-        settings.role,
-        settings.opponents,
-        encoder=settings.encoder,
-        reward=settings.reward,
-        **settings.options,
-    )
-    out.mkdir(parents=True, exist_ok=True)
-    model = MaskablePPO(
-        "MlpPolicy",
-        env,
-        learning_rate=lambda remaining: settings.learning_rate * max(remaining, 0.02),
-        n_steps=settings.rollout,
-        batch_size=settings.minibatch,
-        n_epochs=settings.epochs,
-        gamma=1.0,  # a win is worth the same whenever it comes
-        gae_lambda=settings.gae_lambda,
-        ent_coef=settings.entropy,
-        policy_kwargs={"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU},
-        stats_window_size=2000,
-        tensorboard_log=str(out),
-        seed=seed,
-        device=device,
-    )
-    env.seed(TRAINING_DEALS + seed)
-    rollout = settings.games_at_once * settings.rollout
-    steps += -steps % rollout
-    with torch_threads(settings.threads), deferred_stop() as signals:
-        with progress_bar("Training", steps, progress) as advance:
-            model.learn(steps, callback=_Keeper(settings, folder, advance, signals), tb_log_name="curves")
-        policy = agents.save_sb3(model, out)
-        if signals:
-            print(f"Interrupted. The policy so far is in {policy}.", file=sys.stderr)
-    return policy
+class _Watched(VecEnvWrapper):
+    """Keeps the learner's actions in the games in play, for resuming, and on request the heuristic's, for imitation."""
+
+    def __init__(self, env: SeatVecEnv) -> None:
+        super().__init__(env)
+        self.games = env.games
+        self.made: list[list[int]] = [[] for _ in range(env.num_envs)]
+        self.taught: list[Ints] | None = None
+        self.win_shares: list[float] = []
+        self._teacher = Adviser(make_lineup(self.games.rules, "heuristic"), env.num_envs)
+
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
+
+    def step_async(self, actions: Any) -> None:
+        for made, action in zip(self.made, actions.tolist(), strict=True):
+            made.append(action)
+        if self.taught is not None:
+            arena, taught = self.games.arena, actions.copy()
+            rows = np.flatnonzero(arena.states["mover"] != NO_SEAT)
+            taught[rows] = self._teacher.actions(arena.states, rows, arena.seeds, 0, arena.game)
+            self.taught.append(taught)
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, done, infos = self.venv.step_wait()
+        for row in np.flatnonzero(done).tolist():
+            self.made[row] = []
+            self.win_shares.append(infos[row]["win_share"])
+        return observations, rewards, done, infos
+
+
+class _Muon(torch.optim.Optimizer):
+    """Self-play's optimiser, as SB3 calls one."""
+
+    def __init__(self, policy: torch.nn.Module) -> None:
+        super().__init__(policy.parameters(), {"lr": 0.0})
+        heads = ("action_net", "value_net")
+        named = {f"head.{name}" if name.startswith(heads) else name: each for name, each in policy.named_parameters()}
+        self.own = Optimiser(named)
+
+    def step(self, closure: Callable[[], float] | None = None) -> None:  # type: ignore[override]
+        self.own.step(self.param_groups[0]["lr"])
+
+
+class _Model(MaskablePPO):
+    watched: _Watched
+    imitation_rate: float
+
+    def train(self) -> None:
+        """DAgger while there is a teacher: the policy has played its own moves, and is taught the heuristic's."""
+        if self.watched.taught is None:
+            return super().train()
+        buffer: Any = self.rollout_buffer
+        buffer.actions[..., 0] = np.stack(self.watched.taught)
+        self.policy.set_training_mode(True)
+        self.policy.optimizer.param_groups[0]["lr"] = self.imitation_rate
+        for batch in buffer.get(self.batch_size):
+            actions = batch.actions.long().flatten()
+            values, log_prob, _ = self.policy.evaluate_actions(batch.observations, actions, batch.action_masks)
+            torch.autograd.backward(self.vf_coef * (values.flatten() - batch.returns).square().mean() - log_prob.mean())
+            self.policy.optimizer.step()
+            self.logger.record_mean("train/imitation_loss", -log_prob.mean().item())
+        return None
+
+
+class Trainer(Run):
+    """One call of `learn` for each rollout, with randomness from the seed and its number, so that resuming is exact."""
+
+    settings: Settings
+
+    def __init__(self, settings: Settings, folder: RunFolder) -> None:
+        self.settings, self.folder, self.progress = settings, folder, Progress()
+        self.env = agents.vec_env(
+            settings.game,
+            settings.games_at_once,
+            settings.role,
+            settings.opponents,
+            seed=TRAINING_DEALS + settings.seed,
+            encoder=settings.encoder,
+            reward=settings.reward,
+            **settings.options,
+        )
+        self.rules, self.watched = self.env.games.rules, _Watched(self.env)
+        mlp = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
+        with torch_seed(np.random.default_rng(settings.seed)):
+            self.model = _Model(
+                "MlpPolicy" if settings.hidden else SeatsPolicy,
+                self.watched,
+                learning_rate=lambda _: settings.learning_rate * max(1 - self.progress.steps / settings.steps, 0.02),
+                n_steps=settings.rollout,
+                batch_size=settings.minibatch,
+                n_epochs=settings.epochs,
+                gamma=1.0,  # a win is worth the same whenever it comes
+                gae_lambda=settings.gae_lambda,
+                ent_coef=settings.entropy,
+                policy_kwargs=mlp if settings.hidden else {"rules": self.rules},
+                device=usable_device(settings.device),
+            )
+        self.model.watched, self.model.imitation_rate = self.watched, settings.imitation_rate
+        self.model.policy.optimizer = self._optimiser = _Muon(self.model.policy)
+        self.model.set_logger(Logger(None, []))
+
+    def learn_from_a_batch(self) -> dict[str, float]:
+        settings, progress, watched = self.settings, self.progress, self.watched
+        rng, steps = (
+            np.random.default_rng([settings.seed, 1, progress.batches]),
+            settings.games_at_once * settings.rollout,
+        )
+        imitating = progress.steps + steps <= min(settings.imitation_steps, settings.steps // 5)
+        watched.taught, watched.win_shares = [] if imitating else None, []
+        users_stream = np.random.get_state()  # SB3 shuffles with NumPy's global stream
+        np.random.seed(rng.integers(2**32))
+        with torch_seed(rng):
+            self.model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        np.random.set_state(users_stream)
+        progress.batches, progress.steps = progress.batches + 1, progress.steps + steps
+        metrics = dict(self.model.logger.name_to_value)
+        self.model.logger.dump()
+        if episodes := self.model.ep_info_buffer:
+            metrics["rollout/ep_rew_mean"] = float(np.mean([episode["r"] for episode in episodes]))
+            metrics["rollout/ep_len_mean"] = float(np.mean([episode["l"] for episode in episodes]))
+        return metrics | ({"rollout/success_rate": float(np.mean(watched.win_shares))} if watched.win_shares else {})
+
+    def write_policy(self, path: Path) -> Path:
+        return agents.save_sb3(self.model, path)
+
+    def save(self) -> None:
+        tensors = {_MODEL + name: array for name, array in weights_of(self.model.policy).items()}
+        games = json.dumps({"numbers": self.env.games.numbers.tolist(), "actions": self.watched.made})
+        tensors |= self._optimiser.own.state()
+        write_policy(
+            self.folder.checkpoint, tensors, self.rules, self.env.games.encoder.name, "sb3", games=games, **self.notes()
+        )
+        self.write_policy(self.folder.policy)
+
+    def restore(self) -> None:
+        tensors, metadata = self.read_checkpoint()
+        if not self.rules.plays_as(metadata["rules_hash"]):
+            raise ValueError(f"The rules have changed since {self.folder.checkpoint}, so its games cannot go on.")
+        set_weights(self.model.policy, _without_prefix(tensors))
+        self._optimiser.own.restore(tensors)
+        games = json.loads(metadata["games"])
+        self.watched.made = games["actions"]
+        try:
+            self.model._last_obs = self.env.replay(np.array(games["numbers"]), games["actions"])
+        except ValueError as error:
+            raise ValueError(
+                f"The games of {self.folder.checkpoint} went otherwise: has an opponent changed?"
+            ) from error
+        self.model._last_episode_starts = np.array([not made for made in self.watched.made])
+
+
+def _without_prefix(tensors: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(_MODEL): array for name, array in tensors.items() if name.startswith(_MODEL)}

@@ -1,5 +1,6 @@
 """What a game gives `tabletop`: its kernels, its names, and its state as plain data, text and a picture."""
 
+import contextlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from tabletop.core.engine import Engine
 from tabletop.core.fingerprints import encoding_fingerprint, rules_fingerprint
 from tabletop.core.layout import Layout, Pieces
 from tabletop.core.moves import Action, Move
+from tabletop.core.state import MAX_SEATS
 from tabletop.jit.structs import Struct, Structs
 
 if TYPE_CHECKING:  # kernels that import this module are not compiled again when the pictures change
@@ -121,6 +123,18 @@ class Ruleset(ABC):
         """The actions under the names that all the game's editions share."""
         return self.actions
 
+    @cached_property
+    def action_table(self) -> np.recarray[Any, Any]:
+        """The actions' fields as read-only arrays. A missing name is "", and a missing number is -1."""
+        nothing = Action("", "", "", -1, -1)
+        rows = [
+            tuple(blank if part is None else part for part, blank in zip(action, nothing, strict=True))
+            for action in self.actions
+        ]
+        table: np.recarray[Any, Any] = np.rec.fromrecords(rows, formats=None, names=Action._fields)
+        table.flags.writeable = False
+        return table
+
     @property
     def rules_hash(self) -> str:
         """A fingerprint of behaviour under these options. A changed rule changes it, and a refactor does not."""
@@ -141,6 +155,14 @@ class Ruleset(ABC):
     def public(self) -> Self:
         """These rules without any option that tells a secret."""
         return self
+
+    def table_sizes(self) -> list[int]:
+        """The numbers of players that the other options allow."""
+        sizes = []
+        for size in range(1, MAX_SEATS + 1):
+            with contextlib.suppress(ValueError):
+                sizes.append(type(self)(**self.options | {"players": size}).players)
+        return sizes
 
     def role_number(self, name: object) -> int:
         """The number of a role that this table has."""

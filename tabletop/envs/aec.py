@@ -1,5 +1,7 @@
 """The PettingZoo AEC environment of any game."""
 
+import copy
+import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -26,6 +28,17 @@ class _SetByReset:
         raise ResetNeeded
 
 
+class _Winners(list[int]):
+    """A list to all but Tianshou, whose buffers make an array of any list, and need its length never to change."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if not sys._getframe(1).f_globals.get("__name__", "").startswith("tianshou."):
+            return np.array(list(self), dtype)
+        whole = np.empty((), object)
+        whole[()] = self
+        return whole
+
+
 class TableEnv(AECEnv):  # type: ignore[misc]
     """A game's `raw_env` subclasses this and names its rules. It makes its own checks, and needs no wrappers.
 
@@ -33,6 +46,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     """
 
     ruleset: ClassVar[type[Ruleset]]
+    metadata: Json
     game: Game
     agent_selection: str
 
@@ -55,6 +69,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
+        self.metadata = copy.deepcopy(self.metadata)
         self.render_mode = valid_render_mode(render_mode)
         self._viewer = Viewer()
         self.rules = self.ruleset(**options)
@@ -100,11 +115,13 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._hand_over(self.game)
 
     def step(self, action: Any) -> None:
-        game = self.game
-        if game.current_seat is None:
-            if not self.agents:
-                raise ValueError("The game is over and every agent has left: call reset().")
+        game, agent = self.game, self.agent_selection
+        if not self.agents:
+            raise ValueError("The game is over and every agent has left: call reset().")
+        if self.terminations[agent] or self.truncations[agent]:  # by the game, or by a wrapper
             self._was_dead_step(action)
+            if self.agents and game.current_seat is not None:
+                self._select(game.current_seat)
             return
         game.apply(action)
         if self._shaping is not None:
@@ -146,25 +163,37 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def _pay_bonus(self, game: Game, shaping: Shaping) -> None:
         before, self._tallies = self._tallies, self.rules.tallies(game.states)[0]
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self.rewards = dict(zip(self.agents, shaping.bonus(before, self._tallies).tolist(), strict=True))
+        bonuses = shaping.bonus(before, self._tallies).tolist()
+        self.rewards = {agent: bonuses[self._seats[agent]] for agent in self.agents}
         self._accumulate_rewards()
 
     def _hand_over(self, game: Game) -> None:
         seat = game.current_seat
         if seat is None:
             self._finish(game)
-        else:
+        elif len(self.agents) == len(self.possible_agents):
             self.agent_selection = self.possible_agents[seat]
+        else:
+            self._select(seat)
         if self.render_mode == "human":
             self.render()
+
+    def _select(self, mover: int) -> None:
+        """After a wrapper has ended some agents early. Without its mover the game cannot go on for anyone."""
+        self._skip_agent_selection = None
+        if self.possible_agents[mover] not in self.agents:
+            self.truncations |= {agent: True for agent in self.agents if not self.terminations[agent]}
+        ended = (agent for agent in self.agents if self.terminations[agent] or self.truncations[agent])
+        self.agent_selection = next(ended, self.possible_agents[mover])
 
     def _finish(self, game: Game) -> None:
         info = game.info()
         ended = self.truncations if info["outcome"] == "truncated" else self.terminations
-        for agent, reward in zip(self.agents, game.returns, strict=True):
-            self.rewards[agent] += reward
-            self._cumulative_rewards[agent] += reward
-            self.infos[agent] = dict(info)
+        returns = game.returns
+        for agent in self.agents:
+            self.rewards[agent] += returns[self._seats[agent]]
+            self._cumulative_rewards[agent] += returns[self._seats[agent]]
+            self.infos[agent] = info | {"winners": _Winners(info["winners"])}
             ended[agent] = True
         self.agent_selection = self.agents[0]
 

@@ -46,6 +46,11 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
     def compile(self, signature: Any) -> Any:
         return _compile_under_own_name(self, signature, self.identity)
 
+    def __reduce__(self) -> str:
+        """Pickled by name, as a function is. Numba would send its code, and rebuild it without our cache."""
+        name: str = self.py_func.__name__
+        return name
+
 
 class _Callee(CPUDispatcher):  # type: ignore[misc]
     """A kernel as other kernels call it. Numba would make machine code for it again at every level of the calls."""

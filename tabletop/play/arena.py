@@ -15,9 +15,10 @@ from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Structs, copy_of, mirror
-from tabletop.play.lineup import Agent, ArrayAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
-from tabletop.play.turn import Turn, one_way_seed
-from tabletop.sim.encoders import make_encoder
+from tabletop.play.asking import Asker
+from tabletop.play.lineup import Agent, BatchAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.turn import one_way_seed
+from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
 NO_ACTION = -1
@@ -44,12 +45,6 @@ def _seed_seats(streams: Structs, rows: Ints, seeds: Ints) -> None:
 def _copy_states(states: Structs, sources: Ints, copies: Structs) -> None:
     for index in range(len(sources)):
         copies[index] = states[sources[index]]
-
-
-@kernel
-def _draw_uniforms(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
-    for index in range(len(rows)):
-        draws[index] = uniform(streams[rows[index], seats[index]])
 
 
 @cache
@@ -130,10 +125,16 @@ class Arena:
             if isinstance(agent, CompiledAgent) and agent.weights is not None:
                 self._weights[index] = agent.weights[0]
         # Python bots may read every event so far, so their games pause to archive the ring before it overflows.
-        self._has_bots = any(isinstance(agent, PythonAgent) for agent in lineup.agents)
+        self._is_bot = np.array([*(isinstance(agent, PythonAgent) for agent in lineup.agents), False])
+        self._has_bots = bool(self._is_bot.any())
         self._pause_at = np.full(size, _NEVER, np.int64)
         self._earlier: dict[int, bytes] = {}
-        self._bots: dict[int, dict[int, tuple[Bot, np.random.Generator]]] = {}
+        self._generators: dict[int, dict[int, np.random.Generator]] = {}
+        self._askers = {
+            index: Asker(agent, lineup, size)
+            for index, agent in enumerate(lineup.agents)
+            if not isinstance(agent, CompiledAgent)
+        }
 
     def deal(self, rows: Ints, seeds: Ints) -> None:
         self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
@@ -150,11 +151,13 @@ class Arena:
         self.seating[rows] = self.lineup.seating(self.states)[rows]
         self.actions[rows] = NO_ACTION
         self.decisions[rows] = 0
+        for asker in self._askers.values():
+            asker.forget(rows)
         if self._has_bots:
             self._pause_at[rows] = ARCHIVE_AFTER
             self.bot_calls[rows] = self.fallbacks[rows] = 0
             for row in rows.tolist():
-                self._earlier[row], self._bots[row] = b"", {}
+                self._earlier[row], self._generators[row] = b"", {}
 
     def play(self, rows: Ints) -> None:
         """Play these games until each is over or waits for the learner."""
@@ -162,21 +165,28 @@ class Arena:
             rows = self.advance(rows)
 
     def advance(self, rows: Ints) -> Ints:
-        """One round of `play`, in which each network is asked once. Give the games that have further to go."""
-        if self._has_bots:
-            for row in rows.tolist():  # one at a time, so that an object which plays sees whole games in order
-                self._play_with_bots(row)
-            return rows[:0]
+        """One round of `play`, in which each batched agent is asked once. Give the games that have further to go.
+
+        Python bots play a game on as far as they can, so without a batched agent they see whole games in order.
+        """
         self._run(rows)
+        if self._has_bots:
+            is_paused = self.states["log"]["count"][rows] >= self._pause_at[rows]
+            for row in rows[is_paused | self._is_bot[self.seating[rows, self.states["mover"][rows]]]].tolist():
+                self._play_with_bots(row)
         movers = self.states["mover"][rows].astype(np.int64)
         agents = self.seating[rows, movers]
         asked = (movers != NO_SEAT) & (agents != self.learner)
         waiting: Ints = rows[asked]
         movers, agents = movers[asked], agents[asked]
-        for index, agent in enumerate(self.lineup.agents):
-            if isinstance(agent, ArrayAgent) and (theirs := agents == index).any():
-                self._ask_arrays(agent, waiting[theirs], movers[theirs])
+        for index, asker in self._askers.items():
+            if (theirs := agents == index).any():
+                self._ask_batch(asker, waiting[theirs], movers[theirs])
         return waiting
+
+    def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
+        """A copy of a game with all its events, in an arena that has a Python bot."""
+        return Game(self.rules, copy_of(self.states[row : row + 1]), encoder, self._earlier[row])
 
     def play_opening(self, rows: Ints, events: int) -> None:
         """Let compiled agents play these games until they have had so many events, and no further."""
@@ -213,52 +223,33 @@ class Arena:
         )
 
     def _play_with_bots(self, row: int) -> None:
+        """Play one game until it is over, or waits for the learner or a batched agent."""
         rows, state = np.array([row], np.int64), mirror(self.states, row)
-        while True:
-            self._run(rows)
-            seat = state.mover
-            if seat == NO_SEAT:
-                return
+        while (seat := state.mover) != NO_SEAT:
             if state.log.count >= self._pause_at[row]:
                 self._earlier[row] = archive(self._earlier[row], state.log)
                 self._pause_at[row] = archived_count(self._earlier[row]) + ARCHIVE_AFTER
-            elif self.seating[row, seat] == self.learner:
-                return
-            elif isinstance(agent := self.lineup.agents[self.seating[row, seat]], PythonAgent):
-                self._ask_bot(agent, row, seat)
-            elif isinstance(agent, ArrayAgent):
-                self._ask_arrays(agent, rows, np.array([seat], np.int64))
-
-    def _ask_arrays(self, agent: ArrayAgent, rows: Ints, seats: Ints) -> None:
-        draws = np.empty(len(rows))
-        _draw_uniforms(self._streams, rows, seats, draws)
-        observations, masks = make_encoder(self.rules, agent.encoder).many(self.states, rows, seats)
-        actions = agent.decide(observations, masks, draws)
-        if not masks[np.arange(len(rows)), actions].all() or (actions < 0).any():
-            raise ValueError(f"The agent {agent.name} chose an illegal action.")
-        self.actions[rows] = actions
-
-    def _ask_bot(self, agent: PythonAgent, row: int, seat: int) -> None:
-        game = Game(self.rules, copy_of(self.states[row : row + 1]), agent.encoder, self._earlier[row])
-        where = f"The agent {agent.name}, in seat {seat} of the game with seed {self.seeds[row]}"
-        try:
-            bot, rng = self._bot(agent, row, seat)
-            choice = bot.act(Turn(game, rng))
-        except Exception as error:
-            error.add_note(f"{where}, raised this.")
-            raise
-        try:
-            self.actions[row] = game.legal_action(choice)
-        except ValueError as error:
-            raise ValueError(f"{where}, answered wrongly. {error}") from None
-        self.bot_calls[row, seat] += 1
-        self.fallbacks[row, seat] += isinstance(choice, Fallback)
-
-    def _bot(self, agent: PythonAgent, row: int, seat: int) -> tuple[Bot, np.random.Generator]:
-        if seat not in self._bots[row]:
-            if agent.is_built_in or self.lineup.released_streams:
-                seed = int(uniform(self._streams[row, seat]) * 2**53)
+            elif self._is_bot[agent := self.seating[row, seat]]:
+                self._ask_bot(self._askers[agent], row, seat)
             else:
-                seed = one_way_seed(self.seeds[row], seat)
-            self._bots[row][seat] = agent.make(), np.random.default_rng(seed)
-        return self._bots[row][seat]
+                return
+            self._run(rows)
+        for asker in self._askers.values():  # a bot may hold much memory
+            asker.forget(rows)
+
+    def _ask_batch(self, asker: Asker, rows: Ints, seats: Ints) -> None:
+        if isinstance(asker.agent, BatchAgent) and (new := asker.is_new[rows, seats]).any():
+            firsts = zip(self.seeds[rows[new]].tolist(), seats[new].tolist(), strict=True)
+            self._streams["counter"][rows[new], seats[new]] = [one_way_seed(*first) for first in firsts]
+        self.actions[rows] = asker.ask(self.states, rows, seats, self._streams)
+
+    def _ask_bot(self, asker: Asker, row: int, seat: int) -> None:
+        agent, deal, generators = asker.agent, int(self.seeds[row]), self._generators[row]
+        assert isinstance(agent, PythonAgent)
+        if seat not in generators:
+            is_released = agent.is_built_in or self.lineup.released_streams
+            seed = int(uniform(self._streams[row, seat]) * 2**53) if is_released else one_way_seed(deal, seat)
+            generators[seat] = np.random.default_rng(seed)
+        self.actions[row], fell_back = asker.ask_bot(self.game(row, agent.encoder), row, generators[seat], deal)
+        self.bot_calls[row, seat] += 1
+        self.fallbacks[row, seat] += fell_back

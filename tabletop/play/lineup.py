@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.rng import Rng
 from tabletop.core.ruleset import Ruleset
 from tabletop.jit.structs import Struct, Structs
 from tabletop.play.turn import Turn
+from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 
 
@@ -33,6 +34,12 @@ class Bot(Protocol):
     """A user's agent. It may also have an `encoder` attribute, which chooses `turn.observation`."""
 
     def act(self, turn: Turn) -> int | str: ...
+
+
+class BatchBot(Protocol):
+    """A user's agent that decides for all its waiting seats at once. It may have an `encoder` attribute too."""
+
+    def act_batch(self, turns: Turns) -> ArrayLike: ...
 
 
 class Fallback(str):
@@ -66,7 +73,17 @@ class PythonAgent:
     is_built_in: bool = False
 
 
-Agent: TypeAlias = CompiledAgent | ArrayAgent | PythonAgent
+@dataclass(frozen=True)
+class BatchAgent:
+    """One `BatchBot` in all its seats. `make` gives it."""
+
+    name: str
+    encoder: EncoderChoice
+    make: Callable[[], BatchBot]
+    bot: BatchBot
+
+
+Agent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import experiments
-from tabletop.jit.cache import cache_folder
 from tests.contract import run_python
 
 pytestmark = pytest.mark.slow
@@ -92,7 +91,7 @@ def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monk
     assert_frame_equal(experiments.read_results(out), expected)
 
 
-def test_a_ray_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path, settings):
+def test_a_ray_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path, settings, local_ray):
     expected = experiments.match("bang", **settings)
     cluster = """
 import ray
@@ -100,17 +99,9 @@ context = ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.
 print(context.address_info["gcs_address"], flush=True)
 input()
 """
-    # Even with usage statistics off, Ray asks cloud metadata addresses where it runs, unless it finds this file.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    local = {
-        "HOME": str(tmp_path),
-        "RENEGADE_CACHE_DIR": str(cache_folder()),
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to the loopback address
-    }
     head = subprocess.Popen(
         [sys.executable, "-c", cluster],
-        env=os.environ | local,
+        env=os.environ | local_ray,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
@@ -122,7 +113,7 @@ input()
             out = tmp_path / f"{name}.parquet"
             run_python(
                 f"import experiments; experiments.match('bang', ray={address!r}, out={str(out)!r}, **{settings})",
-                **local,
+                **local_ray,
             )
             assert_frame_equal(experiments.read_results(out), expected)
             assert (tmp_path / "sprung").exists() == (name == "killed")

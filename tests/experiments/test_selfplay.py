@@ -20,12 +20,12 @@ import million_env
 from agents.games import rules_of
 from agents.names import make_agent
 from agents.network.files import read_policy
-from agents.network.layers import forward, fresh_weights, layer_shapes
+from agents.network.layers import Outputs, forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
 from experiments.selfplay import learner
 from experiments.selfplay.learner import TORCH
-from experiments.selfplay.rollouts import RolloutCollector, compute_advantages
+from experiments.selfplay.rollouts import Rollout, RolloutCollector, compute_advantages
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
@@ -76,7 +76,7 @@ def test_imitation_alone_teaches_it(tmp_path):
         losses = [trainer.learn_from_a_batch() for _ in range(30)]
     assert losses[-1]["learning/imitation"] < 0.7 * losses[0]["learning/imitation"]
     assert losses[-1]["learning/roles"] < 0.7 * losses[0]["learning/roles"]
-    assert losses[-1]["learning/critic"] != losses[-1]["learning/value"]
+    assert np.abs(trainer.learner.weights()["training.critic_head.bias"]).max() > 0.01
 
 
 def test_a_run_is_a_folder(run):
@@ -158,7 +158,7 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
     refused("train bang --algo selfplay --table heuristc", "Did you mean 'heuristic'")
     refused("train bang --algo selfplay --device abacus", "cannot use the device 'abacus'")
     refused("train bang --algo selfplay --seeds some", "--seeds takes")
-    refused("train bang --algo sb3 --resume x", "belong to --algo selfplay")
+    refused("train bang --algo sb3 --network x.py:Net", "belongs to --algo selfplay")
     refused("train bang --resume nowhere", "holds no self-play run")
     refused(f"train bang --algo selfplay --out {run}", "already holds a run")
     refused(f"train million --resume {run}", "for bang, not for million")
@@ -183,6 +183,48 @@ def test_advantages_stop_at_the_end_of_each_seats_game():
     rewards, values = np.array([0, 0, 1, 0, -1.0]), np.array([0.1, 0.2, 0.4, 0.5, 0.3], np.float32)
     is_last = np.array([False, False, True, False, True])
     assert compute_advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
+
+
+def test_the_loss_is_clipped_ppo_with_an_entropy_bonus(monkeypatch):
+    """Four decisions between two equally likely moves: ratios of 2 and 1/2, each with an advantage of 1 and of -1."""
+    own = learner.Learner(Settings("bang", hidden_critic=False, role_weight=0), {"head.bias": np.zeros(1, "f")})
+    logits, value = torch.zeros(4, 3, requires_grad=True), torch.tensor([1.0, 0, 0, 0])
+    monkeypatch.setattr(own, "_forward", lambda inputs: Outputs(logits, value, None, None))
+    inputs, first = Inputs(None, None, None, torch.tensor([[1, 1, 0]] * 4)), torch.zeros(4, dtype=torch.long)
+    old_prob, advantage = torch.tensor([0.25, 0.25, 1, 1]), torch.tensor([1.0, -1, 1, -1])
+    loss, _ = own._loss(Rollout(inputs, None, None, first, old_prob, advantage, torch.zeros(4)), 0.1, False)
+    assert loss.item() == pytest.approx(-(1.2 - 2 + 0.5 - 0.8) / 4 - 0.1 * np.log(2) + 1 / 4)
+    loss.backward()
+    assert logits.grad[:, 0].tolist() == pytest.approx([0, 1 / 4, -1 / 16, 0], abs=1e-6)
+
+
+def first_rollout(past=None, **changes):
+    collector = RolloutCollector(Settings("bang", **SMALL | changes), 5)
+    weights = loud_weights(collector.wiring)
+    return collector.collect(0, weights, past or weights, False, np.random.default_rng(0))
+
+
+def test_a_game_that_nobody_wins_is_lost():
+    rollout = first_rollout(options={"max_turns": 1}, opponents="self", value_lambda=1, hidden_critic=False)
+    assert set(rollout.value_target.round(3)) == {-1}
+
+
+def test_every_seat_learns_at_a_table_of_self_and_one_role_at_another():
+    seats = {
+        opponent: len(set(first_rollout(opponents=opponent, role="deputy", hidden_critic=False).owner.tolist()))
+        for opponent in ("self", "past")
+    }
+    assert seats["past"] <= SMALL["games_at_once"] < seats["self"] / 4
+
+
+def test_past_opponents_play_a_snapshots_weights(run, tmp_path):
+    other = read_policy(run / "policy.safetensors", rules_of("bang"))[0]
+    rollouts = [first_rollout(past, opponents="past", hidden_critic=False) for past in (None, other)]
+    assert rollouts[0].logit_index.tolist() != rollouts[1].logit_index.tolist()
+    trainer = Trainer(TINY, RunFolder(run))
+    trainer.restore()
+    drawn = {trainer._past_weights(np.random.default_rng(seed))["seat.bias"].tobytes() for seed in range(20)}
+    assert drawn == {safetensors.numpy.load_file(file)["seat.bias"].tobytes() for file in run.glob("checkpoints/*")}
 
 
 def test_each_decision_is_paid_its_seats_result_and_the_shaping_still_to_come():

@@ -1,3 +1,6 @@
+import os
+import signal
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,9 +12,11 @@ import bang_env
 import experiments
 from agents.games import rules_of
 from agents.network.files import load_policy
+from agents.sb3.policy import SeatsPolicy
 from experiments import example_benchmark, example_train
 from experiments.commands.demo import run_demo
-from experiments.training.sb3 import Settings, train
+from experiments.training.runs import RunFolder
+from experiments.training.sb3 import Settings, Trainer, train
 from tests.contract import run_python
 
 pytestmark = pytest.mark.slow
@@ -62,6 +67,67 @@ def test_a_saved_policy_plays_as_the_model_does(model, tmp_path):
     )
     probs = model.policy.get_distribution(torch.as_tensor(observations[:1]), masks[:1]).distribution.probs[0]
     assert np.bincount(actions, minlength=len(probs)) / 1000 == pytest.approx(probs.detach().numpy(), abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda net: net.__setitem__(1, torch.nn.ReLU()), "plain MLP with ReLU or Tanh"),
+        (lambda net: [net.__setitem__(index, torch.nn.GELU()) for index in (1, 3)], "plain MLP with ReLU or Tanh"),
+        (lambda net: net[0].register_forward_hook(lambda layer, given, out: 2 * out), "would differ from the model"),
+        (lambda net: net.__delitem__(1), "would differ from the model"),
+    ],
+)
+def test_an_export_that_would_play_otherwise_is_refused(change, cause, tmp_path):
+    model = MaskablePPO("MlpPolicy", agents.vec_env("bang", 2), seed=0, device="cpu")
+    change(model.policy.mlp_extractor.policy_net)
+    with pytest.raises(ValueError, match=cause):
+        agents.save_sb3(model, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_seats_policy_survives_sb3s_own_saving_and_exports_without_beliefs(tmp_path):
+    env = agents.vec_env("million", 4)
+    MaskablePPO(SeatsPolicy, env, n_steps=16, policy_kwargs={"rules": env.games.rules}).learn(64).save(
+        tmp_path / "model"
+    )
+    agent = load_policy(agents.save_sb3(MaskablePPO.load(tmp_path / "model", env), tmp_path), "", env.games.rules)
+    assert agent.decide.policy_output(env.reset(), env.action_masks().astype(np.int8)).roles is None
+
+
+def test_imitation_teaches_sb3_the_heuristics_moves(tmp_path):
+    trainer = Trainer(Settings("bang", steps=10**9, games_at_once=128), RunFolder(tmp_path))
+    losses = [trainer.learn_from_a_batch()["train/imitation_loss"] for _ in range(12)]
+    assert losses[-1] < 0.7 * losses[0]
+
+
+@pytest.mark.parametrize("batch", [0, 3], ids=["in imitation", "after it"])
+def test_an_sb3_run_from_a_settings_file_resumes_as_if_unbroken(batch, renegade, tmp_path, monkeypatch):
+    lines = [
+        'Algo = "SB3"',
+        "n_envs = 16",
+        "steps = 3e3",
+        "imitation_steps = 1100",
+        'reward = "survival"',
+        "[Opponents]",
+    ]
+    (tmp_path / "mine.toml").write_bytes("\r\n".join([*lines, 'Sheriff = "pretrained"']).encode("utf-8-sig"))
+    assert renegade("train bang --settings mine.toml --out unbroken")[0] == 0
+    learn = Trainer.learn_from_a_batch
+
+    def learn_until_stopped(trainer):
+        if trainer.progress.batches == batch:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return learn(trainer)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "learn_from_a_batch", learn_until_stopped)
+        assert renegade("train bang --settings mine.toml --out broken")[0] == 128 + signal.SIGTERM
+    assert "entropy = " in renegade("train bang --resume broken --set ent_coef=0.5")[2]
+    assert "for the algorithm 'sb3'" in renegade("train bang --resume broken --algo selfplay")[2]
+    assert renegade("train bang --resume broken")[0] == 0
+    ours, theirs = (safetensors.numpy.load_file(f"{run}/checkpoint.safetensors") for run in ("broken", "unbroken"))
+    assert all(np.array_equal(array, theirs[name]) for name, array in ours.items())
 
 
 def test_matches_with_a_policy_need_no_torch(model, tmp_path):

@@ -21,15 +21,16 @@ _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 class Optimiser:
     def __init__(self, parameters: Mapping[str, torch.Tensor]) -> None:
         self._all = parameters
-        matrices = [name for name in parameters if name.endswith(".weight") and "_head." not in name]
+        matrices = [name for name, parameter in parameters.items() if parameter.ndim == 2 and "head" not in name]
         self._momenta = {name: torch.zeros_like(parameters[name]) for name in matrices}
         self._rest = {name: parameter for name, parameter in parameters.items() if name not in matrices}
-        self._adam = torch.optim.Adam(self._rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self._adam = torch.optim.Adam([{"params": [*self._rest.values()]}], betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     @torch.no_grad()
     def step(self, lr: float) -> None:
         """Follow the gradients, and clear them."""
-        torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
+        if any(parameter.grad is not None for parameter in self._rest.values()):
+            torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
         self._adam.param_groups[0]["lr"] = lr
         self._adam.step()
         for name, momentum in self._momenta.items():

@@ -1,0 +1,1 @@
+"""The games of a match as data: episodes as arrays."""

@@ -1,0 +1,151 @@
+"""The loop of any training run: learn from a batch, and now and then evaluate and save."""
+
+import dataclasses
+import json
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from torch.utils.tensorboard import SummaryWriter
+
+from agents.network.arithmetic import Floats
+from agents.network.files import read_policy
+from experiments.progress import progress_bar
+from experiments.settings_files import write_settings
+from experiments.training import optimiser
+from experiments.training.runs import RunFolder, deferred_stop
+from experiments.training.torch_setup import torch_threads
+from tabletop.core.ruleset import Json, Ruleset
+
+_SAVE_EVERY = 60.0  # seconds
+_FREE_ON_RESUMING = ("steps", "device", "threads", "checkpoints", "evaluation_games")
+_STORED_AS = {"snapshots": "kept"}
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Its seed and `batches` decide all its randomness, so this is its random state too."""
+
+    batches: int = 0
+    steps: int = 0
+    snapshots: list[int] = field(default_factory=list)  # the steps at which one was saved
+    seconds: float = 0.0  # of training by the wall clock, without evaluating and saving
+    processor_seconds: float = 0.0
+    pass_seconds: float = 0.0  # the part of `seconds` that went on the learner's forward and backward passes
+
+    def as_json(self) -> str:
+        return json.dumps({_STORED_AS.get(name, name): value for name, value in vars(self).items()})
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        return cls(**{each.name: stored[_STORED_AS.get(each.name, each.name)] for each in dataclasses.fields(cls)})
+
+
+class Run(ABC):
+    settings: Any  # with those of `_FREE_ON_RESUMING`, `role`, `seed` and `as_data()`
+    folder: RunFolder
+    rules: Ruleset
+    progress: Progress
+
+    @abstractmethod
+    def learn_from_a_batch(self) -> dict[str, float]:
+        """Collect a rollout, update on it, count it in `progress`, and give metrics for TensorBoard."""
+
+    @abstractmethod
+    def write_policy(self, path: Path) -> Any:
+        """Write the present weights, and give the agent that they make."""
+
+    @abstractmethod
+    def save(self) -> None:
+        """Write the checkpoint and the policy."""
+
+    @abstractmethod
+    def restore(self) -> None:
+        """Go on from the checkpoint."""
+
+    def train(self, resume: bool, show_progress: bool) -> Path:
+        with torch_threads(self.settings.threads):
+            if resume and self.folder.checkpoint.exists():
+                self.restore()
+            else:
+                self.folder.check_is_new()
+            write_settings(self.folder.settings, self.settings.as_data())
+            self.run(show_progress)
+        return self.folder.policy
+
+    def run(self, show_progress: bool) -> None:
+        settings, progress, saved_at = self.settings, self.progress, time.monotonic()
+        with (
+            deferred_stop() as stop,
+            SummaryWriter(str(self.folder.curves), purge_step=progress.steps + 1) as curves,
+            progress_bar("Training", max(settings.steps - progress.steps, 0), show_progress) as advance,
+        ):
+            while progress.steps < settings.steps and not stop:
+                before, started, processor_started = progress.steps, time.perf_counter(), time.process_time()
+                metrics = self.learn_from_a_batch()
+                progress.seconds += (seconds := time.perf_counter() - started)
+                progress.processor_seconds += time.process_time() - processor_started
+                metrics["speed/steps_a_second"] = (progress.steps - before) / seconds
+                advance(min(progress.steps, settings.steps) - before)
+                is_due = self._stage(progress.steps) > self._stage(before)
+                if is_due:
+                    metrics |= self.snapshot_and_evaluate()
+                for name, value in metrics.items():
+                    curves.add_scalar(name, value, progress.steps)
+                if is_due or time.monotonic() - saved_at > _SAVE_EVERY:
+                    self.save()
+                    saved_at = time.monotonic()
+            self.save()
+            if stop:
+                print(
+                    f"Stopped and saved at step {progress.steps:,}. Go on with --resume {self.folder.path}",
+                    file=sys.stderr,
+                )
+
+    def _stage(self, steps: int) -> int:
+        stage: int = steps * self.settings.checkpoints // self.settings.steps
+        return stage
+
+    def snapshot_and_evaluate(self) -> dict[str, float]:
+        settings, progress = self.settings, self.progress
+        agent = self.write_policy(self.folder.snapshot(progress.steps))
+        progress.snapshots.append(progress.steps)
+        if not settings.evaluation_games:
+            return {}
+        rows = self.folder.evaluate(
+            self.rules, settings.role, settings.evaluation_games, settings.seed, progress.steps, progress.seconds, agent
+        )
+        place = "role" if "role" in rows.columns else "seat"
+        return {
+            f"{curve}/{row[place]}": row[column]
+            for row in rows.iter_rows(named=True)
+            for curve, column in (("win_rate", "first_rate"), ("gain_on_heuristic", "difference"))
+        }
+
+    def notes(self) -> dict[str, str]:
+        """What a policy file says of the run that wrote it."""
+        return {"settings": json.dumps(self.settings.as_data()), "progress": self.progress.as_json()}
+
+    def read_checkpoint(self) -> tuple[dict[str, Floats], dict[str, str]]:
+        """Its tensors and metadata, if these settings may go on from it. This takes up its progress."""
+        path = self.folder.checkpoint
+        tensors, metadata = read_policy(path, self.rules)
+        if "progress" not in metadata or not any(name.startswith(optimiser.PREFIX) for name in tensors):
+            raise ValueError(f"{path} is a policy without an optimiser's state, so no run can go on from it.")
+        then = _comparable(json.loads(metadata["settings"]), metadata["env_id"])
+        for name, value in _comparable(json.loads(self.notes()["settings"]), self.rules.env_id).items():
+            if name not in _FREE_ON_RESUMING and then.get(name, value) != value:
+                raise ValueError(f"{path} was trained with {name} = {then[name]!r}, and cannot go on with {value!r}.")
+        self.progress = Progress.from_json(metadata["progress"])
+        return tensors, metadata
+
+
+def _comparable(settings: Mapping[str, Any], env_id: str) -> Json:
+    """A network is the same whether it is given as a class or by its file."""
+    network = settings.get("network") and settings["network"].replace(":", " ").split()[-1]
+    return {"algo": "selfplay", **settings, "game": env_id, "network": network}

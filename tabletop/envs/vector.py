@@ -1,0 +1,104 @@
+"""Single-seat games as a Gymnasium vector environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Json
+from tabletop.envs.single_seat import SeatGames, refuse_options
+from tabletop.inputs.checks import ResetNeeded, look_up
+from tabletop.rendering.modes import RENDER_FPS, Viewer, valid_render_mode
+from tabletop.sim.game import game_at
+
+Flags = NDArray[np.bool_]
+_RENDER_MODES = ("ansi", "rgb_array")
+
+
+class SeatVectorEnv(VectorEnv[Any, Any, Any]):
+    """Every array that it returns is fresh. Reaching a turn limit is a loss, and so `terminated`."""
+
+    def __init__(
+        self,
+        games: SeatGames,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+    ) -> None:
+        modes = {spelling.lower(): mode for mode in AutoresetMode for spelling in (mode.name, mode.value)}
+        mode = autoreset_mode if isinstance(autoreset_mode, AutoresetMode) else look_up("mode", autoreset_mode, modes)
+        self.games, self.num_envs, self.render_mode = games, games.size, valid_render_mode(render_mode)
+        if self.render_mode not in (None, *_RENDER_MODES):
+            raise ValueError(f"A vector environment renders as {' or '.join(_RENDER_MODES)}, and has no window.")
+        self.metadata = {"render_modes": list(_RENDER_MODES), "render_fps": RENDER_FPS, "autoreset_mode": mode}
+        self.single_observation_space = games.encoder.space()
+        self.single_action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._mode = mode
+        self._ended = np.zeros(self.num_envs, np.bool_)
+
+    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[NDArray[Any], Json]:
+        """A seed starts its series of games. `options["reset_mask"]` deals some of the games alone."""
+        refuse_options(options, allowed=["reset_mask"])
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, not {chosen.dtype} in {chosen.shape}.")
+        if chosen.all():
+            self.games.reset(seed)
+        elif seed is None:
+            self.games.require_reset()
+            self.games.deal(np.flatnonzero(chosen))
+        else:
+            raise ValueError("A seed deals every game, so it cannot go with a reset_mask.")
+        super().reset(seed=None if seed is None else int(seed))
+        self._ended[chosen] = False
+        return self._observe({})
+
+    def step(self, actions: Any) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Json]:
+        if self._mode == AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(f"Game {self._ended.argmax()} is over: call reset() with a reset_mask.")
+        rewards, done = self.games.step(actions)
+        if self._ended.any():  # their actions were ignored
+            rewards[self._ended], done[self._ended] = 0.0, False
+            self.games.deal(np.flatnonzero(self._ended))
+        finished = np.flatnonzero(done)
+        info = self._results(finished, done) if len(finished) else {}
+        if self._mode != AutoresetMode.SAME_STEP:
+            self._ended = done.copy()
+        elif len(finished):
+            last = np.full(self.num_envs, None, object)
+            for row, observation in zip(finished, self.games.observe(finished)[0], strict=True):
+                last[row] = observation
+            info = {"final_obs": last, "_final_obs": done.copy(), "final_info": info, "_final_info": done.copy()}
+            self.games.deal(finished)
+        observations, info = self._observe(info)
+        return observations, rewards, done, np.zeros(self.num_envs, np.bool_), info
+
+    def action_masks(self) -> Flags:
+        self.games.require_reset()
+        return self._masks.astype(bool)
+
+    def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode is None:
+            return None
+        self.games.require_reset()
+        games = (game_at(self.games.rules, self.games.arena.states, row) for row in range(self.num_envs))
+        return tuple(Viewer().render(game, self.render_mode, RENDER_FPS) for game in games)
+
+    def _results(self, finished: Ints, done: Flags) -> Json:
+        info = {}
+        for name, values in self.games.result_columns(finished).items():
+            info[name] = np.full(self.num_envs, None if values.dtype == object else 0, values.dtype)
+            info[name][finished], info[f"_{name}"] = values, done.copy()
+        return info
+
+    def _observe(self, info: Json) -> tuple[NDArray[Any], Json]:
+        observations, self._masks = self.games.observe(self.games.rows)
+        return observations, info | {
+            "action_mask": self._masks.copy(),
+            "_action_mask": np.ones(self.num_envs, np.bool_),
+        }

@@ -1,0 +1,159 @@
+import dataclasses
+import os
+import signal
+
+import gymnasium
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from torch import nn
+
+import agents
+import experiments
+from examples.gru import Gru, Mlp
+from experiments.selfplay import own_network
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import Trainer, train
+from experiments.training.runs import RunFolder
+from tests import ROOT
+from tests.agents.test_batched import Counter, Linear
+
+pytestmark = pytest.mark.slow
+
+SMALL = {"games_at_once": 16, "minibatch": 256, "evaluation_games": 0, "checkpoints": 1, "steps": 1000}
+
+
+class Noisy(Gru):
+    """It has randomness and counters, which resuming must carry too."""
+
+    def __init__(self, inputs, actions):
+        super().__init__(inputs, actions, width=16, memory=8)
+        self.dropout, self.norm = nn.Dropout(0.1), nn.BatchNorm1d(inputs)
+
+    def forward(self, observations, state):
+        normalised = self.norm(observations.flatten(0, 1)).view_as(observations)
+        return super().forward(self.dropout(normalised), state)
+
+
+def weights_in(path):
+    return {name: array.tolist() for name, array in safetensors.numpy.load_file(path).items()}
+
+
+@pytest.mark.parametrize("network", [Gru, Mlp])
+def test_rewards_alone_teach_it(network, tmp_path):
+    more = SMALL | {"steps": 60_000, "games_at_once": 128, "imitation_steps": 0}
+    policy = train(
+        Settings("bang", {"players": 4}, role="sheriff", opponents="random", network=network, **more), tmp_path
+    )
+    me = agents.own_network(network, policy)
+    assert (
+        experiments.compare("bang", me, "random", role="sheriff", table="random", players=4, games=2000)["low"][0]
+        > 0.05
+    )
+
+
+def test_it_learns_through_the_states_that_it_played_with(tmp_path):
+    settings = Settings("bang", network=Gru, sequence_length=4, **SMALL)
+    trainer = own_network.ModuleTrainer(settings, RunFolder(tmp_path))
+    weights, rng, rows = trainer.learner.weights(), np.random.default_rng(0), 0
+    for batch in range(2):
+        rollout = trainer.collectors[5].collect(batch, weights, weights, False, rng)
+    assert not rollout.inputs.state[np.unique(rollout.owner, return_index=True)[1]].any()
+    assert rollout.inputs.state.any()
+    for minibatch in trainer.learner._minibatches(rollout, rng):
+        probs = (
+            trainer.learner._forward(minibatch.inputs).logits.masked_fill(minibatch.inputs.legal == 0, -1e9).softmax(1)
+        )
+        torch.testing.assert_close(probs.gather(1, minibatch.logit_index[:, None])[:, 0], minibatch.old_prob)
+        rows += len(probs)
+    assert rows == len(rollout.owner)
+
+
+def test_a_recurrent_run_on_history_resumes_exactly(tmp_path, monkeypatch):
+    more = SMALL | {"steps": 8000, "checkpoints": 4, "evaluation_games": 5}
+    settings = Settings(
+        "bang", table_sizes=[4, 5], network=Noisy, encoder="history", opponents={"self": 1, "past": 1}, **more
+    )
+    unbroken, learn = train(settings, tmp_path / "unbroken"), Trainer.learn_from_a_batch
+
+    def learn_until_stopped(trainer):
+        if trainer.progress.batches == 3:
+            os.kill(os.getpid(), signal.SIGINT)
+        return learn(trainer)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Trainer, "learn_from_a_batch", learn_until_stopped)
+        train(settings, tmp_path / "broken")
+    assert weights_in(tmp_path / "broken/policy.safetensors") != weights_in(unbroken)
+    with pytest.raises(ValueError, match="network = 'Noisy'"):
+        train(dataclasses.replace(settings, network=Gru), tmp_path / "broken", resume=True)
+    assert weights_in(train(settings, tmp_path / "broken", resume=True)) == weights_in(unbroken)
+
+
+def test_a_run_is_named_with_its_class_and_no_file_runs_it(renegade, tmp_path):
+    (tmp_path / "net.py").write_text((ROOT / "examples/gru.py").read_text())
+    flags = " ".join(f"--set {name}={value}" for name, value in SMALL.items())
+    code, printed, _ = renegade(
+        f"""train million --network net.py:Gru --set 'network_options={{"width": 8}}' --out run {flags}"""
+    )
+    assert (code, "net.py:Gru@run" in printed) == (0, True)
+    assert renegade("train million --resume run --steps 4000")[0] == 0
+    assert renegade("match million --table net.py:Gru@run --games 5 --out rows.parquet --record games.jsonl")[0] == 0
+    again = experiments.match("million", table=agents.own_network(Gru, "run"), games=5)
+    assert again["decisions"].equals(experiments.read_results("rows.parquet")["decisions"])
+    assert "do not fit Mlp" in renegade("match million --table net.py:Mlp@run")[2]
+
+    (tmp_path / "net.py").write_text("open('ran', 'w')")
+    for line in ("match million --table run", "match million --table run/checkpoint.safetensors"):
+        assert "FILE.py:Gru@run" in renegade(line)[2]
+    assert "never run" in renegade("replay rows.parquet")[2]
+    assert renegade("replay games.jsonl --out page.html")[0] == 0
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_module_is_the_start_and_is_left_as_it_was(tmp_path):
+    def lives(view):
+        return [player["life"] for player in view["players"]]
+
+    module, encoder = Mlp(5, 131, width=8), (lives, gymnasium.spaces.Box(-5, 5, (5,)))
+    before = module.policy_head.weight.tolist()
+    frozen = {"learning_rate": 0, "imitation_steps": 0}
+    still = train(
+        Settings("bang", {"players": 5}, network=module, encoder=encoder, **SMALL | frozen), tmp_path / "still"
+    )
+    moved = train(Settings("bang", {"players": 5}, network=module, encoder=encoder, **SMALL), tmp_path / "moved")
+    assert weights_in(still)["policy_head.weight"] == before == module.policy_head.weight.tolist()
+    assert weights_in(moved)["policy_head.weight"] != before
+    assert len(experiments.match("bang", table=agents.own_network(module, moved, encoder=encoder), games=2)) == 10
+    with pytest.raises(ValueError, match="custom encoder function lives"):
+        experiments.match("bang", table=agents.own_network(module, moved))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda logits, values: logits, "must return 2 tensors"),
+        (lambda logits, values: (logits[:, 1:], values), "logits in shape"),
+        (lambda logits, values: (logits, logits), "values in shape"),
+        (lambda logits, values: (logits * np.nan, values), "NaN among its logits"),
+        (lambda logits, values: (logits, values * np.nan), "among its values"),
+    ],
+)
+def test_a_wrong_output_names_the_network_and_the_cause(change, cause, tmp_path):
+    class Wrong(Mlp):
+        def forward(self, observations):
+            return change(*super().forward(observations))
+
+    with pytest.raises(ValueError, match=f"Wrong.*{cause}"):
+        train(Settings("bang", network=Wrong, opponents="random", **SMALL), tmp_path)
+
+
+def test_a_batched_agent_is_an_opponent_in_self_play_and_in_exploit(tmp_path):
+    counter = Counter()
+    train(Settings("bang", opponents={counter: 1, agents.heuristic("lurker", greed=1): 1}, **SMALL), tmp_path / "run")
+    assert max(map(len, counter.calls)) > 1
+    me, more = agents.batched(Linear(), name="mine"), {"games": 20, "role": "sheriff", "settings": SMALL}
+    assert experiments.exploit("bang", me, tmp_path / "exploit", **more)["second"].to_list() == ["mine"]
+    with pytest.raises(ValueError, match="may have changed"):
+        experiments.exploit("bang", me, tmp_path / "exploit", **more)
