@@ -49,11 +49,11 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
     if hasattr(encoder, "parameters"):  # a torch module's own layer of that name
         encoder = "flat"
     if callable(getattr(instance, "act_batch", None)):
-        return BatchAgent(name, encoder, _Maker(bot, file), instance)
-    return PythonAgent(name, encoder, _Maker(bot, file))
+        return BatchAgent(name, encoder, Maker(bot, file), instance)
+    return PythonAgent(name, encoder, Maker(bot, file))
 
 
-class _Maker:
+class Maker:
     """Gives a bot. When it is unpickled, it first runs the bot's file, or the bot's class could not be found."""
 
     def __init__(self, bot: Any, file: Path | None) -> None:

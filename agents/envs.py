@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 from gymnasium.vector import AutoresetMode
+from numpy.typing import DTypeLike
 
 from agents.extras import require
 from agents.games import env_id_of, game_choices, rules_of
@@ -29,6 +30,7 @@ def single_seat_env(
     on_illegal: str = "raise",
     render_mode: str | None = None,
     mask_in_info: bool = False,
+    dtype: DTypeLike | None = None,
     **options: Any,
 ) -> SingleSeatEnv:
     """A Gymnasium environment in which the learner has one seat.
@@ -38,7 +40,7 @@ def single_seat_env(
     on_illegal: "raise", or "random" to make a random legal move instead.
     mask_in_info: put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
     """
-    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward)
+    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward, dtype)
     return SingleSeatEnv(games, on_illegal, render_mode, mask_in_info)
 
 
@@ -50,12 +52,13 @@ def vector_env(
     *,
     encoder: EncoderChoice = "flat",
     reward: RewardChoice = None,
+    dtype: DTypeLike | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
     **options: Any,
 ) -> SeatVectorEnv:
     """`num_envs` single-seat games as one Gymnasium `VectorEnv`. This is what `gymnasium.make_vec` gives."""
-    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward)
+    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward, dtype)
     return SeatVectorEnv(games, autoreset_mode, render_mode)
 
 

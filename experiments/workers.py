@@ -36,6 +36,23 @@ class Workers:
             if self.count != 1:
                 raise ValueError("Choose workers or ray, not both: a cluster decides its own number of workers.")
 
+    @contextlib.contextmanager
+    def connected(self) -> Iterator[None]:
+        """Stay on the cluster, if there is one, for many calls of `map`."""
+        if self.ray is None:
+            yield
+            return
+        import ray
+
+        is_ours = not ray.is_initialized()
+        if is_ours:
+            connect(self.ray)
+        try:
+            yield
+        finally:
+            if is_ours:
+                ray.shutdown()
+
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
         """`function(*job)` for each job, in order. Jobs may run twice, so they must not change anything."""
         if self.ray is None and self.count == 1:
@@ -67,21 +84,15 @@ def _on_local_cores(count: int, function: Callable[..., Result], jobs: Iterable[
 def _on_ray(address: str, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
     import ray
 
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        connect(address)
-    try:
+    def window() -> int:
+        return _RAY_JOBS_A_CORE * max(int(ray.cluster_resources().get("CPU", 1)), 1)
+
+    with Workers(ray=address).connected():
         task = ray.remote(max_retries=_RAY_RETRIES)(function)  # retried when a worker dies, not when the job raises
-
-        def window() -> int:
-            return _RAY_JOBS_A_CORE * max(int(ray.cluster_resources().get("CPU", 1)), 1)
-
-        yield from _in_order(lambda job: task.remote(*job), cast(Callable[[Any], Result], ray.get), jobs, window)
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from None
-    finally:
-        if is_ours:
-            ray.shutdown()
+        try:
+            yield from _in_order(lambda job: task.remote(*job), cast(Callable[[Any], Result], ray.get), jobs, window)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
 
 
 def connect(address: str) -> None:

@@ -126,7 +126,7 @@ RELEASED: dict[str, str] = {
     "informed_value=privileged_value PrivilegedCritic.all=secrets",
     "experiments.selfplay.games": "experiments.selfplay.rollouts Tables=RolloutCollector Experience=Rollout "
     "advantages=compute_advantages RolloutCollector.play=collect RolloutCollector.secrets=critic "
-    "Rollout.column=logit_index Rollout.chance=old_prob Rollout.target=value_target",
+    "Rollout.column=action Rollout.chance=old_prob Rollout.target=value_target",
     "experiments.selfplay.optimiser": "experiments.training.optimiser",
     "experiments.selfplay.trainer": "experiments.selfplay.trainer Trainer.tables=collectors Trainer.done=progress "
     "Trainer.keep_and_evaluate=snapshot_and_evaluate",

@@ -94,7 +94,7 @@ def test_rllib(options, finished):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "needs", "iterations"), [("tianshou", "tianshou", 30), ("torchrl", "torchrl", 30), ("rllib", "tree", 20)]
+    ("name", "needs", "iterations"), [("tianshou", "tianshou", 10), ("torchrl", "torchrl", 5), ("rllib", "tree", 10)]
 )
 def test_an_example_beats_random(name, needs, iterations, local_ray):
     example(name, needs)
@@ -113,16 +113,17 @@ def test_tianshous_own_collector_keeps_the_winners(package, kind):
     from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
     from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm
 
+    options = {"max_turns": 30} if package is bang_env else {}  # so that some games have no winner
     table = env.PettingZooEnv(package.env())
     players = [MARLRandomDiscreteMaskedOffPolicyAlgorithm(action_space=table.action_space) for _ in table.agents]
     envs, buffer = (
-        getattr(env, kind)([lambda: env.PettingZooEnv(package.env())] * 2),
+        getattr(env, kind)([lambda: env.PettingZooEnv(package.env(**options))] * 2),
         data.VectorReplayBuffer(40_000, 2),
     )
     envs.seed([0, 1])
     collector = data.Collector(MultiAgentOffPolicyAlgorithm(algorithms=players, env=table), envs, buffer)
     assert collector.collect(n_episode=30, reset_before_collect=True).n_collected_episodes == 30
-    ends = buffer[np.flatnonzero(buffer.terminated)]
+    ends = buffer[np.flatnonzero(buffer.done)]
     assert [list(winners) for winners in ends.info.winners] == [np.flatnonzero(row > 0).tolist() for row in ends.rew]
     assert package is million_env or len({len(winners) for winners in ends.info.winners}) > 1
     envs.close()

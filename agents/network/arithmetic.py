@@ -4,7 +4,8 @@ Unlike BLAS, these round a row alike whatever else is in the batch, so a game do
 """
 
 import math
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,21 @@ Floats: TypeAlias = NDArray[np.float32]
 
 def linear(inputs: Floats, weight: Floats, bias: Floats) -> Floats:
     """`inputs @ weight + bias`, along the last axis."""
-    rows = inputs.reshape(-1, len(weight))
+    rows = np.ascontiguousarray(inputs).reshape(-1, len(weight))
     outputs = np.empty((len(rows), len(bias)), np.float32)
     _linear(rows, weight, bias, np.empty(len(weight), np.uint64), outputs)
     return outputs.reshape(*inputs.shape[:-1], len(bias))
+
+
+class Backend(NamedTuple):
+    """The few operations that NumPy and torch spell differently."""
+
+    linear: Callable[[Any, Any, Any], Any]
+    relu: Callable[[Any], Any]  # in place
+    join: Callable[[Sequence[Any]], Any]  # along the last axis
+
+
+NUMPY = Backend(linear, lambda values: np.maximum(values, 0, out=values), lambda parts: np.concatenate(parts, -1))
 
 
 @kernel

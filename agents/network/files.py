@@ -14,6 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from agents.network.arithmetic import Floats
+from agents.network.in_engine import InEngine
 from agents.network.layers import MESSAGE, layer_shapes
 from agents.network.naming import relabelled
 from agents.network.players import MlpPlayer, Player, SeatsPlayer
@@ -95,7 +96,7 @@ def load_policy(path: Path, name: str, rules: Ruleset) -> ArrayAgent:
     player.greedy = metadata.get("greedy") == "true"
     provenance.check_edition()
     provenance.warn_of_changes()
-    return ArrayAgent(name, metadata["encoder"], player)
+    return ArrayAgent(name, metadata["encoder"], player, InEngine if isinstance(player, SeatsPlayer) else None)
 
 
 def _check_choice(path: Path, key: str, value: str | None, valid: Sequence[str]) -> None:

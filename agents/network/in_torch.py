@@ -2,7 +2,7 @@
 
 import torch
 
-from agents.network.layers import Backend
+from agents.network.arithmetic import Backend
 
 TORCH = Backend(
     lambda inputs, weight, bias: torch.addmm(bias, inputs.flatten(0, -2), weight).view(*inputs.shape[:-1], -1),

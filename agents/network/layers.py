@@ -1,28 +1,17 @@
 """The network. All seats share their weights, and an aimed action is scored from its target's features."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from agents.network.arithmetic import Floats, linear
+from agents.network.arithmetic import NUMPY, Backend, Floats
 from agents.network.wiring import Inputs, Wiring
 
 Weights: TypeAlias = Mapping[str, Any]  # "LAYER.weight", inputs by outputs, and "LAYER.bias"
 Shapes: TypeAlias = dict[str, tuple[int, int]]
 
 MESSAGE = 8  # how many of a seat's features reach those who acted on it
-
-
-class Backend(NamedTuple):
-    """The few operations that NumPy and torch spell differently."""
-
-    linear: Callable[[Any, Any, Any], Any]
-    relu: Callable[[Any], Any]  # in place
-    join: Callable[[Sequence[Any]], Any]  # along the last axis
-
-
-NUMPY = Backend(linear, lambda values: np.maximum(values, 0, out=values), lambda parts: np.concatenate(parts, -1))
 
 
 class Outputs(NamedTuple):

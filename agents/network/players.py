@@ -1,13 +1,15 @@
 """Networks as agents."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.network.arithmetic import Floats, linear, masked_softmax, sample
+from agents.network.fused import decide
 from agents.network.layers import Weights, forward, role_logits
+from agents.network.packing import Packing
 from agents.network.wiring import Wiring
 from tabletop.core.engine import Ints, Mask
 
@@ -53,9 +55,32 @@ class MlpPlayer(Player):
 class SeatsPlayer(Player):
     def __init__(self, weights: Weights, wiring: Wiring) -> None:
         self.weights, self.wiring = weights, wiring
+        self.packing = Packing(wiring, weights)
+        self.packed, self._routes = self.packing.pack(weights)[0], self.packing.routes(whole_numbers=False)
+
+    def set_weights(self, weights: Weights) -> None:
+        """Others of the same shapes."""
+        self.weights, self.packed = weights, self.packing.pack(weights)[0]
 
     def probs(self, observations: Floats, masks: Mask) -> Floats:
-        return self._by_action(forward(self.weights, self.wiring.inputs(observations, masks)).logits, masks)
+        probs = np.zeros(masks.shape, np.float32)
+        self._decide(observations, masks, np.empty(0), np.empty(0, np.int64), probs)
+        return probs
+
+    def __call__(self, observations: Floats, masks: Mask, draws: NDArray[np.float64]) -> Ints:
+        if self.greedy:
+            return super().__call__(observations, masks, draws)
+        actions = np.empty(len(draws), np.int64)
+        self._decide(observations, masks, draws, actions, np.empty((0, 0), np.float32))
+        return actions
+
+    def _decide(self, observations: Floats, masks: Mask, draws: NDArray[np.float64], *outs: Any) -> None:
+        """Compiled code checks no bounds."""
+        needed = (len(masks), len(self._routes)), (len(draws) or len(masks), len(self.wiring.logit_index_of))
+        if (observations[:, : len(self._routes)].shape, masks.shape) != needed:
+            raise ValueError(f"The network takes shapes {needed}, not {(observations.shape, masks.shape)}.")
+        seen, legal = np.ascontiguousarray(observations, np.float32), np.ascontiguousarray(masks, np.int8)
+        decide(self.packed, self._routes, self.wiring.logit_index_of, self.packing.work(), seen, legal, draws, *outs)
 
     def policy_output(self, observations: Floats, masks: Mask) -> PolicyOutput:
         outputs = forward(self.weights, self.wiring.inputs(observations, masks))

@@ -1,15 +1,16 @@
 """An observation sorted by seat, so that one set of weights reads any seat at a table of any size."""
 
-from typing import Any, NamedTuple
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from agents.network.arithmetic import Floats
-from tabletop.core.engine import Ints, Mask
+from agents.network.arithmetic import NUMPY, Backend
+from tabletop.core.engine import Ints
 from tabletop.core.layout import Layout
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.jit.kernels import kernel
 
 NO_ACTION = -1
 PLACE_MARKS = 2 * MAX_SEATS  # a seat's place counted clockwise, and anticlockwise
@@ -54,7 +55,8 @@ class Wiring:
     """
 
     def __init__(self, rules: Ruleset, encoder: str) -> None:
-        layout, self.players = rules.layout(encoder), rules.players
+        self.layout = layout = rules.layout(encoder)
+        self.players = rules.players
         self.pieces = sort_pieces(layout, list(layout.pieces), self.players)
         self.known_roles = sort_pieces(layout, ["role"], self.players).seats
         self.roles = self.known_roles.shape[1]
@@ -70,57 +72,25 @@ class Wiring:
         self.action_of = np.array(plain + aimed, np.int64)  # by logit
         self.logit_index_of = np.zeros(len(rules.actions), np.int64)
         self.logit_index_of[self.action_of[self.action_of != NO_ACTION]] = np.flatnonzero(self.action_of != NO_ACTION)
+        places = np.arange(self.players)
+        self.marks = np.zeros((self.players, PLACE_MARKS), np.float32)
+        self.marks[places, places] = self.marks[places, MAX_SEATS + -places % self.players] = 1
+        self._is_action = (self.action_of != NO_ACTION).astype(np.int8)
 
-    def inputs(self, observations: Floats, masks: Mask) -> Inputs:
-        count, players = len(masks), self.players
-        inputs = Inputs(
-            np.empty((count, self.common_inputs), np.float32),
-            np.zeros((count, players, self.seat_inputs), np.float32),
-            np.empty((count, players * self.pair_pieces, players), np.float32),
-            np.empty((count, len(self.action_of)), np.int8),
-        )
-        _gather(observations, masks, *self.pieces, self.known_roles, self.action_of, *inputs)
-        return inputs
+    def inputs(self, observations: Any, masks: Any, backend: Backend = NUMPY) -> Inputs:
+        """With torch's backend, use a wiring from `converted`."""
+        common, seats, pairs = (observations[:, indices] for indices in self.pieces)
+        known_roles, parts = observations[:, self.known_roles], [seats, self.marks + 0 * seats[:, :, :1]]
+        for piece in range(self.pair_pieces):
+            # What this seat did to the observer, the observer to it, and it to the known holders of each role.
+            acts = pairs[:, piece]
+            parts += [acts[:, :, :1], acts[:, 0, :, None], acts @ known_roles]
+        by_place = pairs.swapaxes(1, 2).reshape(len(masks), self.players * self.pair_pieces, self.players)
+        return Inputs(common, backend.join(parts), by_place, masks[:, self.action_of] * self._is_action)
 
-
-@kernel
-def _gather(
-    observations: Floats,
-    masks: Mask,
-    common_at: Ints,
-    seats_at: Ints,
-    pairs_at: Ints,
-    roles_at: Ints,
-    action_of: Ints,
-    common: Floats,
-    seats: Floats,
-    pairs: Floats,
-    legal: Mask,
-) -> None:
-    players, own_features = seats_at.shape
-    for row in range(len(masks)):
-        seen = observations[row]
-        _take(seen, common_at, common[row])
-        for logit_index in range(len(action_of)):
-            legal[row, logit_index] = action_of[logit_index] != NO_ACTION and masks[row, action_of[logit_index]] != 0
-        for place in range(players):
-            out = seats[row, place]
-            _take(seen, seats_at[place], out)
-            out[own_features + place] = out[own_features + MAX_SEATS + (players - place) % players] = 1.0
-            start = own_features + PLACE_MARKS
-            for piece in range(len(pairs_at)):
-                acts = pairs[row, place * len(pairs_at) + piece]
-                _take(seen, pairs_at[piece, place], acts)
-                # What this seat did to the observer, the observer to it, and it to the known holders of each role.
-                out[start], out[start + 1] = acts[0], seen[pairs_at[piece, 0, place]]
-                for other in range(players):
-                    if acts[other] != 0:
-                        for role in range(roles_at.shape[1]):
-                            out[start + 2 + role] += acts[other] * seen[roles_at[other, role]]
-                start += 2 + roles_at.shape[1]
-
-
-@kernel
-def _take(values: Floats, indices: Ints, out: Floats) -> None:
-    for index in range(len(indices)):
-        out[index] = values[np.uint64(indices[index])]
+    def converted(self, convert: Callable[[Any], Any]) -> Self:
+        """A copy whose arrays are, say, tensors on a device."""
+        twin = copy.copy(self)
+        vars(twin).update({name: convert(each) for name, each in vars(self).items() if isinstance(each, np.ndarray)})
+        twin.pieces = Pieces(*map(convert, self.pieces))
+        return twin

@@ -50,8 +50,8 @@ def aec_loop(env: Any) -> Burst:
     return burst
 
 
-def batch_loop(rules: Ruleset) -> Burst:
-    batch = Batch(rules, BATCH, seed=0)
+def batch_loop(rules: Ruleset, dtype: str = "float32") -> Burst:
+    batch = Batch(rules, BATCH, seed=0, dtype=dtype)
 
     def burst() -> int:
         for _ in range(50):

@@ -18,22 +18,25 @@ from experiments.studies import run_study
 from tabletop.core.ruleset import Json
 
 PLAYERS = 5
-STEPS = 2_500_000
+STEPS = 2_000_000
 GAMES = 20_000
 SEED = 0
 
 
 def run_demo(
-    out: Path | None = None, steps: int = STEPS, games: int = GAMES, study: Json | None = None
+    out: Path | None = None, steps: int = STEPS, games: int = GAMES, study: Json | None = None, seed: int = SEED
 ) -> pl.DataFrame:
-    """Write all to `out`, and give the paired comparisons. `study` changes settings of the survival study."""
+    """Write all to `out`, and give the paired comparisons. `study` changes the survival study's settings."""
     require("train", "The demo")
     from experiments.plots import plot_win_rates
     from experiments.training.sb3 import Settings, train
 
     out = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
     match("bang", players=PLAYERS, games=min(games, 1))  # compiles, and checks `games`, before any bar starts
-    settings = Settings("bang", "renegade", options={"players": PLAYERS}, reward="survival", steps=steps, seed=SEED)
+    options = {"players": PLAYERS}
+    settings = Settings(
+        "bang", "renegade", options=options, reward="survival", steps=steps, seed=seed, games_at_once=512
+    )
     policy = train(settings, out, progress=True)
 
     roles, rates = list(rules_of("bang").role_names), []
@@ -78,6 +81,7 @@ def demo_command(
     steps: Annotated[int, whole_option(help="How many decisions to train on.")] = STEPS,
     games: Games = GAMES,
     out: Annotated[Path | None, typer.Option(help="The folder for the results. By default one under runs/.")] = None,
+    seed: Annotated[int, whole_option(help="Of the training. The deals that measure it stay the same.")] = SEED,
 ) -> None:
     """Train a Renegade, pit it against the shipped policy and the heuristic, and write the quick survival report."""
-    run_demo(out, steps, games)
+    run_demo(out, steps, games, seed=seed)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from agents.games import rules_of
 from agents.insight import true_roles
@@ -37,6 +37,7 @@ def collect(
     teacher: Any = None,
     oracle: bool = False,
     reward: RewardChoice = None,
+    dtype: DTypeLike | None = None,
     workers: int = 1,
     ray: str | None = None,
     progress: bool = False,
@@ -48,12 +49,13 @@ def collect(
     teacher: an agent, whose action at each decision goes into `teacher_actions`. It makes no move.
     oracle: also give the oracle's observations.
     reward: a shaping on top of the game's own reward.
+    dtype: "uint8" for compact observations, which are whole numbers.
 
     Forced moves have no row. A seat that never had a choice has one row, with one legal action, so that it counts.
     """
     plan, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
     rules, place = plan.rules, None if role is None else place_named(plan.rules, role)
-    writer = _Writer(plan, encoder, flag("oracle", oracle), reward)
+    writer = _Writer(plan, encoder, flag("oracle", oracle), reward, dtype)
     taught_by = None if teacher is None else make_agent(teacher, rules).name
     parts, numbers = list[_Played](), range(plan.games)
     jobs = ((plan, numbers[start : start + _GAMES_AT_ONCE], place, teacher) for start in numbers[::_GAMES_AT_ONCE])
@@ -122,10 +124,12 @@ def _choices(arena: Arena, plan: Plan, games: range, moves: NDArray[np.int16]) -
 class _Writer:
     """Writes each decision straight into its row, so that the observations are never held twice."""
 
-    def __init__(self, plan: Plan, encoder: EncoderChoice, oracle: bool, reward: RewardChoice) -> None:
+    def __init__(
+        self, plan: Plan, encoder: EncoderChoice, oracle: bool, reward: RewardChoice, dtype: DTypeLike | None
+    ) -> None:
         self._plan, self._shaping = plan, Shaping(plan.rules, reward)
-        self.encoder = make_encoder(plan.rules, encoder)
-        self._oracle = make_encoder(plan.rules, "oracle") if oracle else None
+        self.encoder = make_encoder(plan.rules, encoder, dtype)
+        self._oracle = make_encoder(plan.rules, "oracle", dtype) if oracle else None
         self.allocate(0)
 
     def allocate(self, rows: int) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Self-play with a user's own torch module: how it plays, how it is cut into minibatches, and how it is stored."""
 
 import copy
+import dataclasses
 import json
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,61 +12,86 @@ import numpy as np
 import torch
 
 from agents.batching import checked_logits
-from agents.bots import load_class, python_agent
-from agents.names import parse_name
+from agents.bots import Maker, load_class, python_agent
+from agents.names import make_lineup, parse_name
 from agents.network import modules
-from agents.network.arithmetic import Floats, masked_softmax
+from agents.network.arithmetic import Floats, masked_softmax, sample
 from agents.network.files import TRAINING_PREFIX, write_policy
-from agents.network.layers import Outputs, Weights
+from agents.network.layers import Weights
 from agents.own_networks import ModulePlayer, own_network
-from experiments.selfplay.learner import Learner
-from experiments.selfplay.rollouts import Evaluation, Rollout, RolloutCollector
+from experiments.selfplay.learner import Learner, Predictions, take
+from experiments.selfplay.rollouts import Rollout, RolloutCollector, Steps
 from experiments.selfplay.settings import PAST, Settings
 from experiments.selfplay.trainer import Trainer
 from experiments.selfplay.transfer import file_named
 from experiments.training.optimiser import Optimiser
 from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
+from tabletop.core.state import NO_SEAT
+from tabletop.play.adviser import Adviser
+from tabletop.play.asking import draw_uniforms
 from tabletop.play.lineup import Agent
-from tabletop.sim.encoders import make_encoder
-
-
-class ModuleInputs(NamedTuple):
-    """In a rollout, a row for each decision. In a minibatch, the observations are sequences, padded at their ends."""
-
-    observations: Any  # [step, sequence, input]
-    legal: Any  # [decision, action]
-    state: Any  # [sequence, number]: before its first step
-    is_real: Any = None  # [step, sequence]
+from tabletop.sim.encoders import Encoder, make_encoder
 
 
 class ModuleCollector(RolloutCollector):
+    """All games go on side by side, and the module is asked once a round."""
+
+    needs_python = True
+
     def __init__(self, settings: Settings, players: int, module: torch.nn.Module) -> None:
         self._stepper = modules.Stepper(copy.deepcopy(module))
         self._past_player = ModulePlayer(copy.deepcopy(module), settings.encoder, PAST)
         super().__init__(settings, players)
 
     def _set_up_network(self) -> Agent:
-        self._encoder = make_encoder(self.rules, self.settings.encoder)
-        self._action_of = self._logit_index_of = np.arange(len(self.rules.actions))
+        self._teacher = Adviser(make_lineup(self.rules, "heuristic"), self.settings.games_at_once)
+        self._encoder = compact_encoder(self.settings, self.rules.players)
         return python_agent(self._past_player)
 
-    def _take_weights(self, weights: Weights, past: Weights) -> None:
+    def _play(self, rows: Ints, weights: Weights, past: Weights, imitating: bool) -> Steps | None:
         modules.set_weights(self._stepper.module, weights)
         modules.set_weights(self._past_player.stepper.module, past)
         self._stepper.states[:] = 0
+        arena, steps = self._arena, []
+        while len(rows):
+            arena.advance(rows)
+            movers = arena.states["mover"][rows].astype(np.int64)
+            rows, movers = rows[movers != NO_SEAT], movers[movers != NO_SEAT]
+            if (asked := arena.seating[rows, movers] == arena.learner).any():
+                steps.append(self._decide(rows[asked], movers[asked], imitating))
+        return Steps._make(map(np.concatenate, zip(*steps, strict=True))) if steps else None
 
-    def _evaluate(self, rows: Ints, seats: Ints) -> Evaluation:
-        observations, masks = self._encoder.many(self._arena.states, rows, seats)
-        slots, started = rows * self.rules.players + seats, time.perf_counter()
-        state = self._stepper.states_of(slots, np.zeros(len(rows), np.bool_))
-        logits, value = self._stepper.step(observations.copy(), slots, state, masks.shape[1])
-        self.forward_seconds += time.perf_counter() - started
-        name, nothing = type(self._stepper.module).__name__, np.zeros((len(rows), 0), np.float32)
-        if not np.isfinite(value).all():
+    def _decide(self, rows: Ints, seats: Ints, imitating: bool) -> Steps:
+        arena, scale, name = self._arena, self._encoder.scale, type(self._stepper.module).__name__
+        observations, masks = self._encoder.many(arena.states, rows, seats)
+        owners = rows * self.rules.players + seats
+        states = self._stepper.states_of(owners, np.zeros(len(rows), np.bool_))
+        floats = observations.copy() if scale is None else observations * scale
+        logits, values = self._stepper.step(floats, owners, states, masks.shape[1])
+        if not np.isfinite(values).all():
             raise ValueError(f"The network {name} gave NaN or inf among its values.")
         probs = masked_softmax(checked_logits(logits, masks, name), masks)
-        return Evaluation(probs, value.copy(), ModuleInputs(observations, masks, state, masks[:, :0]), nothing, nothing)
+        actions = arena.actions[rows] = sample(probs, draw_uniforms(arena.streams, rows, seats))
+        old_probs = probs[np.arange(len(rows)), actions]
+        if imitating:
+            taught = self._teacher.actions(arena.states, rows, arena.seeds, 0, arena.game)
+            actions = np.where(self.known_actions[taught] & self.known_actions[actions], actions, taught)
+        tallies = self.rules.tallies(arena.states)[rows, seats] if self._shaping else np.zeros(0)
+        return Steps(observations, masks, states, owners, actions, old_probs, values.copy(), tallies)
+
+
+def compact_encoder(settings: Settings, players: int | None = None) -> Encoder:
+    return make_encoder(
+        settings.rules(players), settings.encoder, np.uint8 if isinstance(settings.encoder, str) else None
+    )
+
+
+class _Sequences(NamedTuple):
+    decisions: Rollout  # without observations and states
+    observations: torch.Tensor  # [step, sequence, input], padded at the ends
+    states: torch.Tensor  # [sequence, number]: before the first step
+    real: torch.Tensor  # where the decisions lie among the padding
 
 
 class ModuleLearner(Learner):
@@ -78,27 +104,33 @@ class ModuleLearner(Learner):
         if not self.parameters:
             raise ValueError(f"The network {type(module).__name__} has no parameters to train.")
         self.optimiser = Optimiser(self.parameters)
+        scale = compact_encoder(settings).scale
+        self._scale = torch.tensor(1.0 if scale is None else scale, device=self.device)
 
     def weights(self) -> dict[str, Floats]:
         return modules.weights_of(self.module)
 
-    def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[Rollout]:
-        inputs = rollout.inputs
-        sequences = rng.permutation(
-            _sequences(rollout.owner, self.settings.sequence_length if inputs.state.size else 1)
-        )
+    def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Sequences]:
+        whole, nothing = self._on_device(rollout), torch.zeros(len(rollout.owner), 0, device=self.device)
+        sequences = _sequences(rollout.owner, self.settings.sequence_length if rollout.states.size else 1)
         count = min(max(len(rollout.owner) // self.settings.minibatch, 1), len(sequences))
-        for some in np.array_split(sequences, count):
-            rows = some.T[(some >= 0).any(0)]
-            is_real = rows >= 0
-            padded = self._take(inputs.observations, np.where(is_real, rows, rows[0])).float()
-            legal, state = self._take(inputs.legal, rows[is_real]), self._take(inputs.state, rows[0])
-            own = ModuleInputs(padded, legal, state, torch.from_numpy(is_real).to(self.device))
-            yield self._take(rollout._replace(inputs=None), rows[is_real])._replace(inputs=own)
+        for _ in range(self.settings.epochs):
+            for some in np.array_split(rng.permutation(sequences), count):
+                rows = some.T[(some >= 0).any(0)]
+                indices = np.where(rows >= 0, rows, rows[0]), np.flatnonzero(rows >= 0)
+                padded, real = (torch.from_numpy(each).to(self.device, non_blocking=True) for each in indices)
+                decisions = take(whole._replace(observations=nothing, states=nothing), padded.flatten()[real])
+                yield _Sequences(
+                    decisions, whole.observations[padded].float() * self._scale, whole.states[padded[0]], real
+                )
 
-    def _forward(self, inputs: ModuleInputs) -> Outputs:
-        logits, value, _ = modules.run(self.module, inputs.observations, inputs.state, inputs.legal.shape[1])
-        return Outputs(logits[inputs.is_real].clamp(min=-1e9), value[inputs.is_real], None, None)
+    def _backward(self, batch: _Sequences, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
+        return self._backward_from(batch.decisions, self._predict_sequences(batch), ent_coef, imitating)
+
+    def _predict_sequences(self, batch: _Sequences) -> Predictions:
+        outputs = modules.run(self.module, batch.observations, batch.states, batch.decisions.masks.shape[1])
+        logits, values = (each.flatten(0, 1).index_select(0, batch.real) for each in outputs[:2])
+        return Predictions(logits.clamp(min=-1e9), values)
 
     def restore(self, tensors: Mapping[str, Floats]) -> None:
         own = {name: array for name, array in tensors.items() if not name.startswith(TRAINING_PREFIX)}
@@ -117,18 +149,21 @@ def _sequences(owners: Ints, length: int) -> Ints:
 
 
 class ModuleTrainer(Trainer):
-    def _build(self) -> None:
-        settings, self._network = self.settings, _network_named(self.settings.network)
+    def _build(self) -> Callable[[int], RolloutCollector]:
+        settings, (network, file) = self.settings, _network_named(self.settings.network)
         with torch_seed(np.random.default_rng(settings.seed)):
-            module = modules.build(self._network, settings.network_options, self.rules, settings.encoder)
+            module = modules.build(network, settings.network_options, self.rules, settings.encoder)
         if settings.start_from is not None:
             module, encoder = modules.load_module(file_named(settings.start_from), module, self.rules, settings.encoder)
             if encoder != settings.encoder:
                 raise ValueError(f"To start from {settings.start_from}, set encoder = {encoder!r}.")
-        self.collectors = {size: ModuleCollector(settings, size, module) for size in set(settings.table_sizes)}
+        own = dataclasses.replace(settings, network=settings.as_data()["network"])  # a worker needs one module alone
+        make = partial(_collector, Maker(copy.deepcopy(module), file), own)
+        self.collectors = {size: make(size) for size in set(settings.table_sizes)}
         for each in self.collectors.values():
             each.known_actions[:] = settings.start_from is not None
         self._module, self.learner = module, ModuleLearner(settings, module)
+        return make
 
     def write_policy(self, path: Path) -> Any:
         return own_network(self._module, super().write_policy(path), encoder=self.settings.encoder)
@@ -146,10 +181,14 @@ class ModuleTrainer(Trainer):
         self.learner.restore(tensors)
 
 
-def _network_named(network: Any) -> Any:
+def _collector(module: Maker, settings: Settings, players: int) -> ModuleCollector:
+    return ModuleCollector(settings, players, module())
+
+
+def _network_named(network: Any) -> tuple[Any, Path | None]:
     if not isinstance(network, str):
-        return network
+        return network, None
     name = parse_name(network, None)
     if name.kind != "bot" or name.file is None:
         raise ValueError(f"Name the network as file.py:Class, with --network or as `network`; not as {network!r}.")
-    return load_class(name.file, name.detail)
+    return load_class(name.file, name.detail), name.file

@@ -12,10 +12,11 @@ from agents.bots import Named
 from agents.games import rules_of
 from agents.names import as_text, make_agent, place_named
 from agents.network.layers import MESSAGE
-from experiments.settings_files import checked_fields, describe, number, real, table, whole, with_own_keys
+from experiments.settings_files import checked_fields, describe, number, real, table, text, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
 from tabletop.inputs.checks import flag, known_keys, listed, plain, whole_number
+from tabletop.jit.threads import MAX_THREADS
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
@@ -78,11 +79,14 @@ class Settings:
     checkpoints: Annotated[int, whole(1, 10_000)] = 10  # snapshots, which are evaluated and become past opponents
     evaluation_games: Annotated[int, whole(0, 10**8)] = 1000  # deals for each role; 0 for no evaluation
     device: str = "cpu"  # of the updates; games are always played on the processor
-    threads: Annotated[int, whole(1, 1024)] = 1  # torch's; so small a network gains little from more
+    threads: Annotated[int, whole(1, 1024)] = 1  # torch's own, for the updates of a network of yours
 
     network: Any = None  # your own: "file.py:Class", a subclass of torch.nn.Module, or a module to start from
     network_options: Annotated[Mapping[str, Any], table] = field(default_factory=dict)  # keywords for that class
     sequence_length: Annotated[int, whole(1, 4096)] = 16  # the decisions through which a recurrent one learns
+
+    workers: int | None = field(default=None, compare=False)  # by default the cores that this process may use
+    ray: str | None = None  # the address of a cluster, on which `workers` jobs then play each rollout
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
@@ -107,6 +111,8 @@ class Settings:
             "encoder": self._checked_encoder(rules),
             "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
             "start_from": None if self.start_from is None else str(self.start_from),
+            "workers": None if self.workers is None else whole(1, MAX_THREADS)("workers", self.workers),
+            "ray": None if self.ray is None else text("ray", self.ray),
             "device": str(self.device).strip().lower(),
         }
         if self.network is not None:  # it has neither head

@@ -2,28 +2,38 @@
 
 import dataclasses
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
 from agents.games import continued
+from agents.names import is_in_memory
 from agents.network.files import TRAINING_PREFIX, read_policy, seats_weights, write_policy
-from agents.network.layers import Weights, fresh_weights, layer_shapes
+from agents.network.layers import Weights, fresh_weights
+from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import Learner
+from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.transfer import warm_start
-from experiments.settings_files import write_settings
+from experiments.settings_files import read_settings, write_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.runs import RunFolder
-from experiments.training.torch_setup import torch_seed
+from experiments.training.torch_setup import torch_seed, usable_device
+
+_MOST_IMITATION = 5  # one step in so many
+_GAMES, _TORCH, _MINIBATCHES = 1, 2, 3  # a batch's random streams
 
 
 def prepare(settings: Settings, out: Path) -> None:
     """Write a new run's settings, so that it can be started by resuming it."""
-    _trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
-    write_settings(RunFolder(out).settings, settings.as_data())
+    trainer = _trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
+    write_settings(RunFolder(out).settings, trainer.settings.as_data())
 
 
 def train(settings: Settings, out: Path | str, *, resume: bool = False, progress: bool = False) -> Path:
@@ -31,6 +41,8 @@ def train(settings: Settings, out: Path | str, *, resume: bool = False, progress
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
+        if settings.workers is None and folder.settings.is_file():
+            settings = dataclasses.replace(settings, workers=read_settings(folder.settings).get("workers"))
     return _trainer(settings, folder).train(resume, progress)
 
 
@@ -46,42 +58,58 @@ class Trainer(Run):
     learner: Learner
 
     def __init__(self, settings: Settings, folder: RunFolder) -> None:
-        self.settings, self.folder, self.rules, self.progress = settings, folder, settings.rules(), Progress()
-        self._build()
+        self.workers = settings.workers or joblib.cpu_count()
+        self.settings = settings = dataclasses.replace(settings, workers=self.workers)
+        self.folder, self.rules, self.progress = folder, settings.rules(), Progress()
+        make = self._build()
+        # Kernels release the GIL, so threads serve them. Python needs processes, but an object is better not copied.
+        in_python = any(each.needs_python for each in self.collectors.values())
+        is_spread = settings.ray or (in_python and self.workers > 1 and not any(map(is_in_memory, settings.opponents)))
+        self._others = RolloutWorkers(make, self.workers, settings.ray) if is_spread else None
 
-    def _build(self) -> None:
-        settings = self.settings
-        self.collectors = {size: RolloutCollector(settings, size) for size in set(settings.table_sizes)}
-        collector, widths = self.collectors[self.rules.players], (settings.seat_width, settings.width)
-        shapes = layer_shapes(collector.wiring, *widths)
-        if settings.hidden_critic:
-            shapes |= collector.critic.layer_shapes(settings.seat_width)
-        weights = fresh_weights(shapes, np.random.default_rng(settings.seed))
+    def _build(self) -> Callable[[int], RolloutCollector]:
+        """Make the collectors and the learner, and give the way to make a collector elsewhere."""
+        settings, make = self.settings, partial(RolloutCollector, self.settings)
+        self.collectors = {size: make(size) for size in set(settings.table_sizes)}
+        weights = fresh_weights(self.collectors[self.rules.players].shapes, np.random.default_rng(settings.seed))
+        known_actions = np.zeros(len(self.rules.actions), np.bool_)
         if settings.start_from is not None:
             weights, known_actions = warm_start(settings, weights)
-            for each in self.collectors.values():
-                each.known_actions = known_actions
-        self.learner = Learner(settings, weights)
+        for each in self.collectors.values():
+            each.known_actions, each.threads = known_actions, self.workers
+        is_fused = usable_device(settings.device).type == "cpu"
+        self.learner = FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
+        return make
+
+    def run(self, show_progress: bool) -> None:
+        with self._others.pool.connected() if self._others else nullcontext():
+            super().run(show_progress)
 
     def learn_from_a_batch(self) -> dict[str, float]:
         settings, progress, started = self.settings, self.progress, time.perf_counter()
-        rng = np.random.default_rng([settings.seed, 1, progress.batches])
-        imitating = progress.steps < min(settings.imitation_steps, settings.steps // 5)
+        rng, for_torch, for_minibatches = (
+            np.random.default_rng([settings.seed, stream, progress.batches])
+            for stream in (_GAMES, _TORCH, _MINIBATCHES)
+        )
+        imitating = progress.steps < min(settings.imitation_steps, settings.steps // _MOST_IMITATION)
         collector, weights = self.collectors[int(rng.choice(settings.table_sizes))], self.learner.weights()
-        with torch_seed(np.random.default_rng([settings.seed, 2, progress.batches])):  # for a user's dropout
-            rollout = collector.collect(progress.batches, weights, self._past_weights(rng) or weights, imitating, rng)
+        collect = partial(self._others.collect, collector) if self._others else collector.collect
+        with torch_seed(for_torch):  # for a user's dropout
+            rollout = collect(progress.batches, weights, self._past_weights(rng) or {}, imitating, rng)
             progress.batches += 1
             if rollout is None:
                 return {}
-            losses = self.learner.update(rollout, 1 - progress.steps / settings.steps, imitating, rng)
+            collecting = time.perf_counter() - started
+            losses = self.learner.update(rollout, 1 - progress.steps / settings.steps, imitating, for_minibatches)
         if not np.isfinite(list(losses.values())).all():
             raise ValueError(
                 f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check the reward."
             )
-        progress.steps += len(rollout.logit_index)
-        progress.pass_seconds += (passes := collector.forward_seconds + self.learner.pass_seconds)
-        metrics = {f"learning/{name}": value for name, value in losses.items()}
-        return metrics | {"speed/share_in_passes": passes / (time.perf_counter() - started)}
+        progress.steps += len(rollout.action)
+        progress.pass_seconds += self.learner.pass_seconds
+        seconds, metrics = time.perf_counter() - started, {f"learning/{name}": value for name, value in losses.items()}
+        shares = {"rollouts": collecting / seconds, "passes": self.learner.pass_seconds / seconds}
+        return metrics | {f"speed/share_in_{part}": share for part, share in shares.items()}
 
     def _past_weights(self, rng: np.random.Generator) -> Weights | None:
         if not self.progress.snapshots:

@@ -22,7 +22,7 @@ from experiments.training.torch_setup import torch_threads
 from tabletop.core.ruleset import Json, Ruleset
 
 _SAVE_EVERY = 60.0  # seconds
-_FREE_ON_RESUMING = ("steps", "device", "threads", "checkpoints", "evaluation_games")
+_FREE_ON_RESUMING = ("steps", "device", "threads", "workers", "ray", "checkpoints", "evaluation_games")
 _STORED_AS = {"snapshots": "kept"}
 
 
@@ -35,7 +35,7 @@ class Progress:
     snapshots: list[int] = field(default_factory=list)  # the steps at which one was saved
     seconds: float = 0.0  # of training by the wall clock, without evaluating and saving
     processor_seconds: float = 0.0
-    pass_seconds: float = 0.0  # the part of `seconds` that went on the learner's forward and backward passes
+    pass_seconds: float = 0.0  # the part of `seconds` that went on the updates' forward and backward passes
 
     def as_json(self) -> str:
         return json.dumps({_STORED_AS.get(name, name): value for name, value in vars(self).items()})

@@ -5,22 +5,25 @@ torch has one too, but it works in bfloat16, which most processors are very slow
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 
 from agents.network.arithmetic import Floats
+from tabletop.jit.threads import on_threads
 
 PREFIX = "training.optimiser"
 _MOMENTUM = 0.9
 _MAX_GRADIENT = 1.0
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ROUNDS = 3
+_NEGLIGIBLE = 1e-12
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Optimiser:
     def __init__(self, parameters: Mapping[str, torch.Tensor]) -> None:
-        self._all = parameters
+        self._all, self.threads = parameters, 1
         matrices = [name for name, parameter in parameters.items() if parameter.ndim == 2 and "head" not in name]
         self._momenta = {name: torch.zeros_like(parameters[name]) for name in matrices}
         self._rest = {name: parameter for name, parameter in parameters.items() if name not in matrices}
@@ -33,16 +36,29 @@ class Optimiser:
             torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
         self._adam.param_groups[0]["lr"] = lr
         self._adam.step()
-        for name, momentum in self._momenta.items():
-            matrix = self._all[name]
-            if matrix.grad is not None:
-                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-                # The factor makes the step as large as Adam's, so that one rate serves both.
-                matrix.sub_(
-                    _orthogonalise(matrix.grad.lerp_(momentum, _MOMENTUM)), alpha=lr * 0.2 * max(matrix.shape) ** 0.5
-                )
+        names = [name for name in self._momenta if self._all[name].grad is not None]
+        names.sort(key=lambda name: -self._all[name].numel())  # the largest first, to keep threads evenly busy
+        gradients: list[Any] = [self._all[name].grad for name in names]
+        if names:
+            torch._foreach_lerp_([self._momenta[name] for name in names], gradients, 1 - _MOMENTUM)
+            torch._foreach_lerp_(gradients, [self._momenta[name] for name in names], _MOMENTUM)  # Nesterov's
+
+        def move(job: int) -> None:
+            matrix = self._all[names[job]].detach()
+            # The factor makes the step as large as Adam's, so that one rate serves both.
+            matrix.sub_(_orthogonalise(gradients[job]), alpha=lr * 0.2 * max(matrix.shape) ** 0.5)
+
+        on_threads(move, len(names), self.threads)
         for parameter in self._all.values():
             parameter.grad = None
+
+    def flush_denormals(self) -> None:
+        """Call this now and then. Without gradients, a weight's averages decay until arithmetic on them is slow."""
+        for momentum in self._momenta.values():
+            momentum.copy_(torch.nn.functional.hardshrink(momentum, _NEGLIGIBLE))
+        for state in self._adam.state.values():
+            for key, least in (("exp_avg", _NEGLIGIBLE), ("exp_avg_sq", _NEGLIGIBLE**2)):
+                state[key].copy_(torch.nn.functional.hardshrink(state[key], least))
 
     def state(self) -> dict[str, Floats]:
         tensors = {f"{name}.momentum": momentum for name, momentum in self._momenta.items()}

@@ -163,6 +163,7 @@ class Trainer(Run):
         with torch_seed(rng):
             self.model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
         np.random.set_state(users_stream)
+        self._optimiser.own.flush_denormals()
         progress.batches, progress.steps = progress.batches + 1, progress.steps + steps
         metrics = dict(self.model.logger.name_to_value)
         self.model.logger.dump()

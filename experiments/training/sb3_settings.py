@@ -45,11 +45,11 @@ class Settings:
     seed: Annotated[int, whole(0, 2**32 - 1)] = 0
     games_at_once: Annotated[int, whole(1, 2**16)] = 256
     rollout: Annotated[int, whole(1, 2**16)] = 32  # steps of each game between updates
-    minibatch: Annotated[int, whole(2, 2**20)] = 1024
+    minibatch: Annotated[int, whole(2, 2**20)] = 512
     epochs: Annotated[int, whole(1, 100)] = 1
-    learning_rate: Share = 3e-3  # falls to zero
-    entropy: Share = 0.01
-    gae_lambda: Share = 0.6  # low, because one game's result says little about one move
+    learning_rate: Share = 5e-3  # falls to zero
+    entropy: Share = 0.005
+    gae_lambda: Share = 0.7  # low, because one game's result says little about one move
     hidden: Annotated[tuple[int, ...], _widths] = ()  # the widths of an MLP; with none, self-play's network
     threads: Annotated[int, whole(1, 1024)] = 1  # torch's; so small a network gains little from more
     device: str = "cpu"

@@ -179,6 +179,7 @@ class Engine:
                     tally(states[row], seat, tallies[row, seat])
 
         self.apply = apply
+        self.tally = tally
         self.start = start
         self.start_many = start_many
         self.step = step

@@ -133,6 +133,11 @@ class Layout:
                 self.pieces[name], self.shapes[name] = piece, shape
                 self.slices[name] = slice(self.size, self.size + length)
                 self.size += length
+        units = [np.full(math.prod(self.shapes[name]), 1 / piece.unit) for name, piece in self.pieces.items()]
+        self.scale = np.concatenate(units, dtype=np.float32)  # whole numbers times this are the observation
+        self.whole_spans = pieces.array()  # for compact observations
+        for name in self.pieces:
+            self.whole_spans[name] = (*self.spans[name].item()[:-1], 1)
 
     def space(self) -> gymnasium.spaces.Box:
         high = np.empty(self.size, np.float32)
@@ -142,9 +147,9 @@ class Layout:
 
     def decode(self, observation: Observation) -> dict[str, NDArray[Any]]:
         """Split an observation, or a batch of them, into named arrays of whole numbers."""
-        batch = observation.shape[:-1]
+        batch, is_compact = observation.shape[:-1], observation.dtype == np.uint8
         return {
-            name: np.rint(observation[..., self.slices[name]] * piece.unit)
+            name: np.rint(observation[..., self.slices[name]] * (1 if is_compact else piece.unit))
             .astype(int)
             .reshape(batch + self.shapes[name])
             for name, piece in self.pieces.items()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import pettingzoo
+from numpy.typing import DTypeLike
 
 from tabletop.envs.aec import TableEnv
 from tabletop.sim.batch import Batch
@@ -37,7 +38,14 @@ class Factories:
         return Game.from_position(self._ruleset, position, seed, encoder)
 
     def batch(
-        self, size: int, seed: int | None = None, *, encoder: EncoderChoice = "flat", threads: int = 1, **options: Any
+        self,
+        size: int,
+        seed: int | None = None,
+        *,
+        encoder: EncoderChoice = "flat",
+        threads: int = 1,
+        dtype: DTypeLike | None = None,
+        **options: Any,
     ) -> Batch:
-        """Many games, stepped in one call."""
-        return Batch(self._ruleset(**options), size, seed, encoder, threads)
+        """Many games, stepped in one call. With `dtype="uint8"` the observations are whole numbers."""
+        return Batch(self._ruleset(**options), size, seed, encoder, threads, dtype)

@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tabletop.core.engine import Ints, Mask, deal_seeds
 from tabletop.core.rng import Rng, below, seed_stream
@@ -48,11 +48,17 @@ class SeatGames:
     """
 
     def __init__(
-        self, lineup: Lineup, size: int, role: str | int | None, encoder: EncoderChoice, reward: RewardChoice
+        self,
+        lineup: Lineup,
+        size: int,
+        role: str | int | None,
+        encoder: EncoderChoice,
+        reward: RewardChoice,
+        dtype: DTypeLike | None = None,
     ) -> None:
         self.rules = rules = lineup.rules
         self.size = whole_number("The number of games", size, 1, MAX_GAMES)
-        self.encoder = make_encoder(rules, encoder)
+        self.encoder = make_encoder(rules, encoder, dtype)
         self.arena = Arena(lineup, self.size)
         self.seats = np.zeros(self.size, np.int64)
         self.rows = np.arange(self.size, dtype=np.int64)

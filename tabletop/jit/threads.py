@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
 
 MAX_THREADS = 1024
 
@@ -17,19 +16,21 @@ def _pool(process_id: int, threads: int) -> ThreadPoolExecutor:
 
 def in_slices(work: Callable[[slice], object], length: int, threads: int, slices_a_thread: int = 1) -> None:
     """Cut `range(length)` into slices and run `work` on them all. With more slices, a slow core holds nobody up."""
-    if threads == 1:
-        work(slice(0, length))
-        return
-    count = threads * slices_a_thread
-    waiting = iter([slice(*ends) for ends in pairwise(length * part // count for part in range(count + 1))])
+    count = 1 if threads == 1 else threads * slices_a_thread
+    on_threads(lambda part: work(slice(length * part // count, length * (part + 1) // count)), count, threads)
 
-    def take_slices() -> None:
-        for part in waiting:  # a list's iterator hands each item to one thread
-            work(part)
 
-    jobs = [_pool(os.getpid(), threads - 1).submit(take_slices) for _ in range(threads - 1)]
+def on_threads(work: Callable[[int], object], jobs: int, threads: int) -> None:
+    """Run `work` on each number below `jobs`. A thread that is free takes the next."""
+    waiting = iter(list(range(jobs)))
+
+    def take_jobs() -> None:
+        for job in waiting:  # a list's iterator hands each item to one thread
+            work(job)
+
+    helpers = [_pool(os.getpid(), threads - 1).submit(take_jobs) for _ in range(min(threads, jobs) - 1)]
     try:
-        take_slices()
+        take_jobs()
     finally:
-        for job in jobs:
-            job.result()
+        for helper in helpers:
+            helper.result()

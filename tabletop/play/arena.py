@@ -1,4 +1,4 @@
-"""Agents playing games. Compiled agents move inside the engine, and Python steps in only for the others."""
+"""Agents playing games. Compiled agents and our networks move inside the engine, and Python steps in for others."""
 
 from collections.abc import Callable
 from enum import auto
@@ -16,7 +16,7 @@ from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Structs, copy_of, mirror
 from tabletop.play.asking import Asker
-from tabletop.play.lineup import Agent, BatchAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.play.turn import one_way_seed
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
@@ -30,6 +30,7 @@ _FIRST_ROOM = 256  # for a game's moves; it doubles when it is full
 class Control(Code):
     RANDOM = auto()
     HEURISTIC = auto()
+    NETWORK = auto()
     OUTSIDE = auto()
 
 
@@ -47,23 +48,19 @@ def _copy_states(states: Structs, sources: Ints, copies: Structs) -> None:
         copies[index] = states[sources[index]]
 
 
+@kernel
+def _no_network(states: Structs, row: int, agent: int, rng: Rng, data: Any) -> int:
+    return NO_ACTION
+
+
 @cache
-def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
+def _runner(
+    apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int], think: Callable[..., int]
+) -> Callable[..., None]:
     @kernel
-    def run(
-        states: Structs,
-        rows: Ints,
-        actions: Ints,
-        seating: Ints,
-        controls: Ints,
-        weights: Structs,
-        scratches: Structs,
-        streams: Structs,
-        pause_at: Ints,
-        decisions: Ints,
-        made: NDArray[np.int16],
-    ) -> None:
+    def run(rows: Ints, tables: Any) -> None:
         """Make each game's waiting action, and play on until an outside agent has a real choice or `made` is full."""
+        states, actions, seating, controls, weights, streams, pause_at, decisions, made, scratches, networks = tables
         room = made.shape[1]
         for index in range(len(rows)):
             row = rows[index]
@@ -80,6 +77,8 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
                         action = choose(state, weights[agent], scratches[0], rng)
                     elif controls[agent] == Control.RANDOM:
                         action = random_action(state, rng)
+                    elif controls[agent] == Control.NETWORK:
+                        action = think(states, row, agent, rng, networks)
                     else:
                         break
                 if room:
@@ -94,9 +93,9 @@ def _runner(apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, 
 
 
 def _control(agent: Agent) -> Control:
-    if not isinstance(agent, CompiledAgent):
-        return Control.OUTSIDE
-    return Control.RANDOM if agent.weights is None else Control.HEURISTIC
+    if isinstance(agent, CompiledAgent):
+        return Control.RANDOM if agent.weights is None else Control.HEURISTIC
+    return Control.NETWORK if isinstance(agent, ArrayAgent) and agent.fuse else Control.OUTSIDE
 
 
 class Arena:
@@ -117,9 +116,8 @@ class Arena:
         self.bot_calls = np.zeros((size, rules.players), np.int64)
         self.fallbacks = np.zeros((size, rules.players), np.int64)  # the calls that a bot answered with a `Fallback`
         self._made = np.zeros((size, _FIRST_ROOM if keeps_moves else 0, 2), np.int16)  # each move's seat and action
-        self._streams = np.zeros((size, rules.players), Rng.DTYPE)
+        self.streams = np.zeros((size, rules.players), Rng.DTYPE)
         self._controls = np.array([*map(_control, lineup.agents), Control.OUTSIDE], np.int64)
-        self._scratches = lineup.heuristics.scratch_type.array()
         self._weights = lineup.heuristics.weights_type.array(len(lineup.agents))
         for index, agent in enumerate(lineup.agents):
             if isinstance(agent, CompiledAgent) and agent.weights is not None:
@@ -133,8 +131,43 @@ class Arena:
         self._askers = {
             index: Asker(agent, lineup, size)
             for index, agent in enumerate(lineup.agents)
-            if not isinstance(agent, CompiledAgent)
+            if _control(agent) == Control.OUTSIDE
         }
+        self.fuse_networks()
+
+    def fuse_networks(self) -> None:
+        """Call this again after a network's weights have changed."""
+        agents = enumerate(self.lineup.agents)
+        fused = {index: agent for index, agent in agents if isinstance(agent, ArrayAgent) and agent.fuse}
+        self._networks = next((agent.fuse(self.rules, fused) for agent in fused.values() if agent.fuse), None)
+        self._own_memory = self.working_memory()
+
+    @property
+    def asks_python(self) -> bool:
+        """Whether any agent plays outside the engine."""
+        return bool(self._askers)
+
+    @property
+    def runner(self) -> Callable[..., None]:
+        """The kernel `run(rows, tables)`."""
+        think = self._networks.think if self._networks else _no_network
+        return _runner(self.rules.engine.apply, self.lineup.heuristics.choose, think)
+
+    def working_memory(self) -> tuple[Any, ...]:
+        """Each thread that calls the runner needs its own."""
+        return self.lineup.heuristics.scratch_type.array(), self._networks.data() if self._networks else ()
+
+    def tables(self, memory: tuple[Any, ...]) -> tuple[Any, ...]:
+        """All that the runner works on."""
+        seats = self.seating, self._controls, self._weights, self.streams
+        return self.states, self.actions, *seats, self._pause_at, self.decisions, self._made, *memory
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_networks", "_own_memory")}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        self.fuse_networks()
 
     def deal(self, rows: Ints, seeds: Ints) -> None:
         self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
@@ -146,7 +179,7 @@ class Arena:
         self._seat(np.arange(len(sources)), seeds)
 
     def _seat(self, rows: Ints, seeds: Ints) -> None:
-        _seed_seats(self._streams, rows, seeds)
+        _seed_seats(self.streams, rows, seeds)
         self.seeds[rows] = seeds
         self.seating[rows] = self.lineup.seating(self.states)[rows]
         self.actions[rows] = NO_ACTION
@@ -208,19 +241,7 @@ class Arena:
             self._run_compiled(rows)
 
     def _run_compiled(self, rows: Ints) -> None:
-        _runner(self.rules.engine.apply, self.lineup.heuristics.choose)(
-            self.states,
-            rows,
-            self.actions,
-            self.seating,
-            self._controls,
-            self._weights,
-            self._scratches,
-            self._streams,
-            self._pause_at,
-            self.decisions,
-            self._made,
-        )
+        self.runner(rows, self.tables(self._own_memory))
 
     def _play_with_bots(self, row: int) -> None:
         """Play one game until it is over, or waits for the learner or a batched agent."""
@@ -240,15 +261,15 @@ class Arena:
     def _ask_batch(self, asker: Asker, rows: Ints, seats: Ints) -> None:
         if isinstance(asker.agent, BatchAgent) and (new := asker.is_new[rows, seats]).any():
             firsts = zip(self.seeds[rows[new]].tolist(), seats[new].tolist(), strict=True)
-            self._streams["counter"][rows[new], seats[new]] = [one_way_seed(*first) for first in firsts]
-        self.actions[rows] = asker.ask(self.states, rows, seats, self._streams)
+            self.streams["counter"][rows[new], seats[new]] = [one_way_seed(*first) for first in firsts]
+        self.actions[rows] = asker.ask(self.states, rows, seats, self.streams)
 
     def _ask_bot(self, asker: Asker, row: int, seat: int) -> None:
         agent, deal, generators = asker.agent, int(self.seeds[row]), self._generators[row]
         assert isinstance(agent, PythonAgent)
         if seat not in generators:
             is_released = agent.is_built_in or self.lineup.released_streams
-            seed = int(uniform(self._streams[row, seat]) * 2**53) if is_released else one_way_seed(deal, seat)
+            seed = int(uniform(self.streams[row, seat]) * 2**53) if is_released else one_way_seed(deal, seat)
             generators[seat] = np.random.default_rng(seed)
         self.actions[row], fell_back = asker.ask_bot(self.game(row, agent.encoder), row, generators[seat], deal)
         self.bot_calls[row, seat] += 1

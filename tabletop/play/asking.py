@@ -21,8 +21,14 @@ from tabletop.sim.game import Game, game_at
 Result = TypeVar("Result")
 
 
+def draw_uniforms(streams: Structs, rows: Ints, seats: Ints) -> NDArray[np.float64]:
+    draws = np.empty(len(rows))
+    _fill_draws(streams, rows, seats, draws)
+    return draws
+
+
 @kernel
-def _draw_uniforms(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
+def _fill_draws(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.float64]) -> None:
     for index in range(len(rows)):
         draws[index] = uniform(streams[rows[index], seats[index]])
 
@@ -86,16 +92,16 @@ class Asker:
             weights = heuristics.weights_type.array(0) if agent.weights is None else agent.weights
             _chooser(heuristics.choose)(states, rows, weights, heuristics.scratch_type.array(), streams, actions)
             return actions
-        encoder, draws = make_encoder(self._rules, agent.encoder), np.empty(len(rows))
+        encoder = make_encoder(self._rules, agent.encoder)
         if isinstance(agent, ArrayAgent):
-            _draw_uniforms(streams, rows, seats, draws)
+            draws = draw_uniforms(streams, rows, seats)
             return self._checked(agent.decide(*encoder.many(states, rows, seats), draws), states, rows)
         assert isinstance(agent, BatchAgent)
         assert self._slots is not None
         slots = self._slots.numbers[rows, seats]
         order = slots.argsort()  # in the tables' order, a row would be the same game from call to call
         rows, seats = rows[order], seats[order]
-        _draw_uniforms(streams, rows, seats, draws)
+        draws = draw_uniforms(streams, rows, seats)
         is_first, self.is_new[rows, seats] = self.is_new[rows, seats], False
         turns = Turns(encoder, *encoder.many(states, rows, seats), seats, slots[order], is_first, draws)
         answer = users_code(f"The agent {agent.name}", lambda: agent.bot.act_batch(turns))

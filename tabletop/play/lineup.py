@@ -54,13 +54,26 @@ class CompiledAgent:
     weights: Structs | None = None
 
 
+class Networks(Protocol):
+    """Networks that play inside the engine. `think(states, row, agent, rng, data)` is a kernel that gives an action."""
+
+    think: Callable[..., int]
+
+    def data(self) -> Any:
+        """With working memory of its own, for one thread."""
+
+
 @dataclass(frozen=True)
 class ArrayAgent:
-    """Decides for many games at once, from observations, masks and a uniform random number for each."""
+    """Decides for many games at once, from observations, masks and a uniform random number for each.
+
+    One with `fuse` makes the same moves inside the engine. That takes all such agents of a lineup, by their indices.
+    """
 
     name: str
     encoder: str
     decide: Callable[[NDArray[np.float32], Mask, NDArray[np.float64]], Ints]
+    fuse: Callable[[Ruleset, Mapping[int, "ArrayAgent"]], Networks] | None = None
 
 
 @dataclass(frozen=True)

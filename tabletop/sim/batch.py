@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tabletop.core.engine import Ints, deal_seeds, first_illegal, sample_actions
 from tabletop.core.rng import Rng, seed_stream
@@ -51,12 +51,18 @@ class Batch:
     """
 
     def __init__(
-        self, rules: Ruleset, size: int, seed: int | None = None, encoder: EncoderChoice = "flat", threads: int = 1
+        self,
+        rules: Ruleset,
+        size: int,
+        seed: int | None = None,
+        encoder: EncoderChoice = "flat",
+        threads: int = 1,
+        dtype: DTypeLike | None = None,
     ) -> None:
         self.rules = rules
         self.size = whole_number("size", size, 1, MAX_GAMES)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.encoder = make_encoder(rules, encoder)
+        self.encoder = make_encoder(rules, encoder, dtype)
         self.states = np.zeros(self.size, rules.state_type.DTYPE)
         self.final_states = np.zeros(self.size, rules.state_type.DTYPE)
         self.observations, self.masks = self.encoder.buffers(self.size)
@@ -79,6 +85,15 @@ class Batch:
     def seeds(self) -> Ints:
         """The seed with which `new_game` deals each game now in play."""
         return deal_seeds(self._seed, self._numbers)
+
+    @property
+    def scale(self) -> NDArray[np.float32]:
+        """`observations * scale` is exactly what a batch of floats holds."""
+        return (
+            np.ones(self.observations.shape[1:], np.float32)
+            if self.encoder.scale is None
+            else self.encoder.scale.copy()
+        )
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Make one action in every game, and give `rewards[game, seat]` and `done[game]`.

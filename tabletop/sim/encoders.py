@@ -1,12 +1,13 @@
 """Encoders turn a seat's knowledge into an observation."""
 
+import contextlib
 import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from tabletop.core.engine import Ints, Mask, write_masks
 from tabletop.core.layout import ENCODERS
@@ -26,26 +27,29 @@ EncoderChoice: TypeAlias = str | tuple[Callable[[Json], Any], gymnasium.Space[An
 
 
 class Encoder:
-    """A built-in encoder, which runs compiled."""
+    """A built-in encoder, which runs compiled. As `uint8` it gives whole numbers, and `scale` makes floats of them."""
 
-    def __init__(self, rules: Ruleset, name: str) -> None:
-        self.rules = rules
-        self.name = name
-        self.spans = rules.layout(name).spans
-        self._size = rules.layout(name).size
+    def __init__(self, rules: Ruleset, name: str, dtype: type[np.generic] = np.float32) -> None:
+        self.rules, self.name, self.dtype = rules, name, dtype
+        layout = rules.layout(name)
+        self.spans = layout.whole_spans if dtype == np.uint8 else layout.spans
+        self.scale = layout.scale if dtype == np.uint8 else None
+        self._size = layout.size
         self._actions = len(rules.actions)
 
     def space(self) -> gymnasium.Space[Any]:
-        return self.rules.layout(self.name).space()
+        space = self.rules.layout(self.name).space()
+        high = (space.high if self.scale is None else np.rint(space.high / self.scale)).astype(self.dtype)
+        return gymnasium.spaces.Box(np.zeros_like(high), high, dtype=high.dtype.type)
 
     def one(self, states: Structs, seat: int) -> tuple[Any, Mask]:
         """A fresh observation and mask for one seat of one game."""
-        out, mask = np.empty(self._size, np.float32), np.empty(self._actions, np.int8)
+        out, mask = np.empty(self._size, self.dtype), np.empty(self._actions, np.int8)
         self.rules.engine.look(states, 0, seat, self.spans, out, mask)
         return out, mask
 
     def buffers(self, count: int) -> tuple[NDArray[Any], Mask]:
-        return np.empty((count, self._size), np.float32), np.empty((count, self._actions), np.int8)
+        return np.empty((count, self._size), self.dtype), np.empty((count, self._actions), np.int8)
 
     def fill(self, states: Structs, rows: Ints, seats: Ints, outs: NDArray[Any], masks: Mask) -> None:
         self.rules.engine.look_many(states, rows, seats, self.spans, outs, masks)
@@ -96,10 +100,25 @@ class _ViewEncoder(Encoder):
         return array
 
 
-def make_encoder(rules: Ruleset, choice: EncoderChoice) -> Encoder:
+def make_encoder(rules: Ruleset, choice: EncoderChoice, dtype: DTypeLike | None = None) -> Encoder:
     if isinstance(choice, str):
-        return Encoder(rules, look_up("encoder", choice, {name: name for name in ENCODERS}))
+        name = look_up("encoder", choice, {name: name for name in ENCODERS})
+        return Encoder(rules, name) if dtype is None else Encoder(rules, name, _checked_type(rules, name, dtype))
+    if dtype is not None:
+        raise ValueError("A custom encoder takes its type from its space, and no dtype.")
     match choice:
         case (function, gymnasium.Space() as space) if callable(function):
             return _ViewEncoder(rules, CustomEncoder(function, space))
     raise ValueError(f"encoder must be one of {', '.join(ENCODERS)} or a pair (function, space), not {choice!r}.")
+
+
+def _checked_type(rules: Ruleset, encoder: str, dtype: DTypeLike) -> type[np.generic]:
+    with contextlib.suppress(TypeError):
+        if (scalar := np.dtype(dtype).type) == np.float32:
+            return np.float32
+        if scalar == np.uint8:
+            for name, piece in rules.layout(encoder).pieces.items():
+                if piece.cap > np.iinfo(np.uint8).max:
+                    raise ValueError(f"The piece {name} goes up to {piece.cap}, which uint8 cannot hold.")
+            return np.uint8
+    raise ValueError(f"dtype must be float32, or uint8 for compact observations; not {dtype!r}.")

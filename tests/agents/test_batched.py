@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,13 @@ import experiments
 import million_env
 from agents import acting
 from agents.games import rules_of
-from agents.network.arithmetic import linear
+from agents.names import make_lineup
+from agents.network.arithmetic import linear, sample
 from agents.network.files import save_policy
 from experiments.evaluation import plans
 from tabletop.core.rng import Rng, seed_stream, uniform
+from tabletop.play.arena import Arena
+from tabletop.play.lineup import ArrayAgent
 
 both_games = pytest.mark.parametrize("game", ["bang", "million"])
 
@@ -265,3 +269,37 @@ for byte in (0, 0, 0, 0, 0, 0, 1, 2):
 assert state.observation_tensor(1) == bang_env.new_game(seed=258).observe(1).tolist()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@both_games
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_network_plays_inside_the_engine_as_its_plain_twin_does_outside(game, greedy):
+    lineup = make_lineup(rules_of(game), "pretrained", {0: "heuristic"})
+    fused, made = lineup.agents[0], []
+    fused.decide.greedy = greedy
+
+    def plain(observations, masks, draws):
+        probs = fused.decide.policy_output(observations, masks).probs
+        return probs.argmax(1) if greedy else sample(probs, draws)
+
+    for agent in (fused, ArrayAgent("plain", "flat", plain)):
+        arena, rows = Arena(replace(lineup, agents=[agent, lineup.agents[1]]), 20, keeps_moves=True), np.arange(20)
+        arena.deal(rows, rows)
+        arena.play(rows)
+        made.append([arena.actions_made(row).tolist() for row in rows])
+    assert made[0] == made[1]
+
+
+@pytest.mark.parametrize("package", [bang_env, million_env])
+@pytest.mark.parametrize("encoder", ["flat", "history", "oracle"])
+def test_compact_observations_lose_nothing(package, encoder):
+    usual, compact = (package.batch(32, seed=0, encoder=encoder, dtype=dtype) for dtype in (None, "uint8"))
+    for _ in range(150):
+        assert np.array_equal(compact.observations * compact.scale, usual.observations)
+        usual.step(actions := usual.sample()), compact.step(actions)
+    assert (usual.observations.dtype, compact.observations.dtype) == (np.float32, np.uint8)
+    assert compact.observations[0] in compact.encoder.space()
+    decoded = [batch.rules.layout(encoder).decode(batch.observations) for batch in (usual, compact)]
+    assert all(np.array_equal(piece, decoded[1][name]) for name, piece in decoded[0].items())
+    with pytest.raises(ValueError, match="float32, or uint8"):
+        package.batch(1, dtype="int4")

@@ -21,7 +21,7 @@ from tests.agents.test_batched import Counter, Linear
 
 pytestmark = pytest.mark.slow
 
-SMALL = {"games_at_once": 16, "minibatch": 256, "evaluation_games": 0, "checkpoints": 1, "steps": 1000}
+SMALL = {"workers": 1, "games_at_once": 16, "minibatch": 256, "evaluation_games": 0, "checkpoints": 1, "steps": 1000}
 
 
 class Noisy(Gru):
@@ -59,19 +59,18 @@ def test_it_learns_through_the_states_that_it_played_with(tmp_path):
     weights, rng, rows = trainer.learner.weights(), np.random.default_rng(0), 0
     for batch in range(2):
         rollout = trainer.collectors[5].collect(batch, weights, weights, False, rng)
-    assert not rollout.inputs.state[np.unique(rollout.owner, return_index=True)[1]].any()
-    assert rollout.inputs.state.any()
+    assert not rollout.states[np.unique(rollout.owner, return_index=True)[1]].any()
+    assert rollout.states.any()
     for minibatch in trainer.learner._minibatches(rollout, rng):
-        probs = (
-            trainer.learner._forward(minibatch.inputs).logits.masked_fill(minibatch.inputs.legal == 0, -1e9).softmax(1)
-        )
-        torch.testing.assert_close(probs.gather(1, minibatch.logit_index[:, None])[:, 0], minibatch.old_prob)
+        decisions, logits = minibatch.decisions, trainer.learner._predict_sequences(minibatch).logits
+        probs = logits.masked_fill(decisions.masks == 0, -1e9).softmax(1)
+        torch.testing.assert_close(probs.gather(1, decisions.action[:, None])[:, 0], decisions.old_prob)
         rows += len(probs)
     assert rows == len(rollout.owner)
 
 
 def test_a_recurrent_run_on_history_resumes_exactly(tmp_path, monkeypatch):
-    more = SMALL | {"steps": 8000, "checkpoints": 4, "evaluation_games": 5}
+    more = SMALL | {"workers": 2, "steps": 8000, "checkpoints": 4, "evaluation_games": 5}
     settings = Settings(
         "bang", table_sizes=[4, 5], network=Noisy, encoder="history", opponents={"self": 1, "past": 1}, **more
     )

@@ -20,19 +20,19 @@ import million_env
 from agents.games import rules_of
 from agents.names import make_agent
 from agents.network.files import read_policy
-from agents.network.layers import Outputs, forward, fresh_weights, layer_shapes
+from agents.network.layers import forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
-from experiments.selfplay import learner
-from experiments.selfplay.learner import TORCH
+from experiments.selfplay.fused_learner import FusedLearner
+from experiments.selfplay.learner import TORCH, Learner, Predictions
 from experiments.selfplay.rollouts import Rollout, RolloutCollector, compute_advantages
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
+from experiments.training.optimiser import Optimiser
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_threads
-from tabletop.sim.encoders import Encoder
-from tabletop.sim.game import game_at
+from tabletop.sim.game import Game
 from tests import SAMPLES
 
 pytestmark = pytest.mark.slow
@@ -185,17 +185,95 @@ def test_advantages_stop_at_the_end_of_each_seats_game():
     assert compute_advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
 
 
-def test_the_loss_is_clipped_ppo_with_an_entropy_bonus(monkeypatch):
+def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
     """Four decisions between two equally likely moves: ratios of 2 and 1/2, each with an advantage of 1 and of -1."""
-    own = learner.Learner(Settings("bang", hidden_critic=False, role_weight=0), {"head.bias": np.zeros(1, "f")})
-    logits, value = torch.zeros(4, 3, requires_grad=True), torch.tensor([1.0, 0, 0, 0])
-    monkeypatch.setattr(own, "_forward", lambda inputs: Outputs(logits, value, None, None))
-    inputs, first = Inputs(None, None, None, torch.tensor([[1, 1, 0]] * 4)), torch.zeros(4, dtype=torch.long)
+    own, logits = Learner(Settings("bang"), {"head.bias": np.zeros(1, "f")}), torch.zeros(4, 3, requires_grad=True)
+    masks, first = torch.tensor([[1, 1, 0]] * 4), torch.zeros(4, dtype=torch.long)
     old_prob, advantage = torch.tensor([0.25, 0.25, 1, 1]), torch.tensor([1.0, -1, 1, -1])
-    loss, _ = own._loss(Rollout(inputs, None, None, first, old_prob, advantage, torch.zeros(4)), 0.1, False)
+    batch = Rollout(None, masks, None, None, first, old_prob, advantage, torch.zeros(4), 5)
+    loss, _ = own._loss(batch, Predictions(logits, torch.tensor([1.0, 0, 0, 0])), 0.1, False)
     assert loss.item() == pytest.approx(-(1.2 - 2 + 0.5 - 0.8) / 4 - 0.1 * np.log(2) + 1 / 4)
     loss.backward()
     assert logits.grad[:, 0].tolist() == pytest.approx([0, 1 / 4, -1 / 16, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("imitating", [False, True])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"game": "bang", "options": {"players": 7}},
+        {"game": "bang", "options": {"players": 4}, "encoder": "oracle", "seat_width": 50, "width": 100},
+        {"game": "bang", "options": {"players": 5}, "hidden_critic": False, "role_weight": 0},
+        {"game": "million", "options": {"players": 8}, "minibatch": 600},
+    ],
+)
+def test_the_fused_kernels_agree_with_torch(changes, imitating):
+    settings, rng = Settings(**SMALL | changes), np.random.default_rng(0)
+    collector = RolloutCollector(settings, settings.table_sizes[0])
+    weights = {
+        name: each + rng.normal(0, 0.1, each.shape).astype("f")
+        for name, each in fresh_weights(collector.shapes, rng).items()
+    }
+    rollout = collector.collect(0, weights, weights, False, rng)
+    plain, fused = Learner(settings, weights), FusedLearner(settings, weights)
+    whole = plain._on_device(rollout)
+    found = plain._predict(whole)
+    probs = found.logits.masked_fill(whole.masks == 0, -1e9).softmax(1).gather(1, whole.action[:, None])[:, 0]
+    np.testing.assert_allclose(rollout.old_prob, probs.detach(), atol=1e-4)
+    values = (found.value if found.privileged_value is None else found.privileged_value).detach().numpy()
+    last = np.append(np.diff(rollout.owner[order := np.argsort(rollout.owner, kind="stable")]) != 0, True)
+    np.testing.assert_allclose((rollout.value_target - rollout.advantage)[order[last]], values[order[last]], atol=1e-4)
+
+    rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.owner)).astype("f"))
+    theirs, ours = (
+        each._backward(next(each._minibatches(rollout, np.random.default_rng(1))), 0.1, imitating)
+        for each in (plain, fused)
+    )
+    assert ours == pytest.approx({name: float(value) for name, value in theirs.items()}, rel=1e-3, abs=1e-5)
+    for name, parameter in plain.parameters.items():
+        torch.testing.assert_close(fused.parameters[name].grad, parameter.grad, rtol=1e-3, atol=1e-5, msg=name)
+
+
+def test_the_update_never_waits_for_its_device_within_a_rollout():
+    """Tensors on the device `meta` have no values, so reading one raises."""
+    settings = Settings("bang", {"players": 5}, **SMALL)
+    collector, rng = RolloutCollector(settings, 5), np.random.default_rng(0)
+    own = Learner(settings, weights := fresh_weights(collector.shapes, rng))
+    own.device = torch.device("meta")
+    own.parameters = {name: each.detach().to("meta").requires_grad_() for name, each in own.parameters.items()}
+    for batch in own._minibatches(collector.collect(0, weights, weights, False, rng), rng):
+        assert all(metric.is_meta for metric in own._backward(batch, 0.1, False).values())
+
+
+def test_averages_without_gradients_never_become_denormal():
+    parameters = {"hidden.weight": torch.ones(4, 4), "head.weight": torch.ones(4, 4)}
+    optimiser = Optimiser(parameters)
+    for step in range(1200):
+        for parameter in parameters.values():
+            parameter.grad = torch.eye(4) * (step == 0)
+        optimiser.step(0.0)
+        if step % 100 == 99:
+            optimiser.flush_denormals()
+            state = np.concatenate([array.flatten() for array in optimiser.state().values()])
+            assert np.abs(state[state != 0]).min() > np.finfo(np.float32).tiny
+
+
+@pytest.mark.parametrize("opponent", ["pretrained", "bot.py:Bot"])
+def test_workers_change_no_weight_and_a_run_keeps_their_number(opponent, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bot.py").write_text(
+        "class Bot:\n    def act(self, turn):\n        return turn.rng.choice(turn.legal_moves)"
+    )
+    more = {
+        "games_at_once": 70,
+        "minibatch": 600,
+        "evaluation_games": 0,
+        "opponents": {opponent: 1, "self": 1, "past": 1},
+    }
+    one, three = (train(dataclasses.replace(TINY, workers=count, **more), f"{count}") for count in (1, 3))
+    assert weights_in(one) == weights_in(three)
+    train(dataclasses.replace(TINY, **more), "3", resume=True)
+    assert read_settings("3/settings.toml")["workers"] == 3
 
 
 def first_rollout(past=None, **changes):
@@ -220,7 +298,7 @@ def test_every_seat_learns_at_a_table_of_self_and_one_role_at_another():
 def test_past_opponents_play_a_snapshots_weights(run, tmp_path):
     other = read_policy(run / "policy.safetensors", rules_of("bang"))[0]
     rollouts = [first_rollout(past, opponents="past", hidden_critic=False) for past in (None, other)]
-    assert rollouts[0].logit_index.tolist() != rollouts[1].logit_index.tolist()
+    assert rollouts[0].action.tolist() != rollouts[1].action.tolist()
     trainer = Trainer(TINY, RunFolder(run))
     trainer.restore()
     drawn = {trainer._past_weights(np.random.default_rng(seed))["seat.bias"].tobytes() for seed in range(20)}
@@ -256,33 +334,39 @@ def test_numpy_and_torch_run_one_network_whose_rows_are_independent(package):
     together = player.probs(batch.observations, batch.masks)
     alone = [player.probs(batch.observations[[row]], batch.masks[[row]])[0] for row in range(50)]
     assert np.array_equal(together, alone)
+    np.testing.assert_allclose(together, player.policy_output(batch.observations, batch.masks).probs, atol=1e-5)
     assert np.array_equal(together > 0, batch.masks > 0)
-
-
-def what_the_policy_learns(settings, folder, monkeypatch, hide):
-    """Train on one batch in which `hide` has replaced what each mover cannot know, and give what reached the policy."""
-    seen, observe = [], Encoder.fill
-
-    def fill(encoder, states, rows, seats, *outs):
-        games = [hide(game_at(encoder.rules, states, row), int(seat)) for row, seat in zip(rows, seats, strict=True)]
-        observe(encoder, np.concatenate([game.states for game in games]), np.arange(len(rows)), seats, *outs)
-
-    trainer = Trainer(settings, RunFolder(folder))
-    with monkeypatch.context() as patch:
-        patch.setattr(Encoder, "fill", fill)
-        patch.setattr(learner, "forward", lambda *given: seen.extend(given[1]) or forward(*given))
-        trainer.learn_from_a_batch()
-    return [each.numpy().tobytes() for each in seen]
 
 
 @pytest.mark.parametrize(("game", "encoder"), [("bang", "flat"), ("million", "flat"), ("bang", "oracle")])
 def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkeypatch):
-    """The trainer observes through the oracle for its critic. The `oracle` policy shows that this test can fail."""
-    settings = Settings(game, encoder=encoder, imitation_steps=0, **SMALL | {"games_at_once": 4})
-    true = what_the_policy_learns(settings, tmp_path, monkeypatch, lambda game, seat: game)
-    other = what_the_policy_learns(settings, tmp_path, monkeypatch, lambda game, seat: game.resample(seat, 1))
-    assert true
-    assert (true == other) == (encoder == "flat")
+    """A rollout holds the oracle's observations, for the critic. The `oracle` policy shows that this test can fail."""
+    settings = Settings(
+        game, {"players": 5}, encoder=encoder, imitation_steps=0, hidden_critic=False, role_weight=0, **SMALL
+    )
+    update, rollouts, learned = Learner.update, [], []
+    for hides in (False, True):
+
+        def update_with(own, rollout, *more, hides=hides):
+            rollouts.append(rollout)
+            hidden = rollout.observations.copy()
+            hidden[:, rules_of(game).layout("flat").size :] *= not hides
+            return update(own, rollout._replace(observations=hidden), *more)
+
+        monkeypatch.setattr(Learner, "update", update_with)
+        trainer = Trainer(settings, RunFolder(tmp_path))
+        trainer.learn_from_a_batch()
+        learned.append(trainer.learner.weights()["seat.weight"])
+    assert np.array_equal(*learned) == (encoder == "flat")
+    # What is left is what a player may see: the flat observation of each game's first decision.
+    rollout, seeds = rollouts[0], trainer.collectors[5]._arena.seeds
+    dealt = [Game.deal(trainer.rules, int(seed)) for seed in seeds]
+    firsts = [(each, np.flatnonzero(rollout.owner == 5 * row + each.current_seat)) for row, each in enumerate(dealt)]
+    firsts = [(each, rows[0]) for each, rows in firsts if len(rows) and len(each.legal_actions()) > 1]
+    assert firsts
+    for each, row in firsts:
+        seen = each.resample(each.current_seat, 1).observe(each.current_seat)
+        assert np.array_equal(rollout.observations[row, : len(seen)] * trainer.rules.layout().scale, seen)
 
 
 def test_settings_take_the_usual_names_and_powers_of_ten(tmp_path):

@@ -1,0 +1,35 @@
+"""Self-play's loop. `probe` runs this file on other commits too, so it uses version 0.1.0's names alone."""
+
+import dataclasses
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def selfplay_loop(game: str, workers: int = 1) -> Callable[[], int]:
+    """Rollouts and updates under the shipped policy's settings at 5 players, from its weights. It counts steps."""
+    from agents import pretrained
+    from experiments.runs import RunFolder
+    from experiments.selfplay.settings import Settings
+    from experiments.selfplay.trainer import Trainer
+    from experiments.settings_files import read_settings
+    from experiments.torch_setup import torch_threads
+
+    given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{game}.toml")
+    given |= {"table_sizes": [5], "start_from": game, "imitation_steps": 0, "steps": 10**12}
+    if "workers" in {each.name for each in dataclasses.fields(Settings)}:
+        given["workers"] = workers
+    trainer = Trainer(Settings.read(given), RunFolder(Path(tempfile.gettempdir())))  # which it never writes to
+
+    def burst() -> int:
+        before = _steps(trainer)
+        with torch_threads(1):
+            trainer.learn_from_a_batch()
+        return _steps(trainer) - before
+
+    return burst
+
+
+def _steps(trainer: Any) -> int:
+    return int(trainer.done.steps)
