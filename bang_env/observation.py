@@ -12,7 +12,19 @@ from bang_env.rules.powers import is_red
 from bang_env.rules.seating import distance, reach
 from bang_env.rules.tasks import top
 from bang_env.state import QUESTIONS, State, Step
-from tabletop.core.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put, put_all, put_by_place
+from tabletop.core.layout import (
+    Observation,
+    Piece,
+    Pieces,
+    Span,
+    cell,
+    count,
+    count_one,
+    mark,
+    put,
+    put_all,
+    put_by_place,
+)
 from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 from tabletop.jit.kernels import Code, constant, kernel
 
@@ -102,8 +114,8 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
     me, player = state.players[seat], state.players[other]
     mark(out, at.seated, place)
     mark(out, at.character, cell(at.character, place, player.character))
-    if player.role_shown or other == seat:
-        mark(out, at.role, cell(at.role, place, player.role))
+    # Writing a 0 is quicker than a branch that the processor cannot predict.
+    put(out, at.role, cell(at.role, place, player.role), int(player.role_shown | (other == seat)))
     if player.walker:
         mark(out, at.walker, place)
     put_by_place(out, at.harmed, place, player.harmed, seat, state.seats)
@@ -120,12 +132,10 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
         mark(out, at.table, cell(at.table, place, _TABLE_COLUMN[kind]))
         if FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
             mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
+    hand, first = (at.hand, 0) if other == seat else (at.known_hand, cell(at.known_hand, place, 0))
     for index in range(player.hand.size):
         card = player.hand.cards[index]
-        if other == seat:
-            count_one(out, at.hand, CARDS[card].kind)
-        elif knows(state, seat, card):
-            count_one(out, at.known_hand, cell(at.known_hand, place, CARDS[card].kind))
+        count(out, hand, first + CARDS[card].kind, int((other == seat) | knows(state, seat, card)))
     if other != seat and me.in_play:
         steps = distance(state, seat, other)
         put(out, at.distance_to, place, steps)

@@ -10,8 +10,8 @@ from tabletop.core.events import hide_unseen
 from tabletop.core.layout import Observation, put_history
 from tabletop.core.rng import Rng, below, deal_seed, seed_stream
 from tabletop.core.state import NO_SEAT, GameState, is_legal
-from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Structs
+from tabletop.jit.kernels import direct, kernel
+from tabletop.jit.structs import Structs, copy_of
 
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.int8]
@@ -178,6 +178,7 @@ class Engine:
                 for seat in range(states[row].seats):
                     tally(states[row], seat, tallies[row, seat])
 
+        self._direct: dict[Any, Callable[..., Any]] = {}
         self.apply = apply
         self.tally = tally
         self.start = start
@@ -189,3 +190,14 @@ class Engine:
         self.playouts = playouts
         self.resample = resample
         self.tally_many = tally_many
+
+    def direct_step(self, blank: Structs) -> Callable[[Structs, int], tuple[int, int]]:
+        """`step` for one game at a time from Python, where the call takes longer than the work."""
+        if "step" not in self._direct:
+            self._direct["step"] = direct(self.step, copy_of(blank), 0)
+        return self._direct["step"]
+
+    def direct_look(self, states: Structs, spans: Structs, out: Observation, mask: Mask) -> Callable[..., None]:
+        if out.dtype not in self._direct:
+            self._direct[out.dtype] = direct(self.look, copy_of(states[:1]), 0, 0, spans, out, mask)
+        return self._direct[out.dtype]

@@ -59,24 +59,32 @@ class Pieces(Struct):
 
 
 @kernel
+def write(out: Observation, entry: int, value: int, scale: float) -> None:
+    if isinstance(out[0], np.uint8):  # which the compiler knows beforehand
+        out[_unsigned(entry)] = value
+    else:
+        out[_unsigned(entry)] = np.float32(value) * np.float32(scale)
+
+
+@kernel
 def put(out: Observation, span: Span, index: int, value: int) -> None:
-    out[_unsigned(span.start + index)] = np.float32(min(value, span.cap)) * np.float32(span.scale)
+    write(out, span.start + index, min(value, span.cap), span.scale)
 
 
 @kernel
 def put_all(out: Observation, span: Span, values: Sequence[int]) -> None:
     """Fill a whole piece from the start of `values`."""
-    start, cap, scale = span.start, span.cap, np.float32(span.scale)
+    start, cap, scale = span.start, span.cap, span.scale
     for index in range(span.length):
-        out[_unsigned(start + index)] = np.float32(min(values[index], cap)) * scale
+        write(out, start + index, min(values[index], cap), scale)
 
 
 @kernel
 def put_by_place(out: Observation, span: Span, row: int, values: Sequence[int], seat: int, seats: int) -> None:
     """Fill a row with a value for each seat, turned so that `seat` comes first."""
-    start, cap, scale = span.start + row * span.width, span.cap, np.float32(span.scale)
+    start, cap, scale = span.start + row * span.width, span.cap, span.scale
     for place in range(seats):
-        out[_unsigned(start + place)] = np.float32(min(values[_unsigned(seat)], cap)) * scale
+        write(out, start + place, min(values[_unsigned(seat)], cap), scale)
         seat = 0 if seat + 1 == seats else seat + 1
 
 
@@ -87,10 +95,19 @@ def mark(out: Observation, span: Span, index: int) -> None:
 
 
 @kernel
-def count_one(out: Observation, span: Span, index: int) -> None:
-    """Add one to an entry of a counting piece. Its unit must be a power of two, or the sum would be rounded."""
+def count(out: Observation, span: Span, index: int, more: int) -> None:
+    """Add to an entry of a counting piece. Its unit must be a power of two, or the sum would be rounded."""
     entry = _unsigned(span.start + index)
-    out[entry] = min(out[entry] + np.float32(span.scale), np.float32(span.cap) * np.float32(span.scale))
+    if isinstance(out[0], np.uint8):
+        out[entry] = min(int(out[entry]) + more, span.cap)
+    else:
+        scale = np.float32(span.scale)
+        out[entry] = min(out[entry] + np.float32(more) * scale, np.float32(span.cap) * scale)
+
+
+@kernel
+def count_one(out: Observation, span: Span, index: int) -> None:
+    count(out, span, index, 1)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import gymnasium
@@ -37,6 +37,19 @@ class _Winners(list[int]):
         whole = np.empty((), object)
         whole[()] = self
         return whole
+
+
+class _Selections:
+    """PettingZoo's iterable of agents as a generator, which takes half the time."""
+
+    def __init__(self, env: "TableEnv", most: int) -> None:
+        self._env, self._most = env, most
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self._env, self._most
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
@@ -126,13 +139,22 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         game.apply(action)
         if self._shaping is not None:
             self._pay_bonus(game, self._shaping)
-        self._hand_over(game)
+        seat = game.current_seat
+        if seat is None or self.render_mode == "human" or len(self.agents) < len(self.possible_agents):
+            self._hand_over(game)
+        else:
+            self.agent_selection = self.possible_agents[seat]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        return _Selections(self, max_iter)
 
     def observe(self, agent: str) -> dict[str, Any]:
         game = self.game
-        if not isinstance(agent, str) or agent not in self._seats:
-            raise unknown("agent", agent, self.possible_agents)
-        observation, mask = game.encoder.one(game.states, self._seats[agent])
+        try:
+            seat = self._seats[agent]
+        except (KeyError, TypeError):
+            raise unknown("agent", agent, self.possible_agents) from None
+        observation, mask = game.encoder.one(game.states, seat)
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Observation:
@@ -171,15 +193,13 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         seat = game.current_seat
         if seat is None:
             self._finish(game)
-        elif len(self.agents) == len(self.possible_agents):
-            self.agent_selection = self.possible_agents[seat]
         else:
             self._select(seat)
         if self.render_mode == "human":
             self.render()
 
     def _select(self, mover: int) -> None:
-        """After a wrapper has ended some agents early. Without its mover the game cannot go on for anyone."""
+        """A wrapper may have ended some agents early. Without its mover the game cannot go on for anyone."""
         self._skip_agent_selection = None
         if self.possible_agents[mover] not in self.agents:
             self.truncations |= {agent: True for agent in self.agents if not self.terminations[agent]}

@@ -26,6 +26,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function)) if COMPILED else function
 
 
+def direct(function: Function, *examples: Any) -> Function:
+    """A kernel's machine code for arguments like these. Calling it skips the slow check of their types."""
+    dispatcher: Any = function
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples)))) if COMPILED else function
+
+
 def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """A table that kernels read. It is read-only, because compiled code has its own copy and would miss a change."""
     array = np.array(values, dtype)

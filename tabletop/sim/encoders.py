@@ -24,18 +24,23 @@ class CustomEncoder(NamedTuple):
 
 
 EncoderChoice: TypeAlias = str | tuple[Callable[[Json], Any], gymnasium.Space[Any]]
+_INT8 = np.dtype(np.int8)
 
 
 class Encoder:
     """A built-in encoder, which runs compiled. As `uint8` it gives whole numbers, and `scale` makes floats of them."""
 
     def __init__(self, rules: Ruleset, name: str, dtype: type[np.generic] = np.float32) -> None:
-        self.rules, self.name, self.dtype = rules, name, dtype
+        self.rules, self.name, self.dtype = rules, name, np.dtype(dtype)
+        self._look: Callable[..., None] | None = None
         layout = rules.layout(name)
         self.spans = layout.whole_spans if dtype == np.uint8 else layout.spans
         self.scale = layout.scale if dtype == np.uint8 else None
         self._size = layout.size
         self._actions = len(rules.actions)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_look": None}
 
     def space(self) -> gymnasium.Space[Any]:
         space = self.rules.layout(self.name).space()
@@ -44,8 +49,9 @@ class Encoder:
 
     def one(self, states: Structs, seat: int) -> tuple[Any, Mask]:
         """A fresh observation and mask for one seat of one game."""
-        out, mask = np.empty(self._size, self.dtype), np.empty(self._actions, np.int8)
-        self.rules.engine.look(states, 0, seat, self.spans, out, mask)
+        out, mask = np.empty(self._size, self.dtype), np.empty(self._actions, _INT8)
+        look = self._look = self._look or self.rules.engine.direct_look(states, self.spans, out, mask)
+        look(states, 0, seat, self.spans, out, mask)
         return out, mask
 
     def buffers(self, count: int) -> tuple[NDArray[Any], Mask]:

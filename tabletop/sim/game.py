@@ -3,7 +3,7 @@
 import operator
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self, cast
 
 import numpy as np
@@ -29,6 +29,7 @@ class Game:
         self.states = states  # an array of one struct; take a view of it on use, since a stored one survives no copy
         self.encoder = make_encoder(rules, encoder)
         self._encoder_choice = encoder
+        self._step: Callable[[Structs, int], tuple[int, int]] | None = None
         state = mirror(states)
         self.current_seat = _seat_or_none(state.mover)
         self._earlier = earlier
@@ -99,7 +100,8 @@ class Game:
         action = action_or_move if type(action_or_move) is int else self._action_of(action_or_move)
         if not 0 <= action < 2**15:  # the engine checks any number that it can hold
             raise self.refusal(action)
-        mover, events = self.rules.engine.step(self.states, action)
+        step = self._step = self._step or self.rules.engine.direct_step(self.states)
+        mover, events = step(self.states, action)
         if mover == REFUSED:
             raise self.refusal(action)
         self.current_seat = None if mover == NO_SEAT else mover
