@@ -3,9 +3,11 @@
 It runs on any commit since version 0.1.0, so it uses that version's names alone.
 """
 
+import runpy
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from agents.games import rules_of
 from experiments.bench import loops, suite
@@ -23,14 +25,16 @@ def start(program: str) -> Callable[[], int]:
 
 def main() -> None:
     bursts: dict[str, loops.Burst] = {name: start(program) for name, program in STARTS.items()}
+    selfplay_loop = runpy.run_path(str(Path(__file__).with_name("selfplay.py")))["selfplay_loop"]  # ours, on each side
     for subject, (game, options) in suite.SUBJECTS.items():
         rules = rules_of(game, **options)
-        own = suite._loops_of(rules) | {"pretrained match": loops.match_loop(rules, "pretrained", 256)}
+        own = suite._loops_of(rules)
+        own |= {"pretrained match": loops.match_loop(rules, "pretrained", 256), "self-play": selfplay_loop(rules)}
         bursts |= {f"{subject}: {row}": burst for row, burst in own.items()}
     print("\t".join(bursts), flush=True)
     for line in sys.stdin:
         row = line.strip()
-        print(suite.rate_of(bursts[row], SECONDS, one_core=suite.TWO_THREADS not in row), flush=True)
+        print(suite.rate_of(bursts[row], SECONDS, one_core=", two " not in row), flush=True)
 
 
 if __name__ == "__main__":

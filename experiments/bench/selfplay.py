@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 
-def selfplay_loop(game: str, workers: int = 1) -> Callable[[], int]:
-    """Rollouts and updates under the shipped policy's settings at 5 players, from its weights. It counts steps."""
+def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
+    """Rollouts and updates under the shipped policy's settings, from its weights. It counts the learner's steps."""
     from agents import pretrained
     from experiments.runs import RunFolder
     from experiments.selfplay.settings import Settings
@@ -16,20 +16,18 @@ def selfplay_loop(game: str, workers: int = 1) -> Callable[[], int]:
     from experiments.settings_files import read_settings
     from experiments.torch_setup import torch_threads
 
-    given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{game}.toml")
-    given |= {"table_sizes": [5], "start_from": game, "imitation_steps": 0, "steps": 10**12}
+    name = "-".join([rules.name, *(option for option in ("expansion", "walkers") if rules.options.get(option))])
+    given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{name}.toml")
+    given |= {"table_sizes": [rules.players], "start_from": name, "imitation_steps": 0, "steps": 10**12}
     if "workers" in {each.name for each in dataclasses.fields(Settings)}:
         given["workers"] = workers
-    trainer = Trainer(Settings.read(given), RunFolder(Path(tempfile.gettempdir())))  # which it never writes to
+    trainer: Any = Trainer(Settings.read(given), RunFolder(Path(tempfile.gettempdir())))  # which it never writes to
 
     def burst() -> int:
-        before = _steps(trainer)
+        before: int = trainer.done.steps
         with torch_threads(1):
             trainer.learn_from_a_batch()
-        return _steps(trainer) - before
+        after: int = trainer.done.steps
+        return after - before
 
     return burst
-
-
-def _steps(trainer: Any) -> int:
-    return int(trainer.done.steps)

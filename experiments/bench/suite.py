@@ -15,6 +15,7 @@ from pathlib import Path
 from agents.games import rules_of
 from experiments.bench import loops, peers
 from experiments.bench.loops import Burst
+from experiments.bench.selfplay import selfplay_loop
 from experiments.evaluation.summary import print_table
 from experiments.progress import progress_bar
 from tabletop.core.ruleset import Json, Ruleset
@@ -32,11 +33,15 @@ PAIRS = [
     ("AEC loop", HOLDEM),
     ("batch", EIGHTS_ARRAYS),
     ("batch", EIGHTS_LISTS),
+    ("compact batch", EIGHTS_ARRAYS),
     ("playouts", EIGHTS_CPP),
     ("heuristic match", EIGHTS_CPP),
+    ("pretrained match", EIGHTS_CPP),
     ("vec_env", HOLDEM),
+    ("self-play", HOLDEM),
 ]
-TWO_THREADS = "playouts, two threads"
+TWO_THREADS, TWO_WORKERS = "playouts, two threads", "self-play, two workers"
+ON_TWO_CORES = {TWO_THREADS: "playouts", TWO_WORKERS: "self-play"}
 COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
 OWN_MODEL = ("act(turn)", "batched", "policy file")
 _PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
@@ -48,9 +53,11 @@ def _loops_of(rules: Ruleset) -> dict[str, Burst]:
     bursts = {
         "AEC loop": loops.aec_loop(env),
         "batch": loops.batch_loop(rules),
+        "compact batch": loops.batch_loop(rules, "uint8"),
         "playouts": loops.playout_loop(rules),
         TWO_THREADS: loops.playout_loop(rules, threads=2),
         "heuristic match": loops.match_loop(rules),
+        "pretrained match": loops.match_loop(rules, "pretrained", 256),
         "clone": loops.copy_loop(rules, Game.clone),
         "resample": loops.copy_loop(rules, lambda game: game.resample(0, 1)),
         "bot reading its moves": loops.bot_loop(rules, loops.MovesBot),
@@ -58,9 +65,10 @@ def _loops_of(rules: Ruleset) -> dict[str, Burst]:
         **loops.linear_model_loops(rules),
     }
     if find_spec("sb3_contrib") is None:
-        print("vec_env is left out: it needs the 'train' extra.", file=sys.stderr)
+        print("vec_env and self-play are left out: they need the 'train' extra.", file=sys.stderr)
         return bursts
-    return bursts | {"vec_env": loops.vec_env_loop(rules)}
+    training = {"self-play": selfplay_loop(rules), TWO_WORKERS: selfplay_loop(rules, workers=2)}
+    return bursts | {"vec_env": loops.vec_env_loop(rules)} | training
 
 
 def rate_of(burst: Burst, seconds: float, one_core: bool = True) -> float:
@@ -121,7 +129,7 @@ def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Js
     with progress_bar("Measuring", rounds * len(runs)) as advance:
         for _ in range(rounds):
             for (who, path), rates in runs.items():
-                rates.append(rate_of(bursts[who][path], seconds, one_core=path != TWO_THREADS))
+                rates.append(rate_of(bursts[who][path], seconds, one_core=path not in ON_TWO_CORES))
                 advance(1)
     figures: Json = {"hardware": _hardware(), "versions": {name: version(name) for name in _PACKAGES}}
     figures |= {"rounds": rounds, "seconds": seconds}
@@ -151,9 +159,11 @@ def print_results(figures: Json) -> None:
         for path, peer in PAIRS
         if path in rates[names[0]]
     ]
-    rows.append(
-        [TWO_THREADS, "one thread", "", *(against(name, TWO_THREADS, rates[name]["playouts"]) for name in names)]
-    )
+    rows += [
+        [path, "one core", "", *(against(name, path, rates[name][alone]) for name in names)]
+        for path, alone in ON_TWO_CORES.items()
+        if path in rates[names[0]]
+    ]
     print_table("Decisions a second. The peers are other games.", ["path", "peer", "peer's rate", *names], rows, 2)
 
     rows = [[path, *(against(name, path, rates[name][OWN_MODEL[0]]) for name in names)] for path in OWN_MODEL]

@@ -69,19 +69,22 @@ def train_command(
     out: Out = None,
     resume: Annotated[Path | None, typer.Option(help="Go on with the run in this folder.")] = None,
     network: Annotated[str | None, typer.Option(help="Your own torch module, for self-play: file.py:Class.")] = None,
+    workers: Annotated[int | None, whole_option(help="Cores for self-play. By default all that it may use.")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play self-play's games on this cluster.")] = None,
 ) -> None:
     """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
     if resume and out and resume != out:
         raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
     runs = _stored_runs(resume, seeds, seed or 0) if resume else []
-    algo = _algorithm(algo, runs[0].settings if runs else settings, bool(changes or network))
+    for_selfplay = _given(network=network, workers=workers, ray=ray)
+    algo = _algorithm(algo, runs[0].settings if runs else settings, bool(changes or for_selfplay))
     options = options_of(context, game)
     rules = rules_of(game, **options)
     place = None if role is None else place_named(rules, role)
     flags = _given(role=place, steps=steps, seed=seed, reward=reward, encoder=encoder)
-    flags |= _given(checkpoints=checkpoints, device=device, network=network)
-    if algo == "sb3" and network:
-        raise ValueError("--network belongs to --algo selfplay.")
+    flags |= _given(checkpoints=checkpoints, device=device) | for_selfplay
+    if algo == "sb3" and for_selfplay:
+        raise ValueError(f"--{next(iter(for_selfplay))} belongs to --algo selfplay.")
     if algo == "selfplay" and seats:
         raise ValueError("Self-play draws one opponent for a whole table: use --table or `opponents`, not --seat.")
     flags |= _given(opponents=_given(table=table) | seat_agents(seats) if seats else table)

@@ -47,7 +47,7 @@ def test_a_trained_folder_is_an_agent_and_its_name_stays_text(renegade):
 @pytest.mark.slow
 def test_bench_measures_every_path_for_every_game(renegade):
     figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")[1])
-    assert [len(paths) for paths in figures["rates"].values()] == [4, 10, 10, 10]
+    assert [len(paths) for paths in figures["rates"].values()] == [4, 17, 17, 17]
     assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
     assert max(figures["bytes"].values()) < 4096
 

@@ -5,8 +5,11 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from safetensors.numpy import load_file
 
 import experiments
 from tests.contract import run_python
@@ -91,16 +94,17 @@ def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monk
     assert_frame_equal(experiments.read_results(out), expected)
 
 
-def test_a_ray_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path, settings, local_ray):
-    expected = experiments.match("bang", **settings)
-    cluster = """
+@pytest.fixture
+def cluster(local_ray):
+    """The address of a Ray cluster on this machine."""
+    program = """
 import ray
 context = ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1", object_store_memory=100_000_000)
 print(context.address_info["gcs_address"], flush=True)
 input()
 """
     head = subprocess.Popen(
-        [sys.executable, "-c", cluster],
+        [sys.executable, "-c", program],
         env=os.environ | local_ray,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -109,17 +113,51 @@ input()
     try:
         address = head.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
-        for name in ("calm", "killed"):
-            out = tmp_path / f"{name}.parquet"
-            run_python(
-                f"import experiments; experiments.match('bang', ray={address!r}, out={str(out)!r}, **{settings})",
-                **local_ray,
-            )
-            assert_frame_equal(experiments.read_results(out), expected)
-            assert (tmp_path / "sprung").exists() == (name == "killed")
-            (tmp_path / "trap").touch()
+        yield address
     finally:
         head.communicate("\n", timeout=60)
+
+
+def test_a_ray_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path, settings, local_ray, cluster):
+    expected = experiments.match("bang", **settings)
+    for name in ("calm", "killed"):
+        out = tmp_path / f"{name}.parquet"
+        run_python(
+            f"import experiments; experiments.match('bang', ray={cluster!r}, out={str(out)!r}, **{settings})",
+            **local_ray,
+        )
+        assert_frame_equal(experiments.read_results(out), expected)
+        assert (tmp_path / "sprung").exists() == (name == "killed")
+        (tmp_path / "trap").touch()
+
+
+EVERYTHING = """
+import pathlib, experiments
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import train
+from experiments.studies import run_study
+
+out = pathlib.Path(out)
+experiments.match("bang", seats={0: "pretrained"}, games=300, max_turns=10, record=out / "games.jsonl", ray=ray)
+experiments.collect("million", games=20, ray=ray).save(out / "episodes.npz")
+run_study("ladder", out / "ladder", ray=ray, game="million", agents=["random", "heuristic"], games=20, resamples=20)
+run_study("deduction", out / "deduction", ray=ray, agents=["pretrained"], tables=["heuristic"], players=[5], games=40)
+small = {"steps": 8000, "games_at_once": 33, "width": 16, "checkpoints": 2, "evaluation_games": 0, "workers": 2}
+train(Settings("bang", table_sizes=[4, 5], opponents={"heuristic": 1, "past": 1}, ray=ray, **small), out / "run")
+"""
+
+
+def test_records_datasets_studies_and_self_play_are_the_same_on_a_ray_cluster(tmp_path, local_ray, cluster):
+    here, there = tmp_path / "here", tmp_path / "there"
+    for out, ray in ((here, None), (there, cluster)):
+        run_python(f"out, ray = {str(out)!r}, {ray!r}{EVERYTHING}", **local_ray)
+    assert (here / "games.jsonl").read_bytes() == (there / "games.jsonl").read_bytes()
+    np.testing.assert_equal(*(dict(np.load(out / "episodes.npz")) for out in (here, there)))
+    np.testing.assert_equal(*(load_file(out / "run/policy.safetensors") for out in (here, there)))
+    frames = [path.relative_to(here) for path in here.glob("*/**/*.parquet")]
+    assert {path.parts[0] for path in frames} == {"ladder", "deduction"}
+    for path in frames:
+        assert_frame_equal(pl.read_parquet(here / path), pl.read_parquet(there / path))
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
