@@ -23,7 +23,6 @@ from tabletop.sim.batch import Batch
 from tabletop.sim.game import Game, game_at
 
 _MOST_KEPT = 256  # agents: in all, and for one game or batch
-_ONE_ROW, _NO_DEAL = np.zeros(1, np.int64), np.full(1, UNKNOWN_DEAL)
 _advisers: WeakKeyDictionary[Game | Batch, dict[int, Adviser]] = WeakKeyDictionary()
 
 
@@ -38,7 +37,8 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     adviser = _adviser(agent, game, 1)
     if isinstance(adviser.agent, BatchAgent) and len(moves := game.legal_moves()) == 1:
         return moves[0]  # as in a match, a forced move is no step of its memory
-    (action,) = adviser.actions(game.states, _ONE_ROW, _NO_DEAL, seed, lambda _, encoder: game.with_encoder(encoder))
+    rows, deals = np.zeros(1, np.int64), np.full(1, UNKNOWN_DEAL)
+    (action,) = adviser.actions(game.states, rows, deals, seed, lambda _, encoder: game.with_encoder(encoder))
     return rules.move(int(action), seat)
 
 

@@ -1,3 +1,4 @@
+import os
 import shlex
 import shutil
 import sys
@@ -6,6 +7,9 @@ import pytest
 
 from experiments import cli
 from tabletop.jit.cache import cache_folder
+
+# Tests run side by side, and torch's threads would spin while they wait for a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _QUIET_BROWSER = [
     "--disable-gpu",

@@ -44,6 +44,7 @@ class Optimiser:
             torch._foreach_lerp_(gradients, [self._momenta[name] for name in names], _MOMENTUM)  # Nesterov's
 
         def move(job: int) -> None:
+            torch.init_num_threads()  # or a helper ignores torch's limit, and MKL rounds otherwise
             matrix = self._all[names[job]].detach()
             # The factor makes the step as large as Adam's, so that one rate serves both.
             matrix.sub_(_orthogonalise(gradients[job]), alpha=lr * 0.2 * max(matrix.shape) ** 0.5)

@@ -156,7 +156,7 @@ class Trainer(Run):
             np.random.default_rng([settings.seed, 1, progress.batches]),
             settings.games_at_once * settings.rollout,
         )
-        imitating = progress.steps + steps <= min(settings.imitation_steps, settings.steps // 5)
+        imitating = progress.steps + steps <= settings.end_of_imitation
         watched.taught, watched.win_shares = [] if imitating else None, []
         users_stream = np.random.get_state()  # SB3 shuffles with NumPy's global stream
         np.random.seed(rng.integers(2**32))

@@ -16,6 +16,8 @@ from tabletop.sim.rewards import RewardChoice, Shaping
 
 Share = Annotated[float, real(0, 1)]
 
+_LEAST_IMITATION = 50_000
+
 ALIASES = {
     "total_timesteps": "steps",
     "n_envs": "games_at_once",
@@ -89,6 +91,12 @@ class Settings:
             clean["hidden"] = clean["hidden"] or (64, 64)
         for name, value in clean.items():
             object.__setattr__(self, name, value)
+
+    @property
+    def end_of_imitation(self) -> int:
+        """A very short run has none, because a half-learned heuristic can be worse than `random`."""
+        room = self.steps // 5
+        return min(self.imitation_steps, room) if room >= min(self.imitation_steps, _LEAST_IMITATION) else 0
 
     def rules(self) -> Ruleset:
         return rules_of(self.game, **self.options)

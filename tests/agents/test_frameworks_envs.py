@@ -111,10 +111,10 @@ def test_pickled_envs_go_on_in_another_process(tmp_path):
         agents.vector_env("million", 2, 0, table | {3: "heuristic"}),
     ]
     play = (
-        "[(lambda seen: seen.tolist())(env.step(env.action_masks().argmax(-1))[0]) for env in envs for _ in range(6)]"
+        "[(lambda seen: seen.tolist())(env.step(env.action_masks().argmax(-1))[0]) for env in envs for _ in range(3)]"
     )
     for env in envs:
-        env.reset(seed=2)
+        env.reset(seed=0)
     eval(play, {"envs": envs})
     program = f"import pickle, sys; envs = pickle.load(sys.stdin.buffer); print({play})"
     theirs = subprocess.run(

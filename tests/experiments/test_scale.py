@@ -182,7 +182,8 @@ if __name__ == "__main__":
     with multiprocessing.get_context({method!r}).Pool(2) as pool:
         print(pool.map_async(play, range(2)).get(200) == [expected] * 2, torch.get_num_threads() == threads)
 """)
-    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "True True\n"
+    done = subprocess.run([sys.executable, script], env=os.environ | {"OMP_NUM_THREADS": "2"}, stdout=subprocess.PIPE)
+    assert done.stdout == b"True True\n"
 
 
 def test_parts_that_an_object_played_are_not_trusted(tmp_path):

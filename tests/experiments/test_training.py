@@ -106,7 +106,7 @@ def test_an_sb3_run_from_a_settings_file_resumes_as_if_unbroken(batch, renegade,
     lines = [
         'Algo = "SB3"',
         "n_envs = 16",
-        "steps = 3e3",
+        "steps = 6e3",
         "imitation_steps = 1100",
         'reward = "survival"',
         "[Opponents]",

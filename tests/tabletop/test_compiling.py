@@ -103,7 +103,7 @@ def test_tables_that_kernels_read_cannot_be_changed():
 def test_processes_that_start_together_on_a_cold_cache_all_get_right_results(tmp_path):
     code = """
 from tests.contract import playthrough, variants_of
-variant = variants_of("bang")[1]
+variant = variants_of("million")[0]
 print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"))
 """
     with ThreadPoolExecutor(3) as pool:
