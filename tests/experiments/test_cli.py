@@ -4,6 +4,8 @@ import shlex
 import pytest
 
 import experiments
+from experiments import settings_files
+from experiments.bench import loops
 from experiments.commands.flags import game_options
 
 
@@ -45,7 +47,10 @@ def test_a_trained_folder_is_an_agent_and_its_name_stays_text(renegade):
 
 
 @pytest.mark.slow
-def test_bench_measures_every_path_for_every_game(renegade):
+def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
+    read, match = settings_files.read_settings, loops.match  # with few games in each burst
+    monkeypatch.setattr(settings_files, "read_settings", lambda path: read(path) | {"games_at_once": 16})
+    monkeypatch.setattr(loops, "match", lambda *given, **more: match(*given, **more | {"games": 4}))
     figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")[1])
     assert [len(paths) for paths in figures["rates"].values()] == [4, 17, 17, 17]
     assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
