@@ -10,11 +10,11 @@ from typing import Any
 def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
     """Rollouts and updates under the shipped policy's settings, from its weights. It counts the learner's steps."""
     from agents import pretrained
-    from experiments.runs import RunFolder
+    from experiments.runs import RunFolder  # type: ignore[import-not-found]
     from experiments.selfplay.settings import Settings
     from experiments.selfplay.trainer import Trainer
     from experiments.settings_files import read_settings
-    from experiments.torch_setup import torch_threads
+    from experiments.torch_setup import torch_threads  # type: ignore[import-not-found]
 
     name = "-".join([rules.name, *(option for option in ("expansion", "walkers") if rules.options.get(option))])
     given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{name}.toml")

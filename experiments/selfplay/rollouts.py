@@ -138,7 +138,11 @@ class RolloutCollector:
         arrays = list(zip(*(recorder.arrays() for recorder in recorders[: len(jobs)]), strict=True))
         decisions, observations, masks, tallies = (_joined(parts, self.threads) for parts in arrays)
         columns = (decisions[name].copy() for name in ("owner", "action", "old_prob", "value"))
-        return Steps._make([observations, masks, np.zeros((len(masks), 0), np.float32), *columns, tallies])
+        steps = Steps._make([observations, masks, np.zeros((len(masks), 0), np.float32), *columns, tallies])
+        if self.needs_python:  # a job's games then took turns, and the order must not depend on the jobs
+            order = np.argsort(steps.owner // self.rules.players, kind="stable")
+            steps = Steps._make(array[order] for array in steps)
+        return steps
 
     def _with_advantages(self, steps: Steps) -> Rollout:
         """Advantages run along each seat's own decisions. A game's end, truncation included, is final."""
