@@ -54,7 +54,10 @@ def checked_logits(given: Any, masks: Mask, name: str) -> NDArray[Any]:
     needed = f"The agent {name} must give logits in shape {masks.shape}, a row for each turn and a column an action,"
     if given is None or isinstance(given, tuple | dict):
         raise ValueError(f"{needed} and gave {'None' if given is None else f'a {type(given).__name__}'}.")
-    logits = as_array(given)
+    try:
+        logits = as_array(given)
+    except (ValueError, RuntimeError):
+        raise ValueError(f"{needed} and gave a {type(given).__name__} that is not one array.") from None
     if logits.shape != masks.shape:
         raise ValueError(f"{needed} and gave shape {logits.shape}.")
     if logits.dtype.kind not in "fiub":

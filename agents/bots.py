@@ -29,7 +29,13 @@ class Named(str):
 
 
 def is_bot(choice: Any) -> bool:
-    return callable(getattr(choice, "act_batch", None)) or callable(getattr(choice, "act", None))
+    methods = (getattr(choice, name, None) for name in ("act_batch", "act"))
+    return any(callable(each) and not _is_module(each) for each in methods)  # a layer is often called `act`
+
+
+def _is_module(value: Any) -> bool:
+    """Of torch, which this does not import."""
+    return hasattr(value, "parameters")
 
 
 def name_of(bot: Any) -> str:
@@ -43,10 +49,12 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
         raise ValueError(
             f"An agent is a name, a path or something with a method act(turn), and {name} has none. "
             "Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched."
+            + " A network that self-play trained is named with its run: file.py:Class@RUN."
+            * _is_module(bot)
         )
     instance = _instance(bot, name) if inspect.isclass(bot) else bot
     encoder = getattr(instance, "encoder", "flat")  # `__init__` may set it
-    if hasattr(encoder, "parameters"):  # a torch module's own layer of that name
+    if _is_module(encoder):  # a network's own layer of that name
         encoder = "flat"
     if callable(getattr(instance, "act_batch", None)):
         return BatchAgent(name, encoder, Maker(bot, file), instance)

@@ -96,8 +96,11 @@ def as_text(choice: Any) -> Any:
 
 def is_in_memory(choice: Any) -> bool:
     """Whether an agent has code that no file holds, so that nothing stored can tell it from another of its name."""
-    choice = choice.agent if isinstance(choice, Named) else choice
-    return is_bot(choice) or isinstance(choice, OwnNetwork)
+    return is_bot(_itself(choice)) or isinstance(_itself(choice), OwnNetwork)
+
+
+def _itself(choice: Any) -> Any:
+    return choice.agent if isinstance(choice, Named) else choice
 
 
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
@@ -170,12 +173,12 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
         places, place = (by_role, rules.role_number(named)) if isinstance(named, str) else (by_seat, named)
         if place in places:
             raise ValueError(f"{key!r} is given an agent twice.")
-        if choice not in choices:
+        if _itself(choice) not in map(_itself, choices):
             choices.append(choice)
-        places[place] = choices.index(choice)
+        places[place] = [*map(_itself, choices)].index(_itself(choice))
     agents = [make_agent(choice, rules) for choice in choices]
     for index, agent in enumerate(agents):  # two objects of one class must not share their rows of a report
-        if not isinstance(choices[index], str) and any(agent.name == earlier.name for earlier in agents[:index]):
+        if not isinstance(_itself(choices[index]), str) and agent.name in (each.name for each in agents[:index]):
             agents[index] = dataclasses.replace(agent, name=f"{agent.name}#{index}")
     return Lineup(rules, heuristics_of(rules), agents, by_role, by_seat)
 

@@ -14,7 +14,7 @@ def as_polars(rows: Frame) -> pl.DataFrame:
     """NaN is null, as pandas means it, and counts that pandas has made floats are whole again."""
     if isinstance(rows, pl.LazyFrame):
         rows = rows.collect()
-    elif type(rows).__name__ == "DataFrame" and hasattr(rows, "reset_index"):
+    elif hasattr(rows, "reset_index") and hasattr(type(rows), "columns"):
         named = [name for name in rows.index.names if name is not None and name not in rows.columns]
         rows = pl.DataFrame([_series(*column) for column in (rows.reset_index(named) if named else rows).items()])
     if not isinstance(rows, pl.DataFrame):

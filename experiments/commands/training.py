@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import json
+import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,7 +53,11 @@ def train_command(
     context: typer.Context,
     game: GameName,
     algo: Annotated[
-        str | None, typer.Option(help="sb3 (the default): MaskablePPO in one seat. selfplay: one policy for all.")
+        str | None,
+        typer.Option(
+            help="sb3: MaskablePPO in one seat. selfplay: one policy for all. "
+            "By default sb3, but selfplay with --settings, --set, --network, --workers or --ray."
+        ),
     ] = None,
     settings: SettingsFile = None,
     changes: Changes = None,
@@ -110,6 +115,8 @@ def _algorithm(named: str | None, file: Path | None, has_changes: bool) -> str:
     """A settings file that names none is for self-play."""
     if named is None and file is not None:
         named = read_settings(file).get("algo", "selfplay")
+    if named is None and has_changes:
+        print("These flags choose self-play. For SB3, give --algo sb3.", file=sys.stderr)
     return look_up("algorithm", named or ("selfplay" if has_changes else "sb3"), {name: name for name in _TRAINERS})
 
 

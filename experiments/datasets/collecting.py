@@ -49,9 +49,9 @@ def collect(
     teacher: an agent, whose action at each decision goes into `teacher_actions`. It makes no move.
     oracle: also give the oracle's observations.
     reward: a shaping on top of the game's own reward.
-    dtype: "uint8" for compact observations, which are whole numbers.
+    dtype: "uint8" for compact observations, which are whole numbers; `scale` makes the usual floats of them.
 
-    Forced moves have no row. A seat that never had a choice has one row, with one legal action, so that it counts.
+    Forced moves have no row. A seat that never had a choice has one row, for the deal, so that it counts.
     """
     plan, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
     rules, place = plan.rules, None if role is None else place_named(plan.rules, role)
@@ -74,6 +74,8 @@ def collect(
         arrays["teacher_actions"] = np.concatenate([part.taught for part in parts])
     settings = plan.settings() | {"encoder": writer.encoder.name, "role": place, "teacher": taught_by}
     settings["role_names"] = list(rules.role_names or rules.axis_names["roles"])
+    if writer.encoder.scale is not None:
+        arrays["scale"] = writer.encoder.scale.copy()
     return Episodes(**arrays, starts=(np.cumsum(lengths) - lengths)[lengths > 0], settings=settings)
 
 
@@ -155,15 +157,16 @@ class _Writer:
             following[rows, seats] += 1
             if self._shaping:
                 tallies[at - first] = rules.tallies(arena.states)[rows, seats]
-        rows, seats = np.divmod(np.flatnonzero(following < ends), rules.players)  # these never had a choice
-        self._observe(arena, part, rows, seats, following[rows, seats], arrays)
-        arrays["masks"][following[rows, seats], NOTHING_TO_DO] = 1
         is_kept = lengths > 0
         arrays["rewards"][ends[is_kept] - 1] = arena.states["returns"][:, : rules.players][is_kept]
-        if self._shaping:
+        last_tallies = rules.tallies(arena.states)[is_kept]
+        arena.deal(np.arange(len(lengths)), arena.seeds.copy())
+        rows, seats = np.divmod(np.flatnonzero(following < ends), rules.players)  # these never had a choice
+        self._observe(arena, part, rows, seats, following[rows, seats], arrays)  # the deal: the end shows secrets
+        arrays["masks"][following[rows, seats]] = np.arange(len(rules.actions)) == NOTHING_TO_DO
+        if self._shaping:  # an episode is paid from the deal on
             after = np.roll(tallies, -1)
-            after[ends[is_kept] - 1 - first] = rules.tallies(arena.states)[is_kept]
-            arena.deal(np.arange(len(lengths)), arena.seeds.copy())  # an episode is paid from the deal on
+            after[ends[is_kept] - 1 - first] = last_tallies
             tallies[(ends - lengths)[is_kept] - first] = rules.tallies(arena.states)[is_kept]
             arrays["rewards"][first : first + len(tallies)] += self._shaping.bonus(tallies, after)
 

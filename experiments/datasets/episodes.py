@@ -35,6 +35,7 @@ class Episodes:
     settings: Json  # those of the match, with `encoder`, `role_names` and `teacher`
     oracle: NDArray[np.float32] | None = None  # the oracle's observations
     teacher_actions: Ints | None = None
+    scale: NDArray[np.float32] | None = None  # of compact observations: times this, they are the usual floats
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -63,6 +63,9 @@ def compare(
     if average and len(places) > 1:
         column = "role" if "role" in rows[0] else "seat"
         rows = [*(rows if column == "role" else []), _row(places[0], sides[0], mean) | {column: "average"}]
+    for row in rows:
+        if row["first"] == row["second"] and first != second and not isinstance(second, str):
+            row["second"] += "#2"  # as a match tells two objects of one name apart
     return pl.DataFrame(rows)
 
 

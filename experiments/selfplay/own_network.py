@@ -21,7 +21,7 @@ from agents.network.layers import Weights
 from agents.own_networks import ModulePlayer, own_network
 from experiments.selfplay.learner import Learner, Predictions, take
 from experiments.selfplay.rollouts import Rollout, RolloutCollector, Steps
-from experiments.selfplay.settings import PAST, Settings
+from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer
 from experiments.selfplay.transfer import file_named
 from experiments.training.optimiser import Optimiser
@@ -29,7 +29,7 @@ from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
 from tabletop.play.adviser import Adviser
-from tabletop.play.asking import draw_uniforms
+from tabletop.play.asking import draw_uniforms, users_code
 from tabletop.play.lineup import Agent
 from tabletop.sim.encoders import Encoder, make_encoder
 
@@ -41,7 +41,7 @@ class ModuleCollector(RolloutCollector):
 
     def __init__(self, settings: Settings, players: int, module: torch.nn.Module) -> None:
         self._stepper = modules.Stepper(copy.deepcopy(module))
-        self._past_player = ModulePlayer(copy.deepcopy(module), settings.encoder, PAST)
+        self._past_player = ModulePlayer(copy.deepcopy(module), settings.encoder, type(module).__name__)
         super().__init__(settings, players)
 
     def _set_up_network(self) -> Agent:
@@ -68,7 +68,9 @@ class ModuleCollector(RolloutCollector):
         owners = rows * self.rules.players + seats
         states = self._stepper.states_of(owners, np.zeros(len(rows), np.bool_))
         floats = observations.copy() if scale is None else observations * scale
-        logits, values = self._stepper.step(floats, owners, states, masks.shape[1])
+        logits, values = users_code(
+            f"The network {name}", lambda: self._stepper.step(floats, owners, states, masks.shape[1])
+        )
         if not np.isfinite(values).all():
             raise ValueError(f"The network {name} gave NaN or inf among its values.")
         probs = masked_softmax(checked_logits(logits, masks, name), masks)
@@ -191,4 +193,6 @@ def _network_named(network: Any) -> tuple[Any, Path | None]:
     name = parse_name(network, None)
     if name.kind != "bot" or name.file is None:
         raise ValueError(f"Name the network as file.py:Class, with --network or as `network`; not as {network!r}.")
+    if not name.file.is_file():
+        raise ValueError(f"There is no file {name.file} with the network. Say where it is, by --network or `network`.")
     return load_class(name.file, name.detail), name.file

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -81,6 +81,9 @@ class Trainer(Run):
         self.learner = FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
         return make
 
+    def opponents(self) -> Iterable[Any]:
+        return self.settings.opponents
+
     def run(self, show_progress: bool) -> None:
         with self._others.pool.connected() if self._others else nullcontext():
             super().run(show_progress)
@@ -91,7 +94,7 @@ class Trainer(Run):
             np.random.default_rng([settings.seed, stream, progress.batches])
             for stream in (_GAMES, _TORCH, _MINIBATCHES)
         )
-        imitating = progress.steps < min(settings.imitation_steps, settings.steps // _MOST_IMITATION)
+        imitating = progress.imitates(progress.steps < min(settings.imitation_steps, settings.steps // _MOST_IMITATION))
         collector, weights = self.collectors[int(rng.choice(settings.table_sizes))], self.learner.weights()
         collect = partial(self._others.collect, collector) if self._others else collector.collect
         with torch_seed(for_torch):  # for a user's dropout
@@ -102,8 +105,11 @@ class Trainer(Run):
             collecting = time.perf_counter() - started
             losses = self.learner.update(rollout, 1 - progress.steps / settings.steps, imitating, for_minibatches)
         if not np.isfinite(list(losses.values())).all():
+            suspects = "the reward" + f" and the network, {settings.as_data()['network']}" * (
+                settings.network is not None
+            )
             raise ValueError(
-                f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check the reward."
+                f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check {suspects}."
             )
         progress.steps += len(rollout.action)
         progress.pass_seconds += self.learner.pass_seconds

@@ -4,14 +4,17 @@ import dataclasses
 import json
 import sys
 import time
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from torch.utils.tensorboard import SummaryWriter
 
+from agents.names import files_of
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
 from experiments.progress import progress_bar
@@ -19,6 +22,7 @@ from experiments.settings_files import write_settings
 from experiments.training import optimiser
 from experiments.training.runs import RunFolder, deferred_stop
 from experiments.training.torch_setup import torch_threads
+from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 
 _SAVE_EVERY = 60.0  # seconds
@@ -36,13 +40,19 @@ class Progress:
     seconds: float = 0.0  # of training by the wall clock, without evaluating and saving
     processor_seconds: float = 0.0
     pass_seconds: float = 0.0  # the part of `seconds` that went on the updates' forward and backward passes
+    is_past_imitation: bool = False
+
+    def imitates(self, is_early: bool) -> bool:
+        """Whether the next batch does. A run that is made longer does not go back to it."""
+        self.is_past_imitation |= not is_early
+        return not self.is_past_imitation
 
     def as_json(self) -> str:
         return json.dumps({_STORED_AS.get(name, name): value for name, value in vars(self).items()})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        stored = json.loads(text)
+        stored = {"is_past_imitation": False} | json.loads(text)
         return cls(**{each.name: stored[_STORED_AS.get(each.name, each.name)] for each in dataclasses.fields(cls)})
 
 
@@ -51,6 +61,10 @@ class Run(ABC):
     folder: RunFolder
     rules: Ruleset
     progress: Progress
+
+    @abstractmethod
+    def opponents(self) -> Iterable[Any]:
+        """As the settings name them."""
 
     @abstractmethod
     def learn_from_a_batch(self) -> dict[str, float]:
@@ -69,6 +83,7 @@ class Run(ABC):
         """Go on from the checkpoint."""
 
     def train(self, resume: bool, show_progress: bool) -> Path:
+        _ = self._opponents_files  # as they were when the opponents were loaded
         with torch_threads(self.settings.threads):
             if resume and self.folder.checkpoint.exists():
                 self.restore()
@@ -129,7 +144,13 @@ class Run(ABC):
 
     def notes(self) -> dict[str, str]:
         """What a policy file says of the run that wrote it."""
-        return {"settings": json.dumps(self.settings.as_data()), "progress": self.progress.as_json()}
+        settings, opponents = json.dumps(self.settings.as_data()), json.dumps(self._opponents_files)
+        return {"settings": settings, "progress": self.progress.as_json(), "opponents_files": opponents}
+
+    @cached_property
+    def _opponents_files(self) -> dict[str, str]:
+        files = [file for each in self.opponents() for file in files_of(each)]
+        return {str(file): digest(file.read_bytes()) for file in files}
 
     def read_checkpoint(self) -> tuple[dict[str, Floats], dict[str, str]]:
         """Its tensors and metadata, if these settings may go on from it. This takes up its progress."""
@@ -141,6 +162,9 @@ class Run(ABC):
         for name, value in _comparable(json.loads(self.notes()["settings"]), self.rules.env_id).items():
             if name not in _FREE_ON_RESUMING and then.get(name, value) != value:
                 raise ValueError(f"{path} was trained with {name} = {then[name]!r}, and cannot go on with {value!r}.")
+        for file, was in json.loads(metadata.get("opponents_files", "{}")).items():
+            if self._opponents_files.get(file, was) != was:
+                warnings.warn(f"{file} has changed since {path} was trained against it.", stacklevel=2)
         self.progress = Progress.from_json(metadata["progress"])
         return tensors, metadata
 

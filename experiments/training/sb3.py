@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -150,13 +150,16 @@ class Trainer(Run):
         self.model.policy.optimizer = self._optimiser = _Muon(self.model.policy)
         self.model.set_logger(Logger(None, []))
 
+    def opponents(self) -> Iterable[Any]:
+        return list(self.settings.opponents.values())
+
     def learn_from_a_batch(self) -> dict[str, float]:
         settings, progress, watched = self.settings, self.progress, self.watched
         rng, steps = (
             np.random.default_rng([settings.seed, 1, progress.batches]),
             settings.games_at_once * settings.rollout,
         )
-        imitating = progress.steps + steps <= settings.end_of_imitation
+        imitating = progress.imitates(progress.steps + steps <= settings.end_of_imitation)
         watched.taught, watched.win_shares = [] if imitating else None, []
         users_stream = np.random.get_state()  # SB3 shuffles with NumPy's global stream
         np.random.seed(rng.integers(2**32))

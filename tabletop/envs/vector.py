@@ -38,6 +38,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.outcomes = games.rules.outcomes
         self._mode = mode
         self._ended = np.zeros(self.num_envs, np.bool_)
 
@@ -90,9 +91,11 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(Viewer().render(game, self.render_mode, RENDER_FPS) for game in games)
 
     def _results(self, finished: Ints, done: Flags) -> Json:
-        info = {}
-        for name, values in self.games.result_columns(finished).items():
-            info[name] = np.full(self.num_envs, None if values.dtype == object else 0, values.dtype)
+        info, columns = {}, self.games.result_columns(finished)
+        del columns["outcome"]  # the stock wrappers cannot make a tensor of text
+        columns["outcome_index"] = self.games.arena.states["outcome"][finished].astype(np.int64)
+        for name, values in columns.items():
+            info[name] = np.zeros(self.num_envs, values.dtype)
             info[name][finished], info[f"_{name}"] = values, done.copy()
         return info
 

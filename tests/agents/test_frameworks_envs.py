@@ -59,7 +59,8 @@ def test_every_autoreset_mode_deals_the_same_games():
             assert observations in env.observation_space
             observations, _, done, _, info = env.step(info["action_mask"].argmax(1))
             final = info.get("final_info", info)
-            found |= {final["seed"][row]: final["outcome"][row] for row in np.flatnonzero(done)}
+            found |= {final["seed"][row]: env.outcomes[final["outcome_index"][row]] for row in np.flatnonzero(done)}
+            assert all(each.dtype.kind in "biuf" for each in final.values())  # or NumpyToTorch fails
             if mode == "disabled" and done.any():
                 with pytest.raises(ValueError, match="reset_mask"):
                     env.step(info["action_mask"].argmax(1))

@@ -48,6 +48,13 @@ def test_a_seat_without_a_choice_still_counts():
     assert episodes.masks[np.arange(len(episodes)), episodes.actions].all()
     assert episodes.masks[np.arange(len(episodes)), episodes.teacher_actions].all()
     assert set(episodes.roles[np.arange(len(episodes)), episodes.seats]) == {episodes.role_names.index("renegade")}
+    known_roles = rules_of("bang").layout("flat").decode(episodes.observations)["role"].sum((1, 2))
+    assert set(known_roles[episodes.masks.sum(1) == 1]) == {2}  # its own and the Sheriff's
+
+
+def test_compact_observations_come_with_their_scale(tmp_path):
+    compact = experiments.Episodes.load(experiments.collect("million", games=3, dtype="uint8").save(tmp_path / "a.npz"))
+    assert np.array_equal(compact.observations * compact.scale, experiments.collect("million", games=3).observations)
 
 
 def test_shaping_is_paid_from_the_deal_to_the_end():

@@ -139,13 +139,14 @@ def test_a_module_is_the_start_and_is_left_as_it_was(tmp_path):
         (lambda logits, values: (logits, values * np.nan), "among its values"),
     ],
 )
-def test_a_wrong_output_names_the_network_and_the_cause(change, cause, tmp_path):
+@pytest.mark.parametrize("opponents", ["random", "past"])
+def test_a_wrong_output_names_the_network_and_the_cause(change, cause, opponents, tmp_path):
     class Wrong(Mlp):
         def forward(self, observations):
             return change(*super().forward(observations))
 
     with pytest.raises(ValueError, match=f"Wrong.*{cause}"):
-        train(Settings("bang", network=Wrong, opponents="random", **SMALL), tmp_path)
+        train(Settings("bang", network=Wrong, opponents=opponents, **SMALL), tmp_path)
 
 
 def test_a_batched_agent_is_an_opponent_in_self_play_and_in_exploit(tmp_path):
@@ -156,3 +157,10 @@ def test_a_batched_agent_is_an_opponent_in_self_play_and_in_exploit(tmp_path):
     assert experiments.exploit("bang", me, tmp_path / "exploit", **more)["second"].to_list() == ["mine"]
     with pytest.raises(ValueError, match="may have changed"):
         experiments.exploit("bang", me, tmp_path / "exploit", **more)
+
+
+def test_a_network_without_its_run_is_no_agent():
+    module = Mlp(1, 1)
+    module.act = nn.ReLU()
+    with pytest.raises(ValueError, match="Class@RUN"):
+        experiments.match("bang", table=module, games=1)

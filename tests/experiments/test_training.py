@@ -17,6 +17,7 @@ from experiments import example_benchmark, example_train
 from experiments.commands.demo import run_demo
 from experiments.training.runs import RunFolder
 from experiments.training.sb3 import Settings, Trainer, train
+from tests.agents.test_batched import Counter
 from tests.contract import run_python
 
 pytestmark = pytest.mark.slow
@@ -186,3 +187,35 @@ def test_the_example_scripts_run(tmp_path, capsys):
     example_benchmark.main([policy, "heuristic:raider"], games=500)
     printed = capsys.readouterr().out
     assert printed.index("heuristic:raider") < printed.index(policy[:20])
+
+
+TINY = {"games_at_once": 8, "rollout": 16, "minibatch": 64}
+
+
+def test_two_opponents_of_one_name_are_kept_apart(tmp_path):
+    first, second = Counter(), Counter()
+    train(Settings("bang", "renegade", {"sheriff": first, "outlaw": second}, steps=128, **TINY), tmp_path)
+    assert first.calls
+    assert second.calls
+    assert experiments.compare("bang", first, second, role=0, games=2)["first", "second"].row(0) == (
+        "Counter",
+        "Counter#2",
+    )
+
+
+def test_a_run_that_is_made_longer_does_not_imitate_again(tmp_path):
+    train(Settings("bang", steps=256, imitation_steps=600, **TINY), tmp_path)
+    longer = Trainer(Settings("bang", steps=3000, imitation_steps=600, **TINY), RunFolder(tmp_path))
+    assert "train/imitation_loss" in Trainer(longer.settings, longer.folder).learn_from_a_batch()
+    longer.restore()
+    assert "train/imitation_loss" not in longer.learn_from_a_batch()
+
+
+def test_resuming_warns_that_an_opponents_file_has_changed(tmp_path):
+    bot = tmp_path / "bot.py"
+    bot.write_text("class Bot:\n    def act(self, turn):\n        return turn.legal_moves[0]\n")
+    settings = Settings("bang", opponents=f"{bot}:Bot", steps=128, **TINY)
+    train(settings, tmp_path / "run")
+    bot.write_text(bot.read_text() + "        # changed\n")
+    with pytest.warns(UserWarning, match=r"bot\.py has changed"):
+        train(settings, tmp_path / "run", resume=True)
