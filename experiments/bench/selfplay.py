@@ -3,6 +3,7 @@
 import dataclasses
 import tempfile
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,21 @@ from typing import Any
 def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
     """Rollouts and updates under the shipped policy's settings, from its weights. It counts the learner's steps."""
     from agents import pretrained
-    from experiments.runs import RunFolder  # type: ignore[import-not-found]
     from experiments.selfplay.settings import Settings
     from experiments.selfplay.trainer import Trainer
     from experiments.settings_files import read_settings
-    from experiments.torch_setup import torch_threads  # type: ignore[import-not-found]
 
+    runs, torch_setup = import_module("experiments.runs"), import_module("experiments.torch_setup")
     name = "-".join([rules.name, *(option for option in ("expansion", "walkers") if rules.options.get(option))])
     given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{name}.toml")
     given |= {"table_sizes": [rules.players], "start_from": name, "imitation_steps": 0, "steps": 10**12}
     if "workers" in {each.name for each in dataclasses.fields(Settings)}:
         given["workers"] = workers
-    trainer: Any = Trainer(Settings.read(given), RunFolder(Path(tempfile.gettempdir())))  # which it never writes to
+    trainer: Any = Trainer(Settings.read(given), runs.RunFolder(Path(tempfile.gettempdir())))  # never written to
 
     def burst() -> int:
         before: int = trainer.done.steps
-        with torch_threads(1):
+        with torch_setup.torch_threads(1):
             trainer.learn_from_a_batch()
         after: int = trainer.done.steps
         return after - before

@@ -11,6 +11,7 @@ from tabletop.core.layout import Observation, put_history
 from tabletop.core.rng import Rng, below, deal_seed, seed_stream
 from tabletop.core.state import NO_SEAT, GameState, is_legal
 from tabletop.jit.kernels import direct, kernel
+from tabletop.jit.prefetch import prefetch
 from tabletop.jit.structs import Structs, copy_of
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -141,6 +142,7 @@ class Engine:
             """Step, restart and observe each game in one visit, while its state is in the processor's cache."""
             for row in range(len(states)):
                 state = states[row]
+                prefetch(states, row + 1)  # a large batch does not fit a core's own cache
                 apply(state, actions[row])
                 done[row] = state.mover == NO_SEAT
                 for seat in range(state.seats):
