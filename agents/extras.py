@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
-    "bench": ("pyspiel", "rlcard"),
+    "bench": ("pyspiel", "rlcard", "threadpoolctl"),
     "open-spiel": ("pyspiel",),
     "ray": ("ray",),
 }

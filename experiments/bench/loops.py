@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 import agents
 from agents.network.arithmetic import masked_softmax, sample
@@ -141,7 +142,7 @@ def bot_loop(rules: Ruleset, bot: type[MovesBot]) -> Burst:
 def linear_model_loops(rules: Ruleset) -> dict[str, Burst]:
     """Games with one linear model in every seat, by each way to bring it."""
     weight = np.random.default_rng(0).normal(0, 0.1, (rules.layout().size, len(rules.actions))).astype(np.float32)
-    folder = tempfile.TemporaryDirectory()
+    folder, blas = tempfile.TemporaryDirectory(), ThreadpoolController().select(user_api="blas")
     file = save_policy(Path(folder.name), [(weight.T, np.zeros_like(weight[0]))], "relu", rules, "flat", False)
 
     class OneAtATime:
@@ -153,7 +154,8 @@ def linear_model_loops(rules: Ruleset) -> dict[str, Burst]:
         seeds = itertools.count()
 
         def burst(kept: object = folder) -> int:
-            match(rules.env_id, table=table, games=games, seed=next(seeds), **rules.options)
+            with blas.limit(limits=1):  # these are one-core rows, and BLAS's helpers would spin between calls
+                match(rules.env_id, table=table, games=games, seed=next(seeds), **rules.options)
             return games
 
         return burst
