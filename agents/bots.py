@@ -46,11 +46,10 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
     """A class with `act` is instantiated for each seat of each game. Anything else is shared by all its seats."""
     name = name or name_of(bot)
     if not is_bot(bot):
+        hint = " A network that self-play trained is named with its run: file.py:Class@RUN." if _is_module(bot) else ""
         raise ValueError(
             f"An agent is a name, a path or something with a method act(turn), and {name} has none. "
-            "Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched."
-            + " A network that self-play trained is named with its run: file.py:Class@RUN."
-            * _is_module(bot)
+            f"Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched.{hint}"
         )
     instance = _instance(bot, name) if inspect.isclass(bot) else bot
     encoder = getattr(instance, "encoder", "flat")  # `__init__` may set it

@@ -105,11 +105,9 @@ class Trainer(Run):
             collecting = time.perf_counter() - started
             losses = self.learner.update(rollout, 1 - progress.steps / settings.steps, imitating, for_minibatches)
         if not np.isfinite(list(losses.values())).all():
-            suspects = "the reward" + f" and the network, {settings.as_data()['network']}" * (
-                settings.network is not None
-            )
+            own = "" if settings.network is None else f" and the network, {settings.as_data()['network']}"
             raise ValueError(
-                f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check {suspects}."
+                f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check the reward{own}."
             )
         progress.steps += len(rollout.action)
         progress.pass_seconds += self.learner.pass_seconds
