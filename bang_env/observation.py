@@ -11,7 +11,7 @@ from bang_env.rules.piles import from_top, is_ready, knows
 from bang_env.rules.powers import is_red
 from bang_env.rules.seating import distance, reach
 from bang_env.rules.tasks import top
-from bang_env.state import QUESTIONS, State, Step
+from bang_env.state import QUESTIONS, Heap, State, Step
 from tabletop.core.layout import (
     Observation,
     Piece,
@@ -31,6 +31,7 @@ from tabletop.jit.kernels import Code, constant, kernel
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
 _TABLE_COLUMN = constant([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
 _GREY_COLUMN = constant([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
+_USUAL_HAND = 6
 
 
 class Spans(Pieces):
@@ -130,17 +131,32 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
     for index in range(player.table.size):
         kind = CARDS[player.table.cards[index]].kind
         mark(out, at.table, cell(at.table, place, _TABLE_COLUMN[kind]))
-        if FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
+        if at.ready.length and FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
             mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
-    hand, first = (at.hand, 0) if other == seat else (at.known_hand, cell(at.known_hand, place, 0))
-    for index in range(player.hand.size):
-        card = player.hand.cards[index]
-        count(out, hand, first + CARDS[card].kind, int((other == seat) | knows(state, seat, card)))
-    if other != seat and me.in_play:
-        steps = distance(state, seat, other)
+    if other == seat:
+        for index in range(player.hand.size):
+            count_one(out, at.hand, CARDS[player.hand.cards[index]].kind)
+        return
+
+    if knows_any(state, seat, player.hand):
+        for index in range(player.hand.size):
+            card = player.hand.cards[index]
+            count(out, at.known_hand, cell(at.known_hand, place, CARDS[card].kind), int(knows(state, seat, card)))
+    if me.in_play:
+        steps, steps_back = distance(state, seat, other), distance(state, other, seat)
+        is_in_reach, reaches_me = steps <= reach(me), steps_back <= reach(player)
         put(out, at.distance_to, place, steps)
-        put(out, at.in_reach, place, int(steps <= reach(me)))
-        put(out, at.reaches_me, place, int(distance(state, other, seat) <= reach(player)))
+        put(out, at.in_reach, place, int(is_in_reach))
+        put(out, at.reaches_me, place, int(reaches_me))
+
+
+@kernel
+def knows_any(state: State, seat: int, hand: Heap) -> bool:
+    """It may say yes for a large hand. A loop of fixed length is quicker than one whose end cannot be predicted."""
+    seen_by = 0
+    for index in range(_USUAL_HAND):
+        seen_by |= state.seen_by[hand.cards[index]] * (index < hand.size)
+    return (seen_by >> seat) & 1 == 1 or hand.size > _USUAL_HAND
 
 
 @kernel

@@ -13,6 +13,7 @@ from tabletop.core.events import NOTHING, RING, sees
 from tabletop.core.state import MAX_SEATS, GameState, place_of
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Float32, Struct
+from tabletop.jit.words import WORD, put_turned
 
 Observation: TypeAlias = NDArray[np.float32]
 
@@ -83,6 +84,9 @@ def put_all(out: Observation, span: Span, values: Sequence[int]) -> None:
 def put_by_place(out: Observation, span: Span, row: int, values: Sequence[int], seat: int, seats: int) -> None:
     """Fill a row with a value for each seat, turned so that `seat` comes first."""
     start, cap, scale = span.start + row * span.width, span.cap, span.scale
+    if isinstance(out[0], np.uint8) and isinstance(values[0], np.int16) and len(values) == span.width == WORD:
+        put_turned(out, start, values, cap, seat, seats)
+        return
     for place in range(seats):
         write(out, start + place, min(values[_unsigned(seat)], cap), scale)
         seat = 0 if seat + 1 == seats else seat + 1

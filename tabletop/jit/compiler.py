@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite.binding import Linkage
 from numba.core import event, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -24,7 +25,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
     _cache: Any
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions=dict(_OPTIONS))
+        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=_KernelCompiler)
         self.identity = f"{function.__module__}.{function.__qualname__}"
         self._callee: _Callee | None = None
         captured = [cell.cell_contents for cell in function.__closure__ or ()]
@@ -87,6 +88,23 @@ def _compile_under_own_name(dispatcher: Any, signature: Any, identity: str) -> A
             return CPUDispatcher.compile(dispatcher, signature)
         finally:
             function.__qualname__ = name
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _WholeLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _WholeLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Its callees are private, so LLVM inlines each that has one caller, and drops unused arguments."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
 
 
 class _CalleeCompiler(Compiler):  # type: ignore[misc]

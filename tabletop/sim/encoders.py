@@ -25,6 +25,7 @@ class CustomEncoder(NamedTuple):
 
 EncoderChoice: TypeAlias = str | tuple[Callable[[Json], Any], gymnasium.Space[Any]]
 _INT8 = np.dtype(np.int8)
+_empty = np.empty  # NumPy has a `__getattr__`, which makes Python slow to look up its names
 
 
 class Encoder:
@@ -49,8 +50,9 @@ class Encoder:
 
     def one(self, states: Structs, seat: int) -> tuple[Any, Mask]:
         """A fresh observation and mask for one seat of one game."""
-        out, mask = np.empty(self._size, self.dtype), np.empty(self._actions, _INT8)
-        look = self._look = self._look or self.rules.engine.direct_look(states, self.spans, out, mask)
+        out, mask = _empty(self._size, self.dtype), _empty(self._actions, _INT8)
+        if (look := self._look) is None:
+            look = self._look = self.rules.engine.direct_look(states, self.spans, out, mask)
         look(states, 0, seat, self.spans, out, mask)
         return out, mask
 

@@ -100,7 +100,8 @@ class Game:
         action = action_or_move if type(action_or_move) is int else self._action_of(action_or_move)
         if not 0 <= action < 2**15:  # the engine checks any number that it can hold
             raise self.refusal(action)
-        step = self._step = self._step or self.rules.engine.direct_step(self.states)
+        if (step := self._step) is None:
+            step = self._step = self.rules.engine.direct_step(self.states)
         mover, events = step(self.states, action)
         if mover == REFUSED:
             raise self.refusal(action)
