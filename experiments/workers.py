@@ -3,7 +3,11 @@
 import contextlib
 import itertools
 import logging
+import os
+import signal
 import socket
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +24,7 @@ Result = TypeVar("Result")
 MAX_WORKERS = 4096
 _RAY_RETRIES = 5
 _RAY_JOBS_A_CORE = 2
+_WATCH_EVERY = 0.2  # seconds
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Workers:
             require("ray", "Running on a Ray cluster")
             if self.count != 1:
                 raise ValueError("Choose workers or ray, not both: a cluster decides its own number of workers.")
+            if not (self.ray == "auto" or self.ray.startswith("ray://") or self.ray.rpartition(":")[2].isdecimal()):
+                raise _unreachable(self.ray, "an address is HOST:PORT, ray://HOST:PORT or 'auto'")
 
     @contextlib.contextmanager
     def connected(self) -> Iterator[None]:
@@ -69,9 +76,23 @@ def _in_folder(folder: Path, function: Callable[..., Result], *job: Any) -> Resu
         return function(*job)
 
 
+def _follow_parent() -> None:
+    """A terminal or a scheduler signals all processes at once. The parent may want to save first, so it decides."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)  # a bot's own programs would inherit SIG_IGN
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_EVERY)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _on_local_cores(count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
     # joblib's pool takes classes that were defined in a notebook, and needs no `if __name__ == "__main__"`.
-    pool = loky.get_reusable_executor(count, env={"POLARS_MAX_THREADS": "1"})
+    pool = loky.get_reusable_executor(count, env={"POLARS_MAX_THREADS": "1"}, initializer=_follow_parent)
     try:
         yield from _in_order(
             lambda job: pool.submit(function, *job), lambda future: future.result(), jobs, lambda: 2 * count
@@ -103,11 +124,13 @@ def connect(address: str) -> None:
     try:
         if port.isdecimal():
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        elif address != "auto" and not address.startswith("ray://"):
-            raise ConnectionError("an address is HOST:PORT, ray://HOST:PORT or 'auto'")
         ray.init(address=address, logging_level=logging.ERROR)
     except (OSError, OverflowError) as error:
-        raise ValueError(f"Cannot reach a Ray cluster at {address!r}: {error}") from None
+        raise _unreachable(address, error) from None
+
+
+def _unreachable(address: str, cause: object) -> ValueError:
+    return ValueError(f"Cannot reach a Ray cluster at {address!r}: {cause}")
 
 
 def _in_order(

@@ -1,9 +1,10 @@
 """Self-play: collect a rollout with the present network, and update the network on it."""
 
 import dataclasses
+import multiprocessing
 import time
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,12 @@ def _trainer(settings: Settings, folder: RunFolder) -> "Trainer":
     return (Trainer if settings.network is None else ModuleTrainer)(settings, folder)
 
 
+def _may_use_processes(settings: Settings) -> bool:
+    """A user's object or function may have a state, which copies would not share. A daemon can have no children."""
+    has_objects = any(map(is_in_memory, settings.opponents)) or callable(settings.reward)
+    return not has_objects and isinstance(settings.encoder, str) and not multiprocessing.current_process().daemon
+
+
 class Trainer(Run):
     settings: Settings
     collectors: dict[int, RolloutCollector]  # by table size
@@ -62,9 +69,9 @@ class Trainer(Run):
         self.settings = settings = dataclasses.replace(settings, workers=self.workers)
         self.folder, self.rules, self.progress = folder, settings.rules(), Progress()
         make = self._build()
-        # Kernels release the GIL, so threads serve them. Python needs processes, but an object is better not copied.
+        # Kernels release the GIL, so threads serve them. Python needs processes.
         in_python = any(each.needs_python for each in self.collectors.values())
-        is_spread = settings.ray or (in_python and self.workers > 1 and not any(map(is_in_memory, settings.opponents)))
+        is_spread = settings.ray or (in_python and self.workers > 1 and _may_use_processes(settings))
         self._others = RolloutWorkers(make, self.workers, settings.ray) if is_spread else None
 
     def _build(self) -> Callable[[int], RolloutCollector]:
@@ -85,7 +92,13 @@ class Trainer(Run):
         return self.settings.opponents
 
     def run(self, show_progress: bool) -> None:
-        with self._others.pool.connected() if self._others else nullcontext():
+        with ExitStack() as stack:
+            if self._others:
+                try:
+                    stack.enter_context(self._others.pool.connected())
+                except ValueError as error:
+                    advice = f"To go on without it: --resume {self.folder.path} --set ray=null"
+                    raise ValueError(f"{error}. {advice}") from None
             super().run(show_progress)
 
     def learn_from_a_batch(self) -> dict[str, float]:

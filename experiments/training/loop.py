@@ -7,6 +7,7 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -102,7 +103,12 @@ class Run(ABC):
         ):
             while progress.steps < settings.steps and not stop:
                 before, started, processor_started = progress.steps, time.perf_counter(), time.process_time()
-                metrics = self.learn_from_a_batch()
+                try:
+                    metrics = self.learn_from_a_batch()
+                except BrokenExecutor:  # the signal met a worker that was still starting, and nothing has changed yet
+                    if not stop:
+                        raise
+                    break
                 progress.seconds += (seconds := time.perf_counter() - started)
                 progress.processor_seconds += time.process_time() - processor_started
                 metrics["speed/steps_a_second"] = (progress.steps - before) / seconds

@@ -13,7 +13,8 @@ def usable_device(name: str) -> torch.device:
         probe = torch.ones(1, device=name)
         probe.item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"torch cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
+        cause = str(error).splitlines()[0].partition(". ")[0]
+        raise ValueError(f"torch cannot use the device {name!r}: {cause}") from None
     return probe.device
 
 

@@ -121,7 +121,7 @@ def make_encoder(rules: Ruleset, choice: EncoderChoice, dtype: DTypeLike | None 
 
 
 def _checked_type(rules: Ruleset, encoder: str, dtype: DTypeLike) -> type[np.generic]:
-    with contextlib.suppress(TypeError):
+    with contextlib.suppress(TypeError, SyntaxError):
         if (scalar := np.dtype(dtype).type) == np.float32:
             return np.float32
         if scalar == np.uint8:

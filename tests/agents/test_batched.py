@@ -290,10 +290,17 @@ def test_a_network_plays_inside_the_engine_as_its_plain_twin_does_outside(game, 
     assert made[0] == made[1]
 
 
-@pytest.mark.parametrize("package", [bang_env, million_env])
+@pytest.mark.parametrize(
+    ("package", "options"),
+    [
+        (bang_env, {}),
+        (bang_env, {"players": 8, "edition": "walking_dead", "expansion": True, "walkers": True}),
+        (million_env, {}),
+    ],
+)
 @pytest.mark.parametrize("encoder", ["flat", "history", "oracle"])
-def test_compact_observations_lose_nothing(package, encoder):
-    usual, compact = (package.batch(32, seed=0, encoder=encoder, dtype=dtype) for dtype in (None, "uint8"))
+def test_compact_observations_lose_nothing(package, options, encoder):
+    usual, compact = (package.batch(32, seed=0, encoder=encoder, dtype=dtype, **options) for dtype in (None, "uint8"))
     for _ in range(150):
         assert np.array_equal(compact.observations * compact.scale, usual.observations)
         usual.step(actions := usual.sample()), compact.step(actions)
@@ -301,5 +308,6 @@ def test_compact_observations_lose_nothing(package, encoder):
     assert compact.observations[0] in compact.encoder.space()
     decoded = [batch.rules.layout(encoder).decode(batch.observations) for batch in (usual, compact)]
     assert all(np.array_equal(piece, decoded[1][name]) for name, piece in decoded[0].items())
-    with pytest.raises(ValueError, match="float32, or uint8"):
-        package.batch(1, dtype="int4")
+    for dtype in ("int4", "(2,"):
+        with pytest.raises(ValueError, match="float32, or uint8"):
+            package.batch(1, dtype=dtype)

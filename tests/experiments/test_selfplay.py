@@ -205,6 +205,7 @@ def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
         {"game": "bang", "options": {"players": 7}},
         {"game": "bang", "options": {"players": 4}, "encoder": "oracle", "seat_width": 50, "width": 100},
         {"game": "bang", "options": {"players": 5}, "hidden_critic": False, "role_weight": 0},
+        {"game": "bang", "options": {"players": 6, "edition": "walking_dead", "expansion": True, "walkers": True}},
         {"game": "million", "options": {"players": 8}, "minibatch": 600},
     ],
 )
