@@ -25,13 +25,19 @@ class Decision(Struct):
 
 
 class Recorder:
-    """Room for the decisions of some games, and working memory for one thread to play them."""
+    """The decisions of some games, and working memory for one thread to play them.
 
-    def __init__(self, arena: Arena, packing: Packing, critic: PrivilegedCritic, keeps_tallies: bool) -> None:
+    `room` holds its arrays. Recorders that never work at the same time may share one, at any table sizes.
+    """
+
+    def __init__(
+        self, arena: Arena, packing: Packing, critic: PrivilegedCritic, keeps_tallies: bool, room: list[Any]
+    ) -> None:
         rules, self._arena, self._packing, self._critic, self.count = arena.rules, arena, packing, critic, 0
         self._keeps_tallies = keeps_tallies
         self._routes, self._work = packing.routes(whole_numbers=True), packing.work()
-        self._arrays = [
+        self._arrays = room
+        room[:] = room or [
             Decision.array(0),
             np.empty((0, rules.layout("oracle").size), np.uint8),  # the flat pieces come first
             np.empty((0, len(rules.actions)), np.int8),

@@ -67,6 +67,7 @@ class RolloutCollector:
         self.settings, self.rules, self.threads = settings, settings.rules(players), 1
         # What a policy to start from has learned, imitation leaves alone.
         self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
+        self.rooms: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
         self._shaping = Shaping(self.rules, settings.reward)
         past = self._set_up_network()
         opponents = [past if name in (SELF, PAST) else make_agent(name, self.rules) for name in settings.opponents]
@@ -123,7 +124,10 @@ class RolloutCollector:
         arena.fuse_networks()
         jobs = [rows[start : start + _GAMES_A_JOB] for start in range(0, len(rows), _GAMES_A_JOB)]
         while len(recorders) < len(jobs):
-            recorders.append(Recorder(arena, self._packing, self.critic, bool(self._shaping)))
+            room = self.rooms.setdefault(
+                (len(recorders), self.rules.layout("oracle").size, len(self.rules.actions)), []
+            )
+            recorders.append(Recorder(arena, self._packing, self.critic, bool(self._shaping), room))
         for recorder in recorders:
             recorder.count = 0
         known = self.known_actions if imitating else self.known_actions[:0]

@@ -82,8 +82,9 @@ class Trainer(Run):
         known_actions = np.zeros(len(self.rules.actions), np.bool_)
         if settings.start_from is not None:
             weights, known_actions = warm_start(settings, weights)
+        rooms = self.collectors[self.rules.players].rooms
         for each in self.collectors.values():
-            each.known_actions, each.threads = known_actions, self.workers
+            each.known_actions, each.threads, each.rooms = known_actions, self.workers, rooms
         is_fused = usable_device(settings.device).type == "cpu"
         self.learner = FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
         return make
