@@ -67,7 +67,7 @@ class Shape(Struct):
 
 
 class Work(Struct):
-    """The working memory of one decision. Only the start of each array is touched."""
+    """The working memory of one decision. Little of it is touched, but on huge pages it takes all its 5 MB."""
 
     units: Annotated[list[Float32], _ROOM]
     unit_gradients: Annotated[list[Float32], _ROOM]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from agents.network.arithmetic import Floats
-from agents.network.packing import Packing, aligned
+from agents.network.packing import Packing, aligned, working_memory
 from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_gradients import Loss, Metrics, add_gradients, count_hidden_roles
@@ -31,12 +31,11 @@ class _Minibatch(NamedTuple):
 class _Table:
     """What the kernels need at one table size."""
 
-    def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats], jobs: int) -> None:
+    def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats]) -> None:
         rules = settings.rules(players)
         self.packing, self.critic = Packing(Wiring(rules, settings.encoder_name), weights), PrivilegedCritic(rules)
         secret_routes = self.critic.routes if settings.hidden_critic else self.critic.routes[:0]
         self.wires = self.packing.routes(whole_numbers=True), secret_routes, self.packing.wiring.logit_index_of
-        self.works = [self.packing.work() for _ in range(jobs)]
         self.loss = Loss.array(clip=settings.clip, first_secret=self.critic.first_secret)
         self.loss["true_roles"][0, :players] = self.critic.roles[:, 0]
 
@@ -46,7 +45,8 @@ class FusedLearner(Learner):
         super().__init__(settings, weights)
         self.threads = self.optimiser.threads = threads
         self._jobs = min(max(settings.minibatch // _ROWS_A_JOB, 1), _MOST_JOBS)
-        self._tables = cache(lambda players: _Table(settings, players, weights, self._jobs))
+        self._works = [working_memory() for _ in range(self._jobs)]
+        self._tables = cache(lambda players: _Table(settings, players, weights))
         packing = self._tables(settings.table_sizes[0]).packing
         self._packed = packing.pack(weights)[0]
         self._gradients = aligned(self._jobs * packing.size, np.float32).reshape(self._jobs, -1)
@@ -54,6 +54,8 @@ class FusedLearner(Learner):
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Minibatch]:
         table, hidden = self._tables(rollout.players), np.empty(len(rollout.action), np.int64)
+        for work in self._works:
+            work["net"] = table.packing.shape
         count_hidden_roles(
             rollout.observations, table.critic.roles.flatten(), table.packing.wiring.known_roles.flatten(), hidden
         )
@@ -82,7 +84,7 @@ class FusedLearner(Learner):
 
         def work(job: int) -> None:
             own, network = rows[len(rows) * job // jobs : len(rows) * (job + 1) // jobs], (self._packed, *table.wires)
-            add_gradients(own, arrays, network, table.loss, gradients[job], sums[2 * job :], table.works[job])
+            add_gradients(own, arrays, network, table.loss, gradients[job], sums[2 * job :], self._works[job])
 
         on_threads(work, jobs, self.threads)
         for more in gradients[1:]:

@@ -25,7 +25,7 @@ class Decision(Struct):
 
 
 class Recorder:
-    """The decisions of some games, and working memory for one thread to play them.
+    """The decisions of some games, which one thread plays.
 
     `room` holds its arrays. Recorders that never work at the same time may share one, at any table sizes.
     """
@@ -35,7 +35,7 @@ class Recorder:
     ) -> None:
         rules, self._arena, self._packing, self._critic, self.count = arena.rules, arena, packing, critic, 0
         self._keeps_tallies = keeps_tallies
-        self._routes, self._work = packing.routes(whole_numbers=True), packing.work()
+        self._routes = packing.routes(whole_numbers=True)
         self._arrays = room
         room[:] = room or [
             Decision.array(0),
@@ -57,7 +57,7 @@ class Recorder:
             self._routes,
             self._packing.wiring.logit_index_of,
             rules.layout("oracle").whole_spans,
-            self._work,
+            self._packing.work(),
         )
         secrets = critic.first_secret, critic.routes[: len(critic.routes) * has_critic]
         teacher = heuristics.weights_type.array(), heuristics.scratch_type.array(), known_actions
