@@ -1,4 +1,4 @@
-"""For `check-wheel`: the installed package draws each game and plays every shipped policy, without torch."""
+"""For `check-wheel`: the installed package draws each game, plays each policy and scores one, without torch."""
 
 import importlib
 import json
@@ -11,6 +11,7 @@ import safetensors
 import experiments
 from agents import pretrained
 from agents.games import game_names, rules_of
+from experiments.benchmark.suites import SUITES
 
 assert find_spec("torch") is None, "the plain install brought in torch"
 assert pretrained.FOLDER.is_relative_to(Path(sys.prefix)), f"agents was imported from {pretrained.FOLDER}"
@@ -29,3 +30,7 @@ for game in game_names():
         played.append(file.name)
 assert played, "the wheel holds no pretrained policy"
 print(f"pretrained played: {', '.join(played)}")
+for suite in SUITES:
+    found = experiments.score(suite, "pretrained", deals=2)
+    assert not found.is_modified, f"the wheel lacks a part of {suite}"
+    print(found)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from agents.extras import require
 from agents.games import env_id_of, game_choices, rules_of
-from agents.names import make_lineup
+from agents.names import make_lineup, warn_of_test_pool
 from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
 from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
@@ -85,8 +85,9 @@ def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
         if name in options:
             raise ValueError(f"A single-seat environment has no argument {name!r}: use {advice}.")
     seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
-    table = seats.pop("table", "heuristic")
-    return make_lineup(rules_of(game, **options), table, seats)
+    table, rules = seats.pop("table", "heuristic"), rules_of(game, **options)
+    warn_of_test_pool([table, *seats.values()], rules)
+    return make_lineup(rules, table, seats)
 
 
 def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> SingleSeatEnv:

@@ -12,16 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from agents.games import heuristics_of, rules_of
+from agents.pools.members import scripts
+from agents.pools.script import Script
 from agents.search import Search
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.play.turn import Turn
 from tabletop.sim.game import game_at
 
 _GAMES, _EVENTS = 96, 600
 _SEARCHES, _SEARCH_BUDGET = 6, 2000
+_SCRIPT_GAMES = 48
 
 # For each id of the first release: the hash of its heuristics' source, and the fingerprint of their play.
 _RELEASED = {
@@ -52,6 +55,8 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
     if isinstance(agent, PythonAgent) and agent.is_built_in:
         plays = _play(rules.env_id, options, "{}"), _search(rules.env_id, options), str(vars(agent.make())["budget"])
         return digest(*map(str.encode, plays))
+    if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
+        return _script(rules.env_id, options, agent.name)
     if not isinstance(agent, CompiledAgent):
         return ""
     if agent.weights is None:
@@ -86,3 +91,15 @@ def _search(env_id: str, options: str) -> str:
         if not (game := game_at(rules, states, row)).is_over:
             found.append((search.act(Turn(game, np.random.default_rng(row))), search.spent))
     return digest(json.dumps(found).encode())
+
+
+@lru_cache(maxsize=1024)
+def _script(env_id: str, options: str, name: str) -> str:
+    rules, rows = rules_of(env_id, **json.loads(options)), np.arange(_SCRIPT_GAMES)
+    agent = ArrayAgent(name, "flat", scripts(rules.name)[name](rules))
+    arena = Arena(Lineup(rules, heuristics_of(rules), [agent], {}, {}), len(rows), keeps_moves=True)
+    arena.deal(rows, rows)
+    playing = rows
+    for _ in range(_EVENTS):
+        playing = arena.advance(playing)
+    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in rows))

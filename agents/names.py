@@ -4,7 +4,8 @@ import dataclasses
 import numbers
 import os
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -12,9 +13,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from agents.bots import Named, is_bot, load_class, python_agent
-from agents.games import heuristics_of
+from agents.games import game_names, heuristics_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy
 from agents.own_networks import OwnNetwork, own_network
+from agents.pools import members as pools
 from agents.pretrained import pretrained_file
 from agents.search import BUDGET, Search
 from tabletop.core.fingerprints import digest
@@ -56,7 +58,7 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 class Name(NamedTuple):
     """What an agent's name refers to. Working that out runs nothing."""
 
-    kind: Literal["random", "heuristic", "search", "policy", "bot", "network", "unknown"]
+    kind: Literal["random", "heuristic", "search", "script", "policy", "bot", "network", "unknown"]
     label: str  # in results
     detail: str = ""  # a heuristic's style, or a class
     file: Path | None = None
@@ -74,6 +76,9 @@ def parse_name(text: str, rules: Ruleset | None) -> Name:
         return Name("heuristic", word, style)
     if rules is not None and word == "pretrained":
         return Name("policy", word, file=pretrained_file(rules))
+    if rules is not None and word.startswith((pools.TEST, pools.VALIDATION)) and word in pools.members(rules.name):
+        is_script = word in pools.scripts(rules.name)
+        return Name("script", word) if is_script else Name("policy", word, file=pools.policy_file(word, rules))
     if found := re.fullmatch(r"(.+?\.py):(\w+)@(.+)", text, re.IGNORECASE):
         return Name("network", text, found[2], Path(found[1]).expanduser(), _policy_file(found[3]))
     file, _, class_name = text.rpartition(":")
@@ -105,7 +110,7 @@ def _itself(choice: Any) -> Any:
 
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
     if isinstance(choice, Named):
-        if parse_name(choice, rules).kind in ("random", "heuristic", "search") or choice == "pretrained":
+        if parse_name(choice, None).kind == "search" or choice.strip().lower() in _own_names(rules):
             raise ValueError(f"Stored settings would take your agent {str(choice)!r} for ours: give it another name.")
         return _resolve(choice.agent, rules)
     if isinstance(choice, Tuned):
@@ -123,6 +128,8 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
             _, colon, text = label.partition(":")
             budget = whole_number("The budget in search:BUDGET", number_in(text) if colon else BUDGET, 1, 10**9)
             return PythonAgent(label, "flat", partial(Search, rules, budget), is_built_in=True)
+        case Name("script", label):
+            return ArrayAgent(label, "flat", pools.scripts(rules.name)[label](rules))
         case Name("policy", label, _, Path() as file):
             return load_policy(file, label, rules)
         case Name("bot", label, class_name, Path() as file):
@@ -134,6 +141,11 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
     raise _unknown_agent(os.fspath(choice), rules)
 
 
+def _own_names(rules: Ruleset) -> list[str]:
+    versioned = [name.replace("heuristic", BASELINE, 1) for name in built_in(rules)]
+    return ["random", *built_in(rules), *versioned, "search", "pretrained", *pools.members(rules.name)]
+
+
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     if text.strip().lower().endswith(".py"):
         return ValueError(f"Name the bot's class too, as in {text}:MyBot.")
@@ -141,7 +153,10 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
         return ValueError(
             f"There is no policy at {text}: it must be a .safetensors file or a folder with {POLICY_FILE}."
         )
-    names = ["random", *built_in(rules), "search", "pretrained"]
+    for game in game_names():
+        if game != rules.name and text.strip().lower() in _own_names(rules_of(game)):
+            return ValueError(f"Unknown agent {text!r} in {rules.name}: it is an agent of {game}.")
+    names = [name for name in _own_names(rules) if BASELINE not in name]
     near = suggestion(text, names) or suggestion(f"heuristic:{text}", [name for name in names if text.lower() in name])
     return ValueError(
         f"Unknown agent {text!r}.{near} An agent of {rules.name} is one of {', '.join(names)}, "
@@ -197,6 +212,26 @@ def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
         return []
     name = parse_name(os.fspath(choice), rules)
     return [file for file in (name.file, name.weights) if file is not None and file.is_file()]
+
+
+def in_test_pool(choice: Any, rules: Ruleset) -> bool:
+    if not isinstance(choice, str | os.PathLike) or isinstance(choice, Named):
+        return False
+    name = _stored(os.fspath(choice), rules)
+    if name.kind == "policy" and name.file is not None:
+        return pools.is_test_policy(name.file)
+    return name.kind == "script" and name.label in pools.members(rules.name, pools.TEST)
+
+
+def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset) -> None:
+    """Call this with the agents that something is about to learn from."""
+    if held_out := [str(choice) for choice in choices if in_test_pool(choice, rules)]:
+        warnings.warn(
+            f"The benchmark's test pool is held out, and this uses {', '.join(held_out)}. The score of an agent that "
+            "is trained or tuned with it cannot be compared with others. Use the validation pool: "
+            f"{', '.join(pools.members(rules.name, pools.VALIDATION))}.",
+            stacklevel=3,
+        )
 
 
 def trusted_choice(name: str, rules: Ruleset) -> str | None:

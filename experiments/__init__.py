@@ -11,6 +11,8 @@ from experiments.analysis.differences import (
 from experiments.analysis.rates import means, rates, win_rates
 from experiments.analysis.ratings import fit_ratings
 from experiments.analysis.survival import survival_curves
+from experiments.benchmark.scores import read_score
+from experiments.benchmark.scoring import score
 from experiments.datasets.collecting import collect
 from experiments.datasets.episodes import Episodes
 from experiments.evaluation.comparisons import compare
@@ -41,9 +43,11 @@ __all__ = [
     "read_record",
     "read_records",
     "read_results",
+    "read_score",
     "read_study",
     "redraw_study",
     "run_study",
+    "score",
     "summarise_match",
     "survival_curves",
     "win_rates",

@@ -1,6 +1,7 @@
 """The shipped policies. Beside each is the settings file that made it."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import safetensors
@@ -12,17 +13,21 @@ FOLDER = Path(__file__).parent
 
 
 def pretrained_file(rules: Ruleset) -> Path:
-    """The shipped policy that was trained on these cards and this layout. Other options may differ."""
+    return fitting_file(sorted(FOLDER.glob(f"{rules.name}*.safetensors")), rules, "pretrained")
+
+
+def fitting_file(files: Iterable[Path], rules: Ruleset, name: str) -> Path:
+    """The one of an agent's policies that was trained on these cards and this layout. Other options may differ."""
     covered = []
-    for file in sorted(FOLDER.glob(f"{rules.name}*.safetensors")):
+    for file in files:
         with safetensors.safe_open(file, "numpy") as opened:
             metadata = opened.metadata()
         options = json.loads(metadata["settings"])["options"]
         theirs = rules_of(rules.name, **options)
         if (len(theirs.actions), theirs.layout().shapes) == (len(rules.actions), rules.layout().shapes):
             return file
-        covered.append(", ".join(f"{name}={value!r}" for name, value in options.items()) or "the default options")
+        covered.append(", ".join(f"{key}={value!r}" for key, value in options.items()) or "the default options")
     raise ValueError(
-        f"No pretrained policy fits these options of {rules.name}. There is one for each of: {'; '.join(covered)}. "
+        f"No {name} policy fits these options of {rules.name}. There is one for each of: {'; '.join(covered)}. "
         f"Train your own with: renegade train {rules.name} --algo selfplay"
     )

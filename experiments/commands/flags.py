@@ -40,14 +40,18 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.
 class GameCommand(TyperCommand):
     """A command that takes its game's options too. Typer lists them, but cannot read a switch's optional value."""
 
+    def game_named(self, word: str) -> str:
+        return word
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = {flag: each for each in self.get_params(ctx) for flag in (*each.opts, *each.secondary_opts)}
         valued = [flag for flag, each in own.items() if not getattr(each, "is_flag", True)]
         words = [word for before, word in pairwise(["", *args]) if before not in valued and not word.startswith("-")]
         ctx.meta["options"] = {}
         if words:
-            ctx.meta["options"], args = _split(words[0], args, list(own), valued)
-            self.params = [*self.params, *_listed(words[0])] if "--help" in args else self.params
+            game = self.game_named(words[0])
+            ctx.meta["options"], args = _split(game, args, list(own), valued)
+            self.params = [*self.params, *_listed(game)] if "--help" in args else self.params
         if extra := super().parse_args(ctx, args):
             raise ValueError(f"Unexpected argument {extra[0]!r}.")
         return []

@@ -28,7 +28,7 @@ from experiments.commands.flags import (
 from experiments.evaluation.summary import print_comparison
 from experiments.selfplay import best_response as exploits
 from experiments.selfplay import settings as selfplay_settings
-from experiments.selfplay.settings import Settings, without_aliases
+from experiments.selfplay.settings import MLP, without_aliases
 from experiments.settings_files import read_settings, with_own_keys
 from experiments.training import sb3_settings
 from experiments.training.runs import RunFolder
@@ -136,8 +136,8 @@ def _trainer(algo: str) -> Any:
 
 def _train(algo: str, settings: Any, folder: Path, resume: bool = False) -> None:
     policy = _trainer(algo).train(settings, folder, resume=resume, progress=True)
-    network = getattr(settings, "network", None)
-    print(f"Saved {policy}. Name {f'{network}@{folder}' if network else 'it, or its folder,'} as an agent.")
+    network = read_settings(RunFolder(folder).settings).get("network", MLP)
+    print(f"Saved {policy}. Name {'it, or its folder,' if network == MLP else f'{network}@{folder}'} as an agent.")
 
 
 def _given(**flags: Any) -> dict[str, Any]:
@@ -201,19 +201,20 @@ def exploit_command(
     game: GameName,
     agent: Annotated[str, typer.Argument(help=f"The frozen agent: {AGENT_HELP}.")],
     role: Role = None,
-    steps: Annotated[int, whole_option(help="How many of the learner's decisions to train on.")] = Settings.steps,
+    steps: Annotated[int | None, whole_option(help="The learner's decisions. By default the benchmark's.")] = None,
     games: Games = 10_000,
     seed: Seed = 0,
+    average: Annotated[bool, typer.Option(help="Also give the mean over roles, or in Millions over seats.")] = False,
     changes: Changes = None,
     device: Device = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a fresh learner against a table of one agent. Its gain is a lower bound on what the agent gives away."""
+    """Train a best response to a table of one agent. Its gain is a lower bound on what the agent gives away."""
     options, settings = options_of(context, game), _given(device=device) | without_aliases(_read_changes(changes))
     out = out or _new_folder(rules_of(game).name, "exploit")
     more: dict[str, Any] = {"role": role, "steps": steps, "games": games, "seed": seed, "settings": settings}
-    rows = exploits.exploit(game, agent, out, progress=True, **more, **options)
+    rows = exploits.exploit(game, agent, out, average=average, progress=True, **more, **options)
     if as_json:
         print(json.dumps(rows.to_dicts(), indent=2))
     else:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from agents.games import rules_of
 from agents.insight import true_roles
-from agents.names import make_agent, make_lineup, place_named
+from agents.names import make_agent, make_lineup, place_named, warn_of_test_pool
 from experiments.datasets.episodes import Episodes
 from experiments.evaluation.plans import Plan
 from experiments.progress import progress_bar
@@ -57,6 +57,7 @@ def collect(
     rules, place = plan.rules, None if role is None else place_named(plan.rules, role)
     writer = _Writer(plan, encoder, flag("oracle", oracle), reward, dtype)
     taught_by = None if teacher is None else make_agent(teacher, rules).name
+    warn_of_test_pool([table, *(seats or {}).values(), teacher], rules)
     parts, numbers = list[_Played](), range(plan.games)
     jobs = ((plan, numbers[start : start + _GAMES_AT_ONCE], place, teacher) for start in numbers[::_GAMES_AT_ONCE])
     with progress_bar("Playing", plan.games, progress) as advance:

@@ -1,6 +1,6 @@
-"""Writes the docs' tables of actions and observations from the code: `python -m experiments.dev.doc_tables docs`.
+"""Writes the docs' tables from the code and the stored scores: `python -m experiments.dev.doc_tables docs`.
 
-A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`.
+A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite.
 """
 
 import json
@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agents.games import rules_of
+from experiments.benchmark import leaderboard
+from experiments.benchmark.suites import SUITES
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Ruleset
 
@@ -57,9 +59,11 @@ def observations(rules: Ruleset) -> str:
     return f"Lengths: {sizes}. An entry holds `min(value, cap) / unit`.\n\n" + _table(headings, rows.values())
 
 
-def filled(page: str) -> str:
+def filled(page: str, docs: Path = Path(__file__).parents[2] / "docs") -> str:
     def fill(block: re.Match[str]) -> str:
         opening, kind, game, options, closing = block.groups()
+        if kind == "leaderboard":
+            return f"{opening}{_table(*leaderboard.table(docs / 'scores', SUITES[game]))}{closing}"
         table = {"actions": actions, "observations": observations}[kind]
         return f"{opening}{table(rules_of(game, **json.loads(options or '{}')))}{closing}"
 
@@ -68,4 +72,4 @@ def filled(page: str) -> str:
 
 if __name__ == "__main__":
     for path in Path(sys.argv[1]).glob("*.md"):
-        path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")
+        path.write_text(filled(path.read_text(encoding="utf-8"), path.parent), encoding="utf-8")

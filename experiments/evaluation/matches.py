@@ -1,9 +1,7 @@
 """Matches between agents."""
 
-import contextlib
 import json
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +12,7 @@ import polars as pl
 from agents.games import continued, rules_of
 from agents.names import policy_hashes
 from experiments.evaluation import results
-from experiments.evaluation.parts import ROWS, Part, play_in_parts
+from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, waiting_headers
 from experiments.evaluation.plans import RECORD_COLUMN, Plan, play_part
 from experiments.evaluation.results import PathLike, checked_destination, released_streams
 from experiments.evaluation.summary import empty_summary, match_report
@@ -91,7 +89,7 @@ def _plan(
     record: PathLike | None,
 ) -> Plan:
     """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
-    stored = None if out is None else next((head for _, head in _waiting_headers(checked_destination(out))), None)
+    stored = None if out is None else next((head for _, head in waiting_headers(checked_destination(out))), None)
     rules = rules_of(continued(game, stored.get("env_id") if stored else None), **options)
     plan = Plan(rules, table, seats, games, seed, is_recorded=record is not None)
     if stored and released_streams(stored) and not plan.has_unnamed_code():
@@ -133,23 +131,12 @@ def _recording(parts: Iterable[pl.DataFrame], plan: Plan, games: int, path: Path
             yield rows
 
 
-def _folder_of(out: Path) -> Path:
-    return out.with_name(f"{out.name}.parts")
-
-
-def _waiting_headers(out: Path) -> Iterator[tuple[Path, Json]]:
-    """Those of the whole parts that wait for this file."""
-    for file in sorted(_folder_of(out).glob("*.parquet")):
-        with contextlib.suppress(ValueError):
-            yield file, results.read_header(file)
-
-
 def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
     """Give each part's rows in order. Parts wait in `OUT.parts` until the last is done, and then become `out`."""
-    folder, streams = _folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
+    folder, streams = folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
     head = results.header(plan.settings(), games) | {"released_streams": streams}
     head = json.loads(json.dumps(head | ({"released_hashes": plan.released_hashes()} if plan.rules.release else {})))
-    _clear_unusable(plan, head, out)
+    clear_unusable(plan, head, out)
     parts = [
         Part(lambda some: {ROWS: plan.play(some)}, part, folder / f"{part.start:013}-{part.stop:013}.parquet")
         for part in plan.parts(games)
@@ -158,21 +145,3 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
         yield results.with_bot_columns(tables[ROWS].lazy()).collect()
     results.join_files(out, [part.path for part in parts], head, without=[RECORD_COLUMN])
     shutil.rmtree(folder)
-
-
-def _clear_unusable(plan: Plan, head: Json, out: Path) -> None:
-    """Another match's parts are an error. This match's are deleted where they cannot serve."""
-    folder, waiting = _folder_of(out), dict(_waiting_headers(out))
-    for theirs in waiting.values():
-        is_same_shard = all(theirs.get(end) == head[end] for end in ("first_game", "end_game"))
-        if differ := ", ".join(results.differences(head, theirs)) or ("" if is_same_shard else "the shard"):
-            raise ValueError(
-                f"{folder} holds parts of an unfinished match that differs from this one in {differ}. "
-                "Run that match again to finish it, delete the folder, or choose another output file."
-            )
-    if waiting and plan.has_unnamed_code():
-        print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
-    for file in waiting:
-        lacks_moves = plan.is_recorded and RECORD_COLUMN not in results.scan_rows(file).collect_schema()
-        if lacks_moves or plan.has_unnamed_code():
-            file.unlink()

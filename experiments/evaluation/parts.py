@@ -1,5 +1,6 @@
 """Playing in parts that wait on disk, so that a match or a study that is stopped goes on from the finished ones."""
 
+import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from experiments.evaluation import results
+from experiments.evaluation.plans import RECORD_COLUMN, Plan
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 
@@ -57,3 +59,32 @@ def play_in_parts(parts: Sequence[Part], head: Json, workers: Workers) -> Iterat
 def play_part(part: Part) -> tuple[Tables, float]:
     started = time.process_time()
     return part.play(part.games), time.process_time() - started
+
+
+def folder_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.parts")
+
+
+def waiting_headers(out: Path) -> Iterator[tuple[Path, Json]]:
+    """Those of the whole parts that wait for this file."""
+    for file in sorted(folder_of(out).glob("*.parquet")):
+        with contextlib.suppress(ValueError):
+            yield file, results.read_header(file)
+
+
+def clear_unusable(plan: Plan, head: Json, out: Path, work: str = "match") -> None:
+    """Other work's parts are an error. This work's are deleted where they cannot serve."""
+    folder, waiting = folder_of(out), dict(waiting_headers(out))
+    for theirs in waiting.values():
+        is_same_shard = all(theirs.get(end) == head.get(end) for end in ("first_game", "end_game"))
+        if differ := ", ".join(results.differences(head, theirs)) or ("" if is_same_shard else "the shard"):
+            raise ValueError(
+                f"{folder} holds parts of an unfinished {work} that differs from this one in {differ}. "
+                f"Run that {work} again to finish it, delete the folder, or choose another output file."
+            )
+    if waiting and plan.has_unnamed_code():
+        print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
+    for file in waiting:
+        lacks_moves = plan.is_recorded and RECORD_COLUMN not in results.scan_rows(file).collect_schema()
+        if lacks_moves or plan.has_unnamed_code():
+            file.unlink()

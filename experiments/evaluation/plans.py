@@ -13,7 +13,7 @@ import polars as pl
 
 from agents.fingerprints import agents_hash, released_agents_hash
 from agents.names import files_of, is_in_memory, make_lineup, policy_hashes
-from tabletop.core.engine import deal_seeds
+from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.play.arena import Arena
@@ -128,11 +128,13 @@ class Plan:
                 records += [record_of(arena, row, number, policies) for row, number in enumerate(numbers)]
         return self._frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}), records
 
+    def _deal(self, arena: Arena, rows: Ints, numbers: Ints) -> None:
+        arena.deal(rows, deal_seeds(self.seed, numbers))
+
     def _play_chunk(self, arena: Arena, games: range) -> dict[str, Any]:
         players, rows = self.rules.players, np.arange(len(games), dtype=np.int64)
         numbers = rows + games.start
-        seeds = deal_seeds(self.seed, numbers)
-        arena.deal(rows, seeds)
+        self._deal(arena, rows, numbers)
         arena.play(rows)
         states = arena.states[: len(games)]
         tallies = self.rules.tallies(states)
@@ -145,7 +147,7 @@ class Plan:
             "win_share": shares,
             "reward": states["returns"][:, :players].flatten(),
             "outcome": states["outcome"].repeat(players),
-            "seed": seeds.repeat(players),
+            "seed": arena.seeds[rows].repeat(players),
             "players": np.full(len(shares), players),
             "decisions": arena.decisions[rows].repeat(players),
             **{name: tallies[name].flatten() for name in self.rules.tallies_type.FIELDS},

@@ -6,7 +6,8 @@ rollouts       playing games with the present network, and computing advantages
 learner        the losses and the update
 critic         the privileged critic, which also sees what is hidden
 own_network    what differs for a user's own torch module
-transfer       a warm start from a trained policy
+mlp            and for an MLP to start from
+transfer       a warm start from a learned agent
 best_response  training against one frozen agent
 ablation       what each part of the recipe is worth
 """

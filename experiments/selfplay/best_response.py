@@ -1,5 +1,7 @@
-"""Best response: how much a fresh learner can gain at a table of one frozen agent."""
+"""Best response: how much a learner can gain at a table of one frozen agent."""
 
+import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,14 +10,44 @@ import polars as pl
 
 from agents.extras import require
 from agents.games import continued, rules_of
-from agents.names import is_in_memory
-from agents.own_networks import own_network
+from agents.names import files_of, is_in_memory, make_agent, parse_name
+from agents.network.files import read_policy
+from agents.own_networks import OwnNetwork, own_network
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
-from experiments.selfplay.settings import Settings, without_aliases
+from experiments.selfplay.settings import MLP, Settings, without_aliases
+from experiments.settings_files import read_settings
 from experiments.training.runs import RunFolder
+from tabletop.core.fingerprints import digest
+from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import replacing
+
+# The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
+STEPS = {"bang": 5_000_000, "million": 1_500_000}
+RECIPE: Json = {
+    "encoder": "flat",
+    "reward": "win",
+    "imitation_steps": 600_000,
+    "imitation_rate": 0.012,
+    "hidden_critic": True,
+    "role_weight": 0.5,
+    "games_at_once": 512,
+    "minibatch": 1024,
+    "epochs": 1,
+    "learning_rate": 3e-3,
+    "entropy": 0.03,
+    "gae_lambda": 0.7,
+    "value_lambda": 0.9,
+    "clip": 0.2,
+    "value_weight": 1.0,
+    "seat_width": 48,
+    "width": 144,
+    "sequence_length": 16,
+    "checkpoints": 10,
+    "evaluation_games": 0,
+}
+_NETWORK = ("seat_width", "width")
 
 
 def exploit(
@@ -24,14 +56,18 @@ def exploit(
     out: PathLike,
     *,
     role: str | int | None = None,
-    steps: int = Settings.steps,
+    steps: int | None = None,
     games: int = 10_000,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     progress: bool = False,
+    average: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
     """Train against `agent`, and give `compare`'s rows for the learner minus the agent, at the agent's own table.
+
+    steps: by default the benchmark's budget for the game.
+    settings: changes to the benchmark's recipe. Without `start_from` or a network, a learned agent's own is the start.
 
     The deals are not those of training. A run that was stopped in `out` goes on.
     """
@@ -39,24 +75,54 @@ def exploit(
     game = continued(game, folder.env_id())
     rules = rules_of(game, **options)
     Plan(rules, agent, None, games, seed)  # a mistake is an error now, and not after the training
+    changes = without_aliases(settings or {})
+    recipe = _as_begun(folder, agent, rules) if folder.checkpoint.exists() else _recipe(agent, rules, changes)
     own = {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
-    chosen = Settings.read(
-        {"steps": steps, "seed": seed, "evaluation_games": 0} | without_aliases(settings or {}) | own
-    )
+    chosen = Settings.read(recipe | {"seed": seed} | ({} if steps is None else {"steps": steps}) | changes | own)
     require("train", "Exploiting an agent")
     from experiments.selfplay.trainer import train
+    from experiments.selfplay.transfer import with_architecture
 
-    if is_in_memory(agent) and folder.checkpoint.exists():
-        raise ValueError(
-            f"{out} holds a run already, and an agent that is an object may have changed since. Choose another folder."
-        )
+    chosen = with_architecture(chosen)
     policy: Any = train(chosen, folder.path, resume=True, progress=progress)
     if isinstance(chosen.network, str):
-        policy = f"{chosen.network}@{policy}"
+        policy = policy if chosen.network == MLP else f"{chosen.network}@{policy}"
     elif chosen.network is not None:
         policy = own_network(chosen.network, policy, encoder=chosen.encoder)
-    rows = compare(game, policy, agent, role=role, table=agent, games=games, seed=seed, progress=progress, **options)
+    more: Json = {"games": games, "seed": seed, "workers": chosen.workers or 1, "average": average, **options}
+    rows = compare(game, policy, agent, role=role, table=agent, progress=progress, **more)
     rows = rows.with_columns(first=pl.lit("exploiter"))
     with replacing(folder.path / "gains.parquet") as scratch:
         rows.write_parquet(scratch)
     return rows
+
+
+def is_learned(agent: Any, rules: Ruleset) -> bool:
+    """Whether it has weights that the trainer can take up."""
+    if is_in_memory(agent) or not isinstance(agent, str | os.PathLike):
+        return isinstance(agent, OwnNetwork)
+    return parse_name(os.fspath(agent), rules).kind in ("policy", "network")
+
+
+def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
+    recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
+    if changes.keys() & {"start_from", "network", *_NETWORK} or not is_learned(agent, rules):
+        return recipe
+    own = {"start_from": agent, "imitation_steps": 0}
+    if make_agent(agent, rules).encoder == "oracle":
+        own["encoder"] = "oracle"
+    return {name: value for name, value in recipe.items() if name not in _NETWORK} | own
+
+
+def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
+    """A stored run keeps its recipe, as long as its opponent is the same."""
+    if is_in_memory(agent):
+        raise ValueError(
+            f"{folder.path} holds a run already, and an agent that is an object may have changed since. "
+            "Choose another folder."
+        )
+    then = json.loads(read_policy(folder.checkpoint, rules)[1].get("opponents_files", "{}"))
+    for file in files_of(agent):
+        if str(file) in then and then[str(file)] != digest(file.read_bytes()):
+            raise ValueError(f"{file} has changed since {folder.path} was trained against it. Choose another folder.")
+    return read_settings(folder.settings)

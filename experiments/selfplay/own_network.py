@@ -152,13 +152,9 @@ def _sequences(owners: Ints, length: int) -> Ints:
 
 class ModuleTrainer(Trainer):
     def _build(self) -> Callable[[int], RolloutCollector]:
-        settings, (network, file) = self.settings, _network_named(self.settings.network)
+        settings = self.settings
         with torch_seed(np.random.default_rng(settings.seed)):
-            module = modules.build(network, settings.network_options, self.rules, settings.encoder)
-        if settings.start_from is not None:
-            module, encoder = modules.load_module(file_named(settings.start_from), module, self.rules, settings.encoder)
-            if encoder != settings.encoder:
-                raise ValueError(f"To start from {settings.start_from}, set encoder = {encoder!r}.")
+            module, file = self._first_module()
         own = dataclasses.replace(settings, network=settings.as_data()["network"])  # a worker needs one module alone
         make = partial(_collector, Maker(copy.deepcopy(module), file), own)
         self.collectors = {size: make(size) for size in set(settings.table_sizes)}
@@ -166,6 +162,17 @@ class ModuleTrainer(Trainer):
             each.known_actions[:] = settings.start_from is not None
         self._module, self.learner = module, ModuleLearner(settings, module)
         return make
+
+    def _first_module(self) -> tuple[torch.nn.Module, Path | None]:
+        """With the file that holds its class."""
+        settings, (network, file) = self.settings, _network_named(self.settings.network)
+        module = modules.build(network, settings.network_options, self.rules, settings.encoder)
+        if settings.start_from is not None:
+            path = file_named(settings.start_from, self.rules)
+            module, encoder = modules.load_module(path, module, self.rules, settings.encoder)
+            if encoder != settings.encoder:
+                raise ValueError(f"To start from {settings.start_from}, set encoder = {encoder!r}.")
+        return module, file
 
     def write_policy(self, path: Path) -> Any:
         return own_network(self._module, super().write_policy(path), encoder=self.settings.encoder)

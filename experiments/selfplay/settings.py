@@ -12,6 +12,7 @@ from agents.bots import Named
 from agents.games import rules_of
 from agents.names import as_text, make_agent, place_named
 from agents.network.layers import MESSAGE
+from agents.own_networks import OwnNetwork
 from experiments.settings_files import checked_fields, describe, number, real, table, text, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
@@ -21,6 +22,7 @@ from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
 SELF, PAST = "self", "past"
+MLP = "mlp"  # as a network: that of the policy file in `start_from`
 
 Share = Annotated[float, real(0, 1)]
 Weight = Annotated[float, real(0)]
@@ -58,7 +60,7 @@ class Settings:
     steps: Annotated[int, whole(1, 10**12)] = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
     seed: Annotated[int, whole(0, 2**32 - 1)] = 0
 
-    start_from: str | None = None  # a policy's path, or a shipped one's name such as "bang"; by default random weights
+    start_from: Any = None  # a learned agent such as "pretrained", which brings its network; by default random weights
     imitation_steps: Annotated[int, whole(0, 10**12)] = 600_000  # copy the heuristic; at most a fifth of the run
     imitation_rate: Share = 0.012  # their learning rate
     hidden_critic: Annotated[bool, flag] = True  # whether advantages come from the privileged critic
@@ -97,6 +99,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         """Check everything now, and keep each value in its plain form."""
+        if isinstance(start := self.start_from, OwnNetwork):
+            vars(self).update(start_from=start.file, network=self.network or start.network)
+            vars(self).update(encoder=start.encoder or self.encoder)
         clean = checked_fields(type(self), vars(self))
         options = known_keys("option", self.options, rules_of(self.game).options)
         rules = rules_of(self.game, **options)

@@ -13,15 +13,15 @@ import joblib
 import numpy as np
 
 from agents.games import continued
-from agents.names import is_in_memory
+from agents.names import is_in_memory, warn_of_test_pool
 from agents.network.files import TRAINING_PREFIX, read_policy, seats_weights, write_policy
 from agents.network.layers import Weights, fresh_weights
 from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.rollouts import RolloutCollector
-from experiments.selfplay.settings import Settings
-from experiments.selfplay.transfer import warm_start
+from experiments.selfplay.settings import MLP, Settings
+from experiments.selfplay.transfer import warm_start, with_architecture
 from experiments.settings_files import read_settings, write_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.runs import RunFolder
@@ -48,9 +48,13 @@ def train(settings: Settings, out: Path | str, *, resume: bool = False, progress
 
 
 def _trainer(settings: Settings, folder: RunFolder) -> "Trainer":
-    from experiments.selfplay.own_network import ModuleTrainer  # which builds on this module
+    from experiments.selfplay.mlp import MlpTrainer  # both build on this module
+    from experiments.selfplay.own_network import ModuleTrainer
 
-    return (Trainer if settings.network is None else ModuleTrainer)(settings, folder)
+    settings = with_architecture(settings)
+    if settings.network is None:
+        return Trainer(settings, folder)
+    return (MlpTrainer if settings.network == MLP else ModuleTrainer)(settings, folder)
 
 
 def _may_use_processes(settings: Settings) -> bool:
@@ -68,6 +72,7 @@ class Trainer(Run):
         self.workers = settings.workers or joblib.cpu_count()
         self.settings = settings = dataclasses.replace(settings, workers=self.workers)
         self.folder, self.rules, self.progress = folder, settings.rules(), Progress()
+        warn_of_test_pool([*settings.opponents, settings.start_from], self.rules)
         make = self._build()
         # Kernels release the GIL, so threads serve them. Python needs processes.
         in_python = any(each.needs_python for each in self.collectors.values())

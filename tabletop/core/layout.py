@@ -168,10 +168,9 @@ class Layout:
 
     def decode(self, observation: Observation) -> dict[str, NDArray[Any]]:
         """Split an observation, or a batch of them, into named arrays of whole numbers."""
-        batch, is_compact = observation.shape[:-1], observation.dtype == np.uint8
-        return {
-            name: np.rint(observation[..., self.slices[name]] * (1 if is_compact else piece.unit))
-            .astype(int)
-            .reshape(batch + self.shapes[name])
-            for name, piece in self.pieces.items()
-        }
+        return {name: self.decode_piece(observation, name) for name in self.pieces}
+
+    def decode_piece(self, observation: Observation, name: str) -> NDArray[Any]:
+        unit = 1 if observation.dtype == np.uint8 else self.pieces[name].unit
+        whole = np.rint(observation[..., self.slices[name]] * unit).astype(int)
+        return whole.reshape(observation.shape[:-1] + self.shapes[name])

@@ -396,7 +396,7 @@ def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path)
     original = make_agent(run, batch.rules).decide.probs(batch.observations, batch.masks)
     np.testing.assert_allclose(carried[:, : original.shape[1]], original, atol=1e-4)
     with pytest.raises(ValueError, match="set seat_width = 16 and width = 32"):
-        train(Settings("bang", start_from=run), tmp_path)
+        train(Settings("bang", start_from=run, width=64), tmp_path)
     with pytest.raises(ValueError, match="observes more of 'hand'"):
         train(Settings("bang", start_from="bang-expansion"), tmp_path)
 

@@ -1,0 +1,17 @@
+"""A score as a figure."""
+
+from pathlib import Path
+
+import polars as pl
+
+from experiments.benchmark.report import breakdown, labels, with_interval
+from experiments.benchmark.scores import Score
+from experiments.plots import plot_estimates, save_figure
+
+
+def draw_score(score: Score, path: Path) -> None:
+    rows = breakdown(score).with_columns(pl.col("score", "low", "high") / 100)
+    rows = rows.rename({"score": "value", "part": "scenarios"})
+    title = " ".join([f"{score.agent} on {score.suite}: {with_interval(score.figures())}.", *labels(score)])
+    figure = plot_estimates(rows, "scenarios", label="share of the wins", title=title, reference=score.score / 100)
+    save_figure(figure, path)

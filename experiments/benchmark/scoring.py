@@ -1,0 +1,176 @@
+"""Scoring an agent on a suite."""
+
+import dataclasses
+import importlib.metadata
+import json
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agents.extras import require
+from agents.names import files_of, in_test_pool, is_in_memory
+from agents.network.files import read_policy
+from agents.own_networks import OwnNetwork
+from experiments.benchmark.scenarios import play_scenario, scenario_plan
+from experiments.benchmark.scores import Score
+from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
+from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, play_part
+from experiments.evaluation.plans import Plan
+from experiments.evaluation.results import PathLike, checked_destination
+from experiments.progress import progress_bar
+from experiments.selfplay import best_response
+from experiments.workers import Workers
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import flag, whole_number
+
+_QUICK = 10  # a quick score plays one deal in so many
+_RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
+SCORE_FILE = "score.json"
+
+
+def score(
+    game: str,
+    agent: Any,
+    *,
+    suite: str | None = None,
+    pool: str = "test",
+    quick: bool = False,
+    deals: int | None = None,
+    exploit: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    out: PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Score:
+    """An agent's mean share of the wins over a suite's scenarios, in points.
+
+    game: a game for its main suite, or a suite's name. `suite`, or options such as `edition`, choose one too.
+    pool: "test" for a result, or "validation" for tuning.
+    quick, deals: play a tenth of each scenario's deals, or so many. The score is then labelled as rough.
+    exploit: also train a best response to the agent, and give its gain. This needs the `train` extra.
+    workers, ray: local processes, or a cluster's address. The score does not depend on them.
+    out: a .json file or a folder, for the score and its figure. A run that was stopped there goes on.
+    """
+    chosen, pool, processes = find_suite(game, suite, options), pool_named(pool), Workers(workers, ray)
+    deals, file = _deals(chosen, quick, deals), None if out is None else checked_destination(score_file(out))
+    if flag("exploit", exploit):
+        require("train", "Exploiting an agent")
+    scenarios = chosen.scenarios(pool)
+    plan, own = scenario_plan(chosen, scenarios[0], agent, deals), Plan(chosen.rules(), agent, None, 1, 0).settings()
+    head = {"suite": chosen.name, "pool": pool, "agent": own["table"], "agent_hash": own["agents_hash"]}
+    head |= {"fingerprint": chosen.fingerprint(pool)}
+    if is_modified := head["fingerprint"] != chosen.fingerprints[pool]:
+        warnings.warn(
+            f"The rules or the co-players of {chosen.name} have been edited, so this is not its score.", stacklevel=2
+        )
+    training = training_of(agent, chosen.rules())
+    parts = [
+        Part(
+            partial(play_scenario, chosen, scenario, agent),
+            games,
+            folder_of(file or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
+        )
+        for number, scenario in enumerate(scenarios)
+        for games in plan.parts()
+    ]
+    played = _play(parts, plan, head | {"deals": deals}, file, processes)
+    rows = pl.concat(list(_with_progress(played, len(scenarios) * deals, progress)))
+    shares = rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), deals)
+    found = Score(
+        **head,
+        is_rough=deals < chosen.deals,
+        places=[scenario[:3] for scenario in scenarios],
+        results=shares,
+        is_modified=is_modified,
+        version=importlib.metadata.version("renegade-rl"),
+        training=training,
+        truncation_rate=float((rows["outcome"] == "truncated").sum() / len(rows)),
+        bot_calls=int(rows["bot_calls"].sum()),
+        fallbacks=int(rows["fallbacks"].sum()),
+    )
+    if exploit:
+        folder = None if file is None or is_in_memory(agent) else file.with_suffix(".exploit") / found.agent_hash
+        gain = _best_response(chosen, agent, _RESPONSE_DEALS * deals, folder, workers, progress)
+        found = dataclasses.replace(found, best_response=gain)
+    if file is not None:
+        from experiments.benchmark.figure import draw_score  # imports Matplotlib
+
+        found.write(file)
+        draw_score(found, file.with_suffix(".png"))
+        shutil.rmtree(folder_of(file))
+    return found
+
+
+def score_file(out: PathLike) -> Path:
+    path = Path(out).expanduser()
+    if path.suffix.lower() == ".json":
+        return path
+    if path.is_file():
+        raise ValueError(f"{out} is a file of another kind: give the name of a .json file, or of a folder.")
+    return path / SCORE_FILE
+
+
+def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
+    if flag("quick", quick) and deals is not None:
+        raise ValueError("Give quick or deals, not both.")
+    return whole_number("deals", suite.deals // (_QUICK if quick else 1) if deals is None else deals, 2, suite.deals)
+
+
+def _play(parts: list[Part], plan: Plan, head: Json, file: Path | None, workers: Workers) -> Iterator[pl.DataFrame]:
+    if file is None:
+        played = workers.map(play_part, ((part,) for part in parts))
+    else:
+        clear_unusable(plan, head, file, "scoring")
+        played = play_in_parts(parts, head, workers)
+    return (tables[ROWS] for tables, _ in played)
+
+
+def _with_progress(parts: Iterator[pl.DataFrame], games: int, is_shown: bool) -> Iterator[pl.DataFrame]:
+    with progress_bar("Scoring", games, is_shown) as advance:
+        for rows in parts:
+            advance(len(rows))
+            yield rows
+
+
+def training_of(agent: Any, rules: Ruleset) -> Json | None:
+    """What a learned agent's file says that it trained against."""
+    if not best_response.is_learned(agent, rules):
+        return None
+    file = agent.file if isinstance(agent, OwnNetwork) else files_of(os.fspath(agent), rules)[-1]
+    metadata = read_policy(file, rules)[1]
+    if "settings" not in metadata:
+        return None
+    settings, steps = json.loads(metadata["settings"]), json.loads(metadata["progress"])["steps"]
+    opponents, start = settings["opponents"], settings.get("start_from")
+    names = [*opponents.values()] if settings.get("algo") == "sb3" else [*opponents]
+    saw_test_pool = any(in_test_pool(name, rules) for name in [*names, start])
+    return {"opponents": opponents, "start_from": start, "steps": steps, "saw_test_pool": saw_test_pool}
+
+
+def _best_response(suite: Suite, agent: Any, games: int, folder: Path | None, workers: int, progress: bool) -> Json:
+    rules = suite.rules()
+    more: Json = {"games": games, "seed": suite.seed, "players": USUAL_SIZE, **suite.options}
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = best_response.exploit(
+            suite.env_id,
+            agent,
+            folder or scratch,
+            settings={"workers": workers},
+            average=True,
+            progress=progress,
+            **more,
+        )
+    points = (100 * pl.col("difference")).alias("gain"), pl.col("low", "high") * 100
+    *roles, mean = rows.select(pl.first().alias("role"), *points, "games").to_dicts()
+    start = "own weights" if best_response.is_learned(agent, rules) else "imitation"
+    del mean["role"]
+    return mean | {"steps": best_response.STEPS[rules.name], "start": start, "players": USUAL_SIZE, "by_role": roles}

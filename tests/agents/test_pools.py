@@ -1,0 +1,111 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import agents
+import bang_env
+import experiments
+from agents.games import rules_of
+from agents.names import in_test_pool, make_agent
+from agents.pools.bang_habits import Table
+from agents.pools.members import members, policy_file, scripts
+from agents.pools.script import Script, Seen
+from experiments.benchmark import pool_checks
+from experiments.benchmark.suites import SUITES
+from tabletop.sim.batch import Batch
+
+every_suite = pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
+
+
+class Ranked(Script):
+    def rules_for(self, observations, draws, rows, actions):
+        return [(actions == 3, -5), (actions >= 2, 1), (actions == 1, 0)]
+
+
+def test_the_first_rule_counts_and_ties_are_drawn():
+    masks = np.array([[1, 1, 1, 1, 1]] * 2 + [[1, 1, 0, 1, 0], [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]], np.int8)
+    assert Ranked(rules_of("bang"))(None, masks, np.array([0.49, 0.51, 0.9, 0.0, 0.99])).tolist() == [2, 4, 1, 3, 0]
+
+
+def test_a_pick_follows_its_weights():
+    draws = np.random.default_rng(0).random(20_000)
+    picks = Seen(rules_of("million"), None, draws).pick(np.tile([1, 0, 3], (len(draws), 1)))
+    assert np.bincount(picks) / len(picks) == pytest.approx([0.25, 0, 0.75], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("bang", {"players": 8, "official": True}),
+        ("bang_v0", {"players": 4, "simplified": True}),
+        ("bang", {"players": 6, "edition": "walking_dead", "expansion": True}),
+        ("bang", {"players": 7, "edition": "walking_dead", "walkers": True}),
+        ("million", {"players": 8, "official": True, "binding": False}),
+        ("million", {"players": 4, "laps": 0}),
+    ],
+)
+def test_scripts_play_under_other_options(game, options):
+    names = list(scripts(rules_of(game).name))
+    rows = experiments.match(game, table=names[0], seats=dict(enumerate(names[1:])), games=30, **options)
+    assert (rows["outcome"] == "truncated").mean() < 0.2
+
+
+@pytest.mark.slow
+@every_suite
+def test_a_scripts_games_do_not_depend_on_the_batch(suite):
+    for name in scripts(suite.rules().name):
+        more = {"table": name, **suite.rules().options}
+        few, many = (experiments.match(suite.env_id, games=games, **more) for games in (2, 12))
+        assert few.equals(many.head(len(few)))
+
+
+@pytest.mark.slow
+@every_suite
+def test_every_member_is_well_above_random_and_plays_its_own_way(suite):
+    players = members(suite.rules().name)
+    assert {*players} == {*suite.tables("test"), *suite.tables("validation")}
+    for player in players:
+        assert pool_checks.strength(suite, player, 150)["low"] > 0.03, player
+    shares, _ = pool_checks.agreement(suite, [*players, "heuristic"], 45, 100)
+    assert shares[~np.eye(len(shares), dtype=bool)].max() < 0.92
+
+
+def test_the_detective_finds_who_is_on_whose_side():
+    rules, batch = rules_of("bang"), Batch(rules_of("bang"), 200, seed=0)
+    detective, right, wrong = scripts("bang")["test:detective"](rules), 0, 0
+    for _ in range(100):
+        batch.step(agents.act("heuristic", batch))
+        table = Table(rules, batch.observations, np.zeros(len(batch)))
+        seats = (batch.seats[:, None] + np.arange(5)) % 5
+        roles = np.take_along_axis(rules.roles(batch.states), seats, 1)
+        is_accused = (detective.enmity(table) > 0) & table.is_sheriff[:, :1] & table.is_living
+        right += (is_accused & (roles >= rules.role_number("outlaw"))).sum()
+        wrong += (is_accused & (roles == rules.role_number("deputy"))).sum()
+    assert right > 6 * wrong > 0  # by chance it would be three to one
+
+
+def test_a_name_is_read_in_any_case_and_a_wrong_one_is_explained():
+    assert make_agent(" Test:Mole ", rules_of("bang")).name == "test:mole"
+    with pytest.raises(ValueError, match="Did you mean 'test:mole'"):
+        make_agent("test:mol", rules_of("bang"))
+    with pytest.raises(ValueError, match="it is an agent of million"):
+        make_agent("test:broker", rules_of("bang"))
+    with pytest.raises(ValueError, match="No test:learned-1 policy fits"):
+        make_agent("test:learned-1", rules_of("bang", edition="walking_dead", expansion=True))
+
+
+def test_the_test_pool_is_known_under_any_name(tmp_path):
+    rules = bang_env.new_game(seed=0).rules
+    copy = shutil.copy(policy_file("test:learned-2", rules), tmp_path / "mine.safetensors")
+    assert all(in_test_pool(each, rules) for each in ["TEST:avenger", "test:learned-1", copy])
+    assert not any(
+        in_test_pool(each, rules) for each in ["validation:learned", "validation:vulture", "pretrained", None]
+    )
+
+
+def test_what_learns_from_the_test_pool_is_warned():
+    with pytest.warns(UserWarning, match="test pool is held out, and this uses test:mole"):
+        agents.single_seat_env("bang", opponents={"outlaw": "test:mole"})
+    with pytest.warns(UserWarning, match="validation:gambler"):
+        experiments.collect("million", teacher="test:broker", games=1)
