@@ -102,4 +102,4 @@ def _script(env_id: str, options: str, name: str) -> str:
     playing = rows
     for _ in range(_EVENTS):
         playing = arena.advance(playing)
-    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in rows))
+    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in range(len(rows))))

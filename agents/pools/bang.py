@@ -30,7 +30,7 @@ class Detective(Gunman):
         as_law = np.where(table.left(Role.OUTLAW) > 0, [0, -8, 12, 2], [0, -2, 12, 12])
         foes = np.where(table.am(*_LAW), as_law, np.where(table.am(Role.OUTLAW), [18, 12, -6, 6], as_renegade))
         enmity = (holders * foes[:, None]).sum(2) // stories[:, None]
-        return np.where(enmity >= self._SURE, enmity, np.minimum(enmity - self._SURE + 1, 0))
+        return np.asarray(np.where(enmity >= self._SURE, enmity, np.minimum(enmity - self._SURE + 1, 0)))
 
     def _best_stories(self, table: Table) -> tuple[Array, Array]:
         """In how many of the best each place has each role, and how many they are."""
@@ -96,7 +96,7 @@ class Avenger(Gunman):
     def enmity(self, table: Table) -> Array:
         grudges = 4 * table.acts[:, :, 0] - table.acts[:, 0].clip(0)  # its own blows settle the score, slowly
         grudges += 5 * table.against_sheriff * table.am(Role.DEPUTY)
-        return np.where(table.is_sheriff & table.am(Role.OUTLAW), np.maximum(grudges, 7), grudges)
+        return np.asarray(np.where(table.is_sheriff & table.am(Role.OUTLAW), np.maximum(grudges, 7), grudges))
 
     def habits(self, moves: Moves) -> list[Rule]:
         table = moves.table

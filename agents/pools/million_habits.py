@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +66,7 @@ class Moves:
     def theirs(self, by_place: Array) -> Array:
         return np.asarray(by_place[self.rows, self.place])
 
-    def mine(self, by_game: Array) -> Array:
+    def mine(self, by_game: Any) -> Array:
         return np.asarray(by_game[self.rows])
 
     @property

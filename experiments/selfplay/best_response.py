@@ -109,7 +109,7 @@ def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
     if changes.keys() & {"start_from", "network", *_NETWORK} or not is_learned(agent, rules):
         return recipe
     own = {"start_from": agent, "imitation_steps": 0}
-    if make_agent(agent, rules).encoder == "oracle":
+    if make_agent(agent, rules).name.startswith("oracle:"):
         own["encoder"] = "oracle"
     return {name: value for name, value in recipe.items() if name not in _NETWORK} | own
 
