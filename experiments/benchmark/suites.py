@@ -75,7 +75,7 @@ _SUITES = [
         deals=1000,
         seed=1000,
         pools=_BANG_POOLS,
-        fingerprints={TEST: "", VALIDATION: ""},
+        fingerprints={TEST: "67cc5399384a8802", VALIDATION: "30b3f874012b80c7"},
     ),
     Suite(
         name="walking_dead_v1",
@@ -85,7 +85,7 @@ _SUITES = [
         deals=1000,
         seed=2000,
         pools=_BANG_POOLS,
-        fingerprints={TEST: "", VALIDATION: ""},
+        fingerprints={TEST: "9b2491b514878c50", VALIDATION: "e42dcc9e97570642"},
     ),
     Suite(
         name="millions_v1",
@@ -98,7 +98,7 @@ _SUITES = [
             TEST: ("settler", "racketeer", "broker", "learned-1", "learned-2"),
             VALIDATION: ("gambler", "spoiler", "learned"),
         },
-        fingerprints={TEST: "", VALIDATION: ""},
+        fingerprints={TEST: "64c6b679404e9cf1", VALIDATION: "13a4abd2fcc828ee"},
     ),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}
