@@ -47,6 +47,8 @@ RECIPE: Json = {
     "checkpoints": 10,
     "evaluation_games": 0,
 }
+# From an agent's own weights, gentle steps gain as much in BANG! and spoil less. Millions needs bold ones.
+_FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
 _NETWORK = ("seat_width", "width")
 
 
@@ -108,7 +110,7 @@ def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
     recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
     if changes.keys() & {"start_from", "network", *_NETWORK} or not is_learned(agent, rules):
         return recipe
-    own = {"start_from": agent, "imitation_steps": 0}
+    own = {"start_from": agent, "imitation_steps": 0} | _FROM_OWN_WEIGHTS.get(rules.name, {})
     if make_agent(agent, rules).name.startswith("oracle:"):
         own["encoder"] = "oracle"
     return {name: value for name, value in recipe.items() if name not in _NETWORK} | own
