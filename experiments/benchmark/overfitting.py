@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from experiments.benchmark.equal_time import steps_in, trained
+from experiments.benchmark.equal_time import TRIAL_STEPS, steps_in, trained
 from experiments.benchmark.scoring import score
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.summary import print_table
@@ -23,11 +23,11 @@ ARMS = {
 }
 
 
-def main(folder: Path, seconds: float = SECONDS, games: int = GAMES) -> None:
+def main(folder: Path, seconds: float = SECONDS, trial: int = TRIAL_STEPS, games: int = GAMES) -> None:
     rows, figures = [], {}
     for arm, opponents in ARMS.items():
         usual = Settings("bang", table_sizes=(4, 5, 6, 7), opponents=opponents, evaluation_games=0, workers=1)
-        steps = steps_in(seconds, usual, folder / arm)
+        steps = steps_in(seconds, usual, folder / arm, trial)
         found = []
         for seed in SEEDS:
             run = folder / arm / f"seed-{seed}"

@@ -51,7 +51,7 @@ class ModuleCollector(RolloutCollector):
 
     def _play(self, rows: Ints, weights: Weights, past: Weights, imitating: bool) -> Steps | None:
         modules.set_weights(self._stepper.module, weights)
-        modules.set_weights(self._past_player.stepper.module, past)
+        modules.set_weights(self._past_player.stepper.module, {**weights, **past})  # an MLP's file has no critic
         self._stepper.states[:] = 0
         arena, steps = self._arena, []
         while len(rows):

@@ -85,7 +85,7 @@ def test_a_stored_best_response_keeps_its_recipe_and_its_opponent(tmp_path):
     old = Settings("bang", {"players": 5}, role="sheriff", opponents=policy, entropy=0.2, **BRIEF)
     train(old, tmp_path / "x")
     experiments.exploit("bang", policy, tmp_path / "x", role="sheriff", games=2)
-    assert Settings.read(read_settings(tmp_path / "x/settings.toml")).as_data() == old.as_data() | {"game": "bang_v1"}
+    assert Settings.read(read_settings(tmp_path / "x/settings.toml")).as_data() == old.as_data()
     shutil.copy(train(Settings("bang", seed=1, **NARROW, **BRIEF), tmp_path / "other"), policy)
     with pytest.raises(ValueError, match="has changed since"):
         experiments.exploit("bang", policy, tmp_path / "x", role="sheriff", games=2)
