@@ -80,7 +80,7 @@ _SUITES = [
     Suite(
         name="walking_dead_v1",
         env_id="bang_v1",
-        options={"edition": "walking_dead", "expansion": True, "walkers": True},
+        options={"edition": "walking_dead", "expansion": True},
         sizes=(4, 5, 6, 7),
         deals=1000,
         seed=2000,
