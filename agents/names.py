@@ -14,7 +14,7 @@ import numpy as np
 
 from agents.bots import Named, is_bot, load_class, python_agent
 from agents.games import game_names, heuristics_of, rules_of
-from agents.network.files import POLICY_FILE, load_policy
+from agents.network.files import POLICY_FILE, load_policy, read_policy
 from agents.own_networks import OwnNetwork, own_network
 from agents.pools import members as pools
 from agents.pretrained import pretrained_file
@@ -223,9 +223,15 @@ def in_test_pool(choice: Any, rules: Ruleset) -> bool:
     return name.kind == "script" and name.label in pools.members(rules.name, pools.TEST)
 
 
-def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset) -> None:
-    """Call this with the agents that something is about to learn from."""
-    if held_out := [str(choice) for choice in choices if in_test_pool(choice, rules)]:
+def saw_test_pool(file: Path, rules: Ruleset) -> bool:
+    """Whether a policy is one of the test pool's, trained with it, or began as one that did."""
+    return pools.is_test_policy(file) or read_policy(file, rules)[1].get("saw_test_pool") == "true"
+
+
+def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset, start: Path | None = None) -> None:
+    """Call this with the agents that something is about to learn from, and the policy that it starts as."""
+    held_out = [str(choice) for choice in choices if in_test_pool(choice, rules)]
+    if held_out := held_out + [f"the weights of {start}"] * bool(start and saw_test_pool(start, rules)):
         warnings.warn(
             f"The benchmark's test pool is held out, and this uses {', '.join(held_out)}. The score of an agent that "
             "is trained or tuned with it cannot be compared with others. Use the validation pool: "

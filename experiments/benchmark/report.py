@@ -59,6 +59,8 @@ def print_score(score: Score) -> None:
     print(f"Truncated: {score.truncation_rate:.2%} of {score.games:,} games", *labels(score), sep="\n")
 
 
-def print_difference(difference: Difference) -> None:
+def print_difference(difference: Difference, second: Score) -> None:
     rough = ", rough" if difference.is_rough else ""
     _print_parts(f"{difference.agent} on {difference.suite}: the paired difference{rough}", difference, "+.1f")
+    for label in labels(second):
+        print(f"The second agent's score: {label}")

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.differences import paired_difference
-from experiments.analysis.rates import Estimate, wilson
+from experiments.analysis.rates import Estimate, column_names, wilson
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text, replacing
@@ -64,7 +64,7 @@ class Figures:
     def by(self, *columns: str) -> pl.DataFrame:
         """The figures for each level of `players`, `role` or `table`."""
         places = pl.DataFrame(list(self.places), _PLACES, orient="row").with_row_index()
-        groups = places.group_by(columns, maintain_order=True).agg("index").rows()
+        groups = places.group_by(column_names(places.drop("index"), columns), maintain_order=True).agg("index").rows()
         rows = [(*key, *self._in_points(self.results[indices])) for *key, indices in groups]
         return pl.DataFrame(rows, {name: _PLACES[name] for name in columns} | _FIGURES, orient="row")
 
@@ -99,7 +99,7 @@ class Score(Figures):
 
     fingerprint: str  # of the rules and the co-players
     is_modified: bool  # whether that differs from the suite's own
-    agent_hash: str
+    agent_hash: str | None  # none for an object
     version: str  # of this package
     training: Json | None  # what the agent's file says of it
     truncation_rate: float

@@ -16,11 +16,11 @@ import numpy as np
 import polars as pl
 
 from agents.extras import require
-from agents.names import files_of, in_test_pool, is_in_memory
+from agents.names import files_of, is_in_memory, saw_test_pool
 from agents.network.files import read_policy
 from agents.own_networks import OwnNetwork
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
-from experiments.benchmark.scores import Score
+from experiments.benchmark.scores import Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
 from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, play_part
 from experiments.evaluation.plans import Plan
@@ -28,6 +28,7 @@ from experiments.evaluation.results import PathLike, checked_destination
 from experiments.progress import progress_bar
 from experiments.selfplay import best_response
 from experiments.workers import Workers
+from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
 
@@ -57,16 +58,20 @@ def score(
     pool: "test" for a result, or "validation" for tuning.
     quick, deals: play a tenth of each scenario's deals, or so many. The score is then labelled as rough.
     exploit: also train a best response to the agent, and give its gain. This needs the `train` extra.
-    workers, ray: local processes, or a cluster's address. The score does not depend on them.
+    workers, ray: local processes, or a cluster's address. The score does not depend on them, unless the agent has a
+        state or randomness of its own.
     out: a .json file or a folder, for the score and its figure. A run that was stopped there goes on.
     """
     chosen, pool, processes = find_suite(game, suite, options), pool_named(pool), Workers(workers, ray)
+    if is_score_file(agent):
+        raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
     deals, file = _deals(chosen, quick, deals), None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
         require("train", "Exploiting an agent")
     scenarios = chosen.scenarios(pool)
     plan, own = scenario_plan(chosen, scenarios[0], agent, deals), Plan(chosen.rules(), agent, None, 1, 0).settings()
-    head = {"suite": chosen.name, "pool": pool, "agent": own["table"], "agent_hash": own["agents_hash"]}
+    head = {"suite": chosen.name, "pool": pool, "agent": own["table"]}
+    head |= {"agent_hash": None if is_in_memory(agent) else own["agents_hash"]}
     head |= {"fingerprint": chosen.fingerprint(pool)}
     if is_modified := head["fingerprint"] != chosen.fingerprints[pool]:
         warnings.warn(
@@ -98,7 +103,8 @@ def score(
         fallbacks=int(rows["fallbacks"].sum()),
     )
     if exploit:
-        folder = None if file is None or is_in_memory(agent) else file.with_suffix(".exploit") / found.agent_hash
+        key = digest(json.dumps([found.agent, found.agent_hash]).encode())
+        folder = None if file is None or is_in_memory(agent) else file.with_suffix(".exploit") / key
         gain = _best_response(chosen, agent, _RESPONSE_DEALS * deals, folder, workers, progress)
         found = dataclasses.replace(found, best_response=gain)
     if file is not None:
@@ -150,10 +156,8 @@ def training_of(agent: Any, rules: Ruleset) -> Json | None:
     if "settings" not in metadata:
         return None
     settings, steps = json.loads(metadata["settings"]), json.loads(metadata["progress"])["steps"]
-    opponents, start = settings["opponents"], settings.get("start_from")
-    names = [*opponents.values()] if settings.get("algo") == "sb3" else [*opponents]
-    saw_test_pool = any(in_test_pool(name, rules) for name in [*names, start])
-    return {"opponents": opponents, "start_from": start, "steps": steps, "saw_test_pool": saw_test_pool}
+    own = {"opponents": settings["opponents"], "start_from": settings.get("start_from"), "steps": steps}
+    return own | {"saw_test_pool": saw_test_pool(file, rules)}
 
 
 def _best_response(suite: Suite, agent: Any, games: int, folder: Path | None, workers: int, progress: bool) -> Json:

@@ -51,9 +51,9 @@ class Suite:
 
     def fingerprint(self, pool: str) -> str:
         """Of the rules and the co-players as they are now."""
-        rules, tables = self.rules(), self.tables(pool)
-        hashes = [self.rules(size).rules_hash for size in self.sizes] + [rules.encoding_hash("flat")]
-        hashes += [fingerprint(make_agent(table, rules), rules) for table in tables]
+        rules, tables, sized = self.rules(), self.tables(pool), [self.rules(size) for size in self.sizes]
+        hashes = [each.rules_hash for each in sized] + [rules.encoding_hash("flat")]
+        hashes += [fingerprint(make_agent(table, each), each) for table in tables for each in sized]
         policies = [file.read_bytes() for table in tables for file in files_of(table, rules)]
         return digest(json.dumps([hashes, self.scenarios(pool)]).encode(), *policies)
 

@@ -51,7 +51,8 @@ class GameCommand(TyperCommand):
         if words:
             game = self.game_named(words[0])
             ctx.meta["options"], args = _split(game, args, list(own), valued)
-            self.params = [*self.params, *_listed(game)] if "--help" in args else self.params
+            if "--help" in args:
+                self.params = [*self.params, *(each for each in _listed(game) if each.opts[0] not in own)]
         if extra := super().parse_args(ctx, args):
             raise ValueError(f"Unexpected argument {extra[0]!r}.")
         return []

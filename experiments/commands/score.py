@@ -10,7 +10,7 @@ import typer
 
 from agents.games import game_choices
 from agents.names import make_agent
-from experiments.benchmark.report import print_difference, print_score
+from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
 from experiments.benchmark.scoring import score, score_file
 from experiments.benchmark.suites import SUITES, find_suite, pool_named
@@ -36,7 +36,7 @@ def score_command(
         str | None, typer.Option(help="Also give the paired difference from this agent or file.")
     ] = None,
     suite: Annotated[str | None, typer.Option(help="Which of the game's suites. By default its main one.")] = None,
-    pool: Annotated[str, typer.Option(help="test for a result, or validation for tuning.")] = "test",
+    pool: Annotated[str | None, typer.Option(help="test, the default, for a result; validation for tuning.")] = None,
     quick: Annotated[bool, typer.Option(help="A rough score, from a tenth of the deals.")] = False,
     deals: Annotated[int | None, whole_option(help="A rough score, from so many deals of each scenario.")] = None,
     exploit: Annotated[bool, typer.Option(help="Also train a best response, and give its gain.")] = False,
@@ -46,34 +46,40 @@ def score_command(
     as_json: AsJson = False,
 ) -> None:
     """Score an agent on a frozen suite, among co-players that it has never met. A killed run resumes."""
-    chosen, pool = find_suite(game, suite, options_of(context, game)), pool_named(pool)
+    chosen = find_suite(game, suite, options_of(context, game))
     stored = {each: read_score(each) for each in (agent, against) if each is not None and is_score_file(each)}
-    for each in (agent, against):  # a mistake is an error now, and not after the first agent's games
-        if each is not None and each not in stored:
-            make_agent(each, chosen.rules())
-    if agent not in stored and against in stored:
-        check_comparable(chosen.name, pool, chosen.fingerprint(pool), stored[against])
-    if agent in stored and against is not None and against not in stored:
-        check_comparable(chosen.name, pool, chosen.fingerprint(pool), stored[agent])
-    if agent in stored and (exploit or out or quick or deals):
-        raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
+    pool = pool_named(pool or (stored[agent].pool if agent in stored else "test"))
+    played = [each for each in (agent, against) if each is not None and each not in stored]
+    for each in played:  # a mistake is an error now, and not after the first agent's games
+        make_agent(each, chosen.rules())
+    for found in stored.values():
+        check_comparable(chosen.name, pool, chosen.fingerprint(pool) if played else found.fingerprint, found)
+    if agent in stored:
+        if exploit or quick or deals or (out and not played):
+            raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
+        deals = stored[agent].results.shape[1] if stored[agent].is_rough else None
     more: dict[str, Any] = {"pool": pool, "quick": quick, "deals": deals, "workers": workers, "ray": ray}
-    labels = [pool] * (pool != "test") + ["quick"] * quick + [f"{deals}-deals"] * (deals is not None)
+    marks = [pool] * (pool != "test") + ["quick"] * quick + [f"{deals}-deals"] * (deals is not None)
 
-    def scored(name: str, out: Path | None, exploit: bool = False) -> Score:
-        stem = "-".join([re.sub(r"[^\w-]+", "-", name).strip("-")[-_LONGEST_NAME:], *labels])
-        file = score_file(out or Path("runs", "scores", chosen.name, f"{stem}.json"))
+    def scored(name: str, file: Path, exploit: bool = False) -> Score:
         found = score(chosen.name, name, out=file, exploit=exploit, progress=True, **more)
         print(f"Saved {file} and {file.with_suffix('.png')}.", file=sys.stderr)
         return found
 
-    first = stored.get(agent) or scored(agent, out, exploit)
-    beside = out and score_file(out).with_stem(f"{score_file(out).stem}-against")
-    difference = None if against is None else first.minus(stored.get(against) or scored(against, beside))
+    stem = "-".join([_as_stem(Path(agent).stem if agent in stored else agent), *marks * (agent not in stored)])
+    file = score_file(out or Path("runs", "scores", chosen.name, f"{stem}.json"))
+    first, second = stored.get(agent) or scored(agent, file, exploit), None
+    if against is not None:  # not under its own name, where a score with a best response may lie
+        second = stored.get(against) or scored(against, file.with_stem(f"{file.stem}-against"))
     if as_json:
-        print(json.dumps(first.as_json() | ({"difference": difference.figures()} if difference else {}), indent=2))
+        difference = {"difference": first.minus(second).figures() | {"labels": labels(second)}} if second else {}
+        print(json.dumps(first.as_json() | difference, indent=2))
         return
     print_score(first)
-    if difference:
+    if second:
         print()
-        print_difference(difference)
+        print_difference(first.minus(second), second)
+
+
+def _as_stem(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[-_LONGEST_NAME:]

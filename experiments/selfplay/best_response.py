@@ -69,7 +69,7 @@ def exploit(
     """Train against `agent`, and give `compare`'s rows for the learner minus the agent, at the agent's own table.
 
     steps: by default the benchmark's budget for the game.
-    settings: changes to the benchmark's recipe. Without `start_from` or a network, a learned agent's own is the start.
+    settings: changes to the benchmark's recipe. A start, a network or an encoder replaces a learned agent's own.
 
     The deals are not those of training. A run that was stopped in `out` goes on.
     """
@@ -108,7 +108,7 @@ def is_learned(agent: Any, rules: Ruleset) -> bool:
 
 def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
     recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
-    if changes.keys() & {"start_from", "network", *_NETWORK} or not is_learned(agent, rules):
+    if changes.keys() & {"start_from", "network", "encoder", *_NETWORK} or not is_learned(agent, rules):
         return recipe
     own = {"start_from": agent, "imitation_steps": 0} | _FROM_OWN_WEIGHTS.get(rules.name, {})
     if make_agent(agent, rules).name.startswith("oracle:"):

@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 
 from agents.games import continued
-from agents.names import is_in_memory, warn_of_test_pool
+from agents.names import is_in_memory, saw_test_pool, warn_of_test_pool
 from agents.network.files import TRAINING_PREFIX, read_policy, seats_weights, write_policy
 from agents.network.layers import Weights, fresh_weights
 from experiments.selfplay.fused_learner import FusedLearner
@@ -21,7 +21,7 @@ from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import MLP, Settings
-from experiments.selfplay.transfer import warm_start, with_architecture
+from experiments.selfplay.transfer import file_named, warm_start, with_architecture
 from experiments.settings_files import read_settings, write_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.runs import RunFolder
@@ -72,7 +72,9 @@ class Trainer(Run):
         self.workers = settings.workers or joblib.cpu_count()
         self.settings = settings = dataclasses.replace(settings, workers=self.workers)
         self.folder, self.rules, self.progress = folder, settings.rules(), Progress()
-        warn_of_test_pool([*settings.opponents, settings.start_from], self.rules)
+        start = None if settings.start_from is None else file_named(settings.start_from, self.rules)
+        warn_of_test_pool(settings.opponents, self.rules, start)
+        self.start_saw_test_pool = start is not None and saw_test_pool(start, self.rules)
         make = self._build()
         # Kernels release the GIL, so threads serve them. Python needs processes.
         in_python = any(each.needs_python for each in self.collectors.values())

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from torch.utils.tensorboard import SummaryWriter
 
-from agents.names import files_of
+from agents.names import files_of, in_test_pool
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
 from experiments.progress import progress_bar
@@ -62,6 +62,7 @@ class Run(ABC):
     folder: RunFolder
     rules: Ruleset
     progress: Progress
+    start_saw_test_pool = False
 
     @abstractmethod
     def opponents(self) -> Iterable[Any]:
@@ -151,7 +152,12 @@ class Run(ABC):
     def notes(self) -> dict[str, str]:
         """What a policy file says of the run that wrote it."""
         settings, opponents = json.dumps(self.settings.as_data()), json.dumps(self._opponents_files)
-        return {"settings": settings, "progress": self.progress.as_json(), "opponents_files": opponents}
+        notes = {"settings": settings, "progress": self.progress.as_json(), "opponents_files": opponents}
+        return notes | {"saw_test_pool": json.dumps(self._saw_test_pool)}
+
+    @cached_property
+    def _saw_test_pool(self) -> bool:
+        return self.start_saw_test_pool or any(in_test_pool(each, self.rules) for each in self.opponents())
 
     @cached_property
     def _opponents_files(self) -> dict[str, str]:

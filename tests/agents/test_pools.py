@@ -68,7 +68,8 @@ def test_every_member_is_well_above_random_and_plays_its_own_way(suite):
     for player in players:
         assert pool_checks.strength(suite, player, 150)["low"] > 0.03, player
     shares, _ = pool_checks.agreement(suite, [*players, "heuristic"], 45, 100)
-    assert shares[~np.eye(len(shares), dtype=bool)].max() < 0.92
+    own = shares.diagonal()  # two copies of one player would agree as often as it does with itself
+    assert ((own[:, None] + own) / 2 - shares)[~np.eye(len(own), dtype=bool)].min() > 0.04
 
 
 def test_the_detective_finds_who_is_on_whose_side():

@@ -117,17 +117,14 @@ def test_the_command_writes_its_files_and_compares(renegade, tmp_path):
     for words in ("Rough score:", "Worst table: test:", "heuristic minus random", "8 players"):
         assert words in printed
     folder = tmp_path / "runs/scores/millions_v1"
-    assert sorted(file.name for file in folder.iterdir()) == [
-        f"{agent}-6-deals.{kind}" for agent in ("heuristic", "random") for kind in ("json", "png")
-    ]
-    assert (folder / "random-6-deals.png").read_bytes().startswith(b"\x89PNG")
-    code, printed, _ = renegade(
-        f"score millions_v1 {folder}/heuristic-6-deals.json --against {folder}/random-6-deals.json --json"
-    )
-    figures = json.loads(printed)
-    assert figures["difference"]["score"] == pytest.approx(
-        figures["score"] - read_score(folder / "random-6-deals.json").score
-    )
+    first, second = folder / "heuristic-6-deals.json", folder / "heuristic-6-deals-against.json"
+    assert {*folder.iterdir()} == {first, second, first.with_suffix(".png"), second.with_suffix(".png")}
+    assert first.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    figures = json.loads(renegade(f"score millions_v1 {first} --against {second} --json")[1])
+    assert figures["difference"]["score"] == pytest.approx(figures["score"] - read_score(second).score)
+    assert json.loads(renegade(f"score millions_v1 {first} --against random --json")[1]) == figures
+    assert "different suites" in renegade(f"score bang {first}")[2]
+    assert "validation pool" in renegade(f"score million {first} --pool validation")[2]
     assert (len(figures["scenarios"]), figures["games"], figures["by_role"]) == (25, 150, [])
 
 
@@ -175,7 +172,7 @@ def test_edited_co_players_are_not_the_suite(monkeypatch):
     [
         ("BANG", None, {}, "classic_v1"),
         ("bang_v1", None, {"edition": "Walking Dead"}, "walking_dead_v1"),
-        ("bang", None, {"walkers": True, "edition": "walking_dead", "expansion": True}, "walking_dead_v1"),
+        ("bang", None, {"edition": "walking_dead", "expansion": True}, "walking_dead_v1"),
         ("bang", "walking-dead", {}, "walking_dead_v1"),
         ("Millions_v1", None, {}, "millions_v1"),
     ],

@@ -8,6 +8,7 @@ import pytest
 import agents
 import bang_env
 import experiments
+from agents.games import rules_of
 from agents.network.files import save_policy
 from examples.gru import Gru
 from experiments.benchmark import overfitting
@@ -16,6 +17,7 @@ from experiments.selfplay import best_response
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
 from experiments.settings_files import read_settings
+from tabletop.core.fingerprints import digest
 from tests import ROOT
 
 pytestmark = pytest.mark.slow
@@ -34,6 +36,16 @@ def mlp(path):
     widths = rules.layout("history").size, 12, len(rules.actions)
     layers = [(rng.normal(size=(widths[n + 1], widths[n])), rng.normal(size=widths[n + 1])) for n in range(2)]
     return save_policy(path, layers, "tanh", rules, "history", greedy=False)
+
+
+def test_the_recipe_is_frozen():
+    recipes = [
+        best_response._recipe(agent, rules_of(game), {})
+        for game in ("bang", "million")
+        for agent in ("heuristic", "pretrained")
+    ]
+    in_force = [{name: value for name, value in recipe.items() if value} for recipe in recipes]  # a new part is off
+    assert digest(json.dumps(in_force, sort_keys=True).encode()) == "de2d9bbeac7187b8"
 
 
 def test_the_recipe_fixes_every_setting_that_shapes_learning():
@@ -100,9 +112,11 @@ def test_a_best_response_stands_beside_the_score(renegade, tmp_path):
 
 
 def test_training_with_the_test_pool_is_warned_of_and_labelled(tmp_path):
-    with pytest.warns(UserWarning, match="test pool is held out, and this uses test:settler, test:learned-1"):
+    with pytest.warns(UserWarning, match="test pool is held out, and this uses test:settler, the weights of"):
         policy = train(Settings("million", opponents="test:settler", start_from="test:learned-1", **BRIEF), tmp_path)
-    assert "trained with the test pool" in labels(experiments.score("million", policy, deals=2))[-1]
+    with pytest.warns(UserWarning, match="test pool is held out"):
+        heir = train(Settings("million", opponents="self", start_from=policy, **BRIEF), tmp_path / "heir")
+    assert "trained with the test pool" in labels(experiments.score("million", heir, deals=2))[-1]
 
 
 def test_the_overfitting_experiment_runs(tmp_path, monkeypatch, capsys):
