@@ -75,7 +75,7 @@ _SUITES = [
         deals=1000,
         seed=1000,
         pools=_BANG_POOLS,
-        fingerprints={TEST: "67cc5399384a8802", VALIDATION: "30b3f874012b80c7"},
+        fingerprints={TEST: "c7970baa91c19278", VALIDATION: "8cd424368dbb454f"},
     ),
     Suite(
         name="walking_dead_v1",
@@ -85,7 +85,7 @@ _SUITES = [
         deals=1000,
         seed=2000,
         pools=_BANG_POOLS,
-        fingerprints={TEST: "9b2491b514878c50", VALIDATION: "e42dcc9e97570642"},
+        fingerprints={TEST: "a2cfa0803072fafa", VALIDATION: "1da44c3c85338acc"},
     ),
     Suite(
         name="millions_v1",
@@ -98,7 +98,7 @@ _SUITES = [
             TEST: ("settler", "racketeer", "broker", "learned-1", "learned-2"),
             VALIDATION: ("gambler", "spoiler", "learned"),
         },
-        fingerprints={TEST: "64c6b679404e9cf1", VALIDATION: "13a4abd2fcc828ee"},
+        fingerprints={TEST: "75926da2bbcfae20", VALIDATION: "da8f22dad899b7c2"},
     ),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}
