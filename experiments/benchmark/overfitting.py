@@ -10,28 +10,29 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from experiments.benchmark.equal_time import TRIAL_STEPS, steps_in, trained
+from experiments.benchmark.equal_time import trained_for
 from experiments.benchmark.scoring import score
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.summary import print_table
 from experiments.selfplay.settings import Settings
+from tabletop.core.ruleset import Json
 
-SECONDS, SEEDS, GAMES, DEALS = 240, (0, 1, 2), 5000, 300
+SECONDS, SEEDS, GAMES, DEALS = 480, (0, 1, 2), 5000, 300
+_SHARED: Json = {"imitation_steps": 1_000_000, "minibatch": 2048, "evaluation_games": 0, "workers": 1}
 ARMS = {
     "heuristic": {"heuristic": 1.0},
     "mix": {"self": 0.5, "past": 0.25, "heuristic": 0.15, "heuristic:naive": 0.05, "heuristic:raider": 0.05},
 }
 
 
-def main(folder: Path, seconds: float = SECONDS, trial: int = TRIAL_STEPS, games: int = GAMES) -> None:
+def main(folder: Path, seconds: float = SECONDS, games: int = GAMES) -> None:
     rows, figures = [], {}
     for arm, opponents in ARMS.items():
-        usual = Settings("bang", table_sizes=(4, 5, 6, 7), opponents=opponents, evaluation_games=0, workers=1)
-        steps = steps_in(seconds, usual, folder / arm, trial)
+        usual = Settings("bang", table_sizes=(4, 5, 6, 7), opponents=opponents, **_SHARED)
         found = []
         for seed in SEEDS:
             run = folder / arm / f"seed-{seed}"
-            spent = trained(dataclasses.replace(usual, seed=seed, steps=steps), run)
+            spent = trained_for(seconds, dataclasses.replace(usual, seed=seed), run)
             gain = compare("bang", run, "heuristic", games=games, seed=DEALS, average=True)["difference"][-1]
             found.append([100 * gain, score("bang", run).score])
             costs = f"{spent.steps:,}", f"{spent.processor_seconds:.0f}"
