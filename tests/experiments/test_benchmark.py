@@ -78,8 +78,9 @@ def test_the_stored_scores_are_what_the_agents_get(suite):
 def test_the_leaderboard_has_every_built_in_agent_in_a_clear_order(suite):
     scores = {each.agent: each for each in leaderboard.stored_scores(SCORES, suite)}
     assert scores.keys() >= set(leaderboard.built_in_agents(suite))
-    assert scores["random"].high < scores["heuristic"].low
-    assert scores["heuristic"].high < scores["pretrained"].low
+    assert scores["random"].high < min(scores["heuristic"].low, scores["pretrained"].low)
+    # Only in the classic game does what `pretrained` learned against the heuristic carry over to strangers.
+    assert (scores["heuristic"].high < scores["pretrained"].low) == (suite.name == "classic_v1")
     assert scores["pretrained"].high - scores["pretrained"].low < 1
 
 

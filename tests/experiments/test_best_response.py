@@ -123,5 +123,5 @@ def test_the_overfitting_experiment_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(overfitting, "SEEDS", (0, 1))
     scores = iter([40.0, 41.0, 44.0, 45.0])
     monkeypatch.setattr(overfitting, "score", lambda *_, **__: type("Score", (), {"score": next(scores)}))
-    overfitting.main(tmp_path, seconds=0.01, trial=1, games=20)
+    overfitting.main(tmp_path, seconds=0.01, games=20)
     assert "-4.0 (-7.0 to -1.0)" in capsys.readouterr().out
