@@ -19,6 +19,7 @@ from tabletop.core.layout import Observation
 SWORN = 20  # the strongest enmity; its negative is never attacked
 _NO_EFFECT = -1
 _REACH = np.array([FACTS[kind].amount * (FACTS[kind].effect == Effect.WEAPON) for kind in TABLE_KINDS], np.int64)
+_REACH.flags.writeable = False
 _KEEPS = {
     Effect.DRAW: 9,
     Effect.DODGE: 8,

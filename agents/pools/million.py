@@ -9,6 +9,7 @@ from million_env.cards import NO_ROLE, ROLES, Role
 from million_env.state import Deal
 
 _ROLES = np.arange(ROLES)
+_ROLES.flags.writeable = False
 
 
 class Settler(Robber):

@@ -164,7 +164,7 @@ def read_score(path: PathLike) -> Score:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f"{path} is not a score from `renegade score`.")
     if stored.get("format_version") != FORMAT_VERSION:
-        raise ValueError(f"{path} has format version {stored.get('format_version')}: upgrade renegade-rl to read it.")
+        raise ValueError(f"{path} has format version {stored.get('format_version')!r}: upgrade renegade-rl to read it.")
     try:
         places = [(row["players"], row["role"], row["table"]) for row in stored["scenarios"]]
         sharers = np.array([[*map(int, row["wins"])] for row in stored["scenarios"]], float)

@@ -93,7 +93,7 @@ def test_a_name_is_read_in_any_case_and_a_wrong_one_is_explained():
     with pytest.raises(ValueError, match="it is an agent of million"):
         make_agent("test:broker", rules_of("bang"))
     with pytest.raises(ValueError, match="No test:learned-1 policy fits"):
-        make_agent("test:learned-1", rules_of("bang", edition="walking_dead", expansion=True))
+        make_agent("test:learned-1", rules_of("bang", edition="walking_dead", walkers=True))
 
 
 def test_the_test_pool_is_known_under_any_name(tmp_path):
