@@ -15,11 +15,11 @@ from bang_env.characters import ROLE_COUNTS, Character, Role
 from bang_env.state import Step
 from tabletop.core.engine import Ints
 from tabletop.core.layout import Observation
+from tabletop.jit.kernels import constant
 
 SWORN = 20  # the strongest enmity; its negative is never attacked
 _NO_EFFECT = -1
-_REACH = np.array([FACTS[kind].amount * (FACTS[kind].effect == Effect.WEAPON) for kind in TABLE_KINDS], np.int64)
-_REACH.flags.writeable = False
+_REACH = constant([FACTS[kind].amount * (FACTS[kind].effect == Effect.WEAPON) for kind in TABLE_KINDS], np.int64)
 _KEEPS = {
     Effect.DRAW: 9,
     Effect.DODGE: 8,

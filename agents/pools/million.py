@@ -7,9 +7,9 @@ from agents.pools.script import Array, Rule
 from million_env.actions import Verb
 from million_env.cards import NO_ROLE, ROLES, Role
 from million_env.state import Deal
+from tabletop.jit.kernels import constant
 
-_ROLES = np.arange(ROLES)
-_ROLES.flags.writeable = False
+_ROLES = constant(range(ROLES), np.int64)
 
 
 class Settler(Robber):
