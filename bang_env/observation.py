@@ -7,15 +7,15 @@ from typing import Annotated
 from bang_env.actions import KIT_SEES
 from bang_env.cards import CARDS, DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
 from bang_env.characters import Character, Role
+from bang_env.memory import LEVELS, MemorySpans, observe_memory
 from bang_env.rules.piles import from_top, is_ready, knows
 from bang_env.rules.powers import is_red
 from bang_env.rules.seating import distance, reach
 from bang_env.rules.tasks import top
-from bang_env.state import QUESTIONS, Heap, State, Step
+from bang_env.state import QUESTIONS, Heap, State, Step, Tell
 from tabletop.core.layout import (
     Observation,
     Piece,
-    Pieces,
     Span,
     cell,
     count,
@@ -34,7 +34,7 @@ _GREY_COLUMN = constant([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 fo
 _USUAL_HAND = 6
 
 
-class Spans(Pieces):
+class Spans(MemorySpans):
     hand: Annotated[Span, Piece("kinds", "the observer's hand", cap=32, unit=2)]
     seated: Annotated[Span, Piece("seats", "the table has this place")]
     in_play: Annotated[Span, Piece("seats", "still in play")]
@@ -84,6 +84,7 @@ def axis_names(kinds: int, characters: int) -> dict[str, list[str]]:
         "characters": list(Character)[:characters],
         "roles": list(Role),
         "questions": list(Step)[:QUESTIONS],
+        "tells": list(Tell),
     }
     return {axis: [code.label for code in codes] for axis, codes in axes.items()}
 
@@ -91,7 +92,8 @@ def axis_names(kinds: int, characters: int) -> dict[str, list[str]]:
 def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
     """The sizes of those axes, and of the ones that are only counted."""
     named = {axis: len(names) for axis, names in axis_names(kinds, characters).items()}
-    return named | {"peeks": KIT_SEES, "checks": 2, "walker_seats": MAX_SEATS if walkers else 0}
+    counted = {"peeks": KIT_SEES, "checks": 2, "levels": LEVELS, "counts": MAX_SEATS}
+    return named | counted | {"walker_seats": MAX_SEATS if walkers else 0}
 
 
 @kernel
@@ -105,6 +107,8 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
     put(out, at.bang_played, 0, state.bangs_played)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
+    if at.damage.length:
+        observe_memory(state, seat, at, out)
     if at.all_roles.length:
         observe_secrets(state, seat, at, out)
 

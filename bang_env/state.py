@@ -88,6 +88,17 @@ class EventKind(Code):
     DESTROYED = auto()
 
 
+class Tell(Code):
+    """A card that a player seems to lack, since they went without it where it would have served."""
+
+    DODGE = auto()
+    BANG = auto()
+    BEER = auto()
+
+
+TELLS = len(Tell)
+
+
 class Task(Struct):
     step: Step
     seat: Int8  # who decides, or whom it concerns
@@ -137,6 +148,13 @@ class Player(Struct):
     # The ledger: public counts of acts aimed at each seat, from which roles are inferred.
     harmed: Annotated[list[Int16], MAX_SEATS]
     helped: Annotated[list[Int16], MAX_SEATS]
+    # What else an attentive table remembers. No rule reads it.
+    harmed_lately: Annotated[list[Int8], MAX_SEATS]
+    tells: Annotated[list[Int8], TELLS]  # how fresh each is
+    dodged: Int8  # since their last turn
+    threw_away: Int8  # cards over the limit, at the end of that turn
+    held_fire: Int8
+    spared_sheriff: Int8
     # For the tallies.
     damage_to: Annotated[list[Int16], MAX_SEATS]
     damage_to_walkers: Int16

@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from million_env.cards import MAX_PRICE, NO_ROLE, Role
+from million_env.memory import LEVELS, MemorySpans, observe_memory
 from million_env.rules.rounds import loot_card
 from million_env.rules.split import next_promise
 from million_env.rules.table import has_peeked, is_owed, knows_role, this_round
 from million_env.state import MAX_LAPS, MAX_ROUNDS, NO_ANSWER, Answer, Deal, Question, State
-from tabletop.core.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
+from tabletop.core.layout import Observation, Piece, Span, cell, count_one, mark, put
 from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 from tabletop.jit.kernels import kernel
 
@@ -17,10 +18,10 @@ AXIS_NAMES = {
     axis: [code.label for code in codes]
     for axis, codes in {"roles": Role, "questions": Question, "deals": Deal, "answers": Answer}.items()
 }
-DIMENSIONS = {axis: len(names) for axis, names in AXIS_NAMES.items()} | {"rounds": MAX_ROUNDS}
+DIMENSIONS = {axis: len(names) for axis, names in AXIS_NAMES.items()} | {"rounds": MAX_ROUNDS, "levels": LEVELS}
 
 
-class Spans(Pieces):
+class Spans(MemorySpans):
     official: Annotated[Span, Piece("", "the option")]
     binding: Annotated[Span, Piece("", "the option")]
     target: Annotated[Span, Piece("", "the cash that ends the game", cap=32, unit=16)]
@@ -92,6 +93,8 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
         observe_past(state, seat, at, out)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
+    if at.holders.length:
+        observe_memory(state, seat, at, out)
     if at.all_roles.length:
         observe_secrets(state, seat, at, out)
 

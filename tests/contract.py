@@ -89,6 +89,7 @@ def knowledge(game, seat):
     return {
         "flat": game.with_encoder("flat").observe(seat).tolist(),
         "history": game.with_encoder("history").observe(seat).tolist(),
+        "memory": game.with_encoder("memory").observe(seat).tolist(),
         "view": game.view(seat),
         "mask": game.action_mask(seat).tolist(),
         "info": game.info(),

@@ -59,6 +59,11 @@ def write_policy(
     return path
 
 
+def playing(tensors: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Those that are not a trainer's own."""
+    return {name: array for name, array in tensors.items() if not name.startswith(TRAINING_PREFIX)}
+
+
 def read_policy(path: Path, rules: Ruleset) -> tuple[dict[str, Floats], dict[str, str]]:
     """The tensors and metadata of a policy for this game."""
     if path.suffix == ".zip":

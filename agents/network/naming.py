@@ -87,7 +87,8 @@ class Names(NamedTuple):
     def unseen_by(self, old: "Names", encoder: str) -> list[str]:
         """The cards, characters, pieces and moves that are new, each named once."""
         found: list[str] = []
-        for axis, names in self.axes.items():
+        used = {axis for axes in self.shapes(encoder).values() for axis in axes}
+        for axis, names in (each for each in self.axes.items() if each[0] in used):
             known = old.axes.get(axis, [])
             if isinstance(names, list):
                 found += [name for name in names if isinstance(known, int) or name not in known]

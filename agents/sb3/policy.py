@@ -18,7 +18,7 @@ class SeatsPolicy(MaskableActorCriticPolicy):
     """`MaskablePPO(SeatsPolicy, env, policy_kwargs={"rules": env.games.rules})`, for the flat or the oracle encoder."""
 
     def __init__(self, *arguments: Any, rules: Ruleset, seat_width: int = 48, width: int = 144, **more: Any) -> None:
-        sizes = {(rules.layout(name).size,): name for name in ("flat", "oracle")}
+        sizes = {(rules.layout(name).size,): name for name in ("memory", "flat", "oracle")}
         if arguments[0].shape not in sizes:
             raise ValueError("SeatsPolicy needs the env's own rules, and the flat or the oracle encoder.")
         self._own = {"rules": rules, "seat_width": seat_width, "width": width}

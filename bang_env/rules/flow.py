@@ -10,7 +10,8 @@ from bang_env.rules.piles import discard, draw, take_kind_from_hand
 from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import note, note_card, pop, push_step, top
-from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task
+from bang_env.rules.tells import one_more, went_without
+from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.rng import below, shuffle
 from tabletop.core.state import NO_SEAT, seat_at
@@ -76,8 +77,7 @@ def apply(state: State, action: int) -> None:
             effects.use(state, seat, meaning.kind, target)
             effects.take_effect(state, seat, meaning.kind, target)
         case Verb.END:
-            note(state, EventKind.END, seat, NO_SEAT, NOTHING)
-            task.step = Step.DISCARD
+            turn.end_play_phase(state, seat)
         case Verb.PASS:
             note(state, EventKind.PASS, seat, NO_SEAT, NOTHING)
             pop(state)
@@ -103,6 +103,7 @@ def answer(state: State, task: Task, kind: int) -> None:
     match task.step:
         case Step.DODGE:
             state.dodges_needed -= 1
+            state.players[task.seat].dodged = one_more(state.players[task.seat].dodged)
         case Step.INDIANS:
             pop(state)
         case Step.DUEL:
@@ -116,7 +117,9 @@ def discard_from_hand(state: State, task: Task, kind: int) -> None:
     card = take_kind_from_hand(state, task.seat, kind)
     discard(state, card)
     note_card(state, EventKind.DISCARD, task.seat, NO_SEAT, card)
-    if task.step != Step.DISCARD:
+    if task.step == Step.DISCARD:
+        state.players[task.seat].threw_away = one_more(state.players[task.seat].threw_away)
+    else:
         task.cards -= 1
         if task.cards == 0:
             pop(state)
@@ -157,10 +160,14 @@ def perform(state: State, task: Task) -> None:
         case Step.DISCARD | Step.END_TURN:
             turn.end_turn(state, seat)
         case Step.DODGE if state.dodges_needed > 0:
+            if state.dodges_needed == 1:  # where two are needed, one is of no use
+                went_without(state.players[seat], Tell.DODGE)
             hit(state, seat, other, 1)
         case Step.INDIANS:
+            went_without(state.players[seat], Tell.BANG)
             hit(state, seat, other, 1)
         case Step.DUEL:
+            went_without(state.players[seat], Tell.BANG)
             effects.lose_duel(state, seat)
         case Step.AFTER_HIT:
             after_hit(state, seat, other, task.damage)

@@ -8,6 +8,7 @@ from bang_env.state import NEVER, State
 from tabletop.jit.kernels import kernel
 
 MOST_COUNTED = 30_000  # the counters have 16 bits
+LATEST_ACT, MOST_LATELY = 8, 32  # in `harmed_lately`
 
 
 @kernel
@@ -23,7 +24,9 @@ def is_counted(state: State, seat: int, target: int) -> bool:
 @kernel
 def record_harm(state: State, seat: int, target: int) -> None:
     if is_counted(state, seat, target):
-        state.players[seat].harmed[target] = plus(state.players[seat].harmed[target], 1)
+        player = state.players[seat]
+        player.harmed[target] = plus(player.harmed[target], 1)
+        player.harmed_lately[target] = min(player.harmed_lately[target] + LATEST_ACT, MOST_LATELY)
 
 
 @kernel

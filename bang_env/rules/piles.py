@@ -2,6 +2,7 @@
 
 from bang_env.cards import CARDS, FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
 from bang_env.rules.tasks import note, note_card
+from bang_env.rules.tells import gained_unseen
 from bang_env.state import PUBLIC, EventKind, Heap, Pile, Player, State
 from tabletop.core.events import Audience, log_secret
 from tabletop.core.rng import below, shuffle
@@ -105,6 +106,7 @@ def take_from_deck(state: State) -> int:
 def draw(state: State, seat: int, count: int) -> int:
     """Draw cards, and give the last one, or NO_CARD if there were too few."""
     card, drawn = NO_CARD, 0
+    gained_unseen(state.players[seat], count)
     while drawn < count:
         card = take_from_deck(state)
         if card == NO_CARD:
@@ -191,6 +193,7 @@ def steal_from_hand(state: State, thief: int, victim: int) -> None:
         for index in range(hand.size):
             state.seen_by[hand.cards[index]] &= 1 << thief
     state.seen_by[card] |= 1 << victim
+    gained_unseen(state.players[thief], 1)
     insert(state.players[thief].hand, card)
     log_secret(state.log, Audience.SEAT_AND_TARGET, EventKind.TAKE, thief, victim, CARDS[card].kind, CARDS[card].face)
 
@@ -247,6 +250,8 @@ def discard_from_table(state: State, seat: int, kind: int) -> None:
 def give_up_everything(state: State, seat: int, heir: int) -> None:
     """Hand first and then table go to the heir's hand, or to the discard pile if `heir` is NO_SEAT."""
     player = state.players[seat]
+    if heir != NO_SEAT:
+        gained_unseen(state.players[heir], player.hand.size)
     for index in range(player.hand.size):
         card = player.hand.cards[index]
         if heir == NO_SEAT:

@@ -2,8 +2,9 @@
 
 from bang_env.cards import FACTS, Kind
 from bang_env.rules import powers
-from bang_env.rules.effects import start_check
+from bang_env.rules.effects import beer_heals, start_check
 from bang_env.rules.eliminations import finish
+from bang_env.rules.ledger import LATEST_ACT
 from bang_env.rules.life import hit
 from bang_env.rules.piles import (
     discard_from_table,
@@ -11,9 +12,10 @@ from bang_env.rules.piles import (
     put_on_table,
     take_from_table,
 )
-from bang_env.rules.seating import next_in_play
+from bang_env.rules.seating import in_range, next_in_play
 from bang_env.rules.tasks import note, note_card, push_step, top
-from bang_env.state import EventKind, Outcome, State, Step
+from bang_env.rules.tells import fade, one_more, went_without
+from bang_env.state import EventKind, Outcome, State, Step, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
@@ -25,6 +27,7 @@ def start_turn(state: State, seat: int) -> None:
     state.bangs_played = 0
     state.deck_rebuilt = False
     state.players[seat].waiting_kinds = 0
+    fade(state.players[seat])
     note(state, EventKind.TURN, seat, NO_SEAT, NOTHING)
     push_step(state, Step.JAIL_PHASE, seat)
     if has_on_table(state.players[seat], Kind.DYNAMITE):
@@ -68,6 +71,20 @@ def pass_dynamite(state: State, seat: int) -> None:
 def draw_phase(state: State, seat: int) -> None:
     push_step(state, Step.PLAY, seat)
     powers.draw_for_turn(state, seat)
+
+
+@kernel
+def end_play_phase(state: State, seat: int) -> None:
+    note(state, EventKind.END, seat, NO_SEAT, NOTHING)
+    top(state).step = Step.DISCARD
+    player = state.players[seat]
+    if player.life < player.max_life and beer_heals(state, seat):
+        went_without(player, Tell.BEER)
+    if player.hand.size and not state.bangs_played and not player.walker:
+        player.held_fire = one_more(player.held_fire)
+    kept_peace = seat != state.sheriff and not player.walker and player.harmed_lately[state.sheriff] < LATEST_ACT
+    if kept_peace and in_range(state, seat, state.sheriff, Kind.BANG):
+        player.spared_sheriff = one_more(player.spared_sheriff)
 
 
 @kernel

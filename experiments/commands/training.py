@@ -68,7 +68,7 @@ def train_command(
     seed: Annotated[int | None, whole_option(help="Decides the deals and all randomness. 0 by default.")] = None,
     seeds: Annotated[str | None, typer.Option(help="A run for each seed: a count such as 3, or a list: 1,2,5.")] = None,
     reward: Annotated[str | None, typer.Option(help="win, or a shaping on top of it: survival.")] = None,
-    encoder: Annotated[str | None, typer.Option(help="flat, history or oracle.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="flat, memory, history or oracle.")] = None,
     checkpoints: Annotated[int | None, whole_option(help="How many to keep and evaluate, evenly spaced.")] = None,
     device: Device = None,
     out: Out = None,
@@ -91,7 +91,7 @@ def train_command(
     if algo == "sb3" and for_selfplay:
         raise ValueError(f"--{next(iter(for_selfplay))} belongs to --algo selfplay.")
     if algo == "selfplay" and seats:
-        raise ValueError("Self-play draws one opponent for a whole table: use --table or `opponents`, not --seat.")
+        raise ValueError("Self-play draws its opponents by their shares: use --table or `opponents`, not --seat.")
     flags |= _given(opponents=_given(table=table) | seat_agents(seats) if seats else table)
     flags |= with_own_keys(_read_changes(changes), _SETTINGS[algo].ALIASES, algo)
     if runs:

@@ -4,6 +4,7 @@ settings       what a run does
 trainer        the loop: collect a rollout, update, and now and then evaluate and save. Start here.
 rollouts       playing games with the present network, and computing advantages
 learner        the losses and the update
+averaging      the running average of the weights, which is the policy
 critic         the privileged critic, which also sees what is hidden
 own_network    what differs for a user's own torch module
 mlp            and for an MLP to start from

@@ -46,6 +46,11 @@ RECIPE: Json = {
     "sequence_length": 16,
     "checkpoints": 10,
     "evaluation_games": 0,
+    "mixing": 0.0,
+    "final_entropy": 0.0,
+    "averaging": 0.0,
+    "anchor": 0.0,
+    "weight_decay": 0.0,
 }
 # From an agent's own weights, gentle steps gain as much in BANG! and spoil less. Millions needs bold ones.
 _FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}

@@ -19,16 +19,16 @@ SCALE = 1 / 32  # so that a step of the optimiser moves this sum of many terms n
 
 
 class PrivilegedCritic:
-    """Where the oracle's observation holds what the mover does not know of each place."""
+    """Its `layout` is the encoder's, followed by what the mover does not know."""
 
-    def __init__(self, rules: Ruleset) -> None:
-        layout = rules.layout("oracle")
+    def __init__(self, rules: Ruleset, encoder: str = "flat") -> None:
+        self.layout = layout = rules.layout(f"{encoder}+oracle")
         names = [name for name, piece in layout.pieces.items() if piece.encoder == "oracle"]
         self.secrets = sort_pieces(layout, names, rules.players).seats
         self.roles = sort_pieces(layout, ["all_roles"], rules.players).seats
         self.routes = Route.array(layout.size, to=UNUSED, scale=layout.scale)
         route_by_place(self.routes, self.secrets, SECRETS)
-        self.first_secret = rules.layout("flat").size
+        self.first_secret = int(self.secrets.min())
 
     def layer_shapes(self, seat_width: int) -> Shapes:
         return {_LAYER: (seat_width, self.secrets.shape[1])}

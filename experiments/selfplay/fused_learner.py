@@ -33,7 +33,8 @@ class _Table:
 
     def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats]) -> None:
         rules = settings.rules(players)
-        self.packing, self.critic = Packing(Wiring(rules, settings.encoder_name), weights), PrivilegedCritic(rules)
+        self.packing = Packing(Wiring(rules, settings.encoder_name), weights)
+        self.critic = PrivilegedCritic(rules, settings.encoder_name)
         secret_routes = self.critic.routes if settings.hidden_critic else self.critic.routes[:0]
         self.wires = self.packing.routes(whole_numbers=True), secret_routes, self.packing.wiring.logit_index_of
         self.loss = Loss.array(clip=settings.clip, first_secret=self.critic.first_secret)

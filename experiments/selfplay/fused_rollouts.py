@@ -39,7 +39,7 @@ class Recorder:
         self._arrays = room
         room[:] = room or [
             Decision.array(0),
-            np.empty((0, rules.layout("oracle").size), np.uint8),  # the flat pieces come first
+            np.empty((0, critic.layout.size), np.uint8),
             np.empty((0, len(rules.actions)), np.int8),
             rules.tallies_type.array(0),
         ]
@@ -56,7 +56,7 @@ class Recorder:
             weights,
             self._routes,
             self._packing.wiring.logit_index_of,
-            rules.layout("oracle").whole_spans,
+            critic.layout.whole_spans,
             self._packing.work(),
         )
         secrets = critic.first_secret, critic.routes[: len(critic.routes) * has_critic]

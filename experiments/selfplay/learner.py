@@ -52,7 +52,8 @@ class Learner:
         """Learn from a rollout, and give the mean of each metric. Both schedules are linear."""
         settings, self.pass_seconds = self.settings, 0.0
         lr = settings.imitation_rate if imitating else settings.learning_rate * progress_remaining
-        ent_coef, advantage = settings.entropy * progress_remaining, rollout.advantage
+        ent_coef = settings.entropy * progress_remaining + settings.final_entropy * (1 - progress_remaining)
+        advantage = rollout.advantage
         rollout = rollout._replace(advantage=(advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8)))
         history = defaultdict(list)
         for minibatch in self._minibatches(rollout, rng):
@@ -60,7 +61,7 @@ class Learner:
             for name, metric in self._backward(minibatch, ent_coef, imitating).items():
                 history[name].append(metric)
             self.pass_seconds += time.perf_counter() - started
-            self.optimiser.step(lr)  # which also clears the gradients
+            self.optimiser.step(lr, settings.weight_decay)  # which also clears the gradients
         self.optimiser.flush_denormals()
         return {name: float(sum(values) / len(values)) for name, values in history.items()}
 
@@ -128,15 +129,19 @@ class Learner:
             return torch.tensor(array, device=self.device)
 
         rules = self.settings.rules(players)
-        wiring, critic = Wiring(rules, self.settings.encoder_name), PrivilegedCritic(rules)
-        return wiring.converted(on_device), *map(
-            on_device, (rules.layout("oracle").scale, critic.secrets, critic.roles)
-        )
+        wiring, critic = Wiring(rules, self.settings.encoder_name), PrivilegedCritic(rules, self.settings.encoder_name)
+        return wiring.converted(on_device), *map(on_device, (critic.layout.scale, critic.secrets, critic.roles))
+
+    def set_weights(self, weights: Mapping[str, Floats]) -> None:
+        for name, parameter in self.parameters.items():
+            parameter.detach().copy_(torch.tensor(weights[name]))
+
+    def state(self) -> dict[str, Floats]:
+        return self.weights() | self.optimiser.state()
 
     def restore(self, tensors: Mapping[str, Floats]) -> None:
         """Take up the weights and the optimiser's state from a checkpoint."""
-        for name, parameter in self.parameters.items():
-            parameter.detach().copy_(torch.tensor(tensors[name]))
+        self.set_weights(tensors)
         self.optimiser.restore(tensors)
 
 

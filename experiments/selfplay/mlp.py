@@ -44,6 +44,6 @@ class MlpTrainer(ModuleTrainer):
         return Mlp(agent.decide), None
 
     def write_policy(self, path: Path) -> Any:
-        actor = {name: array for name, array in self.learner.weights().items() if name.startswith("layers.")}
+        actor = {name: array for name, array in self.policy_weights().items() if name.startswith("layers.")}
         notes = {"activation": str(self._module.activation), **self.notes()}
         return write_policy(path, actor, self.rules, self.settings.encoder_name, MLP, **notes)

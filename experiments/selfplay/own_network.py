@@ -16,7 +16,7 @@ from agents.bots import Maker, load_class, python_agent
 from agents.names import make_lineup, parse_name
 from agents.network import modules
 from agents.network.arithmetic import Floats, masked_softmax, sample
-from agents.network.files import TRAINING_PREFIX, write_policy
+from agents.network.files import playing, write_policy
 from agents.network.layers import Weights
 from agents.own_networks import ModulePlayer, own_network
 from experiments.selfplay.learner import Learner, Predictions, take
@@ -41,17 +41,22 @@ class ModuleCollector(RolloutCollector):
 
     def __init__(self, settings: Settings, players: int, module: torch.nn.Module) -> None:
         self._stepper = modules.Stepper(copy.deepcopy(module))
-        self._past_player = ModulePlayer(copy.deepcopy(module), settings.encoder, type(module).__name__)
         super().__init__(settings, players)
 
-    def _set_up_network(self) -> Agent:
+    def _set_up_network(self) -> None:
         self._teacher = Adviser(make_lineup(self.rules, "heuristic"), self.settings.games_at_once)
         self._encoder = compact_encoder(self.settings, self.rules.players)
-        return python_agent(self._past_player)
+        self._frozen = {}
 
-    def _play(self, rows: Ints, weights: Weights, past: Weights, imitating: bool) -> Steps | None:
+    def _frozen_agent(self, name: str) -> Agent:
+        module = copy.deepcopy(self._stepper.module)
+        self._frozen[name] = ModulePlayer(module, self.settings.encoder, type(module).__name__)
+        return python_agent(self._frozen[name])
+
+    def _play(self, rows: Ints, weights: Weights, frozen: Mapping[str, Weights], imitating: bool) -> Steps | None:
         modules.set_weights(self._stepper.module, weights)
-        modules.set_weights(self._past_player.stepper.module, {**weights, **past})  # an MLP's file has no critic
+        for name, player in self._frozen.items():
+            modules.set_weights(player.stepper.module, {**weights, **frozen[name]})  # an MLP's file has no critic
         self._stepper.states[:] = 0
         arena, steps = self._arena, []
         while len(rows):
@@ -134,10 +139,8 @@ class ModuleLearner(Learner):
         logits, values = (each.flatten(0, 1).index_select(0, batch.real) for each in outputs[:2])
         return Predictions(logits.clamp(min=-1e9), values)
 
-    def restore(self, tensors: Mapping[str, Floats]) -> None:
-        own = {name: array for name, array in tensors.items() if not name.startswith(TRAINING_PREFIX)}
-        modules.set_weights(self.module, own)
-        self.optimiser.restore(tensors)
+    def set_weights(self, weights: Mapping[str, Floats]) -> None:
+        modules.set_weights(self.module, playing(weights))
 
 
 def _sequences(owners: Ints, length: int) -> Ints:
@@ -163,6 +166,11 @@ class ModuleTrainer(Trainer):
         self._module, self.learner = module, ModuleLearner(settings, module)
         return make
 
+    def _new_learner(self, settings: Settings, weights: Weights) -> Learner:
+        learner = ModuleLearner(settings, copy.deepcopy(self._module))
+        learner.set_weights(weights)
+        return learner
+
     def _first_module(self) -> tuple[torch.nn.Module, Path | None]:
         """With the file that holds its class."""
         settings, (network, file) = self.settings, _network_named(self.settings.network)
@@ -187,7 +195,7 @@ class ModuleTrainer(Trainer):
     def restore(self) -> None:
         tensors, _ = self.read_checkpoint()
         modules.load_module(self.folder.checkpoint, self._module, self.rules, self.settings.encoder)  # for its checks
-        self.learner.restore(tensors)
+        self._take_up(tensors)
 
 
 def _collector(module: Maker, settings: Settings, players: int) -> ModuleCollector:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from agents.network.layers import Weights
-from experiments.selfplay.rollouts import Rollout, RolloutCollector, joined
+from experiments.selfplay.rollouts import Rival, Rollout, RolloutCollector, joined
 from experiments.training.torch_setup import torch_seed, torch_threads
 from experiments.workers import Workers
 
@@ -29,11 +29,13 @@ class RolloutWorkers:
         past: Weights,
         imitating: bool,
         rng: np.random.Generator,
+        rival: Rival | None = None,
     ) -> Rollout | None:
         games = own.settings.games_at_once
         ends = sorted({games * part // self._count for part in range(self._count + 1)})
         shared = self._make, (self._run, own.rules.players), own.known_actions, (batch, weights, past, imitating, rng)
-        found = [each for each in self.pool.map(_collect, ((*shared, slice(*part)) for part in pairwise(ends))) if each]
+        jobs = ((*shared, slice(*part), rival) for part in pairwise(ends))
+        found = [each for each in self.pool.map(_collect, jobs) if each]
         return joined(found) if found else None
 
 
@@ -43,6 +45,7 @@ def _collect(
     known_actions: np.typing.NDArray[np.bool_],
     batch: tuple[int, Weights, Weights, bool, np.random.Generator],
     games: slice,
+    rival: Rival | None,
 ) -> Rollout | None:
     if key not in _collectors:
         for old in [each for each in _collectors if each[0] != key[0]]:
@@ -52,4 +55,4 @@ def _collect(
     collector = _collectors[key]
     collector.known_actions = known_actions.copy()
     with torch_threads(1), torch_seed(np.random.default_rng([collector.settings.seed, batch[0], games.start])):
-        return collector.collect(*batch, games)
+        return collector.collect(*batch, games, rival)

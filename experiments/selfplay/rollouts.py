@@ -3,7 +3,7 @@
 No game is left unfinished, so a run's whole state is its weights, its optimiser and the number of the batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_rollouts import Recorder
-from experiments.selfplay.settings import PAST, SELF, Settings
+from experiments.selfplay.settings import EXPLOITER, OWN_OPPONENTS, PAST, SELF, Settings
 from experiments.training.runs import TRAINING_DEALS
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.state import NO_SEAT
@@ -31,6 +31,7 @@ from tabletop.play.lineup import Agent, ArrayAgent, Lineup
 from tabletop.sim.rewards import Shaping
 
 _GAMES_A_JOB = 32  # of a thread
+_EXPLOITERS_BATCHES = 2**40  # added to their numbers, so that their deals are their own
 
 
 class Rollout(NamedTuple):
@@ -60,6 +61,13 @@ class Steps(NamedTuple):
     tallies: Structs
 
 
+class Rival(NamedTuple):
+    """The network in the seats that the settings give to "exploiter"."""
+
+    weights: Weights
+    is_target: bool = False  # the two have changed places: the exploiter learns, at a table of this one alone
+
+
 class RolloutCollector:
     """The games of one table size. What it collects does not depend on its `threads`."""
 
@@ -69,8 +77,12 @@ class RolloutCollector:
         self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
         self.rooms: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
         self._shaping = Shaping(self.rules, settings.reward)
-        past = self._set_up_network()
-        opponents = [past if name in (SELF, PAST) else make_agent(name, self.rules) for name in settings.opponents]
+        self._set_up_network()
+        frozen = {name: self._frozen_agent(name) for name in {PAST, EXPLOITER} & {PAST, *settings.opponents}}
+        opponents = [
+            frozen.get(name, frozen[PAST]) if name in OWN_OPPONENTS else make_agent(name, self.rules)
+            for name in settings.opponents
+        ]
         self._arena = Arena(Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}), settings.games_at_once)
 
     @property
@@ -85,48 +97,68 @@ class RolloutCollector:
         imitating: bool,
         rng: np.random.Generator,
         games: slice = slice(None),
+        rival: Rival | None = None,
     ) -> Rollout | None:
         """Play batch number `batch`, or some of its games. In a tiny one the learner may never have a choice."""
         arena, rows = self._arena, np.arange(self.settings.games_at_once)[games]
+        rival = rival or Rival(weights)
+        batch += _EXPLOITERS_BATCHES * rival.is_target
         arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, rows + batch * self.settings.games_at_once))
-        self._seat_agents(rows, rng)
-        steps = self._play(rows, weights, past or weights, imitating)
+        self._seat_agents(rows, rng, rival.is_target)
+        steps = self._play(rows, weights, {PAST: past or weights, EXPLOITER: rival.weights}, imitating)
         return self._with_advantages(steps) if steps and len(steps.owner) else None
 
-    def _seat_agents(self, rows: Ints, rng: np.random.Generator) -> None:
-        """The learner takes every seat of one role, as in an evaluation, and one kind of opponent the others."""
-        arena, role, shares = self._arena, self.settings.role, np.array(list(self.settings.opponents.values()))
-        roles, games = self.rules.roles(arena.states)[rows], len(arena.states)
-        opponents = rng.choice(len(shares), games, p=shares / shares.sum())[rows]
+    def _seat_agents(self, rows: Ints, rng: np.random.Generator, exploits: bool) -> None:
+        """The learner takes every seat of one role, as in an evaluation, and one kind of opponent the others.
+
+        In a mixed game it is sure of one such seat alone, and each other seat is drawn apart. The draws are made for
+        the whole batch, so that they do not depend on which games are played here.
+        """
+        arena, settings, players = self._arena, self.settings, self.rules.players
+        names, shares = list(settings.opponents), np.array(list(settings.opponents.values()))
+        role, roles, games = settings.role, self.rules.roles(arena.states)[rows], len(arena.states)
+        opponents = rng.choice(len(shares), games, p=shares / shares.sum())[rows, None]
         if isinstance(role, str):
             is_learner = roles == self.rules.role_number(role)
         elif role is None and self.rules.role_names:
             is_learner = roles == rng.choice(np.unique(roles[0]), (games, 1))[rows]
         else:
-            seats = rng.integers(self.rules.players, size=(games, 1)) if role is None else np.full((games, 1), role)
-            is_learner = np.arange(self.rules.players) == seats[rows]
-        is_learner |= np.array([name == SELF for name in self.settings.opponents])[opponents, None]
-        arena.seating[rows] = np.where(is_learner, arena.learner, opponents[:, None])  # `learner` marks a seat
+            seats = rng.integers(players, size=(games, 1)) if role is None else np.full((games, 1), role)
+            is_learner = np.arange(players) == seats[rows]
+        if exploits:
+            opponents = np.full_like(opponents, names.index(EXPLOITER))
+        elif settings.mixing:
+            is_mixed = rng.random((games, 1))[rows] < settings.mixing
+            apart = rng.choice(len(shares), (games, players), p=shares / shares.sum())[rows]
+            opponents = np.where(is_mixed, apart, opponents)
+            if role is None:
+                chosen = (is_learner * (1 + rng.random((games, players))[rows])).argmax(1, keepdims=True)
+                is_learner &= ~is_mixed | (np.arange(players) == chosen)
+        is_learner |= np.array([name == SELF for name in names])[opponents]
+        arena.seating[rows] = np.where(is_learner, arena.learner, opponents)  # `learner` marks a seat
 
-    def _set_up_network(self) -> Agent:
-        """Give the agent that plays as an earlier snapshot."""
-        settings, self._recorders = self.settings, list[Recorder]()
-        self.wiring, self.critic = Wiring(self.rules, settings.encoder_name), PrivilegedCritic(self.rules)
+    def _set_up_network(self) -> None:
+        settings, self._recorders, self._frozen = self.settings, list[Recorder](), dict[str, Any]()
+        self.wiring = Wiring(self.rules, settings.encoder_name)
+        self.critic = PrivilegedCritic(self.rules, settings.encoder_name)
         shapes = layer_shapes(self.wiring, settings.seat_width, settings.width)
-        self._past = SeatsPlayer(fresh_weights(shapes, np.random.default_rng(0)), self.wiring)
         self.shapes = shapes | (self.critic.layer_shapes(settings.seat_width) if settings.hidden_critic else {})
         self._packing = Packing(self.wiring, fresh_weights(self.shapes, np.random.default_rng(0)))
-        return ArrayAgent(PAST, settings.encoder_name, self._past, InEngine)
 
-    def _play(self, rows: Ints, weights: Weights, past: Weights, imitating: bool) -> Steps | None:
+    def _frozen_agent(self, name: str) -> Agent:
+        """A network like the learner's that only plays. Each batch sets its weights."""
+        shapes = layer_shapes(self.wiring, self.settings.seat_width, self.settings.width)
+        self._frozen[name] = SeatsPlayer(fresh_weights(shapes, np.random.default_rng(0)), self.wiring)
+        return ArrayAgent(name, self.settings.encoder_name, self._frozen[name], InEngine)
+
+    def _play(self, rows: Ints, weights: Weights, frozen: Mapping[str, Weights], imitating: bool) -> Steps | None:
         arena, recorders, packed = self._arena, self._recorders, self._packing.pack(weights)[0]
-        self._past.set_weights(past)
+        for name, player in self._frozen.items():
+            player.set_weights(frozen[name])
         arena.fuse_networks()
         jobs = [rows[start : start + _GAMES_A_JOB] for start in range(0, len(rows), _GAMES_A_JOB)]
         while len(recorders) < len(jobs):
-            room = self.rooms.setdefault(
-                (len(recorders), self.rules.layout("oracle").size, len(self.rules.actions)), []
-            )
+            room = self.rooms.setdefault((len(recorders), self.critic.layout.size, len(self.rules.actions)), [])
             recorders.append(Recorder(arena, self._packing, self.critic, bool(self._shaping), room))
         for recorder in recorders:
             recorder.count = 0

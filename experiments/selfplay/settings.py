@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from agents.bots import Named
-from agents.games import rules_of
+from agents.games import heuristics_of, rules_of
 from agents.names import as_text, make_agent, place_named
 from agents.network.layers import MESSAGE
 from agents.own_networks import OwnNetwork
@@ -21,11 +21,12 @@ from tabletop.jit.threads import MAX_THREADS
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
-SELF, PAST = "self", "past"
+SELF, PAST, EXPLOITER = OWN_OPPONENTS = "self", "past", "exploiter"
 MLP = "mlp"  # as a network: that of the policy file in `start_from`
 
 Share = Annotated[float, real(0, 1)]
 Weight = Annotated[float, real(0)]
+_BY_DEFAULT: Any = None  # filled in from `league_of` or `PLAIN`
 
 ALIASES = {
     "total_timesteps": "steps",
@@ -42,6 +43,22 @@ ALIASES = {
 }
 
 
+PLAIN = {"mixing": 0.0, "final_entropy": 0.0, "averaging": 0.0, "anchor": 0.0}
+"""The defaults of a run that names its opponents."""
+FIRST_OPPONENTS = {"heuristic": 0.85, SELF: 0.08, PAST: 0.07}
+"""The first release's default, with which its runs go on."""
+_LEAGUES = {"million": {"averaging": 0.25, "anchor": 0.03}}
+
+
+def league_of(rules: Ruleset) -> dict[str, Any]:
+    """The defaults of a run that names no opponents."""
+    styles = heuristics_of(rules).styles
+    opponents = {SELF: 0.5, PAST: 0.1, EXPLOITER: 0.08, "heuristic": 0.17, "random": 0.03}
+    opponents |= {f"heuristic:{style}": round(0.12 / len(styles), 3) for style in styles}
+    usual = {"opponents": opponents, "mixing": 0.5, "final_entropy": 0.003, "averaging": 0.03}
+    return PLAIN | usual | _LEAGUES.get(rules.name, {})
+
+
 def without_aliases(given: Mapping[str, Any]) -> dict[str, Any]:
     """Settings under their own keys, which are the ones that a run stores."""
     return with_own_keys(given, ALIASES, "selfplay")
@@ -53,9 +70,10 @@ class Settings:
     options: Mapping[str, Any] = field(default_factory=dict)  # the game's own
     table_sizes: Sequence[int] = ()  # one is drawn for each batch; by default `players` if given, else every size
     role: str | int | None = None  # the learner's role or seat; by default drawn for each game
-    # Each agent's share of the games. At a table of "self" every seat learns; "past" is an earlier checkpoint.
-    opponents: Mapping[Any, float] = field(default_factory=lambda: {"heuristic": 0.85, SELF: 0.08, PAST: 0.07})
-    encoder: EncoderChoice = "flat"  # or "oracle", as an upper bound; a network of your own takes any
+    # Each agent's share of the other seats; by default the league. A seat of "self" learns too, "past" is an earlier
+    # snapshot, and "exploiter" is a second network that trains to beat the learner.
+    opponents: Mapping[Any, float] = _BY_DEFAULT
+    encoder: EncoderChoice = "flat"  # "memory" learns faster, and "oracle" is an upper bound; your network takes any
     reward: RewardChoice = "win"
     steps: Annotated[int, whole(1, 10**12)] = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
     seed: Annotated[int, whole(0, 2**32 - 1)] = 0
@@ -70,7 +88,7 @@ class Settings:
     minibatch: Annotated[int, whole(2, 2**20)] = 1024
     epochs: Annotated[int, whole(1, 100)] = 1
     learning_rate: Share = 3e-3  # falls to zero
-    entropy: Share = 0.03  # its coefficient, which falls to zero
+    entropy: Share = 0.03  # its coefficient, which falls to `final_entropy`
     gae_lambda: Share = 0.7  # low, because one game's result says little about one move
     value_lambda: Share = 0.9  # higher for the value's targets, so that results reach early decisions soon
     clip: Share = 0.2
@@ -90,6 +108,12 @@ class Settings:
     workers: int | None = field(default=None, compare=False)  # by default the cores that this process may use
     ray: str | None = None  # the address of a cluster, on which `workers` jobs then play each rollout
 
+    mixing: Share = _BY_DEFAULT  # the share of games in which each seat's opponent is drawn apart
+    final_entropy: Share = _BY_DEFAULT
+    averaging: Share = _BY_DEFAULT  # the policy is the mean of the weights over about this share of the run so far
+    anchor: Share = _BY_DEFAULT  # how far the weights move back to that mean after each batch
+    weight_decay: Share = 0.0  # of the hidden layers; long runs need some
+
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
         values = known_keys("setting", without_aliases(given), [each.name for each in dataclasses.fields(cls)])
@@ -102,9 +126,13 @@ class Settings:
         if isinstance(start := self.start_from, OwnNetwork):
             vars(self).update(start_from=start.file, network=self.network or start.network)
             vars(self).update(encoder=start.encoder or self.encoder)
-        clean = checked_fields(type(self), vars(self))
         options = known_keys("option", self.options, rules_of(self.game).options)
         rules = rules_of(self.game, **options)
+        defaults: Mapping[str, Any] = league_of(rules) if self.opponents is _BY_DEFAULT else PLAIN
+        vars(self).update({name: value for name, value in defaults.items() if getattr(self, name) is _BY_DEFAULT})
+        clean = checked_fields(type(self), vars(self))
+        if self.anchor and not self.averaging:
+            raise ValueError("anchor pulls the weights towards their average, so it needs averaging above 0.")
         Shaping(rules, self.reward)
         sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
         clean |= {
@@ -131,9 +159,9 @@ class Settings:
 
     def _checked_encoder(self, rules: Ruleset) -> EncoderChoice:
         name = make_encoder(rules, self.encoder).name
-        if self.network is None and name not in ("flat", "oracle"):
+        if self.network is None and name not in ("flat", "memory", "oracle"):
             raise ValueError(
-                f"Unknown encoder for self-play {name!r}: the built-in network reads flat or oracle. "
+                f"Unknown encoder for self-play {name!r}: the built-in network reads flat, memory or oracle. "
                 "A network of your own reads any."
             )
         return self.encoder if name == "custom" else name
@@ -189,9 +217,9 @@ def _shares(opponents: object, rules: Ruleset) -> dict[str, float]:
         name = as_text(key)
         if isinstance(name, Named):
             make_agent(name, rules)
-            if name in (SELF, PAST, *shares):
+            if name in (*OWN_OPPONENTS, *shares):
                 raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
-        elif plain(os.fspath(name)) in (SELF, PAST):
+        elif plain(os.fspath(name)) in OWN_OPPONENTS:
             name = plain(os.fspath(name))
         else:
             name = make_agent(name, rules).name.removeprefix("oracle:")

@@ -14,21 +14,25 @@ import numpy as np
 
 from agents.games import continued
 from agents.names import is_in_memory, saw_test_pool, warn_of_test_pool
-from agents.network.files import TRAINING_PREFIX, read_policy, seats_weights, write_policy
+from agents.network.files import playing, read_policy, seats_weights, write_policy
 from agents.network.layers import Weights, fresh_weights
+from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.rollouts import RolloutCollector
-from experiments.selfplay.settings import MLP, Settings
+from experiments.selfplay.rollouts import Rival, RolloutCollector
+from experiments.selfplay.settings import EXPLOITER, FIRST_OPPONENTS, MLP, PLAIN, Settings, league_of
 from experiments.selfplay.transfer import file_named, warm_start, with_architecture
 from experiments.settings_files import read_settings, write_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed, usable_device
+from tabletop.core.ruleset import Json
 
 _MOST_IMITATION = 5  # one step in so many
-_GAMES, _TORCH, _MINIBATCHES = 1, 2, 3  # a batch's random streams
+_GAMES, _TORCH, _MINIBATCHES, _EXPLOITING = 1, 2, 3, 4  # a batch's random streams
+_EXPLOITERS_ENTROPY = 0.01  # at most: it is after one sharp answer
+_AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkpoint
 
 
 def prepare(settings: Settings, out: Path) -> None:
@@ -42,9 +46,17 @@ def train(settings: Settings, out: Path | str, *, resume: bool = False, progress
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
-        if settings.workers is None and folder.settings.is_file():
-            settings = dataclasses.replace(settings, workers=read_settings(folder.settings).get("workers"))
+        if folder.settings.is_file():
+            settings = _with_defaults_of(read_settings(folder.settings), settings)
     return _trainer(settings, folder).train(resume, progress)
+
+
+def _with_defaults_of(stored: Json, settings: Settings) -> Settings:
+    """A run keeps its workers. One that began before the league was the default keeps the default of its day."""
+    changes: Json = {"workers": settings.workers or stored.get("workers")}
+    if "mixing" not in stored and settings.opponents == league_of(settings.rules())["opponents"]:
+        changes |= PLAIN | {"opponents": FIRST_OPPONENTS}
+    return dataclasses.replace(settings, **changes)
 
 
 def _trainer(settings: Settings, folder: RunFolder) -> "Trainer":
@@ -76,6 +88,8 @@ class Trainer(Run):
         warn_of_test_pool(settings.opponents, self.rules, start)
         self.start_saw_test_pool = start is not None and saw_test_pool(start, self.rules)
         make = self._build()
+        self._average = self.learner.weights() if settings.averaging else {}
+        self._exploiter: Learner | None = None
         # Kernels release the GIL, so threads serve them. Python needs processes.
         in_python = any(each.needs_python for each in self.collectors.values())
         is_spread = settings.ray or (in_python and self.workers > 1 and _may_use_processes(settings))
@@ -92,9 +106,12 @@ class Trainer(Run):
         rooms = self.collectors[self.rules.players].rooms
         for each in self.collectors.values():
             each.known_actions, each.threads, each.rooms = known_actions, self.workers, rooms
-        is_fused = usable_device(settings.device).type == "cpu"
-        self.learner = FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
+        self.learner = self._new_learner(settings, weights)
         return make
+
+    def _new_learner(self, settings: Settings, weights: Weights) -> Learner:
+        is_fused = usable_device(settings.device).type == "cpu"
+        return FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
 
     def opponents(self) -> Iterable[Any]:
         return self.settings.opponents
@@ -110,7 +127,7 @@ class Trainer(Run):
             super().run(show_progress)
 
     def learn_from_a_batch(self) -> dict[str, float]:
-        settings, progress, started = self.settings, self.progress, time.perf_counter()
+        settings, progress = self.settings, self.progress
         rng, for_torch, for_minibatches = (
             np.random.default_rng([settings.seed, stream, progress.batches])
             for stream in (_GAMES, _TORCH, _MINIBATCHES)
@@ -119,7 +136,9 @@ class Trainer(Run):
         collector, weights = self.collectors[int(rng.choice(settings.table_sizes))], self.learner.weights()
         collect = partial(self._others.collect, collector) if self._others else collector.collect
         with torch_seed(for_torch):  # for a user's dropout
-            rollout = collect(progress.batches, weights, self._past_weights(rng) or {}, imitating, rng)
+            rival = None if imitating else self._train_exploiter(collect, weights)
+            started = time.perf_counter()
+            rollout = collect(progress.batches, weights, self._past_weights(rng) or {}, imitating, rng, rival=rival)
             progress.batches += 1
             if rollout is None:
                 return {}
@@ -131,10 +150,44 @@ class Trainer(Run):
                 f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check the reward{own}."
             )
         progress.steps += len(rollout.action)
+        self._update_average(progress.steps if imitating else len(rollout.action))
         progress.pass_seconds += self.learner.pass_seconds
         seconds, metrics = time.perf_counter() - started, {f"learning/{name}": value for name, value in losses.items()}
         shares = {"rollouts": collecting / seconds, "passes": self.learner.pass_seconds / seconds}
         return metrics | {f"speed/share_in_{part}": share for part, share in shares.items()}
+
+    def _train_exploiter(self, collect: Callable[..., Any], target: Weights) -> Rival | None:
+        """Its share of the seats is also how often it gets a batch of its own, against the learner as it is now."""
+        settings, progress = self.settings, self.progress
+        share = settings.opponents.get(EXPLOITER, 0) / sum(settings.opponents.values())
+        if int((progress.batches + 1) * share) > int(progress.batches * share):
+            self._exploiter = self._exploiter or self._new_exploiter(target)
+            rng = np.random.default_rng([settings.seed, _EXPLOITING, progress.batches])
+            # Workers draw from copies of a generator, so the update has its own.
+            for_games, for_minibatches = rng.spawn(2)
+            rival = Rival(target, is_target=True)
+            if rollout := collect(progress.batches, self._exploiter.weights(), {}, False, for_games, rival=rival):
+                self._exploiter.update(rollout, 1 - progress.steps / settings.steps, False, for_minibatches)
+        return self._exploiter and Rival(self._exploiter.weights())
+
+    def _new_exploiter(self, weights: Weights) -> Learner:
+        entropy = min(self.settings.entropy, _EXPLOITERS_ENTROPY)
+        return self._new_learner(dataclasses.replace(self.settings, entropy=entropy, final_entropy=0.0), weights)
+
+    def snapshot_and_evaluate(self) -> dict[str, float]:
+        self._exploiter = None  # the next one starts from the learner, and so finds other weaknesses
+        return super().snapshot_and_evaluate()
+
+    def _update_average(self, new_steps: int) -> None:
+        settings = self.settings
+        if settings.averaging:
+            weights = self.learner.weights()
+            self._average = averaged(self._average, weights, new_steps, self.progress.steps, settings.averaging)
+            if settings.anchor:
+                self.learner.set_weights(moved_towards(weights, self._average, settings.anchor))
+
+    def policy_weights(self) -> Weights:
+        return playing(self._average or self.learner.weights())
 
     def _past_weights(self, rng: np.random.Generator) -> Weights | None:
         if not self.progress.snapshots:
@@ -142,12 +195,14 @@ class Trainer(Run):
         return read_policy(self.folder.snapshot(int(rng.choice(self.progress.snapshots))), self.rules)[0]
 
     def write_policy(self, path: Path) -> Any:
-        weights = self.learner.weights()
-        self._write(path, {name: array for name, array in weights.items() if not name.startswith(TRAINING_PREFIX)})
+        self._write(path, self.policy_weights())
         return path
 
     def save(self) -> None:
-        self._write(self.folder.checkpoint, self.learner.weights() | self.learner.optimiser.state())
+        parts = {"": self.learner.state(), _AVERAGE: self._average}
+        parts[_EXPLOITER] = self._exploiter.state() if self._exploiter else {}
+        tensors = {prefix + name: array for prefix, part in parts.items() for name, array in part.items()}
+        self._write(self.folder.checkpoint, tensors)
         self.write_policy(self.folder.policy)
 
     def _write(self, path: Path, tensors: Weights) -> None:
@@ -159,4 +214,15 @@ class Trainer(Run):
         if provenance.names != provenance.needed:
             raise ValueError(f"The game's inputs or actions have changed since {path}. Give it as start_from instead.")
         provenance.warn_of_changes()
+        self._take_up(tensors)
+
+    def _take_up(self, tensors: Weights) -> None:
         self.learner.restore(tensors)
+        self._average = _part(tensors, _AVERAGE) or (self.learner.weights() if self.settings.averaging else {})
+        if exploiter := _part(tensors, _EXPLOITER):
+            self._exploiter = self._new_exploiter(self.learner.weights())
+            self._exploiter.restore(exploiter)
+
+
+def _part(tensors: Weights, prefix: str) -> dict[str, Any]:
+    return {name.removeprefix(prefix): array for name, array in tensors.items() if name.startswith(prefix)}

@@ -30,8 +30,8 @@ class Optimiser:
         self._adam = torch.optim.Adam([{"params": [*self._rest.values()]}], betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     @torch.no_grad()
-    def step(self, lr: float) -> None:
-        """Follow the gradients, and clear them."""
+    def step(self, lr: float, weight_decay: float = 0.0) -> None:
+        """Follow the gradients, and clear them. The decay is decoupled, and for Muon's matrices alone."""
         if any(parameter.grad is not None for parameter in self._rest.values()):
             torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
         self._adam.param_groups[0]["lr"] = lr
@@ -46,6 +46,8 @@ class Optimiser:
         def move(job: int) -> None:
             torch.init_num_threads()  # or a helper ignores torch's limit, and MKL rounds otherwise
             matrix = self._all[names[job]].detach()
+            if weight_decay:
+                matrix.mul_(1 - lr * weight_decay)
             # The factor makes the step as large as Adam's, so that one rate serves both.
             matrix.sub_(_orthogonalise(gradients[job]), alpha=lr * 0.2 * max(matrix.shape) ** 0.5)
 

@@ -20,7 +20,7 @@ Observation: TypeAlias = NDArray[np.float32]
 HISTORY_EVENTS = 64
 TOKENS_AN_EVENT = 5
 _unsigned: Any = np.uint64  # an index of this type spares the compiled code a test for negative ones
-ENCODERS = ("flat", "history", "oracle")
+ENCODERS = ("flat", "history", "oracle", "memory")
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,10 @@ def put_history(state: GameState, seat: int, span: Span, out: Observation) -> No
 
 
 class Layout:
-    """The pieces of one encoder, placed for one set of options. The flat pieces always come first."""
+    """The pieces of one encoder, placed for one set of options. The flat pieces always come first.
+
+    "memory+oracle" has the pieces of both, in that order.
+    """
 
     def __init__(self, pieces: type[Pieces], dimensions: Mapping[str, int], encoder: str) -> None:
         sizes = {"seats": MAX_SEATS, "events": HISTORY_EVENTS, "tokens": TOKENS_AN_EVENT, **dimensions}
@@ -145,11 +148,11 @@ class Layout:
         self.pieces: dict[str, Piece] = {}
         self.shapes: dict[str, tuple[int, ...]] = {}
         self.slices: dict[str, slice] = {}
-        self.size = 0
-        for name, piece in sorted(declared.items(), key=lambda item: item[1].encoder != "flat"):
+        self.size, encoders = 0, dict.fromkeys(["flat", *encoder.split("+")])
+        for name, piece in [item for each in encoders for item in declared.items() if item[1].encoder == each]:
             shape = tuple(sizes[dimension] for dimension in piece.shape.split(" x ") if dimension)
             length = math.prod(shape)
-            if length and piece.encoder in ("flat", encoder):
+            if length:
                 self.spans[name] = (self.size, length, shape[-1] if shape else 1, piece.cap, 1 / piece.unit)
                 self.pieces[name], self.shapes[name] = piece, shape
                 self.slices[name] = slice(self.size, self.size + length)

@@ -1,0 +1,33 @@
+"""What a player gives away by going without a card. It is public, and only the `memory` encoder reads it."""
+
+from bang_env.state import TELLS, Player, Tell
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import kernel
+
+FRESH = 8  # a tell loses 1 for each card that the player gains unseen
+MOST_NOTED = 8
+
+
+@kernel
+def went_without(player: Player, tell: Tell) -> None:
+    player.tells[tell] = FRESH
+
+
+@kernel
+def gained_unseen(player: Player, cards: int) -> None:
+    """Call this before they join the hand. An empty hand lacks everything."""
+    for tell in range(TELLS):
+        player.tells[tell] = max((player.tells[tell] if player.hand.size else FRESH) - cards, 0)
+
+
+@kernel
+def one_more(count: int) -> int:
+    return min(count + 1, MOST_NOTED)
+
+
+@kernel
+def fade(player: Player) -> None:
+    """At the start of the player's turn."""
+    player.dodged = player.threw_away = 0
+    for seat in range(MAX_SEATS):
+        player.harmed_lately[seat] >>= 1

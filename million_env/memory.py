@@ -1,0 +1,112 @@
+"""The `memory` encoder's own pieces: what a good player remembers, counts and works out from what it sees."""
+
+from functools import partial
+from typing import Annotated
+
+from million_env.cards import NO_ROLE
+from million_env.rules.table import knows_role, this_round
+from million_env.state import MAX_ROUNDS, State
+from tabletop.core.layout import Observation, Piece, Pieces, Span, cell, count_one, mark, put
+from tabletop.core.state import MAX_SEATS, seat_at
+from tabletop.jit.kernels import kernel
+
+LEVELS = 4
+_LEVEL = 3  # millions
+_piece = partial(Piece, encoder="memory")
+_by_round = partial(_piece, cap=MAX_ROUNDS, unit=4)
+
+
+class MemorySpans(Pieces):
+    ever_shown: Annotated[Span, _piece("seats x roles", "a heist has shown them with the role")]
+    latest_seen: Annotated[Span, _piece("seats x roles", "the latest earlier role of theirs that the observer saw")]
+    survivals: Annotated[Span, _by_round("seats x roles", "heists survived with each role")]
+    past_claims: Annotated[Span, _by_round("seats x roles", "earlier rounds in which each was their last claim")]
+    last_claim: Annotated[Span, _piece("seats x roles", "their last claim in the round before")]
+    last_survived: Annotated[Span, _piece("seats", "survived that round's heist")]
+    last_left: Annotated[Span, _piece("seats", "left in that round")]
+    kept_role: Annotated[Span, _by_round("seats", "times that a role which the observer saw was the one seen before")]
+    changed_role: Annotated[Span, _by_round("seats", "times that it was another")]
+    stood_firm: Annotated[Span, _by_round("seats", "heists that they stayed for and were knocked out of")]
+    claims_my_role: Annotated[Span, _piece("seats", "is in, and claims the observer's true role")]
+    has_my_role: Annotated[Span, _piece("seats", "is in, and is known to have it")]
+    had_my_role: Annotated[Span, _by_round("seats", "earlier rounds in which the observer saw them with it")]
+    claim_contested: Annotated[Span, _piece("seats", "another who is in makes the same claim")]
+    near_target: Annotated[Span, _piece("seats x levels", "is within 3, 6, 9, 12 of the target")]
+    behind: Annotated[Span, _piece("seats", "how far behind the richest", cap=32, unit=8)]
+    richest: Annotated[Span, _piece("seats", "nobody has more")]
+    own_role: Annotated[Span, _piece("roles", "the observer's role")]
+    claimants: Annotated[Span, _piece("roles", "others who are in and claim each role", cap=MAX_SEATS)]
+    holders: Annotated[Span, _piece("roles", "others whose latest seen role is each", cap=MAX_SEATS)]
+
+
+@kernel
+def observe_memory(state: State, seat: int, at: MemorySpans, out: Observation) -> None:
+    mine, most = this_round(state).parts[seat].role, 0
+    if mine != NO_ROLE:
+        mark(out, at.own_role, mine)
+    for other in range(state.seats):
+        most = max(most, wealth(state, other))
+    for place in range(state.seats):
+        remember_rounds(state, seat, place, at, out)
+        compare_claims(state, seat, place, at, out)
+        own = wealth(state, seat_at(state, seat, place))
+        put(out, at.behind, place, most - own)
+        put(out, at.richest, place, int(own == most))
+        for level in range(LEVELS):
+            is_near = state.rulings.target - own <= _LEVEL * (level + 1)
+            put(out, at.near_target, cell(at.near_target, place, level), int(is_near))
+
+
+@kernel
+def wealth(state: State, seat: int) -> int:
+    return state.players[seat].cash + state.players[seat].ante
+
+
+@kernel
+def remember_rounds(state: State, seat: int, place: int, at: MemorySpans, out: Observation) -> None:
+    other, latest = seat_at(state, seat, place), NO_ROLE
+    for number in range(state.played):
+        part = state.rounds[number].parts[other]
+        if part.claim != NO_ROLE:
+            count_one(out, at.past_claims, cell(at.past_claims, place, part.claim))
+        if not knows_role(state.rounds[number], seat, other) or part.role == NO_ROLE:
+            continue
+        if part.shown:
+            mark(out, at.ever_shown, cell(at.ever_shown, place, part.role))
+        if part.survived:
+            count_one(out, at.survivals, cell(at.survivals, place, part.role))
+        elif part.is_in:
+            count_one(out, at.stood_firm, place)
+        if latest != NO_ROLE:
+            count_one(out, at.kept_role if part.role == latest else at.changed_role, place)
+        if part.role == this_round(state).parts[seat].role:
+            count_one(out, at.had_my_role, place)
+        latest = part.role
+    if latest != NO_ROLE:
+        mark(out, at.latest_seen, cell(at.latest_seen, place, latest))
+        if place:
+            count_one(out, at.holders, latest)
+    if state.played:
+        last = state.rounds[state.played - 1].parts[other]
+        put(out, at.last_survived, place, int(last.survived))
+        put(out, at.last_left, place, int(not last.is_in))
+        if last.claim != NO_ROLE:
+            mark(out, at.last_claim, cell(at.last_claim, place, last.claim))
+
+
+@kernel
+def compare_claims(state: State, seat: int, place: int, at: MemorySpans, out: Observation) -> None:
+    other, round_ = seat_at(state, seat, place), this_round(state)
+    part, mine = round_.parts[other], round_.parts[seat].role
+    if not part.is_in:
+        return
+    if place and mine != NO_ROLE and knows_role(round_, seat, other) and part.role == mine:
+        mark(out, at.has_my_role, place)
+    if part.claim == NO_ROLE:
+        return
+    if place:
+        count_one(out, at.claimants, part.claim)
+        put(out, at.claims_my_role, place, int(part.claim == mine))
+    for rival in range(state.seats):
+        if rival != other and round_.parts[rival].is_in and round_.parts[rival].claim == part.claim:
+            mark(out, at.claim_contested, place)
