@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from agents.games import heuristics_of, rules_of
+from agents.look_ahead import LookAhead
 from agents.pools.members import scripts
 from agents.pools.script import Script
 from agents.search import Search
@@ -53,6 +54,8 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
     """Of a built-in agent. A heuristic's changed weights count too, since a small change may show in few games."""
     options = json.dumps(rules.options)
     if isinstance(agent, PythonAgent) and agent.is_built_in:
+        if isinstance(bot := agent.make(), LookAhead):  # its policy counts as a file
+            return digest(json.dumps([bot.budget, *bot.tuning]).encode())
         plays = _play(rules.env_id, options, "{}"), _search(rules.env_id, options), str(vars(agent.make())["budget"])
         return digest(*map(str.encode, plays))
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):

@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from agents.bots import Named, is_bot, load_class, python_agent
+from agents import expert, look_ahead
+from agents.bots import Maker, Named, is_bot, load_class, python_agent
 from agents.games import game_names, heuristics_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy, read_policy
 from agents.own_networks import OwnNetwork, own_network
@@ -58,7 +59,7 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 class Name(NamedTuple):
     """What an agent's name refers to. Working that out runs nothing."""
 
-    kind: Literal["random", "heuristic", "search", "script", "policy", "bot", "network", "unknown"]
+    kind: Literal["random", "heuristic", "search", "look_ahead", "script", "policy", "bot", "network", "unknown"]
     label: str  # in results
     detail: str = ""  # a heuristic's style, or a class
     file: Path | None = None
@@ -76,6 +77,10 @@ def parse_name(text: str, rules: Ruleset | None) -> Name:
         return Name("heuristic", word, style)
     if rules is not None and word == "pretrained":
         return Name("policy", word, file=pretrained_file(rules))
+    if rules is not None and word in expert.RUNS:
+        return Name("policy", word, file=expert.expert_file(word, rules))
+    if rules is not None and f"{word}:".startswith(f"{expert.SEARCH}:"):
+        return Name("look_ahead", word, file=expert.expert_file("expert", rules))
     if rules is not None and word.startswith((pools.TEST, pools.VALIDATION)) and word in pools.members(rules.name):
         is_script = word in pools.scripts(rules.name)
         return Name("script", word) if is_script else Name("policy", word, file=pools.policy_file(word, rules))
@@ -110,7 +115,9 @@ def _itself(choice: Any) -> Any:
 
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
     if isinstance(choice, Named):
-        if parse_name(choice, None).kind == "search" or choice.strip().lower() in _own_names(rules):
+        if any(f"{choice.strip().lower()}:".startswith(f"{name}:") for name in ("search", expert.SEARCH)) or (
+            choice.strip().lower() in _own_names(rules)
+        ):
             raise ValueError(f"Stored settings would take your agent {str(choice)!r} for ours: give it another name.")
         return _resolve(choice.agent, rules)
     if isinstance(choice, Tuned):
@@ -125,9 +132,13 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
         case Name("heuristic", label, style):
             return _compiled(Tuned(label, style, {}), rules)
         case Name("search", label):
-            _, colon, text = label.partition(":")
-            budget = whole_number("The budget in search:BUDGET", number_in(text) if colon else BUDGET, 1, 10**9)
-            return PythonAgent(label, "flat", partial(Search, rules, budget), is_built_in=True)
+            return PythonAgent(
+                label, "flat", partial(Search, rules, _budget(label, "search", BUDGET)), is_built_in=True
+            )
+        case Name("look_ahead", label, _, Path() as file):
+            budget = _budget(label, expert.SEARCH, look_ahead.BUDGET)
+            bot = look_ahead.LookAhead(rules, load_policy(file, label, rules), budget)
+            return PythonAgent(label, "flat", Maker(bot, None), is_built_in=True)
         case Name("script", label):
             return ArrayAgent(label, "flat", pools.scripts(rules.name)[label](rules))
         case Name("policy", label, _, Path() as file):
@@ -141,9 +152,15 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
     raise _unknown_agent(os.fspath(choice), rules)
 
 
+def _budget(label: str, name: str, usual: int) -> int:
+    given = usual if label == name else number_in(label.removeprefix(f"{name}:"))
+    return whole_number(f"The budget in {name}:BUDGET", given, 1, 10**9)
+
+
 def _own_names(rules: Ruleset) -> list[str]:
     versioned = [name.replace("heuristic", BASELINE, 1) for name in built_in(rules)]
-    return ["random", *built_in(rules), *versioned, "search", "pretrained", *pools.members(rules.name)]
+    learned = "pretrained", *expert.RUNS, expert.SEARCH
+    return ["random", *built_in(rules), *versioned, "search", *learned, *pools.members(rules.name)]
 
 
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:

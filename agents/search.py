@@ -1,20 +1,17 @@
 """Search by rollouts: try each move in determinizations of what the seat knows, and let the heuristic play them out."""
 
 import math
-from collections.abc import Callable
-from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.games import heuristics_of, readings_of
+from agents.determinizing import determinize, fits_of
+from agents.games import heuristics_of
 from agents.insight import role_beliefs
 from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import MAX_SEED
-from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs, mirror
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import CompiledAgent, Lineup
@@ -25,8 +22,6 @@ BUDGET = 20_000
 
 _MOST_CANDIDATES = 11  # of the heuristic's move; more are thinned at random
 _ROLLOUTS_AT_ONCE = 24
-_MOST_TRIES = 40  # at one plausible determinization
-_LEAST_PROB = 0.01  # of any role, since the heuristic may misread a player
 # Before any rollout, a candidate is taken to win this much less often than the heuristic's move, plus or minus this.
 _PRIOR_GAIN, _PRIOR_SPREAD = -0.02, 0.04
 
@@ -67,23 +62,11 @@ class Search:
         """How well each role fits each seat's public behaviour, with 1 for the best fit."""
         probs = role_beliefs(self._heuristic, self._rules, turn.world.states, np.zeros(1, np.int64))
         assert probs is not None
-        fits: NDArray[np.float64] = np.maximum(probs[0], _LEAST_PROB)
-        fits /= fits.max(1, keepdims=True)
-        return fits
+        return fits_of(probs[0])
 
     def determinizations(self, turn: Turn, fits: NDArray[np.float64], count: int) -> Structs:
         """Resampled games, each as likely as the product of its roles' fits."""
-        rules = self._rules
-        states = np.zeros(count + 1, rules.state_type.DTYPE)
-        draw = _determinizer(rules.engine.resample, readings_of(rules).role_of)
-        draw(
-            turn.world.states,
-            fits,
-            turn.rng.integers(MAX_SEED, size=(count, _MOST_TRIES)),
-            turn.rng.random((count, _MOST_TRIES, 2)),
-            states,
-        )
-        return states[1:]
+        return determinize(self._rules, turn, fits, count)
 
     def _roll_out(self, turn: Turn, fits: NDArray[np.float64], actions: Ints) -> NDArray[np.float64]:
         """The seat's share of the win, by determinization and action. In each, all actions meet the same luck."""
@@ -103,29 +86,3 @@ def _expected_gains(
     """Each candidate's mean gain, shrunk towards the prior by how noisy it is."""
     variance = ((squares + 1) / (determinizations + 2) - (totals / (determinizations + 2)) ** 2) / determinizations
     return _PRIOR_GAIN + (totals / determinizations - _PRIOR_GAIN) * _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + variance)
-
-
-@cache
-def _determinizer(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
-    @kernel
-    def draw(
-        known: Structs, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Structs
-    ) -> None:
-        """Rejection sampling into `states[1:]`. If every try is rejected, one is kept in proportion to its fit."""
-        for number in range(len(seeds)):
-            total = 0.0
-            for attempt in range(seeds.shape[1]):
-                states[0] = known[0]
-                resample(states, known[0].mover, seeds[number, attempt])
-                fit = 1.0
-                for seat in range(known[0].seats):
-                    if role_of(states[0], seat) >= 0:
-                        fit *= fits[seat, role_of(states[0], seat)]
-                total += fit
-                accepted = dice[number, attempt, 0] < fit
-                if accepted or dice[number, attempt, 1] * total < fit:
-                    states[number + 1] = states[0]
-                if accepted:
-                    break
-
-    return draw

@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 from agents.games import game_choices, rules_of
 from tabletop.inputs.checks import number_in, plain, suggestion
 
-AGENT_HELP = "random, heuristic, heuristic:STYLE, search, pretrained, a policy's path, or file.py:Class"
+AGENT_HELP = "random, heuristic, heuristic:STYLE, search, pretrained, expert, a policy's path, or file.py:Class"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 

@@ -168,7 +168,7 @@ class Trainer(Run):
             rival = Rival(target, is_target=True)
             if rollout := collect(progress.batches, self._exploiter.weights(), {}, False, for_games, rival=rival):
                 self._exploiter.update(rollout, 1 - progress.steps / settings.steps, False, for_minibatches)
-        return self._exploiter and Rival(self._exploiter.weights())
+        return Rival(self._exploiter.weights()) if self._exploiter else None
 
     def _new_exploiter(self, weights: Weights) -> Learner:
         entropy = min(self.settings.entropy, _EXPLOITERS_ENTROPY)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agents import expert
 from agents.names import parse_name
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy, seats_weights
@@ -71,11 +72,13 @@ def carry_over(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[st
 
 def file_named(name: str, rules: Ruleset | None = None) -> Path:
     """The weights of a learned agent, or of a shipped file by its own name."""
-    shipped = {file.stem: file for file in sorted(FOLDER.glob("*.safetensors"))}
+    shipped = {
+        file.stem: file for file in sorted([*FOLDER.glob("*.safetensors"), *expert.FOLDER.glob("*.safetensors")])
+    }
     if name.strip().lower() in shipped:
         return shipped[name.strip().lower()]
     found = parse_name(name, rules)
-    path = found.file if found.kind == "policy" else found.weights
+    path = found.file if found.kind in ("policy", "look_ahead") else found.weights
     if path is None or not path.is_file():
         raise ValueError(
             f"start_from must be a learned agent such as pretrained, a policy's path or one of {', '.join(shipped)}, "

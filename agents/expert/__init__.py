@@ -1,0 +1,15 @@
+"""The league-trained policies. Beside each is the settings file that made it, and `trials` chose their recipe."""
+
+from pathlib import Path
+
+from agents.pretrained import fitting_file
+from tabletop.core.ruleset import Ruleset
+
+FOLDER = Path(__file__).parent
+RUNS = {"expert": 1, "expert:2": 2, "expert:3": 3}
+"""Independent runs. The Walking Dead has the first alone."""
+SEARCH = "expert:search"
+
+
+def expert_file(name: str, rules: Ruleset) -> Path:
+    return fitting_file(sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors")), rules, name)
