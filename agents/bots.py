@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from tabletop.inputs.checks import unknown
+from tabletop.inputs.users_code import users_code
 from tabletop.play.lineup import BatchAgent, PythonAgent
 
 
@@ -90,7 +91,7 @@ def _instance(bot_class: type, name: str) -> Any:
         raise ValueError(
             f"The class of {name} must take no arguments, but is {error}. Pass an object instead."
         ) from None
-    return bot_class()
+    return users_code(f"The agent {name}, as it was made,", bot_class)
 
 
 def load_class(path: Path, class_name: str) -> Any:
@@ -115,7 +116,7 @@ def _load_file(path: Path) -> ModuleType:
         sys.path.append(str(path.resolve().parent))  # for the bot's own helper modules
         try:
             exec(compile(source, path, "exec"), vars(module))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise ValueError(f"The bot file {path} failed to load: {type(error).__name__}: {error}") from error
     return sys.modules[name]

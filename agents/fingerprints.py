@@ -3,7 +3,6 @@
 Stored results carry these, so the games that are played here and the way they are hashed must never change.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,6 +12,7 @@ import numpy as np
 
 from agents.games import heuristics_of, rules_of
 from agents.look_ahead import LookAhead
+from agents.network.hashes import file_hash
 from agents.pools.members import scripts
 from agents.pools.script import Script
 from agents.search import Search
@@ -36,7 +36,7 @@ _RELEASED = {
 
 def agents_hash(lineup: Lineup, files: Iterable[Path]) -> str:
     own = [fingerprint(agent, lineup.rules).encode() for agent in lineup.agents]
-    return digest(*own, *(hashlib.sha256(file.read_bytes()).digest() for file in files))
+    return digest(*own, *(file_hash(file).encode() for file in files))
 
 
 def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:

@@ -5,7 +5,7 @@ import numbers
 import os
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -16,13 +16,14 @@ from agents import expert, look_ahead
 from agents.bots import Maker, Named, is_bot, load_class, python_agent
 from agents.games import game_names, heuristics_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy, read_policy
+from agents.network.hashes import file_hash
 from agents.own_networks import OwnNetwork, own_network
 from agents.pools import members as pools
 from agents.pretrained import pretrained_file
 from agents.search import BUDGET, Search
-from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, number_in, suggestion, whole_number
+from tabletop.inputs.files import user_path
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.sim.encoders import make_encoder
 
@@ -51,6 +52,8 @@ def built_in(rules: Ruleset) -> dict[str, Mapping[str, Any]]:
 
 def make_agent(choice: Any, rules: Ruleset) -> Agent:
     agent = _resolve(choice, rules)
+    if (name := agent.name.encode(errors="backslashreplace").decode()) != agent.name:  # a path that is not UTF-8
+        agent = dataclasses.replace(agent, name=name)
     if not isinstance(agent, CompiledAgent) and make_encoder(rules, agent.encoder).name == "oracle":
         return dataclasses.replace(agent, name=f"oracle:{agent.name}")  # results must show that it saw everything
     return agent
@@ -85,17 +88,17 @@ def parse_name(text: str, rules: Ruleset | None) -> Name:
         is_script = word in pools.scripts(rules.name)
         return Name("script", word) if is_script else Name("policy", word, file=pools.policy_file(word, rules))
     if found := re.fullmatch(r"(.+?\.py):(\w+)@(.+)", text, re.IGNORECASE):
-        return Name("network", text, found[2], Path(found[1]).expanduser(), _policy_file(found[3]))
+        return Name("network", text, found[2], user_path(found[1]), _policy_file(found[3]))
     file, _, class_name = text.rpartition(":")
     if file.lower().endswith(".py"):
-        return Name("bot", text, class_name, Path(file).expanduser())
+        return Name("bot", text, class_name, user_path(file))
     path = _policy_file(text)
     is_policy = word and path.is_file() and not word.endswith(".py")
     return Name("policy", text, file=path) if is_policy else Name("unknown", text)
 
 
 def _policy_file(text: str) -> Path:
-    path = Path(text).expanduser()
+    path = user_path(text)
     return path / POLICY_FILE if path.is_dir() else path
 
 
@@ -209,10 +212,21 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
             choices.append(choice)
         places[place] = [*map(_itself, choices)].index(_itself(choice))
     agents = [make_agent(choice, rules) for choice in choices]
-    for index, agent in enumerate(agents):  # two objects of one class must not share their rows of a report
-        if not isinstance(_itself(choices[index]), str) and agent.name in (each.name for each in agents[:index]):
-            agents[index] = dataclasses.replace(agent, name=f"{agent.name}#{index}")
+    taken = {agent.name for agent, choice in zip(agents, choices, strict=True) if is_name(choice)}
+    for index, agent in enumerate(agents):  # two agents must not share their rows of a report
+        if not is_name(choices[index]):
+            agents[index] = dataclasses.replace(agent, name=name_apart(agent.name, taken, index))
+            taken.add(agents[index].name)
     return Lineup(rules, heuristics_of(rules), agents, by_role, by_seat)
+
+
+def is_name(choice: Any) -> bool:
+    """Whether it is a name or a path, which always means the same agent, and so is never changed in results."""
+    return isinstance(_itself(choice), str | os.PathLike)
+
+
+def name_apart(name: str, taken: Container[str], number: int) -> str:
+    return name_apart(f"{name}#{number}", taken, number) if name in taken else name
 
 
 def place_named(rules: Ruleset, key: Any) -> str | int:
@@ -262,19 +276,24 @@ def trusted_choice(name: str, rules: Ruleset) -> str | None:
     return None if _stored(name, rules).kind in ("bot", "network", "unknown") else name.removeprefix("oracle:")
 
 
-def policy_hash(name: str, rules: Ruleset) -> str | None:
-    """It tells whether the file behind a learned agent's name is still the one that played."""
+def policy_named(name: str, rules: Ruleset) -> Path | None:
+    """The file behind a learned agent's name in results."""
     kind, _, _, file, _ = _stored(name, rules)
-    return digest(file.read_bytes()) if kind == "policy" and file is not None else None
+    return file if kind == "policy" else None
 
 
-def policy_hashes(lineup: Lineup) -> dict[str, str]:
+def policy_hash(name: str, rules: Ruleset) -> str | None:
+    """It tells whether that is still the policy that played."""
+    return file_hash(file) if (file := policy_named(name, rules)) else None
+
+
+def policy_hashes(lineup: Lineup, hash_of: Callable[[Path], str] = file_hash) -> dict[str, str]:
     names = [agent.name for agent in lineup.agents if isinstance(agent, ArrayAgent)]
-    return {name: found for name in names if (found := policy_hash(name, lineup.rules))}
+    return {name: hash_of(file) for name in names if (file := policy_named(name, lineup.rules))}
 
 
 def _stored(name: str, rules: Ruleset) -> Name:
     try:
         return parse_name(name.removeprefix("oracle:"), rules)
-    except (ValueError, OSError, RuntimeError):  # any text can be a name: one too long for a path, or `~nobody/x.y`
+    except (ValueError, OSError):  # any text can be a name, such as one that is too long for a path
         return Name("unknown", name)

@@ -11,6 +11,7 @@ from agents.network.files import POLICY_FILE
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import flag
+from tabletop.inputs.files import user_path
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 
@@ -59,7 +60,7 @@ def own_network(
     run: the run's folder, or a policy file in it.
     encoder: the custom encoder that it was trained on, if any. A built-in one is read from the file.
     """
-    path = Path(run).expanduser()
+    path = user_path(run)
     path = path / POLICY_FILE if path.is_dir() else path
     if not path.is_file():
         raise ValueError(f"There is no policy at {run}: it must be a .safetensors file or a folder with {POLICY_FILE}.")

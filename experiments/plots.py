@@ -8,6 +8,7 @@ import io
 import itertools
 import math
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +20,11 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from PIL import Image
 
 from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import Columns, column_names
-from tabletop.inputs.files import replacing
+from tabletop.inputs.outputs import Kind, writing
 
 _ORANGE, _BLUE, _RED, _GREEN, _PINK = "#E69F00", "#0072B2", "#D55E00", "#009E73", "#CC79A7"  # Okabe and Ito's
 ROLE_COLOURS = {
@@ -58,11 +60,24 @@ class _Style(NamedTuple):
     dashes: Any
 
 
+def _is_figure(path: Path) -> bool:
+    """A picture, or a document that Matplotlib made."""
+    with suppress(OSError), Image.open(path):
+        return True
+    with path.open("rb") as file:
+        start = file.read(4096)
+        file.seek(max(path.stat().st_size - 2**18, 0))
+        return start.startswith((b"%", b"<?xml")) and b"Matplotlib v" in start + file.read()
+
+
+FIGURE = Kind("a figure", _is_figure)
+
+
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write the format that the suffix names, such as PNG or PDF."""
     file = Path(path)
     # Journals refuse the Type 3 fonts that a PDF has by default.
-    with replacing(file) as scratch, matplotlib.rc_context({"pdf.fonttype": 42}):
+    with writing(file, FIGURE) as scratch, matplotlib.rc_context({"pdf.fonttype": 42}):
         figure.savefig(scratch, format=file.suffix.removeprefix(".") or "png", dpi=150)
 
 

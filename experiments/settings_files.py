@@ -3,16 +3,18 @@
 import math
 import numbers
 import os
+import re
 import tomllib
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from tabletop.inputs.checks import listed, number_in, plain, whole_number
-from tabletop.inputs.files import read_text, replacing
+from tabletop.inputs.files import read_text, replacing, user_path
+from tabletop.inputs.terminal import notice
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -23,7 +25,7 @@ Check = Callable[[str, Any], Any]
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A file's settings, with its top keys in plain form and without `format_version`, which may be left out."""
-    file = Path(path)
+    file = user_path(path)
     text = read_text(file, "settings file", MAX_BYTES)
     try:
         given = tomllib.loads(text, parse_float=number_in)
@@ -42,7 +44,28 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def write_settings(path: Path, settings: Mapping[str, Any]) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(tomli_w.dumps({"format_version": FORMAT_VERSION, **_without_none(settings)}), "utf-8")
+        stored = {"format_version": FORMAT_VERSION, **_without_none(settings)}
+        scratch.write_text(tomli_w.dumps(stored), "utf-8")
+
+
+def as_stored(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As `read_settings` would give them back."""
+    return tomllib.loads(tomli_w.dumps(_without_none(settings)))
+
+
+def announce_code(file: str | os.PathLike[str]) -> None:
+    """Say which Python files a settings file names. Call this before any of its agents is made."""
+    named = [found[1] for each in _texts(read_settings(file)) if (found := re.match(r"(?is)(.+?\.py):\w", each))]
+    for code in dict.fromkeys(named):
+        notice(f"Note: {file} names {code}, which will now be run as Python code.")
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Spreading work over this process, the local cores, or a Ray cluster."""
 
 import contextlib
-import itertools
 import logging
 import os
 import signal
@@ -9,14 +8,17 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from joblib.externals import loky
 
 from agents.extras import require
+from experiments.remote_errors import Raised
+from experiments.stopping import STOP_SIGNALS
 from tabletop.inputs.checks import whole_number
 
 Result = TypeVar("Result")
@@ -25,6 +27,8 @@ MAX_WORKERS = 4096
 _RAY_RETRIES = 5
 _RAY_JOBS_A_CORE = 2
 _WATCH_EVERY = 0.2  # seconds
+_IDLE_FOR = 10  # seconds, after which a local worker ends
+_idle_pools: dict[tuple[int, int], Any] = {}  # by this process's id and their size
 
 
 @dataclass(frozen=True)
@@ -60,27 +64,27 @@ class Workers:
             if is_ours:
                 ray.shutdown()
 
-    def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Generator[Result, None, None]:
         """`function(*job)` for each job, in order. Jobs may run twice, so they must not change anything."""
         if self.ray is None and self.count == 1:
-            return itertools.starmap(function, jobs)
+            return (function(*job) for job in jobs)  # a generator, so that a job's StopIteration is an error
         sent = ((Path.cwd(), function, *job) for job in jobs)
-        return (
-            _on_local_cores(self.count, _in_folder, sent) if self.ray is None else _on_ray(self.ray, _in_folder, sent)
-        )
+        return _on_local_cores(self.count, sent) if self.ray is None else _on_ray(self.ray, sent)
 
 
-def _in_folder(folder: Path, function: Callable[..., Result], *job: Any) -> Result:
+def _run_job(folder: Path, function: Callable[..., Any], *job: Any) -> Any:
     """On a worker, agents' relative paths mean what they do to the caller."""
-    with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
-        return function(*job)
+    try:
+        with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
+            return function(*job)
+    except BaseException as error:
+        return Raised(error)
 
 
-def _follow_parent() -> None:
+def _follow_parent(parent: int) -> None:
     """A terminal or a scheduler signals all processes at once. The parent may want to save first, so it decides."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)  # a bot's own programs would inherit SIG_IGN
-    parent = os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -90,28 +94,39 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_local_cores(count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
-    # joblib's pool takes classes that were defined in a notebook, and needs no `if __name__ == "__main__"`.
-    pool = loky.get_reusable_executor(count, env={"POLARS_MAX_THREADS": "1"}, initializer=_follow_parent)
+def _pool_of(count: int) -> Any:
+    """Loky takes classes from a notebook, and needs no `__main__` guard. Its shared pool is left to users' joblib."""
+    if (pool := _idle_pools.pop((os.getpid(), count), None)) is not None:
+        with contextlib.suppress(BrokenExecutor):  # a worker was killed while it waited
+            pool.submit(int).result()
+            return pool
+    return loky.ProcessPoolExecutor(
+        count, timeout=_IDLE_FOR, initializer=_follow_parent, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
+    )
+
+
+def _on_local_cores(count: int, jobs: Iterable[tuple[Any, ...]]) -> Generator[Any, None, None]:
+    pool = _pool_of(count)
     try:
         yield from _in_order(
-            lambda job: pool.submit(function, *job), lambda future: future.result(), jobs, lambda: 2 * count
+            lambda job: pool.submit(_run_job, *job), lambda future: future.result(), jobs, lambda: 2 * count
         )
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise
+    _idle_pools[os.getpid(), count] = pool
 
 
-def _on_ray(address: str, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+def _on_ray(address: str, jobs: Iterable[tuple[Any, ...]]) -> Generator[Any, None, None]:
     import ray
 
     def window() -> int:
         return _RAY_JOBS_A_CORE * max(int(ray.cluster_resources().get("CPU", 1)), 1)
 
     with Workers(ray=address).connected():
-        task = ray.remote(max_retries=_RAY_RETRIES)(function)  # retried when a worker dies, not when the job raises
+        task = ray.remote(max_retries=_RAY_RETRIES)(_run_job)  # retried when a worker dies, not when the job raises
         try:
-            yield from _in_order(lambda job: task.remote(*job), cast(Callable[[Any], Result], ray.get), jobs, window)
+            yield from _in_order(lambda job: task.remote(*job), ray.get, jobs, window)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
 
@@ -144,6 +159,12 @@ def _in_order(
     for job in jobs:
         running.append(submit(job))
         while len(running) >= window():
-            yield collect(running.popleft())
+            yield _unpacked(collect(running.popleft()))
     while running:
-        yield collect(running.popleft())
+        yield _unpacked(collect(running.popleft()))
+
+
+def _unpacked(result: Result) -> Result:
+    if isinstance(result, Raised):
+        result.raise_again()
+    return result

@@ -22,7 +22,8 @@ from agents.network.provenance import Provenance, describe
 from agents.network.wiring import Wiring
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Ruleset, game_of
-from tabletop.inputs.files import replacing
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import Kind, starts_with, writing
 from tabletop.play.lineup import ArrayAgent
 
 POLICY_FILE = "policy.safetensors"
@@ -30,6 +31,7 @@ FORMAT = "renegade-policy"
 FORMAT_VERSION = 1
 TRAINING_PREFIX = "training."
 ACTIVATIONS = ("relu", "tanh")
+_POLICY = Kind("a policy", lambda path: starts_with(path, f'"format":"{FORMAT}"', 10**7))
 
 
 def save_policy(
@@ -47,16 +49,24 @@ def save_policy(
 def write_policy(
     path: Path, tensors: Mapping[str, Floats], rules: Ruleset, encoder: str, architecture: str, **more: str
 ) -> Path:
-    path = path if path.suffix == ".safetensors" else path / POLICY_FILE
+    path = user_path(path if path.suffix == ".safetensors" else path / POLICY_FILE)
     metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "architecture": architecture}
     metadata |= describe(rules, encoder)
     arrays = {  # a module may have counters, which stay whole
         name: np.require(tensor, np.float32 if tensor.dtype.kind == "f" else None, "C")
         for name, tensor in tensors.items()
     }
-    with replacing(path) as scratch:
-        scratch.write_bytes(safetensors.numpy.save(arrays, metadata | more))
+    with writing(path, _POLICY) as scratch:
+        scratch.write_bytes(_in_order(safetensors.numpy.save(arrays, metadata | more)))
     return path
+
+
+def _in_order(data: bytes) -> bytes:
+    """Safetensors writes the metadata in a random order, and the same policy should be the same file."""
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = json.dumps(json.loads(data[8:end]), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header + data[end:]
 
 
 def playing(tensors: Mapping[str, Floats]) -> dict[str, Floats]:

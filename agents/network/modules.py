@@ -21,6 +21,7 @@ from agents.network.files import TRAINING_PREFIX, read_policy
 from agents.network.provenance import Provenance
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import whole_number
+from tabletop.inputs.users_code import users_code
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 
 
@@ -53,7 +54,8 @@ def state_size(module: torch.nn.Module) -> int:
 def run(module: torch.nn.Module, observations: torch.Tensor, state: torch.Tensor, actions: int) -> ModuleOutputs:
     """Outputs `[step, row]` for observations `[step, row, input]`, from the state `[row, number]` before the first."""
     name, lead, is_recurrent = type(module).__name__, tuple(observations.shape[:2]), state.shape[1] > 0
-    given = module(observations, state) if is_recurrent else module(observations.flatten(0, 1))
+    inputs = (observations, state) if is_recurrent else (observations.flatten(0, 1),)
+    given = users_code(f"The network {name}", lambda: module(*inputs))
     rows = lead if is_recurrent else (math.prod(lead),)
     shapes = {"logits": (*rows, actions), "values": rows} | ({"state": tuple(state.shape)} if is_recurrent else {})
     if not isinstance(given, tuple | list) or len(given) != len(shapes) or not all(map(torch.is_tensor, given)):

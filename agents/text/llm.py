@@ -43,13 +43,13 @@ class TextAgent:
 
     def prompt(self, turn: Turn) -> str:
         """Override this to word it otherwise. Numbers in a reply count the legal moves from 1."""
-        briefing, events = Briefing(turn), turn.events
-        left_out = 0 if self.events is None else max(len(events) - self.events, 0)
+        briefing = Briefing(turn)
+        left_out = 0 if self.events is None else max(turn.event_count - self.events, 0)
         earlier = f" ({left_out} earlier events are left out)" if left_out else ""
         parts = {
             "Rules": briefing.rules,
             "Names": briefing.help_at_hand(),
-            f"What has happened{earlier}": log_lines(turn.world.rules, events[left_out:]),
+            f"What has happened{earlier}": log_lines(turn.world.rules, turn.events_since(left_out)),
             "The table now": briefing.table,
             "Your legal moves": "\n".join([briefing.question, *briefing.moves]),
         }

@@ -9,7 +9,17 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from experiments.analysis.frames import Frame, as_polars
-from experiments.analysis.rates import Columns, Estimate, Quantity, Sums, Z, column_names, deal_columns, fraction
+from experiments.analysis.rates import (
+    Columns,
+    Estimate,
+    Quantity,
+    Sums,
+    Z,
+    column_names,
+    deal_columns,
+    fraction,
+    student,
+)
 from tabletop.inputs.checks import unknown
 
 _FIGURES = {name: pl.Float64() for name in ("first", "second", "difference", "low", "high", "p")}
@@ -35,33 +45,43 @@ class PairSums(NamedTuple):
         )
         return first, second
 
-    def difference(self, share: bool = True) -> tuple[Estimate, float]:
-        """The first ratio minus the second, and its p-value.
+    def difference(self) -> tuple[Estimate, float]:
+        """The first share minus the second, and its p-value.
 
-        For shares the interval is Agresti and Min's: half a deal is added to each of the four ways in which a pair can
-        end, or two agents that seldom win would get one that is much too narrow. For means it is Student's.
+        The interval is Agresti and Min's: half a deal is added to each of the four ways in which a pair can end, or two
+        agents that seldom win would get one that is much too narrow.
         """
         first, second = self.sides()
-        value, deals = first.x / first.n - second.x / second.n, min(first.games, second.games)
-        if share:
-            first.rate(), second.rate()  # an error if they are not shares
-            n, other_n = first.n / first.games, second.n / second.games
-            endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
-            centre, error = PairSums(self.moments + endings.moments / 2)._mean_and_error()
-            low, high = min(max(centre - Z * error, -1.0), value), max(min(centre + Z * error, 1.0), value)
-            return Estimate(value, low, high, first.games), math.erfc(abs(centre) / error / math.sqrt(2))
-        from scipy import special
-
-        error = self._mean_and_error()[1] * math.sqrt(deals / (deals - 1)) if deals > 1 else math.nan
-        reach = float(special.stdtrit(deals - 1.0, 0.975)) * error
-        p = 2 * float(special.stdtr(deals - 1.0, -abs(value) / error)) if error > 0 else 1.0  # no spread to judge by
-        return Estimate(value, value - reach, value + reach, first.games), p
+        first.rate(), second.rate()  # an error if they are not shares
+        value, n, other_n = first.x / first.n - second.x / second.n, first.n / first.games, second.n / second.games
+        endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
+        centre, error = PairSums(self.moments + endings.moments / 2)._mean_and_error()
+        low, high = min(max(centre - Z * error, -1.0), value), max(min(centre + Z * error, 1.0), value)
+        return Estimate(value, low, high, first.games), math.erfc(abs(centre) / error / math.sqrt(2))
 
     def _mean_and_error(self) -> tuple[float, float]:
         """The standard error is the delta method's."""
         one, two = self.sides()
         slopes = np.array([1 / one.n, -one.x / one.n**2, 0, -1 / two.n, two.x / two.n**2, 0])
         return one.x / one.n - two.x / two.n, math.sqrt(max(slopes @ self.moments @ slopes, 0.0))
+
+
+def _difference_of_means(terms: NDArray[np.float64], games: int, deals: int) -> tuple[Estimate, float]:
+    """Student's paired test, on each deal's `x`, `n`, and the other side's. Sums of squares would lose digits."""
+    from scipy import special
+
+    x, n, other_x, other_n = terms
+    mean, other = x.sum() / n.sum(), other_x.sum() / other_n.sum()
+    if (n == other_n).all():
+        value = (x - other_x).sum() / n.sum()
+        influence = (x - other_x - value * n) / n.sum()
+    else:
+        value, influence = mean - other, (x - mean * n) / n.sum() - (other_x - other * other_n) / other_n.sum()
+    if deals < 2:
+        return Estimate(value, math.nan, math.nan, games), 1.0
+    error = math.sqrt((influence**2).sum() * deals / (deals - 1))
+    p = 2 * float(special.stdtr(deals - 1.0, -abs(value) / error)) if error else float(value == 0)
+    return Estimate(value, value - student(deals) * error, value + student(deals) * error, games), p
 
 
 def paired_difference(differences: Iterable[float]) -> Estimate:
@@ -144,11 +164,13 @@ def _groups(
 
 def _compared(pairs: pl.DataFrame, share: bool) -> list[tuple[float, ...]]:
     """One row of figures, or none if a side is empty."""
-    sums = PairSums.of(*pairs.select("_x", "_n", "_x_right", "_n_right").to_numpy().T)
+    terms = pairs.select("_x", "_n", "_x_right", "_n_right").to_numpy().T
+    sums = PairSums.of(*terms)
     first, second = sums.sides()
     if not (first.games and second.games):
         return []
-    (difference, low, high, games), p = sums.difference(share)
+    deals = min(first.games, second.games)
+    (difference, low, high, games), p = sums.difference() if share else _difference_of_means(terms, first.games, deals)
     return [(first.x / first.n, second.x / second.n, difference, low, high, p, games)]
 
 

@@ -19,6 +19,7 @@ Quantity: TypeAlias = str | pl.Expr | float  # a column's name, an expression or
 
 Z = NormalDist().inv_cdf(0.975)
 _ROUNDING = 1e-9
+_IMAGINED = 4
 
 
 class Estimate(NamedTuple):
@@ -34,6 +35,25 @@ def wilson(rate: float, trials: float) -> tuple[float, float]:
     spread = Z * math.sqrt(rate * (1 - rate) / trials + Z**2 / (4 * trials**2))
     low, high = ((centre + sign * spread) / (1 + Z**2 / trials) for sign in (-1, 1))
     return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
+
+
+def effective_trials(rate: float, variance: float, games: int) -> float:
+    """The number of independent trials whose rate would have this variance.
+
+    A few games may show too little spread by luck, so four more are imagined, which are one trial each.
+    """
+    spread = rate * (1 - rate)
+    if spread <= 0 or variance * games <= 1e-12 * spread:  # as when one agent fills a table: one trial a game
+        return games
+    design_effect = variance * games / spread
+    return games * (games + _IMAGINED) / (games * design_effect + _IMAGINED)
+
+
+def student(samples: int) -> float:
+    """The standard errors that a mean's 95% interval reaches to each side."""
+    from scipy import special
+
+    return float(special.stdtrit(samples - 1.0, 0.975))
 
 
 class Sums(NamedTuple):
@@ -61,15 +81,16 @@ class Sums(NamedTuple):
         if not -_ROUNDING <= rate <= 1 + _ROUNDING:
             raise ValueError(f"A rate lies between 0 and 1, and this one is {rate:g}. Take a mean instead.")
         rate = min(max(rate, 0.0), 1.0)
-        spread = rate * (1 - rate)
-        # One win a game with no spread, as when one agent fills a table, says no more than one trial a game.
-        trials = spread / variance if spread > 0 and variance > 1e-12 * spread / self.n else self.games
-        return Estimate(rate, *wilson(rate, trials), self.games)
+        return Estimate(rate, *wilson(rate, effective_trials(rate, variance, self.games)), self.games)
 
     def mean(self) -> Estimate:
-        """Any other ratio: the normal interval."""
+        """Any other ratio: Student's interval."""
         mean = self.x / self.n
-        spread = Z * math.sqrt(self._variance() * self.games / (self.games - 1)) if self.games > 1 else math.nan
+        spread = (
+            student(self.games) * math.sqrt(self._variance() * self.games / (self.games - 1))
+            if self.games > 1
+            else math.nan
+        )
         return Estimate(mean, mean - spread, mean + spread, self.games)
 
 

@@ -30,28 +30,35 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     """Fit: the log odds of a win = the role's own + the agent's rating - the table's rating.
 
     `rows` has the seats of the `agent` under test, the `table` that filled the other seats, `win_share` and, if the
-    game has lasting roles, `role`. Whole deals are resampled, because every pairing may have played the same ones.
+    game has lasting roles, `role`. The bootstrap is the Bayesian one, which draws a weight for each whole deal,
+    because every pairing may have played the same ones.
     """
     whole_number("resamples", resamples, 20, 10**6)
     rows = as_polars(rows)
     keys = [*column_names(rows, ["agent", "table"]), *(["role"] if "role" in rows.columns else [])]
     games = (
         rows.group_by(*keys, *deal_columns(rows))
-        .agg(pl.col(column_names(rows, "win_share")).mean())
+        .agg(pl.col(column_names(rows, "win_share")).sum(), _seats=pl.col("win_share").count())
+        .with_columns(pl.col("win_share", "_seats") / pl.col("_seats").mean().over(keys))  # a deal counts 1 on average
         .with_columns(_cell=pl.struct(keys).rank("dense") - 1, _deal=pl.struct(deal_columns(rows)).rank("dense") - 1)
     )
     cells = games.unique("_cell").sort("_cell").select(keys)
     deals = games["_deal"].n_unique()
     wins, played = np.zeros((2, deals, len(cells)))
     where = games["_deal"].to_numpy(), games["_cell"].to_numpy()
-    wins[where], played[where] = games["win_share"].to_numpy(), 1.0
+    wins[where], played[where] = games["win_share"].to_numpy(), games["_seats"].to_numpy()
 
     agents = list(dict.fromkeys([*cells["agent"], *cells["table"]]))
     design = _design(cells, agents)
     best = _fit(design, wins.sum(0), played.sum(0), np.zeros(design.shape[1]))
+    # Each agent gets one imagined win and one loss, spread over its cells, or one that never won would seem certain.
+    own = cells["agent"].to_dummies().to_numpy().T
+    own = own / own.sum(1, keepdims=True)
+    more_wins, more_played = np.vstack([wins, own, 0 * own]), np.vstack([played, own, own])
     rng = np.random.default_rng(seed)
-    counts = (np.bincount(rng.integers(deals, size=deals), minlength=deals) for _ in range(resamples))
-    fits = np.array([best, *(_fit(design, count @ wins, count @ played, best) for count in counts)])[:, : len(agents)]
+    weights = (rng.exponential(size=len(more_wins)) for _ in range(resamples))
+    fits = np.array([best, *(_fit(design, each @ more_wins, each @ more_played, best) for each in weights)])
+    fits = fits[:, : len(agents)]
     points = POINTS * (fits - fits.mean(1, keepdims=True))  # the first row is the estimate
 
     order = np.argsort(-points[0], kind="stable").tolist()
@@ -95,5 +102,5 @@ def _interval(name: str, draws: Floats) -> dict[str, float]:
 
 def _gap(draws: Floats) -> dict[str, float]:
     # Two agents that play alike differ by rounding alone, which must not pass for evidence.
-    score = abs(draws[0]) / max(float(draws[1:].std(ddof=1)), 1e-3)
+    score = min(abs(draws[0]), abs(draws[1:].mean())) / max(float(draws[1:].std(ddof=1)), 1e-3)
     return _interval("difference", draws) | {"p": math.erfc(score / math.sqrt(2))}

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from experiments.analysis.frames import Frame, as_polars
-from experiments.analysis.rates import Columns, Z, column_names, deal_columns
+from experiments.analysis.rates import Columns, Z, column_names, deal_columns, wilson
 
 
 def survival_curves(rows: Frame, by: Columns = ()) -> pl.DataFrame:
@@ -47,13 +47,17 @@ def _curve(rows: pl.DataFrame) -> pl.DataFrame:
         errors[turn] = np.sqrt((np.bincount(games, influence) ** 2).sum())
     with np.errstate(divide="ignore", invalid="ignore"):  # the log-log interval has no value at 0 and 1
         power = np.exp(Z * errors / np.abs(np.log(alive)))
-    inside = (alive > 0) & (alive < 1)
+    low, high = alive**power, alive ** (1 / power)
+    for turn in np.flatnonzero((alive == 0) | (alive == 1)).tolist():  # there it is Wilson's, on the games at risk
+        low[turn], high[turn] = wilson(alive[turn], len(np.unique(games[ends >= turn])))
+        if turn and alive[turn] == 0:
+            high[turn] *= high[turn - 1]
     return pl.DataFrame(
         {
             "turn": np.arange(len(alive)),
             "value": alive,
-            "low": np.where(inside, alive**power, np.nan),
-            "high": np.where(inside, alive ** (1 / power), np.nan),
+            "low": low,
+            "high": high,
             "at_risk": at_risk,
             "not_eliminated": 1 - falls.cumsum() / len(rows),
             "in_play": 1 - leaving.cumsum() / len(rows),

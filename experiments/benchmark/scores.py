@@ -12,13 +12,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.differences import paired_difference
-from experiments.analysis.rates import Estimate, column_names, wilson
+from experiments.analysis.rates import Estimate, column_names, effective_trials, wilson
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
-from tabletop.inputs.files import read_text, replacing
+from tabletop.inputs.files import read_text
+from tabletop.inputs.outputs import Kind, starts_with, writing
 
 FORMAT, FORMAT_VERSION = "renegade-score", 1
 _MAX_BYTES = 20_000_000
+SCORE = Kind("a score", lambda path: starts_with(path, "{", 64) and starts_with(path, f'"{FORMAT}"', _MAX_BYTES))
 _PLACES = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
 _FIGURES = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
 
@@ -114,7 +116,7 @@ class Score(Figures):
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
         """The scenarios are fixed, so only the spread within each counts. Wilson's interval takes that variance."""
         rate, variance = float(results.mean()), float(results.var(1, ddof=1).mean()) / results.size
-        trials = rate * (1 - rate) / variance if variance > 1e-18 else results.size
+        trials = effective_trials(rate, variance, results.size)
         return Estimate(rate, *wilson(rate, trials), results.size)
 
     def minus(self, other: "Score | PathLike") -> Difference:
@@ -134,7 +136,7 @@ class Score(Figures):
         return {"format": FORMAT, "format_version": FORMAT_VERSION} | self.figures() | own | {"scenarios": scenarios}
 
     def write(self, path: Path) -> None:
-        with replacing(path) as scratch:
+        with writing(path, SCORE) as scratch:
             scratch.write_text(json.dumps(self.as_json(), indent=1) + "\n", "utf-8")
 
 

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,9 @@ from agents.names import files_of, is_in_memory, saw_test_pool
 from agents.network.files import read_policy
 from agents.own_networks import OwnNetwork
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
-from experiments.benchmark.scores import Score, is_score_file
+from experiments.benchmark.scores import SCORE, Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
-from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, play_part
+from experiments.evaluation.parts import ROWS, Part, Tables, clear_unusable, folder_of, play_in_parts, play_part
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike, checked_destination
 from experiments.progress import progress_bar
@@ -31,6 +32,8 @@ from experiments.workers import Workers
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
+from tabletop.inputs.files import beside, user_path
+from tabletop.inputs.outputs import claimed
 
 _QUICK = 10  # a quick score plays one deal in so many
 _RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
@@ -68,6 +71,25 @@ def score(
     deals, file = _deals(chosen, quick, deals), None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
         require("train", "Exploiting an agent")
+    with ExitStack() as claims:
+        if file is not None:
+            from experiments.plots import FIGURE  # imports Matplotlib
+
+            claims.enter_context(claimed(file, SCORE))
+            claims.enter_context(claimed(file.with_suffix(".png"), FIGURE))
+        return _score(chosen, agent, pool, deals, exploit, processes, file, progress)
+
+
+def _score(
+    chosen: Suite,
+    agent: Any,
+    pool: str,
+    deals: int,
+    exploit: bool,
+    processes: Workers,
+    file: Path | None,
+    progress: bool,
+) -> Score:
     scenarios = chosen.scenarios(pool)
     plan, own = scenario_plan(chosen, scenarios[0], agent, deals), Plan(chosen.rules(), agent, None, 1, 0).settings()
     head = {"suite": chosen.name, "pool": pool, "agent": own["table"]}
@@ -104,11 +126,11 @@ def score(
     )
     if exploit:
         key = digest(json.dumps([found.agent, found.agent_hash]).encode())
-        folder = None if file is None or is_in_memory(agent) else file.with_suffix(".exploit") / key
-        gain = _best_response(chosen, agent, _RESPONSE_DEALS * deals, folder, workers, progress)
+        folder = None if file is None or is_in_memory(agent) else beside(file.with_suffix(""), ".exploit") / key
+        gain = _best_response(chosen, agent, _RESPONSE_DEALS * deals, folder, processes.count, progress)
         found = dataclasses.replace(found, best_response=gain)
     if file is not None:
-        from experiments.benchmark.figure import draw_score  # imports Matplotlib
+        from experiments.benchmark.figure import draw_score
 
         found.write(file)
         draw_score(found, file.with_suffix(".png"))
@@ -117,7 +139,7 @@ def score(
 
 
 def score_file(out: PathLike) -> Path:
-    path = Path(out).expanduser()
+    path = user_path(out)
     if path.suffix.lower() == ".json":
         return path
     if path.is_file():
@@ -132,6 +154,7 @@ def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
 
 
 def _play(parts: list[Part], plan: Plan, head: Json, file: Path | None, workers: Workers) -> Iterator[pl.DataFrame]:
+    played: Iterator[tuple[Tables, float]]
     if file is None:
         played = workers.map(play_part, ((part,) for part in parts))
     else:

@@ -16,6 +16,9 @@ from experiments.evaluation.matches import match
 from experiments.evaluation.summary import print_comparison, print_table
 from experiments.studies import run_study
 from tabletop.core.ruleset import Json
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import fresh_folder
+from tabletop.inputs.terminal import printable_lines
 
 PLAYERS = 5
 STEPS = 2_000_000
@@ -31,7 +34,7 @@ def run_demo(
     from experiments.plots import plot_win_rates
     from experiments.training.sb3 import Settings, train
 
-    out = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    out = user_path(out) if out else fresh_folder(Path("runs", time.strftime("demo-%Y%m%d-%H%M%S")))
     match("bang", players=PLAYERS, games=min(games, 1))  # compiles, and checks `games`, before any bar starts
     options = {"players": PLAYERS}
     settings = Settings(
@@ -69,7 +72,7 @@ def run_demo(
     title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against four Renegades"
     plot_win_rates(pl.concat(rates), "Renegade", title, out / "win_rates.png")
     report = run_study("survival", out / "survival", quick=True, progress=True, **(study or {}))
-    print(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}\nReport: {report}")
+    print(printable_lines(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}\nReport: {report}"))
     return comparisons
 
 

@@ -1,6 +1,5 @@
 """`renegade match`, `compare` and `merge`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,13 +24,14 @@ from experiments.evaluation.comparisons import compare
 from experiments.evaluation.matches import summarise_match
 from experiments.evaluation.summary import empty_summary, match_report, print_comparison, print_match
 from tabletop.core.ruleset import Json
+from tabletop.inputs.json_numbers import to_json
 
 app = typer.Typer()
 
 
 def _print_report(report: Json, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(report, indent=2))
+        print(to_json(report, indent=2))
     else:
         print_match(report)
 
@@ -90,7 +90,7 @@ def compare_command(
     places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
     rows = compare(game, first, second, games=games, seed=seed, **places, **more)
     if as_json:
-        print(json.dumps(rows.to_dicts(), indent=2))
+        print(to_json(rows.to_dicts(), indent=2))
     else:
         print_comparison(rows)
 

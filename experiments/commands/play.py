@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,10 +16,12 @@ from agents.text.human import COMMANDS, Human, Quit, show
 from agents.text.prompt import wording_of
 from experiments.commands.flags import WITH_GAME_OPTIONS, GameName, Seats, Table, options_of, seat_agents, whole_option
 from experiments.evaluation.plans import record_of
-from experiments.evaluation.results import checked_destination
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
+from tabletop.inputs.outputs import claimed
+from tabletop.inputs.terminal import say
 from tabletop.play.arena import Arena
+from tabletop.play.game_records import RECORD
 from tabletop.sim.game import Game
 
 app = typer.Typer()
@@ -50,22 +53,22 @@ def play(
     taken = {place_named(rules, key) for key in seats}
     seat = _seat_for(None if place is None else place_named(rules, place), taken, Game.deal(rules, seed), seed)
     arena = Arena(make_lineup(rules, table, {**seats, seat: human}), 1, keeps_moves=True)
-    path, policies = checked_destination(record or _fresh_name(rules)), policy_hashes(arena.lineup)
-    rows = np.zeros(1, np.int64)
+    rows, policies = np.zeros(1, np.int64), policy_hashes(arena.lineup)
     arena.deal(rows, np.array([seed], np.int64))
-    try:
-        # Who plays which seat is not told: agents may be seated by their secret roles.
-        show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
-        arena.play(rows)
-    except (Quit, KeyboardInterrupt):
-        print()
-    finally:
-        played = record_of(arena, 0, 0, policies)
-        played.save(path)
+    with claimed(record or _fresh_file(rules), RECORD) as path:
+        try:
+            # Who plays which seat is not told: agents may be seated by their secret roles.
+            show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
+            arena.play(rows)
+        except (Quit, KeyboardInterrupt):
+            print()
+        finally:
+            played = record_of(arena, 0, 0, policies)
+            played.save(path)
     if (game := played.game()).is_over:
         human.tell_news(rules, game.events(seat))
         show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")
-    print(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
+    say(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
 
 
 def _seat_for(place: str | int | None, taken: set[str | int], game: Game, seed: int) -> int:
@@ -82,8 +85,9 @@ def _seat_for(place: str | int | None, taken: set[str | int], game: Game, seed: 
     return int(np.random.default_rng(seed).choice(free))
 
 
-def _fresh_name(rules: Ruleset) -> Path:
+def _fresh_file(rules: Ruleset) -> Path:
     stem = f"{rules.name}-{datetime.now():%Y%m%d-%H%M%S}"
-    while (path := Path(f"{stem}.jsonl")).exists():
+    while True:
+        with suppress(FileExistsError), (path := Path(f"{stem}.jsonl")).open("x"):
+            return path
         stem += "+"
-    return path

@@ -1,16 +1,20 @@
 """`renegade replay`."""
 
-import sys
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from experiments.commands.flags import AGENT_HELP, Seats, seat_agents, whole_option
-from experiments.evaluation.results import checked_destination
 from experiments.replay import write_replay
-from experiments.replay.load import play_again, read_record
+from experiments.replay.load import check_replayable, play_again, read_record
+from experiments.replay.page import PAGE
+from tabletop.inputs.files import beside, user_path
+from tabletop.inputs.outputs import checked_destination, claimed
+from tabletop.inputs.terminal import notice, say
+from tabletop.play.game_records import RECORD
 
 app = typer.Typer()
 
@@ -29,23 +33,26 @@ def replay_command(
     seats: Seats = None,
 ) -> None:
     """Check a game move by move, and write it as one HTML page."""
+    file = user_path(file)
     holds_results = _holds_results(file)
-    page = checked_destination(out or file.parent / f"{file.stem}{'' if game is None else f'-{game}'}.html")
-    paths = [path.resolve() for path in (file, page, record) if path is not None]
+    page = checked_destination(out or beside(file.with_suffix(""), f"{'' if game is None else f'-{game}'}.html"))
+    paths = [user_path(path).resolve() for path in (file, page, record) if path is not None]
     if len(set(paths)) < len(paths):
         raise ValueError(f"{file}, the page {page} and any --record must be different files.")
-    with warnings.catch_warnings():
+    if holds_results:
+        check_replayable(file, game)
+    with claimed(page, PAGE), claimed(record, RECORD) if record else nullcontext(), warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
+        warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
         if holds_results:
             played = play_again(file, game, table=table, seats=seat_agents(seats))
             write_replay(played, page)
         else:
             played = read_record(file, game)
             write_replay(played, page, table=table, seats=seat_agents(seats))
-    if record is not None:
-        played.save(checked_destination(record))
-    print(f"Game {played.number}: {len(played.moves)} moves checked, {played.outcome or 'unfinished'}. Wrote {page}")
+        if record is not None:
+            played.save(record)
+    say(f"Game {played.number}: {len(played.moves)} moves checked, {played.outcome or 'unfinished'}. Wrote {page}")
 
 
 def _holds_results(file: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +15,8 @@ from experiments.benchmark.scoring import score, score_file
 from experiments.benchmark.suites import SUITES, find_suite, pool_named
 from experiments.commands.flags import AGENT_HELP, AsJson, GameCommand, Ray, WorkerCount, options_of, whole_option
 from tabletop.inputs.checks import plain
+from tabletop.inputs.files import beside
+from tabletop.inputs.terminal import notice
 
 app = typer.Typer()
 
@@ -63,14 +64,14 @@ def score_command(
 
     def scored(name: str, file: Path, exploit: bool = False) -> Score:
         found = score(chosen.name, name, out=file, exploit=exploit, progress=True, **more)
-        print(f"Saved {file} and {file.with_suffix('.png')}.", file=sys.stderr)
+        notice(f"Saved {file} and {file.with_suffix('.png')}.")
         return found
 
     stem = "-".join([_as_stem(Path(agent).stem if agent in stored else agent), *marks * (agent not in stored)])
     file = score_file(out or Path("runs", "scores", chosen.name, f"{stem}.json"))
     first, second = stored.get(agent) or scored(agent, file, exploit), None
     if against is not None:  # not under its own name, where a score with a best response may lie
-        second = stored.get(against) or scored(against, file.with_stem(f"{file.stem}-against"))
+        second = stored.get(against) or scored(against, beside(file.with_suffix(""), f"-against{file.suffix}"))
     if as_json:
         difference = {"difference": first.minus(second).figures() | {"labels": labels(second)}} if second else {}
         print(json.dumps(first.as_json() | difference, indent=2))

@@ -9,6 +9,7 @@ from experiments import studies
 from experiments.commands.flags import AGENT_HELP, Ray, WorkerCount, whole_option
 from experiments.studies.folder import StudyFolder
 from experiments.studies.settings import load_study, study_name
+from tabletop.inputs.terminal import say
 
 app = typer.Typer()
 
@@ -40,7 +41,7 @@ def study_command(
     if redraw:
         if (held := StudyFolder(out).header()["settings"]["study"]) != name:
             raise ValueError(f"{out} holds the study {held!r}, and not {name!r}.")
-        print(f"Report: {studies.redraw_study(out)}")
+        say(f"Report: {studies.redraw_study(out)}")
         return
     changes: dict[str, Any] = {} if seed is None else {"seed": seed}
     if agents:
@@ -49,4 +50,4 @@ def study_command(
             raise ValueError(f"The study {name} has no list of agents to add to: see its --print-settings.")
         changes["agents"] = [*listed, *agents]
     report = studies.run_study(name, out, settings, quick=quick, workers=workers, ray=ray, progress=True, **changes)
-    print(f"Report: {report}")
+    say(f"Report: {report}")

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import json
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,10 +28,13 @@ from experiments.evaluation.summary import print_comparison
 from experiments.selfplay import best_response as exploits
 from experiments.selfplay import settings as selfplay_settings
 from experiments.selfplay.settings import MLP, without_aliases
-from experiments.settings_files import read_settings, with_own_keys
+from experiments.settings_files import announce_code, read_settings, with_own_keys
 from experiments.training import sb3_settings
 from experiments.training.runs import RunFolder
 from tabletop.inputs.checks import known_keys, look_up, number_in, plain
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import fresh_folder
+from tabletop.inputs.terminal import notice, say
 
 app = typer.Typer()
 
@@ -78,9 +80,14 @@ def train_command(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play self-play's games on this cluster.")] = None,
 ) -> None:
     """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
-    if resume and out and resume != out:
+    if resume and out and user_path(resume).resolve() != user_path(out).resolve():
         raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
+    resume = resume and user_path(resume)
     runs = _stored_runs(resume, seeds, seed or 0) if resume else []
+    if resume and not runs and not out:  # with --out, the same command serves a run that was killed as it started
+        raise ValueError(f"{resume} holds no self-play run or SB3 run to go on with: it has no settings.toml.")
+    for file in filter(None, [settings, *(run.settings for run in runs)]):
+        announce_code(file)
     for_selfplay = _given(network=network, workers=workers, ray=ray)
     algo = _algorithm(algo, runs[0].settings if runs else settings, bool(changes or for_selfplay))
     options = options_of(context, game)
@@ -99,10 +106,12 @@ def train_command(
         for run in runs:
             own = {} if run.path == resume else {"seed": read_settings(run.settings).get("seed", 0)}
             _train(algo, _layered(algo, game, [run.settings, settings], flags | own, options), run.path, resume=True)
-        return
+        if not (out and seeds):
+            return
     chosen = _layered(algo, game, [settings], flags, options)
     folder = out or _new_folder(rules.name, "any" if place is None else place)
     new = {path: dataclasses.replace(chosen, seed=each) for each, path in _runs(seeds, chosen.seed, folder).items()}
+    new = {path: each for path, each in new.items() if user_path(path) not in [run.path for run in runs]}
     for path in new:
         RunFolder(path).check_is_new()
     for path, own_settings in new.items():  # so that --resume finds the seeds that had not begun, too
@@ -116,17 +125,14 @@ def _algorithm(named: str | None, file: Path | None, has_changes: bool) -> str:
     if named is None and file is not None:
         named = read_settings(file).get("algo", "selfplay")
     if named is None and has_changes:
-        print("These flags choose self-play. For SB3, give --algo sb3.", file=sys.stderr)
+        notice("These flags choose self-play. For SB3, give --algo sb3.")
     return look_up("algorithm", named or ("selfplay" if has_changes else "sb3"), {name: name for name in _TRAINERS})
 
 
 def _stored_runs(folder: Path, seeds: str | None, first: int) -> list[RunFolder]:
     """The run in `folder`, or each seed's run in it."""
     folders = _runs(seeds, first, folder).values() if seeds else [folder, *sorted(folder.glob("seed-*"))]
-    runs = [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
-    if not runs:
-        raise ValueError(f"{folder} holds no self-play run or SB3 run to go on with: it has no settings.toml.")
-    return runs
+    return [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
 
 
 def _trainer(algo: str) -> Any:
@@ -137,7 +143,7 @@ def _trainer(algo: str) -> Any:
 def _train(algo: str, settings: Any, folder: Path, resume: bool = False) -> None:
     policy = _trainer(algo).train(settings, folder, resume=resume, progress=True)
     network = read_settings(RunFolder(folder).settings).get("network", MLP)
-    print(f"Saved {policy}. Name {'it, or its folder,' if network == MLP else f'{network}@{folder}'} as an agent.")
+    say(f"Saved {policy}. Name {'it, or its folder,' if network == MLP else f'{network}@{folder}'} as an agent.")
 
 
 def _given(**flags: Any) -> dict[str, Any]:
@@ -145,7 +151,7 @@ def _given(**flags: Any) -> dict[str, Any]:
 
 
 def _new_folder(game: str, what: object) -> Path:
-    return Path("runs", time.strftime(f"{game}-{what}-%Y%m%d-%H%M%S"))
+    return fresh_folder(Path("runs", time.strftime(f"{game}-{what}-%Y%m%d-%H%M%S")))
 
 
 def _read_changes(entries: list[str] | None) -> dict[str, Any]:
@@ -219,7 +225,7 @@ def exploit_command(
         print(json.dumps(rows.to_dicts(), indent=2))
     else:
         print_comparison(rows)
-        print(f"Each gain is a lower bound: a stronger learner may find more. This one is in {out}.")
+        say(f"Each gain is a lower bound: a stronger learner may find more. This one is in {out}.")
 
 
 @app.command("curves")

@@ -1,7 +1,6 @@
 """Whole episodes as flat arrays, and their files."""
 
 import dataclasses
-import json
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -11,12 +10,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.evaluation.results import PathLike, checked_destination
+from experiments.evaluation.results import PathLike
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.ruleset import Json
-from tabletop.inputs.files import replacing
+from tabletop.inputs.files import user_path
+from tabletop.inputs.json_numbers import from_json, to_json
+from tabletop.inputs.outputs import Kind, starts_with, writing
 
 FORMAT, FORMAT_VERSION = "renegade-episodes", 1
+_EPISODES = Kind("episodes", lambda path: zipfile.is_zipfile(path) and starts_with(path, "header.npy", 64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +63,18 @@ class Episodes:
         """Write a compressed `.npz` archive, which `numpy.load` opens without pickle."""
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "settings": self.settings}
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        file = checked_destination(Path(path).expanduser())
-        with replacing(file) as scratch, scratch.open("wb") as stream:
-            np.savez_compressed(stream, allow_pickle=False, header=np.array(json.dumps(head)), **arrays)
-        return file
+        with writing(path, _EPISODES) as scratch, scratch.open("wb") as stream:
+            np.savez_compressed(stream, allow_pickle=False, header=np.array(to_json(head)), **arrays)
+        return user_path(path)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        file = Path(path).expanduser()
+        file = user_path(path)
         if not file.is_file():
             raise ValueError(f"There is no file of episodes {file}.")
         try:
             with file.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-                head = json.loads(str(archive["header"]))
+                head = from_json(str(archive["header"]))
                 if (head["format"], head["format_version"]) == (FORMAT, FORMAT_VERSION):
                     names = [each.name for each in dataclasses.fields(cls) if each.name in archive]
                     return cls(settings=head["settings"], **{name: archive[name] for name in names})

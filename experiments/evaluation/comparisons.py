@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from agents.games import rules_of
-from agents.names import place_named
+from agents.names import is_name, place_named
 from experiments.analysis.differences import PairSums
 from experiments.evaluation.plans import Plan, play_part
 from experiments.progress import progress_bar
@@ -46,7 +47,7 @@ def compare(
     sides = [(base.with_agent(place, first), base.with_agent(place, second)) for place in places]
     parts = max((plan.parts() for plan in sides[0]), key=len)
     played = pool.map(play_part, ((plan, part) for part in parts for pair in sides for plan in pair))
-    pairs, mean = [_Pair() for _ in places], _Pair()
+    pairs, mean = [_Pair() for _ in places], _Mean()
     with progress_bar("Comparing", 2 * base.games * len(places), progress) as advance:
         for part in parts:
             deals = [
@@ -55,17 +56,20 @@ def compare(
             ]
             for pair, own in zip(pairs, deals, strict=True):
                 pair.add(own)
-            # The roles share their deals, so the mean is taken within each deal.
-            mean.add(pl.concat(deals).group_by("game", maintain_order=True).mean())
+            mean.add(deals)
             advance(2 * len(part) * len(places))
         next(played, None)  # lets the workers close in good order
     rows = [_row(place, plans, pair) for place, plans, pair in zip(places, sides, pairs, strict=True)]
     if average and len(places) > 1:
         column = "role" if "role" in rows[0] else "seat"
-        rows = [*(rows if column == "role" else []), _row(places[0], sides[0], mean) | {column: "average"}]
+        rows = [
+            *(rows if column == "role" else []),
+            _row(places[0], sides[0], mean.as_pair(pairs)) | {column: "average"},
+        ]
     for row in rows:
-        if row["first"] == row["second"] and first != second and not isinstance(second, str):
-            row["second"] += "#2"  # as a match tells two objects of one name apart
+        if row["first"] == row["second"] and first is not second and not (is_name(first) and is_name(second)):
+            marked, number = ("first", 1) if is_name(second) else ("second", 2)  # a name always means its own agent
+            row[marked] += f"#{number}"
     return pl.DataFrame(rows)
 
 
@@ -75,25 +79,55 @@ def _every_place(plan: Plan, all_seats: bool) -> list[str | int]:
 
 
 def _by_deal(place: str | int, plan: Plan, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    """Each agent's share of the win in each deal, and the share of the two games that were truncated."""
+    """In each deal: each agent's wins, the seats that it held, and the share of the two games that were truncated."""
     # A seat that is given an agent by number keeps it, whatever its role.
     taken = pl.col("seat").is_in([seat for seat in plan.lineup.by_seat if seat != place])
+    is_theirs = (pl.col("role" if isinstance(place, str) else "seat") == place) & ~taken
     truncated = ((first["outcome"] == "truncated").cast(float) + (second["outcome"] == "truncated").cast(float)) / 2
-    rows = first.with_columns(first="win_share", second=second["win_share"], truncated=truncated)
-    theirs = rows.filter(pl.col("role" if isinstance(place, str) else "seat") == place, ~taken)
-    return theirs.group_by("game", maintain_order=True).agg(pl.col("first", "second", "truncated").mean())
+    rows = first.with_columns(first="win_share", second=second["win_share"], truncated=truncated, seats=is_theirs)
+    return rows.group_by("game", maintain_order=True).agg(
+        (pl.col("first", "second") * pl.col("seats")).cast(pl.Float64).sum(),
+        pl.col("seats").sum(),
+        pl.col("truncated").first() * pl.col("seats").any(),
+    )
 
 
 @dataclass
 class _Pair:
-    """Sums over deals, gathered part by part."""
+    """Sums over deals, gathered part by part. As in a match, a win rate is the wins over the seats."""
 
     sums: PairSums = field(default_factory=lambda: PairSums.of([], [], [], []))
     truncated: float = 0.0
 
     def add(self, deals: pl.DataFrame) -> None:
-        self.sums = self.sums.plus(PairSums.of(deals["first"], 1, deals["second"], 1))
+        first, second, seats = deals.select("first", "second", "seats").to_numpy().T
+        self.sums = self.sums.plus(PairSums.of(first, seats, second, seats))
         self.truncated += float(deals["truncated"].sum())
+
+
+class _Mean:
+    """The mean of several places' win rates. They share their deals, so the sums of all their products are kept."""
+
+    moments: Any = 0.0
+
+    def add(self, places: list[pl.DataFrame]) -> None:
+        terms = [each[name].to_numpy() for each in places for name in ("first", "second", "seats")]
+        rows = np.array([*terms, np.ones(len(terms[0]))], float)
+        self.moments = self.moments + np.einsum("id,jd->ij", rows, rows)
+
+    def as_pair(self, pairs: list[_Pair]) -> _Pair:
+        """By the delta method, it is the mean of a number for each deal that is linear in that deal's terms."""
+        deals, totals = self.moments[-1, -1], self.moments[-1, :-1].reshape(-1, 3)
+        slopes = np.zeros((2, 3, len(self.moments)))  # of each side's x, n and whether n > 0
+        slopes[:, 1:, -1] = 1
+        for place, (*wins, seats) in enumerate(totals):
+            for side, rate in enumerate(np.divide(wins, seats)):
+                own, weight = slopes[side, 0], deals / seats / len(totals)
+                own[3 * place + side], own[3 * place + 2] = weight, -rate * weight
+                own[-1] += rate / len(totals)
+        flat = slopes.reshape(6, -1)
+        truncated = np.mean([pair.truncated / pair.sums.sides()[0].games for pair in pairs])
+        return _Pair(PairSums(flat @ self.moments @ flat.T), float(truncated * deals))
 
 
 def _row(place: str | int, plans: tuple[Plan, Plan], pair: _Pair) -> Json:

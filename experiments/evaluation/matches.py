@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from agents.names import policy_hashes
 from experiments.evaluation import results
 from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, waiting_headers
 from experiments.evaluation.plans import RECORD_COLUMN, Plan, play_part
-from experiments.evaluation.results import PathLike, checked_destination, released_streams
+from experiments.evaluation.results import RESULTS, PathLike, checked_destination, released_streams
 from experiments.evaluation.summary import empty_summary, match_report
 from experiments.progress import progress_bar
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import number_in
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import claimed
 from tabletop.play.game_records import writing_records
 
 
@@ -47,7 +50,8 @@ def match(
     options: the game's own, such as `players`.
     """
     plan = _plan(game, options, table, seats, games, seed, out, record)
-    return pl.concat(list(_parts(plan, range(plan.games), out, record, Workers(workers, ray), progress)))
+    with _playing(plan, range(plan.games), out, record, Workers(workers, ray), progress) as parts:
+        return pl.concat(list(parts))
 
 
 def summarise_match(
@@ -73,8 +77,9 @@ def summarise_match(
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
-    for rows in _parts(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress):
-        summary.add(rows)
+    with _playing(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress) as parts:
+        for rows in parts:
+            summary.add(rows)
     return match_report(plan.settings(), summary, plan.rules)
 
 
@@ -106,33 +111,48 @@ def shard_range(shard: str | None, games: int) -> range:
     return range(games * index // count, games * (index + 1) // count)
 
 
-def _parts(
+@contextmanager
+def _playing(
     plan: Plan, games: range, out: PathLike | None, record: PathLike | None, workers: Workers, progress: bool
-) -> Iterator[pl.DataFrame]:
-    if out is not None and record is not None and Path(out).resolve() == Path(record).resolve():
+) -> Iterator[Iterator[pl.DataFrame]]:
+    """Give each part's rows in order. The files are whole when the block ends."""
+    if out is not None and record is not None and user_path(out).resolve() == user_path(record).resolve():
         raise ValueError(f"The results and the record cannot both be written to {out}.")
-    parts: Iterable[pl.DataFrame]
-    if out is None:
-        parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
-    else:
-        parts = stream_to_file(plan, games, checked_destination(Path(out)), workers)
-    if record is not None:
-        parts = _recording(parts, plan, len(games), checked_destination(record))
-    with progress_bar("Playing", len(games), progress) as advance:
-        for rows in parts:
-            advance(len(rows) // plan.rules.players)
-            yield rows.drop(RECORD_COLUMN, strict=False)
+    with ExitStack() as claim:
+        file = None if out is None else claim.enter_context(claimed(out, RESULTS))
+        with ExitStack() as stack:
+            write = None
+            if record is not None:
+                policies = policy_hashes(plan.lineup)
+                write = stack.enter_context(writing_records(user_path(record), plan.rules, len(games), policies))
+            if file is None:
+                parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
+            else:
+                parts = _through_parts(plan, games, file, workers)
+            advance = stack.enter_context(progress_bar("Playing", len(games), progress))
+            yield _passed_on(stack.enter_context(closing(parts)), write, advance, plan.rules.players)
+        if file is not None:  # only now, since the record's moves wait there too
+            shutil.rmtree(folder_of(file))
 
 
-def _recording(parts: Iterable[pl.DataFrame], plan: Plan, games: int, path: Path) -> Iterator[pl.DataFrame]:
-    with writing_records(path, plan.rules, games, policy_hashes(plan.lineup)) as write:
-        for rows in parts:
+def _passed_on(
+    parts: Iterable[pl.DataFrame], write: Callable[[str], None] | None, advance: Callable[[int], None], players: int
+) -> Iterator[pl.DataFrame]:
+    for rows in parts:
+        if write:
             write("".join(rows[RECORD_COLUMN].drop_nulls()))
-            yield rows
+        advance(len(rows) // players)
+        yield rows.drop(RECORD_COLUMN, strict=False)
 
 
 def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
-    """Give each part's rows in order. Parts wait in `OUT.parts` until the last is done, and then become `out`."""
+    """Give each part's rows in order, and write them all to `out`."""
+    with _playing(plan, games, out, None, workers, progress=False) as parts:
+        yield from parts
+
+
+def _through_parts(plan: Plan, games: range, out: Path, workers: Workers) -> Generator[pl.DataFrame, None, None]:
+    """Parts wait in `OUT.parts` until the last is done, and then become `out`."""
     folder, streams = folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
     head = results.header(plan.settings(), games) | {"released_streams": streams}
     head = json.loads(json.dumps(head | ({"released_hashes": plan.released_hashes()} if plan.rules.release else {})))
@@ -144,4 +164,3 @@ def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Ite
     for tables, _ in play_in_parts(parts, head, workers):
         yield results.with_bot_columns(tables[ROWS].lazy()).collect()
     results.join_files(out, [part.path for part in parts], head, without=[RECORD_COLUMN])
-    shutil.rmtree(folder)

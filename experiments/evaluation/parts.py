@@ -1,7 +1,6 @@
 """Playing in parts that wait on disk, so that a match or a study that is stopped goes on from the finished ones."""
 
 import contextlib
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,8 +10,11 @@ import polars as pl
 
 from experiments.evaluation import results
 from experiments.evaluation.plans import RECORD_COLUMN, Plan
+from experiments.frame_files import scan_frame
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
+from tabletop.inputs.files import beside
+from tabletop.inputs.terminal import notice
 
 Tables = dict[str, pl.DataFrame]
 ROWS = "rows"
@@ -42,11 +44,11 @@ def play_in_parts(parts: Sequence[Part], head: Json, workers: Workers) -> Iterat
     """Give each part's tables in order, with the processor's seconds that it took. Its files carry `head`."""
     finished = {part.path for part in parts if part.is_finished()}
     if finished:
-        print(f"Resuming from {len(finished)} of {len(parts)} parts in {parts[0].path.parent}.", file=sys.stderr)
+        notice(f"Resuming from {len(finished)} of {len(parts)} parts in {parts[0].path.parent}.")
     played = workers.map(play_part, ((part,) for part in parts if part.path not in finished))
     for part in parts:
         if part.path in finished:
-            tables = {name: pl.read_parquet(file, glob=False) for name, file in part.files().items()}
+            tables = {name: scan_frame(file).collect() for name, file in part.files().items()}
             seconds = results.read_header(part.file(ROWS)).get("seconds", 0.0)
         else:
             tables, seconds = next(played)
@@ -62,7 +64,7 @@ def play_part(part: Part) -> tuple[Tables, float]:
 
 
 def folder_of(out: Path) -> Path:
-    return out.with_name(f"{out.name}.parts")
+    return beside(out, ".parts")
 
 
 def waiting_headers(out: Path) -> Iterator[tuple[Path, Json]]:
@@ -83,7 +85,7 @@ def clear_unusable(plan: Plan, head: Json, out: Path, work: str = "match") -> No
                 f"Run that {work} again to finish it, delete the folder, or choose another output file."
             )
     if waiting and plan.has_unnamed_code():
-        print(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.", file=sys.stderr)
+        notice(f"Not resuming from {folder}: an agent is an object or a class, and may have changed.")
     for file in waiting:
         lacks_moves = plan.is_recorded and RECORD_COLUMN not in results.scan_rows(file).collect_schema()
         if lacks_moves or plan.has_unnamed_code():

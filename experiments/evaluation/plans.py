@@ -16,6 +16,7 @@ from agents.names import files_of, is_in_memory, make_lineup, policy_hashes
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
+from tabletop.inputs.users_code import is_users_fault
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Lineup, PythonAgent
@@ -135,7 +136,15 @@ class Plan:
         players, rows = self.rules.players, np.arange(len(games), dtype=np.int64)
         numbers = rows + games.start
         self._deal(arena, rows, numbers)
-        arena.play(rows)
+        try:
+            arena.play(rows)
+        except Exception as error:
+            if is_users_fault(error) and len(asked := numbers[arena.last_asked]):
+                where = f"game {asked[0]}" + f", or one of {len(asked) - 1:,} more up to {asked[-1]}," * (
+                    len(asked) > 1
+                )
+                error.add_note(f"That was in {where} of this match of {self.rules.env_id}, whose seed is {self.seed}.")
+            raise
         states = arena.states[: len(games)]
         tallies = self.rules.tallies(states)
         shares = states["win_shares"][:, :players].flatten()

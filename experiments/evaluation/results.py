@@ -1,6 +1,5 @@
 """Results on disk: Parquet with a row for each seat of each game, and the match's settings in its metadata."""
 
-import json
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,12 @@ from pathlib import Path
 import polars as pl
 
 from agents.games import game_choices, rules_of
+from experiments.frame_files import scan_frame, write_frame
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.files import replacing
+from tabletop.inputs.files import user_path
+from tabletop.inputs.json_numbers import from_json, to_json
+from tabletop.inputs.outputs import Kind, claimed
+from tabletop.inputs.outputs import checked_destination as checked_destination
 from tabletop.play.record_reader import other_rules
 
 PathLike = str | os.PathLike[str]
@@ -55,7 +58,7 @@ def rules_have_changed(head: Json) -> bool:
 
 
 def scan_rows(path: PathLike) -> pl.LazyFrame:
-    return with_bot_columns(pl.scan_parquet(Path(path), glob=False))
+    return with_bot_columns(scan_frame(path))
 
 
 def with_bot_columns(rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -64,8 +67,7 @@ def with_bot_columns(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, head: Json) -> None:
-    with replacing(path) as scratch:
-        rows.lazy().sink_parquet(scratch, metadata={_KEY: json.dumps(head)})
+    write_frame(user_path(path), rows, {_KEY: to_json(head)})
 
 
 def join_files(path: Path, files: Sequence[Path], head: Json, without: Sequence[str] = ()) -> None:
@@ -75,17 +77,38 @@ def join_files(path: Path, files: Sequence[Path], head: Json, without: Sequence[
 
 def read_header(path: PathLike) -> Json:
     """The settings of the match that wrote a file."""
-    if not Path(path).is_file():
+    if not user_path(path).is_file():
         raise ValueError(f"There is no results file {path}.")
     try:
-        with Path(path).open("rb") as file:
+        with user_path(path).open("rb") as file:
             metadata = pl.read_parquet_metadata(file)
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"{path} is damaged, or is not a Parquet file: {error}") from None
     if _KEY not in metadata:
         raise ValueError(f"{path} was not written by a renegade-rl match. polars.read_parquet can open it.")
-    head: Json = json.loads(metadata[_KEY])
+    head: Json = from_json(metadata[_KEY])
     return head
+
+
+def match_header(path: PathLike) -> Json:
+    """`read_header`, where the file must be one match's."""
+    head = read_header(path)
+    if "first_game" not in head:
+        raise ValueError(
+            f"{path} is a table of a study, and not the results of one match. To get those, run `renegade match` with "
+            "the seed, options and agents that experiments.read_header lists under `matches`."
+        )
+    return head
+
+
+def _holds_results(path: Path) -> bool:
+    try:
+        return bool(match_header(path))
+    except ValueError:
+        return False
+
+
+RESULTS = Kind("a match's results", _holds_results)
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
@@ -100,7 +123,7 @@ def read_results(path: PathLike) -> pl.DataFrame:
 
 def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
     """A file's rows, some whole games at a time."""
-    head = read_header(path)
+    head = match_header(path)
     players = head["options"]["players"]
     for start in range(0, head["end_game"] - head["first_game"], _GAMES_READ_AT_ONCE):
         yield scan_rows(path).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
@@ -117,7 +140,7 @@ def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
     """Join all the shards of one match into the file that an unsharded run would have written."""
     if not shards:
         raise ValueError("There are no shards to merge.")
-    found = sorted(((read_header(path), Path(path)) for path in shards), key=lambda each: each[0]["first_game"])
+    found = sorted(((match_header(path), user_path(path)) for path in shards), key=lambda each: each[0]["first_game"])
     first, first_path = min(found, key=lambda each: is_from_first_release(each[0]))  # a later header says more
     for head, path in found:
         if differ := differences(first, head):
@@ -133,16 +156,6 @@ def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:
     whole = first | {"first_game": 0, "end_game": first["games"]}
     if not is_from_first_release(first):
         whole["released_streams"] = [games for head, _ in found for games in released_streams(head)]
-    join_files(checked_destination(out), [path for _, path in found], whole)
+    with claimed(out, RESULTS) as file:
+        join_files(file, [path for _, path in found], whole)
     return whole
-
-
-def checked_destination(out: PathLike) -> Path:
-    """Fail now, and not after hours of play, if a file cannot be written."""
-    path = Path(out)
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder: give the name of a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(path.parent, os.W_OK):
-        raise ValueError(f"The folder {path.parent} is not writable.")
-    return path

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from experiments.analysis.rates import Estimate, Sums, sum_by, wilson
 from tabletop.core.ruleset import Json, Ratio, Ruleset
+from tabletop.inputs.terminal import printable, printable_lines
 
 _FALLBACKS = Ratio("fallback rate", "any", "fallbacks", "bot_calls", is_share=True)
 
@@ -92,17 +93,17 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> None:
     """The first `names` columns are text, and the rest numbers. Users' names are never read as markup."""
     columns = [
-        Column(Text(heading), overflow="fold")
+        Column(Text(printable(heading)), overflow="fold")
         if index < names
-        else Column(Text(heading), justify="right", no_wrap=True)
+        else Column(Text(printable(heading)), justify="right", no_wrap=True)
         for index, heading in enumerate(headings)
     ]
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 200  # a log file should not fold names
-    console.print(Text(title, style="bold"))
+    console.print(Text(printable_lines(title), style="bold"))
     console.print(table)
 
 

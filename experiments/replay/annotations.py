@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.insight import policy_output, role_beliefs
-from agents.names import make_agent, place_named, policy_hash, trusted_choice
+from agents.names import make_agent, place_named, policy_named, trusted_choice
+from agents.network.hashes import has_hash
 from agents.text.prompt import wording_of
 from tabletop.core.ruleset import Json
 from tabletop.play.game_records import GameRecord
-from tabletop.play.lineup import Agent, ArrayAgent
+from tabletop.play.lineup import Agent
 from tabletop.sim.game import Game
 
 
@@ -36,8 +37,8 @@ def _recorded_agent(name: str, record: GameRecord) -> tuple[Agent | None, str | 
         agent = make_agent(choice, record.rules)
     except (ValueError, OSError) as error:
         return None, f"{missing}: {error}"
-    digest = policy_hash(name, record.rules) if isinstance(agent, ArrayAgent) else None
-    if record.policies.get(name, digest) != digest:
+    file = policy_named(name, record.rules)
+    if name in record.policies and not (file and has_hash(file, record.policies[name])):
         return None, f"{missing}: its policy has changed since it played. --seat can ask the present one."
     return agent, None
 

@@ -1,7 +1,6 @@
 """Game records: from a file, or by playing a game of a match's results again."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from agents.games import rules_of
@@ -10,7 +9,7 @@ from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import (
     BOT_COLUMNS,
     PathLike,
-    read_header,
+    match_header,
     released_streams,
     rules_have_changed,
     rules_in,
@@ -18,19 +17,20 @@ from experiments.evaluation.results import (
 )
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, whole_number
-from tabletop.play.game_records import GameRecord
+from tabletop.inputs.files import user_path
+from tabletop.play.game_records import GameRecord, check_length
 from tabletop.play.record_reader import read_games
 
 
 def read_records(path: PathLike) -> Iterator[GameRecord]:
     """Each game of a file in turn, checked move by move."""
-    return read_games(Path(path), rules_of)
+    return read_games(user_path(path), rules_of)
 
 
 def read_record(path: PathLike, game: int | None = None) -> GameRecord:
     """One game of a file, checked move by move: the first, or the one with this number in its match."""
     number = None if game is None else whole_number("game", game, 0, MAX_SEED)
-    (record,) = read_games(Path(path), rules_of, "first" if number is None else number)
+    (record,) = read_games(user_path(path), rules_of, "first" if number is None else number)
     return record
 
 
@@ -42,9 +42,8 @@ def play_again(
     game: its number in the match. By default the file's first.
     table, seats: the agents that are neither built in nor policy files, or have moved, as the match was given them.
     """
-    head = read_header(results)
-    first, last = head["first_game"], head["end_game"] - 1
-    number = first if game is None else whole_number(f"A game of {results}", game, first, last)
+    head = match_header(results)
+    number = _game_number(results, head, game)
     plan = _plan_of(head, number, table, seats or {})
     rows, (record,) = plan.play_and_record(range(number, number + 1))
     stored = scan_rows(results).filter(game=number).collect()
@@ -57,6 +56,18 @@ def play_again(
         )
         raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differ)}. {cause}")
     return record
+
+
+def check_replayable(results: PathLike, game: int | None) -> None:
+    """Refuse a game that is too long for a page before it is played again."""
+    number = _game_number(results, match_header(results), game)
+    for (moves,) in scan_rows(results).filter(game=number).select("decisions").head(1).collect().rows():
+        check_length(number, moves)
+
+
+def _game_number(results: PathLike, head: Json, game: int | None) -> int:
+    first, last = head["first_game"], head["end_game"] - 1
+    return whole_number(f"A game of {results}", first if game is None else game, first, last)
 
 
 def _plan_of(head: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Plan:

@@ -9,13 +9,18 @@ from typing import Any
 import jinja2
 
 from agents.text.prompt import wording_of
-from experiments.evaluation.results import PathLike, checked_destination
+from experiments.evaluation.results import PathLike
 from experiments.replay.annotations import annotations, annotators
 from tabletop.core.board import Board
 from tabletop.core.ruleset import Json
-from tabletop.inputs.files import replacing
-from tabletop.play.game_records import GameRecord
+from tabletop.inputs.outputs import Kind, checked_destination, starts_with, writing
+from tabletop.play.game_records import GameRecord, check_length
 from tabletop.sim.game import Game
+
+PAGE = Kind(
+    "a replay page",
+    lambda path: starts_with(path, "<!doctype html>", 64) and starts_with(path, '<script id="game" type=', 10**6),
+)
 
 
 def write_replay(
@@ -25,6 +30,7 @@ def write_replay(
 
     table, seats: agents whose policy outputs to show, in place of those of the agents that played.
     """
+    check_length(record.number, len(record.moves))
     path, wording = checked_destination(out), wording_of(record.rules)
     agents, notes = annotators(record, table, seats or {})
     for note in notes:
@@ -36,7 +42,7 @@ def write_replay(
     html = pages.get_template("page.html").render(
         title=wording.title(record.rules), rules=wording.brief(record.rules), record=record, notes=notes, data=data
     )
-    with replacing(path) as scratch:
+    with writing(path, PAGE) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="replace")
     return path
 

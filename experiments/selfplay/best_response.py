@@ -12,16 +12,16 @@ from agents.extras import require
 from agents.games import continued, rules_of
 from agents.names import files_of, is_in_memory, make_agent, parse_name
 from agents.network.files import read_policy
+from agents.network.hashes import has_hash
 from agents.own_networks import OwnNetwork, own_network
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
+from experiments.frame_files import write_frame
 from experiments.selfplay.settings import MLP, Settings, without_aliases
-from experiments.settings_files import read_settings
+from experiments.settings_files import announce_code, read_settings
 from experiments.training.runs import RunFolder
-from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.files import replacing
 
 # The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
 STEPS = {"bang": 5_000_000, "million": 1_500_000}
@@ -55,6 +55,7 @@ RECIPE: Json = {
 # From an agent's own weights, gentle steps gain as much in BANG! and spoil less. Millions needs bold ones.
 _FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
 _NETWORK = ("seat_width", "width")
+_CLOCKS_SLACK = 2  # seconds
 
 
 def exploit(
@@ -90,8 +91,8 @@ def exploit(
     from experiments.selfplay.trainer import train
     from experiments.selfplay.transfer import with_architecture
 
-    chosen = with_architecture(chosen)
-    policy: Any = train(chosen, folder.path, resume=True, progress=progress)
+    chosen, way = with_architecture(chosen), f"the same command and --out {folder.path}"
+    policy: Any = train(chosen, folder.path, resume=folder.checkpoint.exists(), progress=progress, way_to_go_on=way)
     if isinstance(chosen.network, str):
         policy = policy if chosen.network == MLP else f"{chosen.network}@{policy}"
     elif chosen.network is not None:
@@ -99,8 +100,7 @@ def exploit(
     more: Json = {"games": games, "seed": seed, "workers": chosen.workers or 1, "average": average, **options}
     rows = compare(game, policy, agent, role=role, table=agent, progress=progress, **more)
     rows = rows.with_columns(first=pl.lit("exploiter"))
-    with replacing(folder.path / "gains.parquet") as scratch:
-        rows.write_parquet(scratch)
+    write_frame(folder.path / "gains.parquet", rows)
     return rows
 
 
@@ -130,6 +130,8 @@ def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
         )
     then = json.loads(read_policy(folder.checkpoint, rules)[1].get("opponents_files", "{}"))
     for file in files_of(agent):
-        if str(file) in then and then[str(file)] != digest(file.read_bytes()):
+        is_newer = file.stat().st_mtime > folder.checkpoint.stat().st_mtime + _CLOCKS_SLACK
+        if not has_hash(file, then[str(file)]) if str(file) in then else is_newer:  # the first release kept no hash
             raise ValueError(f"{file} has changed since {folder.path} was trained against it. Choose another folder.")
+    announce_code(folder.settings)
     return read_settings(folder.settings)

@@ -29,7 +29,7 @@ from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
 from tabletop.play.adviser import Adviser
-from tabletop.play.asking import draw_uniforms, users_code
+from tabletop.play.asking import draw_uniforms
 from tabletop.play.lineup import Agent
 from tabletop.sim.encoders import Encoder, make_encoder
 
@@ -73,9 +73,7 @@ class ModuleCollector(RolloutCollector):
         owners = rows * self.rules.players + seats
         states = self._stepper.states_of(owners, np.zeros(len(rows), np.bool_))
         floats = observations.copy() if scale is None else observations * scale
-        logits, values = users_code(
-            f"The network {name}", lambda: self._stepper.step(floats, owners, states, masks.shape[1])
-        )
+        logits, values = self._stepper.step(floats, owners, states, masks.shape[1])
         if not np.isfinite(values).all():
             raise ValueError(f"The network {name} gave NaN or inf among its values.")
         probs = masked_softmax(checked_logits(logits, masks, name), masks)

@@ -23,7 +23,7 @@ from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.rollouts import Rival, RolloutCollector
 from experiments.selfplay.settings import EXPLOITER, FIRST_OPPONENTS, MLP, PLAIN, Settings, league_of
 from experiments.selfplay.transfer import file_named, warm_start, with_architecture
-from experiments.settings_files import read_settings, write_settings
+from experiments.settings_files import read_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed, usable_device
@@ -38,17 +38,26 @@ _AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkp
 def prepare(settings: Settings, out: Path) -> None:
     """Write a new run's settings, so that it can be started by resuming it."""
     trainer = _trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
-    write_settings(RunFolder(out).settings, trainer.settings.as_data())
+    trainer.folder.begin(trainer.settings.as_data())
 
 
-def train(settings: Settings, out: Path | str, *, resume: bool = False, progress: bool = False) -> Path:
-    """Train in the folder `out`, and give the path of the policy. Ctrl-C and SIGTERM save before they stop it."""
+def train(
+    settings: Settings,
+    out: Path | str,
+    *,
+    resume: bool = False,
+    progress: bool = False,
+    way_to_go_on: str | None = None,
+) -> Path:
+    """Train in the folder `out`, and give the path of the policy. A signal to stop saves first, and names the way."""
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
         if folder.settings.is_file():
             settings = _with_defaults_of(read_settings(folder.settings), settings)
-    return _trainer(settings, folder).train(resume, progress)
+    trainer = _trainer(settings, folder)
+    trainer.way_to_go_on = way_to_go_on
+    return trainer.train(resume, progress)
 
 
 def _with_defaults_of(stored: Json, settings: Settings) -> Settings:

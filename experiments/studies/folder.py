@@ -1,20 +1,22 @@
 """The folder that a study writes."""
 
-import shutil
+import json
 from pathlib import Path
 
 import polars as pl
 
 from experiments.evaluation import results
 from experiments.evaluation.parts import Tables
+from experiments.frame_files import scan_frame
 from experiments.settings_files import read_settings, write_settings
 from tabletop.core.ruleset import Json, game_of
 from tabletop.inputs.checks import plain
+from tabletop.inputs.files import user_path
 
 
 class StudyFolder:
     def __init__(self, path: results.PathLike) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.settings = self.path / "settings.toml"
         self.rows = self.table("rows")
         self.parts = self.path / "rows.parts"
@@ -40,8 +42,6 @@ class StudyFolder:
 
     def claim(self, settings: Json) -> None:
         """Keep the settings here, unless that would overwrite other work."""
-        if self.path.exists() and not self.path.is_dir():
-            raise ValueError(f"{self.path} is a file, and a study needs a folder.")
         advice = "Choose another folder, or delete that one."
         earlier = [read_settings(self.settings)] if self.settings.exists() else []
         if self.rows.exists():  # the settings file may have been edited since these were played
@@ -61,9 +61,18 @@ class StudyFolder:
 
     def write(self, tables: Tables, head: Json) -> None:
         head = {"format_version": results.FORMAT_VERSION, **head, "tables": sorted(tables)}
-        for name, frame in tables.items():
-            results.write_rows(self.table(name), frame, head)
-        shutil.rmtree(self.parts)
+        self.rows.resolve().unlink(missing_ok=True)
+        self.report.resolve().unlink(missing_ok=True)
+        for name in sorted(tables, key=lambda name: name == "rows"):  # the rows come last, and mark it as played
+            results.write_rows(self.table(name), tables[name], head)
+
+    def awaits_its_report(self, matches: list[Json]) -> bool:
+        """Whether these very matches have been played here, and the study was stopped while it drew."""
+        return (
+            self.rows.exists()
+            and not self.report.exists()
+            and self.header()["matches"] == json.loads(json.dumps(matches))
+        )
 
     def header(self) -> Json:
         head = results.read_header(self.rows) if self.rows.is_file() else {}
@@ -83,4 +92,4 @@ def read_study(out: results.PathLike) -> dict[str, pl.DataFrame]:
     folder = StudyFolder(out)
     others = [name for name in folder.header()["tables"] if name != "rows"]
     rows = results.read_results(folder.rows)  # warns if the rules have changed
-    return {"rows": rows} | {name: pl.read_parquet(folder.table(name), glob=False) for name in others}
+    return {"rows": rows} | {name: scan_frame(folder.table(name)).collect() for name in others}

@@ -7,6 +7,7 @@ import jinja2
 import polars as pl
 import tomli_w
 
+from experiments.frame_files import write_csv
 from experiments.plots import save_figure
 from experiments.studies.folder import StudyFolder
 from experiments.studies.sections import Listing, Report, figure, interval
@@ -25,8 +26,7 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
                 chart.figure.set_layout_engine("none")  # laid out once, which is most of the cost
             images[chart.name] = base64.b64encode((folder.figures / f"{chart.name}.png").read_bytes()).decode()
         for listing in section.listings:
-            with replacing(folder.estimates / f"{listing.name}.csv") as scratch:
-                listing.frame.write_csv(scratch)
+            write_csv(folder.estimates / f"{listing.name}.csv", listing.frame)
 
     games = rows.unique(["match", "game"])
     truncated = len(games.filter(pl.col("outcome") == "truncated")) / len(games)

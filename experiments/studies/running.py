@@ -2,9 +2,8 @@
 
 import json
 import shutil
-import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
@@ -13,14 +12,20 @@ from typing import Any
 import polars as pl
 
 from agents.games import continued, env_id_of
+from agents.names import policy_hashes
+from agents.network.hashes import released_hash
 from experiments.evaluation.parts import Part, Tables, play_in_parts
 from experiments.evaluation.results import PathLike
 from experiments.progress import progress_bar
+from experiments.settings_files import announce_code
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.settings import Given, load_study, module_of, study_name
 from experiments.studies.study import Match
 from experiments.workers import Workers
 from tabletop.core.fingerprints import digest
+from tabletop.core.ruleset import Json
+from tabletop.inputs.outputs import claimed_folder
+from tabletop.inputs.terminal import notice
 
 
 def run_study(
@@ -43,29 +48,36 @@ def run_study(
     """
     name, folder, pool = study_name(name), StudyFolder(out), Workers(workers, ray)
     study = load_study(name, settings, quick, changes)
-    study = replace(study, game=env_id_of(continued(study.game, folder.env_id(study.game))))
-    study.check(folder.path)
-    used = {"study": name, **asdict(study)}
-    folder.claim(used)
-    study.prepare(folder.path, pool, progress)
-    matches = study.matches(folder.path)
+    if settings is not None and not isinstance(settings, Mapping):
+        announce_code(settings)
+    with claimed_folder(folder.path, "a study"):
+        study = replace(study, game=env_id_of(continued(study.game, folder.env_id(study.game))))
+        study.check(folder.path)
+        used = {"study": name, **asdict(study)}
+        folder.claim(used)
+        study.prepare(folder.path, pool, progress)
+        _play_into(folder, study.matches(folder.path), {"settings": used, "quick": quick}, pool, progress)
+        shutil.rmtree(folder.parts, ignore_errors=True)
+        return redraw_study(folder.path)
+
+
+def _play_into(folder: StudyFolder, matches: list[Match], head: Json, workers: Workers, progress: bool) -> None:
     if folder.is_from_first_release():
         matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
-    if folder.parts.exists() and any(match.plan.has_unnamed_code() for match in matches):
-        print(f"Not resuming from {folder.parts}: an agent is an object, and may have changed.", file=sys.stderr)
+    described, has_objects = (
+        [match.describe() for match in matches],
+        any(each.plan.has_unnamed_code() for each in matches),
+    )
+    if not has_objects and folder.awaits_its_report(described):
+        notice(f"Resuming from the rows in {folder.path}.")
+        return
+    if has_objects and folder.parts.exists():
+        notice(f"Not resuming from {folder.parts}: an agent is an object, and may have changed.")
         shutil.rmtree(folder.parts)
-    described = [match.describe() for match in matches]
-    tables, seconds = play(matches, folder.parts, pool, progress)
+    tables, seconds = play(matches, folder.parts, workers, progress)
     rules = matches[0].plan.rules
-    head: dict[str, Any] = {
-        "env_id": rules.env_id,
-        "rules_hash": rules.rules_hash,
-        "settings": used,
-        "matches": described,
-    }
-    head |= {"quick": quick, "processor_seconds": seconds, "version": metadata.version("renegade-rl")}
-    folder.write(tables, head)
-    return redraw_study(folder.path)
+    head = {"env_id": rules.env_id, "rules_hash": rules.rules_hash, **head, "matches": described}
+    folder.write(tables, head | {"processor_seconds": seconds, "version": metadata.version("renegade-rl")})
 
 
 def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bool) -> tuple[Tables, float]:
@@ -92,7 +104,10 @@ def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bo
 def _key(match: Match) -> str:
     """A study that the first release began keeps the names that it gave to its parts."""
     released = match.plan.released_hashes() if match.plan.released_streams else {}
-    return digest(json.dumps(match.describe() | (released if all(released.values()) else {})).encode())
+    if not (released and all(released.values())):
+        return digest(json.dumps(match.describe()).encode())
+    policies = policy_hashes(match.plan.lineup, released_hash)
+    return digest(json.dumps(match.describe() | released | {"policies": policies}).encode())
 
 
 def redraw_study(out: PathLike) -> Path:
@@ -103,5 +118,6 @@ def redraw_study(out: PathLike) -> Path:
     head, tables = folder.header(), read_study(out)
     name = head["settings"]["study"]
     report = module_of(name, "report").report(load_study(name, head["settings"] | {"game": head["env_id"]}), tables)
-    write_report(report, head, tables["rows"], folder)
+    with claimed_folder(folder.path, "a study"):
+        write_report(report, head, tables["rows"], folder)
     return folder.report

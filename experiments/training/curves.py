@@ -7,8 +7,10 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
+from experiments.frame_files import scan_frame
+from experiments.plots import save_figure
 from experiments.training.runs import RunFolder
-from tabletop.inputs.files import replacing
+from tabletop.inputs.terminal import printable
 
 _STYLES = (("#000000", "o"), ("#CC79A7", "s"), ("#56B4E9", "^"), ("#999999", "D"))  # none is a BANG! role's colour
 
@@ -34,15 +36,16 @@ def plot_learning_curves(runs: Sequence[Path], path: Path) -> None:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.spines[["top", "right"]].set_visible(False)
     panels[places[0]].set_ylabel("points of win rate over the heuristic")
-    names = [run.resolve().name.replace("$", r"\$") for run in runs]  # a name is text, not a formula
+    names = [
+        printable(RunFolder(run).path.resolve().name).replace("$", r"\$") for run in runs
+    ]  # a name is text, not a formula
     figure.legend(lines, names, loc="outside upper center", ncols=len(runs), frameon=False)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)
+    save_figure(figure, path)
 
 
 def _evaluations(run: Path) -> pl.DataFrame:
     file = RunFolder(run).evaluations
     if not file.is_file():
         raise ValueError(f"{run} has no {file.name}. Train with --checkpoints to get one.")
-    rows = pl.read_parquet(file)
+    rows = scan_frame(file).collect()
     return rows.with_columns(place=pl.col("role") if "role" in rows.columns else pl.format("seat {}", "seat"))

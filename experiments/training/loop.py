@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import sys
 import time
 import warnings
 from abc import ABC, abstractmethod
@@ -18,16 +17,16 @@ from torch.utils.tensorboard import SummaryWriter
 from agents.names import files_of, in_test_pool
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
+from agents.network.hashes import file_hash, has_hash
 from experiments.progress import progress_bar
-from experiments.settings_files import write_settings
+from experiments.stopping import deferred_stop
 from experiments.training import optimiser
-from experiments.training.runs import RunFolder, deferred_stop
+from experiments.training.runs import FREE_ON_RESUMING, RunFolder
 from experiments.training.torch_setup import torch_threads
-from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.terminal import notice
 
 _SAVE_EVERY = 60.0  # seconds
-_FREE_ON_RESUMING = ("steps", "device", "threads", "workers", "ray", "checkpoints", "evaluation_games")
 _STORED_AS = {"snapshots": "kept"}
 
 
@@ -58,11 +57,12 @@ class Progress:
 
 
 class Run(ABC):
-    settings: Any  # with those of `_FREE_ON_RESUMING`, `role`, `seed` and `as_data()`
+    settings: Any  # with those of `FREE_ON_RESUMING`, `role`, `seed` and `as_data()`
     folder: RunFolder
     rules: Ruleset
     progress: Progress
     start_saw_test_pool = False
+    way_to_go_on: str | None = None  # by default `--resume`
 
     @abstractmethod
     def opponents(self) -> Iterable[Any]:
@@ -86,12 +86,12 @@ class Run(ABC):
 
     def train(self, resume: bool, show_progress: bool) -> Path:
         _ = self._opponents_files  # as they were when the opponents were loaded
-        with torch_threads(self.settings.threads):
+        with self.folder.claimed(), torch_threads(self.settings.threads):
             if resume and self.folder.checkpoint.exists():
                 self.restore()
+                self.folder.keep(self.settings.as_data())
             else:
-                self.folder.check_is_new()
-            write_settings(self.folder.settings, self.settings.as_data())
+                self.folder.begin(self.settings.as_data(), resume)
             self.run(show_progress)
         return self.folder.policy
 
@@ -124,10 +124,8 @@ class Run(ABC):
                     saved_at = time.monotonic()
             self.save()
             if stop:
-                print(
-                    f"Stopped and saved at step {progress.steps:,}. Go on with --resume {self.folder.path}",
-                    file=sys.stderr,
-                )
+                way = self.way_to_go_on or f"--resume {self.folder.path}"
+                notice(f"Stopped and saved at step {progress.steps:,}. Go on with {way}")
 
     def _stage(self, steps: int) -> int:
         stage: int = steps * self.settings.checkpoints // self.settings.steps
@@ -162,7 +160,7 @@ class Run(ABC):
     @cached_property
     def _opponents_files(self) -> dict[str, str]:
         files = [file for each in self.opponents() for file in files_of(each)]
-        return {str(file): digest(file.read_bytes()) for file in files}
+        return {str(file): file_hash(file) for file in files}
 
     def read_checkpoint(self) -> tuple[dict[str, Floats], dict[str, str]]:
         """Its tensors and metadata, if these settings may go on from it. This takes up its progress."""
@@ -172,10 +170,10 @@ class Run(ABC):
             raise ValueError(f"{path} is a policy without an optimiser's state, so no run can go on from it.")
         then = _comparable(json.loads(metadata["settings"]), metadata["env_id"])
         for name, value in _comparable(json.loads(self.notes()["settings"]), self.rules.env_id).items():
-            if name not in _FREE_ON_RESUMING and then.get(name, value) != value:
+            if name not in FREE_ON_RESUMING and then.get(name, value) != value:
                 raise ValueError(f"{path} was trained with {name} = {then[name]!r}, and cannot go on with {value!r}.")
         for file, was in json.loads(metadata.get("opponents_files", "{}")).items():
-            if self._opponents_files.get(file, was) != was:
+            if file in self._opponents_files and not has_hash(Path(file), was):
                 warnings.warn(f"{file} has changed since {path} was trained against it.", stacklevel=2)
         self.progress = Progress.from_json(metadata["progress"])
         return tensors, metadata

@@ -1,9 +1,7 @@
 """A training run's folder, and what both trainers do to keep it."""
 
-import signal
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +10,23 @@ import safetensors
 
 from agents.network.files import POLICY_FILE
 from experiments.evaluation.comparisons import compare
-from tabletop.core.ruleset import Ruleset
-from tabletop.inputs.files import replacing
+from experiments.frame_files import scan_frame, write_frame
+from experiments.settings_files import as_stored, read_settings, write_settings
+from experiments.stopping import deferred_stop as deferred_stop
+from tabletop.core.ruleset import Json, Ruleset, game_of
+from tabletop.inputs.checks import plain
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import claimed_folder
 
 # These are added to a run's seed, so that a match with an everyday seed is played on other deals.
 TRAINING_DEALS = 2**62
 _EVALUATION_DEALS = 2**61
+FREE_ON_RESUMING = ("steps", "device", "threads", "workers", "ray", "checkpoints", "evaluation_games")
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path = user_path(path)
         self.policy = path / POLICY_FILE  # the latest weights
         self.settings = path / "settings.toml"
         self.checkpoint = path / "checkpoint.safetensors"  # all that resuming needs
@@ -38,6 +42,39 @@ class RunFolder:
         with suppress(OSError, safetensors.SafetensorError), safetensors.safe_open(self.checkpoint, "numpy") as file:
             return (file.metadata() or {}).get("env_id")
         return None
+
+    def claimed(self) -> AbstractContextManager[None]:
+        return claimed_folder(self.path, "a run")
+
+    def begin(self, settings: Json, resume: bool = False) -> None:
+        """Write a new run's settings, unless the folder holds other work."""
+        with self.claimed():
+            self.check_is_new()
+            self.check_settings_are(settings, resume)
+            self.keep(settings)
+
+    def keep(self, settings: Json) -> None:
+        """A file that has these very settings keeps its comments."""
+        with suppress(ValueError):
+            if read_settings(self.settings) == as_stored(settings):
+                return
+        write_settings(self.settings, settings)
+
+    def check_settings_are(self, settings: Json, resume: bool = False) -> None:
+        """A run that has saved nothing yet is known by its settings. One that is resumed may leave some out there."""
+        if not self.settings.exists():
+            return
+        try:
+            theirs, ours = read_settings(self.settings), as_stored(settings)
+        except ValueError:
+            theirs, ours = {}, {}
+        games = [game_of(plain(str(each.get("game")))) for each in (theirs, settings)]
+        keys = (theirs.keys() & ours.keys() if resume else theirs.keys() | ours.keys()) - {"game", *FREE_ON_RESUMING}
+        if games[0] != games[1] or any(theirs.get(key) != ours.get(key) for key in keys):
+            raise ValueError(
+                f"{self.settings} is not this run's own, and would be lost. Choose another folder, or delete that "
+                "file. If a run that has saved nothing yet wrote it, --resume starts that one."
+            )
 
     def check_is_new(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -63,36 +100,6 @@ class RunFolder:
         rows = rows.select(
             pl.lit(steps, pl.Int64).alias("steps"), pl.lit(seconds).alias("seconds"), pl.exclude("first")
         )
-        earlier = (
-            [pl.read_parquet(self.evaluations).filter(pl.col("steps") < steps)] if self.evaluations.exists() else []
-        )
-        with replacing(self.evaluations) as scratch:
-            pl.concat([*earlier, rows], how="diagonal_relaxed").write_parquet(scratch)
+        earlier = [scan_frame(self.evaluations).filter(pl.col("steps") < steps)] if self.evaluations.exists() else []
+        write_frame(self.evaluations, pl.concat([*earlier, rows.lazy()], how="diagonal_relaxed").collect())
         return rows
-
-
-@contextmanager
-def deferred_stop() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM in a list, so that the block can save first, and act on them when it ends.
-
-    A second signal acts at once.
-    """
-    caught: list[int] = []
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-
-    def stop(number: int) -> None:
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-
-    def note(number: int, frame: object) -> None:
-        if caught:
-            stop(number)
-        caught.append(number)
-
-    handlers = {number: signal.signal(number, note) for number in signals}
-    try:
-        yield caught
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if caught:
-        stop(caught[0])

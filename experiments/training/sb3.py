@@ -20,7 +20,6 @@ from agents.network.files import TRAINING_PREFIX, write_policy
 from agents.network.modules import set_weights, weights_of
 from agents.sb3.policy import SeatsPolicy
 from agents.sb3.vec_env import SeatVecEnv
-from experiments.settings_files import write_settings
 from experiments.training.loop import Progress, Run
 from experiments.training.optimiser import Optimiser
 from experiments.training.runs import TRAINING_DEALS, RunFolder
@@ -36,11 +35,11 @@ _MODEL = f"{TRAINING_PREFIX}model."
 def prepare(settings: Settings, out: Path) -> None:
     """Write a new run's settings, so that it can be started by resuming it."""
     Trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
-    write_settings(RunFolder(out).settings, settings.as_data())
+    RunFolder(out).begin(settings.as_data())
 
 
 def train(settings: Settings, out: Path | str, progress: bool = False, *, resume: bool = False) -> Path:
-    """Train in the folder `out`, and give the path of the policy. Ctrl-C and SIGTERM save before they stop it."""
+    """Train in the folder `out`, and give the path of the policy. A signal to stop saves first."""
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))

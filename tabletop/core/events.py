@@ -1,6 +1,6 @@
 """What has happened in a game, and who saw it.
 
-The state holds the latest events in a ring. `archive` moves them to a growing `bytes` before they are overwritten.
+The state holds the latest events in a ring. A `Game` archives them before they are overwritten.
 """
 
 from typing import Annotated, Any, cast
@@ -72,12 +72,16 @@ def hide_unseen(events: Structs | list[Event], seat: int) -> None:
             event.amount = NOTHING
 
 
+def newer_events(count: int, log: Log) -> bytes:
+    """Those after the first `count`, which the ring must still hold. `log` is part of a `mirror`."""
+    size, ring = Event.DTYPE.itemsize, bytes(cast(Any, log.ring))
+    start = count % RING * size
+    return (ring + ring)[start : start + (log.count - count) * size]
+
+
 def archive(earlier: bytes, log: Log) -> bytes:
-    """`earlier` with the ring's newer events added. `log` is part of a `mirror`."""
-    size = Event.DTYPE.itemsize
-    start, length = len(earlier) % (RING * size), log.count * size - len(earlier)
-    ring = bytes(cast(Any, log.ring))
-    return earlier + (ring + ring)[start : start + length]
+    """`earlier` with the ring's newer events added."""
+    return earlier + newer_events(archived_count(earlier), log)
 
 
 def archived_count(earlier: bytes) -> int:

@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import gymnasium
 import numpy as np
 
+from tabletop.inputs.json_numbers import unquoted
+
 Value = TypeVar("Value")
 
 MAX_SEED = 2**63 - 1
@@ -87,4 +89,4 @@ def listed(what: str, value: object) -> list[Any]:
 
 def valid_seed(seed: object) -> int:
     """Check a seed. `None` asks for a fresh one."""
-    return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+    return secrets.randbits(63) if seed is None else whole_number("seed", unquoted(seed), 0, MAX_SEED)

@@ -46,7 +46,7 @@ class KernelCache:
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(OSError, AttributeError):  # a read-only folder, or Numba has changed
+        with contextlib.suppress(OSError, ValueError, AttributeError):  # read-only, another writer, or a new Numba
             if not result.library.has_dynamic_globals:  # addresses are good for one process only
                 file, code = self._file(signature, result.codegen), serialize.dumps(result._reduce())
                 with replacing(file) as scratch:

@@ -44,7 +44,7 @@ class Adviser:
         _seed_movers(states, rows, self._keys, one_way_seed(seed, 0, 0), self._streams)
         seats = states["mover"][rows].astype(np.int64)
         if not isinstance(self.agent, PythonAgent):
-            return self._asker.ask(states, rows, seats, self._streams)
+            return self._asker.ask(states, rows, seats, self._streams, deals)
         actions = []
         for row, counter in zip(rows.tolist(), self._streams["counter"][rows, seats].tolist(), strict=True):
             game, deal = game_at(row, self.agent.encoder), None if deals[row] == UNKNOWN_DEAL else int(deals[row])

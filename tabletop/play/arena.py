@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints, random_action
-from tabletop.core.events import ARCHIVE_AFTER, archive, archived_count
+from tabletop.core.events import ARCHIVE_AFTER
 from tabletop.core.moves import Move
 from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.core.state import NO_SEAT
@@ -18,6 +18,7 @@ from tabletop.jit.structs import Structs, copy_of, mirror
 from tabletop.play.asking import Asker
 from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.play.turn import one_way_seed
+from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
@@ -126,13 +127,14 @@ class Arena:
         self._is_bot = np.array([*(isinstance(agent, PythonAgent) for agent in lineup.agents), False])
         self._has_bots = bool(self._is_bot.any())
         self._pause_at = np.full(size, _NEVER, np.int64)
-        self._earlier: dict[int, bytes] = {}
+        self._earlier: dict[int, Archive] = {}
         self._generators: dict[int, dict[int, np.random.Generator]] = {}
         self._askers = {
             index: Asker(agent, lineup, size)
             for index, agent in enumerate(lineup.agents)
             if _control(agent) == Control.OUTSIDE
         }
+        self.last_asked: Ints = np.zeros(0, np.int64)  # the tables, so that a bot's fault can be placed
         self.fuse_networks()
 
     def fuse_networks(self) -> None:
@@ -190,7 +192,7 @@ class Arena:
             self._pause_at[rows] = ARCHIVE_AFTER
             self.bot_calls[rows] = self.fallbacks[rows] = 0
             for row in rows.tolist():
-                self._earlier[row], self._generators[row] = b"", {}
+                self._earlier[row], self._generators[row] = Archive(), {}
 
     def play(self, rows: Ints) -> None:
         """Play these games until each is over or waits for the learner."""
@@ -246,10 +248,11 @@ class Arena:
     def _play_with_bots(self, row: int) -> None:
         """Play one game until it is over, or waits for the learner or a batched agent."""
         rows, state = np.array([row], np.int64), mirror(self.states, row)
+        self.last_asked = rows
         while (seat := state.mover) != NO_SEAT:
             if state.log.count >= self._pause_at[row]:
-                self._earlier[row] = archive(self._earlier[row], state.log)
-                self._pause_at[row] = archived_count(self._earlier[row]) + ARCHIVE_AFTER
+                self._earlier[row] = self._earlier[row].up_to_date(state.log)
+                self._pause_at[row] = self._earlier[row].count + ARCHIVE_AFTER
             elif self._is_bot[agent := self.seating[row, seat]]:
                 self._ask_bot(self._askers[agent], row, seat)
             else:
@@ -262,7 +265,8 @@ class Arena:
         if isinstance(asker.agent, BatchAgent) and (new := asker.is_new[rows, seats]).any():
             firsts = zip(self.seeds[rows[new]].tolist(), seats[new].tolist(), strict=True)
             self.streams["counter"][rows[new], seats[new]] = [one_way_seed(*first) for first in firsts]
-        self.actions[rows] = asker.ask(self.states, rows, seats, self.streams)
+        self.last_asked = rows
+        self.actions[rows] = asker.ask(self.states, rows, seats, self.streams, self.seeds)
 
     def _ask_bot(self, asker: Asker, row: int, seat: int) -> None:
         agent, deal, generators = asker.agent, int(self.seeds[row]), self._generators[row]

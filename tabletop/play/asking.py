@@ -3,13 +3,14 @@
 import reprlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints, first_illegal, random_action
 from tabletop.core.rng import Rng, uniform
+from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
@@ -18,7 +19,7 @@ from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
 from tabletop.sim.game import Game, game_at
 
-Result = TypeVar("Result")
+_SEEDS_NAMED = 8
 
 
 def draw_uniforms(streams: Structs, rows: Ints, seats: Ints) -> NDArray[np.float64]:
@@ -48,17 +49,12 @@ def _chooser(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]
     return choose_many
 
 
-def users_code(who: str, function: Callable[[], Result]) -> Result:
-    """Call it, and say in a note whose exception it raised."""
-    try:
-        try:
-            return function()
-        except (StopIteration, SystemExit) as error:  # either would end a match as if all were well
-            raise RuntimeError(f"{who} raised {error!r}.") from error
-    except BaseException as error:
-        if not isinstance(error, KeyboardInterrupt):
-            error.add_note(f"{who} raised this.")
-        raise
+def _in_games(deals: Ints) -> str:
+    seeds = [str(deal) for deal in deals.tolist() if deal >= 0]
+    if len(seeds) < 2:
+        return "".join(f", in the game with seed {seed}," for seed in seeds)
+    more = f" and {len(seeds) - _SEEDS_NAMED:,} more" if len(seeds) > _SEEDS_NAMED else ""
+    return f", asked about the games with seeds {', '.join(seeds[:_SEEDS_NAMED])}{more},"
 
 
 def as_array(values: Any) -> NDArray[Any]:
@@ -84,8 +80,11 @@ class Asker:
         for row in rows.tolist() if self._bots else ():
             self._bots.pop(row, None)
 
-    def ask(self, states: Structs, rows: Ints, seats: Ints, streams: Structs) -> Ints:
-        """The movers' actions in these games, from any agent but a Python bot. `streams` is by table and seat."""
+    def ask(self, states: Structs, rows: Ints, seats: Ints, streams: Structs, deals: Ints) -> Ints:
+        """The movers' actions in these games, from any agent but a Python bot.
+
+        `streams` is by table and seat, and `deals` has each table's seed, or a negative number if it is not known.
+        """
         agent, actions = self.agent, np.empty_like(rows)
         if isinstance(agent, CompiledAgent):
             heuristics = self._heuristics
@@ -104,7 +103,9 @@ class Asker:
         draws = draw_uniforms(streams, rows, seats)
         is_first, self.is_new[rows, seats] = self.is_new[rows, seats], False
         turns = Turns(encoder, *encoder.many(states, rows, seats), seats, slots[order], is_first, draws)
-        answer = users_code(f"The agent {agent.name}", lambda: agent.bot.act_batch(turns))
+        answer = users_code(
+            lambda: f"The agent {agent.name}{_in_games(deals[rows])}", lambda: agent.bot.act_batch(turns)
+        )
         actions[order] = self._checked(answer, states, rows)
         return actions
 

@@ -13,7 +13,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.files import replacing
+from tabletop.inputs.files import user_path
+from tabletop.inputs.json_numbers import to_json
+from tabletop.inputs.outputs import Kind, starts_with, writing
 from tabletop.sim.game import Game
 
 FORMAT = "renegade-record"
@@ -23,6 +25,8 @@ MAX_GAMES = 100_000
 MAX_MOVES = 50_000  # in one game
 MAX_LINE = 65_536  # characters
 MAX_BYTES = 4 * 2**30
+
+RECORD = Kind("a game record", lambda path: starts_with(path, "{", 64) and starts_with(path, f'"{FORMAT}"', MAX_LINE))
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class GameRecord:
     outcome: str | None = None
     winners: Sequence[int] = ()
     number: int = 0  # in its match
-    policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its file
+    policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its policy
 
     def game(self, moves: int | None = None) -> Game:
         """The game after this many moves, or after all of them."""
@@ -54,13 +58,12 @@ class GameRecord:
         yield game
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with writing_records(Path(path), self.rules, 1, self.policies) as write:
+        with writing_records(user_path(path), self.rules, 1, self.policies) as write:
             write(self.lines())
 
     def lines(self) -> str:
         """This game's part of a file."""
-        if len(self.moves) > MAX_MOVES:
-            raise ValueError(f"Game {self.number} has {len(self.moves):,} moves, and a record holds {MAX_MOVES:,}.")
+        check_length(self.number, len(self.moves))
         deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
         end = {"outcome": self.outcome, "winners": list(self.winners), "checksum": self.checksum(self.rules.options)}
         return "".join([_line(deal), *(_move_line(seat, move) for seat, move in self.moves), _line(end)])
@@ -75,6 +78,11 @@ class GameRecord:
         return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def check_length(game: int, moves: int) -> None:
+    if moves > MAX_MOVES:
+        raise ValueError(f"Game {game} has {moves:,} moves, and a record or a replay holds {MAX_MOVES:,}.")
+
+
 @contextmanager
 def writing_records(
     path: Path, rules: Ruleset, games: int, policies: Mapping[str, str]
@@ -84,7 +92,7 @@ def writing_records(
         raise ValueError(f"A record holds at most {MAX_GAMES:,} games, not {games:,}. Record fewer, or in shards.")
     head: Json = {"format": FORMAT, "format_version": FORMAT_VERSION, "env_id": rules.env_id}
     head |= {"rules_hash": rules.rules_hash, "options": rules.options, "games": games, "policies": dict(policies)}
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with writing(path, RECORD) as scratch, scratch.open("wb") as file:
 
         def write(lines: str) -> None:
             file.write(lines.encode())
@@ -96,7 +104,7 @@ def writing_records(
 
 
 def _line(data: Json) -> str:
-    return json.dumps(data) + "\n"
+    return to_json(data) + "\n"
 
 
 @lru_cache(maxsize=4096)

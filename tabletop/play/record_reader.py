@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TextIO, TypeAlias
 from tabletop.core.positions import without_repeats
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.inputs.checks import MAX_SEED, known_keys, listed, plain, whole_number
+from tabletop.inputs.json_numbers import unquoted
 from tabletop.play.game_records import FORMAT, FORMAT_VERSION, MAX_BYTES, MAX_GAMES, MAX_LINE, MAX_MOVES, GameRecord
 from tabletop.sim.game import Game
 
@@ -112,7 +113,7 @@ class _Reader:
     def _played(self, header: _Header, deal: _Line, lines: list[_Line], end: _Line) -> GameRecord:
         rules = header.rules
         with self._blaming(deal):
-            seed = whole_number("seed", deal.fields["seed"], 0, MAX_SEED)
+            seed = whole_number("seed", unquoted(deal.fields["seed"]), 0, MAX_SEED)
             agents = [_text("An agent", name) for name in listed("agents", deal.fields["agents"])]
             if len(agents) != rules.players:
                 raise ValueError(f"agents needs one name a seat, which is {rules.players}, but has {len(agents)}.")

@@ -56,6 +56,14 @@ class Turn:
         """The public events so far, with the private details that this seat saw."""
         return self.world.events(self.seat)
 
+    @property
+    def event_count(self) -> int:
+        return self.world.event_count
+
+    def events_since(self, start: int) -> list[Json]:
+        """`events[start:]`, in a time that does not grow with the game."""
+        return self.world.events(self.seat, start)
+
     def resample(self, seed: int | None = None) -> Game:
         """A whole game that agrees with all that this seat knows. Without a seed it draws on `rng`."""
         return self.world.resample(self.seat, int(self.rng.integers(MAX_SEED)) if seed is None else seed)

@@ -13,6 +13,7 @@ from tabletop.core.engine import Ints, Mask, write_masks
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import look_up
+from tabletop.inputs.users_code import users_code
 from tabletop.jit.structs import Structs, mirror
 
 
@@ -99,7 +100,8 @@ class _ViewEncoder(Encoder):
 
     def _encode(self, state: Any, seat: int) -> Any:
         function, space = self._custom
-        observation = function(self.rules.view(state, seat))
+        view = self.rules.view(state, seat)
+        observation = users_code("The custom encoder", lambda: function(view))
         if space.shape is None:
             return observation
         array = np.asarray(observation, space.dtype)

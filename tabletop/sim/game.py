@@ -9,12 +9,13 @@ from typing import Any, Self, cast
 import numpy as np
 
 from tabletop.core.engine import REFUSED, Mask
-from tabletop.core.events import ARCHIVE_AFTER, NOTHING, Event, archive, archived_count, hide_unseen
+from tabletop.core.events import ARCHIVE_AFTER, NOTHING, hide_unseen
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import NO_SEAT, UNDECIDED
-from tabletop.inputs.checks import plain, suggestion, valid_seed, whole_number
+from tabletop.inputs.checks import MAX_SEED, plain, suggestion, valid_seed, whole_number
 from tabletop.jit.structs import Structs, copy_of, from_bytes, mirror
+from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 
 _EVENTS_RENDERED = 12
@@ -24,7 +25,9 @@ _NO_WITNESS = -2
 class Game:
     """A game's state, with the ways to read it and to move. Get one from a game's `new_game` or `from_position`."""
 
-    def __init__(self, rules: Ruleset, states: Structs, encoder: EncoderChoice = "flat", earlier: bytes = b"") -> None:
+    def __init__(
+        self, rules: Ruleset, states: Structs, encoder: EncoderChoice = "flat", earlier: Archive | bytes = b""
+    ) -> None:
         self.rules = rules
         self.states = states  # an array of one struct; take a view of it on use, since a stored one survives no copy
         self.encoder = make_encoder(rules, encoder)
@@ -32,10 +35,10 @@ class Game:
         self._step: Callable[[Structs, int], tuple[int, int]] | None = None
         state = mirror(states)
         self.current_seat = _seat_or_none(state.mover)
-        self._earlier = earlier
+        self._earlier = earlier if isinstance(earlier, Archive) else Archive(earlier)
         self._event_count: int = state.log.count
         self._latest_events = 0  # how many the last action caused
-        self._archive_at = archived_count(earlier) + ARCHIVE_AFTER
+        self._archive_at = self._earlier.count + ARCHIVE_AFTER
         if state.log.count >= self._archive_at:
             self._archive()
 
@@ -177,14 +180,17 @@ class Game:
         """Everything, hidden or not."""
         return self.rules.snapshot(mirror(self.states))
 
-    def events(self, seat: int | None = None) -> list[Json]:
-        """The public events so far, with the private details that `seat` saw if one is given."""
-        return self._describe(self._events_seen_by(_NO_WITNESS if seat is None else self._seat(seat)))
+    def events(self, seat: int | None = None, start: int = 0) -> list[Json]:
+        """The public events from number `start` on, with the private details that `seat` saw if one is given."""
+        self._archive()
+        events = self._earlier.events(whole_number("start", start, 0, MAX_SEED))
+        hide_unseen(events, _NO_WITNESS if seat is None else self._seat(seat))
+        return self._describe(events)
 
     def all_events(self) -> list[Json]:
         """The events so far with every private detail, for a spectator."""
         self._archive()
-        return self._describe(from_bytes(self._earlier, Event.DTYPE))
+        return self._describe(self._earlier.events())
 
     def tallies(self, seat: int) -> Json:
         """The running counts for one seat. They use hidden facts, such as the roles that it has damaged."""
@@ -198,7 +204,7 @@ class Game:
 
     def render(self) -> str:
         self._archive()
-        latest = from_bytes(self._earlier, Event.DTYPE)[-max(_EVENTS_RENDERED, self._latest_events) :]
+        latest = self._earlier.events(max(self._earlier.count - max(_EVENTS_RENDERED, self._latest_events), 0))
         return self.rules.render(mirror(self.states), self._describe(latest))
 
     def clone(self) -> Self:
@@ -217,10 +223,7 @@ class Game:
         twin.rules = self.rules.public
         twin.encoder = self.encoder if twin.rules is self.rules else make_encoder(twin.rules, self._encoder_choice)
         self.rules.engine.resample(twin.states, seat, valid_seed(seed))
-        if self._earlier:
-            earlier = from_bytes(self._earlier, Event.DTYPE)
-            hide_unseen(earlier, seat)
-            twin._earlier = earlier.tobytes()
+        twin._earlier = self._earlier.seen_by(seat)
         twin.current_seat = _seat_or_none(mirror(twin.states).mover)
         return twin
 
@@ -233,14 +236,8 @@ class Game:
         return whole_number("seat", seat, 0, self.players - 1)
 
     def _archive(self) -> None:
-        self._earlier = archive(self._earlier, mirror(self.states).log)
-        self._archive_at = archived_count(self._earlier) + ARCHIVE_AFTER
-
-    def _events_seen_by(self, seat: int) -> Structs:
-        self._archive()
-        events = from_bytes(self._earlier, Event.DTYPE)
-        hide_unseen(events, seat)
-        return events
+        self._earlier = self._earlier.up_to_date(mirror(self.states).log)
+        self._archive_at = self._earlier.count + ARCHIVE_AFTER
 
     def _describe(self, events: Structs) -> list[Json]:
         return [self.rules.describe(*event[:-1]) for event in events.tolist() if event[0] != NOTHING]
@@ -250,7 +247,7 @@ def _seat_or_none(mover: int) -> int | None:
     return None if mover == NO_SEAT else mover
 
 
-def _restore(rules: Ruleset, data: bytes, encoder: EncoderChoice, earlier: bytes) -> Game:
+def _restore(rules: Ruleset, data: bytes, encoder: EncoderChoice, earlier: Archive | bytes) -> Game:
     return Game(rules, from_bytes(data, rules.state_type.DTYPE), encoder, earlier)
 
 
@@ -258,6 +255,4 @@ def game_at(rules: Ruleset, states: Structs, row: int, encoder: EncoderChoice = 
     """A copy of one game of a batch. Batches keep no archive, so its events go back only as far as the ring."""
     copy = copy_of(states[row : row + 1])
     log = mirror(copy).log
-    lost = max(0, log.count - len(log.ring))
-    blank = Event.array(kind=NOTHING).tobytes()
-    return Game(rules, copy, encoder, archive(blank * lost, log))
+    return Game(rules, copy, encoder, Archive(lost=max(0, log.count - len(log.ring))).up_to_date(log))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import look_up
+from tabletop.inputs.users_code import users_code
 from tabletop.jit.structs import Structs
 
 RewardChoice: TypeAlias = str | Callable[[Json, Json], float] | None
@@ -26,11 +27,10 @@ class Shaping:
 
     def bonus(self, before: Structs, after: Structs) -> NDArray[np.float64]:
         """The bonus for each of two rows of tallies."""
-        if self._function is not None:
+        if (function := self._function) is not None:
             named = self._rules.named_tallies
-            return np.array(
-                [self._function(named(old), named(new)) for old, new in zip(before, after, strict=True)], float
-            )
+            pairs = [(named(old), named(new)) for old, new in zip(before, after, strict=True)]
+            return np.array(users_code("The reward function", lambda: [function(*pair) for pair in pairs]), float)
         bonus = np.zeros(len(before))
         for tally, weight in self._weights.items():
             bonus += weight * (after[tally] - before[tally])

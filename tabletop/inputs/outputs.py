@@ -1,0 +1,90 @@
+"""Claiming a file or a folder that a user has named as an output, so that no other work is lost."""
+
+import glob
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from tabletop.inputs.files import is_ours, replacing, sole_writer, user_path
+from tabletop.inputs.terminal import notice
+
+_FIRST_RELEASES_SCRATCH = f".{'[0-9a-f]' * 12}.tmp"
+
+
+class Kind(NamedTuple):
+    """Of an output."""
+
+    name: str  # as in "It holds ..."
+    recognises: Callable[[Path], bool]
+
+
+def checked_destination(out: str | os.PathLike[str]) -> Path:
+    """Fail now, and not after hours of play, if a file cannot be written."""
+    path = user_path(out)
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder: give the name of a file.")
+    folder = Path(os.path.realpath(path)).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise ValueError(f"The folder {folder} is not writable.")
+    if path.is_symlink() and Path(os.path.realpath(path)).is_symlink():
+        raise ValueError(f"{path} is a link that leads round in a circle.")
+    return path
+
+
+@contextmanager
+def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
+    """Be this file's sole writer. One of the same kind will be replaced, with a notice, and any other is refused."""
+    path = checked_destination(out)
+    is_claimed = is_ours(path)
+    with sole_writer(path):
+        if not is_claimed and path.exists() and not (path.is_file() and path.stat().st_size == 0):
+            if not (path.is_file() and kind.recognises(path)):
+                raise ValueError(
+                    f"{path} exists, and is a file of another kind: it does not hold {kind.name}. "
+                    "Choose another name, or delete it."
+                )
+            notice(f"Note: {path} already holds {kind.name}, and will be replaced.")
+        for stale in path.parent.glob(f".{glob.escape(path.name)}{_FIRST_RELEASES_SCRATCH}"):
+            stale.unlink(missing_ok=True)
+        yield path
+
+
+@contextmanager
+def writing(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
+    """`replacing`, for a file that a user has named."""
+    with claimed(out, kind) as path, replacing(path) as scratch:
+        yield scratch
+
+
+@contextmanager
+def claimed_folder(path: Path, work: str) -> Iterator[None]:
+    """Be the sole writer of a run's or a study's folder. A new one that stays empty is removed again."""
+    if path.exists() and not path.is_dir():
+        raise ValueError(f"{path} is a file, and {work} needs a folder.")
+    is_new = not path.exists()
+    path.resolve().mkdir(parents=True, exist_ok=True)
+    try:
+        with sole_writer(path):
+            yield
+    finally:
+        if is_new and not any(path.iterdir()):
+            path.resolve().rmdir()
+
+
+def fresh_folder(stem: Path) -> Path:
+    """Make a folder that no other run has, even one that starts in the same second."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        stem.mkdir()
+    except FileExistsError:
+        return fresh_folder(stem.with_name(f"{stem.name}+"))
+    return stem
+
+
+def starts_with(path: Path, marker: str, within: int) -> bool:
+    """Whether a text file has this near its start, in any encoding or letter case."""
+    with path.open("rb") as file:
+        return marker.encode() in file.read(within).replace(b"\0", b"").lower()
