@@ -6,6 +6,7 @@ from agents.batching import batched
 from agents.envs import single_seat_env, vec_env, vector_env
 from agents.names import heuristic
 from agents.own_networks import own_network
+from agents.restricting import restrict
 from agents.sb3.export import save_sb3
 from agents.text.llm import TextAgent
 from tabletop.play.lineup import Fallback
@@ -22,6 +23,7 @@ __all__ = [
     "choose",
     "heuristic",
     "own_network",
+    "restrict",
     "save_sb3",
     "single_seat_env",
     "vec_env",

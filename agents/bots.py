@@ -39,6 +39,12 @@ def _is_module(value: Any) -> bool:
     return hasattr(value, "parameters")
 
 
+def version_of(bot: Any) -> str | None:
+    """What tells an object from an earlier one of its name, if its maker has said."""
+    version = getattr(bot, "version", None)
+    return None if version is None or callable(version) or isinstance(version, property) else str(version)
+
+
 def name_of(bot: Any) -> str:
     return str(getattr(bot, "name", None) or (bot if inspect.isclass(bot) else type(bot)).__name__)
 
@@ -95,13 +101,21 @@ def _instance(bot_class: type, name: str) -> Any:
 
 
 def load_class(path: Path, class_name: str) -> Any:
-    """A class that a file defines, or a bot that it makes."""
+    """A class that a file defines, or an agent that it makes."""
     members = vars(_load_file(path))
-    if not (inspect.isclass(members.get(class_name)) or is_bot(members.get(class_name))):
+    found = members.get(class_name)
+    if not (inspect.isclass(found) or is_bot(found) or type(found).__module__.startswith("agents.")):
         own = [name for name, value in members.items() if getattr(value, "__module__", None) == members["__name__"]]
         known = [name for name in members if is_bot(members[name]) or (name in own and inspect.isclass(members[name]))]
         raise unknown(f"class in {path}:", class_name, known)
     return members[class_name]
+
+
+def load_function(path: Path, name: str) -> Any:
+    members = vars(_load_file(path))
+    if not callable(members.get(name)):
+        raise unknown(f"function in {path}:", name, [each for each in members if inspect.isfunction(members[each])])
+    return members[name]
 
 
 def _load_file(path: Path) -> ModuleType:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from agents.extras import require
 from agents.games import env_id_of, game_choices, rules_of
 from agents.names import make_lineup, warn_of_test_pool
+from agents.restricting import bans_of
 from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
 from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
@@ -31,6 +32,7 @@ def single_seat_env(
     render_mode: str | None = None,
     mask_in_info: bool = False,
     dtype: DTypeLike | None = None,
+    allow: Any = None,
     **options: Any,
 ) -> SingleSeatEnv:
     """A Gymnasium environment in which the learner has one seat.
@@ -39,8 +41,9 @@ def single_seat_env(
     opponents: an agent, or a mapping from roles or seats to agents. The key "table" (`heuristic`) fills the rest.
     on_illegal: "raise", or "random" to make a random legal move instead.
     mask_in_info: put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
+    allow: a ban on the learner, as for `restrict`. Its masks leave the forbidden moves out.
     """
-    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward, dtype)
+    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward, dtype, bans_of(allow))
     return SingleSeatEnv(games, on_illegal, render_mode, mask_in_info)
 
 
@@ -55,10 +58,11 @@ def vector_env(
     dtype: DTypeLike | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
+    allow: Any = None,
     **options: Any,
 ) -> SeatVectorEnv:
     """`num_envs` single-seat games as one Gymnasium `VectorEnv`. This is what `gymnasium.make_vec` gives."""
-    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward, dtype)
+    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward, dtype, bans_of(allow))
     return SeatVectorEnv(games, autoreset_mode, render_mode)
 
 
@@ -71,13 +75,16 @@ def vec_env(
     seed: int | None = None,
     encoder: EncoderChoice = "flat",
     reward: RewardChoice = None,
+    allow: Any = None,
     **options: Any,
 ) -> "SeatVecEnv":
     """`size` single-seat games as one SB3 `VecEnv`, stepped together in the engine."""
     require("train", "agents.vec_env")
     from agents.sb3.vec_env import SeatVecEnv  # imports torch
 
-    return SeatVecEnv(SeatGames(_lineup(game, opponents, options), size, role, encoder, reward), seed)
+    return SeatVecEnv(
+        SeatGames(_lineup(game, opponents, options), size, role, encoder, reward, bans=bans_of(allow)), seed
+    )
 
 
 def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:

@@ -34,9 +34,9 @@ _RELEASED = {
 }
 
 
-def agents_hash(lineup: Lineup, files: Iterable[Path]) -> str:
+def agents_hash(lineup: Lineup, files: Iterable[Path], versions: Iterable[str] = ()) -> str:
     own = [fingerprint(agent, lineup.rules).encode() for agent in lineup.agents]
-    return digest(*own, *(file_hash(file).encode() for file in files))
+    return digest(*own, *(file_hash(file).encode() for file in files), *map(str.encode, versions))
 
 
 def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:

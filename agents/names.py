@@ -13,13 +13,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from agents import expert, look_ahead
-from agents.bots import Maker, Named, is_bot, load_class, python_agent
+from agents.bots import Maker, Named, is_bot, load_class, python_agent, version_of
 from agents.games import game_names, heuristics_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy, read_policy
 from agents.network.hashes import file_hash
 from agents.own_networks import OwnNetwork, own_network
 from agents.pools import members as pools
 from agents.pretrained import pretrained_file
+from agents.restricting import Restricted
 from agents.search import BUDGET, Search
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, number_in, suggestion, whole_number
@@ -54,7 +55,8 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
     agent = _resolve(choice, rules)
     if (name := agent.name.encode(errors="backslashreplace").decode()) != agent.name:  # a path that is not UTF-8
         agent = dataclasses.replace(agent, name=name)
-    if not isinstance(agent, CompiledAgent) and make_encoder(rules, agent.encoder).name == "oracle":
+    encoders = [ban.encoder for ban in agent.bans] + ([] if isinstance(agent, CompiledAgent) else [agent.encoder])
+    if "oracle" in [make_encoder(rules, each).name for each in encoders]:
         return dataclasses.replace(agent, name=f"oracle:{agent.name}")  # results must show that it saw everything
     return agent
 
@@ -104,12 +106,27 @@ def _policy_file(text: str) -> Path:
 
 def as_text(choice: Any) -> Any:
     """Any agent as a name that settings can hold, and anything else as it is."""
-    return Named(choice) if is_bot(choice) or isinstance(choice, Tuned | OwnNetwork) else choice
+    return Named(choice) if is_bot(choice) or isinstance(choice, Tuned | OwnNetwork | Restricted) else choice
 
 
 def is_in_memory(choice: Any) -> bool:
     """Whether an agent has code that no file holds, so that nothing stored can tell it from another of its name."""
-    return is_bot(_itself(choice)) or isinstance(_itself(choice), OwnNetwork)
+    return is_bot(_itself(choice)) or isinstance(_itself(choice), OwnNetwork | Restricted)
+
+
+def is_unknowable(choice: Any) -> bool:
+    """Whether it is in memory and has no version, so that stopped work cannot go on with it."""
+    own = _itself(choice)
+    if isinstance(own, Restricted) and is_unknowable(own.agent):
+        return True
+    return is_in_memory(own) and version_of(own) is None
+
+
+def versions_of(choice: Any) -> list[str]:
+    own = _itself(choice)
+    version = version_of(own) if is_in_memory(own) else None
+    inner = [*versions_of(own.agent), *[own.agent] * is_name(own.agent)] if isinstance(own, Restricted) else []
+    return [*map(str, inner), *([] if version is None else [version])]
 
 
 def _itself(choice: Any) -> Any:
@@ -125,6 +142,9 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
         return _resolve(choice.agent, rules)
     if isinstance(choice, Tuned):
         return _compiled(choice, rules)
+    if isinstance(choice, Restricted):
+        free = _resolve(choice.agent, rules)
+        return dataclasses.replace(free, name=choice.name, bans=(choice.ban, *free.bans))
     if isinstance(choice, OwnNetwork):
         return python_agent(choice.player(rules))
     if not isinstance(choice, str | os.PathLike):
@@ -147,7 +167,9 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
         case Name("policy", label, _, Path() as file):
             return load_policy(file, label, rules)
         case Name("bot", label, class_name, Path() as file):
-            return python_agent(load_class(file, class_name), label, file)
+            if isinstance(found := load_class(file, class_name), Restricted | Tuned | OwnNetwork):
+                return dataclasses.replace(_resolve(found, rules), name=label)
+            return python_agent(found, label, file)
         case Name("network", label, class_name, Path() as file, Path() as weights):
             return python_agent(
                 own_network(load_class(file, class_name), weights, name=label).player(rules), label, file
@@ -239,6 +261,8 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
 
 def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
     """The bot file and the policy file that an agent's name refers to, if any."""
+    if isinstance(own := _itself(choice), Restricted):
+        return files_of(own.agent, rules)
     if not isinstance(choice, str | os.PathLike) or isinstance(choice, Named):
         return []
     name = parse_name(os.fspath(choice), rules)
@@ -246,6 +270,8 @@ def files_of(choice: Any, rules: Ruleset | None = None) -> list[Path]:
 
 
 def in_test_pool(choice: Any, rules: Ruleset) -> bool:
+    if isinstance(own := _itself(choice), Restricted):
+        return in_test_pool(own.agent, rules)
     if not isinstance(choice, str | os.PathLike) or isinstance(choice, Named):
         return False
     name = _stored(os.fspath(choice), rules)

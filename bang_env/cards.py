@@ -171,6 +171,8 @@ FACTS = constant([_ROWS[kind] for kind in Kind], Facts.DTYPE)
 KINDS = len(Kind)
 BASE_KINDS = int(Kind.PET_WALKER)
 TABLE_KINDS = [kind for kind in Kind if FACTS[kind].colour != BROWN]
+NUMBERS = [(kind, name) for kind in Kind for name in ("amount", "draws") if FACTS[kind][name]]
+"""Those that a house rule may change."""
 NOT_FOR_BEGINNERS = (Kind.DUEL, Kind.DYNAMITE, Kind.GENERAL_STORE, Kind.INDIANS, Kind.JAIL, Kind.VOLCANIC)
 assert KINDS < 64, "a set of kinds is the bits of one integer"
 
@@ -195,24 +197,27 @@ class Card(Struct):
     in_expansion: bool
 
 
-def _read_deck() -> list[tuple[int, ...]]:
-    """The cards in the order of the file, except that twins of one name and face all rank at the first one's row."""
+def _read_deck() -> tuple[list[tuple[int, ...]], list[int]]:
+    """The cards, and each one's row in the file. Twins of one name and face all rank at the first one's row."""
     kinds = {kind.label: kind for kind in Kind}
     faces = {face: number for number, face in enumerate(FACES)}
-    twins: dict[tuple[Kind, int], list[bool]] = {}
+    twins: dict[tuple[Kind, int], list[tuple[int, bool]]] = {}
     with Path(__file__).with_name("deck.csv").open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
+        for number, row in enumerate(csv.DictReader(file)):
             card = look_up("card in deck.csv", row["card"], kinds), look_up("face in deck.csv", row["face"], faces)
-            twins.setdefault(card, []).append(
-                look_up("set in deck.csv", row["set"], {"base": False, "expansion": True})
-            )
-    return [
+            in_expansion = look_up("set in deck.csv", row["set"], {"base": False, "expansion": True})
+            twins.setdefault(card, []).append((number, in_expansion))
+    cards: list[tuple[int, ...]] = [
         (kind, face, face // len(_RANKS), face % len(_RANKS) + 2, len(copies) > 1, in_expansion)
         for (kind, face), copies in twins.items()
-        for in_expansion in copies
+        for _, in_expansion in copies
     ]
+    return cards, [number for copies in twins.values() for number, _ in copies]
 
 
-CARDS = constant(_read_deck(), Card.DTYPE)
+_CARDS, ROW_IN_FILE = _read_deck()
+CARDS = constant(_CARDS, Card.DTYPE)
 DECK_SIZE = len(CARDS)
-assert DECK_SIZE < 128, "a card is one signed byte"
+MAX_CARDS = 127
+"""In one game, under any house rule."""
+assert DECK_SIZE <= MAX_CARDS, "a card is one signed byte"

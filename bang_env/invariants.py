@@ -1,22 +1,19 @@
-"""What must hold after every decision of BANG!. It is worked out from the state, with no function of `rules/`."""
+"""What must hold after every decision of BANG!. It is worked out from the state, with none of the rules' steps."""
 
 from enum import auto
 
 from bang_env.actions import MEANINGS, NO_PLACE, Verb
-from bang_env.cards import CARDS, DECK_SIZE, FACTS, KINDS, NO_KIND, Colour, Effect, Kind
-from bang_env.characters import CHARACTERS, ROLE_COUNTS, ROLES, Character, Role, roles_for
+from bang_env.cards import FACTS, KINDS, MAX_CARDS, NO_KIND, Colour, Effect, Kind
+from bang_env.characters import CHARACTERS, ROLES, Character, Role
+from bang_env.rules.deck import amount_of, is_held_over, kind_of
 from bang_env.rules.powers import LIFE, TRAITS
-from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, Outcome, Pile, Player, State, Step
+from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, Outcome, Pile, Player, Rulings, State, Step
 from tabletop.core.invariants import ALL_HOLD, Invariants, mark
-from tabletop.core.state import MAX_SEATS, NO_SEAT, seat_at
-from tabletop.jit.kernels import Code, constant, kernel
+from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Int64, Struct
 
 MOST_DECISIONS_A_TURN = 10_000  # far above any turn, in which the deck is rebuilt once at most
-
-_ROLE_SUMS = constant(  # by the table's size: a hexadecimal digit counts each role
-    [sum(16**role for role in roles_for(size)) if size in ROLE_COUNTS else 0 for size in range(MAX_SEATS + 1)]
-)
 
 
 class Invariant(Code):
@@ -43,11 +40,12 @@ class Invariant(Code):
 
 class Books(Struct):
     cards: Int64  # the sum of their marks
+    roles: Int64
 
 
 @kernel
 def open_books(start: State, books: Books) -> None:
-    books.cards = all_marks(start)
+    books.cards, books.roles = all_marks(start), role_sum(start)
 
 
 @kernel
@@ -59,7 +57,7 @@ def first_broken(state: State, books: Books, decisions: int) -> int:
         return Invariant.EACH_CARD_IS_IN_ONE_PLACE
     if not discards_are_counted(state):
         return Invariant.THE_DISCARD_PILE_IS_COUNTED
-    if not roles_fit(state):
+    if not roles_fit(state) or role_sum(state) != books.roles:
         return Invariant.THE_ROLES_FIT_THE_TABLE
     for seat in range(state.seats):
         broken = first_broken_at(state, seat)
@@ -93,13 +91,14 @@ def first_broken_at(state: State, seat: int) -> int:
     if not 0 <= player.character < CHARACTERS or state.seat_of[player.character] != seated:
         return Invariant.EACH_CHARACTER_HAS_ONE_SEAT
     public = (seat == state.sheriff) | player.walker | (not player.in_play) | (state.outcome != Outcome.UNDECIDED)
-    if player.role_shown != public:
+    is_open = (state.rulings.open_roles >> int(player.role)) & 1 == 1
+    if player.role_shown != (public | is_open):
         return Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN
     if not player.in_play and (player.life != 0 or player.hand.size != 0 or player.table.size != 0):
         return Invariant.THE_ELIMINATED_HAVE_NOTHING
     if not life_fits(state, seat):
         return Invariant.LIFE_KEEPS_WITHIN_ITS_BOUNDS
-    if not table_is_legal(player, seat == state.sheriff):
+    if not table_fits(state.rulings, player, seat == state.sheriff):
         return Invariant.TABLES_ARE_LEGAL_AND_COUNTED
     for index in range(1, player.hand.size):
         if player.hand.cards[index - 1] > player.hand.cards[index]:  # any other order would tell how they came
@@ -112,11 +111,11 @@ def first_broken_at(state: State, seat: int) -> int:
 
 @kernel
 def sizes_fit(state: State) -> bool:
-    fit = 0 <= state.deck.size <= DECK_SIZE and 0 <= state.discard.size <= DECK_SIZE
+    fit = 0 <= state.deck.size <= MAX_CARDS and 0 <= state.discard.size <= MAX_CARDS
     fit &= 0 <= state.store.size <= state.seats and 0 <= state.fallen_count <= state.seats
     fit &= 0 <= state.depth <= MAX_TASKS and 0 <= state.turn < state.seats and 0 <= state.sheriff < state.seats
     for seat in range(state.seats):
-        fit &= 0 <= state.players[seat].hand.size <= DECK_SIZE and 0 <= state.players[seat].table.size <= MAX_ROW
+        fit &= 0 <= state.players[seat].hand.size <= MAX_CARDS and 0 <= state.players[seat].table.size <= MAX_ROW
     return fit
 
 
@@ -137,11 +136,11 @@ def all_marks(state: State) -> int:
 
 
 @kernel
-def kinds_in(pile: Pile) -> int:
+def kind_bits(rulings: Rulings, pile: Pile) -> int:
     """A bit for each kind."""
     kinds = 0
     for index in range(pile.size):
-        kinds |= 1 << int(CARDS[pile.cards[index]].kind)
+        kinds |= 1 << kind_of(rulings, pile.cards[index])
     return kinds
 
 
@@ -154,11 +153,11 @@ def discards_are_counted(state: State) -> bool:
 
 
 @kernel
-def table_is_legal(player: Player, is_sheriff: bool) -> bool:
+def table_fits(rulings: Rulings, player: Player, is_sheriff: bool) -> bool:
     kinds = mustangs = scopes = 0
     weapon = NO_KIND
     for index in range(player.table.size):
-        kind = int(CARDS[player.table.cards[index]].kind)
+        kind = kind_of(rulings, player.table.cards[index])
         facts = FACTS[kind]
         if facts.colour == Colour.BROWN or (kinds >> kind) & 1 or (is_sheriff and kind == Kind.JAIL):
             return False
@@ -170,18 +169,19 @@ def table_is_legal(player: Player, is_sheriff: bool) -> bool:
         mustangs += facts.effect == Effect.MUSTANG
         scopes += facts.effect == Effect.SCOPE
     counted = player.weapon == weapon and player.mustangs == mustangs and player.scopes == scopes
+    counted &= weapon == NO_KIND or player.weapon_reach == amount_of(rulings, weapon)
     return counted and player.table_kinds == kinds and player.waiting_kinds & ~kinds == 0
 
 
 @kernel
 def held_over_cards_are_in_hands(state: State) -> bool:
     unfound = 0
-    for card in range(DECK_SIZE):
-        unfound += state.held_over[card]
+    for card in range(MAX_CARDS):
+        unfound += is_held_over(state, card)
     for seat in range(state.seats):
         player, held = state.players[seat], 0
         for index in range(player.hand.size if unfound else 0):
-            held += state.held_over[player.hand.cards[index]]
+            held += is_held_over(state, player.hand.cards[index])
         if not held <= player.most_held_over <= player.hand.size:
             return False
         unfound -= held
@@ -193,20 +193,26 @@ def held_over_cards_are_in_hands(state: State) -> bool:
 
 @kernel
 def roles_fit(state: State) -> bool:
+    for seat in range(state.seats):
+        if not 0 <= state.players[seat].role < ROLES:
+            return False
+    return state.players[state.sheriff].role == Role.SHERIFF
+
+
+@kernel
+def role_sum(state: State) -> int:
+    """A hexadecimal digit counts each role."""
     total = 0
     for seat in range(state.seats):
-        role = int(state.players[seat].role)
-        if not 0 <= role < ROLES:
-            return False
-        total += 1 << 4 * role
-    return bool(total == _ROLE_SUMS[state.seats]) and state.players[state.sheriff].role == Role.SHERIFF
+        total += 1 << 4 * int(state.players[seat].role)
+    return total
 
 
 @kernel
 def life_fits(state: State, seat: int) -> bool:
     player = state.players[seat]
     most = LIFE[player.character] + (state.rulings.sheriff_bonus if seat == state.sheriff else 0)
-    if player.max_life != most or not 1 - FACTS[Kind.DYNAMITE].amount <= player.life <= most:
+    if player.max_life != most or not 1 - max(amount_of(state.rulings, Kind.DYNAMITE), 1) <= player.life <= most:
         return False
     return player.life > 0 or not player.in_play or is_falling(state, seat)
 
@@ -251,7 +257,9 @@ def due_outcome(state: State) -> Outcome:
     if not (roles >> Role.SHERIFF) & 1:
         if living == 1 and (roles >> Role.RENEGADE) & 1:
             return Outcome.RENEGADE
-        return Outcome.OUTLAWS if (roles >> Role.OUTLAW) & 1 or not state.rulings.walkers else Outcome.NOBODY
+        any_dealt = (role_sum(state) >> 4 * Role.OUTLAW) & 15 > 0
+        can_win = (roles >> Role.OUTLAW) & 1 == 1 if state.rulings.walkers else any_dealt
+        return Outcome.OUTLAWS if can_win else Outcome.NOBODY
     if not roles & (1 << Role.OUTLAW | 1 << Role.RENEGADE):
         return Outcome.LAW
     return Outcome.UNDECIDED if state.turns_ended < state.rulings.max_turns else Outcome.TRUNCATED
@@ -305,7 +313,7 @@ def suzy_is_owed_a_card(state: State) -> bool:
 @kernel
 def moves_are_possible(state: State) -> bool:
     player, task = state.players[state.mover], state.tasks[state.depth - 1]
-    hand = kinds_in(player.hand)
+    hand = kind_bits(state.rulings, player.hand)
     for index in range(state.legal_count):
         move = MEANINGS[state.legal[index]]
         if move.place != NO_PLACE and (
@@ -316,7 +324,7 @@ def moves_are_possible(state: State) -> bool:
         if move.verb == Verb.USE:
             held = player.table_kinds & ~player.waiting_kinds
         elif move.verb == Verb.PICK:
-            held = kinds_in(state.store)
+            held = kind_bits(state.rulings, state.store)
         elif move.verb == Verb.TAKE:
             held = state.players[task.other].table_kinds
         if move.kind != NO_KIND and not (held >> int(move.kind)) & 1:

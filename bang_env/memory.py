@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Annotated
 
-from bang_env.cards import CARDS, Kind
+from bang_env.cards import Kind
 from bang_env.characters import ROLES
+from bang_env.rules.deck import kind_of
 from bang_env.rules.ledger import LATEST_ACT, MOST_LATELY
 from bang_env.rules.piles import knows
 from bang_env.rules.seating import distance, reach, steps_between
@@ -91,7 +92,7 @@ def remember_player(state: State, seat: int, place: int, at: MemorySpans, out: O
         return
 
     for tell in range(TELLS):
-        freshness = player.tells[tell] if player.hand.size else FRESH
+        freshness = state.tells[other * TELLS + tell] if player.hand.size else FRESH
         put(out, at.lacks, cell(at.lacks, place, tell), freshness)
         put(out, at.still_lacks, cell(at.still_lacks, place, tell), int(freshness == FRESH))
     put(out, at.dodged, place, player.dodged)
@@ -132,7 +133,7 @@ def count_cards(state: State, seat: int, at: MemorySpans, out: Observation) -> N
         heap = state.deck if holder == state.seats else state.players[holder].hand
         for index in range(heap.size if holder != seat else 0):
             card = heap.cards[index]
-            kind, is_unseen = CARDS[card].kind, int(not knows(state, seat, card))
+            kind, is_unseen = kind_of(state.rulings, card), int(not knows(state, seat, card))
             unseen += is_unseen
             dodges += is_unseen * (kind == Kind.MISSED)
             bangs += is_unseen * (kind == Kind.BANG)

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Annotated
 
 from bang_env.actions import KIT_SEES
-from bang_env.cards import CARDS, DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
+from bang_env.cards import DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
 from bang_env.characters import Character, Role
 from bang_env.memory import LEVELS, MemorySpans, observe_memory
+from bang_env.rules.deck import kind_of, printed
 from bang_env.rules.piles import from_top, is_ready, knows
 from bang_env.rules.powers import is_red
 from bang_env.rules.seating import distance, reach
@@ -133,19 +134,24 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
     put(out, at.wounds, place, player.max_life - player.life)
     put(out, at.hand_size, place, player.hand.size)
     for index in range(player.table.size):
-        kind = CARDS[player.table.cards[index]].kind
+        kind = kind_of(state.rulings, player.table.cards[index])
         mark(out, at.table, cell(at.table, place, _TABLE_COLUMN[kind]))
         if at.ready.length and FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
             mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
     if other == seat:
         for index in range(player.hand.size):
-            count_one(out, at.hand, CARDS[player.hand.cards[index]].kind)
+            count_one(out, at.hand, kind_of(state.rulings, player.hand.cards[index]))
         return
 
     if knows_any(state, seat, player.hand):
         for index in range(player.hand.size):
             card = player.hand.cards[index]
-            count(out, at.known_hand, cell(at.known_hand, place, CARDS[card].kind), int(knows(state, seat, card)))
+            count(
+                out,
+                at.known_hand,
+                cell(at.known_hand, place, kind_of(state.rulings, card)),
+                int(knows(state, seat, card)),
+            )
     if me.in_play:
         steps, steps_back = distance(state, seat, other), distance(state, other, seat)
         is_in_reach, reaches_me = steps <= reach(me), steps_back <= reach(player)
@@ -159,7 +165,7 @@ def knows_any(state: State, seat: int, hand: Heap) -> bool:
     """It may say yes for a large hand. A loop of fixed length is quicker than one whose end cannot be predicted."""
     seen_by = 0
     for index in range(_USUAL_HAND):
-        seen_by |= state.seen_by[hand.cards[index]] * (index < hand.size)
+        seen_by |= int(state.seen_by[hand.cards[index]]) * (index < hand.size)
     return (seen_by >> seat) & 1 == 1 or hand.size > _USUAL_HAND
 
 
@@ -170,12 +176,12 @@ def observe_piles(state: State, seat: int, at: Spans, out: Observation) -> None:
     for depth in range(min(KIT_SEES, state.deck.size)):
         card = from_top(state.deck, depth)
         if knows(state, seat, card):
-            mark(out, at.deck_top, cell(at.deck_top, depth, CARDS[card].kind))
+            mark(out, at.deck_top, cell(at.deck_top, depth, kind_of(state.rulings, card)))
     put_all(out, at.discard, state.discard_counts)
     if state.discard.size:
-        mark(out, at.discard_top, CARDS[from_top(state.discard, 0)].kind)
+        mark(out, at.discard_top, kind_of(state.rulings, from_top(state.discard, 0)))
     for index in range(state.store.size):
-        count_one(out, at.store, CARDS[state.store.cards[index]].kind)
+        count_one(out, at.store, kind_of(state.rulings, state.store.cards[index]))
 
 
 @kernel
@@ -190,7 +196,7 @@ def observe_question(state: State, seat: int, at: Spans, out: Observation) -> No
     put(out, at.question_count, 0, still_needed(state))
     if task.step == Step.LUCKY_DUKE:
         mark(out, at.lucky_option, task.lucky_option)
-    if seat == state.mover and state.second_card != NO_CARD and is_red(state.second_card):
+    if seat == state.mover and state.second_card != NO_CARD and is_red(printed(state.rulings, state.second_card)):
         mark(out, at.second_card_red, 0)
 
 
@@ -208,6 +214,6 @@ def observe_secrets(state: State, seat: int, at: Spans, out: Observation) -> Non
         player = state.players[seat_at(state, seat, place)]
         mark(out, at.all_roles, cell(at.all_roles, place, player.role))
         for index in range(player.hand.size):
-            count_one(out, at.all_hands, cell(at.all_hands, place, CARDS[player.hand.cards[index]].kind))
+            count_one(out, at.all_hands, cell(at.all_hands, place, kind_of(state.rulings, player.hand.cards[index])))
     for depth in range(min(KIT_SEES, state.deck.size)):
-        mark(out, at.next_cards, cell(at.next_cards, depth, CARDS[from_top(state.deck, depth)].kind))
+        mark(out, at.next_cards, cell(at.next_cards, depth, kind_of(state.rulings, from_top(state.deck, depth))))

@@ -1,40 +1,47 @@
 """Positions: starting a game in the middle, and the snapshot that has the same form."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bang_env.cards import CARDS, FACES, FACTS, NO_KIND, Colour, Effect, Kind
+from bang_env import house_rules
+from bang_env.cards import CARDS, FACES, FACTS, NO_CARD, Colour, Effect, Kind
 from bang_env.characters import ROLE_COUNTS, Role
-from bang_env.options import OPTION_NAMES, Options, blank_state, fill
+from bang_env.options import OPTION_NAMES, Options, blank_state
+from bang_env.placing import ANY_FACE, Named, Place, place_cards
 from bang_env.rules.eliminations import mark_last_two, victory
-from bang_env.rules.piles import discard, has_on_table, put_on_table
+from bang_env.rules.flow import is_dealt_openly
 from bang_env.rules.powers import LIFE
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import push_step
 from bang_env.state import Outcome, Pile, State, Step
+from tabletop.core.engine import Ints
 from tabletop.core.positions import opened_position
-from tabletop.core.rng import Rng, seed_stream, shuffle
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import flag, known_keys, listed, look_up, whole_number
-from tabletop.jit.structs import Structs
+from tabletop.jit.structs import Structs, copy_of, repeated
 
 _KEYS = ("options", "turn", "phase", "players", "deck", "discard", "store")
 _PLAYER_KEYS = ("role", "character", "life", "hand", "table", "walker")
 _PHASES = {"play": Step.PLAY, "start": Step.START_TURN}
 _SEATING_OPTIONS = ("players", "roles", "characters")
-_SHUFFLE_STREAM = -2
 
 
 def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
     """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
+    options, blanks = prepare(given, defaults)
+    return options, blanks(np.array([seed], np.int64))
+
+
+def prepare(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Callable[[Ints], Structs]]:
+    """The same, with a function that gives such a state for each of many seeds."""
     with opened_position(given, _KEYS) as position:
-        return _set_up(position, seed, defaults)
+        return _set_up(position, defaults)
 
 
-def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
+def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Callable[[Ints], Structs]]:
     if position.get("store"):
         raise ValueError("A position cannot have an open store: it must be at the start of a turn or a play phase.")
     entries = [known_keys("player key", entry, _PLAYER_KEYS) for entry in listed("players", position.get("players"))]
@@ -43,7 +50,7 @@ def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Opt
     state: State = states[0]
     for seat, entry in enumerate(entries):
         _seat_player(state, seat, entry, options)
-    _place_cards(state, position, entries, options, seed)
+    wanted = _named_cards(position, entries, options, state.sheriff)
 
     state.turn = whole_number("turn", position.get("turn", 0), 0, options.players - 1)
     close_ranks(state)
@@ -53,15 +60,22 @@ def _set_up(position: Json, seed: int, defaults: Mapping[str, Any]) -> tuple[Opt
         raise ValueError(f"Seat {state.turn} is eliminated and cannot have the turn.")
     mark_last_two(state, Outcome.UNDECIDED)
     push_step(state, look_up("phase", position.get("phase", "play"), _PHASES), state.turn)
-    return options, states
+
+    def blanks(seeds: Ints) -> Structs:
+        copies = repeated(states, len(seeds))
+        place_cards(copies, seeds, copy_of(wanted))
+        return copies
+
+    return options, blanks
 
 
 def _read_options(given: object, entries: list[Json], defaults: Mapping[str, Any]) -> Options:
-    whole_number("The number of players", len(entries), min(ROLE_COUNTS), max(ROLE_COUNTS))
+    own = known_keys("option", given, OPTION_NAMES)
+    fewest = min(ROLE_COUNTS) if {**defaults, **own}.get("role_counts") is None else house_rules.FEWEST_PLAYERS
+    whole_number("The number of players", len(entries), fewest, max(ROLE_COUNTS))
     for seat, entry in enumerate(entries):
         if "role" not in entry:
             raise ValueError(f"Seat {seat} has no role.")
-    own = known_keys("option", given, OPTION_NAMES)
     seating = {
         "players": len(entries),
         "roles": [entry["role"] for entry in entries],
@@ -96,79 +110,72 @@ def _seat_player(state: State, seat: int, entry: Json, options: Options) -> None
     if player.walker or not player.in_play:
         state.eliminated += 1
         player.elimination_order, player.eliminated_turn = state.eliminated, 0
-    player.role_shown = player.walker or not player.in_play or player.role == Role.SHERIFF
+    player.role_shown = player.walker or not player.in_play or is_dealt_openly(state, seat)
 
 
-def _place_cards(state: State, position: Json, entries: list[Json], options: Options, seed: int) -> None:
-    named = [listed(key, position.get(key, [])) for key in ("deck", "discard")]
+def _named_cards(position: Json, entries: list[Json], options: Options, sheriff: int) -> Structs:
+    """Those that the position lists, checked against the deck and the rules of tables."""
+    piles = [(Place.DECK, 0, "deck", position), (Place.DISCARD, 0, "discard", position)]
     for seat, entry in enumerate(entries):
-        named += [listed(f"The {key} of seat {seat}", entry.get(key, [])) for key in ("hand", "table")]
-    rng: Rng = Rng.array()[0]
-    seed_stream(rng, seed, _SHUFFLE_STREAM)
-    free = _shuffled(rng, options.deck())
-    deck, discards, *held = _find_cards(named, free, options)
-
-    # Taking the first copy that fits would leave the late cards of the shuffle poorer in that kind.
-    fill(state.deck, _shuffled(rng, free) + deck[::-1])
-    for card in reversed(discards):
-        discard(state, card)
+        piles += [
+            (Place.HAND, seat, f"The hand of seat {seat}", entry),
+            (Place.TABLE, seat, f"The table of seat {seat}", entry),
+        ]
+    named = [
+        (place, seat, text) for place, seat, what, owner in piles for text in listed(what, owner.get(place.label, []))
+    ]
+    deck = CARDS[[options.printed[card] for card in options.card_numbers()]]
+    free = [*zip(deck["kind"].tolist(), deck["face"].tolist(), strict=True)]
+    wanted, whole = Named.array(len(named)), free.copy()
+    for index in sorted(range(len(named)), key=lambda index: ":" not in str(named[index][2])):  # as `place_cards` does
+        place, seat, text = named[index]
+        wanted[index] = place, seat, *_find_card(text, free, whole, options), NO_CARD
     for seat in range(options.players):
-        fill(state.players[seat].hand, sorted(held[2 * seat]))
-        for card in held[2 * seat + 1]:
-            _check_table_card(state, seat, card, options)
-            put_on_table(state.players[seat], card)
-        state.players[seat].waiting_kinds = 0
+        on_table = (wanted["place"] == Place.TABLE) & (wanted["seat"] == seat)
+        _check_table(wanted["kind"][on_table].tolist(), seat, seat == sheriff, options)
+    return wanted
 
 
-def _shuffled(rng: Rng, cards: list[int]) -> list[int]:
-    order: Any = np.array(cards, np.int64)
-    shuffle(rng, order, len(cards))
-    return [int(card) for card in order]
-
-
-def _find_cards(named: list[list[Any]], free: list[int], options: Options) -> list[list[int]]:
-    """Move each named card out of `free`. Those with faces go first, so that a bare name cannot use one up."""
-    found = [[-1] * len(names) for names in named]
-    for with_face in (True, False):
-        for cards, names in zip(found, named, strict=True):
-            for index, name in enumerate(names):
-                if (isinstance(name, str) and ":" in name) == with_face:
-                    cards[index] = _find_card(name, free, options)
-    return found
-
-
-def _find_card(text: object, free: list[int], options: Options) -> int:
-    name, colon, face = text.partition(":") if isinstance(text, str) else (text, "", "")
-    kind, face = options.kind_number(name), face.strip().lower()
-    copies = [card for card in options.deck() if CARDS[card].kind == kind]
+def _find_card(
+    text: object, free: list[tuple[int, int]], whole: list[tuple[int, int]], options: Options
+) -> tuple[int, int]:
+    """Its kind and face. One such card leaves `free`."""
+    name, colon, label = text.partition(":") if isinstance(text, str) else (text, "", "")
+    kind, label = options.kind_number(name), label.strip().lower()
+    copies = [card for card in whole if card[0] == kind]
     if colon:
-        faces = dict.fromkeys(FACES[CARDS[card].face] for card in copies)
-        if copies and face not in faces:
+        faces = dict.fromkeys(FACES[face] for _, face in copies)
+        if copies and label not in faces:
             raise ValueError(f"There is no card {text!r}: the faces of {name!r} are {', '.join(faces)}.")
-        copies = [card for card in copies if FACES[CARDS[card].face] == face]
+        copies = [card for card in copies if FACES[card[1]] == label]
     card = next((card for card in free if card in copies), None)
     if card is None:
         raise ValueError(f"Too many copies of {text!r}: the deck of this game has {len(copies)}.")
     free.remove(card)
-    return card
+    return kind, card[1] if colon else ANY_FACE
 
 
-def _check_table_card(state: State, seat: int, card: int, options: Options) -> None:
-    player, kind = state.players[seat], CARDS[card].kind
-    name = options.kind_names[kind]
-    if FACTS[kind].colour == Colour.BROWN:
-        raise ValueError(f"{name!r} is a brown card and cannot be on the table of seat {seat}.")
-    if has_on_table(player, kind):
-        raise ValueError(f"Seat {seat} has {name!r} twice on the table, and no table holds twins.")
-    if FACTS[kind].effect == Effect.WEAPON and player.weapon != NO_KIND:
-        raise ValueError(f"Seat {seat} has two weapons: {options.kind_names[player.weapon]!r} and {name!r}.")
-    if kind == Kind.JAIL and seat == state.sheriff:
-        raise ValueError(f"The {options.names.roles[Role.SHERIFF]} cannot have {name!r} on the table.")
+def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options) -> None:
+    for index, kind in enumerate(kinds):
+        name = options.kind_names[kind]
+        if FACTS[kind].colour == Colour.BROWN:
+            raise ValueError(f"{name!r} is a brown card and cannot be on the table of seat {seat}.")
+        if kind in kinds[:index]:
+            raise ValueError(f"Seat {seat} has {name!r} twice on the table, and no table holds twins.")
+        if kind == Kind.JAIL and is_sheriff:
+            raise ValueError(f"The {options.names.roles[Role.SHERIFF]} cannot have {name!r} on the table.")
+    weapons = [options.kind_names[kind] for kind in kinds if FACTS[kind].effect == Effect.WEAPON]
+    if len(weapons) > 1:
+        raise ValueError(f"Seat {seat} has two weapons: {weapons[0]!r} and {weapons[1]!r}.")
 
 
 def card_names(options: Options, pile: Pile) -> list[str]:
-    names = options.names.cards
+    names = options.card_labels
     return [names[card] for card in pile.cards[: pile.size]]
+
+
+def _is_in_snapshots(option: str, value: object) -> bool:
+    return bool(value) if option in house_rules.NAMES else option not in _SEATING_OPTIONS
 
 
 def snapshot(options: Options, state: State) -> Json:
@@ -187,7 +194,7 @@ def snapshot(options: Options, state: State) -> Json:
         )
     drawn = state.depth == 0 or state.tasks[0].step in (Step.PLAY, Step.DISCARD)
     return {
-        "options": {name: value for name, value in asdict(options).items() if name not in _SEATING_OPTIONS},
+        "options": {name: value for name, value in options.as_json().items() if _is_in_snapshots(name, value)},
         "turn": state.turn,
         "phase": "play" if drawn else "start",
         "players": players,

@@ -1,6 +1,7 @@
 """Dealing again all that one seat cannot know."""
 
 from bang_env.cards import NO_CARD
+from bang_env.rules.deck import is_held_over
 from bang_env.rules.legal import list_legal
 from bang_env.rules.piles import from_top, insert, knows, put_on_top, remove_at
 from bang_env.rules.tasks import top
@@ -104,7 +105,7 @@ def deal_held_over(state: State) -> None:
     """Cards that missed the last rebuilt deck go back to hands that can hold them, each open place equally likely."""
     deck, cards, places = state.deck, 0, 0
     for index in range(deck.size):
-        cards += state.held_over[deck.cards[index]]
+        cards += is_held_over(state, deck.cards[index])
     for holder in range(state.seats):
         places += room_for_held_over(state, holder)
     index = 0
@@ -112,7 +113,7 @@ def deal_held_over(state: State) -> None:
         hand = state.players[holder].hand
         for _ in range(room_for_held_over(state, holder)):
             if cards and below(state.rng, places) < cards:
-                while not state.held_over[deck.cards[index]]:
+                while not is_held_over(state, deck.cards[index]):
                     index += 1
                 remove_at(hand, 0)
                 insert(hand, remove_at(deck, index))
@@ -129,7 +130,7 @@ def room_for_held_over(state: State, holder: int) -> int:
         if card == NO_CARD:
             empty += 1
         else:
-            allowed -= state.held_over[card]
+            allowed -= is_held_over(state, card)
     return min(empty, allowed)
 
 

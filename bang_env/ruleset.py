@@ -1,16 +1,15 @@
 """BANG! as `tabletop` sees it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bang_env import observation, position, view
+from bang_env import house_rules, observation, position, view
 from bang_env.actions import named_actions
-from bang_env.characters import Role, roles_for
+from bang_env.characters import Role
 from bang_env.display import drawing, render
 from bang_env.options import Options, blank_state
 from bang_env.resample import redeal
@@ -18,7 +17,7 @@ from bang_env.rules.flow import apply, deal
 from bang_env.state import Outcome, State
 from bang_env.tallies import SHAPINGS, Tallies, tally
 from tabletop.core.board import Board
-from tabletop.core.engine import Engine
+from tabletop.core.engine import Engine, Ints
 from tabletop.core.moves import Action
 from tabletop.core.ruleset import Json, Release, Ruleset
 from tabletop.inputs.checks import plain
@@ -35,10 +34,12 @@ class Bang(Ruleset):
     outcomes = tuple(outcome.label for outcome in Outcome)
     shapings = SHAPINGS
     options_type = Options
+    later_options = house_rules.NAMES
+    seating_options = ("roles", "characters")
 
     def __init__(self, **options: Any) -> None:
         self._options = checked = Options.read(options)
-        self.options = asdict(checked)
+        self.options = checked.as_json()
         self.players = checked.players
         self.actions = named_actions(checked.kind_names)
         self.dimensions = observation.dimensions(len(checked.kind_names), len(checked.character_names), checked.walkers)
@@ -64,7 +65,12 @@ class Bang(Ruleset):
     @classmethod
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         options, states = position.read_position(given, seed, defaults)
-        return cls(**asdict(options)), states
+        return cls(**options.as_json()), states
+
+    @classmethod
+    def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
+        options, blanks = position.prepare(given, defaults)
+        return cls(**options.as_json()), blanks
 
     def view(self, state: State, seat: int) -> Json:
         return view.view(self._options, state, seat)
@@ -92,7 +98,7 @@ class Bang(Ruleset):
         """Classic names seat agents in every edition, so that one script covers them all."""
         classic = {role.label: int(role) for role in Role}
         number = classic[plain(str(name))] if plain(str(name)) in classic else self._options.role_number(name)
-        if number not in roles_for(self.players):
+        if number not in self._options.roles_dealt:
             raise ValueError(f"A table of {self.players} players has no {self.role_names[number]}.")
         return number
 
@@ -119,6 +125,11 @@ class BangV0(Bang):
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         rules, states = super().read_position(given, defaults, seed)
         return rules, _with_first_copies(states)
+
+    @classmethod
+    def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
+        rules, blanks = super().position_dealer(given, defaults)
+        return rules, lambda seeds: _with_first_copies(blanks(seeds))
 
 
 def _with_first_copies(states: Structs) -> Structs:

@@ -3,15 +3,16 @@
 from enum import auto
 from typing import Annotated, TypeAlias
 
-from bang_env.cards import DECK_SIZE, KINDS, TABLE_KINDS
+from bang_env.cards import FACTS, KINDS, MAX_CARDS, NUMBERS, TABLE_KINDS, Effect
 from bang_env.characters import CHARACTERS, Character, Role
 from tabletop.core.state import MAX_SEATS, GameState
 from tabletop.jit.kernels import Code
-from tabletop.jit.structs import Int8, Int16, Int64, Struct
+from tabletop.jit.structs import Int8, Int16, Int64, Struct, UInt8
 
-MAX_ROW = max(len(TABLE_KINDS), MAX_SEATS)  # a table has no twins, and a General Store has a card a player
+# A table has one weapon and no twins, and a General Store has a card a player.
+MAX_ROW = max(1 + sum(int(FACTS[kind].effect != Effect.WEAPON) for kind in TABLE_KINDS), MAX_SEATS)
 MAX_TASKS = 8  # the deepest is 6: play phase, next target, dodge, Barrel, its result, Lucky Duke's choice
-PUBLIC = -1  # in `seen_by`: every bit is set
+PUBLIC = 2**MAX_SEATS - 1  # in `seen_by`
 NEVER = -1
 
 
@@ -115,7 +116,7 @@ class Heap(Struct):
     """The deck or the discard pile, top card last; or a hand, in the order of `deck.csv`."""
 
     size: Int8
-    cards: Annotated[list[Int8], DECK_SIZE]
+    cards: Annotated[list[Int8], MAX_CARDS]
 
 
 class Row(Struct):
@@ -129,6 +130,8 @@ Pile: TypeAlias = Heap | Row
 
 
 class Player(Struct):
+    table_kinds: Int64  # a bit for each kind on the table
+    waiting_kinds: Int64  # a bit for each grey card that is not ready yet
     role: Role
     character: Character
     life: Int8
@@ -141,8 +144,7 @@ class Player(Struct):
     mustangs: Int8  # on the table
     scopes: Int8
     most_held_over: Int8  # how many of its hand cards can be held over, as far as onlookers can tell
-    table_kinds: Int64  # a bit for each kind on the table
-    waiting_kinds: Int64  # a bit for each grey card that is not ready yet
+    weapon_reach: Int8
     hand: Heap
     table: Row
     # The ledger: public counts of acts aimed at each seat, from which roles are inferred.
@@ -150,7 +152,6 @@ class Player(Struct):
     helped: Annotated[list[Int16], MAX_SEATS]
     # What else an attentive table remembers. No rule reads it.
     harmed_lately: Annotated[list[Int8], MAX_SEATS]
-    tells: Annotated[list[Int8], TELLS]  # how fresh each is
     dodged: Int8  # since their last turn
     threw_away: Int8  # cards over the limit, at the end of that turn
     held_fire: Int8
@@ -178,6 +179,12 @@ class Rulings(Struct):
     sheriff_bonus: Int8
     random_copy: bool  # of several in a hand; `bang_v0` takes the first
     max_turns: int
+    # House rules
+    beer_in_duel: bool
+    open_roles: Int8  # a bit for each
+    has_own_deck: bool  # its cards are then numbered afresh, in the same order
+    numbers: Annotated[list[Int8], 1 + len(NUMBERS)]  # after a 0, for those that a card lacks
+    copy_of: Annotated[list[Int8], MAX_CARDS]  # for each card of such a deck, its index in `CARDS`
 
 
 class State(GameState):
@@ -203,5 +210,6 @@ class State(GameState):
     discard: Heap
     store: Row
     discard_counts: Annotated[list[Int8], KINDS]
-    seen_by: Annotated[list[Int16], DECK_SIZE]  # for a card in a hand or the deck, a bit for each seat that knows where
-    held_over: Annotated[list[Int8], DECK_SIZE]  # 1 if it missed the last rebuilt deck, so all know it is in a hand
+    seen_by: Annotated[list[UInt8], MAX_CARDS]  # for a card in a hand or the deck, a bit for each seat that knows where
+    held_over: Annotated[list[UInt8], MAX_CARDS // 8 + 1]  # a bit for each card that missed the last rebuilt deck
+    tells: Annotated[list[Int8], MAX_SEATS * TELLS]  # how fresh each of each seat's is

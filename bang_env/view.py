@@ -36,14 +36,14 @@ def view(options: Options, state: State, seat: int) -> Json:
 
 def _known(options: Options, state: State, seat: int, cards: list[int]) -> list[str]:
     seen_by = state.seen_by
-    return [options.names.cards[card] for card in cards if (seen_by[card] >> seat) & 1]
+    return [options.card_labels[card] for card in cards if (seen_by[card] >> seat) & 1]
 
 
 def _player(options: Options, state: State, seat: int, other: int) -> Json:
     player, names = state.players[other], options.names
     hand, table = player.hand, player.table
     facing = other != seat and player.in_play and state.players[seat].in_play
-    kinds = [CARDS[card].kind for card in table.cards[: table.size]] if options.expansion else []
+    kinds = [CARDS[options.printed[card]].kind for card in table.cards[: table.size]] if options.expansion else []
     grey = [kind for kind in kinds if FACTS[kind].colour == Colour.GREY]
     return {
         "seat": other,
@@ -82,7 +82,7 @@ def question(options: Options, state: State, seat: int) -> Json | None:
     if task.step == Step.LUCKY_DUKE:
         asked["checks"] = card_names(options, state.discard)[-2:]
     if state.second_card != NO_CARD and seat == state.mover:
-        asked["second_card"] = names.cards[state.second_card]
+        asked["second_card"] = options.card_labels[state.second_card]
     return asked
 
 

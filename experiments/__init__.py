@@ -15,6 +15,8 @@ from experiments.benchmark.scores import read_score
 from experiments.benchmark.scoring import score
 from experiments.datasets.collecting import collect
 from experiments.datasets.episodes import Episodes
+from experiments.datasets.traces import Trace, read_trace
+from experiments.datasets.tracing import trace
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.matches import match, summarise_match
 from experiments.evaluation.results import merge_results, read_header, read_results
@@ -25,6 +27,7 @@ from experiments.studies import read_study, redraw_study, run_study
 
 __all__ = [
     "Episodes",
+    "Trace",
     "across_runs",
     "collect",
     "compare",
@@ -45,11 +48,13 @@ __all__ = [
     "read_results",
     "read_score",
     "read_study",
+    "read_trace",
     "redraw_study",
     "run_study",
     "score",
     "summarise_match",
     "survival_curves",
+    "trace",
     "win_rates",
     "write_replay",
 ]

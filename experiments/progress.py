@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 
 @contextmanager
-def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callable[[int], None]]:
+def progress_bar(title: str, total: int | None, shown: bool = True) -> Iterator[Callable[[int], None]]:
     """Give a function that moves the bar on."""
     columns = (
         TextColumn("{task.description}", markup=False),

@@ -1,6 +1,6 @@
 """Millions of Dollars as `tabletop` sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -13,9 +13,9 @@ from million_env.rules.flow import apply, deal
 from million_env.state import Outcome, State
 from million_env.tallies import SHAPINGS, Tallies, ratios, tally
 from tabletop.core.board import Board
-from tabletop.core.engine import Engine
+from tabletop.core.engine import Engine, Ints
 from tabletop.core.ruleset import Json, Release, Ruleset
-from tabletop.jit.structs import Structs
+from tabletop.jit.structs import Structs, repeated
 
 
 class Million(Ruleset):
@@ -51,6 +51,11 @@ class Million(Ruleset):
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         options, states = position.read_position(given, defaults)
         return cls(**asdict(options)), states
+
+    @classmethod
+    def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
+        rules, blank = cls.read_position(given, defaults, 0)  # the deal itself draws all that is left open
+        return rules, lambda seeds: repeated(blank, len(seeds))
 
     def view(self, state: State, seat: int) -> Json:
         return view.view(self._options, state, seat)

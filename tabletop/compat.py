@@ -69,6 +69,8 @@ RELEASED: dict[str, str] = {
     "standing,suzy_must_wait,suzy_lafayette=at_every_step>bang_env.rules.powers "
     "after_hit,eliminate,reward_or_punish,turn_walker,settle_eliminations>bang_env.rules.eliminations "
     "mark_last_two,victory,wins,finish>bang_env.rules.eliminations",
+    "bang_env.rules.piles": "bang_env.rules.piles find,put_on_table,take_from_table>bang_env.released_kernels",
+    "bang_env.invariants": "bang_env.invariants kinds_in,table_is_legal>bang_env.released_kernels",
     "bang_env.rules.turn": "bang_env.rules.turn "
     "CARDS_DRAWN,is_red,use_power,black_jack_draws,black_jack_shows>bang_env.rules.powers "
     "kit_carlson_looks,kit_carlson_chooses>bang_env.rules.powers",
@@ -83,6 +85,8 @@ RELEASED: dict[str, str] = {
     "agents.briefing": "agents.text.prompt",
     "agents.heuristics.bang.attacks": "agents.heuristics.bang.attacks chance_of_at_most=prob_of_at_most "
     "chance_past_barrels=prob_past_barrels chance_unanswered=prob_unanswered",
+    "agents.heuristics.bang.worth": "agents.heuristics.bang.worth "
+    "copies,bangs_in_hand>agents.heuristics.bang.released_kernels",
     "agents.heuristics.bang.weights": "agents.heuristics.bang.weights Mind=Scratch Opinion=Estimate",
     "agents.heuristics.million.beliefs": "agents.heuristics.million.beliefs staying_chance=staying_prob",
     "agents.heuristics.million.weights": "agents.heuristics.million.weights Mind=Scratch",

@@ -88,7 +88,11 @@ class SeatsPlayer(Player):
             return PolicyOutput(self._by_action(outputs.logits, masks), outputs.value)
         known = observations[:, self.wiring.known_roles]
         logits = role_logits(self.weights, outputs).reshape(-1, self.wiring.roles)
-        guessed = masked_softmax(logits, np.ones(logits.shape, np.int8)).reshape(known.shape)
+        is_left = (
+            known.sum(1, keepdims=True) < self.wiring.most_of_role
+        )  # a role that is accounted for is nobody else's
+        possible = np.broadcast_to(is_left | ~is_left.any(2, keepdims=True), known.shape).reshape(logits.shape)
+        guessed = masked_softmax(logits, possible.astype(np.int8)).reshape(known.shape)
         roles = np.where(known.any(2, keepdims=True), known, guessed)
         return PolicyOutput(self._by_action(outputs.logits, masks), outputs.value, roles)
 

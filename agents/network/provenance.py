@@ -20,7 +20,7 @@ def describe(rules: Ruleset, encoder: str) -> dict[str, str]:
     """The metadata of a policy that was trained on these rules."""
     return {
         "env_id": rules.env_id,
-        "options": json.dumps(rules.options),
+        "options": json.dumps(rules.stored_options),
         "encoder": encoder,
         "rules_hash": rules.rules_hash,
         "encoding_hash": rules.encoding_hash(encoder),

@@ -10,7 +10,7 @@ from agents.pools.bang_habits import SWORN, Gunman, Moves, Table
 from agents.pools.script import NEVER, Array, Rule
 from bang_env.actions import Verb
 from bang_env.cards import Effect, Kind
-from bang_env.characters import ROLES, Role, roles_for
+from bang_env.characters import ROLES, Role
 from bang_env.state import Step
 
 _LAW = Role.SHERIFF, Role.DEPUTY
@@ -34,7 +34,7 @@ class Detective(Gunman):
 
     def _best_stories(self, table: Table) -> tuple[Array, Array]:
         """In how many of the best each place has each role, and how many they are."""
-        roles, conflicts = _stories(table.players)
+        roles, conflicts = _stories(table.roles_dealt)
         rows, turned = table.rows[:, None], (table.sheriff[:, None] + np.arange(table.players)) % table.players
         acts = table.acts[rows[:, :, None], turned[:, :, None], turned[:, None]].clip(-3, 3)
         known = table.role[rows, turned]
@@ -52,9 +52,9 @@ class Detective(Gunman):
 
 
 @cache
-def _stories(players: int) -> tuple[Array, Array]:
+def _stories(dealt: tuple[int, ...]) -> tuple[Array, Array]:
     """Each way to seat the roles from the Sheriff on, and what each act says for it."""
-    stories = np.array([(Role.SHERIFF, *rest) for rest in sorted(set(permutations(roles_for(players)[1:])))])
+    stories = np.array([(Role.SHERIFF, *rest) for rest in sorted(set(permutations(dealt[1:])))])
     sides = np.array([1, 1, -1, 0])[stories]
     conflicts = -sides[:, :, None] * sides[:, None]
     conflicts[:, :, 0] *= 3  # everybody knows whom they hit when it is the Sheriff

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from agents.pools.script import NEVER, Array, Rule, Script, Seen
 from bang_env.actions import MEANINGS, Verb
 from bang_env.cards import FACTS, NO_KIND, TABLE_KINDS, Colour, Effect, Kind
-from bang_env.characters import ROLE_COUNTS, Character, Role
+from bang_env.characters import Character, Role
 from bang_env.state import Step
 from tabletop.core.engine import Ints
 from tabletop.core.layout import Observation
@@ -68,7 +68,7 @@ class Table(Seen):
     def left(self, role: Role) -> Array:
         """How many with this role are living."""
         return np.asarray(
-            ROLE_COUNTS[self.players][role] - (self.role[:, :, role] * ~self.is_living).sum(1, keepdims=True)
+            self.roles_dealt.count(role) - (self.role[:, :, role] * ~self.is_living).sum(1, keepdims=True)
         )
 
     @cached_property

@@ -26,6 +26,7 @@ class Seen:
     def __init__(self, rules: Ruleset, observations: Observation, draws: NDArray[np.float64]) -> None:
         self.players, self.rows, self.layout = rules.players, np.arange(len(draws)), rules.layout()
         self._observations, self._draws = observations, draws
+        self.roles_dealt = tuple(sorted(rules.roles(rules.blank)[0].tolist()))
 
     def __getattr__(self, name: str) -> Array:
         axes = self.layout.pieces[name].shape.split(" x ")

@@ -64,7 +64,7 @@ def _act(options: Options, events: Sequence[Json]) -> Act | None:
 
 
 def _cards(options: Options, pile: Pile, waiting_kinds: int = 0) -> list[Card]:
-    kinds = [int(CARDS[card].kind) for card in pile.cards[: pile.size]]
+    kinds = [int(CARDS[options.printed[card]].kind) for card in pile.cards[: pile.size]]
     return [_card(options, kind, waiting=bool((waiting_kinds >> kind) & 1)) for kind in kinds]
 
 

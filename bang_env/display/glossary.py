@@ -1,16 +1,16 @@
 """The rules of BANG! in brief, and help on each name. `{bang}` in a text stands for the edition's name of that card."""
 
-from collections.abc import Mapping
+from collections import Counter
 
 from bang_env.cards import FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
-from bang_env.characters import ROLE_COUNTS, Character, Role
+from bang_env.characters import Character, Role
 from bang_env.options import Options
 from bang_env.rules.powers import help_on
 
 UNDESCRIBED = "There is no description of this yet."
 
 _BRIEF = """\
-{players} players have secret roles: {role_counts}. Only the {sheriff} is known to all, and a role is shown when its \
+{players} players have secret roles: {role_counts}. Only {known} is known to all, and a role is shown when its \
 player is eliminated.
 The {sheriff} and each {deputy} win when every {outlaw} and {renegade} is eliminated. A {renegade} wins by being the \
 last player left. If the {sheriff} falls in any other way, every {outlaw} wins. The eliminated still win with their \
@@ -42,7 +42,7 @@ _EFFECTS = {
     Effect.SHOOT: "Shoot a player {where}.",
     Effect.SHOOT_ALL: "Shoot every other player.",
     Effect.DODGE: "Dodge a shot.",
-    Effect.BEER: "Gain {amount} life, even to save yourself at 0. It does nothing when only two players are left.",
+    Effect.BEER: "Gain {amount} life, even to save yourself at 0. {beer_in_duel}",
     Effect.HEAL: "{who} {amount} life.",
     Effect.HEAL_ALL: "Everyone gains {amount} life.",
     Effect.STORE: "One card a player is turned up, and each picks one, you first.",
@@ -70,22 +70,37 @@ _MOVES = {
 
 
 def brief(options: Options) -> str:
-    counts = zip(options.names.roles, ROLE_COUNTS[options.players], strict=True)
+    counts = Counter(options.names.roles[role] for role in options.roles_dealt).items()
+    sheriff = options.names.roles[Role.SHERIFF]
+    known = [f"the {sheriff}", *(f"each {role}" for role in options.open_roles if role != sheriff)]
     text = "\n".join([_BRIEF, *[_GREY] * options.expansion, *[_WALKERS] * options.walkers])
+    text = "\n".join([text, *_house_rules(options)])
     return text.format(
         **_names(options),
         players=options.players,
         role_counts=", ".join(f"{count} {role}" for role, count in counts if count),
         max_turns=options.max_turns,
         bounty=options.bounty,
+        known=" and ".join(known),
     )
+
+
+def _house_rules(options: Options) -> list[str]:
+    """Those that the rest of the brief does not show."""
+    copies = ", ".join(f"{count} {name}" for name, count in options.deck.items())
+    rules = [f"The deck has {len(options.printed)} cards, with {copies}."] * bool(copies)
+    rules += [f"{name}: {_card_help(Kind(options.kind_number(name)), options)}" for name in options.cards]
+    rules += ["{beer} works even when only two players are left."] * options.beer_in_duel
+    if Role.OUTLAW not in options.roles_dealt:
+        rules.append("No {outlaw} is dealt, so if the {sheriff} falls with no {renegade} alone, nobody wins.")
+    return [f"House rules: {' '.join(rules)}"] if rules else []
 
 
 def glossary(options: Options) -> dict[str, str]:
     names = _names(options)
     return {
         **{name: _ROLES[role].format_map(names) for role, name in zip(Role, options.names.roles, strict=True)},
-        **{name: _card_help(kind, names) for kind, name in zip(Kind, options.kind_names, strict=False)},
+        **{name: _card_help(kind, options) for kind, name in zip(Kind, options.kind_names, strict=False)},
         **{
             name: (help_on(character, options.official) or UNDESCRIBED).format_map(names)
             for character, name in zip(Character, options.character_names, strict=False)
@@ -98,13 +113,13 @@ def _names(options: Options) -> dict[str, str]:
     return {code.label: options.names.renamed.get(code.label, code.label) for code in (*Role, *Kind)}
 
 
-def _card_help(kind: Kind, names: Mapping[str, str]) -> str:
+def _card_help(kind: Kind, options: Options) -> str:
     """It is put together from the card's facts, so that a new card has help and a changed one stays right."""
-    facts = FACTS[kind]
+    facts, draws = FACTS[kind], options.number(kind, "draws")
     places = {WEAPON_REACH: "within your reach", **{near: f"within distance {near}" for near in range(1, 9)}}
     sentences = [
         "Discard one more card to play it." * int(facts.cost),
-        f"Draw {facts.draws}." if facts.draws else "",
+        f"Draw {draws}." if facts.draws else "",
         _EFFECTS.get(Effect(facts.effect), UNDESCRIBED),
         _EXTRAS.get(kind, ""),
     ]
@@ -114,8 +129,9 @@ def _card_help(kind: Kind, names: Mapping[str, str]) -> str:
     elif facts.colour == Colour.BLUE and facts.effect not in (Effect.JAIL, Effect.DYNAMITE):
         sentences.append("It stays on your table.")
     return " ".join(filter(None, sentences)).format(
-        **names,
-        amount=facts.amount,
+        **_names(options),
+        amount=options.number(kind, "amount"),
+        beer_in_duel=f"It {'works even' if options.beer_in_duel else 'does nothing'} when only two players are left.",
         where=places.get(int(facts.range), "at any distance"),
         who="Any one player gains" if facts.aim == Aim.ANYONE else "Gain",
     )

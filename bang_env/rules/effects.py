@@ -1,28 +1,29 @@
 """What each card does, and the answers to it."""
 
-from bang_env.cards import CARDS, FACTS, NO_CARD, NO_KIND, Colour, Effect, Kind, Suit
+from bang_env.cards import CARDS, FACTS, MAX_CARDS, NO_CARD, NO_KIND, Colour, Effect, Kind, Suit
 from bang_env.rules import powers
+from bang_env.rules.deck import amount_of, draws_of, kind_of, printed
 from bang_env.rules.ledger import record_attack, record_harm, record_help
 from bang_env.rules.life import heal, hit
 from bang_env.rules.piles import (
+    add_to_table,
     discard,
     discard_from_table,
     draw,
-    find,
+    find_kind,
     give_openly,
     has_cards,
     has_on_table,
     insert,
-    put_on_table,
+    lift_from_table,
     remove_at,
     steal_from_hand,
     take_from_deck,
-    take_from_table,
     take_kind_from_hand,
     take_random_from_hand,
 )
 from bang_env.rules.powers import TRAITS
-from bang_env.rules.seating import next_in_play, table_works
+from bang_env.rules.seating import beer_works, next_in_play, table_works
 from bang_env.rules.tasks import note_card, pop, push, top
 from bang_env.state import EventKind, State, Step
 from tabletop.core.state import NO_SEAT
@@ -52,7 +53,7 @@ def play(state: State, seat: int, kind: int, target: int) -> None:
 @kernel
 def use(state: State, seat: int, kind: int, target: int) -> None:
     """Discard a grey card from the table, for its effect."""
-    card = take_from_table(state.players[seat], kind)
+    card = lift_from_table(state.rulings, state.players[seat], kind)
     note_card(state, EventKind.USE, seat, target, card)
     discard(state, card)
 
@@ -60,21 +61,21 @@ def use(state: State, seat: int, kind: int, target: int) -> None:
 @kernel
 def lay_down(state: State, seat: int, card: int, target: int) -> None:
     holder = state.players[seat if target == NO_SEAT else target]
-    effect = FACTS[CARDS[card].kind].effect
+    effect = FACTS[kind_of(state.rulings, card)].effect
     if effect == Effect.WEAPON and holder.weapon != NO_KIND:
         discard_from_table(state, seat, holder.weapon)
     if effect == Effect.JAIL:
         record_harm(state, seat, target)
-    put_on_table(holder, card)
+    add_to_table(state.rulings, holder, card)
 
 
 @kernel
 def take_effect(state: State, seat: int, kind: int, target: int) -> None:
     facts = FACTS[kind]
-    draw(state, seat, facts.draws)
+    draw(state, seat, draws_of(state.rulings, kind))
     match facts.effect:
         case Effect.SHOOT:
-            state.bangs_played += kind == Kind.BANG
+            state.bangs_played = min(state.bangs_played + (kind == Kind.BANG), MAX_CARDS)
             record_attack(state, seat, target)
             shoot(state, seat, target, kind)
         case Effect.DUEL:
@@ -87,9 +88,9 @@ def take_effect(state: State, seat: int, kind: int, target: int) -> None:
         case Effect.BEER:
             drink_beer(state, seat)
         case Effect.HEAL:
-            bandage(state, seat, seat if target == NO_SEAT else target, facts.amount)
+            bandage(state, seat, seat if target == NO_SEAT else target, amount_of(state.rulings, kind))
         case Effect.HEAL_ALL:
-            saloon(state, facts.amount)
+            saloon(state, amount_of(state.rulings, kind))
         case Effect.STORE:
             open_store(state, seat)
 
@@ -138,7 +139,7 @@ def answer_with(state: State, seat: int, kind: int) -> None:
         card = take_kind_from_hand(state, seat, kind)
         note_card(state, EventKind.PLAY, seat, NO_SEAT, card)
         discard(state, card)
-    draw(state, seat, FACTS[kind].draws)
+    draw(state, seat, draws_of(state.rulings, kind))
     powers.after_answering(state, seat, grey)
 
 
@@ -167,9 +168,9 @@ def start_check(state: State, seat: int, kind: int) -> None:
         if card != NO_CARD:
             discard(state, card)
             note_card(state, EventKind.CHECK, seat, NO_SEAT, card)
-    lucky = check_is_lucky(kind, first)
+    lucky = check_is_lucky(kind, printed(state.rulings, first))
     push(state, Step.CHECK_RESULT, seat, NO_SEAT, kind).is_lucky = lucky
-    if second != NO_CARD and check_is_lucky(kind, second) != lucky:
+    if second != NO_CARD and check_is_lucky(kind, printed(state.rulings, second)) != lucky:
         push(state, Step.LUCKY_DUKE, seat, NO_SEAT, kind).lucky_option = 0 if lucky else 1
 
 
@@ -178,9 +179,9 @@ def start_check(state: State, seat: int, kind: int) -> None:
 
 @kernel
 def beer_heals(state: State, seat: int) -> int:
-    if state.in_play <= 2:
+    if not beer_works(state):
         return 0
-    return int(TRAITS[state.players[seat].character].beer) or int(FACTS[Kind.BEER].amount)
+    return max(int(TRAITS[state.players[seat].character].beer), amount_of(state.rulings, Kind.BEER))
 
 
 @kernel
@@ -218,7 +219,7 @@ def open_store(state: State, seat: int) -> None:
 
 @kernel
 def pick(state: State, seat: int, kind: int) -> None:
-    card = remove_at(state.store, find(state.store, kind))
+    card = remove_at(state.store, find_kind(state.rulings, state.store, kind))
     give_openly(state, seat, card)
     note_card(state, EventKind.PICK, seat, NO_SEAT, card)
     if state.store.size:
@@ -233,7 +234,11 @@ def take(state: State, seat: int, victim: int, kind: int, keep: bool) -> None:
     if kind == NO_KIND and keep:
         steal_from_hand(state, seat, victim)
         return
-    card = take_random_from_hand(state, victim) if kind == NO_KIND else take_from_table(state.players[victim], kind)
+    card = (
+        take_random_from_hand(state, victim)
+        if kind == NO_KIND
+        else lift_from_table(state.rulings, state.players[victim], kind)
+    )
     if keep:
         give_openly(state, seat, card)
         note_card(state, EventKind.TAKE, seat, victim, card)

@@ -99,9 +99,10 @@ def mark_last_two(state: State, outcome: Outcome) -> None:
 
 @kernel
 def victory(state: State) -> Outcome:
-    living = outlaws = renegades = 0
+    living = outlaws = renegades = outlaws_dealt = 0
     for seat in range(state.seats):
         player = state.players[seat]
+        outlaws_dealt += player.role == Role.OUTLAW
         if is_living(player):
             living += 1
             outlaws += player.role == Role.OUTLAW
@@ -112,7 +113,7 @@ def victory(state: State) -> Outcome:
         return Outcome.LAW if outlaws + renegades == 0 else Outcome.UNDECIDED
     if living == 1 and renegades == 1:
         return Outcome.RENEGADE
-    return Outcome.NOBODY if state.rulings.walkers and outlaws == 0 else Outcome.OUTLAWS
+    return Outcome.OUTLAWS if (outlaws if state.rulings.walkers else outlaws_dealt) else Outcome.NOBODY
 
 
 @kernel

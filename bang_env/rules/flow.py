@@ -3,7 +3,7 @@
 from bang_env.actions import MEANINGS, NO_PLACE, Verb
 from bang_env.characters import TO_BE_DEALT, Role
 from bang_env.rules import effects, ledger, powers, turn
-from bang_env.rules.eliminations import after_hit, settle_eliminations
+from bang_env.rules.eliminations import after_hit, mark_last_two, settle_eliminations
 from bang_env.rules.legal import is_asked, list_legal
 from bang_env.rules.life import hit
 from bang_env.rules.piles import discard, draw, take_kind_from_hand
@@ -25,6 +25,7 @@ def deal(state: State) -> None:
         deal_roles(state)
         deal_characters(state)
         deal_hands(state)
+        mark_last_two(state, Outcome.UNDECIDED)
         push_step(state, Step.START_TURN, state.sheriff)
     close_ranks(state)
     advance(state)
@@ -40,7 +41,13 @@ def deal_roles(state: State) -> None:
     for seat in range(state.seats):
         if players[seat].role == Role.SHERIFF:
             state.sheriff = seat
-            players[seat].role_shown = True
+        players[seat].role_shown = is_dealt_openly(state, seat)
+
+
+@kernel
+def is_dealt_openly(state: State, seat: int) -> bool:
+    role = state.players[seat].role
+    return role == Role.SHERIFF or (state.rulings.open_roles >> int(role)) & 1 == 1
 
 
 @kernel
@@ -161,13 +168,13 @@ def perform(state: State, task: Task) -> None:
             turn.end_turn(state, seat)
         case Step.DODGE if state.dodges_needed > 0:
             if state.dodges_needed == 1:  # where two are needed, one is of no use
-                went_without(state.players[seat], Tell.DODGE)
+                went_without(state, seat, Tell.DODGE)
             hit(state, seat, other, 1)
         case Step.INDIANS:
-            went_without(state.players[seat], Tell.BANG)
+            went_without(state, seat, Tell.BANG)
             hit(state, seat, other, 1)
         case Step.DUEL:
-            went_without(state.players[seat], Tell.BANG)
+            went_without(state, seat, Tell.BANG)
             effects.lose_duel(state, seat)
         case Step.AFTER_HIT:
             after_hit(state, seat, other, task.damage)

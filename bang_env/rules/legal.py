@@ -1,11 +1,12 @@
 """Who is asked, and what they may do."""
 
 from bang_env import actions
-from bang_env.cards import CARDS, FACTS, NO_KIND, Aim, Colour, Effect, Kind
+from bang_env.cards import FACTS, NO_KIND, Aim, Colour, Effect, Kind
 from bang_env.rules import powers
-from bang_env.rules.piles import find, has_cards, has_on_table, is_ready
+from bang_env.rules.deck import kind_of
+from bang_env.rules.piles import find_kind, has_cards, has_on_table, is_ready
 from bang_env.rules.powers import TRAITS
-from bang_env.rules.seating import has_no_bang_limit, in_range, table_works
+from bang_env.rules.seating import beer_works, has_no_bang_limit, in_range, table_works
 from bang_env.state import Pile, Player, State, Step, Task
 from tabletop.core.engine import Ints
 from tabletop.core.state import allow, seat_at
@@ -22,7 +23,7 @@ def is_asked(state: State, task: Task) -> bool:
         case Step.INDIANS | Step.DUEL:
             return player.hand.size > 0
         case Step.RESCUE:
-            return player.life <= 0 and ((player.hand.size > 0 and state.in_play > 2) or powers.can_answer(player))
+            return player.life <= 0 and ((player.hand.size > 0 and beer_works(state)) or powers.can_answer(player))
         case Step.DISCARD:
             return player.hand.size > player.life
     return powers.is_asked(state, task)
@@ -53,7 +54,7 @@ def list_legal(state: State, task: Task) -> None:
 def allow_each_kind(state: State, pile: Pile, action_by_kind: Ints) -> None:
     listed = 0
     for index in range(pile.size):
-        kind = int(CARDS[pile.cards[index]].kind)
+        kind = kind_of(state.rulings, pile.cards[index])
         if not (listed >> kind) & 1:
             listed |= 1 << kind
             allow(state, action_by_kind[kind])
@@ -67,12 +68,12 @@ def allow_plays(state: State, seat: int) -> None:
         allow(state, actions.POWER)
     listed = 0
     for index in range(player.hand.size):
-        kind = int(CARDS[player.hand.cards[index]].kind)
+        kind = kind_of(state.rulings, player.hand.cards[index])
         if not (listed >> kind) & 1:
             listed |= 1 << kind
             allow_play(state, seat, kind)
     for index in range(player.table.size):
-        kind = int(CARDS[player.table.cards[index]].kind)
+        kind = kind_of(state.rulings, player.table.cards[index])
         facts = FACTS[kind]
         if facts.colour == Colour.GREY and facts.effect != Effect.DODGE and is_ready(player, kind):
             if facts.aim == Aim.NOBODY:
@@ -124,19 +125,19 @@ def allow_answers(state: State, task: Task) -> None:
     if powers.can_answer(player):
         allow(state, actions.POWER)
     if task.step == Step.RESCUE:
-        if state.in_play > 2 and find(player.hand, Kind.BEER) >= 0:
+        if beer_works(state) and find_kind(state.rulings, player.hand, Kind.BEER) >= 0:
             allow(state, actions.PLAY[Kind.BEER])
         return
     listed = 0
     for index in range(player.hand.size):
-        kind = int(CARDS[player.hand.cards[index]].kind)
+        kind = kind_of(state.rulings, player.hand.cards[index])
         fits = counts_as_dodge(player, kind) if task.step == Step.DODGE else counts_as_bang(player, kind)
         if fits and not (listed >> kind) & 1:
             listed |= 1 << kind
             allow(state, actions.PLAY[kind])
     if task.step == Step.DODGE and table_works(state, task.seat):
         for index in range(player.table.size):
-            kind = int(CARDS[player.table.cards[index]].kind)
+            kind = kind_of(state.rulings, player.table.cards[index])
             if FACTS[kind].effect == Effect.DODGE:
                 allow(state, actions.USE[kind])
 
@@ -159,5 +160,5 @@ def grey_dodges(state: State, seat: int) -> int:
     table, count = state.players[seat].table, 0
     if table_works(state, seat):
         for index in range(table.size):
-            count += FACTS[CARDS[table.cards[index]].kind].effect == Effect.DODGE
+            count += FACTS[kind_of(state.rulings, table.cards[index])].effect == Effect.DODGE
     return count

@@ -1,9 +1,10 @@
 """Moving cards between deck, hands, tables and the discard pile, and who knows where they are."""
 
-from bang_env.cards import CARDS, FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
+from bang_env.cards import FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
+from bang_env.rules.deck import amount_of, face_of, has_twin, is_held_over, kind_of, set_held_over
 from bang_env.rules.tasks import note, note_card
 from bang_env.rules.tells import gained_unseen
-from bang_env.state import PUBLIC, EventKind, Heap, Pile, Player, State
+from bang_env.state import PUBLIC, EventKind, Heap, Pile, Player, Rulings, State
 from tabletop.core.events import Audience, log_secret
 from tabletop.core.rng import below, shuffle
 from tabletop.core.state import NO_SEAT
@@ -32,10 +33,10 @@ def remove_at(pile: Pile, index: int) -> int:
 
 
 @kernel
-def find(pile: Pile, kind: int) -> int:
+def find_kind(rulings: Rulings, pile: Pile, kind: int) -> int:
     """The index of the first card of a kind, or -1."""
     for index in range(pile.size):
-        if CARDS[pile.cards[index]].kind == kind:
+        if kind_of(rulings, pile.cards[index]) == kind:
             return index
     return -1
 
@@ -54,14 +55,14 @@ def from_top(heap: Heap, depth: int) -> int:
 @kernel
 def discard(state: State, card: int) -> None:
     put_on_top(state.discard, card)
-    state.discard_counts[CARDS[card].kind] += 1
+    state.discard_counts[kind_of(state.rulings, card)] += 1
 
 
 @kernel
 def take_from_discard(state: State) -> int:
     card = from_top(state.discard, 0)
     state.discard.size -= 1
-    state.discard_counts[CARDS[card].kind] -= 1
+    state.discard_counts[kind_of(state.rulings, card)] -= 1
     return card
 
 
@@ -88,7 +89,7 @@ def mark_held_over(state: State, known: bool) -> None:
         player.most_held_over = player.hand.size if known else 0
         for index in range(player.hand.size):
             card = player.hand.cards[index]
-            state.held_over[card] = int(known and not CARDS[card].has_twin)
+            set_held_over(state, card, known and not has_twin(state.rulings, card))
 
 
 @kernel
@@ -106,7 +107,7 @@ def take_from_deck(state: State) -> int:
 def draw(state: State, seat: int, count: int) -> int:
     """Draw cards, and give the last one, or NO_CARD if there were too few."""
     card, drawn = NO_CARD, 0
-    gained_unseen(state.players[seat], count)
+    gained_unseen(state, seat, count)
     while drawn < count:
         card = take_from_deck(state)
         if card == NO_CARD:
@@ -135,11 +136,13 @@ def take_from_hand(state: State, seat: int, index: int) -> int:
     hand = state.players[seat].hand
     card = remove_at(hand, index)
     # Twins look alike. Whoever knew of one and sees the other leave must take it for the one that they knew.
-    surprised = ~state.seen_by[card]
+    surprised = ~int(state.seen_by[card])
     for other in range(hand.size):
         twin = hand.cards[other]
-        if CARDS[twin].face == CARDS[card].face and CARDS[twin].kind == CARDS[card].kind:
-            mistaken = state.seen_by[twin] & surprised
+        if face_of(state.rulings, twin) == face_of(state.rulings, card) and kind_of(state.rulings, twin) == kind_of(
+            state.rulings, card
+        ):
+            mistaken = int(state.seen_by[twin]) & surprised
             state.seen_by[twin] &= ~mistaken
             surprised &= ~mistaken
     return card
@@ -149,8 +152,8 @@ def take_from_hand(state: State, seat: int, index: int) -> int:
 def show_from_hand(state: State, seat: int, index: int) -> int:
     """Take a card out of a hand for all to see."""
     player, card = state.players[seat], take_from_hand(state, seat, index)
-    player.most_held_over = min(player.most_held_over - state.held_over[card], player.hand.size)
-    state.held_over[card] = 0
+    player.most_held_over = min(player.most_held_over - is_held_over(state, card), player.hand.size)
+    set_held_over(state, card, False)
     return card
 
 
@@ -160,7 +163,7 @@ def copy_to_show(state: State, hand: Heap, kind: int) -> int:
     found = copies = 0
     for index in range(hand.size):
         card = hand.cards[index]
-        if CARDS[card].kind == kind:
+        if kind_of(state.rulings, card) == kind:
             if state.seen_by[card] == PUBLIC:
                 return index
             copies += 1
@@ -173,7 +176,9 @@ def copy_to_show(state: State, hand: Heap, kind: int) -> int:
 def take_kind_from_hand(state: State, seat: int, kind: int) -> int:
     hand = state.players[seat].hand
     return show_from_hand(
-        state, seat, copy_to_show(state, hand, kind) if state.rulings.random_copy else find(hand, kind)
+        state,
+        seat,
+        copy_to_show(state, hand, kind) if state.rulings.random_copy else find_kind(state.rulings, hand, kind),
     )
 
 
@@ -193,9 +198,17 @@ def steal_from_hand(state: State, thief: int, victim: int) -> None:
         for index in range(hand.size):
             state.seen_by[hand.cards[index]] &= 1 << thief
     state.seen_by[card] |= 1 << victim
-    gained_unseen(state.players[thief], 1)
+    gained_unseen(state, thief, 1)
     insert(state.players[thief].hand, card)
-    log_secret(state.log, Audience.SEAT_AND_TARGET, EventKind.TAKE, thief, victim, CARDS[card].kind, CARDS[card].face)
+    log_secret(
+        state.log,
+        Audience.SEAT_AND_TARGET,
+        EventKind.TAKE,
+        thief,
+        victim,
+        kind_of(state.rulings, card),
+        face_of(state.rulings, card),
+    )
 
 
 @kernel
@@ -215,33 +228,33 @@ def has_cards(player: Player) -> bool:
 
 
 @kernel
-def put_on_table(player: Player, card: int) -> None:
-    kind = int(CARDS[card].kind)
+def add_to_table(rulings: Rulings, player: Player, card: int) -> None:
+    kind = kind_of(rulings, card)
     facts = FACTS[kind]
     insert(player.table, card)
     player.table_kinds |= 1 << kind
     player.mustangs += facts.effect == Effect.MUSTANG
     player.scopes += facts.effect == Effect.SCOPE
     if facts.effect == Effect.WEAPON:
-        player.weapon = kind
+        player.weapon, player.weapon_reach = kind, amount_of(rulings, kind)
     if facts.colour == Colour.GREY and facts.effect != Effect.DODGE:
         player.waiting_kinds |= 1 << kind
 
 
 @kernel
-def take_from_table(player: Player, kind: int) -> int:
+def lift_from_table(rulings: Rulings, player: Player, kind: int) -> int:
     player.table_kinds &= ~(1 << kind)
     player.waiting_kinds &= ~(1 << kind)
     player.mustangs -= FACTS[kind].effect == Effect.MUSTANG
     player.scopes -= FACTS[kind].effect == Effect.SCOPE
     if player.weapon == kind:
         player.weapon = NO_KIND
-    return remove_at(player.table, find(player.table, kind))
+    return remove_at(player.table, find_kind(rulings, player.table, kind))
 
 
 @kernel
 def discard_from_table(state: State, seat: int, kind: int) -> None:
-    card = take_from_table(state.players[seat], kind)
+    card = lift_from_table(state.rulings, state.players[seat], kind)
     discard(state, card)
     note_card(state, EventKind.DISCARD, seat, NO_SEAT, card)
 
@@ -251,11 +264,11 @@ def give_up_everything(state: State, seat: int, heir: int) -> None:
     """Hand first and then table go to the heir's hand, or to the discard pile if `heir` is NO_SEAT."""
     player = state.players[seat]
     if heir != NO_SEAT:
-        gained_unseen(state.players[heir], player.hand.size)
+        gained_unseen(state, heir, player.hand.size)
     for index in range(player.hand.size):
         card = player.hand.cards[index]
         if heir == NO_SEAT:
-            state.held_over[card] = 0
+            set_held_over(state, card, False)
             discard(state, card)
         else:
             state.seen_by[card] |= 1 << seat
@@ -264,7 +277,7 @@ def give_up_everything(state: State, seat: int, heir: int) -> None:
         state.players[heir].most_held_over += player.most_held_over
     player.hand.size = player.most_held_over = 0
     while player.table.size:
-        card = take_from_table(player, CARDS[player.table.cards[0]].kind)
+        card = lift_from_table(state.rulings, player, kind_of(state.rulings, player.table.cards[0]))
         if heir == NO_SEAT:
             discard(state, card)
         else:

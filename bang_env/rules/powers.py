@@ -11,6 +11,7 @@ from bang_env import actions
 from bang_env.actions import KIT_SEES
 from bang_env.cards import CARDS, NO_CARD, NO_KIND, Suit
 from bang_env.characters import Character
+from bang_env.rules.deck import printed
 from bang_env.rules.ledger import record_harm
 from bang_env.rules.life import heal
 from bang_env.rules.piles import (
@@ -40,7 +41,7 @@ class Traits(Struct):
     nearer: Int8  # than others see each other
     barrels: Int8  # checks against a BANG!, besides a Barrel's
     bang_takes: Int8 = 1  # dodges
-    beer: Int8  # the life that a Beer gives, if not the usual
+    beer: Int8  # the least life that a Beer gives
     has_no_bang_limit: bool
     swaps_cards: bool  # BANG! and Missed!
     checks_twice: bool
@@ -148,7 +149,7 @@ def black_jack_shows(state: State, seat: int) -> None:
     card, state.second_card = state.second_card, NO_CARD
     state.seen_by[card] = PUBLIC
     note_card(state, EventKind.SHOW, seat, NO_SEAT, card)
-    if is_red(card):
+    if is_red(printed(state.rulings, card)):
         draw(state, seat, 1)
 
 
@@ -254,7 +255,7 @@ def allow_choices(state: State, task: Task) -> None:
                 allow(state, actions.CHOOSE + option)
         case Step.BLACK_JACK | Step.PEDRO_RAMIREZ:
             allow(state, actions.PASS)
-            if task.step == Step.PEDRO_RAMIREZ or is_red(state.second_card):
+            if task.step == Step.PEDRO_RAMIREZ or is_red(printed(state.rulings, state.second_card)):
                 allow(state, actions.POWER)
         case Step.JESSE_JONES | Step.AXEL:
             allow(state, actions.PASS)

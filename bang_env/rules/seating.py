@@ -32,6 +32,11 @@ def is_living(player: Player) -> bool:
 
 
 @kernel
+def beer_works(state: State) -> bool:
+    return state.in_play > 2 or state.rulings.beer_in_duel
+
+
+@kernel
 def table_works(state: State, seat: int) -> bool:
     return seat == state.turn or not TRAITS[state.players[state.turn].character].ignores_tables
 
@@ -54,7 +59,7 @@ def distance(state: State, seat: int, target: int) -> int:
 
 @kernel
 def reach(player: Player) -> int:
-    return 1 if player.weapon == NO_KIND else int(FACTS[player.weapon].amount)
+    return 1 if player.weapon == NO_KIND else player.weapon_reach
 
 
 @kernel

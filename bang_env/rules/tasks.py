@@ -1,6 +1,7 @@
 """The stack of pending tasks, and the event log."""
 
-from bang_env.cards import CARDS, NO_KIND
+from bang_env.cards import NO_KIND
+from bang_env.rules.deck import face_of, kind_of
 from bang_env.state import EventKind, State, Step, Task
 from tabletop.core.events import NOTHING, log_public
 from tabletop.core.state import NO_SEAT
@@ -43,4 +44,4 @@ def note(state: State, kind: EventKind, seat: int, target: int, amount: int) -> 
 
 @kernel
 def note_card(state: State, kind: EventKind, seat: int, target: int, card: int) -> None:
-    log_public(state.log, kind, seat, target, CARDS[card].kind, CARDS[card].face)
+    log_public(state.log, kind, seat, target, kind_of(state.rulings, card), face_of(state.rulings, card))

@@ -1,6 +1,6 @@
 """What a player gives away by going without a card. It is public, and only the `memory` encoder reads it."""
 
-from bang_env.state import TELLS, Player, Tell
+from bang_env.state import TELLS, Player, State, Tell
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.kernels import kernel
 
@@ -9,15 +9,15 @@ MOST_NOTED = 8
 
 
 @kernel
-def went_without(player: Player, tell: Tell) -> None:
-    player.tells[tell] = FRESH
+def went_without(state: State, seat: int, tell: Tell) -> None:
+    state.tells[seat * TELLS + tell] = FRESH
 
 
 @kernel
-def gained_unseen(player: Player, cards: int) -> None:
+def gained_unseen(state: State, seat: int, cards: int) -> None:
     """Call this before they join the hand. An empty hand lacks everything."""
-    for tell in range(TELLS):
-        player.tells[tell] = max((player.tells[tell] if player.hand.size else FRESH) - cards, 0)
+    for tell in range(seat * TELLS, (seat + 1) * TELLS):
+        state.tells[tell] = max((state.tells[tell] if state.players[seat].hand.size else FRESH) - cards, 0)
 
 
 @kernel

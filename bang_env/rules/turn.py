@@ -1,16 +1,17 @@
 """The phases of a turn."""
 
-from bang_env.cards import FACTS, Kind
+from bang_env.cards import Kind
 from bang_env.rules import powers
+from bang_env.rules.deck import amount_of
 from bang_env.rules.effects import beer_heals, start_check
 from bang_env.rules.eliminations import finish
 from bang_env.rules.ledger import LATEST_ACT
 from bang_env.rules.life import hit
 from bang_env.rules.piles import (
+    add_to_table,
     discard_from_table,
     has_on_table,
-    put_on_table,
-    take_from_table,
+    lift_from_table,
 )
 from bang_env.rules.seating import in_range, next_in_play
 from bang_env.rules.tasks import note, note_card, push_step, top
@@ -53,7 +54,7 @@ def check_result(state: State, seat: int, kind: int, lucky: bool) -> None:
         pass_dynamite(state, seat)
     else:
         discard_from_table(state, seat, kind)
-        hit(state, seat, NO_SEAT, FACTS[kind].amount)
+        hit(state, seat, NO_SEAT, amount_of(state.rulings, kind))
 
 
 @kernel
@@ -62,8 +63,8 @@ def pass_dynamite(state: State, seat: int) -> None:
     while receiver != seat and has_on_table(state.players[receiver], Kind.DYNAMITE):
         receiver = next_in_play(state, receiver)
     if receiver != seat:
-        card = take_from_table(state.players[seat], Kind.DYNAMITE)
-        put_on_table(state.players[receiver], card)
+        card = lift_from_table(state.rulings, state.players[seat], Kind.DYNAMITE)
+        add_to_table(state.rulings, state.players[receiver], card)
         note_card(state, EventKind.PASS_ON, seat, receiver, card)
 
 
@@ -79,7 +80,7 @@ def end_play_phase(state: State, seat: int) -> None:
     top(state).step = Step.DISCARD
     player = state.players[seat]
     if player.life < player.max_life and beer_heals(state, seat):
-        went_without(player, Tell.BEER)
+        went_without(state, seat, Tell.BEER)
     if player.hand.size and not state.bangs_played and not player.walker:
         player.held_fire = one_more(player.held_fire)
     kept_peace = seat != state.sheriff and not player.walker and player.harmed_lately[state.sheriff] < LATEST_ACT

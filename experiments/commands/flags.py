@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from inspect import Parameter, Signature
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -34,6 +35,10 @@ Games = Annotated[int, whole_option(help="How many deals to play.")]
 Seed = Annotated[int, whole_option(help="Decides the deals and all randomness.")]
 WorkerCount = Annotated[int, whole_option("--workers", help="Local processes.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the games over this Ray cluster.")]
+PositionFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--position", "--positions", help="A JSON file to start games from. Can be repeated."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 
@@ -142,7 +147,22 @@ def _value(flag: str, text: str) -> Any:
     except json.JSONDecodeError as error:
         if text.lstrip().startswith(("[", "{")):
             raise ValueError(f"The value of {flag} is not valid JSON: {error}.") from None
+    if "=" in text:
+        return _mapping(flag, text)
     return [part.strip() for part in text.split(",")] if "," in text else _WORDS.get(text.lower(), text)
+
+
+def _mapping(flag: str, text: str) -> dict[str, Any]:
+    """`beer=3,duel=5`, or with dots for nested names: `beer.amount=2`."""
+    found: dict[str, Any] = {}
+    for entry in text.split(","):
+        key, equals, value = map(str.strip, entry.partition("="))
+        outer, dot, inner = key.rpartition(".")
+        owner = found.setdefault(outer, {}) if dot and not inner.startswith(" ") else found  # not in `Rev. Carabine`
+        if not equals or not isinstance(owner, dict) or (name := key if owner is found else inner) in owner:
+            raise ValueError(f"{flag} takes NAME=VALUE for each name once, with commas between; not {text!r}.")
+        owner[name] = _value(flag, value)
+    return found
 
 
 def seat_agents(entries: Sequence[str] | None) -> dict[str, str]:

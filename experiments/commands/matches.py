@@ -11,6 +11,7 @@ from experiments.commands.flags import (
     AsJson,
     GameName,
     Games,
+    PositionFiles,
     Ray,
     Seats,
     Seed,
@@ -50,6 +51,7 @@ def match_command(
     ray: Ray = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Play one of N ranges of the games.")] = None,
     as_json: AsJson = False,
+    positions: PositionFiles = None,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
     where: dict[str, Any] = {
@@ -59,6 +61,7 @@ def match_command(
         "ray": ray,
         "shard": shard,
         "progress": True,
+        "positions": positions or None,
     }
     options = options_of(context, game)
     report = summarise_match(game, table=table, seats=seat_agents(seats), games=games, seed=seed, **where, **options)
@@ -82,11 +85,18 @@ def compare_command(
     workers: WorkerCount = 1,
     ray: Ray = None,
     as_json: AsJson = False,
+    positions: PositionFiles = None,
 ) -> None:
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
     if not second:
         raise ValueError(f"compare takes two agents, and was given 1: {first}")
-    more: dict[str, Any] = {"workers": workers, "ray": ray, "progress": True, **options_of(context, game)}
+    more: dict[str, Any] = {
+        "workers": workers,
+        "ray": ray,
+        "progress": True,
+        "positions": positions or None,
+        **options_of(context, game),
+    }
     places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
     rows = compare(game, first, second, games=games, seed=seed, **places, **more)
     if as_json:

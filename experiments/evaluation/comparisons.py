@@ -1,5 +1,6 @@
 """The paired comparison of two agents."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,13 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agents.games import rules_of
 from agents.names import is_name, place_named
 from experiments.analysis.differences import PairSums
 from experiments.evaluation.plans import Plan, play_part
 from experiments.progress import progress_bar
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
+
+_SIDES, _COUNTS = ("first", "second"), ("bot_calls", "fallbacks", "bans_lifted")
+_BY_SIDE = [f"{side}_{name}" for side in _SIDES for name in _COUNTS]
 
 
 def compare(
@@ -30,16 +33,18 @@ def compare(
     ray: str | None = None,
     progress: bool = False,
     average: bool = False,
+    positions: Any = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Put two agents in the same place, on the same deals, against the same table.
 
     role: a role or a seat's number. By default each role in turn, or seat 0 in a game without lasting roles.
     average: add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
+    positions: as for `match`.
 
     A row has both win rates and `difference`, the first minus the second, with the interval of that paired difference.
     """
-    base, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
+    base, pool = Plan.of(game, options, positions, table, seats, games, seed), Workers(workers, ray)
     places = [place_named(base.rules, role)] if role is not None else _every_place(base, average)
     for place in places:
         if place in {place_named(base.rules, key) for key in seats or {}}:
@@ -85,8 +90,14 @@ def _by_deal(place: str | int, plan: Plan, first: pl.DataFrame, second: pl.DataF
     is_theirs = (pl.col("role" if isinstance(place, str) else "seat") == place) & ~taken
     truncated = ((first["outcome"] == "truncated").cast(float) + (second["outcome"] == "truncated").cast(float)) / 2
     rows = first.with_columns(first="win_share", second=second["win_share"], truncated=truncated, seats=is_theirs)
+    rows = rows.with_columns(
+        side[name].alias(f"{label}_{name}")
+        for label, side in zip(_SIDES, (first, second), strict=True)
+        for name in _COUNTS
+    )
     return rows.group_by("game", maintain_order=True).agg(
         (pl.col("first", "second") * pl.col("seats")).cast(pl.Float64).sum(),
+        (pl.col(_BY_SIDE) * pl.col("seats")).sum(),
         pl.col("seats").sum(),
         pl.col("truncated").first() * pl.col("seats").any(),
     )
@@ -98,11 +109,13 @@ class _Pair:
 
     sums: PairSums = field(default_factory=lambda: PairSums.of([], [], [], []))
     truncated: float = 0.0
+    counts: Counter[str] = field(default_factory=Counter)
 
     def add(self, deals: pl.DataFrame) -> None:
         first, second, seats = deals.select("first", "second", "seats").to_numpy().T
         self.sums = self.sums.plus(PairSums.of(first, seats, second, seats))
         self.truncated += float(deals["truncated"].sum())
+        self.counts.update(deals.select(_BY_SIDE).sum().row(0, named=True))
 
 
 class _Mean:
@@ -127,7 +140,11 @@ class _Mean:
                 own[-1] += rate / len(totals)
         flat = slopes.reshape(6, -1)
         truncated = np.mean([pair.truncated / pair.sums.sides()[0].games for pair in pairs])
-        return _Pair(PairSums(flat @ self.moments @ flat.T), float(truncated * deals))
+        return _Pair(
+            PairSums(flat @ self.moments @ flat.T),
+            float(truncated * deals),
+            sum((pair.counts for pair in pairs), Counter()),
+        )
 
 
 def _row(place: str | int, plans: tuple[Plan, Plan], pair: _Pair) -> Json:
@@ -135,11 +152,11 @@ def _row(place: str | int, plans: tuple[Plan, Plan], pair: _Pair) -> Json:
     if sides[0].games == 0:
         raise ValueError(f"No game left a seat with the role {place!r} to the agents that are being compared.")
     row: Json = {"role" if isinstance(place, str) else "seat": place}
-    for label, plan, sums in zip(("first", "second"), plans, sides, strict=True):
+    for label, plan, sums in zip(_SIDES, plans, sides, strict=True):
         lineup, rate = plan.lineup, sums.rate()
         index = lineup.by_seat[place] if isinstance(place, int) else lineup.by_role[plan.rules.role_number(place)]
         row |= {label: lineup.agents[index].name, f"{label}_rate": rate.value}
         row |= {f"{label}_low": rate.low, f"{label}_high": rate.high}
     (difference, low, high, games), _ = pair.sums.difference()
     row |= {"difference": difference, "low": low, "high": high, "games": games}
-    return row | {"truncation_rate": pair.truncated / games}
+    return row | {"truncation_rate": pair.truncated / games} | {name: pair.counts[name] for name in _BY_SIDE}

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from agents.games import continued, rules_of
+from agents.games import continued
 from agents.names import policy_hashes
 from experiments.evaluation import results
 from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, waiting_headers
@@ -38,6 +38,7 @@ def match(
     out: PathLike | None = None,
     record: PathLike | None = None,
     progress: bool = False,
+    positions: Any = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Play a fixed list of deals, and give a row for each seat of each game.
@@ -47,9 +48,10 @@ def match(
     workers, ray: local processes, or a cluster's address. The rows do not depend on them.
     out: also write the rows to this Parquet file.
     record: also write every game's moves to this JSON Lines file.
+    positions: one or several, which the games start from in turn. Each is a mapping, or the path of a file.
     options: the game's own, such as `players`.
     """
-    plan = _plan(game, options, table, seats, games, seed, out, record)
+    plan = _plan(game, options, positions, table, seats, games, seed, out, record)
     with _playing(plan, range(plan.games), out, record, Workers(workers, ray), progress) as parts:
         return pl.concat(list(parts))
 
@@ -67,13 +69,14 @@ def summarise_match(
     record: PathLike | None = None,
     shard: str | None = None,
     progress: bool = False,
+    positions: Any = None,
     **options: Any,
 ) -> Json:
     """Play a match of any size in bounded memory, and give its figures in place of its rows.
 
     shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
     """
-    plan = _plan(game, options, table, seats, games, seed, out, record)
+    plan = _plan(game, options, positions, table, seats, games, seed, out, record)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
@@ -86,6 +89,7 @@ def summarise_match(
 def _plan(
     game: str,
     options: Json,
+    positions: Any,
     table: Any,
     seats: Mapping[Any, Any] | None,
     games: int,
@@ -95,8 +99,8 @@ def _plan(
 ) -> Plan:
     """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
     stored = None if out is None else next((head for _, head in waiting_headers(checked_destination(out))), None)
-    rules = rules_of(continued(game, stored.get("env_id") if stored else None), **options)
-    plan = Plan(rules, table, seats, games, seed, is_recorded=record is not None)
+    game = continued(game, stored.get("env_id") if stored else None)
+    plan = Plan.of(game, options, positions, table, seats, games, seed, is_recorded=record is not None)
     if stored and released_streams(stored) and not plan.has_unnamed_code():
         return replace(plan, released_streams=True)
     return plan

@@ -69,7 +69,7 @@ def folder_of(out: Path) -> Path:
 
 def waiting_headers(out: Path) -> Iterator[tuple[Path, Json]]:
     """Those of the whole parts that wait for this file."""
-    for file in sorted(folder_of(out).glob("*.parquet")):
+    for file in sorted([*folder_of(out).glob("*.parquet"), *folder_of(out).glob(f"*/{ROWS}.parquet")]):
         with contextlib.suppress(ValueError):
             yield file, results.read_header(file)
 

@@ -1,7 +1,7 @@
 """A match as a plan: which games are played, and the rows that a range of them gives."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,20 +12,24 @@ import numpy as np
 import polars as pl
 
 from agents.fingerprints import agents_hash, released_agents_hash
-from agents.names import files_of, is_in_memory, make_lineup, policy_hashes
+from agents.games import rules_of
+from agents.names import files_of, is_unknowable, make_lineup, policy_hashes, versions_of
+from experiments.evaluation.rows import result_columns, rows_of
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.inputs.users_code import is_users_fault
+from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.starts import Positions
 from tabletop.sim.game import game_at
 
 MAX_GAMES = 10**12
 RECORD_COLUMN = "record"
 """In the parts of a recorded match, each game's first row carries the lines of its record here."""
-_GAMES_AT_ONCE = 1024  # their states fit the processor's cache
+GAMES_AT_ONCE = 1024  # their states fit the processor's cache
 _SMALLEST_PART, _LARGEST_PART, _PARTS = 2048, 8192, 40
 _SMALLEST_PART_WITH_BOTS = 250
 
@@ -41,6 +45,7 @@ class Plan:
     seed: int
     is_recorded: bool = False
     released_streams: bool = False  # see `Lineup`
+    positions: Positions | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
@@ -51,6 +56,16 @@ class Plan:
     def lineup(self) -> Lineup:
         with warnings.catch_warnings(action="ignore") if "is_sent" in vars(self) else nullcontext():  # said already
             return replace(make_lineup(self.rules, self.table, self.seats), released_streams=self.released_streams)
+
+    @classmethod
+    def of(
+        cls, game: str, options: Json, positions: Any, table: Any, seats: Any, games: int, seed: int, **more: Any
+    ) -> Self:
+        """From the arguments of a match."""
+        if positions is None:
+            return cls(rules_of(game, **options), table, seats, games, seed, **more)
+        starts = Positions(type(rules_of(game)), positions, options)
+        return cls(starts.rules, table, seats, games, seed, positions=starts, **more)
 
     def with_agent(self, place: Any, agent: Any) -> Self:
         return replace(self, seats={**(self.seats or {}), place: agent})
@@ -75,7 +90,7 @@ class Plan:
         return {
             "env_id": self.rules.env_id,
             "rules_hash": self.rules.rules_hash,
-            "options": self.rules.options,
+            "options": self.rules.stored_options,
             "games": self.games,
             "seed": self.seed,
             "table": lineup.agents[0].name,
@@ -83,7 +98,8 @@ class Plan:
                 **{self.rules.role_names[role]: lineup.agents[agent].name for role, agent in lineup.by_role.items()},
                 **{str(seat): lineup.agents[agent].name for seat, agent in lineup.by_seat.items()},
             },
-            "agents_hash": agents_hash(lineup, self._files()),
+            "agents_hash": agents_hash(lineup, self._files(), self._versions()),
+            **({} if self.positions is None else {"positions": self.positions.data}),
         }
 
     def released_hashes(self) -> Json:
@@ -98,11 +114,14 @@ class Plan:
         return any(isinstance(agent, PythonAgent) for agent in self.lineup.agents)
 
     def has_unnamed_code(self) -> bool:
-        """Whether a bot lives in memory alone, so that `settings` cannot tell it from another of its name."""
-        return any(map(is_in_memory, self._choices()))
+        """Whether a bot is in memory and has no version, so that `settings` cannot tell it from a namesake."""
+        return any(map(is_unknowable, self._choices()))
 
     def _choices(self) -> list[Any]:
         return [self.table, *(self.seats or {}).values()]
+
+    def _versions(self) -> list[str]:
+        return [version for choice in self._choices() for version in versions_of(choice)]
 
     def _files(self) -> list[Path]:
         return sorted({file for choice in self._choices() for file in files_of(choice, self.rules)})
@@ -119,76 +138,60 @@ class Plan:
         return self._play(games, keeps_moves=True)
 
     def _play(self, games: range, keeps_moves: bool) -> tuple[pl.DataFrame, list[GameRecord]]:
-        arena = Arena(self.lineup, min(len(games), _GAMES_AT_ONCE), keeps_moves)
         chunks, records = [], []
-        for start in range(0, len(games), _GAMES_AT_ONCE):
-            numbers = games[start : start + _GAMES_AT_ONCE]
-            chunks.append(self._play_chunk(arena, numbers))
-            if keeps_moves:
-                policies = policy_hashes(self.lineup)
-                records += [record_of(arena, row, number, policies) for row, number in enumerate(numbers)]
-        return self._frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}), records
+        policies = policy_hashes(self.lineup) if keeps_moves else {}
+        for arena, numbers in self.in_chunks(games, keeps_moves):
+            chunks.append(self.columns_of(arena, numbers))
+            for row, number in enumerate(numbers.tolist() if keeps_moves else ()):
+                position = None if self.positions is None else self.positions.data[self.positions.indices(number)]
+                records.append(record_of(arena, row, number, policies, position))
+        return self.frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}), records
+
+    def in_chunks(self, games: range, keeps_moves: bool) -> Iterator[tuple[Arena, Ints]]:
+        """Play some games at a time, and give the arena whose first tables hold them, with their numbers."""
+        arena = Arena(self.lineup, min(len(games), GAMES_AT_ONCE), keeps_moves)
+        for start in games[::GAMES_AT_ONCE]:
+            numbers = np.arange(start, min(start + GAMES_AT_ONCE, games.stop), dtype=np.int64)
+            self._deal(arena, rows := numbers - start, numbers)
+            try:
+                arena.play(rows)
+            except Exception as error:
+                if is_users_fault(error) and len(asked := numbers[arena.last_asked]):
+                    more = f", or one of {len(asked) - 1:,} more up to {asked[-1]}," * (len(asked) > 1)
+                    match = f"this {self.rules.env_id} match, with seed {self.seed}"
+                    error.add_note(f"That was in game {asked[0]}{more} of {match}.")
+                raise
+            yield arena, numbers
 
     def _deal(self, arena: Arena, rows: Ints, numbers: Ints) -> None:
-        arena.deal(rows, deal_seeds(self.seed, numbers))
+        seeds = deal_seeds(self.seed, numbers)
+        arena.deal(rows, seeds, None if self.positions is None else self.positions.states(numbers, seeds))
 
-    def _play_chunk(self, arena: Arena, games: range) -> dict[str, Any]:
-        players, rows = self.rules.players, np.arange(len(games), dtype=np.int64)
-        numbers = rows + games.start
-        self._deal(arena, rows, numbers)
-        try:
-            arena.play(rows)
-        except Exception as error:
-            if is_users_fault(error) and len(asked := numbers[arena.last_asked]):
-                where = f"game {asked[0]}" + f", or one of {len(asked) - 1:,} more up to {asked[-1]}," * (
-                    len(asked) > 1
-                )
-                error.add_note(f"That was in {where} of this match of {self.rules.env_id}, whose seed is {self.seed}.")
-            raise
-        states = arena.states[: len(games)]
-        tallies = self.rules.tallies(states)
-        shares = states["win_shares"][:, :players].flatten()
-        return {
-            "game": numbers.repeat(players),
-            "seat": np.tile(np.arange(players), len(games)),
-            "agent": arena.seating[rows].flatten(),
-            "won": shares > 0,
-            "win_share": shares,
-            "reward": states["returns"][:, :players].flatten(),
-            "outcome": states["outcome"].repeat(players),
-            "seed": arena.seeds[rows].repeat(players),
-            "players": np.full(len(shares), players),
-            "decisions": arena.decisions[rows].repeat(players),
-            **{name: tallies[name].flatten() for name in self.rules.tallies_type.FIELDS},
-            "bot_calls": arena.bot_calls[rows].flatten(),
-            "fallbacks": arena.fallbacks[rows].flatten(),
-        }
+    def openings(self, numbers: Ints) -> Structs:
+        """These games at their first decisions."""
+        arena = Arena(make_lineup(self.rules, "random"), len(numbers))
+        Plan._deal(self, arena, np.arange(len(numbers)), numbers)
+        return arena.states
 
-    def _frame(self, columns: dict[str, Any]) -> pl.DataFrame:
-        rules = self.rules
-        labels = {
-            "agent": [agent.name for agent in self.lineup.agents],
-            "outcome": rules.outcomes,
-            **rules.tally_labels,
-        }
-        series = []
-        for name, values in columns.items():
-            column = pl.Series(name, values)
-            if column.dtype.is_integer() and name not in ("game", "seed"):
-                column = column.cast(pl.Int32)  # wide enough for users' arithmetic
-                if name in rules.tallies_type.FIELDS and values.min() < 0:
-                    column = column.set(column < 0, None)
-            series.append(pl.Series(name, labels[name], pl.String).gather(column) if name in labels else column)
-        front = [name for name in ("game", "seat", "role", "agent") if name in columns]
-        return pl.DataFrame(series).select(*front, pl.exclude(front))
+    def columns_of(self, arena: Arena, numbers: Ints) -> dict[str, Any]:
+        rows, players = np.arange(len(numbers)), self.rules.players
+        own = arena.states[: len(rows)], numbers, arena.seeds[rows], arena.seating[rows], arena.decisions[rows]
+        counts = {name: getattr(arena, name)[rows].flatten() for name in ("bot_calls", "fallbacks", "bans_lifted")}
+        starts = {} if self.positions is None else {"position": self.positions.indices(numbers).repeat(players)}
+        return result_columns(self.rules, *own) | counts | starts
+
+    def frame(self, columns: Mapping[str, Any]) -> pl.DataFrame:
+        return rows_of(self.rules, columns, [agent.name for agent in self.lineup.agents])
 
 
-def record_of(arena: Arena, row: int, number: int, policies: Mapping[str, str]) -> GameRecord:
+def record_of(
+    arena: Arena, row: int, number: int, policies: Mapping[str, str], position: Json | None = None
+) -> GameRecord:
     """The game at one table of an arena that keeps moves."""
     game = game_at(arena.rules, arena.states, row)
     agents = [arena.lineup.agents[agent].name for agent in arena.seating[row]]
     seed, moves = int(arena.seeds[row]), arena.moves(row)
-    return GameRecord(arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies)
+    return GameRecord(arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies, position)
 
 
 def play_part(plan: Plan, games: range) -> pl.DataFrame:

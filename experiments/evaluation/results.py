@@ -20,7 +20,7 @@ from tabletop.play.record_reader import other_rules
 PathLike = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
-BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
+BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0, "bans_lifted": 0}
 """Columns that the earliest files lack, and what they read as there."""
 _KEY = "renegade-rl"
 _GAMES_READ_AT_ONCE = 20_000
@@ -95,8 +95,8 @@ def match_header(path: PathLike) -> Json:
     head = read_header(path)
     if "first_game" not in head:
         raise ValueError(
-            f"{path} is a table of a study, and not the results of one match. To get those, run `renegade match` with "
-            "the seed, options and agents that experiments.read_header lists under `matches`."
+            f"{path} is a table of a study or a trace, and not the results of one match. For a study's games, run "
+            "`renegade match` with the seed, options and agents that experiments.read_header lists under `matches`."
         )
     return head
 
@@ -112,13 +112,21 @@ RESULTS = Kind("a match's results", _holds_results)
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
-    """A match's rows. Results always open: a newer format or a changed rule is only a warning."""
-    head = read_header(path)
-    if head["format_version"] > FORMAT_VERSION:
-        warnings.warn(f"{path} has format version {head['format_version']}, which is newer.", stacklevel=2)
-    if head["env_id"] in game_choices() and rules_have_changed(head):
-        warnings.warn(other_rules(path, head["env_id"]), stacklevel=2)
+    """A match's rows."""
+    checked_header(path)
     return scan_rows(path).collect()
+
+
+def checked_header(path: PathLike) -> Json:
+    """Results always open: a newer format or a changed rule is only a warning."""
+    head = read_header(path)
+    if "env_id" not in head:
+        raise ValueError(f"{path} is a part of other work, and not results. polars.read_parquet can open it.")
+    if head["format_version"] > FORMAT_VERSION:
+        warnings.warn(f"{path} has format version {head['format_version']}, which is newer.", stacklevel=3)
+    if head["env_id"] in game_choices() and rules_have_changed(head):
+        warnings.warn(other_rules(path, head["env_id"]), stacklevel=3)
+    return head
 
 
 def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:

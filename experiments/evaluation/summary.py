@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import polars as pl
@@ -13,9 +14,10 @@ from rich.text import Text
 
 from experiments.analysis.rates import Estimate, Sums, sum_by, wilson
 from tabletop.core.ruleset import Json, Ratio, Ruleset
-from tabletop.inputs.terminal import printable, printable_lines
+from tabletop.inputs.terminal import printable, printable_lines, say
 
 _FALLBACKS = Ratio("fallback rate", "any", "fallbacks", "bot_calls", is_share=True)
+_LIFTED = Ratio("bans lifted", "any", "bans_lifted", "players", is_share=False)
 
 
 @dataclass
@@ -53,7 +55,7 @@ def _accumulate(totals: dict[tuple[object, ...], Sums], part: dict[tuple[object,
 
 
 def empty_summary(rules: Ruleset) -> Summary:
-    return Summary.empty([*rules.ratios, _FALLBACKS])
+    return Summary.empty([*rules.ratios, _FALLBACKS, _LIFTED])
 
 
 def _figures(name: str, estimate: Estimate) -> Json:
@@ -81,13 +83,15 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
         | _figures("value", sums.rate() if ratio.is_share else sums.mean())
         for ratio, groups in summary.measures.items()
         for key, sums in sorted(groups.items(), key=lambda group: str(group[0]))
-        if ratio != _FALLBACKS
+        if ratio not in (_FALLBACKS, _LIFTED)
     ]
     report["fallbacks"] = [
         {"agent": key[0], "fallbacks": int(sums.x), "bot_calls": int(sums.n), **_figures("share", sums.rate())}
         for key, sums in sorted(summary.measures.get(_FALLBACKS, {}).items(), key=lambda group: str(group[0]))
     ]
-    return report
+    lifted = sorted(summary.measures.get(_LIFTED, {}).items(), key=lambda group: str(group[0]))
+    report["bans_lifted"] = [{"agent": key[0], "decisions": int(sums.x)} for key, sums in lifted if sums.x]
+    return report | ({"positions": len(settings["positions"])} if "positions" in settings else {})
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> None:
@@ -131,6 +135,8 @@ def print_match(report: Json) -> None:
             for row in report["fallbacks"]
         ]
         print_table("Fallbacks", ["agent", "fallbacks", "of decisions", "share", "95% interval", "games"], rows, 1)
+    for row in report.get("bans_lifted", ()):
+        say(f"A ban on {row['agent']} left no move in {row['decisions']:,} decisions, and was lifted there.")
     rows = [[row["outcome"], *_cells(row, "share")] for row in report["outcomes"]]
     print_table("Outcomes", ["outcome", "share", "95% interval", "games"], rows, 1)
     print(f"Truncated: {report['truncation_rate']:.2%} of {report['games_played']:,} games")
@@ -152,3 +158,9 @@ def print_comparison(comparison: pl.DataFrame) -> None:
     headings = [place, "first", "second", "first wins", "second wins", "points", "95% interval", "deals"]
     print_table("Paired difference in win rate, first minus second", headings, rows, 3)
     print(f"Truncated: at most {max(comparison['truncation_rate']):.2%} of a row's games")
+    for row, side in product(comparison.iter_rows(named=True), ("first", "second")):
+        who = f"{row[side]} ({place} {row[place]})"
+        if count := row.get(f"{side}_fallbacks"):
+            say(f"Fallbacks of {who}: {count:,} of {row[f'{side}_bot_calls']:,} decisions")
+        if count := row.get(f"{side}_bans_lifted"):
+            say(f"Bans lifted for {who}: {count:,} decisions")

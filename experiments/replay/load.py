@@ -78,7 +78,8 @@ def _plan_of(head: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Pla
             chosen[place_named(rules, place)] = _stored(name, rules, f"--seat {place}=AGENT, or seats=")
     table = _stored(head["table"], rules, "--table AGENT, or table=") if table is None else table
     is_released = any(game in range(*games) for games in released_streams(head))
-    return Plan(rules, table, chosen, head["games"], head["seed"], released_streams=is_released)
+    match = head["env_id"], head["options"], head.get("positions"), table, chosen, head["games"], head["seed"]
+    return Plan.of(*match, released_streams=is_released)
 
 
 def _stored(name: str, rules: Ruleset, how: str) -> str:

@@ -14,6 +14,7 @@ from agents.names import files_of, is_in_memory, make_agent, parse_name
 from agents.network.files import read_policy
 from agents.network.hashes import has_hash
 from agents.own_networks import OwnNetwork, own_network
+from agents.restricting import restrict
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
@@ -97,6 +98,8 @@ def exploit(
         policy = policy if chosen.network == MLP else f"{chosen.network}@{policy}"
     elif chosen.network is not None:
         policy = own_network(chosen.network, policy, encoder=chosen.encoder)
+    if chosen.allow is not None:
+        policy = restrict(policy, chosen.allow)
     more: Json = {"games": games, "seed": seed, "workers": chosen.workers or 1, "average": average, **options}
     rows = compare(game, policy, agent, role=role, table=agent, progress=progress, **more)
     rows = rows.with_columns(first=pl.lit("exploiter"))

@@ -65,7 +65,15 @@ class Recorder:
         while len(rows):
             if self.count == len(self._arrays[0]):
                 self._grow(2 * self.count + 32 * len(rows))
-            seats = arena.states, arena.actions, arena.seating, arena.streams, arena.learner
+            seats = (
+                arena.states,
+                arena.actions,
+                arena.seating,
+                arena.streams,
+                arena.learner,
+                arena.has_bans,
+                arena.is_narrowed,
+            )
             out = *self._arrays, self._keeps_tallies
             played, self.count = play(rows, tables, seats, network, secrets, teacher, out, self.count)
             rows = rows[played:]
@@ -85,7 +93,7 @@ def _player(
         rows: Ints, tables: Any, seats: Any, network: Any, secrets: Any, teacher: Any, out: Any, count: int
     ) -> tuple[int, int]:
         """Give how many games were played before the room ran out, and the new number of decisions."""
-        states, actions, seating, streams, learner = seats
+        states, actions, seating, streams, learner, has_bans, is_narrowed = seats
         weights, routes, logit_index_of, spans, works = network
         (first_secret, secret_routes), (teacher_weights, scratches, known_actions) = secrets, teacher
         decisions, observations, masks, tallies, keeps_tallies = out
@@ -95,6 +103,8 @@ def _player(
             state = states[row]
             run(rows[index : index + 1], tables)
             while state.mover != NO_SEAT and seating[row, state.mover] == learner and state.legal_count > 1:
+                if has_bans[learner] and not is_narrowed[row]:
+                    break
                 if count == len(decisions):
                     return index, count
                 decision, seen, rng = decisions[count], observations[count], streams[row, state.mover]

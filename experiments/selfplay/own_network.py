@@ -63,7 +63,9 @@ class ModuleCollector(RolloutCollector):
             arena.advance(rows)
             movers = arena.states["mover"][rows].astype(np.int64)
             rows, movers = rows[movers != NO_SEAT], movers[movers != NO_SEAT]
-            if (asked := arena.seating[rows, movers] == arena.learner).any():
+            if (
+                asked := (arena.seating[rows, movers] == arena.learner) & (arena.states["legal_count"][rows] > 1)
+            ).any():
                 steps.append(self._decide(rows[asked], movers[asked], imitating))
         return Steps._make(map(np.concatenate, zip(*steps, strict=True))) if steps else None
 

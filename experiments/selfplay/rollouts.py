@@ -4,6 +4,7 @@ No game is left unfinished, so a run's whole state is its weights, its optimiser
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from agents.network.layers import Weights, fresh_weights, layer_shapes
 from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
+from agents.restricting import bans_of
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_rollouts import Recorder
 from experiments.selfplay.settings import EXPLOITER, OWN_OPPONENTS, PAST, SELF, Settings
@@ -78,12 +80,18 @@ class RolloutCollector:
         self.rooms: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
         self._shaping = Shaping(self.rules, settings.reward)
         self._set_up_network()
-        frozen = {name: self._frozen_agent(name) for name in {PAST, EXPLOITER} & {PAST, *settings.opponents}}
+        bans = bans_of(settings.allow)  # the learner's earlier selves keep to them too
+        frozen = {
+            name: replace(self._frozen_agent(name), bans=bans * (name in settings.opponents))
+            for name in {PAST, EXPLOITER} & {PAST, *settings.opponents}
+        }
         opponents = [
             frozen.get(name, frozen[PAST]) if name in OWN_OPPONENTS else make_agent(name, self.rules)
             for name in settings.opponents
         ]
-        self._arena = Arena(Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}), settings.games_at_once)
+        self._arena = Arena(
+            Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}), settings.games_at_once, learners_bans=bans
+        )
 
     @property
     def needs_python(self) -> bool:

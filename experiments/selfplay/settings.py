@@ -13,6 +13,7 @@ from agents.games import heuristics_of, rules_of
 from agents.names import as_text, make_agent, place_named
 from agents.network.layers import MESSAGE
 from agents.own_networks import OwnNetwork
+from agents.restricting import bans_of
 from experiments.settings_files import checked_fields, describe, number, real, table, text, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
@@ -113,6 +114,7 @@ class Settings:
     averaging: Share = _BY_DEFAULT  # the policy is the mean of the weights over about this share of the run so far
     anchor: Share = _BY_DEFAULT  # how far the weights move back to that mean after each batch
     weight_decay: Share = 0.0  # of the hidden layers; long runs need some
+    allow: Any = None  # a ban on the learner, as for `agents.restrict`: a function, or "file.py:function"
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
@@ -134,6 +136,7 @@ class Settings:
         if self.anchor and not self.averaging:
             raise ValueError("anchor pulls the weights towards their average, so it needs averaging above 0.")
         Shaping(rules, self.reward)
+        bans_of(self.allow)
         sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
         clean |= {
             "game": plain(self.game),
@@ -193,7 +196,7 @@ class Settings:
     def as_data(self) -> dict[str, Any]:
         """What the run's settings file holds. Of a function or a class it can hold the name alone."""
         data = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
-        data["reward"] = describe(self.reward)
+        data |= {"reward": describe(self.reward), "allow": describe(self.allow)}
         if not isinstance(self.encoder, str):
             data["encoder"] = describe(self.encoder[0])
         if not isinstance(self.network, str | None):

@@ -80,7 +80,7 @@ def _trainer(settings: Settings, folder: RunFolder) -> "Trainer":
 
 def _may_use_processes(settings: Settings) -> bool:
     """A user's object or function may have a state, which copies would not share. A daemon can have no children."""
-    has_objects = any(map(is_in_memory, settings.opponents)) or callable(settings.reward)
+    has_objects = any(map(is_in_memory, settings.opponents)) or callable(settings.reward) or callable(settings.allow)
     return not has_objects and isinstance(settings.encoder, str) and not multiprocessing.current_process().daemon
 
 

@@ -18,6 +18,7 @@ from agents.names import files_of, in_test_pool
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
 from agents.network.hashes import file_hash, has_hash
+from agents.restricting import restrict
 from experiments.progress import progress_bar
 from experiments.stopping import deferred_stop
 from experiments.training import optimiser
@@ -137,6 +138,8 @@ class Run(ABC):
         progress.snapshots.append(progress.steps)
         if not settings.evaluation_games:
             return {}
+        if settings.allow is not None:
+            agent = restrict(agent, settings.allow)
         rows = self.folder.evaluate(
             self.rules, settings.role, settings.evaluation_games, settings.seed, progress.steps, progress.seconds, agent
         )
@@ -182,4 +185,4 @@ class Run(ABC):
 def _comparable(settings: Mapping[str, Any], env_id: str) -> Json:
     """A network is the same whether it is given as a class or by its file."""
     network = settings.get("network") and settings["network"].replace(":", " ").split()[-1]
-    return {"algo": "selfplay", **settings, "game": env_id, "network": network}
+    return {"algo": "selfplay", "allow": None, **settings, "game": env_id, "network": network}

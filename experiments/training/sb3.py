@@ -127,6 +127,7 @@ class Trainer(Run):
             seed=TRAINING_DEALS + settings.seed,
             encoder=settings.encoder,
             reward=settings.reward,
+            allow=settings.allow,
             **settings.options,
         )
         self.rules, self.watched = self.env.games.rules, _Watched(self.env)

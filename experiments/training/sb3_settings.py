@@ -59,6 +59,7 @@ class Settings:
     evaluation_games: Annotated[int, whole(0, 10**8)] = 1000
     imitation_steps: Annotated[int, whole(0, 10**12)] = 600_000  # copy the heuristic; at most a fifth of the run
     imitation_rate: Share = 0.012  # their learning rate
+    allow: Any = None  # a ban on the learner, as for `agents.restrict`: a function, or "file.py:function"
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
@@ -103,7 +104,7 @@ class Settings:
 
     def as_data(self) -> dict[str, Any]:
         """What the run's settings file holds. Of a reward function it can hold the name alone."""
-        return {"algo": "sb3", **vars(self), "reward": describe(self.reward)}
+        return {"algo": "sb3", **vars(self), "reward": describe(self.reward), "allow": describe(self.allow)}
 
 
 def _agent_text(choice: Any) -> Any:

@@ -100,6 +100,11 @@ class Engine:
                 start(states, rows[index], blank, seeds[index])
 
         @kernel
+        def start_each(states: Structs, rows: Ints, blanks: Structs, seeds: Ints) -> None:
+            for index in range(len(rows)):
+                start(states, rows[index], blanks[index : index + 1], seeds[index])
+
+        @kernel
         def step(states: Structs, action: int) -> tuple[int, int]:
             """Give the next mover, or REFUSED, and the number of events so far."""
             state = states[0]
@@ -185,6 +190,7 @@ class Engine:
         self.tally = tally
         self.start = start
         self.start_many = start_many
+        self.start_each = start_each
         self.step = step
         self.look = look
         self.look_many = look_many

@@ -30,6 +30,12 @@ def opened_position(given: object, keys: Collection[str]) -> Iterator[Json]:
         yield known_keys("position key", position, [*keys, "format_version"])
 
 
+def position_data(given: object) -> Json:
+    """A position that has been checked, as JSON can hold it."""
+    data: Json = bounded("position", _read_json(given) if isinstance(given, str | os.PathLike) else given)
+    return data
+
+
 def _read_json(path: str | os.PathLike[str]) -> Any:
     text = read_text(path, "position file", MAX_BYTES)
     try:

@@ -3,19 +3,19 @@
 import contextlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabletop.core.engine import Engine
+from tabletop.core.engine import Engine, Ints
 from tabletop.core.fingerprints import encoding_fingerprint, rules_fingerprint
 from tabletop.core.layout import Layout, Pieces
 from tabletop.core.moves import Action, Move
 from tabletop.core.state import MAX_SEATS
-from tabletop.jit.structs import Struct, Structs
+from tabletop.jit.structs import Struct, Structs, from_bytes
 
 if TYPE_CHECKING:  # kernels that import this module are not compiled again when the pictures change
     from tabletop.core.board import Board
@@ -54,6 +54,8 @@ class Ruleset(ABC):
     outcomes: ClassVar[Sequence[str]]  # by number; the first is unused
     shapings: ClassVar[Mapping[str, Mapping[str, float]]]  # for each named reward: tally -> what a rise of 1 pays
     options_type: ClassVar[type] = object  # a dataclass whose fields are `Annotated` with a line of help
+    later_options: ClassVar[Sequence[str]] = ()  # that the first release lacked
+    seating_options: ClassVar[Sequence[str]] = ()  # that a position sets by its players, and whose default is none
 
     players: int
     options: Json
@@ -84,6 +86,16 @@ class Ruleset(ABC):
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         """The rules of a position, and a state for `deal` to go on from. Its options go on top of `defaults`."""
 
+    @classmethod
+    def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
+        """`read_position` with a function that gives its state for each of many seeds. A game may do that faster."""
+
+        def blanks(seeds: Ints) -> Structs:
+            states = [cls.read_position(given, defaults, seed)[1].tobytes() for seed in seeds.tolist()]
+            return from_bytes(b"".join(states), cls.state_type.DTYPE)
+
+        return cls.read_position(given, defaults, 0)[0], blanks
+
     @abstractmethod
     def view(self, state: Any, seat: int) -> Json:
         """What `seat` knows."""
@@ -107,6 +119,11 @@ class Ruleset(ABC):
     @abstractmethod
     def final_info(self, state: Any) -> Json:
         """What the last `info` holds besides the outcome and the winners."""
+
+    @property
+    def stored_options(self) -> Json:
+        """Without the later options that are not set, so that files of the same rules are alike in every version."""
+        return {name: value for name, value in self.options.items() if value or name not in self.later_options}
 
     @property
     def option_help(self) -> dict[str, str]:

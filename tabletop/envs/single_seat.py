@@ -16,7 +16,7 @@ from tabletop.inputs.checks import ResetNeeded, flag, look_up, valid_seed, whole
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import NO_ACTION, Arena
-from tabletop.play.lineup import Lineup
+from tabletop.play.lineup import Ban, Lineup
 from tabletop.rendering.modes import RENDER_FPS, RENDER_MODES, Viewer, valid_render_mode
 from tabletop.sim.batch import MAX_GAMES, checked_actions
 from tabletop.sim.encoders import Encoder, EncoderChoice, make_encoder
@@ -55,11 +55,12 @@ class SeatGames:
         encoder: EncoderChoice,
         reward: RewardChoice,
         dtype: DTypeLike | None = None,
+        bans: Sequence[Ban] = (),
     ) -> None:
         self.rules = rules = lineup.rules
         self.size = whole_number("The number of games", size, 1, MAX_GAMES)
         self.encoder = make_encoder(rules, encoder, dtype)
-        self.arena = Arena(lineup, self.size)
+        self.arena = Arena(lineup, self.size, learners_bans=bans)
         self.seats = np.zeros(self.size, np.int64)
         self.rows = np.arange(self.size, dtype=np.int64)
         self._role = rules.role_number(role) if isinstance(role, str) else _ANY_ROLE

@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Int8: TypeAlias = Annotated[int, np.int8]
+UInt8: TypeAlias = Annotated[int, np.uint8]
 Int16: TypeAlias = Annotated[int, np.int16]
 Int64: TypeAlias = Annotated[int, np.int64]
 Float32: TypeAlias = Annotated[float, np.float32]
@@ -134,6 +135,10 @@ def _structure(struct_type: type[Struct]) -> type[ctypes.Structure]:
 def copy_of(structs: Structs) -> Structs:
     """Copy structs as bytes: NumPy's own copy goes field by field, which is many times slower."""
     return from_bytes(structs.tobytes(), structs.dtype)
+
+
+def repeated(structs: Structs, times: int) -> Structs:
+    return np.frombuffer(bytearray(structs.tobytes()) * times, structs.dtype)
 
 
 def from_bytes(data: bytes, dtype: np.dtype[Any]) -> Structs:

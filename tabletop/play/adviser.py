@@ -9,6 +9,7 @@ from tabletop.core.rng import Rng, seed_stream
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import Asker
+from tabletop.play.bans import Bans
 from tabletop.play.lineup import Lineup, PythonAgent
 from tabletop.play.turn import one_way_seed
 from tabletop.sim.encoders import EncoderChoice
@@ -31,6 +32,7 @@ class Adviser:
     def __init__(self, lineup: Lineup, size: int) -> None:
         self.agent = lineup.agents[0]
         self._asker = Asker(self.agent, lineup, size)
+        self._bans = Bans(self.agent.bans, self.agent.name, lineup.rules, size) if self.agent.bans else None
         self._streams = np.zeros((size, lineup.rules.players), Rng.DTYPE)
         self._deals, self._keys = np.full(size, _NO_GAME, np.int64), np.zeros(size, np.int64)
 
@@ -40,8 +42,23 @@ class Adviser:
         """For the movers of these games. `deals` has each table's seed, and `game_at` copies a game for a bot."""
         if len(new := rows[deals[rows] != self._deals[rows]]):
             self._asker.forget(new)
+            if self._bans:
+                self._bans.forget(new, deals[new])
             self._deals[new], self._keys[new] = deals[new], [one_way_seed(deal) for deal in deals[new].tolist()]
-        _seed_movers(states, rows, self._keys, one_way_seed(seed, 0, 0), self._streams)
+        _seed_movers(states, rows, self._keys, key := one_way_seed(seed, 0, 0), self._streams)
+        if self._bans is None:
+            return self._ask(states, rows, deals, game_at)
+        legal, counts = states["legal"][rows], states["legal_count"][rows]
+        try:
+            self._bans.narrow(states, rows, deals, key)
+            actions: Ints = states["legal"][rows, 0].astype(np.int64)
+            if (has_choice := states["legal_count"][rows] > 1).any():
+                actions[has_choice] = self._ask(states, rows[has_choice], deals, game_at)
+            return actions
+        finally:  # the games are somebody else's
+            states["legal"][rows], states["legal_count"][rows] = legal, counts
+
+    def _ask(self, states: Structs, rows: Ints, deals: Ints, game_at: Callable[[int, EncoderChoice], Game]) -> Ints:
         seats = states["mover"][rows].astype(np.int64)
         if not isinstance(self.agent, PythonAgent):
             return self._asker.ask(states, rows, seats, self._streams, deals)

@@ -1,6 +1,6 @@
 """Agents playing games. Compiled agents and our networks move inside the engine, and Python steps in for others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import auto
 from functools import cache
 from typing import Any
@@ -16,7 +16,8 @@ from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Structs, copy_of, mirror
 from tabletop.play.asking import Asker
-from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.bans import Bans
+from tabletop.play.lineup import Agent, ArrayAgent, Ban, BatchAgent, CompiledAgent, Lineup, PythonAgent
 from tabletop.play.turn import one_way_seed
 from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice
@@ -61,7 +62,8 @@ def _runner(
     @kernel
     def run(rows: Ints, tables: Any) -> None:
         """Make each game's waiting action, and play on until an outside agent has a real choice or `made` is full."""
-        states, actions, seating, controls, weights, streams, pause_at, decisions, made, scratches, networks = tables
+        states, actions, seating, controls, weights, streams, pause_at, decisions, made = tables[:9]
+        has_bans, is_narrowed, scratches, networks = tables[9:]
         room = made.shape[1]
         for index in range(len(rows)):
             row = rows[index]
@@ -74,6 +76,8 @@ def _runner(
                         break
                     if state.legal_count == 1:
                         action = state.legal[0]
+                    elif has_bans[agent] and not is_narrowed[row]:
+                        break
                     elif controls[agent] == Control.HEURISTIC:
                         action = choose(state, weights[agent], scratches[0], rng)
                     elif controls[agent] == Control.RANDOM:
@@ -85,7 +89,7 @@ def _runner(
                 if room:
                     made[row, decisions[row], 0], made[row, decisions[row], 1] = state.mover, action
                 apply(state, action)
-                action = NO_ACTION
+                action, is_narrowed[row] = NO_ACTION, False
                 decisions[row] += 1
                 if decisions[row] == room:
                     break
@@ -105,7 +109,7 @@ class Arena:
     Forced moves are made here, so that no agent is asked about them. With `keeps_moves`, `moves` gives them all.
     """
 
-    def __init__(self, lineup: Lineup, size: int, keeps_moves: bool = False) -> None:
+    def __init__(self, lineup: Lineup, size: int, keeps_moves: bool = False, learners_bans: Sequence[Ban] = ()) -> None:
         self.lineup = lineup
         self.rules = rules = lineup.rules
         self.learner = len(lineup.agents)
@@ -134,6 +138,11 @@ class Arena:
             for index, agent in enumerate(lineup.agents)
             if _control(agent) == Control.OUTSIDE
         }
+        bound = [*((agent.bans, agent.name) for agent in lineup.agents), (learners_bans, "the learner")]
+        self._bans = {index: Bans(bans, name, rules, size) for index, (bans, name) in enumerate(bound) if bans}
+        self.has_bans = np.array([bool(bans) for bans, _ in bound])
+        self.is_narrowed = np.zeros(size, np.bool_)  # the mover's bans have been applied to this decision
+        self.bans_lifted = np.zeros((size, rules.players), np.int64)
         self.last_asked: Ints = np.zeros(0, np.int64)  # the tables, so that a bot's fault can be placed
         self.fuse_networks()
 
@@ -146,8 +155,8 @@ class Arena:
 
     @property
     def asks_python(self) -> bool:
-        """Whether any agent plays outside the engine."""
-        return bool(self._askers)
+        """Whether any agent plays outside the engine, or has a ban."""
+        return bool(self._askers or self._bans)
 
     @property
     def runner(self) -> Callable[..., None]:
@@ -162,7 +171,17 @@ class Arena:
     def tables(self, memory: tuple[Any, ...]) -> tuple[Any, ...]:
         """All that the runner works on."""
         seats = self.seating, self._controls, self._weights, self.streams
-        return self.states, self.actions, *seats, self._pause_at, self.decisions, self._made, *memory
+        return (
+            self.states,
+            self.actions,
+            *seats,
+            self._pause_at,
+            self.decisions,
+            self._made,
+            self.has_bans,
+            self.is_narrowed,
+            *memory,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_networks", "_own_memory")}
@@ -171,8 +190,12 @@ class Arena:
         vars(self).update(fields)
         self.fuse_networks()
 
-    def deal(self, rows: Ints, seeds: Ints) -> None:
-        self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+    def deal(self, rows: Ints, seeds: Ints, positions: Structs | None = None) -> None:
+        """`positions` has a state for each row to go on from."""
+        if positions is None:
+            self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+        else:
+            self.rules.engine.start_each(self.states, rows, positions, seeds)
         self._seat(rows, seeds)
 
     def take_up(self, states: Structs, sources: Ints, seeds: Ints) -> None:
@@ -188,6 +211,9 @@ class Arena:
         self.decisions[rows] = 0
         for asker in self._askers.values():
             asker.forget(rows)
+        for bans in self._bans.values():
+            bans.forget(rows, seeds)
+            self.is_narrowed[rows], self.bans_lifted[rows] = False, 0
         if self._has_bots:
             self._pause_at[rows] = ARCHIVE_AFTER
             self.bot_calls[rows] = self.fallbacks[rows] = 0
@@ -205,6 +231,8 @@ class Arena:
         Python bots play a game on as far as they can, so without a batched agent they see whole games in order.
         """
         self._run(rows)
+        if self._bans:
+            self._narrow(rows)
         if self._has_bots:
             is_paused = self.states["log"]["count"][rows] >= self._pause_at[rows]
             for row in rows[is_paused | self._is_bot[self.seating[rows, self.states["mover"][rows]]]].tolist():
@@ -212,11 +240,14 @@ class Arena:
         movers = self.states["mover"][rows].astype(np.int64)
         agents = self.seating[rows, movers]
         asked = (movers != NO_SEAT) & (agents != self.learner)
-        waiting: Ints = rows[asked]
-        movers, agents = movers[asked], agents[asked]
+        is_forced = self.states["legal_count"][rows] == 1 if self._bans else False  # a ban has left one move
+        waiting: Ints = rows[asked | is_forced]
+        if self._bans:
+            asked &= np.logical_not(is_forced)
+        rows, movers, agents = rows[asked], movers[asked], agents[asked]
         for index, asker in self._askers.items():
             if (theirs := agents == index).any():
-                self._ask_batch(asker, waiting[theirs], movers[theirs])
+                self._ask_batch(asker, rows[theirs], movers[theirs])
         return waiting
 
     def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
@@ -232,6 +263,10 @@ class Arena:
         """The seat and the action of each decision of a game so far."""
         return self._made[row, : self.decisions[row]]
 
+    def all_actions(self) -> NDArray[np.int16]:
+        """By table and decision. A row's end is stale beyond that game's `decisions`."""
+        return self._made[:, :, 1].copy()
+
     def moves(self, row: int) -> list[tuple[int, Move]]:
         """Each move of a game so far, with its seat."""
         return [(seat, self.rules.move(action, seat)) for seat, action in self.actions_made(row).tolist()]
@@ -245,6 +280,15 @@ class Arena:
     def _run_compiled(self, rows: Ints) -> None:
         self.runner(rows, self.tables(self._own_memory))
 
+    def _narrow(self, rows: Ints) -> None:
+        rows = rows[(self.states["legal_count"][rows] > 1) & ~self.is_narrowed[rows]]
+        agents = self.seating[rows, self.states["mover"][rows]]
+        for index, bans in self._bans.items():
+            if len(theirs := rows[agents == index]):
+                self.last_asked, self.is_narrowed[theirs] = theirs, True
+                lifted = bans.narrow(self.states, theirs, self.seeds)
+                self.bans_lifted[lifted, self.states["mover"][lifted]] += 1
+
     def _play_with_bots(self, row: int) -> None:
         """Play one game until it is over, or waits for the learner or a batched agent."""
         rows, state = np.array([row], np.int64), mirror(self.states, row)
@@ -253,7 +297,11 @@ class Arena:
             if state.log.count >= self._pause_at[row]:
                 self._earlier[row] = self._earlier[row].up_to_date(state.log)
                 self._pause_at[row] = self._earlier[row].count + ARCHIVE_AFTER
-            elif self._is_bot[agent := self.seating[row, seat]]:
+            elif self.has_bans[agent := self.seating[row, seat]] and not self.is_narrowed[row]:
+                self._narrow(rows)
+            elif self._is_bot[agent] and state.legal_count == 1:
+                self.actions[row] = state.legal[0]
+            elif self._is_bot[agent]:
                 self._ask_bot(self._askers[agent], row, seat)
             else:
                 return

@@ -49,7 +49,7 @@ def _chooser(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]
     return choose_many
 
 
-def _in_games(deals: Ints) -> str:
+def in_games(deals: Ints) -> str:
     seeds = [str(deal) for deal in deals.tolist() if deal >= 0]
     if len(seeds) < 2:
         return "".join(f", in the game with seed {seed}," for seed in seeds)
@@ -104,7 +104,7 @@ class Asker:
         is_first, self.is_new[rows, seats] = self.is_new[rows, seats], False
         turns = Turns(encoder, *encoder.many(states, rows, seats), seats, slots[order], is_first, draws)
         answer = users_code(
-            lambda: f"The agent {agent.name}{_in_games(deals[rows])}", lambda: agent.bot.act_batch(turns)
+            lambda: f"The agent {agent.name}{in_games(deals[rows])}", lambda: agent.bot.act_batch(turns)
         )
         actions[order] = self._checked(answer, states, rows)
         return actions

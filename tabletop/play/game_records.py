@@ -41,17 +41,21 @@ class GameRecord:
     winners: Sequence[int] = ()
     number: int = 0  # in its match
     policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its policy
+    position: Json | None = field(default=None, repr=False)  # from which it started, if it was not dealt
+
+    def opening(self) -> Game:
+        return start_of(self.rules, self.seed, self.position)
 
     def game(self, moves: int | None = None) -> Game:
         """The game after this many moves, or after all of them."""
-        game = Game.deal(self.rules, self.seed)
+        game = self.opening()
         for _, move in self.moves[:moves]:
             game.apply(move)
         return game
 
     def positions(self) -> Iterator[Game]:
         """An independent game before each move, and one after the last."""
-        game = Game.deal(self.rules, self.seed)
+        game = self.opening()
         for _, move in self.moves:
             yield game.clone()
             game.apply(move)
@@ -65,7 +69,12 @@ class GameRecord:
         """This game's part of a file."""
         check_length(self.number, len(self.moves))
         deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
-        end = {"outcome": self.outcome, "winners": list(self.winners), "checksum": self.checksum(self.rules.options)}
+        deal |= {} if self.position is None else {"position": self.position}
+        end = {
+            "outcome": self.outcome,
+            "winners": list(self.winners),
+            "checksum": self.checksum(self.rules.stored_options),
+        }
         return "".join([_line(deal), *(_move_line(seat, move) for seat, move in self.moves), _line(end)])
 
     def checksum(self, options: Mapping[str, object]) -> str:
@@ -75,7 +84,14 @@ class GameRecord:
         """
         settings = {name: self.rules.options[name] for name in options}
         meant = [settings, self.seed, [name.strip().lower() for name in self.agents], [move for _, move in self.moves]]
+        meant += [] if self.position is None else [self.opening().snapshot()]
         return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def start_of(rules: Ruleset, seed: int, position: Json | None) -> Game:
+    if position is None:
+        return Game.deal(rules, seed)
+    return Game.from_position(type(rules), position, seed, defaults=rules.options)
 
 
 def check_length(game: int, moves: int) -> None:
@@ -91,7 +107,12 @@ def writing_records(
     if games > MAX_GAMES:
         raise ValueError(f"A record holds at most {MAX_GAMES:,} games, not {games:,}. Record fewer, or in shards.")
     head: Json = {"format": FORMAT, "format_version": FORMAT_VERSION, "env_id": rules.env_id}
-    head |= {"rules_hash": rules.rules_hash, "options": rules.options, "games": games, "policies": dict(policies)}
+    head |= {
+        "rules_hash": rules.rules_hash,
+        "options": rules.stored_options,
+        "games": games,
+        "policies": dict(policies),
+    }
     with writing(path, RECORD) as scratch, scratch.open("wb") as file:
 
         def write(lines: str) -> None:

@@ -1,8 +1,8 @@
 """The kinds of agent, and who sits where."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -46,8 +46,20 @@ class Fallback(str):
     """A move that a bot makes because its own way of choosing failed. A match counts these."""
 
 
+class Ban(NamedTuple):
+    """`allow(turns)` gives booleans by row and action. The moves that it does not allow count as illegal."""
+
+    allow: Callable[[Turns], ArrayLike]
+    encoder: EncoderChoice = "flat"
+
+
 @dataclass(frozen=True)
-class CompiledAgent:
+class _AnyAgent:
+    bans: Sequence[Ban] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True)
+class CompiledAgent(_AnyAgent):
     """Plays inside the engine: a heuristic with these weights, or at random if there are none."""
 
     name: str
@@ -64,7 +76,7 @@ class Networks(Protocol):
 
 
 @dataclass(frozen=True)
-class ArrayAgent:
+class ArrayAgent(_AnyAgent):
     """Decides for many games at once, from observations, masks and a uniform random number for each.
 
     One with `fuse` makes the same moves inside the engine. That takes all such agents of a lineup, by their indices.
@@ -77,7 +89,7 @@ class ArrayAgent:
 
 
 @dataclass(frozen=True)
-class PythonAgent:
+class PythonAgent(_AnyAgent):
     """Decides one turn at a time. `make` is called for each seat of each game."""
 
     name: str
@@ -87,7 +99,7 @@ class PythonAgent:
 
 
 @dataclass(frozen=True)
-class BatchAgent:
+class BatchAgent(_AnyAgent):
     """One `BatchBot` in all its seats. `make` gives it."""
 
     name: str

@@ -12,7 +12,16 @@ from tabletop.core.positions import without_repeats
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.inputs.checks import MAX_SEED, known_keys, listed, plain, whole_number
 from tabletop.inputs.json_numbers import unquoted
-from tabletop.play.game_records import FORMAT, FORMAT_VERSION, MAX_BYTES, MAX_GAMES, MAX_LINE, MAX_MOVES, GameRecord
+from tabletop.play.game_records import (
+    FORMAT,
+    FORMAT_VERSION,
+    MAX_BYTES,
+    MAX_GAMES,
+    MAX_LINE,
+    MAX_MOVES,
+    GameRecord,
+    start_of,
+)
 from tabletop.sim.game import Game
 
 Wanted: TypeAlias = int | Literal["all", "first"]
@@ -60,7 +69,7 @@ class _Reader:
         for index in range(header.games):
             deal = self._expect(f"game {index + 1} of the {header.games} that the header promises")
             with self._blaming(deal):
-                fields = _with_keys(deal.fields, "a game's first line", ("game", "seed", "agents"))
+                fields = _with_keys(deal.fields, "a game's first line", ("game", "seed", "agents"), ("position",))
                 numbers.append(whole_number("game", fields["game"], numbers[-1] + 1 if numbers else 0, MAX_SEED))
             moves, end = self._moves(numbers[-1])
             if wanted in ("all", numbers[-1]) or (wanted == "first" and index == 0):
@@ -117,12 +126,16 @@ class _Reader:
             agents = [_text("An agent", name) for name in listed("agents", deal.fields["agents"])]
             if len(agents) != rules.players:
                 raise ValueError(f"agents needs one name a seat, which is {rules.players}, but has {len(agents)}.")
-        game, moves = Game.deal(rules, seed), []
+            if not isinstance(position := deal.fields.get("position"), dict | None):
+                raise ValueError(f"position must be a JSON object, not {position!r}.")
+            game, moves = start_of(rules, seed, position), []
+            if game.rules.options | dict.fromkeys(rules.seating_options) != rules.options and position is not None:
+                raise ValueError("The position's size or options differ from the header's.")
         for line in lines:
             with self._blaming(line):
                 moves.append(_make_move(game, line.fields))
         record = GameRecord(
-            rules, seed, agents, moves, game.outcome, game.winners, deal.fields["game"], header.policies
+            rules, seed, agents, moves, game.outcome, game.winners, deal.fields["game"], header.policies, position
         )
         with self._blaming(end):
             _check_ending(game, end.fields)

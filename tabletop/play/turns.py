@@ -1,6 +1,7 @@
 """What a batched agent is given when it must decide."""
 
 import weakref
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints, Mask
+from tabletop.core.layout import Layout
 from tabletop.sim.encoders import Encoder
 
 
@@ -33,10 +35,28 @@ class Turns:
         return len(self.masks)
 
     @cached_property
-    def features(self) -> dict[str, NDArray[Any]]:
+    def features(self) -> Mapping[str, NDArray[Any]]:
         if self._layout is None:
             raise ValueError("A custom encoder has no named features: read turns.observations.")
-        return self._layout.decode(self.observations)
+        return _Features(self._layout, self.observations)
+
+
+class _Features(Mapping[str, NDArray[Any]]):
+    """Each piece is decoded when it is first read."""
+
+    def __init__(self, layout: Layout, observations: NDArray[Any]) -> None:
+        self._layout, self._observations, self._decoded = layout, observations, dict[str, NDArray[Any]]()
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._decoded:
+            self._decoded[name] = self._layout.decode_piece(self._observations, name)
+        return self._decoded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layout.pieces)
+
+    def __len__(self) -> int:
+        return len(self._layout.pieces)
 
 
 class Slots:

@@ -224,7 +224,11 @@ class Game:
         twin.encoder = self.encoder if twin.rules is self.rules else make_encoder(twin.rules, self._encoder_choice)
         self.rules.engine.resample(twin.states, seat, valid_seed(seed))
         twin._earlier = self._earlier.seen_by(seat)
-        twin.current_seat = _seat_or_none(mirror(twin.states).mover)
+        drawn = mirror(twin.states)
+        twin.current_seat = _seat_or_none(drawn.mover)
+        if seat == self.current_seat and drawn.legal_count != (own := mirror(self.states)).legal_count:
+            drawn.legal, drawn.legal_count = own.legal, own.legal_count  # a ban has struck some out
+            drawn.legal[own.legal_count :] = [0] * (len(own.legal) - own.legal_count)
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -36,7 +36,7 @@ CORRUPTIONS = [
     (Invariant.LIFE_KEEPS_WITHIN_ITS_BOUNDS, GOING, {"players.2.life": 0}),
     (Invariant.TABLES_ARE_LEGAL_AND_COUNTED, GOING, {"players.0.weapon": Kind.WINCHESTER}),
     (Invariant.TABLES_ARE_LEGAL_AND_COUNTED, GOING, {"players.2.mustangs": 1}),
-    (Invariant.HELD_OVER_CARDS_ARE_IN_HANDS, GOING, {"held_over.70": 1}),
+    (Invariant.HELD_OVER_CARDS_ARE_IN_HANDS, GOING, {"held_over.8": 1}),
     (Invariant.THE_PLAYERS_ARE_COUNTED, GOING, {"in_play": 4}),
     (Invariant.THE_PLAYERS_ARE_COUNTED, GOING, {"players.1.walker": True}),
     (Invariant.THE_OUTCOME_FOLLOWS_FROM_WHO_IS_LEFT, GOING, {"turns_ended": 500}),

@@ -2,9 +2,10 @@
 
 from agents.heuristics.bang.stance import living, walkers_would_win
 from agents.heuristics.bang.weights import Scratch, Weights
-from agents.heuristics.bang.worth import bangs_in_hand
-from bang_env.cards import CARDS, FACTS, NO_KIND, Effect, Kind
+from agents.heuristics.bang.worth import bangs_held
+from bang_env.cards import FACTS, NO_KIND, Effect, Kind
 from bang_env.characters import Character, Role
+from bang_env.rules.deck import amount_of, kind_of
 from bang_env.rules.effects import barrels
 from bang_env.rules.legal import counts_as_bang, counts_as_dodge, grey_dodges
 from bang_env.rules.piles import knows
@@ -26,7 +27,11 @@ def prob_of_at_most(state: State, me: int, seat: int, most: int, dodges: bool) -
         card = player.hand.cards[index]
         if not knows(state, me, card):
             unseen += 1
-        elif counts_as_dodge(player, CARDS[card].kind) if dodges else counts_as_bang(player, CARDS[card].kind):
+        elif (
+            counts_as_dodge(player, kind_of(state.rulings, card))
+            if dodges
+            else counts_as_bang(player, kind_of(state.rulings, card))
+        ):
             most -= 1
     share = _DODGES + _BANGS if player.character == Character.CALAMITY_JANET else _DODGES if dodges else _BANGS
     exactly, prob = 1.0, 0.0
@@ -86,7 +91,7 @@ def volley_value(state: State, me: int, kind: int, weights: Weights, scratch: Sc
 @kernel
 def duel_value(state: State, me: int, target: int, weights: Weights, scratch: Scratch) -> float:
     player = state.players[me]
-    wins = prob_of_at_most(state, me, target, bangs_in_hand(player), False)
+    wins = prob_of_at_most(state, me, target, bangs_held(state.rulings, player), False)
     loss = weights.the_game if player.life == 1 else weights.life * (1.0 + weights.focus / player.life)
     return wins * scratch.of[target].hit - (1.0 - wins) * loss
 
@@ -95,13 +100,13 @@ def duel_value(state: State, me: int, target: int, weights: Weights, scratch: Sc
 def weapon_value(state: State, me: int, kind: int, weights: Weights, scratch: Scratch) -> float:
     """What holding a weapon, or none, is worth: mostly the best target that it reaches."""
     player = state.players[me]
-    reach = 1 if kind == NO_KIND else int(FACTS[kind].amount)
+    reach = 1 if kind == NO_KIND else amount_of(state.rulings, kind)
     best = 0.0
     for target in range(state.seats):
         if target != me and state.players[target].in_play and distance(state, me, target) <= reach:
             best = max(best, scratch.of[target].hostility)
     value = best * weights.life + 0.2 * weights.reach * reach
     if kind == Kind.VOLCANIC and player.character != Character.WILLY_THE_KID:
-        further_shots = bangs_in_hand(player) - (state.bangs_played == 0)
+        further_shots = bangs_held(state.rulings, player) - (state.bangs_played == 0)
         value += best * weights.life * weights.volcanic * (0.5 + max(further_shots, 0))
     return value

@@ -3,13 +3,11 @@
 import math
 
 from agents.heuristics.bang.weights import Scratch, Weights
-from bang_env.characters import ROLE_COUNTS, Role
+from bang_env.characters import Role
 from bang_env.rules.seating import is_living
 from bang_env.state import State
-from tabletop.core.state import MAX_SEATS
-from tabletop.jit.kernels import constant, kernel
+from tabletop.jit.kernels import kernel
 
-_DEALT = constant([ROLE_COUNTS.get(players, (0, 0, 0, 0)) for players in range(MAX_SEATS + 1)])
 _MOST_EVIDENCE = 5.0  # acts; beyond this a mind could never be changed
 _FITTING_ROUNDS = 5
 _TINY = 1e-12
@@ -39,17 +37,15 @@ def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> No
 
 @kernel
 def count_the_living(state: State, scratch: Scratch) -> None:
-    """The roles that were dealt, minus those shown by the eliminated."""
-    scratch.deputies = _DEALT[state.seats, Role.DEPUTY]
-    scratch.outlaws = _DEALT[state.seats, Role.OUTLAW]
-    scratch.renegades = _DEALT[state.seats, Role.RENEGADE]
-    scratch.walkers = 0
+    """These are the roles that were dealt minus those that the eliminated showed, so they tell no secret."""
+    scratch.deputies = scratch.outlaws = scratch.renegades = scratch.walkers = 0
     for seat in range(state.seats):
         player = state.players[seat]
-        if not is_living(player):
-            scratch.deputies -= player.role == Role.DEPUTY
-            scratch.outlaws -= player.role == Role.OUTLAW
-            scratch.renegades -= player.role == Role.RENEGADE
+        if is_living(player):
+            scratch.deputies += player.role == Role.DEPUTY
+            scratch.outlaws += player.role == Role.OUTLAW
+            scratch.renegades += player.role == Role.RENEGADE
+        else:
             scratch.walkers += player.in_play
 
 
@@ -86,8 +82,12 @@ def weigh_acts(state: State, seat: int, weights: Weights, scratch: Scratch) -> N
 @kernel
 def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
     """Scale likelihoods until each seat has one role and each role its number of seats (Sinkhorn's method)."""
-    mine = scratch.of[me]
-    own = 1.0 if is_living(state.players[me]) else 0.0
+    hidden_deputies = hidden_outlaws = hidden_renegades = 0.0  # all can count these
+    for seat in range(state.seats):
+        if not role_is_known(state, me, seat):
+            hidden_deputies += state.players[seat].role == Role.DEPUTY
+            hidden_outlaws += state.players[seat].role == Role.OUTLAW
+            hidden_renegades += state.players[seat].role == Role.RENEGADE
     for _ in range(_FITTING_ROUNDS):
         deputies = outlaws = renegades = _TINY
         for seat in range(state.seats):
@@ -95,9 +95,9 @@ def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
                 deputies += scratch.of[seat].deputy
                 outlaws += scratch.of[seat].outlaw
                 renegades += scratch.of[seat].renegade
-        deputies = (scratch.deputies - own * mine.deputy) / deputies
-        outlaws = (scratch.outlaws - own * mine.outlaw) / outlaws
-        renegades = (scratch.renegades - own * mine.renegade) / renegades
+        deputies = hidden_deputies / deputies
+        outlaws = hidden_outlaws / outlaws
+        renegades = hidden_renegades / renegades
         for seat in range(state.seats):
             if not role_is_known(state, me, seat):
                 estimate = scratch.of[seat]

@@ -7,14 +7,15 @@ from agents.heuristics.bang.worth import (
     NOT_WORTH_IT,
     best_taking,
     cheapest_card,
-    copies,
+    copies_held,
     taking_value,
     worth_of_another,
     worth_of_held,
 )
 from bang_env.actions import MEANINGS, NO_PLACE, Meaning, Verb
-from bang_env.cards import CARDS, FACTS, NO_KIND, Colour, Effect, Kind
+from bang_env.cards import FACTS, NO_KIND, Colour, Effect, Kind
 from bang_env.characters import Character, Role
+from bang_env.rules.deck import amount_of, draws_of, kind_of
 from bang_env.rules.effects import beer_heals
 from bang_env.rules.legal import counts_as_dodge, grey_dodges
 from bang_env.rules.piles import from_top, has_cards
@@ -63,7 +64,7 @@ def score(state: State, task: Task, meaning: Meaning, weights: Weights, scratch:
         case Verb.TAKE:
             return taking_value(state, me, task.other, meaning.kind, task.keeps, weights, scratch)
         case Verb.CHOOSE if task.step == Step.KIT_CARLSON:
-            return -worth_of_another(state, me, CARDS[from_top(state.deck, meaning.option)].kind, weights)
+            return -worth_of_another(state, me, kind_of(state.rulings, from_top(state.deck, meaning.option)), weights)
         case Verb.CHOOSE:
             return 1.0 if meaning.option == task.lucky_option else 0.0
         case Verb.POWER:
@@ -85,7 +86,11 @@ def play_score(
     if kind == Kind.MISSED:  # Calamity Janet shoots with a BANG! first
         value -= 0.01
     if player.character == Character.CALAMITY_JANET and (kind == Kind.BANG or kind == Kind.MISSED) and not surplus:
-        value -= weights.dodge if copies(player, Kind.BANG) + copies(player, Kind.MISSED) == 1 else 0.0
+        value -= (
+            weights.dodge
+            if copies_held(state.rulings, player, Kind.BANG) + copies_held(state.rulings, player, Kind.MISSED) == 1
+            else 0.0
+        )
     if player.character == Character.SUZY_LAFAYETTE and player.hand.size == 1 and not from_table:
         value += weights.unknown_card - (0.5 * worth_of_held(state, me, kind, weights) if value <= 0 else 0.0)
     if value > _ALMOST_SURE * weights.the_game and (stage == _SHOOTING or stage == _VOLLEY):
@@ -102,7 +107,7 @@ def effect_value(
     player, facts = state.players[me], FACTS[kind]
     match facts.effect:
         case Effect.DRAW | Effect.STORE:
-            return _DRAWING, 1.0 + int(facts.draws)
+            return _DRAWING, 1.0 + draws_of(state.rulings, kind)
         case Effect.BARREL | Effect.MUSTANG | Effect.SCOPE:
             return _EQUIPPING, 1.0
         case Effect.WEAPON:
@@ -111,9 +116,9 @@ def effect_value(
         case Effect.BEER:
             return _EQUIPPING, healing_value(state, me, beer_heals(state, me), weights, scratch)
         case Effect.HEAL:
-            return _LAST, healing_value(state, target, facts.amount, weights, scratch)
+            return _LAST, healing_value(state, target, amount_of(state.rulings, kind), weights, scratch)
         case Effect.HEAL_ALL:
-            return _LAST, saloon_value(state, facts.amount, weights, scratch)
+            return _LAST, saloon_value(state, amount_of(state.rulings, kind), weights, scratch)
         case Effect.STEAL | Effect.STRIP:
             return _TAKING, best_taking(state, me, target, facts.effect == Effect.STEAL, True, weights, scratch)
         case Effect.STRIP_ALL:
@@ -123,7 +128,7 @@ def effect_value(
         case Effect.DUEL:
             return _VOLLEY, duel_value(state, me, target, weights, scratch)
         case Effect.SHOOT:
-            gain = int(facts.draws) * weights.greed * weights.unknown_card
+            gain = draws_of(state.rulings, kind) * weights.greed * weights.unknown_card
             return _SHOOTING, gain + shot_value(state, me, target, kind, weights, scratch)
         case Effect.JAIL:
             return _LAST, scratch.of[target].hostility * weights.jail * (1.0 + 0.1 * state.players[target].hand.size)
@@ -184,14 +189,14 @@ def answer_score(state: State, task: Task, kind: int, weights: Weights, scratch:
     ):
         return NOT_WORTH_IT if player.life > 1 or player.role == Role.DEPUTY else 1.0
     # Prefer an answer that draws a card, and then one from the hand, where cards count against the limit.
-    return 2.0 + int(FACTS[kind].draws) - (0.5 if FACTS[kind].colour == Colour.GREY else 0.0)
+    return 2.0 + draws_of(state.rulings, kind) - (0.5 if FACTS[kind].colour == Colour.GREY else 0.0)
 
 
 @kernel
 def dodges_in_reach(state: State, me: int) -> int:
     player, count = state.players[me], grey_dodges(state, me)
     for index in range(player.hand.size):
-        count += counts_as_dodge(player, CARDS[player.hand.cards[index]].kind)
+        count += counts_as_dodge(player, kind_of(state.rulings, player.hand.cards[index]))
     refills = player.character == Character.SUZY_LAFAYETTE and player.hand.size == 1
     return count + int(refills or player.character == Character.HOLLY)  # they may draw the second
 
@@ -203,12 +208,19 @@ def power_score(state: State, task: Task, target: int, weights: Weights, scratch
         case Character.JESSE_JONES:
             return taking_value(state, me, target, NO_KIND, False, weights, scratch) - weights.attack_threshold
         case Character.PEDRO_RAMIREZ:
-            return worth_of_another(state, me, CARDS[from_top(state.discard, 0)].kind, weights) - weights.unknown_card
+            return (
+                worth_of_another(state, me, kind_of(state.rulings, from_top(state.discard, 0)), weights)
+                - weights.unknown_card
+            )
         case Character.AXEL:
             forgone = CARDS_DRAWN * weights.unknown_card * (0.5 + 0.5 * weights.greed)
             return best_taking(state, me, target, True, False, weights, scratch) - forgone
         case Character.MORGAN:
-            can_drink = copies(player, Kind.BEER) > 0 and beer_heals(state, me) > 0 and player.life == player.max_life
+            can_drink = (
+                copies_held(state.rulings, player, Kind.BEER) > 0
+                and beer_heals(state, me) > 0
+                and player.life == player.max_life
+            )
             return _DRAWING if player.life >= weights.morgan_life + (me == state.sheriff) or can_drink else NOT_WORTH_IT
         case Character.SID_KETCHUM if task.step == Step.PLAY:
             return 0.01 if player.hand.size > player.life else NOT_WORTH_IT  # once nothing else is worth playing

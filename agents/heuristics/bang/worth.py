@@ -1,44 +1,45 @@
 """What a card is worth to hold, and what it is worth to take from somebody."""
 
 from agents.heuristics.bang.weights import Scratch, Weights
-from bang_env.cards import CARDS, FACTS, NO_KIND, Colour, Effect, Kind
+from bang_env.cards import FACTS, NO_KIND, Colour, Effect, Kind
 from bang_env.characters import Character
+from bang_env.rules.deck import amount_of, draws_of, kind_of
 from bang_env.rules.effects import beer_heals
 from bang_env.rules.legal import counts_as_bang
 from bang_env.rules.piles import has_on_table
 from bang_env.rules.seating import distance, has_no_bang_limit, reach
-from bang_env.state import Player, State
+from bang_env.state import Player, Rulings, State
 from tabletop.jit.kernels import kernel
 
 NOT_WORTH_IT = -1.0
 
 
 @kernel
-def copies(player: Player, kind: int) -> int:
+def copies_held(rulings: Rulings, player: Player, kind: int) -> int:
     """For the mover's own hand only."""
     count = 0
     for index in range(player.hand.size):
-        count += CARDS[player.hand.cards[index]].kind == kind
+        count += kind_of(rulings, player.hand.cards[index]) == kind
     return count
 
 
 @kernel
-def bangs_in_hand(player: Player) -> int:
+def bangs_held(rulings: Rulings, player: Player) -> int:
     """For the mover's own hand only."""
     count = 0
     for index in range(player.hand.size):
-        count += counts_as_bang(player, CARDS[player.hand.cards[index]].kind)
+        count += counts_as_bang(player, kind_of(rulings, player.hand.cards[index]))
     return count
 
 
 @kernel
 def worth_of_another(state: State, me: int, kind: int, weights: Weights) -> float:
-    return worth(state, me, kind, copies(state.players[me], kind), weights)
+    return worth(state, me, kind, copies_held(state.rulings, state.players[me], kind), weights)
 
 
 @kernel
 def worth_of_held(state: State, me: int, kind: int, weights: Weights) -> float:
-    return worth(state, me, kind, copies(state.players[me], kind) - 1, weights)
+    return worth(state, me, kind, copies_held(state.rulings, state.players[me], kind) - 1, weights)
 
 
 @kernel
@@ -47,7 +48,9 @@ def worth(state: State, me: int, kind: int, others: int, weights: Weights) -> fl
     player, facts = state.players[me], FACTS[kind]
     if facts.colour == Colour.BLUE and facts.effect != Effect.JAIL and (others or has_on_table(player, kind)):
         return 0.1
-    value = base_worth(state, me, kind, weights) + (facts.draws - facts.cost * 0.7) * weights.unknown_card
+    value = (
+        base_worth(state, me, kind, weights) + (draws_of(state.rulings, kind) - facts.cost * 0.7) * weights.unknown_card
+    )
     if facts.effect != Effect.DRAW and not (kind == Kind.BANG and has_no_bang_limit(player)):
         for _ in range(others):
             value *= weights.spare_copy
@@ -67,7 +70,7 @@ def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
         case Effect.BEER:
             return weights.beer * beer_heals(state, me)
         case Effect.HEAL | Effect.HEAL_ALL:
-            return weights.beer * int(FACTS[kind].amount) * (0.7 if player.life < player.max_life else 0.4)
+            return weights.beer * amount_of(state.rulings, kind) * (0.7 if player.life < player.max_life else 0.4)
         case Effect.SHOOT_ALL | Effect.INDIANS | Effect.STRIP_ALL:
             return weights.bang * 1.4
         case Effect.STEAL:
@@ -82,7 +85,7 @@ def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
             if kind == Kind.VOLCANIC:
                 return 0.1 if has_no_bang_limit(player) else weights.volcanic * 2
             return 0.1 + weights.reach * 2 * max(
-                min(int(FACTS[kind].amount), state.in_play // 2 + 1) - reach(player), 0
+                min(amount_of(state.rulings, kind), state.in_play // 2 + 1) - reach(player), 0
             )
     return 0.0
 
@@ -92,7 +95,7 @@ def cheapest_card(state: State, me: int, but_for: int, weights: Weights) -> floa
     """The worth of the card that would pay a cost, with one copy of `but_for` set aside."""
     hand, least = state.players[me].hand, weights.the_game
     for index in range(hand.size):
-        kind = CARDS[hand.cards[index]].kind
+        kind = kind_of(state.rulings, hand.cards[index])
         if kind == but_for:
             but_for = NO_KIND
         else:
@@ -143,5 +146,8 @@ def best_taking(
     if from_hand and holder != me and player.hand.size:
         best = taking_value(state, me, holder, NO_KIND, keep, weights, scratch)
     for index in range(player.table.size):
-        best = max(best, taking_value(state, me, holder, CARDS[player.table.cards[index]].kind, keep, weights, scratch))
+        best = max(
+            best,
+            taking_value(state, me, holder, kind_of(state.rulings, player.table.cards[index]), keep, weights, scratch),
+        )
     return best

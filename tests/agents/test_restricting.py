@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import agents
+import bang_env
+import experiments
+from experiments.selfplay.settings import Settings
+
+
+def no_bang(turns):
+    return np.tile(turns.actions.card != "bang", (len(turns), 1)) | (turns.actions.place < 0)
+
+
+def everything(turns):
+    return np.ones_like(turns.masks, bool)
+
+
+def nothing(turns):
+    return ~everything(turns)
+
+
+class Eager:
+    def act(self, turn):
+        assert turn.legal_actions == turn.resample().legal_actions() == np.flatnonzero(turn.mask).tolist()
+        return turn.legal_actions[-1]
+
+
+first_legal = agents.batched(lambda observations, masks: masks * np.arange(masks.shape[1]) / 20)
+KINDS = ["random", "heuristic", "pretrained", "search:30", "validation:vulture", Eager, first_legal]
+
+
+def shots(trace):
+    return trace.decisions.filter(pl.col("target").is_not_null(), card="bang")
+
+
+@pytest.mark.parametrize("agent", KINDS, ids=range(len(KINDS)))
+def test_any_agent_keeps_to_a_ban_and_an_empty_or_a_lifted_one_changes_nothing(agent):
+    given = {"games": 4, "max_turns": 25}
+    free = experiments.trace("bang", seats={"sheriff": agent}, **given)
+    for allow in (everything, nothing):
+        same = experiments.trace("bang", seats={"sheriff": agents.restrict(agent, allow)}, **given)
+        assert same.decisions.equals(free.decisions)
+        choices = len(free.decisions.filter(pl.col("choices") > 1, role="sheriff"))
+        assert same.rows["bans_lifted"].sum() == choices * (allow is nothing)
+    bound = experiments.trace("bang", seats={"sheriff": agents.restrict(agent, no_bang, name="quiet")}, **given)
+    assert shots(bound).filter(role="sheriff").is_empty()
+    assert set(bound.rows.filter(role="sheriff")["agent"]) == {"quiet"}
+
+
+def test_the_heuristic_takes_its_best_move_of_those_that_are_left():
+    players = [{"role": "outlaw", "hand": ["bang"]}, {"role": "sheriff"}, {"role": "outlaw"}, {"role": "renegade"}]
+    game = bang_env.from_position({"players": [players[0] | {"hand": ["bang", "barrel"]}, *players[1:]]})
+    no_barrel = agents.restrict("heuristic", lambda turns: everything(turns) & (turns.actions.card != "barrel"))
+    before = game.states.tobytes()
+    assert [agents.choose(each, game, 0) for each in ("heuristic", no_barrel)] == ["play barrel", "play bang 1"]
+    assert agents.choose(agents.restrict(no_barrel, no_bang), game, 0) == "end"
+    assert game.states.tobytes() == before
+
+
+def test_it_works_in_millions_in_a_comparison_and_from_a_file(renegade):
+    Path("bans.py").write_text(
+        "import agents\n"
+        "bound = agents.restrict('heuristic', lambda turns: (turns.masks > 0) & (turns.actions.role == 'driver'))\n"
+    )
+    chosen = experiments.trace("million", table="bans.py:bound", games=5).decisions.filter(verb="choose")
+    assert set(chosen["named_role"]) == {"driver"}
+    assert "Bans lifted for bans.py:bound" in renegade("compare million bans.py:bound heuristic --games 5")[1]
+    assert "was lifted there" in renegade("match million --table bans.py:bound --games 5")[1]
+
+
+@pytest.mark.parametrize(
+    ("allow", "cause"),
+    [
+        (lambda turns: turns.actions.card != "bang", r"shape \(1, 1\d\d\), and gave shape \(1\d\d,\)"),
+        (lambda turns: None, "gave None"),
+        (lambda turns: turns.masks * 0.5, "booleans"),
+        ("no function", "must be a function"),
+    ],
+)
+def test_a_bad_rule_names_its_cause(allow, cause):
+    with pytest.raises(ValueError, match=cause):
+        experiments.match("bang", table=agents.restrict("heuristic", allow), games=1)
+
+
+def test_an_environments_masks_leave_the_forbidden_moves_out():
+    env = agents.vector_env("bang", 16, allow=no_bang)
+    banned = (env.games.rules.action_table.card == "bang") & (env.games.rules.action_table.place >= 0)
+    _, info = env.reset(seed=0)
+    for _ in range(60):
+        assert not info["action_mask"][:, banned].any()
+        info = env.step(info["action_mask"].shape[1] - 1 - info["action_mask"][:, ::-1].argmax(1))[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("network", [None, "examples/gru.py:Gru"])
+def test_a_ban_binds_the_learner_in_self_play(network, tmp_path):
+    from experiments.selfplay.trainer import _trainer
+    from experiments.training.runs import RunFolder
+
+    given = {"table_sizes": [4], "games_at_once": 16, "network": network, "workers": 1, "steps": 500}
+    trainer = _trainer(Settings("bang", allow=no_bang, evaluation_games=2, **given), RunFolder(tmp_path))
+    rollout = trainer.collectors[4].collect(0, trainer.learner.weights(), {}, True, np.random.default_rng(0))
+    banned = (trainer.rules.action_table.card == "bang") & (trainer.rules.action_table.place >= 0)
+    assert (rollout.masks.sum(1) > 1).all()
+    assert not rollout.masks[:, banned].any()
+    assert not banned[rollout.action].any()
+    assert trainer.train(False, False).exists()
