@@ -8,13 +8,16 @@ from agents.names import heuristic
 from agents.own_networks import own_network
 from agents.restricting import restrict
 from agents.sb3.export import save_sb3
-from agents.text.llm import TextAgent
+from agents.text.llm import Reply, TextAgent
+from agents.text.openai_api import OpenAIModel
 from tabletop.play.lineup import Fallback
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Turns
 
 __all__ = [
     "Fallback",
+    "OpenAIModel",
+    "Reply",
     "TextAgent",
     "Turn",
     "Turns",

@@ -6,6 +6,7 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "bench": ("pyspiel", "rlcard", "threadpoolctl"),
     "open-spiel": ("pyspiel",),
+    "openai": ("openai",),
     "ray": ("ray",),
 }
 

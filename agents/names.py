@@ -22,6 +22,7 @@ from agents.pools import members as pools
 from agents.pretrained import pretrained_file
 from agents.restricting import Restricted
 from agents.search import BUDGET, Search
+from agents.text import openai_api
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
@@ -64,7 +65,9 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 class Name(NamedTuple):
     """What an agent's name refers to. Working that out runs nothing."""
 
-    kind: Literal["random", "heuristic", "search", "look_ahead", "script", "policy", "bot", "network", "unknown"]
+    kind: Literal[
+        "random", "heuristic", "search", "look_ahead", "script", "policy", "bot", "network", "model", "unknown"
+    ]
     label: str  # in results
     detail: str = ""  # a heuristic's style, or a class
     file: Path | None = None
@@ -76,6 +79,8 @@ def parse_name(text: str, rules: Ruleset | None) -> Name:
     word = text.strip().lower()
     if word == "random":
         return Name("random", word)
+    if word.startswith(openai_api.PREFIX):
+        return Name("model", text)
     if word.partition(":")[0] == "search":
         return Name("search", word)
     if rules is not None and (style := word.replace(BASELINE, "heuristic", 1)) in built_in(rules):
@@ -162,6 +167,8 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
             budget = _budget(label, expert.SEARCH, look_ahead.BUDGET)
             bot = look_ahead.LookAhead(rules, load_policy(file, label, rules), budget)
             return PythonAgent(label, "flat", Maker(bot, None), is_built_in=True)
+        case Name("model", label):
+            return python_agent(openai_api.openai_agent(label))
         case Name("script", label):
             return ArrayAgent(label, "flat", pools.scripts(rules.name)[label](rules))
         case Name("policy", label, _, Path() as file):
@@ -202,7 +209,7 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     near = suggestion(text, names) or suggestion(f"heuristic:{text}", [name for name in names if text.lower() in name])
     return ValueError(
         f"Unknown agent {text!r}.{near} An agent of {rules.name} is one of {', '.join(names)}, "
-        "a policy's path, or file.py:Class."
+        "a policy's path, file.py:Class, or openai:MODEL."
     )
 
 
@@ -299,7 +306,7 @@ def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset, start: Path | None
 
 def trusted_choice(name: str, rules: Ruleset) -> str | None:
     """How to ask for an agent that a file names, if it is built in or a policy here. A file never makes code run."""
-    return None if _stored(name, rules).kind in ("bot", "network", "unknown") else name.removeprefix("oracle:")
+    return None if _stored(name, rules).kind in ("bot", "network", "model", "unknown") else name.removeprefix("oracle:")
 
 
 def policy_named(name: str, rules: Ruleset) -> Path | None:

@@ -18,6 +18,7 @@ from experiments.datasets.episodes import Episodes
 from experiments.datasets.traces import Trace, read_trace
 from experiments.datasets.tracing import trace
 from experiments.evaluation.comparisons import compare
+from experiments.evaluation.costs import dry_run
 from experiments.evaluation.matches import match, summarise_match
 from experiments.evaluation.results import merge_results, read_header, read_results
 from experiments.replay import write_replay
@@ -32,6 +33,7 @@ __all__ = [
     "collect",
     "compare",
     "differences_from_rest",
+    "dry_run",
     "exploit",
     "fit_ratings",
     "holm",

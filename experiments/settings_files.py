@@ -54,10 +54,14 @@ def as_stored(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def announce_code(file: str | os.PathLike[str]) -> None:
-    """Say which Python files a settings file names. Call this before any of its agents is made."""
+    """Say which Python files and servers a settings file names. Call this before any of its agents is made."""
     named = [found[1] for each in _texts(read_settings(file)) if (found := re.match(r"(?is)(.+?\.py):\w", each))]
     for code in dict.fromkeys(named):
         notice(f"Note: {file} names {code}, which will now be run as Python code.")
+    for model in dict.fromkeys(
+        each for each in _texts(read_settings(file)) if each.strip().lower().startswith("openai:")
+    ):
+        notice(f"Note: {file} names {model}, whose server will be called with any key in OPENAI_API_KEY.")
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -9,17 +9,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib.externals import loky
 
 from agents.extras import require
+from experiments.jobs import lending
 from experiments.remote_errors import Raised
 from experiments.stopping import STOP_SIGNALS
 from tabletop.inputs.checks import whole_number
+from tabletop.play.concurrency import MAX_CONCURRENCY, GameThreads, Threads
 
 Result = TypeVar("Result")
 
@@ -33,13 +36,15 @@ _idle_pools: dict[tuple[int, int], Any] = {}  # by this process's id and their s
 
 @dataclass(frozen=True)
 class Workers:
-    """`count` local processes, or the cluster at the address `ray`."""
+    """`count` local processes, or the cluster at the address `ray`. In each, `concurrency` games wait at once."""
 
     count: int = 1
     ray: str | None = None
+    concurrency: int = 1
 
     def __post_init__(self) -> None:
         whole_number("workers", self.count, 1, MAX_WORKERS)
+        whole_number("concurrency", self.concurrency, 1, MAX_CONCURRENCY)
         if self.ray is not None:
             require("ray", "Running on a Ray cluster")
             if self.count != 1:
@@ -67,16 +72,48 @@ class Workers:
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> Generator[Result, None, None]:
         """`function(*job)` for each job, in order. Jobs may run twice, so they must not change anything."""
         if self.ray is None and self.count == 1:
+            if self.concurrency > 1:
+                return _side_by_side(self.concurrency, function, jobs)
             return (function(*job) for job in jobs)  # a generator, so that a job's StopIteration is an error
-        sent = ((Path.cwd(), function, *job) for job in jobs)
+        sent = ((Path.cwd(), self.concurrency, function, *job) for job in jobs)
         return _on_local_cores(self.count, sent) if self.ray is None else _on_ray(self.ray, sent)
 
 
-def _run_job(folder: Path, function: Callable[..., Any], *job: Any) -> Any:
+def _side_by_side(
+    count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
+) -> Generator[Result, None, None]:
+    """Several jobs are under way too, or the last games of each would leave threads idle."""
+    games, runners = GameThreads(count), Threads(count)
+
+    def run(job: tuple[Any, ...]) -> Result:
+        with games.lock, lending(threads=games):
+            if games.fault or games.is_closed:
+                raise games.fault or CancelledError
+            return function(*job)
+
+    futures: list[Future[Any]] = []
+
+    def submit(job: tuple[Any, ...]) -> Future[Any]:
+        futures[:] = [*(each for each in futures if not each.done()), runners.submit(partial(run, job))]
+        return futures[-1]
+
+    try:
+        yield from _in_order(submit, Future.result, jobs, lambda: count)
+    except Exception as error:
+        games.fault = games.fault or error
+        wait(futures)  # the games that have begun may yet be finished and saved
+        raise
+    finally:
+        games.close()
+        runners.close()
+
+
+def _run_job(folder: Path, concurrency: int, function: Callable[..., Any], *job: Any) -> Any:
     """On a worker, agents' relative paths mean what they do to the caller."""
     try:
         with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
-            return function(*job)
+            (result,) = Workers(concurrency=concurrency).map(function, [job])
+            return result
     except BaseException as error:
         return Raised(error)
 

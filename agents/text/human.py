@@ -17,6 +17,7 @@ Type a move's number or its text, or:
   rules       the rules in brief
   table       the table and your moves again
   log         all that has happened
+  say WORDS   speak to the table with your next move; only text players listen
   quit        stop, and save the game so far"""
 
 
@@ -83,6 +84,9 @@ def _answer(line: str, briefing: Briefing, turn: Turn) -> None:
             show(briefing.help_on(briefing.glossary))
         case "help" | "h" | "?", _:
             show(briefing.help_on([topic]) or f"There is no help on {topic!r}.{suggestion(topic, briefing.glossary)}")
+        case "say" | "say:", _ if topic:
+            turn.say(line.split(maxsplit=1)[-1])
+            show("You will say that with your move.")
         case "rules", "":
             show(briefing.rules)
         case "log", "":

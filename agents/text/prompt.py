@@ -6,6 +6,7 @@ from typing import cast
 
 from tabletop.core.board import Wording
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.play.remarks import speech_sentence
 from tabletop.play.turn import Turn
 
 
@@ -17,7 +18,8 @@ def wording_of(rules: Ruleset) -> Wording:
 
 
 def log_lines(rules: Ruleset, events: Sequence[Json]) -> str:
-    return "\n".join(map(wording_of(rules).sentence, events))
+    sentence = wording_of(rules).sentence
+    return "\n".join(speech_sentence(event) if event["event"] == "say" else sentence(event) for event in events)
 
 
 class Briefing:
@@ -28,6 +30,8 @@ class Briefing:
         self.title, self.rules = wording.title(rules), wording.brief(rules)
         self.glossary: Mapping[str, str] = wording.glossary(rules)
         self.table, self.question = self._board.text(turn.seat), self._board.question
+        if warning := getattr(wording, "warning", lambda view: "")(turn.view):
+            self.question += f" {warning}"
         self.moves = [f"{number}. {move}" for number, move in enumerate(turn.legal_moves, 1)]
 
     def help_on(self, names: Iterable[str | None]) -> str:

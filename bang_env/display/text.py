@@ -14,6 +14,12 @@ _SUITS = {"h": "♥", "d": "♦", "c": "♣", "s": "♠"}
 _SUIT_NAMES = {"h": "hearts", "d": "diamonds", "c": "clubs", "s": "spades"}
 _NEXT_CARDS = 5
 
+HISTORY_HELP = (
+    "These counts are public, and roles are guessed from them. To harm a seat is to shoot at it, duel it, jail it or "
+    "take one of its cards. To help it is to heal it, or to take a harmful card off its table."
+)
+MILESTONES = {"eliminated": "\N{MULTIPLICATION X}", "turned": "W", "destroyed": "\N{MULTIPLICATION X}"}
+
 _SENTENCES = {
     "turn": "-- {seat} starts a turn",
     "play": "{seat} plays {card}{at_target}",
@@ -143,14 +149,18 @@ def _panel(names: Edition, player: Json) -> Panel:
         for verb in ("harmed", "helped")
         if any(player[verb])
     ]
+    badge = "Walker" * player["walker"]
     if not player["in_play"]:
-        return Panel(role, character, False, None, ["destroyed" if player["walker"] else "eliminated"], [], history)
+        return Panel(
+            role, character, False, None, ["destroyed" if player["walker"] else "eliminated"], [], history, badge=badge
+        )
     facts = ["Walker"] * player["walker"] + [f"reach {player['reach']}"]
     facts += [] if player["distance"] is None else [f"distance {player['distance']}"]
     known = player["known_hand"]
     rows = [Row("hand", _cards(names, known), player["hand_size"] - len(known))]
     rows += [Row("table", _cards(names, player["table"], player["ready"]))] if player["table"] else []
-    return Panel(role, character, True, Gauge("life", player["life"], player["max_life"]), facts, rows, history)
+    life = Gauge("life", player["life"], player["max_life"])
+    return Panel(role, character, True, life, facts, rows, history, badge=badge)
 
 
 def _question(names: Edition, view: Json) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from experiments.benchmark.suites import Scenario, Suite
 from experiments.evaluation.parts import ROWS, Tables
 from experiments.evaluation.plans import Plan
+from experiments.evaluation.transcripts import COLUMN
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 
@@ -38,13 +39,19 @@ def _seat_among(may_sit: NDArray[np.bool_], numbers: Ints) -> NDArray[np.bool_]:
     return np.asarray(may_sit & (may_sit.cumsum(1) == 1 + (numbers % may_sit.sum(1))[:, None]))
 
 
-def scenario_plan(suite: Suite, scenario: Scenario, agent: Any, deals: int) -> ScenarioPlan:
+def scenario_plan(
+    suite: Suite, scenario: Scenario, agent: Any, deals: int, is_transcribed: bool = False
+) -> ScenarioPlan:
     players, role, table, seed = scenario
-    return ScenarioPlan(suite.rules(players), table, {0: agent}, deals, seed, role=role)
+    return ScenarioPlan(suite.rules(players), table, {0: agent}, deals, seed, is_transcribed=is_transcribed, role=role)
 
 
-def play_scenario(suite: Suite, scenario: Scenario, agent: Any, games: range) -> Tables:
+def play_scenario(suite: Suite, scenario: Scenario, agent: Any, games: range, is_transcribed: bool = False) -> Tables:
     """The plan is made here, so that only one copy of a user's model lives at a time."""
     with warnings.catch_warnings(action="ignore"):  # they were given when the agent was first loaded
-        plan = scenario_plan(suite, scenario, agent, games.stop)
-    return {ROWS: plan.agents_rows(games).select("win_share", "outcome", "bot_calls", "fallbacks")}
+        plan = scenario_plan(suite, scenario, agent, games.stop, is_transcribed)
+    return {
+        ROWS: plan.agents_rows(games).select(
+            "win_share", "outcome", "bot_calls", "fallbacks", *[COLUMN] * is_transcribed
+        )
+    }

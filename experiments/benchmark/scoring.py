@@ -7,8 +7,7 @@ import os
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,15 +16,16 @@ import numpy as np
 import polars as pl
 
 from agents.extras import require
-from agents.names import files_of, is_in_memory, saw_test_pool
+from agents.names import files_of, is_in_memory, is_unknowable, saw_test_pool
 from agents.network.files import read_policy
 from agents.own_networks import OwnNetwork
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
-from experiments.evaluation.parts import ROWS, Part, Tables, clear_unusable, folder_of, play_in_parts, play_part
+from experiments.evaluation.parts import ROWS, Part, folder_of, play_parts
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike, checked_destination
+from experiments.evaluation.transcripts import transcribing
 from experiments.progress import progress_bar
 from experiments.selfplay import best_response
 from experiments.workers import Workers
@@ -33,7 +33,7 @@ from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
 from tabletop.inputs.files import beside, user_path
-from tabletop.inputs.outputs import claimed
+from tabletop.inputs.outputs import check_apart, claimed
 
 _QUICK = 10  # a quick score plays one deal in so many
 _RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
@@ -53,6 +53,8 @@ def score(
     ray: str | None = None,
     out: PathLike | None = None,
     progress: bool = False,
+    concurrency: int = 1,
+    transcript: PathLike | None = None,
     **options: Any,
 ) -> Score:
     """An agent's mean share of the wins over a suite's scenarios, in points.
@@ -64,20 +66,22 @@ def score(
     workers, ray: local processes, or a cluster's address. The score does not depend on them, unless the agent has a
         state or randomness of its own.
     out: a .json file or a folder, for the score and its figure. A run that was stopped there goes on.
+    concurrency, transcript: as for `match`.
     """
-    chosen, pool, processes = find_suite(game, suite, options), pool_named(pool), Workers(workers, ray)
+    chosen, pool, processes = find_suite(game, suite, options), pool_named(pool), Workers(workers, ray, concurrency)
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
     deals, file = _deals(chosen, quick, deals), None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
         require("train", "Exploiting an agent")
+    check_apart(file, transcript)
     with ExitStack() as claims:
         if file is not None:
             from experiments.plots import FIGURE  # imports Matplotlib
 
             claims.enter_context(claimed(file, SCORE))
             claims.enter_context(claimed(file.with_suffix(".png"), FIGURE))
-        return _score(chosen, agent, pool, deals, exploit, processes, file, progress)
+        return _score(chosen, agent, pool, deals, exploit, processes, file, progress, transcript)
 
 
 def _score(
@@ -89,11 +93,12 @@ def _score(
     processes: Workers,
     file: Path | None,
     progress: bool,
+    transcript: PathLike | None,
 ) -> Score:
     scenarios = chosen.scenarios(pool)
     plan, own = scenario_plan(chosen, scenarios[0], agent, deals), Plan(chosen.rules(), agent, None, 1, 0).settings()
     head = {"suite": chosen.name, "pool": pool, "agent": own["table"]}
-    head |= {"agent_hash": None if is_in_memory(agent) else own["agents_hash"]}
+    head |= {"agent_hash": None if is_unknowable(agent) else own["agents_hash"]}
     head |= {"fingerprint": chosen.fingerprint(pool)}
     if is_modified := head["fingerprint"] != chosen.fingerprints[pool]:
         warnings.warn(
@@ -102,15 +107,23 @@ def _score(
     training = training_of(agent, chosen.rules())
     parts = [
         Part(
-            partial(play_scenario, chosen, scenario, agent),
+            partial(play_scenario, chosen, scenario, agent, is_transcribed=transcript is not None),
             games,
             folder_of(file or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
         )
         for number, scenario in enumerate(scenarios)
         for games in plan.parts()
     ]
-    played = _play(parts, plan, head | {"deals": deals}, file, processes)
-    rows = pl.concat(list(_with_progress(played, len(scenarios) * deals, progress)))
+    pieces = []
+    with (
+        transcribing(transcript) as transcribe,
+        closing(play_parts(parts, plan, head | {"deals": deals}, file, processes, "scoring")) as played,
+        progress_bar("Scoring", len(scenarios) * deals, progress) as advance,
+    ):
+        for number, tables in enumerate(played):
+            pieces.append(transcribe(tables[ROWS], scenario=number // len(plan.parts())))
+            advance(len(pieces[-1]))
+    rows = pl.concat(pieces)
     shares = rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), deals)
     found = Score(
         **head,
@@ -153,21 +166,9 @@ def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
     return whole_number("deals", suite.deals // (_QUICK if quick else 1) if deals is None else deals, 2, suite.deals)
 
 
-def _play(parts: list[Part], plan: Plan, head: Json, file: Path | None, workers: Workers) -> Iterator[pl.DataFrame]:
-    played: Iterator[tuple[Tables, float]]
-    if file is None:
-        played = workers.map(play_part, ((part,) for part in parts))
-    else:
-        clear_unusable(plan, head, file, "scoring")
-        played = play_in_parts(parts, head, workers)
-    return (tables[ROWS] for tables, _ in played)
-
-
-def _with_progress(parts: Iterator[pl.DataFrame], games: int, is_shown: bool) -> Iterator[pl.DataFrame]:
-    with progress_bar("Scoring", games, is_shown) as advance:
-        for rows in parts:
-            advance(len(rows))
-            yield rows
+def plans_of(suite: Suite, agent: Any, pool: str, quick: bool, deals: int | None) -> list[Plan]:
+    """The matches that a score plays."""
+    return [scenario_plan(suite, each, agent, _deals(suite, quick, deals)) for each in suite.scenarios(pool)]
 
 
 def training_of(agent: Any, rules: Ruleset) -> Json | None:

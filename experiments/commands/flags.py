@@ -13,7 +13,9 @@ from typer.core import TyperCommand
 from agents.games import game_choices, rules_of
 from tabletop.inputs.checks import number_in, plain, suggestion
 
-AGENT_HELP = "random, heuristic, heuristic:STYLE, search, pretrained, expert, a policy's path, or file.py:Class"
+AGENT_HELP = (
+    "random, heuristic, heuristic:STYLE, search, pretrained, expert, a policy's path, file.py:Class, or openai:MODEL"
+)
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -39,6 +41,9 @@ PositionFiles = Annotated[
     list[Path] | None,
     typer.Option("--position", "--positions", help="A JSON file to start games from. Can be repeated."),
 ]
+Concurrency = Annotated[int, whole_option(help="How many games may wait on a model at once, in each worker.")]
+Transcript = Annotated[Path | None, typer.Option(help="Write each call of a model to this JSON Lines file.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate a model's calls and tokens, and call none.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
 

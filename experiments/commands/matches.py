@@ -1,5 +1,6 @@
 """`renegade match`, `compare` and `merge`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from experiments.commands.flags import (
     AGENT_HELP,
     WITH_GAME_OPTIONS,
     AsJson,
+    Concurrency,
+    DryRun,
     GameName,
     Games,
     PositionFiles,
@@ -16,13 +19,16 @@ from experiments.commands.flags import (
     Seats,
     Seed,
     Table,
+    Transcript,
     WorkerCount,
     options_of,
     seat_agents,
 )
 from experiments.evaluation import results
-from experiments.evaluation.comparisons import compare
-from experiments.evaluation.matches import summarise_match
+from experiments.evaluation.comparisons import compare, paired_plans
+from experiments.evaluation.costs import show_estimate
+from experiments.evaluation.matches import shard_range, summarise_match
+from experiments.evaluation.plans import Plan
 from experiments.evaluation.summary import empty_summary, match_report, print_comparison, print_match
 from tabletop.core.ruleset import Json
 from tabletop.inputs.json_numbers import to_json
@@ -52,6 +58,9 @@ def match_command(
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Play one of N ranges of the games.")] = None,
     as_json: AsJson = False,
     positions: PositionFiles = None,
+    concurrency: Concurrency = 1,
+    transcript: Transcript = None,
+    is_dry_run: DryRun = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
     where: dict[str, Any] = {
@@ -62,8 +71,14 @@ def match_command(
         "shard": shard,
         "progress": True,
         "positions": positions or None,
+        "concurrency": concurrency,
+        "transcript": transcript,
     }
     options = options_of(context, game)
+    if is_dry_run:
+        share = len(shard_range(shard, games))
+        show_estimate([Plan.of(game, options, positions or None, table, seat_agents(seats), share, seed)], as_json)
+        return
     report = summarise_match(game, table=table, seats=seat_agents(seats), games=games, seed=seed, **where, **options)
     _print_report(report, as_json)
 
@@ -86,6 +101,12 @@ def compare_command(
     ray: Ray = None,
     as_json: AsJson = False,
     positions: PositionFiles = None,
+    concurrency: Concurrency = 1,
+    transcript: Transcript = None,
+    is_dry_run: DryRun = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the result to this Parquet file. A killed run resumes.")
+    ] = None,
 ) -> None:
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
     if not second:
@@ -98,6 +119,11 @@ def compare_command(
         **options_of(context, game),
     }
     places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
+    if is_dry_run:
+        base = Plan.of(game, options_of(context, game), positions or None, table, places["seats"], games, seed)
+        show_estimate(chain(*paired_plans(base, first, second, role, average)[1]), as_json)
+        return
+    more |= {"concurrency": concurrency, "transcript": transcript, "out": out}
     rows = compare(game, first, second, games=games, seed=seed, **places, **more)
     if as_json:
         print(to_json(rows.to_dicts(), indent=2))

@@ -22,6 +22,7 @@ from tabletop.inputs.outputs import claimed
 from tabletop.inputs.terminal import say
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import RECORD
+from tabletop.play.remarks import with_talk
 from tabletop.sim.game import Game
 
 app = typer.Typer()
@@ -66,7 +67,7 @@ def play(
             played = record_of(arena, 0, 0, policies)
             played.save(path)
     if (game := played.game()).is_over:
-        human.tell_news(rules, game.events(seat))
+        human.tell_news(rules, with_talk(game.events(seat), 0, played.speeches()))
         show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")
     say(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
 

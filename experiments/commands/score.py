@@ -11,9 +11,21 @@ from agents.games import game_choices
 from agents.names import make_agent
 from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
-from experiments.benchmark.scoring import score, score_file
+from experiments.benchmark.scoring import plans_of, score, score_file
 from experiments.benchmark.suites import SUITES, find_suite, pool_named
-from experiments.commands.flags import AGENT_HELP, AsJson, GameCommand, Ray, WorkerCount, options_of, whole_option
+from experiments.commands.flags import (
+    AGENT_HELP,
+    AsJson,
+    Concurrency,
+    DryRun,
+    GameCommand,
+    Ray,
+    Transcript,
+    WorkerCount,
+    options_of,
+    whole_option,
+)
+from experiments.evaluation.costs import show_estimate
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import beside
 from tabletop.inputs.terminal import notice
@@ -45,6 +57,9 @@ def score_command(
     workers: WorkerCount = 1,
     ray: Ray = None,
     as_json: AsJson = False,
+    concurrency: Concurrency = 1,
+    transcript: Transcript = None,
+    is_dry_run: DryRun = False,
 ) -> None:
     """Score an agent on a frozen suite, among co-players that it has never met. A killed run resumes."""
     chosen = find_suite(game, suite, options_of(context, game))
@@ -59,11 +74,26 @@ def score_command(
         if exploit or quick or deals or (out and not played):
             raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
         deals = stored[agent].results.shape[1] if stored[agent].is_rough else None
-    more: dict[str, Any] = {"pool": pool, "quick": quick, "deals": deals, "workers": workers, "ray": ray}
+    if is_dry_run:
+        show_estimate([plan for each in played for plan in plans_of(chosen, each, pool, quick, deals)], as_json)
+        return
+    more: dict[str, Any] = {
+        "concurrency": concurrency,
+        "pool": pool,
+        "quick": quick,
+        "deals": deals,
+        "workers": workers,
+        "ray": ray,
+    }
     marks = [pool] * (pool != "test") + ["quick"] * quick + [f"{deals}-deals"] * (deals is not None)
 
     def scored(name: str, file: Path, exploit: bool = False) -> Score:
-        found = score(chosen.name, name, out=file, exploit=exploit, progress=True, **more)
+        own = (
+            transcript
+            if not transcript or name == played[0]
+            else beside(transcript.with_suffix(""), f"-against{transcript.suffix}")
+        )
+        found = score(chosen.name, name, out=file, transcript=own, exploit=exploit, progress=True, **more)
         notice(f"Saved {file} and {file.with_suffix('.png')}.")
         return found
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -20,7 +20,7 @@ from agents.names import is_name, make_agent
 from experiments.datasets.retracing import Played, facts_of, finisher, frames_of
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
-from experiments.evaluation.parts import ROWS, Part, Tables, clear_unusable, folder_of, play_in_parts, play_part
+from experiments.evaluation.parts import ROWS, Part, Tables, folder_of, play_parts
 from experiments.evaluation.plans import GAMES_AT_ONCE, Plan
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.frame_files import scan_frame
@@ -76,14 +76,16 @@ def trace(
     parts = [
         Part(partial(_play, plan, beliefs), some, waiting / f"{some.start:013}-{some.stop:013}") for some in chunks
     ]
-    if folder is None:
-        with closing(pool.map(play_part, ((part,) for part in parts))) as played:
-            return _in_memory(_counted((tables for tables, _ in played), plan.games, progress), head)
-    with _claimed(folder):
-        reading = Plan(plan.rules, beliefs or "random", None, 1, 0)
-        own = json.loads(json.dumps(head | {"beliefs": beliefs and reading.settings()}))
-        clear_unusable(reading if reading.has_unnamed_code() else plan, own, table_file(folder, ROWS), "trace")
-        for _ in _counted((tables for tables, _ in play_in_parts(parts, own, pool)), plan.games, progress):
+    reading = Plan(plan.rules, beliefs or "random", None, 1, 0)
+    own = head | {"beliefs": beliefs and reading.settings()}
+    keeper, blocker = folder and table_file(folder, ROWS), reading if reading.has_unnamed_code() else plan
+    with (
+        _claimed(folder) if folder else nullcontext(),
+        closing(play_parts(parts, blocker, own, keeper, pool, "trace")) as played,
+    ):
+        if folder is None:
+            return _in_memory(_counted(played, plan.games, progress), head)
+        for _ in _counted(played, plan.games, progress):
             pass
         return _joined(folder, parts, head)
 

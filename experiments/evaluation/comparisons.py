@@ -1,8 +1,12 @@
 """The paired comparison of two agents."""
 
+import shutil
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +14,18 @@ import polars as pl
 
 from agents.names import is_name, place_named
 from experiments.analysis.differences import PairSums
-from experiments.evaluation.plans import Plan, play_part
+from experiments.evaluation import results
+from experiments.evaluation.journal import COUNTS
+from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts, rows_in
+from experiments.evaluation.plans import Plan
+from experiments.evaluation.transcripts import transcribing
 from experiments.progress import progress_bar
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
+from tabletop.inputs.outputs import Kind, check_apart, claimed
 
-_SIDES, _COUNTS = ("first", "second"), ("bot_calls", "fallbacks", "bans_lifted")
-_BY_SIDE = [f"{side}_{name}" for side in _SIDES for name in _COUNTS]
+_SIDES = ("first", "second")
+_BY_SIDE = [f"{side}_{name}" for side in _SIDES for name in COUNTS]
 
 
 def compare(
@@ -34,38 +43,89 @@ def compare(
     progress: bool = False,
     average: bool = False,
     positions: Any = None,
+    concurrency: int = 1,
+    out: results.PathLike | None = None,
+    transcript: results.PathLike | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Put two agents in the same place, on the same deals, against the same table.
 
     role: a role or a seat's number. By default each role in turn, or seat 0 in a game without lasting roles.
     average: add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
-    positions: as for `match`.
+    positions, concurrency, transcript: as for `match`.
+    out: also write the result to this Parquet file. A run that was stopped there goes on.
 
     A row has both win rates and `difference`, the first minus the second, with the interval of that paired difference.
     """
-    base, pool = Plan.of(game, options, positions, table, seats, games, seed), Workers(workers, ray)
+    base = Plan.of(game, options, positions, table, seats, games, seed, is_transcribed=transcript is not None)
+    places, sides = paired_plans(base, first, second, role, average)
+    plans, pool = [plan for pair in sides for plan in pair], Workers(workers, ray, concurrency)
+    check_apart(out, transcript)
+    slowest = max(plans, key=lambda plan: (plan.has_unnamed_code(), plan.has_bots()))
+    keeper, ranges = keeper_of(slowest, out, transcript), max((plan.parts() for plan in sides[0]), key=len)
+    head = {"comparison": [plan.settings() for plan in plans]} if keeper else {}
+    parts = [
+        Part(
+            partial(rows_in, plan), some, folder_of(keeper or Path("nowhere")) / f"{number:02}-{some.start:013}.parquet"
+        )
+        for some in ranges
+        for number, plan in enumerate(plans)
+    ]
+    with nullcontext() if out is None else claimed(out, _COMPARISON) as file:
+        pairs, mean = [_Pair() for _ in places], _Mean()
+        with (
+            transcribing(transcript) as transcribe,
+            closing(play_parts(parts, slowest, head, keeper, pool, "comparison")) as played,
+            progress_bar("Comparing", base.games * len(plans), progress) as advance,
+        ):
+            for some in ranges:
+                deals = [
+                    _by_deal(place, plan, *(transcribe(next(played)[ROWS], place=place, side=side) for side in _SIDES))
+                    for place, (plan, _) in zip(places, sides, strict=True)
+                ]
+                for pair, own in zip(pairs, deals, strict=True):
+                    pair.add(own)
+                mean.add(deals)
+                advance(len(some) * len(plans))
+            next(played, None)  # lets the workers close in good order
+        found = _table(places, sides, pairs, mean if average else None, first, second)
+        if file is not None:
+            results.write_rows(file, found, head)
+        if keeper:
+            shutil.rmtree(folder_of(keeper))
+    return found
+
+
+def paired_plans(
+    base: Plan, first: Any, second: Any, role: str | int | None, average: bool
+) -> tuple[list[str | int], list[tuple[Plan, Plan]]]:
+    """The places that are compared, and the two matches of each."""
     places = [place_named(base.rules, role)] if role is not None else _every_place(base, average)
     for place in places:
-        if place in {place_named(base.rules, key) for key in seats or {}}:
+        if place in {place_named(base.rules, key) for key in base.seats or {}}:
             raise ValueError(f"{place!r} is being compared, so it cannot also be given an agent: choose a role.")
-    sides = [(base.with_agent(place, first), base.with_agent(place, second)) for place in places]
-    parts = max((plan.parts() for plan in sides[0]), key=len)
-    played = pool.map(play_part, ((plan, part) for part in parts for pair in sides for plan in pair))
-    pairs, mean = [_Pair() for _ in places], _Mean()
-    with progress_bar("Comparing", 2 * base.games * len(places), progress) as advance:
-        for part in parts:
-            deals = [
-                _by_deal(place, plan, next(played), next(played))
-                for place, (plan, _) in zip(places, sides, strict=True)
-            ]
-            for pair, own in zip(pairs, deals, strict=True):
-                pair.add(own)
-            mean.add(deals)
-            advance(2 * len(part) * len(places))
-        next(played, None)  # lets the workers close in good order
+    return places, [(base.with_agent(place, first), base.with_agent(place, second)) for place in places]
+
+
+def _is_comparison(path: Path) -> bool:
+    with suppress(ValueError):
+        return "comparison" in results.read_header(path)
+    return False
+
+
+_COMPARISON = Kind("a comparison", _is_comparison)
+
+
+def _table(
+    places: list[str | int],
+    sides: list[tuple[Plan, Plan]],
+    pairs: list["_Pair"],
+    mean: "_Mean | None",
+    first: Any,
+    second: Any,
+) -> pl.DataFrame:
     rows = [_row(place, plans, pair) for place, plans, pair in zip(places, sides, pairs, strict=True)]
-    if average and len(places) > 1:
+    if mean and len(places) > 1:
         column = "role" if "role" in rows[0] else "seat"
         rows = [
             *(rows if column == "role" else []),
@@ -93,7 +153,7 @@ def _by_deal(place: str | int, plan: Plan, first: pl.DataFrame, second: pl.DataF
     rows = rows.with_columns(
         side[name].alias(f"{label}_{name}")
         for label, side in zip(_SIDES, (first, second), strict=True)
-        for name in _COUNTS
+        for name in COUNTS
     )
     return rows.group_by("game", maintain_order=True).agg(
         (pl.col("first", "second") * pl.col("seats")).cast(pl.Float64).sum(),

@@ -1,10 +1,10 @@
 """Matches between agents."""
 
-import json
 import shutil
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ import polars as pl
 
 from agents.games import continued
 from agents.names import policy_hashes
-from experiments.evaluation import results
-from experiments.evaluation.parts import ROWS, Part, clear_unusable, folder_of, play_in_parts, waiting_headers
-from experiments.evaluation.plans import RECORD_COLUMN, Plan, play_part
+from experiments.evaluation import results, transcripts
+from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts, rows_in, waiting_headers
+from experiments.evaluation.plans import RECORD_COLUMN, Plan
 from experiments.evaluation.results import RESULTS, PathLike, checked_destination, released_streams
 from experiments.evaluation.summary import empty_summary, match_report
 from experiments.progress import progress_bar
@@ -22,7 +22,7 @@ from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import number_in
 from tabletop.inputs.files import user_path
-from tabletop.inputs.outputs import claimed
+from tabletop.inputs.outputs import check_apart, claimed
 from tabletop.play.game_records import writing_records
 
 
@@ -39,6 +39,8 @@ def match(
     record: PathLike | None = None,
     progress: bool = False,
     positions: Any = None,
+    concurrency: int = 1,
+    transcript: PathLike | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Play a fixed list of deals, and give a row for each seat of each game.
@@ -49,10 +51,14 @@ def match(
     out: also write the rows to this Parquet file.
     record: also write every game's moves to this JSON Lines file.
     positions: one or several, which the games start from in turn. Each is a mapping, or the path of a file.
+    concurrency: how many games may wait on a model at once. The rows do not depend on it.
+    transcript: write each call of a model to this JSON Lines file.
     options: the game's own, such as `players`.
     """
     plan = _plan(game, options, positions, table, seats, games, seed, out, record)
-    with _playing(plan, range(plan.games), out, record, Workers(workers, ray), progress) as parts:
+    with _playing(
+        plan, range(plan.games), out, record, Workers(workers, ray, concurrency), progress, transcript
+    ) as parts:
         return pl.concat(list(parts))
 
 
@@ -70,6 +76,8 @@ def summarise_match(
     shard: str | None = None,
     progress: bool = False,
     positions: Any = None,
+    concurrency: int = 1,
+    transcript: PathLike | None = None,
     **options: Any,
 ) -> Json:
     """Play a match of any size in bounded memory, and give its figures in place of its rows.
@@ -80,7 +88,9 @@ def summarise_match(
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
-    with _playing(plan, shard_range(shard, plan.games), out, record, Workers(workers, ray), progress) as parts:
+    with _playing(
+        plan, shard_range(shard, plan.games), out, record, Workers(workers, ray, concurrency), progress, transcript
+    ) as parts:
         for rows in parts:
             summary.add(rows)
     return match_report(plan.settings(), summary, plan.rules)
@@ -117,11 +127,28 @@ def shard_range(shard: str | None, games: int) -> range:
 
 @contextmanager
 def _playing(
-    plan: Plan, games: range, out: PathLike | None, record: PathLike | None, workers: Workers, progress: bool
+    plan: Plan,
+    games: range,
+    out: PathLike | None,
+    record: PathLike | None,
+    workers: Workers,
+    progress: bool,
+    transcript: PathLike | None = None,
 ) -> Iterator[Iterator[pl.DataFrame]]:
-    """Give each part's rows in order. The files are whole when the block ends."""
-    if out is not None and record is not None and user_path(out).resolve() == user_path(record).resolve():
-        raise ValueError(f"The results and the record cannot both be written to {out}.")
+    """Give each part's rows in order. They wait in `OUT.parts`, and the files are whole when the block ends."""
+    check_apart(out, record, transcript)
+    plan = plan if transcript is None else replace(plan, is_transcribed=True)
+    keeper = keeper_of(plan, out, record or transcript)
+    streams = [[games.start, games.stop]] if plan.released_streams else []
+    head: Json = {}
+    if keeper:
+        head = results.header(plan.settings(), games) | {"released_streams": streams}
+        head |= {"released_hashes": plan.released_hashes()} if plan.rules.release else {}
+    folder = folder_of(keeper or Path("nowhere"))
+    parts = [
+        Part(partial(rows_in, plan), part, folder / f"{part.start:013}-{part.stop:013}.parquet")
+        for part in plan.parts(games)
+    ]
     with ExitStack() as claim:
         file = None if out is None else claim.enter_context(claimed(out, RESULTS))
         with ExitStack() as stack:
@@ -129,42 +156,26 @@ def _playing(
             if record is not None:
                 policies = policy_hashes(plan.lineup)
                 write = stack.enter_context(writing_records(user_path(record), plan.rules, len(games), policies))
-            if file is None:
-                parts = workers.map(play_part, ((plan, part) for part in plan.parts(games)))
-            else:
-                parts = _through_parts(plan, games, file, workers)
+            transcribe = stack.enter_context(transcripts.transcribing(transcript))
+            played = stack.enter_context(closing(play_parts(parts, plan, head, keeper, workers, "match")))
             advance = stack.enter_context(progress_bar("Playing", len(games), progress))
-            yield _passed_on(stack.enter_context(closing(parts)), write, advance, plan.rules.players)
-        if file is not None:  # only now, since the record's moves wait there too
-            shutil.rmtree(folder_of(file))
 
+            def passed_on() -> Iterator[pl.DataFrame]:
+                for tables in played:
+                    rows = transcribe(results.with_bot_columns(tables[ROWS].lazy()).collect())
+                    if write:
+                        write("".join(rows[RECORD_COLUMN].drop_nulls()))
+                    advance(len(rows) // plan.rules.players)
+                    yield rows.drop(RECORD_COLUMN, strict=False)
 
-def _passed_on(
-    parts: Iterable[pl.DataFrame], write: Callable[[str], None] | None, advance: Callable[[int], None], players: int
-) -> Iterator[pl.DataFrame]:
-    for rows in parts:
-        if write:
-            write("".join(rows[RECORD_COLUMN].drop_nulls()))
-        advance(len(rows) // players)
-        yield rows.drop(RECORD_COLUMN, strict=False)
+            yield passed_on()
+            if file is not None:
+                results.join_files(file, [part.path for part in parts], head, [RECORD_COLUMN, transcripts.COLUMN])
+        if keeper:  # only now, since the record's moves wait there too
+            shutil.rmtree(folder)
 
 
 def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
     """Give each part's rows in order, and write them all to `out`."""
     with _playing(plan, games, out, None, workers, progress=False) as parts:
         yield from parts
-
-
-def _through_parts(plan: Plan, games: range, out: Path, workers: Workers) -> Generator[pl.DataFrame, None, None]:
-    """Parts wait in `OUT.parts` until the last is done, and then become `out`."""
-    folder, streams = folder_of(out), [[games.start, games.stop]] if plan.released_streams else []
-    head = results.header(plan.settings(), games) | {"released_streams": streams}
-    head = json.loads(json.dumps(head | ({"released_hashes": plan.released_hashes()} if plan.rules.release else {})))
-    clear_unusable(plan, head, out)
-    parts = [
-        Part(lambda some: {ROWS: plan.play(some)}, part, folder / f"{part.start:013}-{part.stop:013}.parquet")
-        for part in plan.parts(games)
-    ]
-    for tables, _ in play_in_parts(parts, head, workers):
-        yield results.with_bot_columns(tables[ROWS].lazy()).collect()
-    results.join_files(out, [part.path for part in parts], head, without=[RECORD_COLUMN])

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,15 +14,18 @@ import polars as pl
 from agents.fingerprints import agents_hash, released_agents_hash
 from agents.games import rules_of
 from agents.names import files_of, is_unknowable, make_lineup, policy_hashes, versions_of
+from experiments.evaluation import transcripts
+from experiments.evaluation.journal import COUNTS, Journal
 from experiments.evaluation.rows import result_columns, rows_of
+from experiments.jobs import lending
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
-from tabletop.inputs.users_code import is_users_fault
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.remarks import LONGEST_REPLY
 from tabletop.play.starts import Positions
 from tabletop.sim.game import game_at
 
@@ -46,6 +49,7 @@ class Plan:
     is_recorded: bool = False
     released_streams: bool = False  # see `Lineup`
     positions: Positions | None = None
+    is_transcribed: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
@@ -138,30 +142,38 @@ class Plan:
         return self._play(games, keeps_moves=True)
 
     def _play(self, games: range, keeps_moves: bool) -> tuple[pl.DataFrame, list[GameRecord]]:
-        chunks, records = [], []
+        chunks, records, calls = [], [], list[str | None]()
         policies = policy_hashes(self.lineup) if keeps_moves else {}
-        for arena, numbers in self.in_chunks(games, keeps_moves):
+        for arena, numbers in self.in_chunks(games, keeps_moves or self.is_transcribed):
             chunks.append(self.columns_of(arena, numbers))
+            for row, number in enumerate(numbers.tolist() if self.is_transcribed else ()):
+                calls += transcripts.lines_by_seat(arena, row, number)
             for row, number in enumerate(numbers.tolist() if keeps_moves else ()):
                 position = None if self.positions is None else self.positions.data[self.positions.indices(number)]
                 records.append(record_of(arena, row, number, policies, position))
-        return self.frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}), records
+        rows = self.frame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]})
+        return rows.with_columns([pl.Series(transcripts.COLUMN, calls, pl.String)] if calls else []), records
 
     def in_chunks(self, games: range, keeps_moves: bool) -> Iterator[tuple[Arena, Ints]]:
         """Play some games at a time, and give the arena whose first tables hold them, with their numbers."""
-        arena = Arena(self.lineup, min(len(games), GAMES_AT_ONCE), keeps_moves)
+        with lending() as loans:
+            is_saved = self.has_bots() and not self.has_unnamed_code()
+            journal = Journal(*loans.journal) if loans.journal and is_saved else None
+        arena = Arena(self.lineup, min(len(games), GAMES_AT_ONCE), keeps_moves or journal is not None)
+        arena.threads, arena.keeps_prompts = loans.threads, self.is_transcribed
         for start in games[::GAMES_AT_ONCE]:
             numbers = np.arange(start, min(start + GAMES_AT_ONCE, games.stop), dtype=np.int64)
             self._deal(arena, rows := numbers - start, numbers)
-            try:
+            arena.name_games = partial(self._name_games, numbers)
+            if journal:
+                rows, arena.when_over = rows[journal.restore(arena, numbers)], partial(journal.save, arena, numbers)
+            with lending(threads=None, journal=None):  # a bot may play matches of its own
                 arena.play(rows)
-            except Exception as error:
-                if is_users_fault(error) and len(asked := numbers[arena.last_asked]):
-                    more = f", or one of {len(asked) - 1:,} more up to {asked[-1]}," * (len(asked) > 1)
-                    match = f"this {self.rules.env_id} match, with seed {self.seed}"
-                    error.add_note(f"That was in game {asked[0]}{more} of {match}.")
-                raise
             yield arena, numbers
+
+    def _name_games(self, numbers: Ints, rows: Ints) -> str:
+        more = f", or one of {len(rows) - 1:,} more up to {numbers[rows[-1]]}," * (len(rows) > 1)
+        return f"game {numbers[rows[0]]}{more} of this {self.rules.env_id} match, with seed {self.seed}"
 
     def _deal(self, arena: Arena, rows: Ints, numbers: Ints) -> None:
         seeds = deal_seeds(self.seed, numbers)
@@ -176,7 +188,7 @@ class Plan:
     def columns_of(self, arena: Arena, numbers: Ints) -> dict[str, Any]:
         rows, players = np.arange(len(numbers)), self.rules.players
         own = arena.states[: len(rows)], numbers, arena.seeds[rows], arena.seating[rows], arena.decisions[rows]
-        counts = {name: getattr(arena, name)[rows].flatten() for name in ("bot_calls", "fallbacks", "bans_lifted")}
+        counts = {name: getattr(arena, name)[rows].flatten() for name in COUNTS}
         starts = {} if self.positions is None else {"position": self.positions.indices(numbers).repeat(players)}
         return result_columns(self.rules, *own) | counts | starts
 
@@ -191,7 +203,12 @@ def record_of(
     game = game_at(arena.rules, arena.states, row)
     agents = [arena.lineup.agents[agent].name for agent in arena.seating[row]]
     seed, moves = int(arena.seeds[row]), arena.moves(row)
-    return GameRecord(arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies, position)
+    remarks = arena.remarks.get(row, ())
+    talk = {each.step: each.words for each in remarks if each.words}
+    replies = {each.step: each.calls[-1].reply[-LONGEST_REPLY:] for each in remarks if each.calls}
+    return GameRecord(
+        arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies, position, talk, replies
+    )
 
 
 def play_part(plan: Plan, games: range) -> pl.DataFrame:

@@ -5,13 +5,14 @@ const game = JSON.parse(byId("game").textContent);
 const { steps, pieces } = game;
 const SPECTATOR = game.agents.length;
 const LAST = steps.length - 1;
-const LOG_LINES = 400;
+const FONT_SIZES = [14, 13, 12, 11, 10, 9, 8]; // of the table, which takes the first that fits
 const MILLISECONDS_A_STEP = 700;
 const glossary = new Map(Object.entries(game.glossary));
 
 let at = 0;
 let viewer = SPECTATOR;
 let timer = null;
+let logViewer = null;
 
 // Strings are appended as text nodes, so nothing in a record is ever read as markup.
 function make(tag, classes, ...children) {
@@ -59,23 +60,45 @@ function drawSeat(panel, seat) {
   const step = steps[at];
   const won = at === LAST && game.winners.includes(seat);
   const role = withHelp(make("span", "role", panel.role ?? "?"), panel.role);
+  const turned = game.milestones.find((each) => each.kind === "turned" && each.seat === seat);
+  const badge = panel.badge && make("span", "badge", panel.badge, turned && make("small", "", ` since ${turned.step}`));
   const element = make(
     "article",
     `seat ${roleClass(panel.role)}`,
-    make("h3", "", `Seat ${seat}`, won && make("span", "tag", "wins"), role),
+    make("h3", "", `Seat ${seat}`, badge, won && make("span", "tag", "wins"), role),
     // Agents can be seated by their secret roles, so another seat's agent is a secret too.
     knowsMindOf(seat) && make("p", "agent faint", game.agents[seat]),
     panel.character && withHelp(make("p", "", make("b", "", panel.character)), panel.character),
     panel.gauge && drawGauge(panel.gauge),
-    make("p", "faint", panel.facts.join(" · ")),
+    make("p", "faint", panel.facts.filter((fact) => fact !== panel.badge).join(" · ")),
     panel.rows.map(drawRow),
   );
   element.id = `seat-${seat}`;
+  element.classList.toggle("changed-sides", Boolean(panel.badge));
   element.classList.toggle("out", !panel.is_in);
   element.classList.toggle("mover", seat === step.seat);
   element.classList.toggle("target", seat === step.target && knowsMindOf(step.seat));
   element.classList.toggle("winner", won);
   return element;
+}
+
+function drawSummary([heading, ...rows]) {
+  const cells = (tag, row) => make("tr", "", row.map((text) => make(tag, "", text)));
+  return make("table", "summary", cells("th", heading), rows.map((row) => cells("td", row)));
+}
+
+function fitTable() {
+  const table = byId("table");
+  for (const size of FONT_SIZES) {
+    table.style.fontSize = `${size}px`;
+    if (table.scrollHeight <= table.clientHeight && table.scrollWidth <= table.clientWidth) return;
+  }
+}
+
+// The indices of the log's entries that the last move caused.
+function latestEntries() {
+  const end = game.logSteps.findLastIndex((step) => step <= at) + 1;
+  return [game.logSteps.findLastIndex((step) => step < at) + 1, end];
 }
 
 function drawTable(board) {
@@ -86,7 +109,12 @@ function drawTable(board) {
   const question = make("p", "", at === LAST ? game.ending : board.question);
   question.id = "question";
   const rows = make("div", "rows", board.rows.map(drawRow));
-  byId("middle").replaceChildren(make("p", "", board.facts.join(" · ")), rows, question);
+  const latest = game.logs[viewer].slice(...latestEntries()).map((piece) => pieces[piece]);
+  const summary = latest.find(Array.isArray);
+  const state = make("div", "", make("p", "", board.facts.join(" · ")), rows, question);
+  byId("middle").replaceChildren(...(summary ? [drawSummary(summary), state] : [state]));
+  const sentences = latest.filter((entry) => !Array.isArray(entry));
+  byId("now").textContent = sentences.map((text) => text.replace(/^-- /, "")).join(" · ");
   const bySeat = board.panels.map((panel, seat) => panel.history.length && `Seat ${seat}: ${panel.history.join("; ")}`);
   byId("history").replaceChildren(...[...bySeat, ...board.history].filter(Boolean).map((line) => make("p", "", line)));
 }
@@ -94,6 +122,7 @@ function drawTable(board) {
 function drawDecision(thought) {
   const step = steps[at];
   const box = byId("decision");
+  box.classList.remove("with-reply");
   if (step.seat === null) {
     box.replaceChildren(make("h2", "", "The end"), make("p", "", game.ending));
     return;
@@ -116,6 +145,9 @@ function drawDecision(thought) {
   if (thought?.chances) box.append(make("p", "faint", `Move probabilities of ${thought.agent}`));
   const list = make("ul", "moves", items);
   box.append(list);
+  if (at in game.talk) box.append(make("p", "said", "It says: ", make("q", "", game.talk[at])));
+  if (at in game.replies) box.append(make("p", "faint", "The model's reply"), make("pre", "reply", game.replies[at]));
+  box.classList.toggle("with-reply", at in game.replies);
   list.scrollTop = (list.querySelector(".made")?.offsetTop ?? 0) - list.clientHeight / 2;
 }
 
@@ -139,37 +171,27 @@ function drawBeliefs(thought, board) {
   );
 }
 
-function drawLog() {
-  const end = steps[at].events;
-  const start = Math.max(end - LOG_LINES, 0);
-  const lines = game.logs[viewer].slice(start, end).map((piece, offset) => {
-    const text = pieces[piece];
-    const line = make("li", text.startsWith("-- ") ? "heading" : "", text.replace(/^-- /, ""));
-    line.classList.toggle("latest", start + offset >= (steps[at - 1]?.events ?? 0));
-    line.onclick = () => go(steps.findIndex((step) => step.events > start + offset) - 1); // the choice that caused it
-    return line;
-  });
-  byId("log").replaceChildren(...lines);
-  byId("log").scrollTop = byId("log").scrollHeight;
+function drawEntry(index) {
+  const entry = pieces[game.logs[viewer][index]];
+  const line = Array.isArray(entry)
+    ? make("li", "", drawSummary(entry))
+    : make("li", entry.startsWith("-- ") ? "heading" : "", entry.replace(/^-- /, ""));
+  line.onclick = () => go(game.logSteps[index]);
+  return line;
 }
 
-// Each learned seat's value over the game, from -1 to 1, above the scrubber.
-function drawValues(board) {
-  const chart = byId("values");
-  const valued = Object.entries(game.thoughts).filter(([, thought]) => thought.value !== undefined);
-  const curve = (points, classes) => {
-    const line = document.createElementNS(chart.namespaceURI, "polyline");
-    line.setAttribute("points", points.join(" "));
-    line.setAttribute("class", classes);
-    return line;
-  };
-  const curves = board.panels.flatMap((panel, seat) => {
-    const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat));
-    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value]), roleClass(panel.role))] : [];
-  });
-  chart.toggleAttribute("hidden", !valued.length);
-  chart.setAttribute("viewBox", `0 -1 ${Math.max(LAST, 1)} 2`);
-  chart.replaceChildren(curve([[0, 0], [LAST, 0]], "axis"), curve([[at, -1], [at, 1]], "axis"), ...curves);
+// A long game has many thousands of lines, so only those that have come or gone are touched.
+function drawLog() {
+  const log = byId("log");
+  const [start, end] = latestEntries();
+  if (logViewer !== viewer) log.replaceChildren();
+  logViewer = viewer;
+  let shown = log.childElementCount;
+  for (; shown > end; shown--) log.lastElementChild.remove();
+  for (; shown < end; shown++) log.append(drawEntry(shown));
+  log.querySelectorAll(".latest").forEach((line) => line.classList.remove("latest"));
+  for (let index = start; index < end; index++) log.children[index].classList.add("latest");
+  log.scrollTop = log.scrollHeight;
 }
 
 function go(step, seat = viewer) {
@@ -181,54 +203,8 @@ function go(step, seat = viewer) {
   drawDecision(thought);
   drawBeliefs(thought, board);
   drawValues(board);
+  drawSuspicion(board);
   drawLog();
-  byId("scrubber").value = at;
-  byId("counter").textContent = `Step ${at} of ${LAST}`;
-  viewerButtons.forEach((button, index) => button.setAttribute("aria-pressed", index === viewer));
-  if (at === LAST && timer) togglePlay();
+  showControls();
+  fitTable();
 }
-
-function goToChoice(direction) {
-  for (let step = at + direction; step >= 0 && step < LAST; step += direction) {
-    if (knowsMindOf(steps[step].seat) && pieces[steps[step].legal].length > 1) return go(step);
-  }
-}
-
-function togglePlay() {
-  clearInterval(timer);
-  timer = timer ? null : setInterval(() => go(at + 1), MILLISECONDS_A_STEP);
-  byId("play").textContent = timer ? "Pause" : "Play";
-}
-
-const keys = new Map([
-  ["arrowleft", () => go(at - 1)],
-  ["arrowright", () => go(at + 1)],
-  ["arrowup", () => goToChoice(-1)],
-  ["arrowdown", () => goToChoice(1)],
-  ["pageup", () => go(at - 10)],
-  ["pagedown", () => go(at + 10)],
-  ["home", () => go(0)],
-  ["end", () => go(LAST)],
-  ["p", togglePlay],
-]);
-
-const viewerButtons = Array.from({ length: SPECTATOR + 1 }, (_, seat) => {
-  const button = make("button", "", seat === SPECTATOR ? "Everything" : `Seat ${seat}`);
-  button.onclick = () => go(at, seat);
-  keys.set(seat === SPECTATOR ? "e" : String(seat), button.onclick);
-  return button;
-});
-byId("viewers").append(...viewerButtons);
-
-const buttonKeys = { first: "home", back: "arrowleft", play: "p", next: "arrowright", last: "end" };
-for (const [id, key] of Object.entries(buttonKeys)) byId(id).onclick = keys.get(key);
-byId("scrubber").oninput = (event) => go(event.target.valueAsNumber);
-
-document.addEventListener("keydown", (event) => {
-  const action = keys.get(event.key.toLowerCase());
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault(); // or a scrubber with the focus would step as well
-  action();
-});
-
-go(0);

@@ -11,6 +11,7 @@ import jinja2
 from agents.text.prompt import wording_of
 from experiments.evaluation.results import PathLike
 from experiments.replay.annotations import annotations, annotators
+from experiments.replay.log import log_entries, milestones
 from tabletop.core.board import Board
 from tabletop.core.ruleset import Json
 from tabletop.inputs.outputs import Kind, checked_destination, starts_with, writing
@@ -40,7 +41,12 @@ def write_replay(
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     html = pages.get_template("page.html").render(
-        title=wording.title(record.rules), rules=wording.brief(record.rules), record=record, notes=notes, data=data
+        title=wording.title(record.rules),
+        rules=wording.brief(record.rules),
+        record=record,
+        notes=notes,
+        data=data,
+        history_help=getattr(wording, "HISTORY_HELP", ""),
     )
     with writing(path, PAGE) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="replace")
@@ -83,11 +89,10 @@ def _game_data(record: GameRecord, positions: list[Game]) -> Json:
                 "legal": pieces.index(legal),
                 "move": made,
                 "target": None if made is None else made.target,
-                "events": game.event_count,
                 "boards": [_board_data(board, pieces) for board in _boards(game)],
             }
         )
-    logs = [*(last.events(seat) for seat in range(rules.players)), last.all_events()]
+    entries = log_entries(record, positions)
     return {
         "agents": list(record.agents),
         "roles": list(wording.role_names(rules)),
@@ -95,7 +100,12 @@ def _game_data(record: GameRecord, positions: list[Game]) -> Json:
         "winners": last.winners,
         "ending": wording.ending(last.info()) if last.is_over else "The record stops here, with the game unfinished.",
         "steps": steps,
-        "logs": [[pieces.index(wording.sentence(event)) for event in events] for events in logs],
+        "number": str(record.number),
+        "logs": [[pieces.index(seen[viewer]) for _, seen in entries] for viewer in range(rules.players + 1)],
+        "logSteps": [step for step, _ in entries],
+        "milestones": milestones(record, positions),
+        "talk": dict(record.talk),
+        "replies": dict(record.replies),
         "pieces": pieces.all,
     }
 

@@ -9,6 +9,12 @@ from tabletop.core.ruleset import Json, Ruleset
 
 _NEXT_CARDS = 3
 
+HISTORY_HELP = (
+    "These counts are public: the roles that each seat has shown in heists, whether those bore out its claims, and "
+    "how it has answered proposals. The earlier rounds follow."
+)
+MILESTONES = {"round": "R"}
+
 _SENTENCES = {
     "round": "-- Round {amount}, led by {seat}",
     "loot": "the loot is ${amount}M{with_symbol}",
@@ -101,8 +107,35 @@ def board(rules: Ruleset, view: Json) -> Board:
     return Board(facts, rows, history, panels, _question(view["question"]) if view["question"] else "")
 
 
+def warning(view: Json) -> str:
+    """For the mover alone: whether the talk is about to end."""
+    if view["question"]["kind"] != "turn":
+        return ""
+    if view["lap"] == view["laps"]:
+        return "This is your last chance to talk or propose a deal in this round."
+    ends = ["everyone passes in this lap"] * view["all_passed"]
+    ends += ["the Leader stops it"] * view["players"][view["leader"]]["in"]
+    return f"The talk ends before your next turn if {', or if '.join(ends)}." if ends else ""
+
+
 def secrets(rules: Ruleset, snapshot: Json) -> list[Row]:
     return [Row("next loot", [_loot(card) for card in snapshot["loot"][1 : 1 + _NEXT_CARDS]])]
+
+
+def summary(opening: Json, closing: Json) -> list[list[str]]:
+    """A heading and a row for each seat, from one seat's views at the start of a round and after it."""
+    past = next((each for each in closing["past_rounds"] if each["round"] == opening["round"]), None)
+    rows = [[f"Round {opening['round']}", "claimed", "was", "and", "got"]]
+    for seat, (before, after) in enumerate(zip(opening["players"], closing["players"], strict=True)):
+        claim, role = (past["claims"][seat], past["roles"][seat]) if past else (after["claim"], after["role"])
+        left, survived = (
+            (seat in past["left"], seat in past["survivors"]) if past else (not after["in"], after["survived"])
+        )
+        gain = after["cash"] + after["ante"] - before["cash"] - before["ante"]
+        fate = "left" if left else "survived" if survived else "was knocked out"
+        money = f"{'-' if gain < 0 else '+' * bool(gain)}${abs(gain)}M"
+        rows.append([f"Seat {seat}", claim or "nothing", role or "?", fate, money])
+    return rows
 
 
 def sentence(event: Json) -> str:

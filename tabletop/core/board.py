@@ -51,6 +51,7 @@ class Panel(NamedTuple):
     role_card: Card | None = None
     is_mover: bool = False
     has_won: bool = False
+    badge: str = ""  # a change of sides, which a page marks clearly
 
 
 class Act(NamedTuple):
@@ -93,7 +94,11 @@ class Board(NamedTuple):
 
 
 class Wording(Protocol):
-    """A game's `display.text` module. Only `secrets` is ever given more than one seat's knowledge."""
+    """A game's `display.text` module. Only `secrets` is ever given more than one seat's knowledge.
+
+    It may also have `warning(view)`, a sentence for the mover; and for replays `HISTORY_HELP`, `MILESTONES`, which has
+    a mark for each kind of event on the timeline, and `summary(opening, closing)` of the views around a round.
+    """
 
     def title(self, rules: Ruleset) -> str: ...
 

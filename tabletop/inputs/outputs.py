@@ -34,6 +34,13 @@ def checked_destination(out: str | os.PathLike[str]) -> Path:
     return path
 
 
+def check_apart(*outs: str | os.PathLike[str] | None) -> None:
+    paths = [user_path(out).resolve() for out in outs if out is not None]
+    for path in paths:
+        if paths.count(path) > 1:
+            raise ValueError(f"Two outputs cannot both be written to {path}.")
+
+
 @contextmanager
 def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
     """Be this file's sole writer. One of the same kind will be replaced, with a notice, and any other is refused."""

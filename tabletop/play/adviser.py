@@ -11,7 +11,7 @@ from tabletop.jit.structs import Structs
 from tabletop.play.asking import Asker
 from tabletop.play.bans import Bans
 from tabletop.play.lineup import Lineup, PythonAgent
-from tabletop.play.turn import one_way_seed
+from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
@@ -65,5 +65,5 @@ class Adviser:
         actions = []
         for row, counter in zip(rows.tolist(), self._streams["counter"][rows, seats].tolist(), strict=True):
             game, deal = game_at(row, self.agent.encoder), None if deals[row] == UNKNOWN_DEAL else int(deals[row])
-            actions.append(self._asker.ask_bot(game, row, np.random.default_rng(counter), deal)[0])
+            actions.append(self._asker.ask_bot(game, Turn(game, np.random.default_rng(counter)), row, deal)[0])
         return np.array(actions, np.int64)

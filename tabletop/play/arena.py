@@ -1,100 +1,34 @@
 """Agents playing games. Compiled agents and our networks move inside the engine, and Python steps in for others."""
 
-from collections.abc import Callable, Sequence
-from enum import auto
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabletop.core.engine import Ints, random_action
+from tabletop.core.engine import Ints
 from tabletop.core.events import ARCHIVE_AFTER
 from tabletop.core.moves import Move
-from tabletop.core.rng import Rng, seed_stream, uniform
+from tabletop.core.rng import Rng, uniform
 from tabletop.core.state import NO_SEAT
-from tabletop.jit.kernels import Code, kernel
+from tabletop.inputs.users_code import is_users_fault
 from tabletop.jit.structs import Structs, copy_of, mirror
 from tabletop.play.asking import Asker
 from tabletop.play.bans import Bans
+from tabletop.play.concurrency import GameThreads
 from tabletop.play.lineup import Agent, ArrayAgent, Ban, BatchAgent, CompiledAgent, Lineup, PythonAgent
-from tabletop.play.turn import one_way_seed
+from tabletop.play.remarks import Remark, Speech
+from tabletop.play.runner import NO_ACTION as NO_ACTION
+from tabletop.play.runner import Control as Control
+from tabletop.play.runner import copy_states, no_network, runner_of, seed_seats
+from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
-NO_ACTION = -1
-_FIRST_SEAT_STREAM = 16
 _NEVER = 2**62
 _FIRST_ROOM = 256  # for a game's moves; it doubles when it is full
-
-
-class Control(Code):
-    RANDOM = auto()
-    HEURISTIC = auto()
-    NETWORK = auto()
-    OUTSIDE = auto()
-
-
-@kernel
-def _seed_seats(streams: Structs, rows: Ints, seeds: Ints) -> None:
-    """Each seat has a stream apart from the deal's, so that changing one agent changes nobody else's luck."""
-    for index in range(len(rows)):
-        for seat in range(streams.shape[1]):
-            seed_stream(streams[rows[index], seat], seeds[index], _FIRST_SEAT_STREAM + seat)
-
-
-@kernel
-def _copy_states(states: Structs, sources: Ints, copies: Structs) -> None:
-    for index in range(len(sources)):
-        copies[index] = states[sources[index]]
-
-
-@kernel
-def _no_network(states: Structs, row: int, agent: int, rng: Rng, data: Any) -> int:
-    return NO_ACTION
-
-
-@cache
-def _runner(
-    apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int], think: Callable[..., int]
-) -> Callable[..., None]:
-    @kernel
-    def run(rows: Ints, tables: Any) -> None:
-        """Make each game's waiting action, and play on until an outside agent has a real choice or `made` is full."""
-        states, actions, seating, controls, weights, streams, pause_at, decisions, made = tables[:9]
-        has_bans, is_narrowed, scratches, networks = tables[9:]
-        room = made.shape[1]
-        for index in range(len(rows)):
-            row = rows[index]
-            state, action = states[row], actions[row]
-            actions[row] = NO_ACTION
-            while state.mover != NO_SEAT:
-                if action == NO_ACTION:
-                    agent, rng = seating[row, state.mover], streams[row, state.mover]
-                    if state.log.count >= pause_at[row]:
-                        break
-                    if state.legal_count == 1:
-                        action = state.legal[0]
-                    elif has_bans[agent] and not is_narrowed[row]:
-                        break
-                    elif controls[agent] == Control.HEURISTIC:
-                        action = choose(state, weights[agent], scratches[0], rng)
-                    elif controls[agent] == Control.RANDOM:
-                        action = random_action(state, rng)
-                    elif controls[agent] == Control.NETWORK:
-                        action = think(states, row, agent, rng, networks)
-                    else:
-                        break
-                if room:
-                    made[row, decisions[row], 0], made[row, decisions[row], 1] = state.mover, action
-                apply(state, action)
-                action, is_narrowed[row] = NO_ACTION, False
-                decisions[row] += 1
-                if decisions[row] == room:
-                    break
-
-    return run
 
 
 def _control(agent: Agent) -> Control:
@@ -143,7 +77,12 @@ class Arena:
         self.has_bans = np.array([bool(bans) for bans, _ in bound])
         self.is_narrowed = np.zeros(size, np.bool_)  # the mover's bans have been applied to this decision
         self.bans_lifted = np.zeros((size, rules.players), np.int64)
-        self.last_asked: Ints = np.zeros(0, np.int64)  # the tables, so that a bot's fault can be placed
+        self._talk: dict[int, list[Speech]] = {}
+        self.remarks: dict[int, list[Remark]] = {}  # by table, with `keeps_moves`
+        self.keeps_prompts = False
+        self.threads: GameThreads | None = None  # on which Python bots' games wait side by side
+        self.when_over: Callable[[int], None] | None = None  # is told each table at which a bot's game has ended
+        self.name_games: Callable[[Ints], str] | None = None  # of some tables, for the note on a user's exception
         self.fuse_networks()
 
     def fuse_networks(self) -> None:
@@ -161,8 +100,8 @@ class Arena:
     @property
     def runner(self) -> Callable[..., None]:
         """The kernel `run(rows, tables)`."""
-        think = self._networks.think if self._networks else _no_network
-        return _runner(self.rules.engine.apply, self.lineup.heuristics.choose, think)
+        think = self._networks.think if self._networks else no_network
+        return runner_of(self.rules.engine.apply, self.lineup.heuristics.choose, think)
 
     def working_memory(self) -> tuple[Any, ...]:
         """Each thread that calls the runner needs its own."""
@@ -200,11 +139,11 @@ class Arena:
 
     def take_up(self, states: Structs, sources: Ints, seeds: Ints) -> None:
         """Start the first tables from copies of `states[sources]`. The seeds are for the agents' own streams."""
-        _copy_states(states, sources, self.states)
+        copy_states(states, sources, self.states)
         self._seat(np.arange(len(sources)), seeds)
 
     def _seat(self, rows: Ints, seeds: Ints) -> None:
-        _seed_seats(self.streams, rows, seeds)
+        seed_seats(self.streams, rows, seeds)
         self.seeds[rows] = seeds
         self.seating[rows] = self.lineup.seating(self.states)[rows]
         self.actions[rows] = NO_ACTION
@@ -219,6 +158,7 @@ class Arena:
             self.bot_calls[rows] = self.fallbacks[rows] = 0
             for row in rows.tolist():
                 self._earlier[row], self._generators[row] = Archive(), {}
+                self._talk[row], self.remarks[row] = [], []
 
     def play(self, rows: Ints) -> None:
         """Play these games until each is over or waits for the learner."""
@@ -235,8 +175,12 @@ class Arena:
             self._narrow(rows)
         if self._has_bots:
             is_paused = self.states["log"]["count"][rows] >= self._pause_at[rows]
-            for row in rows[is_paused | self._is_bot[self.seating[rows, self.states["mover"][rows]]]].tolist():
-                self._play_with_bots(row)
+            movers = self.states["mover"][rows]
+            due = rows[is_paused | (movers == NO_SEAT) | self._is_bot[self.seating[rows, movers]]].tolist()
+            if self.threads:
+                self.threads.play_each(self._play_noted, due)
+            for row in () if self.threads else due:
+                self._play_noted(row)
         movers = self.states["mover"][rows].astype(np.int64)
         agents = self.seating[rows, movers]
         asked = (movers != NO_SEAT) & (agents != self.learner)
@@ -253,6 +197,18 @@ class Arena:
     def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
         """A copy of a game with all its events, in an arena that has a Python bot."""
         return Game(self.rules, copy_of(self.states[row : row + 1]), encoder, self._earlier[row])
+
+    def repeat(self, row: int, actions: Sequence[int]) -> None:
+        """Make a whole game's actions again at a table that has just been dealt, and ask nobody."""
+        while len(actions) >= self._made.shape[1]:
+            self._made = np.concatenate([self._made, np.zeros_like(self._made)], axis=1)
+        states, mover = self.states[row : row + 1], self.states["mover"][row]
+        for step, action in enumerate(actions):
+            self._made[row, step] = mover, action
+            mover, _ = self.rules.engine.step(states, action)
+        self.decisions[row] = len(actions)
+        if mover != NO_SEAT:
+            raise ValueError("A saved game went otherwise this time, so the rules have changed since.")
 
     def play_opening(self, rows: Ints, events: int) -> None:
         """Let compiled agents play these games until they have had so many events, and no further."""
@@ -285,14 +241,27 @@ class Arena:
         agents = self.seating[rows, self.states["mover"][rows]]
         for index, bans in self._bans.items():
             if len(theirs := rows[agents == index]):
-                self.last_asked, self.is_narrowed[theirs] = theirs, True
-                lifted = bans.narrow(self.states, theirs, self.seeds)
+                self.is_narrowed[theirs] = True
+                with self._noting(theirs):
+                    lifted = bans.narrow(self.states, theirs, self.seeds)
                 self.bans_lifted[lifted, self.states["mover"][lifted]] += 1
+
+    @contextmanager
+    def _noting(self, rows: Ints) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.name_games and is_users_fault(error) and not error.__notes__[-1].startswith("That was"):
+                error.add_note(f"That was in {self.name_games(rows)}.")
+            raise
+
+    def _play_noted(self, row: int) -> None:
+        with self._noting(np.array([row])):
+            self._play_with_bots(row)
 
     def _play_with_bots(self, row: int) -> None:
         """Play one game until it is over, or waits for the learner or a batched agent."""
         rows, state = np.array([row], np.int64), mirror(self.states, row)
-        self.last_asked = rows
         while (seat := state.mover) != NO_SEAT:
             if state.log.count >= self._pause_at[row]:
                 self._earlier[row] = self._earlier[row].up_to_date(state.log)
@@ -308,13 +277,15 @@ class Arena:
             self._run(rows)
         for asker in self._askers.values():  # a bot may hold much memory
             asker.forget(rows)
+        if self.when_over:
+            self.when_over(row)
 
     def _ask_batch(self, asker: Asker, rows: Ints, seats: Ints) -> None:
         if isinstance(asker.agent, BatchAgent) and (new := asker.is_new[rows, seats]).any():
             firsts = zip(self.seeds[rows[new]].tolist(), seats[new].tolist(), strict=True)
             self.streams["counter"][rows[new], seats[new]] = [one_way_seed(*first) for first in firsts]
-        self.last_asked = rows
-        self.actions[rows] = asker.ask(self.states, rows, seats, self.streams, self.seeds)
+        with self._noting(rows):
+            self.actions[rows] = asker.ask(self.states, rows, seats, self.streams, self.seeds)
 
     def _ask_bot(self, asker: Asker, row: int, seat: int) -> None:
         agent, deal, generators = asker.agent, int(self.seeds[row]), self._generators[row]
@@ -323,6 +294,13 @@ class Arena:
             is_released = agent.is_built_in or self.lineup.released_streams
             seed = int(uniform(self.streams[row, seat]) * 2**53) if is_released else one_way_seed(deal, seat)
             generators[seat] = np.random.default_rng(seed)
-        self.actions[row], fell_back = asker.ask_bot(self.game(row, agent.encoder), row, generators[seat], deal)
+        game, meanwhile = self.game(row, agent.encoder), self.threads.unlocked if self.threads else nullcontext
+        turn = Turn(game, generators[seat], self._talk[row])
+        self.actions[row], fell_back = asker.ask_bot(game, turn, row, deal, meanwhile)
         self.bot_calls[row, seat] += 1
         self.fallbacks[row, seat] += fell_back
+        if turn.words:
+            self._talk[row].append(Speech(game.event_count, seat, turn.words))
+        if self._made.size and (turn.words or turn.calls):
+            calls = turn.calls if self.keeps_prompts else [call._replace(prompt="") for call in turn.calls]
+            self.remarks[row].append(Remark(int(self.decisions[row]), seat, turn.words, calls, fell_back))

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from tabletop.core.rng import Rng, uniform
 from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
+from tabletop.play.concurrency import awaited
 from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Slots, Turns
@@ -127,18 +129,22 @@ class Asker:
             raise ValueError(f"{who} chose an illegal action. {refusal}")
         return actions
 
-    def ask_bot(self, game: Game, row: int, rng: np.random.Generator, deal: int | None) -> tuple[int, bool]:
-        """A Python bot's action for the mover, and whether it is a `Fallback`. `deal` is the game's seed."""
-        agent, seat, bots = self.agent, game.current_seat or 0, self._bots.setdefault(row, {})
+    def ask_bot(
+        self,
+        game: Game,
+        turn: Turn,
+        row: int,
+        deal: int | None,
+        meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> tuple[int, bool]:
+        """A Python bot's action, and whether it is a `Fallback`. `deal` is the game's seed."""
+        agent, seat, bots = self.agent, turn.seat, self._bots.setdefault(row, {})
         assert isinstance(agent, PythonAgent)
-
-        def act() -> int | str:
-            if seat not in bots:
-                bots[seat] = agent.make()
-            return bots[seat].act(Turn(game, rng))
-
         who = f"The agent {agent.name}, in seat {seat}{'' if deal is None else f' of the game with seed {deal}'},"
-        choice = users_code(who, act)
+        if seat not in bots:
+            bots[seat] = users_code(who, agent.make)
+        with nullcontext() if agent.is_built_in else meanwhile():
+            choice = users_code(who, lambda: awaited(bots[seat].act(turn)))
         try:
             return game.legal_action(choice), isinstance(choice, Fallback)
         except ValueError as error:

@@ -16,6 +16,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
 from tabletop.inputs.outputs import Kind, starts_with, writing
+from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
 FORMAT = "renegade-record"
@@ -42,6 +43,8 @@ class GameRecord:
     number: int = 0  # in its match
     policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its policy
     position: Json | None = field(default=None, repr=False)  # from which it started, if it was not dealt
+    talk: Mapping[int, str] = field(default_factory=dict, repr=False)  # what was said, by the number of its move
+    replies: Mapping[int, str] = field(default_factory=dict, repr=False)  # a model's last one for each of its moves
 
     def opening(self) -> Game:
         return start_of(self.rules, self.seed, self.position)
@@ -61,6 +64,12 @@ class GameRecord:
             game.apply(move)
         yield game
 
+    def speeches(self) -> list[Speech]:
+        steps = zip(range(max(self.talk, default=-1) + 1), self.positions(), strict=False)
+        return [
+            Speech(game.event_count, self.moves[step][0], self.talk[step]) for step, game in steps if step in self.talk
+        ]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         with writing_records(user_path(path), self.rules, 1, self.policies) as write:
             write(self.lines())
@@ -75,7 +84,11 @@ class GameRecord:
             "winners": list(self.winners),
             "checksum": self.checksum(self.rules.stored_options),
         }
-        return "".join([_line(deal), *(_move_line(seat, move) for seat, move in self.moves), _line(end)])
+        moves = [_move_line(seat, move) for seat, move in self.moves]
+        for step in {*self.talk, *self.replies}:
+            more = {key: own[step] for key, own in (("say", self.talk), ("reply", self.replies)) if step in own}
+            moves[step] = _line({"seat": self.moves[step][0], "move": self.moves[step][1], **more})
+        return "".join([_line(deal), *moves, _line(end)])
 
     def checksum(self, options: Mapping[str, object]) -> str:
         """It shows an edit that leaves every move legal. It covers what is meant, and not how it is spelt.
@@ -85,6 +98,7 @@ class GameRecord:
         settings = {name: self.rules.options[name] for name in options}
         meant = [settings, self.seed, [name.strip().lower() for name in self.agents], [move for _, move in self.moves]]
         meant += [] if self.position is None else [self.opening().snapshot()]
+        meant += [sorted(self.talk.items())] if self.talk else []
         return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()[:16]
 
 

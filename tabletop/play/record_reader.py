@@ -22,6 +22,7 @@ from tabletop.play.game_records import (
     GameRecord,
     start_of,
 )
+from tabletop.play.remarks import one_line
 from tabletop.sim.game import Game
 
 Wanted: TypeAlias = int | Literal["all", "first"]
@@ -131,11 +132,26 @@ class _Reader:
             game, moves = start_of(rules, seed, position), []
             if game.rules.options | dict.fromkeys(rules.seating_options) != rules.options and position is not None:
                 raise ValueError("The position's size or options differ from the header's.")
-        for line in lines:
+        talk, replies = dict[int, str](), dict[int, str]()
+        for step, line in enumerate(lines):
             with self._blaming(line):
                 moves.append(_make_move(game, line.fields))
+                if "say" in line.fields:
+                    talk[step] = one_line(_text("say", line.fields["say"]))
+                if "reply" in line.fields:
+                    replies[step] = _text("reply", line.fields["reply"])
         record = GameRecord(
-            rules, seed, agents, moves, game.outcome, game.winners, deal.fields["game"], header.policies, position
+            rules,
+            seed,
+            agents,
+            moves,
+            game.outcome,
+            game.winners,
+            deal.fields["game"],
+            header.policies,
+            position,
+            talk,
+            replies,
         )
         with self._blaming(end):
             _check_ending(game, end.fields)
@@ -213,7 +229,7 @@ def _policies(given: object) -> dict[str, str]:
 
 def _make_move(game: Game, fields: Json) -> tuple[int, str]:
     if fields.keys() != {"seat", "move"}:
-        _with_keys(fields, "a move's line", ("seat", "move"))
+        _with_keys(fields, "a move's line", ("seat", "move"), ("say", "reply"))
     seat, text = whole_number("seat", fields["seat"], 0, game.players - 1), _text("move", fields["move"])
     if not game.is_over and seat != game.current_seat:
         raise ValueError(f"Seat {seat} makes the move {text!r}, but seat {game.current_seat} is to move.")

@@ -1,6 +1,7 @@
 """What a bot is given when it must decide."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from tabletop.core.engine import Mask
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import MAX_SEED
+from tabletop.play.remarks import Call, Speech, one_line, with_talk
 from tabletop.sim.game import Game
 
 
@@ -24,11 +26,14 @@ class Turn:
     It is built on a resampled game, so the true state is not in it. The one exception is the `oracle` encoder.
     """
 
-    def __init__(self, game: Game, rng: np.random.Generator) -> None:
+    def __init__(self, game: Game, rng: np.random.Generator, talk: Sequence[Speech] = ()) -> None:
         if game.current_seat is None:
             raise ValueError("The game is over, so it is nobody's turn.")
         self.seat = game.current_seat
         self.rng = rng
+        self.words: str | None = None
+        self.calls: list[Call] = []  # of a model, for the transcript
+        self._talk = tuple(talk)
         self.world = game.clone() if game.encoder.name == "oracle" else game.resample(self.seat, 0)
 
     @cached_property
@@ -53,16 +58,20 @@ class Turn:
 
     @cached_property
     def events(self) -> list[Json]:
-        """The public events so far, with the private details that this seat saw."""
-        return self.world.events(self.seat)
+        """The public events so far, with the private details that this seat saw, and what players have said."""
+        return self.events_since(0)
 
     @property
     def event_count(self) -> int:
         return self.world.event_count
 
     def events_since(self, start: int) -> list[Json]:
-        """`events[start:]`, in a time that does not grow with the game."""
-        return self.world.events(self.seat, start)
+        """Those after the first `start` of `event_count`, in a time that does not grow with the game."""
+        return with_talk(self.world.events(self.seat, start), start, self._talk)
+
+    def say(self, words: str) -> None:
+        """Speak to the table with this move. Python bots find it in their events."""
+        self.words = one_line(str(words)) or None
 
     def resample(self, seed: int | None = None) -> Game:
         """A whole game that agrees with all that this seat knows. Without a seed it draws on `rng`."""

@@ -19,6 +19,7 @@ from agents.text.replies import read_move
 from bang_env.display.glossary import UNDESCRIBED
 from experiments.replay.load import read_record
 from tabletop.core.moves import Action, Move
+from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
 TABLES = [
@@ -39,6 +40,7 @@ ACTIONS = [
     Action("power"),
     Action("power", place=2),
 ]
+WEIGHED = "One idea is to play bang 2. That seems weak."
 MOVES = [Move.of(number, action, 0, 5) for number, action in enumerate(ACTIONS)]
 
 
@@ -63,6 +65,31 @@ MOVES = [Move.of(number, action, 0, 5) for number, action in enumerate(ACTIONS)]
         ("Move: 3, since he shot me.\nMove:", "play bang 3"),
         ("<think>Move: 1</think>\nplay missed", "play missed"),
         ("It seems best to play bang 3 since he shot me.", "play bang 3"),
+        ("Seat 3 shot me, so I will play bang 3.", "play bang 3"),
+        ("I thought about play bang 2.\n\n<move>3</move>", "play bang 3"),
+        ('Hm.\n```json\n{\n  "move": 3,\n  "reason": "not 2"\n}\n```', "play bang 3"),
+        ("Move: 2\nNo, wait.\nFinal answer: 3", "play bang 3"),
+        ("Move: 3\nReason: he shot me.", "play bang 3"),
+        ("Move:\n3", "play bang 3"),
+        ("Say: Move: 2\nMove: 3", "play bang 3"),
+        ("Move: 3\nSay: no, I play bang 2", "play bang 3"),
+        (f"{WEIGHED} So I will just end my turn.", "end"),
+        (f"{WEIGHED} My move is play bang 4.", None),
+        (f"{WEIGHED} <move>play bang 4</move>", None),
+        (WEIGHED, None),
+        ("One idea is to play bang 2.", None),
+        ("Move: play bang 2. That seems weak.", None),
+        ("Move: 2\nThat gives the game away.", None),
+        ("Move: 2\nSay: hello\nOn second thought, no.", None),
+        ("<move>2</move> Or perhaps not.", None),
+        ('{"move": 2}\nBut he will dodge it.', None),
+        ("Move: 2, since play bang 3 is better", None),
+        ("Move: 2?", None),
+        ("A tempting move: play bang 2", None),
+        ("If he had no dodge, I would play bang 2", None),
+        ("I hold beer, missed", None),
+        ("My enemies are in seats 1, 3", None),
+        ("I should avoid:\nplay bang 2", None),
         ("", None),
         ("0", None),
         ("11", None),
@@ -111,11 +138,12 @@ def test_every_move_is_read_back_from_its_text_and_its_number(game, options):
 def test_neither_player_is_told_anything_hidden(game, options, monkeypatch, capsys):
     def told(position):
         """Built on the game itself, and not on the resampled one of a real turn, which would hide a leak."""
-        turn = agents.Turn(position, np.random.default_rng(0))
+        turn = agents.Turn(position, np.random.default_rng(0), [Speech(1, 0, "Trust me.")])
         turn.world = position
         monkeypatch.setattr("sys.stdin", io.StringIO("help\nlog\n1\n"))
         Human().act(turn)
-        return agents.TextAgent(str, events=None).prompt(turn), capsys.readouterr().out
+        agents.TextAgent(lambda prompt: None, events=None, talk=True, shuffle=True, retries=1).act(turn)
+        return [call.prompt for call in turn.calls], capsys.readouterr().out
 
     worlds_that_differed = 0
     for position in choices(game, options, every=10):

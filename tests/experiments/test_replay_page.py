@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import agents
 import experiments
 from agents.games import rules_of
 from agents.insight import policy_output
@@ -57,7 +58,10 @@ def tab(browser):
 def show(tab, tmp_path):
     """Opens a record's page. The page must raise nothing, and ask for no other file."""
     errors, requests = [], []
-    listeners = {"pageerror": lambda error: errors.append(error), "request": lambda asked: requests.append(asked.url)}
+    listeners = {
+        "pageerror": lambda error: errors.append(error),
+        "request": lambda asked: requests.append(asked.url.partition("#")[0]),
+    }
     for event, listener in listeners.items():
         tab.on(event, listener)
 
@@ -94,9 +98,9 @@ def test_keys_and_mouse_step_and_scrub(show, bang):
     assert abs(middle - last / 2) <= 1
     assert press(page, "ArrowRight") == middle + 1  # once, though the scrubber has the focus
     page.locator("#log li").last.click()
-    assert step_of(page) == middle
+    assert step_of(page) == middle + 1
     page.click("#play")
-    page.locator("#counter", has_text=f"Step {middle}").wait_for(state="detached")
+    page.locator("#counter", has_text=f"Step {middle + 1} ").wait_for(state="detached")
 
 
 def test_a_seat_sees_its_own_knowledge_and_the_spectator_everything(show, bang):
@@ -191,3 +195,98 @@ def test_the_page_never_overwrites_its_record(renegade):
     renegade("match bang --games 1 --record game.html")
     assert "must be different files" in renegade("replay game.html")[2]
     assert read_record("game.html").outcome
+
+
+@pytest.fixture(scope="module")
+def walkers(tmp_path_factory):
+    file = tmp_path_factory.mktemp("walkers") / "game.jsonl"
+    experiments.match("bang", edition="walking_dead", expansion=True, walkers=True, players=8, games=1, record=file)
+    return read_record(file)
+
+
+def test_every_event_is_in_the_log_and_a_click_on_one_shows_it_happen(show, walkers):
+    page, events = show(walkers), walkers.game().all_events()
+    press(page, "End")
+    assert page.locator("#log li").count() == len(events) > 400
+    line = page.locator("#log li").nth(40)
+    line.click()
+    assert "latest" in line.get_attribute("class")
+    assert line.inner_text() in page.inner_text("#now")
+    assert walkers.game(step_of(page) - 1).event_count <= 40 < walkers.game(step_of(page)).event_count
+
+
+def test_the_address_holds_the_moment(show, bang):
+    page = show(bang)
+    press(page, "PageDown", "3")
+    assert page.url.endswith("#game=0&step=10&seat=3")
+    page.reload()
+    assert (step_of(page), page.inner_text("[aria-pressed=true]")) == (10, "Seat 3")
+    page.goto(page.url.replace("step=10&seat=3", "step=7&seat=all"))
+    page.locator("#counter", has_text="Step 7 ").wait_for()
+    page.goto(page.url.replace("game=0", "game=5"))
+    page.locator("#other-game", has_text="this page holds game 0").wait_for()
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (375, 667)], ids=str)
+@pytest.mark.parametrize("game", ["walkers", "million"])
+def test_the_table_the_controls_and_the_latest_line_are_in_view_together(show, request, game, size):
+    record = request.getfixturevalue(game)
+    page, usual = show(record), request.getfixturevalue("tab").viewport_size
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    outside = """step => { go(step); const table = byId("table").getBoundingClientRect();
+        return [...document.querySelectorAll(".seat, #middle, #controls, #now")].filter((each) => {
+            const box = each.getBoundingClientRect(), end = each.closest("#table") ? table.bottom : innerHeight;
+            return box.top < 0 || box.left < 0 || box.right > innerWidth || box.bottom > end + 1;
+        }).map((each) => each.id) }"""
+    found = {step: page.evaluate(outside, step) for step in [*range(0, len(record.moves), 25), len(record.moves)]}
+    page.set_viewport_size(usual)
+    assert not any(found.values()), found
+
+
+def test_walkers_are_marked_at_the_table_and_their_turnings_on_the_timeline(show, walkers):
+    page = show(walkers)
+    turned = [event["seat"] for event in walkers.game().events() if event["event"] == "turned"]
+    assert page.locator(".mark.turned").all_text_contents() == [f"W{seat}" for seat in turned] != []
+    page.locator(".mark.turned").first.click()
+    assert "walker" in page.inner_text(f"#seat-{turned[0]} .badge").lower()
+    press(page, "ArrowLeft")
+    assert page.locator(".badge").count() == 0
+
+
+def test_beliefs_are_drawn_over_time_and_the_counts_are_explained(show, bang):
+    page = show(bang)
+    assert page.locator("#charts polygon").count() == 5 * 4
+    assert page.locator("#believer option").count() == 6
+    press(page, "2")
+    assert page.locator("#believer option").all_text_contents() == ["seat 2"]
+    assert "To harm a seat is" in page.inner_text("footer")
+
+
+def test_each_round_of_millions_ends_with_a_summary(show, million):
+    page, last = show(million), million.game().view(0)
+    press(page, "End")
+    tables = [
+        [row.split("\t") for row in each.inner_text().strip().splitlines()] for each in page.locator("#log table").all()
+    ]
+    assert len(tables) == last["round"]
+    assert page.inner_text("#middle table") == page.locator("#log table").last.inner_text()
+    gains = [sum(int(re.sub("[$M]", "", table[1 + seat][4])) for table in tables) for seat in range(4)]
+    start = million.game(0).view(0)["players"]
+    assert gains == [after["cash"] - before["cash"] for before, after in zip(start, last["players"], strict=True)]
+    assert [row[2] for row in tables[0][1:]] == [move.role for _, move in sorted(million.moves[:4])]
+    press(page, "1")
+    seen = [row.split("\t")[2] for row in page.locator("#log table").first.inner_text().strip().splitlines()[1:]]
+    assert seen == [role or "?" for role in million.game().view(1)["past_rounds"][0]["roles"]]
+
+
+def test_a_reply_stands_beside_its_move_and_talk_stays_text(show, tmp_path):
+    talker = agents.TextAgent(lambda prompt: f"My secret plan.\nMove: 1\nSay: {MARKUP}", talk=True)
+    experiments.match("million", seats={0: talker}, games=1, quick=True, record=tmp_path / "g.jsonl")
+    page = show(read_record(tmp_path / "g.jsonl"))
+    step = min(read_record(tmp_path / "g.jsonl").replies)
+    page.evaluate("step => go(step)", step)
+    assert "My secret plan." in page.inner_text("#decision .reply")
+    press(page, "1")
+    assert "secret plan" not in page.inner_text("body")
+    press(page, "ArrowRight")
+    assert f'seat 0 says, in their own words: "{MARKUP}"' in page.inner_text("#log")

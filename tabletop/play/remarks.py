@@ -1,0 +1,57 @@
+"""What a bot adds to a move: words for the table, and its calls of a model. No rule and no encoder reads either."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tabletop.core.ruleset import Json
+
+LONGEST_SPEECH = 1000  # characters
+LONGEST_REPLY = 4000  # in a record, which keeps the end of a longer one
+
+
+class Call(NamedTuple):
+    prompt: str
+    reply: str
+    fault: str | None  # why the reply gave no move
+    prompt_tokens: int | None
+    reply_tokens: int | None
+    seconds: float
+
+
+class Speech(NamedTuple):
+    at: int  # how many events came before it
+    seat: int
+    words: str
+
+    def as_event(self) -> Json:
+        return {"event": "say", "seat": self.seat, "target": None, "words": self.words}
+
+
+class Remark(NamedTuple):
+    step: int
+    seat: int
+    words: str | None
+    calls: Sequence[Call]
+    is_fallback: bool
+
+
+def one_line(words: str) -> str:
+    """With no mark that could end its quotation, start another line or steer a terminal."""
+    marks = (unicodedata.category(mark) for mark in words)
+    kept = (
+        "'" if mark in '"\uff02\u201e' or kind in ("Pi", "Pf") else " " if kind[0] in "CZ" else mark
+        for mark, kind in zip(words, marks, strict=True)
+    )
+    return " ".join("".join(kept).split())[:LONGEST_SPEECH]
+
+
+def speech_sentence(event: Json) -> str:
+    return f'seat {event["seat"]} says, in their own words: "{event["words"]}"'
+
+
+def with_talk(events: list[Json], start: int, talk: Iterable[Speech]) -> list[Json]:
+    """`events` begin at number `start`. Words come before the move that they were said with."""
+    for speech in reversed([each for each in talk if each.at >= start]):
+        events.insert(speech.at - start, speech.as_event())
+    return events
