@@ -66,7 +66,9 @@ def read_typed(line: str, moves: Sequence[Move]) -> Move | None:
 def read_reply(reply: str, moves: Sequence[Move]) -> Reading:
     text, speech = _without_speech(_THOUGHTS.sub("", reply).replace("\r", "\n").strip()[-_LONGEST:])
     text = _TAGGED.sub(lambda found: f"\nMove: {found[2] or found[4] or ''}\n", text)
-    labels = [found for found in _LABEL.finditer(text) if _words(text[found.end() :])]
+    labels = list(_LABEL.finditer(text))
+    if labels and not _words(text[labels[-1].end() :]):  # an empty one, at the very end
+        text = text[: labels.pop().start()]
     if not _words(text):
         return Reading(None, "It had no answer.")
     if labels and _is_final(text[: labels[-1].start()], labels[-1][0]):

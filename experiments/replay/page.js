@@ -42,7 +42,7 @@ function boardAt(step) {
 }
 
 function drawCard({ name, face, colour, remark }) {
-  const details = [face && make("small", /[♥♦]/.test(face) ? "red" : "", face), remark && make("small", "", remark)];
+  const details = [face && make("small", /[♥♦]/.test(face) ? "face red" : "face", face), remark && make("small", "", remark)];
   return withHelp(make("span", `card ${colour}`, name, details), name);
 }
 
@@ -61,7 +61,7 @@ function drawSeat(panel, seat) {
   const won = at === LAST && game.winners.includes(seat);
   const role = withHelp(make("span", "role", panel.role ?? "?"), panel.role);
   const turned = game.milestones.find((each) => each.kind === "turned" && each.seat === seat);
-  const badge = panel.badge && make("span", "badge", panel.badge, turned && make("small", "", ` since ${turned.step}`));
+  const badge = panel.badge && make("span", "badge", panel.badge, turned && make("small", "", ` since step ${turned.step}`));
   const element = make(
     "article",
     `seat ${roleClass(panel.role)}`,

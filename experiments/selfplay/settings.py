@@ -48,7 +48,7 @@ PLAIN = {"mixing": 0.0, "final_entropy": 0.0, "averaging": 0.0, "anchor": 0.0}
 """The defaults of a run that names its opponents."""
 FIRST_OPPONENTS = {"heuristic": 0.85, SELF: 0.08, PAST: 0.07}
 """The first release's default, with which its runs go on."""
-_LEAGUES = {"million": {"averaging": 0.25, "anchor": 0.03}}
+_LEAGUES = {"million": {"averaging": 0.25}}
 
 
 def league_of(rules: Ruleset) -> dict[str, Any]:

@@ -132,7 +132,7 @@ def summary(opening: Json, closing: Json) -> list[list[str]]:
             (seat in past["left"], seat in past["survivors"]) if past else (not after["in"], after["survived"])
         )
         gain = after["cash"] + after["ante"] - before["cash"] - before["ante"]
-        fate = "left" if left else "survived" if survived else "was knocked out"
+        fate = "left" if left else "survived" if survived else "knocked out"
         money = f"{'-' if gain < 0 else '+' * bool(gain)}${abs(gain)}M"
         rows.append([f"Seat {seat}", claim or "nothing", role or "?", fate, money])
     return rows

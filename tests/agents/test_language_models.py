@@ -59,9 +59,9 @@ def test_games_wait_side_by_side_and_an_outage_costs_only_the_unfinished_ones(na
 
 
 def test_only_an_agent_that_is_known_to_be_the_same_goes_on(tmp_path):
-    def interrupted(name, **more):
+    def interrupted(file, **more):
         with pytest.raises(ConnectionError):
-            WORKS["match"](agents.TextAgent(Model(60), **more), out=tmp_path / name)
+            WORKS["match"](agents.TextAgent(Model(60), **more), out=tmp_path / file)
 
     WORKS["match"](agents.TextAgent(whole := Model()))
     interrupted("nameless")

@@ -208,6 +208,7 @@ def test_a_match_reports_fallbacks(renegade):
 def play(renegade, monkeypatch):
     def run(flags, typed):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        Path("game.jsonl").unlink(missing_ok=True)
         code, printed, errors = renegade(f"play {flags} --record game.jsonl")
         assert (code, errors) == (0, "")
         return printed, read_record("game.jsonl")
