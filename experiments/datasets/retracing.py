@@ -15,7 +15,7 @@ from tabletop.core.events import NOTHING, RING, Audience, Event
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Int8, Int16, Struct, Structs
+from tabletop.jit.structs import Int8, Int16, Struct, Structs, copy_of
 from tabletop.play.lineup import Agent
 
 _TYPES = {str: pl.String(), int: pl.Int32()}
@@ -77,7 +77,7 @@ def _retracer(apply: Callable[..., None], note_moment: Callable[..., None], note
 
 
 @cache
-def finisher(apply: Callable[..., None]) -> Callable[[Structs, Any, Ints], None]:
+def _finisher(apply: Callable[..., None]) -> Callable[[Structs, Any, Ints], None]:
     @kernel
     def finish(states: Structs, moves: Any, lengths: Ints) -> None:
         for row in range(len(states)):
@@ -85,6 +85,14 @@ def finisher(apply: Callable[..., None]) -> Callable[[Structs, Any, Ints], None]
                 apply(states[row], moves[row, step])
 
     return finish
+
+
+def finished(
+    rules: Ruleset, games: Ints, openings: Structs, moves: NDArray[np.int16], lengths: Ints
+) -> tuple[Played, Structs]:
+    """Games that are known by their moves alone, with their last states."""
+    _finisher(rules.engine.apply)(finals := copy_of(openings), moves, lengths)
+    return Played(games, openings, moves, lengths, finals["log"]["count"].astype(np.int64)), finals
 
 
 def frames_of(rules: Ruleset, played: Played, reader: Agent | None) -> dict[str, pl.DataFrame]:

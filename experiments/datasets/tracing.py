@@ -17,7 +17,7 @@ from agents import expert
 from agents.games import game_choices
 from agents.insight import role_beliefs
 from agents.names import is_name, make_agent
-from experiments.datasets.retracing import Played, facts_of, finisher, frames_of
+from experiments.datasets.retracing import Played, facts_of, finished, frames_of
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
 from experiments.evaluation.parts import ROWS, Part, Tables, folder_of, play_parts
@@ -32,7 +32,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import Kind, claimed
-from tabletop.jit.structs import copy_of, from_bytes
+from tabletop.jit.structs import from_bytes
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.sim.game import Game
@@ -142,15 +142,14 @@ def _retraced(records: list[GameRecord], reader: Agent | None, starts: dict[str,
     for row, record in enumerate(records):
         moves[row, : lengths[row]] = [cast(Move, move).action for _, move in record.moves]
     openings = from_bytes(b"".join(record.opening().states.tobytes() for record in records), rules.state_type.DTYPE)
-    finisher(rules.engine.apply)(finals := copy_of(openings), moves, lengths)
     numbers, seeds = np.array([(record.number, record.seed) for record in records], np.int64).T
+    played, finals = finished(rules, numbers, openings, moves, lengths)
     agents, seating = np.unique([record.agents for record in records], return_inverse=True)
     rows = rows_of(rules, result_columns(rules, finals, numbers, seeds, seating, lengths), agents.tolist())
     rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in results.BOT_COLUMNS)
     indices = [each.position and starts.setdefault(json.dumps(each.position), len(starts)) for each in records]
     if starts:
         rows = rows.with_columns(pl.Series("position", indices, pl.Int32).gather(np.arange(len(rows)) // rules.players))
-    played = Played(numbers, openings, moves, lengths, finals["log"]["count"].astype(np.int64))
     return frames_of(rules, played, reader) | {ROWS: rows}
 
 

@@ -15,6 +15,7 @@ from tabletop.core.ruleset import Json
 from tabletop.inputs.files import replacing
 
 _HEADINGS = {"value": "estimate", "first": "estimate", "second": "compared with", "p_holm": "p (Holm)"}
+_HEADINGS |= {"least": "lowest run", "most": "highest run"}
 
 
 def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFolder) -> None:
@@ -69,6 +70,6 @@ def _cell(row: Json, name: str, listing: Listing) -> str:
     if name == "p_holm":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     if isinstance(value, float):
-        unit = "%" if listing.form == "share" and name != "difference" else ""
-        return figure(value, listing.form, name == "difference") + unit
+        is_difference = name == "difference" or (name in ("least", "most") and "difference" in row)
+        return figure(value, listing.form, is_difference) + "%" * (listing.form == "share" and not is_difference)
     return f"{value:,}" if name == "games" else str(value)

@@ -7,12 +7,14 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from experiments.datasets.retracing import finished, frames_of
 from tabletop.core.engine import Ints
 from tabletop.core.moves import Move
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import NO_ACTION
 from tabletop.play.game_records import GameRecord
+from tabletop.play.lineup import Agent
 
 
 class Replay:
@@ -40,6 +42,21 @@ class Replay:
         _stepper(self.rules.engine.apply)(self.states, self.rows, self.actions)
         self._done += 1
         self.rows = self.rows[self.actions != NO_ACTION]
+
+    def trace(self, reader: Agent | None = None) -> dict[str, pl.DataFrame]:
+        """The frames of these games' trace. Each row also has `seed` and `players`, which name its deal."""
+        rows, openings = np.arange(len(self._seeds)), np.zeros(len(self._seeds), self.rules.state_type.DTYPE)
+        self.rules.engine.start_many(openings, rows, self.rules.blank, self._seeds)
+        played, _ = finished(
+            self.rules, self._numbers, openings, self._actions.astype(np.int16), (self._actions != NO_ACTION).sum(1)
+        )
+        deals = pl.DataFrame({"game": self._numbers, "seed": self._seeds}).with_columns(
+            players=pl.lit(self.rules.players, pl.Int32)
+        )
+        return {
+            name: deals.join(frame, on="game", maintain_order="right")
+            for name, frame in frames_of(self.rules, played, reader).items()
+        }
 
     def table(self, pieces: list[dict[str, Any]]) -> pl.DataFrame:
         """Join pieces of columns. Their `row` becomes the game's number and seed, and sets the order."""

@@ -38,6 +38,9 @@ class Section:
     findings: list[str] = field(default_factory=list)  # the first also goes into the report's summary
     charts: list[Chart] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    answer: str = (
+        ""  # one plain sentence for the top of the report, where the first such section's first chart stands too
+    )
 
     def say(self, *sentences: str) -> None:
         self.findings.append(" ".join(filter(None, sentences)))

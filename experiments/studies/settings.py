@@ -12,7 +12,18 @@ from experiments.settings_files import read_settings, table
 from experiments.studies.study import Study
 from tabletop.inputs.checks import known_keys, look_up, plain
 
-NAMES = ("survival", "roles", "deduction", "negotiation", "ladder", "survival-reward")
+NAMES = (
+    "balance",
+    "renegade",
+    "deception",
+    "bargaining",
+    "survival",
+    "roles",
+    "deduction",
+    "negotiation",
+    "ladder",
+    "survival-reward",
+)
 
 Given = str | os.PathLike[str] | Mapping[str, Any] | None
 

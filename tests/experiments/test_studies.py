@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tomllib
@@ -21,7 +22,14 @@ from experiments.workers import Workers
 
 pytestmark = pytest.mark.slow
 
+TWO = {"populations": ["expert", "pretrained"], "games": 60}
+BRIEFLY = {"steps": 100, "training": {"games_at_once": 8, "minibatch": 128}}
 SMALL = {
+    "balance": TWO
+    | {"players": [5], "focus_games": 100, "editions": {"classic": {}}, "variants": {"tough": {"sheriff_bonus": 9}}},
+    "renegade": TWO | BRIEFLY | {"duel_games": 6, "bans": ["keeps out"], "others": []},
+    "deception": TWO | BRIEFLY | {"open_roles": {"Renegade open": ["renegade"]}},
+    "bargaining": TWO | BRIEFLY | {"variants": {"no talk": {"laps": 0}}},
     "survival": {
         "agents": ["heuristic", "heuristic:balancer", "heuristic:lurker"],
         "players": [5, 8],
@@ -99,7 +107,8 @@ def test_a_study_writes_rows_figures_and_a_page_that_stands_alone(name, folder_o
     page, asked = browser.new_page(viewport={"width": 420, "height": 800}), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto((folder / "report.html").as_uri())
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 600).length") == len(pictures)
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 600).length") == len(pictures) + 1
+    assert 2 <= len(re.findall(r"\.( |$)", page.inner_text("#answer"))) <= 3
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
     assert len([url for url in asked if not url.startswith("data:")]) == 1
     assert "Truncated" in page.inner_text("#games")

@@ -7,7 +7,7 @@ from experiments.analysis.rates import means, rates
 from experiments.evaluation.parts import Tables
 from experiments.plots import Plot, plot_curves
 from experiments.studies.deduction.games import PRIOR, ROLES, Deduction
-from experiments.studies.sections import Report, Section, each, joined, levels, verdicts
+from experiments.studies.sections import Report, Section, each, joined, levels, only, verdicts
 
 _SETTING = ["table", "players"]
 _WHERE = "{agent} at the {table} table of {players}"
@@ -68,6 +68,12 @@ def accuracy(study: Deduction, beliefs: pl.DataFrame) -> Section:
             f"At the {table} table of {players}, accuracy over the whole game is: {each(part, '{agent}')}.",
             f"Its interval first lies above {_READABLE:.0%} for {joined(reached)}.",
         )
+    table, players = levels(overall, "table")[0], study.players[0]
+    here = overall.filter(table=table, players=players)
+    section.answer = (
+        f"At the {table} table of {players}, counting alone guesses {only(here.filter(agent=PRIOR))} of the hidden "
+        f"roles right over a game. By reading the play, {each(here.filter(pl.col('agent') != PRIOR), '{agent} gets')}."
+    )
     gains = paired_differences(beliefs, "brier", "agent", PRIOR, _SETTING, share=False)
     section.say("The Brier score minus the prior's, where lower is better.", verdicts(gains, _WHERE, "number"))
     section.show("accuracy", "Accuracy over the whole game", overall)

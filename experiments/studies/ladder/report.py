@@ -40,6 +40,12 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
         if len(unclear)
         else f"Every pair of agents differs, by {figure(min(ladder.gaps['difference']), 'whole')} points or more."
     )
+    best, second = ladder.ratings["agent"][:2]
+    gap = ladder.gaps.filter(agent=best, rival=second)
+    section.answer = (
+        f"{best} has the highest rating. Its lead on {second}, the next, is {only(gap, 'whole')} on Elo's scale"
+    )
+    section.answer += "." if len(gap.filter(PASSES)) else ", which is not significant."
     cells = ladder.cells.with_columns(miss=(pl.col("observed") - pl.col("fitted")).abs())
     worst = cells.sort("miss").row(-1, named=True)
     section.say(

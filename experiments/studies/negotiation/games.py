@@ -25,13 +25,13 @@ from experiments.studies.study import (
     rules_for,
     version_of,
 )
-from million_env.actions import ACCEPT
 from million_env.cards import ROLE_NAMES
-from million_env.state import MAX_ROUNDS, Deal, Question
+from million_env.state import MAX_ROUNDS, Deal
 from tabletop.core.engine import Ints
 from tabletop.jit.structs import Structs
 
 USUAL = "usual rules"
+_DEALS = pl.Enum([deal.label for deal in Deal])
 
 
 @dataclass(frozen=True)
@@ -71,42 +71,34 @@ class Negotiation(Study):
 
 
 def rounds_and_proposals(replay: Replay) -> Tables:
-    states, proposals = replay.states, []
-    cash = states["players"]["cash"][:, : replay.rules.players]
+    states, cash = replay.states, replay.states["players"]["cash"][:, : replay.rules.players]
     opening, closing = np.zeros((2, len(states), MAX_ROUNDS, replay.rules.players), np.int64)
     opening[:, 0] = cash
-    while len(replay.rows):
-        rows = replay.rows
-        asked, rounds = states["question"][rows] == Question.PROPOSAL, states["played"][rows]
-        proposals.append(_proposals(states, rows[asked], replay.actions[asked]))
+    while len(rows := replay.rows):
+        rounds = states["played"][rows]
         replay.step()
         closing[rows, rounds] = cash[rows]  # the last decision of a round leaves its final cash
     opening[:, 1:] = closing[:, :-1]
-    roles = [labelled(column, ROLE_NAMES) for column in ("leaver_role", "payer_role")]
     return {
         "rounds": replay.table([_rounds(states, closing - opening)]).with_columns(labelled("role", ROLE_NAMES)),
-        "proposals": replay.table(proposals).with_columns(*roles, labelled("kind", [deal.label for deal in Deal])),
+        "proposals": _proposals(replay.trace()["decisions"]),
     }
 
 
-def _proposals(states: Structs, rows: Ints, answers: Ints) -> dict[str, Any]:
-    proposals, rounds = states["proposals"][rows, states["proposal_count"][rows] - 1], states["played"][rows]
-    is_demand = proposals["kind"] == Deal.DEMAND
-    leavers = np.where(is_demand, proposals["seat"], proposals["target"])
-    payers = np.where(is_demand, proposals["target"], proposals["seat"])
-    roles = states["rounds"]["parts"]["role"]
-    return {
-        "row": rows,
-        "round": rounds + 1,
-        "kind": proposals["kind"],
-        "amount": proposals["amount"],
-        "accepted": answers == ACCEPT,
-        "leaver": leavers,
-        "payer": payers,
-        "leaver_role": roles[rows, rounds, leavers],
-        "payer_role": roles[rows, rounds, payers],
-        "loot": states["loot"]["amount"][rows, rounds],
-    }
+def _proposals(decisions: pl.DataFrame) -> pl.DataFrame:
+    """Each is answered in the very next decision."""
+    answered, is_demand = (
+        decisions.with_columns(accepted=pl.col("verb").shift(-1) == "accept"),
+        pl.col("verb") == "demand",
+    )
+    return answered.filter(pl.col("verb").is_in(_DEALS.categories.to_list())).select(
+        *("game", "seed", "players", "round", pl.col("verb").cast(_DEALS).alias("kind"), "amount", "accepted"),
+        leaver=pl.when(is_demand).then("seat").otherwise("target"),
+        payer=pl.when(is_demand).then("target").otherwise("seat"),
+        leaver_role=pl.when(is_demand).then("role").otherwise("target_role").cast(pl.Enum(ROLE_NAMES)),
+        payer_role=pl.when(is_demand).then("target_role").otherwise("role").cast(pl.Enum(ROLE_NAMES)),
+        loot="loot",
+    )
 
 
 def _rounds(finals: Structs, gains: Ints) -> dict[str, Any]:

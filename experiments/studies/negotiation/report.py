@@ -6,6 +6,7 @@ from experiments.analysis.differences import differences_from_rest, paired_diffe
 from experiments.analysis.rates import means, rates
 from experiments.evaluation.parts import Tables
 from experiments.plots import plot_curves, plot_estimates
+from experiments.studies.across import stacked
 from experiments.studies.negotiation.games import USUAL, Negotiation
 from experiments.studies.sections import HOLLOW, Form, Report, Section, each, extremes, levels, only, verdicts
 
@@ -32,11 +33,6 @@ def report(study: Negotiation, tables: Tables) -> Report:
     )
 
 
-def _stacked(column: str, frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    kind = pl.Enum(list(frames))
-    return pl.concat(frame.select(pl.lit(name, kind).alias(column), pl.all()) for name, frame in frames.items())
-
-
 def roles(rounds: pl.DataFrame) -> Section:
     section = Section(
         "Survival and take by role",
@@ -45,7 +41,7 @@ def roles(rounds: pl.DataFrame) -> Section:
         "roles, and a rare role meets no rival, so these describe the table's habits and not a role's worth.",
     )
     every = {role: rates(rounds, pl.col("role") == role, "table") for role in levels(rounds, "role")}
-    chosen = _stacked("role", every).cast({"role": rounds.schema["role"]}).select(*_BY_ROLE, pl.exclude(_BY_ROLE))
+    chosen = stacked("role", every).cast({"role": rounds.schema["role"]}).select(*_BY_ROLE, pl.exclude(_BY_ROLE))
     survived, take, gain = rates(rounds, "survived", _BY_ROLE), *(means(rounds, x, _BY_ROLE) for x in ("take", "gain"))
     for table in levels(rounds, "table"):
         section.say(
@@ -53,17 +49,20 @@ def roles(rounds: pl.DataFrame) -> Section:
             f"and the mean take {extremes(take.filter(table=table), 'as {role}', 'number')}.",
         )
         section.say(f"Its shares of the choices are {each(chosen.filter(table=table), '{role}')}.")
+    table = levels(rounds, "table")[0]
+    chances = extremes(survived.filter(table=table), "as {role}")
+    section.answer = f"At the {table} table, a player's chance to survive a round runs {chances}."
     shares, money = {"chosen": chosen, "survives": survived}, {"take": take, "gain": gain}
     panels, title = ["table", "measure"], "How often each role is chosen, and survives"
     label, caption = "share of rounds, with its 95% interval", "A rarely chosen role has a wide interval."
     section.draw(
-        "roles", caption, plot_estimates, _stacked("measure", shares), "role", None, panels, label=label, title=title
+        "roles", caption, plot_estimates, stacked("measure", shares), "role", None, panels, label=label, title=title
     )
     section.draw(
         "takes",
         "The take is from the heist alone. The gain also counts antes, thefts suffered and deals.",
         plot_estimates,
-        _stacked("measure", money),
+        stacked("measure", money),
         "role",
         None,
         panels,
@@ -72,8 +71,8 @@ def roles(rounds: pl.DataFrame) -> Section:
         percent=False,
         reference=0.0,
     )
-    section.show("roles", "Choices and survival", _stacked("measure", shares))
-    section.show("takes", "Mean take and gain", _stacked("measure", money), "number")
+    section.show("roles", "Choices and survival", stacked("measure", shares))
+    section.show("takes", "Mean take and gain", stacked("measure", money), "number")
     return section
 
 
@@ -165,6 +164,8 @@ def leaving(rows: pl.DataFrame, rounds: pl.DataFrame, proposals: pl.DataFrame) -
             f"those who leave {only(gains.filter(table=table, stayed=False), 'number')}, and those who stay",
             f"{only(gains.filter(table=table, stayed=True), 'number')}.",
         )
+    table = levels(rounds, "table")[0]
+    section.answer = f"The share of proposals that are accepted there is {only(agreed.filter(table=table))}."
     by_amount = rates(proposals, "accepted", ["table", "kind", "amount"])
     section.draw(
         "acceptance",
@@ -200,7 +201,7 @@ def rules(rows: pl.DataFrame) -> Section:
         name: paired_differences(rows, value, "rules", USUAL, per=per, share=share).with_columns(is_share=share)
         for name, (value, per, share) in _MEASURES.items()
     }
-    together = with_holm(_stacked("measure", apart))
+    together = with_holm(stacked("measure", apart))
     for name, (value, per, share) in _MEASURES.items():
         form: Form = "share" if share else "number"
         usual = (rates if share else means)(rows.filter(rules=USUAL), value, per=per)

@@ -43,6 +43,9 @@ def by_role(study: Roles, rows: pl.DataFrame, games: pl.DataFrame) -> Section:
         f"Under {editions[0]}, at {study.focus_players} players:",
         each(first.filter(players=study.focus_players), "{role}") + ".",
     )
+    told = each(first.filter(pl.col("role") != "deputy", players=study.focus_players), "the {role} wins")
+    section.answer = f"With {rows['agent'][0]} in all {study.focus_players} seats, {told}."
+    section.answer += f" The renegade's chance runs {extremes(first.filter(role='renegade'), 'at {players} players')}."
     for role in ("sheriff", "outlaw", "renegade"):
         section.say(f"The {role}'s win rate runs {extremes(first.filter(role=role), 'at {players} players')}.")
     shifts = _shifts(games, dict.fromkeys(editions[1:], editions[0]))

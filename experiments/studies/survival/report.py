@@ -90,6 +90,9 @@ def wins(found: Renegades) -> Section:
         )
     own = won.filter(table=found.table, agent=found.baseline)
     section.say(f"By size, at the {found.table} table, {found.baseline} wins:", each(own, "{players} players") + ".")
+    section.answer = f"{found.place}, the Renegade wins {extremes(found.in_focus(won), 'as {agent}')}."
+    early = found.in_focus(rates(found.rows, survived_early(found.study.early_rounds), CELL))
+    section.answer += f" His chance to survive the opening runs {extremes(early, 'as {agent}')}."
     section.say("Over all tables and sizes:", verdicts(gains, _WHERE))
     panels = ["table", "players"]
     caption = "The Renegade's win rate. Each panel has its own scale."

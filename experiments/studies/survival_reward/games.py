@@ -6,9 +6,9 @@ from typing import Annotated
 
 from agents.extras import require
 from experiments.evaluation.plans import Plan
-from experiments.progress import progress_bar
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import several, whole
+from experiments.studies.populations import train_all
 from experiments.studies.study import Games, Match, MoreNames, Name, Names, Options, Size, Study, names_of
 from experiments.studies.survival.games import IS_RENEGADE, mortal_rules
 from experiments.workers import Workers
@@ -55,10 +55,7 @@ class SurvivalReward(Study):
         self._runs(out)
 
     def prepare(self, out: Path, workers: Workers, progress: bool) -> None:
-        runs = self._runs(out)
-        with progress_bar("Training", len(runs), progress) as advance:
-            for _ in workers.map(_train, runs):
-                advance(1)
+        train_all(self._runs(out), workers, progress)
 
     def matches(self, out: Path) -> list[Match]:
         rules, matches = mortal_rules(self.options, self.players, self.game), []
@@ -70,13 +67,6 @@ class SurvivalReward(Study):
                 labels = {"table": name, "agent": str(run.reward), "training_seed": str(run.seed)}
                 matches.append(Match(labels, plan, IS_RENEGADE))
         return matches
-
-
-def _train(settings: Settings, folder: Path) -> None:
-    """A finished run is left as it is, so this may safely run twice."""
-    from experiments.selfplay.trainer import train  # imports torch
-
-    train(settings, folder, resume=True)
 
 
 STUDY = SurvivalReward

@@ -7,7 +7,8 @@ from experiments.analysis.rates import rates
 from experiments.analysis.survival import survival_curves
 from experiments.evaluation.parts import Tables
 from experiments.plots import plot_estimates, plot_survival
-from experiments.studies.sections import HOLLOW, Report, Section, joined, levels, verdicts
+from experiments.studies.across import stacked
+from experiments.studies.sections import HOLLOW, PASSES, Report, Section, joined, levels, only, verdicts
 from experiments.studies.survival.measures import WON, survived_early
 from experiments.studies.survival_reward.games import SurvivalReward
 
@@ -31,11 +32,6 @@ def report(study: SurvivalReward, tables: Tables) -> Report:
     )
 
 
-def _by_measure(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    kind = pl.Enum(list(frames))
-    return pl.concat(frame.select(pl.lit(name, kind).alias("measure"), pl.all()) for name, frame in frames.items())
-
-
 def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
     section = Section(
         "The reward's effect",
@@ -44,8 +40,8 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         "few seeds it is wide, and only a large effect can show.",
     )
     by = ["table", "training_seed"]
-    pairs = _by_measure(
-        {name: paired_differences(rows, value, "reward", "win", by) for name, value in measures.items()}
+    pairs = stacked(
+        "measure", {name: paired_differences(rows, value, "reward", "win", by) for name, value in measures.items()}
     )
     pairs = with_holm(pairs.drop("reward"))
     overall = pl.DataFrame(
@@ -58,6 +54,9 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
             f"With the survival reward minus without, at the {table} table.",
             verdicts(overall.filter(table=table), "{measure}"),
         )
+    wins = overall.filter(table=levels(rows, "table")[0], measure="wins")
+    section.answer = f"Paying the Renegade to survive changes his wins by {only(wins)} at the {wins['table'][0]} table."
+    section.answer += f" Across the training seeds that is {'' if len(wins.filter(PASSES)) else 'not '}significant."
     seeds = pairs.with_columns(training_seed="seed " + pl.col("training_seed").cast(pl.String))
     section.draw(
         "effect",
@@ -82,7 +81,7 @@ def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         "end is censored, which is informative: he has won, or the Sheriff has fallen.",
     )
     by = ["table", "reward", "training_seed"]
-    found = _by_measure({name: rates(rows, value, by) for name, value in measures.items()})
+    found = stacked("measure", {name: rates(rows, value, by) for name, value in measures.items()})
     for table in levels(rows, "table"):
         won = found.filter(measure="wins", table=table).partition_by("reward", as_dict=True)
         told = [f"{joined(f'{rate:.1%}' for rate in part['value'])} with {reward!r}" for (reward,), part in won.items()]

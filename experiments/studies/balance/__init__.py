@@ -1,0 +1,1 @@
+"""Who wins under strong play, and what are characters, seats and options worth?"""

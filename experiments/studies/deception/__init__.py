@@ -1,0 +1,1 @@
+"""What is secrecy worth, and does a strong Renegade pass as a Deputy?"""

@@ -1,0 +1,1 @@
+"""How should the Renegade play? By intervention, and not by correlation."""

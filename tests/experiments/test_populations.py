@@ -1,0 +1,107 @@
+import polars as pl
+import pytest
+from scipy import stats
+
+import agents
+import bang_env
+import experiments
+from experiments.studies import across
+from experiments.studies.bargaining import games as bargaining
+from experiments.studies.renegade import bans
+from experiments.studies.settings import load_study
+
+
+@pytest.mark.parametrize(
+    ("differences", "p", "verdict"),
+    [
+        ([0.10, 0.11, 0.12], [0, 0, 0], across.HOLDS),
+        ([0.02, 0.11, 0.30], [0, 0, 0], across.EACH_RUN),
+        ([0.10, 0.11, 0.12], [0, 0, 0.2], across.NOT_SHOWN),
+        ([0.10, -0.11, 0.12], [0, 0, 0], across.DISAGREE),
+        ([0.10], [0], across.ONE_RUN),
+        ([0.10], [0.2], across.NOT_SHOWN),
+    ],
+)
+def test_a_finding_holds_only_if_it_does_in_every_run(differences, p, verdict):
+    runs = pl.DataFrame(
+        {
+            "population": range(len(p)),
+            "ban": "a",
+            "first": 0.5,
+            "difference": differences,
+            "p": p,
+            "low": 0.01,
+            "high": 0.4,
+            "games": 9,
+        },
+        strict=False,
+    )
+    (row,) = across.across(runs).to_dicts()
+    interval = stats.ttest_1samp(differences, 0).confidence_interval() if len(p) > 1 else (0.01, 0.4)
+    assert (row["verdict"], row["runs"], row["ban"]) == (verdict, len(p), "a")
+    assert (row["low"], row["high"]) == pytest.approx(tuple(interval))
+
+
+def test_a_population_with_no_policy_for_an_edition_is_left_out_of_it(tmp_path):
+    editions = {"classic": {}, "walkers": {"edition": "walking_dead", "walkers": True}}
+    study = load_study(
+        "balance", {"populations": ["heuristic", "pretrained"], "players": [5], "editions": editions, "variants": {}}
+    )
+    played = [(*match.labels.values(), match.plan.seed - study.seed) for match in study.matches(tmp_path)]
+    assert played == [("heuristic", "classic", 0), ("pretrained", "classic", 1), ("heuristic", "walkers", 0)]
+    with pytest.raises(ValueError, match="Unknown agent 'exprt'"):
+        load_study("balance", {"populations": ["heuristic", "exprt"]}).matches(tmp_path)
+
+
+def renegades_moves(allow):
+    trace = experiments.trace(
+        "bang", seats={"renegade": agents.restrict("random", allow)}, games=150, characters="none"
+    )
+    return trace, trace.decisions.filter(pl.col("in_play") > 2, role="renegade", question="play", verb="play")
+
+
+def test_each_ban_on_the_renegade_forbids_what_it_says():
+    moves = renegades_moves(bans.spares_the_sheriff)[1].filter(pl.col("card").is_in(["bang", "duel"]))
+    assert set(moves["target_role"]) == {"deputy", "outlaw"}
+
+    trace, moves = renegades_moves(bans.keeps_out)
+    last = (
+        trace.events.filter(event="eliminated", role="outlaw")
+        .group_by("game")
+        .agg(fell=pl.max("step"), outlaws=pl.len())
+    )
+    hostile = moves.filter((pl.col("target") != pl.col("seat")) | pl.col("card").is_in(["gatling", "indians"]))
+    assert (
+        hostile.join(last, on="game", how="left")
+        .select(((pl.col("outlaws") == 2) & (pl.col("step") > pl.col("fell"))).fill_null(False).all())
+        .item()
+    )
+    assert len(hostile) > 0
+
+
+def test_the_renegade_who_helps_the_side_behind_must_shoot_the_one_ahead():
+    players = [
+        {"role": "outlaw", "life": 1, "hand": ["bang"]},
+        {"role": "renegade"},
+        {"role": "sheriff"},
+        {"role": "outlaw"},
+    ]
+    players[0]["table"] = ["schofield"]
+    game = bang_env.from_position({"players": players, "deck": ["bang", "beer"]})
+    for move in ("play bang 2", "end"):
+        game.apply(move)
+    bound = agents.restrict("random", bans.helps_the_side_behind)
+    assert {"end", "play bang 0"} < set(game.legal_moves())
+    assert {agents.choose(bound, game, seed) for seed in range(30)} == {"play bang 2", "play beer"}
+
+
+@pytest.mark.parametrize(
+    ("ban", "none"),
+    [("never lies", ["lies"]), ("makes no deals", ["paid", "received"]), ("keeps silent", ["paid", "received"])],
+)
+def test_each_ban_in_millions_forbids_what_it_says(ban, none):
+    rows = experiments.match(
+        "million", table="random", seats={0: agents.restrict("random", bargaining.BANS[ban])}, games=50
+    )
+    assert rows.filter(seat=0).select(*none, "bans_lifted").sum().row(0) == (0,) * (len(none) + 1)
+    assert min(rows.filter(seat=1).select(none).sum().row(0)) > 0
