@@ -1,6 +1,7 @@
 """Writes the docs' tables from the code and the stored scores: `python -m experiments.dev.doc_tables docs`.
 
 A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite.
+The kind `results` names a stored table, and so does `figure`, which stands within a line. See `stored_results`.
 """
 
 import json
@@ -12,10 +13,11 @@ from pathlib import Path
 from agents.games import rules_of
 from experiments.benchmark import leaderboard
 from experiments.benchmark.suites import SUITES
+from experiments.dev import stored_results
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Ruleset
 
-_BLOCK = re.compile(r"(<!-- generated: (\w+) (\w+) ?(\{.*\})? ?-->\n)(?s:.*?)(<!-- end -->)")
+_BLOCK = re.compile(r"(<!-- generated: (\w+) ([\w/-]+) ?(\{.*?\})? ?-->\n?)(?s:.*?)(<!-- end -->)")
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -62,14 +64,20 @@ def observations(rules: Ruleset) -> str:
 def filled(page: str, docs: Path = Path(__file__).parents[2] / "docs") -> str:
     def fill(block: re.Match[str]) -> str:
         opening, kind, game, options, closing = block.groups()
+        given = json.loads(options or "{}")
+        if kind == "figure":
+            return f"{opening}{stored_results.one_figure(docs / 'results', game, **given)}{closing}"
+        if kind == "results":
+            return f"{opening}{_table(*stored_results.table(docs / 'results', game, **given))}{closing}"
         if kind == "leaderboard":
             return f"{opening}{_table(*leaderboard.table(docs / 'scores', SUITES[game]))}{closing}"
         table = {"actions": actions, "observations": observations}[kind]
-        return f"{opening}{table(rules_of(game, **json.loads(options or '{}')))}{closing}"
+        return f"{opening}{table(rules_of(game, **given))}{closing}"
 
     return _BLOCK.sub(fill, page)
 
 
 if __name__ == "__main__":
-    for path in Path(sys.argv[1]).glob("*.md"):
-        path.write_text(filled(path.read_text(encoding="utf-8"), path.parent), encoding="utf-8")
+    folder = Path(sys.argv[1])
+    for path in [*folder.glob("*.md"), *folder.parent.glob("README.md")]:
+        path.write_text(filled(path.read_text(encoding="utf-8"), folder), encoding="utf-8")

@@ -1,0 +1,26 @@
+"""Moves in classic BANG! that are nearly always plain mistakes."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.games import rules_of
+from bang_env import actions
+from bang_env.cards import Kind
+from experiments.datasets.collecting import collect
+
+
+def count_mistakes(agent: Any, games: int, seed: int) -> dict[str, int]:
+    """At a table of this agent. A Beer for nothing can be right: it empties Suzy's hand, or would be discarded."""
+    episodes = collect("bang", table=agent, games=games, seed=seed, dtype="uint8")
+    seen = rules_of("bang").layout().decode(episodes.observations)
+    ends, beers = episodes.actions == actions.END, episodes.actions == actions.PLAY[Kind.BEER]
+    could_draw = episodes.masks[:, actions.PLAY[[Kind.STAGECOACH, Kind.WELLS_FARGO]]].any(1)
+    is_useless = beers & ((seen["wounds"][:, 0] == 0) | (seen["in_play"].sum(1) <= 2))
+    is_spare = seen["hand_size"][:, 0] > seen["life"][:, 0]
+    found = {
+        "turns ended with a draw card in hand": ends & could_draw,
+        "Beers for nothing": is_useless,
+        "of those, within the hand limit": is_useless & ~is_spare,
+    }
+    return {name: int(np.sum(flags)) for name, flags in found.items()}

@@ -1,0 +1,140 @@
+"""How strong the shipped agents are: `python -m experiments.benchmark.strength docs/results/agents [TABLE...]`
+
+Each table is a CSV file, and one that is there already is left alone. No training or tuning used these deals.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import joblib
+import polars as pl
+
+from agents.expert import RUNS, SEARCH
+from experiments.analysis.rates import rates
+from experiments.benchmark.mistakes import count_mistakes
+from experiments.evaluation.comparisons import compare
+from experiments.evaluation.matches import match
+from experiments.frame_files import write_csv
+from experiments.selfplay.best_response import STEPS, exploit
+
+SEED = 500
+SIDES = ("law", "outlaws", "renegade")
+GAMES: dict[str, tuple[str, dict[str, Any]]] = {
+    "classic": ("bang", {}),
+    **{
+        name: ("bang", {"edition": "walking_dead", "expansion": expansion, "walkers": walkers})
+        for name, (walkers, expansion) in zip(
+            ("Walking Dead", "with expansion", "with Walkers", "with both"),
+            product((False, True), repeat=2),
+            strict=True,
+        )
+    },
+    "Millions": ("million", {}),
+}
+_CLASSIC_ROLES = {"leader": "sheriff", "survivor": "deputy", "savior": "outlaw", "loner": "renegade"}
+Frames = Iterator[pl.DataFrame]
+
+
+def _gains(rows: pl.DataFrame, **labels: Any) -> pl.DataFrame:
+    role = pl.first().cast(pl.String).replace(_CLASSIC_ROLES).alias("role")
+    figures = "first_rate", "second_rate", "difference", "low", "high", "games", "truncation_rate"
+    return rows.select(*(pl.lit(value).alias(name) for name, value in labels.items()), role, *figures)
+
+
+def gain(rules: str, agent: Any, rival: str, table: str, games: int, seed: int = SEED, **more: Any) -> pl.DataFrame:
+    game, options = GAMES[rules]
+    rows = compare(
+        game,
+        agent,
+        rival,
+        table=table,
+        games=games,
+        seed=seed,
+        average=True,
+        workers=joblib.cpu_count(),
+        **options,
+        **more,
+    )
+    return _gains(rows, rules=rules, agent=str(agent), rival=rival, table=table, **more)
+
+
+def shares(agent: Any, games: int, seed: int = SEED) -> pl.DataFrame:
+    """Of each side, at the agent's own table of classic BANG!."""
+    rows = match("bang", table=agent, games=games, seed=seed, workers=joblib.cpu_count()).filter(seat=0)
+    return pl.concat(
+        rates(rows, pl.col("outcome") == side).select(pl.lit(side).alias("side"), pl.all()) for side in SIDES
+    )
+
+
+def over_pretrained() -> Frames:
+    for run in RUNS:
+        yield gain("classic", run, "pretrained", "pretrained", 20_000)
+        yield gain("Millions", run, "pretrained", "pretrained", 4000)
+
+
+def over_heuristic() -> Frames:
+    for rules, players in product(GAMES, range(4, 9)):
+        yield gain(rules, "expert", "heuristic", "heuristic", 1000 if rules == "Millions" else 4000, players=players)
+
+
+def pretrained_over_heuristic() -> Frames:
+    for rules in [name for name in GAMES if name != "with Walkers"]:
+        yield gain(rules, "pretrained", "heuristic", "heuristic", 2000 if rules == "Millions" else 10_000)
+
+
+def own_tables() -> Frames:
+    for agent in (*RUNS, "pretrained", "heuristic"):
+        yield shares(agent, 40_000).select(pl.lit(agent).alias("agent"), pl.all())
+
+
+def searches() -> Frames:
+    yield gain("classic", SEARCH, "expert", "expert", 3000)
+    yield gain("Millions", SEARCH, "expert", "expert", 1000)
+    yield gain("classic", "search", "heuristic", "heuristic", 160)
+
+
+def mistakes() -> Frames:
+    for agent in (*RUNS, "pretrained", "heuristic"):
+        counts = count_mistakes(agent, 250, SEED)
+        yield pl.DataFrame({"agent": agent, "mistake": list(counts), "count": list(counts.values()), "games": 250})
+
+
+def _best_responses(times: int) -> Frames:
+    for rules in ("classic", "Millions"):
+        game, folder = GAMES[rules][0], Path("runs", f"best-response-{rules}-{times}")
+        rows = exploit(game, "expert", folder, steps=times * STEPS[game], games=20_000, seed=SEED, average=True)
+        yield _gains(rows, rules=rules, steps=times * STEPS[game])
+
+
+def best_responses() -> Frames:
+    return _best_responses(1)
+
+
+def long_best_responses() -> Frames:
+    return _best_responses(10)
+
+
+TABLES: list[Callable[[], Frames]] = [
+    over_pretrained,
+    over_heuristic,
+    pretrained_over_heuristic,
+    own_tables,
+    searches,
+    mistakes,
+    best_responses,
+    long_best_responses,
+]
+
+
+def main(folder: Path, *names: str) -> None:
+    for table in TABLES:
+        if table.__name__ in (names or [table.__name__]) and not (file := folder / f"{table.__name__}.csv").exists():
+            write_csv(file, pl.concat(table(), how="vertical_relaxed").with_columns(pl.selectors.float().round(5)))
+            print(f"Wrote {file}.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *sys.argv[2:])
