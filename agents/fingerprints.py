@@ -13,7 +13,6 @@ import numpy as np
 from agents.games import heuristics_of, rules_of
 from agents.look_ahead import LookAhead
 from agents.network.hashes import file_hash
-from agents.pools.members import scripts
 from agents.pools.script import Script
 from agents.search import Search
 from tabletop.core.fingerprints import digest
@@ -59,7 +58,7 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
         plays = _play(rules.env_id, options, "{}"), _search(rules.env_id, options), str(vars(agent.make())["budget"])
         return digest(*map(str.encode, plays))
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
-        return _script(rules.env_id, options, agent.name)
+        return _script(rules.env_id, options, type(agent.decide))
     if not isinstance(agent, CompiledAgent):
         return ""
     if agent.weights is None:
@@ -97,9 +96,9 @@ def _search(env_id: str, options: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _script(env_id: str, options: str, name: str) -> str:
+def _script(env_id: str, options: str, script: type[Script]) -> str:
     rules, rows = rules_of(env_id, **json.loads(options)), np.arange(_SCRIPT_GAMES)
-    agent = ArrayAgent(name, "flat", scripts(rules.name)[name](rules))
+    agent = ArrayAgent("script", "flat", script(rules))
     arena = Arena(Lineup(rules, heuristics_of(rules), [agent], {}, {}), len(rows), keeps_moves=True)
     arena.deal(rows, rows)
     playing = rows

@@ -210,6 +210,9 @@ class Options:
         return characters
 
 
+Options.deck = Options.card_numbers  # type: ignore[assignment]  # `Options.deck(options)` was released
+
+
 OPTION_NAMES = [option.name for option in fields(Options)]
 
 

@@ -1,8 +1,10 @@
 """`renegade train`, `exploit` and `curves`."""
 
+import contextlib
 import dataclasses
 import importlib
 import json
+import os
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -109,7 +111,7 @@ def train_command(
         if not (out and seeds):
             return
     chosen = _layered(algo, game, [settings], flags, options)
-    folder = out or _new_folder(rules.name, "any" if place is None else place)
+    folder = out or _new_folder(context, rules.name, "any" if place is None else place)
     new = {path: dataclasses.replace(chosen, seed=each) for each, path in _runs(seeds, chosen.seed, folder).items()}
     new = {path: each for path, each in new.items() if user_path(path) not in [run.path for run in runs]}
     for path in new:
@@ -150,8 +152,15 @@ def _given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _new_folder(game: str, what: object) -> Path:
-    return fresh_folder(Path("runs", time.strftime(f"{game}-{what}-%Y%m%d-%H%M%S")))
+def _new_folder(context: typer.Context, game: str, what: object) -> Path:
+    folder = fresh_folder(Path("runs", time.strftime(f"{game}-{what}-%Y%m%d-%H%M%S")))
+
+    @context.call_on_close
+    def remove_if_empty() -> None:
+        with contextlib.suppress(OSError):
+            os.removedirs(folder)
+
+    return folder
 
 
 def _read_changes(entries: list[str] | None) -> dict[str, Any]:
@@ -218,7 +227,7 @@ def exploit_command(
 ) -> None:
     """Train a best response to a table of one agent. Its gain is a lower bound on what the agent gives away."""
     options, settings = options_of(context, game), _given(device=device) | without_aliases(_read_changes(changes))
-    out = out or _new_folder(rules_of(game).name, "exploit")
+    out = out or _new_folder(context, rules_of(game).name, "exploit")
     more: dict[str, Any] = {"role": role, "steps": steps, "games": games, "seed": seed, "settings": settings}
     rows = exploits.exploit(game, agent, out, average=average, progress=True, **more, **options)
     if as_json:

@@ -151,7 +151,7 @@ def _by_deal(place: str | int, plan: Plan, first: pl.DataFrame, second: pl.DataF
     truncated = ((first["outcome"] == "truncated").cast(float) + (second["outcome"] == "truncated").cast(float)) / 2
     rows = first.with_columns(first="win_share", second=second["win_share"], truncated=truncated, seats=is_theirs)
     rows = rows.with_columns(
-        side[name].alias(f"{label}_{name}")
+        side.get_column(name, default=pl.lit(0, pl.Int32)).alias(f"{label}_{name}")
         for label, side in zip(_SIDES, (first, second), strict=True)
         for name in COUNTS
     )

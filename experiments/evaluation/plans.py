@@ -189,6 +189,8 @@ class Plan:
         rows, players = np.arange(len(numbers)), self.rules.players
         own = arena.states[: len(rows)], numbers, arena.seeds[rows], arena.seating[rows], arena.decisions[rows]
         counts = {name: getattr(arena, name)[rows].flatten() for name in COUNTS}
+        if not any(agent.bans for agent in self.lineup.agents):
+            del counts["bans_lifted"]
         starts = {} if self.positions is None else {"position": self.positions.indices(numbers).repeat(players)}
         return result_columns(self.rules, *own) | counts | starts
 

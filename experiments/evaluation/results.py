@@ -20,7 +20,7 @@ from tabletop.play.record_reader import other_rules
 PathLike = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
-BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0, "bans_lifted": 0}
+BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
 """Columns that the earliest files lack, and what they read as there."""
 _KEY = "renegade-rl"
 _GAMES_READ_AT_ONCE = 20_000

@@ -41,6 +41,8 @@ class Summary:
         for by in [("role", "agent")] if "role" in rows.columns else [("agent",), ("seat", "agent")]:
             _accumulate(self.tables.setdefault(by, {}), sum_by(rows, by, pl.col("win_share"), pl.lit(1)))
         for ratio in self.ratios:
+            if ratio == _LIFTED and ratio.numerator not in rows.columns:  # only a match with a ban has it
+                continue
             part = sum_by(rows, ["agent"], pl.col(ratio.numerator), pl.col(ratio.denominator))
             _accumulate(self.measures.setdefault(ratio, {}), part)
 

@@ -29,6 +29,7 @@ STEPS = {"bang": 5_000_000, "million": 1_500_000}
 RECIPE: Json = {
     "encoder": "flat",
     "reward": "win",
+    "allow": None,
     "imitation_steps": 600_000,
     "imitation_rate": 0.012,
     "hidden_critic": True,

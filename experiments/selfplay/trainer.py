@@ -220,7 +220,8 @@ class Trainer(Run):
     def restore(self) -> None:
         path, (tensors, metadata) = self.folder.checkpoint, self.read_checkpoint()
         _, provenance = seats_weights(path, tensors, metadata, self.rules, self.settings.encoder_name)
-        if provenance.names != provenance.needed:
+        then, now, encoder = provenance.names, provenance.needed, self.settings.encoder_name
+        if (then.inputs(encoder), then.actions) != (now.inputs(encoder), now.actions):
             raise ValueError(f"The game's inputs or actions have changed since {path}. Give it as start_from instead.")
         provenance.warn_of_changes()
         self._take_up(tensors)

@@ -94,7 +94,7 @@ def test_slots_carry_a_seats_memory_in_matches_and_in_own_loops(game):
 def test_results_do_not_depend_on_the_batch(game, monkeypatch):
     me = agents.batched(Linear(game))
     together = played(game, me, seats={1: OneCounter, 2: "pretrained"})
-    monkeypatch.setattr(plans, "_GAMES_AT_ONCE", 7)
+    monkeypatch.setattr(plans, "GAMES_AT_ONCE", 7)
     assert_frame_equal(played(game, me, seats={1: OneCounter, 2: "pretrained"}), together)
 
 

@@ -132,11 +132,11 @@ def test_the_command_writes_its_files_and_compares(renegade, tmp_path):
 def test_a_stopped_scoring_goes_on(tmp_path, monkeypatch, capsys):
     more, play, played = {"pool": "validation", "deals": 3, "out": tmp_path}, scoring.play_scenario, []
 
-    def fails_once(*job):
+    def fails_once(*job, **more):
         played.append(job)
         if len(played) == 9:
             raise KeyboardInterrupt
-        return play(*job)
+        return play(*job, **more)
 
     monkeypatch.setattr(scoring, "play_scenario", fails_once)
     with pytest.raises(KeyboardInterrupt):

@@ -66,7 +66,7 @@ def test_a_trace_tells_the_matchs_own_games(game, options, tmp_path):
     )
     stored = experiments.trace(tmp_path / "g.jsonl", beliefs="heuristic")
     assert all(getattr(stored, name).equals(getattr(trace, name)) for name in TABLES[1:])
-    assert stored.rows[:, :-3].equals(rows[:, :-3])
+    assert stored.rows[:, :-2].equals(rows[:, :-2])
 
 
 def test_a_folder_holds_the_same_tables_and_guards_other_files(tmp_path, monkeypatch):
