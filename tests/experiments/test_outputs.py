@@ -211,7 +211,7 @@ def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tm
     with monkeypatch.context() as patch:
         patch.setattr(pages, "save_figure", lambda *_: signal.raise_signal(signal.SIGHUP))
         code, _, errors = renegade("study ladder --settings own.toml --quick --out study")
-    assert code == 128 + signal.SIGHUP
+    assert code == 128 + signal.SIGHUP, errors
     assert errors.startswith("Note: own.toml names bot.py, which will now be run")
     Path("calls").unlink()
     assert run_study("ladder", "study", "own.toml", quick=True).exists()
