@@ -36,7 +36,7 @@ def across(frame: pl.DataFrame, is_share: bool = True) -> pl.DataFrame:
         if key != POPULATION
     ]
     frame, rows = with_holm(frame) if name == "difference" else frame, []
-    for part in frame.partition_by(keys) if keys and len(frame) else [frame] * bool(len(frame)):
+    for part in _groups(frame, keys):
         found = across_runs(part[name]) if len(part) > 1 else part.row(0, named=True) | {"difference": part[name][0]}
         low, high = (min(part["low"]), max(part["high"])) if math.isnan(found["low"]) else (found["low"], found["high"])
         if is_share:
@@ -50,6 +50,12 @@ def across(frame: pl.DataFrame, is_share: bool = True) -> pl.DataFrame:
     schema |= {"runs": pl.Int64(), "games": pl.Int64()} | ({"verdict": pl.String()} if name == "difference" else {})
     together = pl.DataFrame(rows, schema)
     return together.sort(keys) if keys else together
+
+
+def _groups(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    if frame.is_empty():
+        return []
+    return frame.partition_by(keys) if keys else [frame]
 
 
 def _verdict(runs: pl.DataFrame, low: float, high: float) -> str:
