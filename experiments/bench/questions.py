@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 import agents
-import experiments
+from experiments.datasets.tracing import trace
+from experiments.evaluation.matches import match
 from experiments.evaluation.summary import print_table
 
 _ROUNDS = 5
@@ -41,7 +42,7 @@ def spares_the_sheriff(turns: agents.Turns) -> Any:
 
 def _peak_of_a_trace(games: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        experiments.trace("bang", games=games, beliefs="heuristic", out=folder)
+        trace("bang", games=games, beliefs="heuristic", out=folder)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
@@ -62,7 +63,7 @@ class _Idle:
 
 
 def late_and_early() -> str:
-    experiments.match("bang", table=(bot := _Idle()), games=1, max_turns=20_000, simplified=True)
+    match("bang", table=(bot := _Idle()), games=1, max_turns=20_000, simplified=True)
     early, *_, late = (1e6 * each.mean() for each in np.array_split(np.diff(bot.asked_at)[500:], 20))
     return f"{early:.0f} and {late:.0f} \N{MICRO SIGN}s"
 
@@ -80,7 +81,7 @@ class _Sleeper:
 
 
 def _asked(model: _Sleeper, games: int, **more: Any) -> Any:
-    return experiments.match("million", seats={0: agents.TextAgent(model, name="sleeper")}, games=games, **more)
+    return match("million", seats={0: agents.TextAgent(model, name="sleeper")}, games=games, **more)
 
 
 def calls_a_second(games: int, concurrency: int) -> float:
@@ -101,7 +102,7 @@ def after_an_outage() -> str:
 
 
 def main() -> None:
-    match, trace, rows = experiments.match, experiments.trace, []
+    rows = []
     for game in ("bang", "million"):
         for name, games, beliefs in (("heuristic", 8000, None), ("expert", 1000, "expert")):
             usual, traced = partial(match, game, table=name, games=games), partial(trace, game, table=name, games=games)
