@@ -9,8 +9,9 @@ from pathlib import Path
 import safetensors
 
 import experiments
-from agents import pretrained
+from agents import expert, pretrained
 from agents.games import game_names, rules_of
+from agents.names import files_of
 from experiments.benchmark.suites import SUITES
 
 assert find_spec("torch") is None, "the plain install brought in torch"
@@ -21,15 +22,18 @@ for game in game_names():
     env = importlib.import_module(f"{game}_env").env(render_mode="rgb_array")
     env.reset(seed=0)
     assert env.render().ndim == 3
-    for file in sorted(pretrained.FOLDER.glob(f"{game}*.safetensors")):
-        with safetensors.safe_open(file, "numpy") as opened:
-            options = json.loads(opened.metadata()["settings"])["options"]
-        assert pretrained.pretrained_file(rules_of(game, **options)) == file, f"`pretrained` never picks {file.name}"
-        rows = experiments.match(game, table="pretrained", games=20, **options)
-        assert rows["game"].n_unique() == 20
-        played.append(file.name)
-assert played, "the wheel holds no pretrained policy"
-print(f"pretrained played: {', '.join(played)}")
+    files = {"pretrained": pretrained.FOLDER.glob(f"{game}*.safetensors")}
+    files |= {name: expert.FOLDER.glob(f"{game}*-run{run}.safetensors") for name, run in expert.RUNS.items()}
+    for agent, own in files.items():
+        for file in sorted(own):
+            with safetensors.safe_open(file, "numpy") as opened:
+                options = json.loads(opened.metadata()["settings"])["options"]
+            assert files_of(agent, rules_of(game, **options)) == [file], f"`{agent}` never picks {file.name}"
+            rows = experiments.match(game, table=agent, games=20, **options)
+            assert rows["game"].n_unique() == 20
+            played.append(file.name)
+assert played, "the wheel holds no policy"
+print(f"played: {', '.join(played)}")
 for suite in SUITES:
     found = experiments.score(suite, "pretrained", deals=2)
     assert not found.is_modified, f"the wheel lacks a part of {suite}"

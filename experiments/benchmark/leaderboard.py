@@ -5,18 +5,19 @@ from pathlib import Path
 
 import joblib
 
+from agents import expert
 from agents.names import built_in
 from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
 from experiments.benchmark.scoring import score
 from experiments.benchmark.suites import SUITES, Suite
 
-_EXPLOITED = ("heuristic", "pretrained")
+_EXPLOITED = ("heuristic", "pretrained", "expert")
 _SEARCH_GAMES = 1500  # it thinks for about half a second a game
 
 
 def built_in_agents(suite: Suite) -> list[str]:
-    return ["random", *built_in(suite.rules()), "pretrained", "search"]
+    return ["random", *built_in(suite.rules()), "pretrained", "search", *expert.runs_for(suite.rules()), expert.SEARCH]
 
 
 def stored_scores(folder: Path, suite: Suite) -> list[Score]:

@@ -43,12 +43,7 @@ def run_demo(
     policy = train(settings, out, progress=True)
 
     roles, rates = list(rules_of("bang").role_names), []
-    for name, agent in {
-        "pretrained": "pretrained",
-        "trained": policy,
-        "heuristic": "heuristic",
-        "random": "random",
-    }.items():
+    for name, agent in {"expert": "expert", "trained": policy, "heuristic": "heuristic", "random": "random"}.items():
         seats, file = {"renegade": agent}, out / f"{name}.parquet"
         rows = match("bang", players=PLAYERS, seats=seats, games=games, seed=SEED, out=file, progress=True)
         by_role = win_rates(rows, "role").sort(pl.col("role").cast(pl.Enum(roles)))
@@ -66,12 +61,13 @@ def run_demo(
         compare("bang", policy, rival, role="renegade", players=PLAYERS, games=games, seed=SEED)
         for rival in ("random", "heuristic")
     ).with_columns(first=pl.lit("trained"))
-    shipped = compare("bang", "pretrained", "heuristic", players=PLAYERS, games=max(games // 4, 1), average=True)
+    shipped = compare("bang", "expert", "heuristic", players=PLAYERS, games=max(games // 4, 1), average=True)
     comparisons = pl.concat([comparisons, shipped])
     print_comparison(comparisons)
     title = f"BANG!, {PLAYERS} players, {games:,} deals: heuristics against four Renegades"
     plot_win_rates(pl.concat(rates), "Renegade", title, out / "win_rates.png")
-    report = run_study("survival", out / "survival", quick=True, progress=True, **(study or {}))
+    changes: Json = {"slow_tables": ["expert"]} | (study or {})
+    report = run_study("survival", out / "survival", quick=True, progress=True, **changes)
     print(printable_lines(f"\nPlot:   {out / 'win_rates.png'}\nPolicy: {policy}\nReport: {report}"))
     return comparisons
 
@@ -86,5 +82,5 @@ def demo_command(
     out: Annotated[Path | None, typer.Option(help="The folder for the results. By default one under runs/.")] = None,
     seed: Annotated[int, whole_option(help="Of the training. The deals that measure it stay the same.")] = SEED,
 ) -> None:
-    """Train a Renegade, pit it against the shipped policy and the heuristic, and write the quick survival report."""
+    """Train a Renegade, pit it against expert and the heuristic, and write the quick survival report."""
     run_demo(out, steps, games, seed=seed)

@@ -10,11 +10,20 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from agents.expert import expert_file
 from agents.games import rules_of
 from agents.names import make_lineup, place_named, policy_hashes
 from agents.text.human import COMMANDS, Human, Quit, show
 from agents.text.prompt import wording_of
-from experiments.commands.flags import WITH_GAME_OPTIONS, GameName, Seats, Table, options_of, seat_agents, whole_option
+from experiments.commands.flags import (
+    AGENT_HELP,
+    WITH_GAME_OPTIONS,
+    GameName,
+    Seats,
+    options_of,
+    seat_agents,
+    whole_option,
+)
 from experiments.evaluation.plans import record_of
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
@@ -35,7 +44,9 @@ def play_command(
     place: Annotated[
         str | None, typer.Option("--as", help="Your seat's number, or your role. By default the first free seat.")
     ] = None,
-    table: Table = "heuristic",
+    table: Annotated[
+        str | None, typer.Option(help=f"The agent in every other seat, by default expert: {AGENT_HELP}.")
+    ] = None,
     seats: Seats = None,
     seed: Annotated[int | None, whole_option(help="Decides the deal. By default a fresh one.")] = None,
     record: Annotated[Path | None, typer.Option(help="Where to save the game. By default GAME-TIME.jsonl.")] = None,
@@ -43,7 +54,16 @@ def play_command(
     """Take a seat yourself, in the terminal."""
     # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    play(rules_of(game, **options_of(context, game)), place, table, seat_agents(seats), seed, record)
+    rules = rules_of(game, **options_of(context, game))
+    play(rules, place, _usual_table(rules) if table is None else table, seat_agents(seats), seed, record)
+
+
+def _usual_table(rules: Ruleset) -> str:
+    try:
+        expert_file("expert", rules)
+    except ValueError:  # a user has added a card or a game
+        return "heuristic"
+    return "expert"
 
 
 def play(

@@ -21,7 +21,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "no-imitation": {"imitation_steps": 0},
     "no-critic": {"hidden_critic": False},
     "no-role-head": {"role_weight": 0},
-    "no-mix": {"opponents": "self"},
+    "no-mix": {"opponents": "self", "final_entropy": 0.003, "averaging": 0.03},
 }
 
 

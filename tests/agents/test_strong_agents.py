@@ -71,7 +71,7 @@ def midgame(game, seed, moves=40):
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])
-@pytest.mark.parametrize("agent", ["search:3000", "pretrained"])
+@pytest.mark.parametrize("agent", ["search:3000", "pretrained", "expert", "expert:search:200"])
 def test_they_move_alike_whatever_is_hidden(game, agent):
     for seed in range(6):
         played = midgame(game, seed, 20)
@@ -81,7 +81,7 @@ def test_they_move_alike_whatever_is_hidden(game, agent):
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])
-@pytest.mark.parametrize("name", ["heuristic", "pretrained"])
+@pytest.mark.parametrize("name", ["heuristic", "pretrained", "expert"])
 def test_beliefs_are_chances_by_seat_that_use_nothing_hidden(game, name):
     for seed in range(6):
         played = midgame(game, seed, 20)

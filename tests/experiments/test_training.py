@@ -27,8 +27,8 @@ def test_the_demo_trains_a_renegade_that_beats_the_random_one(tmp_path, capsys):
     study = {"games": 20, "players": [5], "slow_tables": [], "slow_agents": []}
     comparisons = run_demo(tmp_path, steps=250_000, games=4000, study=study)
     against_random = comparisons.row(0, named=True)
-    assert comparisons.filter(first="pretrained", role="average")["low"].item() > 0
-    assert "pretrained" in (tmp_path / "survival/report.html").read_text(encoding="utf-8")
+    assert comparisons.filter(first="expert", role="average")["low"].item() > 0
+    assert "expert" in (tmp_path / "survival/report.html").read_text(encoding="utf-8")
     assert (against_random["second"], against_random["low"] > 0) == ("random", True)
     assert "trained Renegade" in capsys.readouterr().out
     assert (tmp_path / "win_rates.png").read_bytes().startswith(b"\x89PNG")

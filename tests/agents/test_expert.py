@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import agents
+import bang_env
+from agents.look_ahead import LookAhead
+from agents.names import make_agent
+from tabletop.play.turn import Turn
+from tests.agents.test_strong_agents import midgame
+
+pytestmark = pytest.mark.slow
+
+
+def searcher(rules, budget):
+    return LookAhead(rules, make_agent("expert", rules), budget)
+
+
+def test_its_search_spends_a_count():
+    spent = {10: [], 600: []}
+    for seed in range(8):
+        played = midgame("bang", seed, 20)
+        for budget, counts in spent.items():
+            (search := searcher(played.rules, budget)).act(Turn(played, np.random.default_rng(0)))
+            counts.append(search.spent)
+    assert 10 <= max(spent[10]) < max(spent[600]) < 600 + max(spent[10])  # a clear choice ends it early
+    with pytest.raises(ValueError, match="budget in expert:search:BUDGET must be a whole number"):
+        agents.choose("expert:search:lots", played)
+
+
+def test_a_line_of_the_search_ends_on_the_result_or_the_value():
+    players = [{"role": "renegade", "life": 1, "hand": ["bang"]}, {"role": "sheriff", "life": 1}]
+    game = bang_env.from_position({"options": {"role_counts": {"sheriff": 1, "renegade": 1}}, "players": players})
+    assert game.legal_moves() == ["end", "play bang 1"]
+    turn = Turn(game, np.random.default_rng(0))
+    ends, shoots = searcher(game.rules, 300)._values(turn, np.ones((2, 4)), np.array(game.legal_actions())).T
+    assert (shoots == 1).all()
+    assert len(set(ends)) > 1
+    assert ends.mean() < 0.9
+    assert agents.choose("expert:search", game) == "play bang 1"

@@ -1,0 +1,97 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from experiments.selfplay.averaging import averaged
+from experiments.selfplay.rollouts import RolloutCollector
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import Trainer
+from experiments.training.runs import RunFolder
+from experiments.training.torch_setup import torch_threads
+from tabletop.core.engine import deal_seeds
+
+pytestmark = pytest.mark.slow
+
+SMALL = {"seat_width": 16, "width": 32, "games_at_once": 16, "minibatch": 256, "imitation_steps": 0, "workers": 1}
+RIVALS = Settings("million", {"players": 4}, opponents={"self": 1, "exploiter": 1}, averaging=0.5, **SMALL)
+
+
+def is_same(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def trained(settings, folder, batches, resume=False):
+    trainer = Trainer(settings, RunFolder(folder))
+    if resume:
+        trainer.restore()
+    with torch_threads(1):
+        for _ in range(batches):
+            trainer.learn_from_a_batch()
+    return trainer
+
+
+def seating(exploits=False, **changes):
+    """By game and seat, the names of the agents in a batch."""
+    settings = Settings("bang", **SMALL | {"games_at_once": 4000} | changes)
+    collector, rows = RolloutCollector(settings, 5), np.arange(4000)
+    arena = collector._arena
+    arena.deal(rows, deal_seeds(0, rows))
+    collector._seat_agents(rows, np.random.default_rng(0), exploits)
+    names = np.array([*settings.opponents, "learner"])
+    return names[np.where(arena.seating == arena.learner, -1, arena.seating)][:, :5]
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_the_default_is_a_league_at_every_size(game):
+    settings = Settings(game)
+    assert {"self", "past", "exploiter", "heuristic"} < settings.opponents.keys()
+    assert not any(name.startswith(("test", "validation", "pretrained")) for name in settings.opponents)
+    assert list(settings.table_sizes) == [4, 5, 6, 7, 8]
+    assert min(settings.mixing, settings.averaging, settings.final_entropy) > 0
+    named = Settings(game, opponents="heuristic")
+    assert (named.mixing, named.averaging, named.final_entropy) == (0, 0, 0)
+
+
+def test_only_a_mixed_table_seats_one_exploiter_among_learners():
+    shares = {"self": 0.7, "exploiter": 0.2, "random": 0.1}
+    mixed, plain = (seating(opponents=shares, mixing=mixing) for mixing in (1, 0))
+    assert (mixed == "learner").any(1).all()
+    assert (mixed == "exploiter").mean() == pytest.approx(0.2 * 4 / 5, abs=0.01)
+    is_alone = [((each == "exploiter").sum(1) == 1) & ((each == "learner").sum(1) == 4) for each in (mixed, plain)]
+    assert is_alone[0].mean() == pytest.approx(4 * 0.2 * 0.7**3, abs=0.03)
+    assert not is_alone[1].any()
+
+
+def test_the_exploiter_trains_at_a_table_of_its_target_alone():
+    assert set(seating(exploits=True).flat) == {"learner", "exploiter"}
+
+
+def test_the_average_remembers_a_share_of_the_run():
+    average = {"weight": np.zeros(1)}
+    for steps in range(1, 10_001):
+        average = averaged(average, {"weight": np.array([steps / 10_000])}, 1, steps, 0.1)
+    assert average["weight"] == pytest.approx(1 / 1.1, abs=0.001)
+
+
+def test_the_policy_is_the_average_and_an_anchor_holds_the_learner_near_it(tmp_path):
+    def distance(trainer):
+        own = trainer.learner.weights()
+        return sum(np.abs(array - own[name]).sum() for name, array in trainer.policy_weights().items())
+
+    free, held, plain = (
+        trained(dataclasses.replace(RIVALS, **changes), tmp_path, 6)
+        for changes in ({}, {"anchor": 0.8}, {"averaging": 0})
+    )
+    assert distance(plain) == 0 < distance(held) < distance(free) / 2
+    with pytest.raises(ValueError, match="needs averaging"):
+        Settings("bang", averaging=0, anchor=0.1)
+
+
+def test_a_checkpoint_keeps_the_exploiter_and_the_average(tmp_path):
+    unbroken = trained(RIVALS, tmp_path, 7)
+    assert not is_same(unbroken._exploiter.weights(), unbroken.learner.weights())
+    trained(RIVALS, tmp_path, 3).save()
+    resumed = trained(RIVALS, tmp_path, 4, resume=True)
+    assert is_same(resumed.policy_weights(), unbroken.policy_weights())
+    assert is_same(resumed._exploiter.state(), unbroken._exploiter.state())
