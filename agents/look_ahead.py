@@ -24,7 +24,7 @@ from tabletop.play.lineup import ArrayAgent
 from tabletop.play.turn import Turn
 
 BUDGET = 1000
-"""Passes of the network for each move. The round of determinizations that passes it is the last."""
+"""Passes of the network for each move. The determinization that passes it is the last."""
 
 
 class Tuning(NamedTuple):
@@ -92,17 +92,26 @@ class LookAhead:
         worlds = determinize(rules, turn, fits, self.tuning.worlds_at_once)
         values, seeds = np.empty((len(worlds), len(actions))), turn.rng.integers(MAX_SEED, size=len(worlds))
         room = np.zeros(1, worlds.dtype), Rng.array(MAX_SEATS)
-        self.spent += _looker(rules.engine.apply, think)(worlds, seeds, actions, self.tuning.depth, data, room, values)
-        return values
+        limits = self.tuning.depth, self.budget - self.spent
+        done, spent = _looker(rules.engine.apply, think)(worlds, seeds, actions, limits, data, room, values)
+        self.spent += spent
+        return values[:done]
 
 
 @cache
-def _looker(apply: Callable[[Any, int], None], think: Callable[..., int]) -> Callable[..., int]:
+def _looker(apply: Callable[[Any, int], None], think: Callable[..., int]) -> Callable[..., tuple[int, int]]:
     @kernel
     def look_ahead(
-        worlds: Structs, seeds: Ints, actions: Ints, depth: int, data: Any, room: Any, values: NDArray[np.float64]
-    ) -> int:
-        (states, streams), (weights, work), spent = room, (data[3], data[6][0]), 0
+        worlds: Structs,
+        seeds: Ints,
+        actions: Ints,
+        limits: tuple[int, int],
+        data: Any,
+        room: Any,
+        values: NDArray[np.float64],
+    ) -> tuple[int, int]:
+        """Gives the numbers of determinizations and of passes."""
+        (states, streams), (weights, work), (depth, budget), spent = room, (data[3], data[6][0]), limits, 0
         state, seat = states[0], worlds[0].mover
         for world in range(len(worlds)):
             for index in range(len(actions)):
@@ -124,6 +133,8 @@ def _looker(apply: Callable[[Any, int], None], think: Callable[..., int]) -> Cal
                     state.returns[seat] if is_over else head(weights, work.net.value_head, 0, work, TABLE_2)
                 )
                 spent += is_over
-        return spent
+            if spent >= budget:
+                return world + 1, spent
+        return len(worlds), spent
 
     return look_ahead
