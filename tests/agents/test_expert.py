@@ -22,7 +22,7 @@ def test_its_search_spends_a_count():
         for budget, counts in spent.items():
             (search := searcher(played.rules, budget)).act(Turn(played, np.random.default_rng(0)))
             counts.append(search.spent)
-    assert 10 <= max(spent[10]) < max(spent[600]) < 600 + max(spent[10])  # a clear choice ends it early
+    assert 10 <= max(spent[10]) < max(spent[600]) < 1200  # it finishes its last determinization
     with pytest.raises(ValueError, match="budget in expert:search:BUDGET must be a whole number"):
         agents.choose("expert:search:lots", played)
 
