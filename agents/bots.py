@@ -104,11 +104,17 @@ def load_class(path: Path, class_name: str) -> Any:
     """A class that a file defines, or an agent that it makes."""
     members = vars(_load_file(path))
     found = members.get(class_name)
-    if not (inspect.isclass(found) or is_bot(found) or type(found).__module__.startswith("agents.")):
+    if not (inspect.isclass(found) or _is_agent(found)):
         own = [name for name, value in members.items() if getattr(value, "__module__", None) == members["__name__"]]
-        known = [name for name in members if is_bot(members[name]) or (name in own and inspect.isclass(members[name]))]
+        known = [
+            name for name, value in members.items() if _is_agent(value) or (name in own and inspect.isclass(value))
+        ]
         raise unknown(f"class in {path}:", class_name, known)
     return members[class_name]
+
+
+def _is_agent(value: object) -> bool:
+    return not inspect.ismodule(value) and (is_bot(value) or type(value).__module__.startswith("agents."))
 
 
 def load_function(path: Path, name: str) -> Any:

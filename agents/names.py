@@ -140,14 +140,12 @@ def _itself(choice: Any) -> Any:
 
 def _resolve(choice: Any, rules: Ruleset) -> Agent:
     if isinstance(choice, Named):
-        if any(f"{choice.strip().lower()}:".startswith(f"{name}:") for name in ("search", expert.SEARCH)) or (
-            choice.strip().lower() in _own_names(rules)
-        ):
-            raise ValueError(f"Stored settings would take your agent {str(choice)!r} for ours: give it another name.")
+        _check_is_free(choice, rules)
         return _resolve(choice.agent, rules)
     if isinstance(choice, Tuned):
         return _compiled(choice, rules)
     if isinstance(choice, Restricted):
+        _check_is_free(choice.name, rules)
         free = _resolve(choice.agent, rules)
         return dataclasses.replace(free, name=choice.name, bans=(choice.ban, *free.bans))
     if isinstance(choice, OwnNetwork):
@@ -182,6 +180,12 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
                 own_network(load_class(file, class_name), weights, name=label).player(rules), label, file
             )
     raise _unknown_agent(os.fspath(choice), rules)
+
+
+def _check_is_free(name: str, rules: Ruleset) -> None:
+    word = name.strip().lower()
+    if word in _own_names(rules) or re.fullmatch(rf"(search|{expert.SEARCH}):\w*", word):
+        raise ValueError(f"Stored files would take your agent {str(name)!r} for ours: give it another name.")
 
 
 def _budget(label: str, name: str, usual: int) -> int:

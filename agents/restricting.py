@@ -37,6 +37,8 @@ def restrict(
     encoder: of those `turns`. By default `allow.encoder`, or `flat`.
     version: any text that you change with `allow`. With one, a stopped match or study goes on.
     """
+    if not isinstance(name, str | None):
+        raise ValueError(f"name must be text, not {name!r}.")
     ban = ban_of(allow, encoder)
     own = getattr(agent, "name", None) if not isinstance(agent, os.PathLike | str) else os.fspath(agent)
     rule = getattr(ban.allow, "__name__", type(allow).__name__).replace("<lambda>", "ban")

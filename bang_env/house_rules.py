@@ -58,6 +58,8 @@ def checked_numbers(given: object, number_of: Numbering, names: Sequence[str]) -
         card, own = names[kind], [name for each, name in NUMBERS if each == kind]
         if not isinstance(changes, Mapping):
             raise ValueError(f"cards must give {card} a mapping, such as {{'amount': 2}}, and not {changes!r}.")
+        if len({*map(plain, changes)}) < len(changes):
+            raise ValueError(f"One number of {card} is given twice among {list(changes)}.")
         for name, value in changes.items():
             if plain(name) not in own:
                 has = f"It has {' and '.join(own)}" if own else "It has no number that a house rule can change"

@@ -72,7 +72,8 @@ def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Calla
 def _read_options(given: object, entries: list[Json], defaults: Mapping[str, Any]) -> Options:
     own = known_keys("option", given, OPTION_NAMES)
     fewest = min(ROLE_COUNTS) if {**defaults, **own}.get("role_counts") is None else house_rules.FEWEST_PLAYERS
-    whole_number("The number of players", len(entries), fewest, max(ROLE_COUNTS))
+    what = "The number of players" + ", without the option role_counts," * (len(entries) < fewest == min(ROLE_COUNTS))
+    whole_number(what, len(entries), fewest, max(ROLE_COUNTS))
     for seat, entry in enumerate(entries):
         if "role" not in entry:
             raise ValueError(f"Seat {seat} has no role.")

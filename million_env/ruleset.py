@@ -57,6 +57,9 @@ class Million(Ruleset):
         rules, blank = cls.read_position(given, defaults, 0)  # the deal itself draws all that is left open
         return rules, lambda seeds: repeated(blank, len(seeds))
 
+    def most_seats_with(self, role: int) -> int:
+        return self.players if role < len(self._options.role_names) else 0
+
     def view(self, state: State, seat: int) -> Json:
         return view.view(self._options, state, seat)
 

@@ -60,8 +60,7 @@ class Wiring:
         self.pieces = sort_pieces(layout, list(layout.pieces), self.players)
         self.known_roles = sort_pieces(layout, ["role"], self.players).seats
         self.roles = self.known_roles.shape[1]
-        dealt = rules.roles(rules.blank)[0].tolist()  # or -1 for each seat, where any may take any role
-        self.most_of_role = [dealt.count(role) + dealt.count(-1) for role in range(self.roles)]
+        self.most_of_role = [rules.most_seats_with(role) for role in range(self.roles)]
         self.common_inputs = len(self.pieces.common)
         self.pair_pieces = len(self.pieces.pairs)
         self.seat_inputs = self.pieces.seats.shape[1] + PLACE_MARKS + self.pair_pieces * (2 + self.roles)

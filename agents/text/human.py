@@ -8,6 +8,7 @@ from agents.text.prompt import Briefing, log_lines
 from agents.text.replies import read_typed
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import plain, suggestion
+from tabletop.play.remarks import IN_OWN_WORDS
 from tabletop.play.turn import Turn
 
 COMMANDS = """\
@@ -50,7 +51,8 @@ class Human:
 def show(text: str) -> None:
     width = max(shutil.get_terminal_size().columns, 40)
     for line in text.split("\n"):
-        print(textwrap.fill(line, width, subsequent_indent="    " if line.startswith(" ") else "  "))
+        indent = "    " if line.startswith(" ") else "  "
+        print(textwrap.fill(line, width, subsequent_indent=indent + "> " * (IN_OWN_WORDS in line)))
 
 
 def _read_line() -> str:

@@ -75,7 +75,9 @@ class TextAgent:
 
     def act(self, turn: Turn) -> str:
         if self.shuffle:
-            turn.legal_moves = [turn.legal_moves[index] for index in turn.rng.permutation(len(turn.legal_moves))]
+            order = turn.rng.permutation(len(turn.legal_moves))
+            turn.legal_moves = [turn.legal_moves[index] for index in order]
+            turn.legal_actions = [turn.legal_actions[index] for index in order]
         prompt = first_prompt = self.prompt(turn)
         for _ in range(1 + self.retries):
             started, reply = time.perf_counter(), self._ask(prompt)
@@ -106,7 +108,10 @@ class TextAgent:
             "The table now": briefing.table,
             "Your legal moves": "\n".join([briefing.question, *briefing.moves]),
         }
-        speech = f' To speak to the table, add a line with "Say:" and at most {self.talk} characters.' * bool(self.talk)
+        speech = bool(self.talk) * (
+            f' To speak to the table, add a line with "Say:" and at most {self.talk} characters.'
+            " You are asked only when you have a choice, so speaking shows that you had one."
+        )
         return "\n\n".join(
             [
                 f"You are playing {briefing.title} in seat {turn.seat}. Play to win.",

@@ -8,22 +8,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agents.extras import require
-from agents.text.llm import Reply, TextAgent
-from tabletop.inputs.checks import known_keys, number_in
+from agents.text.llm import MAX_RETRIES, Reply, TextAgent
+from tabletop.inputs.checks import known_keys, number_in, whole_number
 
 PREFIX = "openai:"
 _OF_THE_AGENT = ("retries", "events", "talk", "shuffle")
-_OF_THE_CALL = (
-    "timeout",
-    "max_retries",
-    "temperature",
-    "top_p",
-    "seed",
-    "max_tokens",
-    "max_completion_tokens",
-    "reasoning_effort",
-)
+_OF_THE_CONNECTION = ("timeout", "max_retries")
+_NUMBERS = (*_OF_THE_CONNECTION, "temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
 _WORDS = {"true": True, "false": False, "none": None}
+_ENDINGS = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")  # of a whole reply
 _connecting = threading.Lock()
 
 
@@ -49,6 +42,8 @@ class OpenAIModel:
             raise ValueError("Give the key in the variable OPENAI_API_KEY: an agent's name and address are stored.")
         if not (base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_KEY")):
             raise ValueError(f"Set OPENAI_API_KEY, or name a server, as in {PREFIX}{model}@http://127.0.0.1:8080/v1.")
+        if max_retries is not None:
+            max_retries = whole_number("max_retries", max_retries, 0, MAX_RETRIES)
         given = {"base_url": base_url, "timeout": timeout, "max_retries": max_retries}
         self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self._request = {"model": model, **request}
@@ -62,13 +57,18 @@ class OpenAIModel:
         found = self._connected().chat.completions.create(
             messages=[{"role": "user", "content": prompt}], **self._request
         )
-        if getattr(found, "choices", None) is None:  # an outage must not be scored as play
-            raise ValueError(f"The server's answer is not a chat completion: {str(found)[:200]}")
+        choices = getattr(found, "choices", None)
+        has_error = any(getattr(part, "error", None) for part in [found, *(choices or ())])
+        if choices is None or has_error or (choices and choices[0].finish_reason == "error"):
+            # An outage must not be scored as play.
+            raise ValueError(f"The server's answer is not a chat completion: {str(found)[:500]}")
         asked, given = (getattr(found.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
-        if not found.choices:
+        if not choices:
             return Reply(None, asked, given)
-        message, ending = found.choices[0].message, found.choices[0].finish_reason
-        return Reply(message and message.content, asked, given, ending in ("length", "content_filter"))
+        content = choices[0].message and choices[0].message.content
+        if isinstance(content, list):
+            content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+        return Reply(content, asked, given, choices[0].finish_reason not in _ENDINGS)
 
     def _connected(self) -> Any:
         import openai
@@ -84,8 +84,21 @@ def openai_agent(text: str) -> TextAgent:
     model, *address = re.split(r"@(?=https?://)", named, maxsplit=1)
     if not model.strip() or not all("=" in entry for entry in entries) or re.search(r"@[\w.]+:\d", model):
         raise ValueError(f"Name the model as in {PREFIX}MODEL, or {PREFIX}MODEL@http://HOST:PORT/v1,temperature=0.")
-    pairs = (map(str.strip, entry.split("=", 1)) for entry in entries)
-    given = {key: _WORDS.get(value.lower(), number_in(value)) for key, value in pairs}
-    options = known_keys("option of a model", given, _OF_THE_AGENT + _OF_THE_CALL)
+    if len({entry.partition("=")[0].strip() for entry in entries}) < len(entries):
+        raise ValueError(f"{text} gives an option twice.")
+    given = {name.strip(): value.strip() for name, _, value in (entry.partition("=") for entry in entries)}
+    texts = known_keys("option of a model", given, (*_OF_THE_AGENT, *_NUMBERS, "reasoning_effort"))
+    options = {name: _value(name, value) for name, value in texts.items()}
     own = {name: options.pop(name) for name in _OF_THE_AGENT if name in options}
-    return TextAgent(OpenAIModel(model.strip(), *address, **options), name=text, **own)
+    # These change no reply, so a stopped match may go on with others.
+    kept = [entry for entry, name in zip(entries, texts, strict=True) if name not in _OF_THE_CONNECTION]
+    return TextAgent(OpenAIModel(model.strip(), *address, **options), name=",".join([PREFIX + named, *kept]), **own)
+
+
+def _value(name: str, text: str) -> Any:
+    if name == "reasoning_effort":
+        return text.lower()
+    value = _WORDS.get(text.lower(), number_in(text))
+    if name in _NUMBERS and isinstance(value, str | bool):
+        raise ValueError(f"{name} must be a number, not {text!r}.")
+    return value

@@ -1,56 +1,47 @@
-"""Reading a reply's final answer. Nothing earlier counts, and an answer that the reply goes on to doubt is unclear.
-
-No list of words catches every doubt, so all that follows an answer must be the same move again, or a plain reason.
-"""
+"""Reading a reply's final answer. Nothing earlier counts, and an answer that the reply goes on to doubt is unclear."""
 
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
+from agents.text.clauses import (
+    COMMITS,
+    CONDITIONS,
+    DOUBTS,
+    RETRACTIONS,
+    clauses_of,
+    named,
+    only_confirm,
+    opening_move,
+    set_of,
+    states_an_intent,
+    words_of,
+)
 from tabletop.core.moves import Move
+from tabletop.play.remarks import LONGEST_SPEECH
 
-
-def _set_of(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_LONGEST = 4000  # of a longer reply only the end is read, which is where the answer is
+_LONGEST = 8000  # of a longer reply only the end is read, which is where the answer is
 _NAMES = "move|answer|action|choice"
-_THOUGHTS = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
-_TAGGED = re.compile(rf"<({_NAMES})>(.*?)</\1>|\\(boxed)\{{(.*?)\}}", re.DOTALL | re.IGNORECASE)
-_SPEECH = re.compile(r"(?:^|(?<=[\w.!,;)] ))[ *_>-]*(?-i:Say|SAY|^say)[*_]*:[*_ ]*(\"[^\"]*\"\s*$|.*)", re.MULTILINE)
-_LABEL = re.compile(rf"\b(?:{_NAMES})[\"'*`_ ]{{0,4}}[:=]", re.IGNORECASE)
-_BREAK = re.compile(r"(\n|(?<!\brev)\.(?!\d)|[?,;:()\u2014\u2026]| - )")
+_THINKING = "think|thinking|reasoning|analysis"
+_THOUGHTS = re.compile(rf"^.*[<\[]/(?:{_THINKING})[>\]]", re.DOTALL | re.IGNORECASE)
+_UNFINISHED_THOUGHT = re.compile(rf"[<\[](?:{_THINKING})[>\]]", re.IGNORECASE)
+_MARKUP = re.compile(r"</?(?:response|final|output)>|<\|\w+\|>|</s>|<end_of_turn>|\\text(?=\{)", re.IGNORECASE)
+_TAGGED = re.compile(rf"<((?:final_)?(?:{_NAMES}))>(.*?)</\1>|\\boxed\{{(.*?)\}}", re.DOTALL | re.IGNORECASE)
+_LABEL = re.compile(rf"\b(?:{_NAMES})[\"'*`_ ]{{0,4}}[:=\uff1a]", re.IGNORECASE)
+_SAY = re.compile(r"<say>|\bsay[*_]{0,2}:[*_ ]*", re.IGNORECASE)
+_LONG_SPEECH = re.compile(rf"((?:{_SAY.pattern}).{{{2 * LONGEST_SPEECH}}}).+", re.IGNORECASE)
+_QUOTED = re.compile(r"[\"\u201c]([^\"\u201d]*)[\"\u201d](?=[^\"\u201d\n]*$)", re.MULTILINE)
+_STRUCK_OUT = re.compile(r"~~|[\u274c\u2717\u2718]")
 _LIST_ITEM = re.compile(r"\s*(?:[-*\u2022]|\d+[.)])\s")
-_FILLERS = {"the", "a", "my", "on", "at", "to", "seat", "player", "card", "role", "m", "million", "turn"}
-_COMMITS = _set_of(
-    "i ll d m s will would am shall should going want think decide decided choose pick select go with take let me "
-    "just now so then therefore thus ok okay finally overall it seems is be best to the my final chosen next move "
-    "answer action choice decision option number"
-)
-_REASONS = _set_of("because since as to for which reason reasoning explanation rationale")
-_DOUBTS = _set_of(
-    "not no nope never t dont cannot avoid instead rather if unless could might may maybe perhaps possible possibly "
-    "or than but however though although yet actually wait hmm second reconsider scratch ignore alternatively "
-    "alternative otherwise weak bad worse worst poor wrong mistake blunder risky waste wasteful useless pointless "
-    "illegal unwise tempting idea candidate consider considered considering reject rejected previous earlier "
-    "example loses"
-)
+_OF_AN_ANSWER = COMMITS | set_of("here your recommended selected optimal revised corrected legal obvious only")
 
 
 class Reading(NamedTuple):
     move: Move | None
     fault: str = ""  # why there is none, for the model
     speech: str | None = None
-
-
-class _Clause(NamedTuple):
-    words: list[str]
-    starts_sentence: bool
-    is_question: bool
 
 
 def read_move(reply: str, moves: Sequence[Move]) -> Move | None:
@@ -60,86 +51,124 @@ def read_move(reply: str, moves: Sequence[Move]) -> Move | None:
 
 def read_typed(line: str, moves: Sequence[Move]) -> Move | None:
     """A person's line must be a move or its number and no more, so that `help play beer` plays nothing."""
-    return _named(_words(line.lower()), moves)
+    return named(words_of(line), moves)
 
 
 def read_reply(reply: str, moves: Sequence[Move]) -> Reading:
-    text, speech = _without_speech(_THOUGHTS.sub("", reply).replace("\r", "\n").strip()[-_LONGEST:])
-    text = _TAGGED.sub(lambda found: f"\nMove: {found[2] or found[4] or ''}\n", text)
+    text = _MARKUP.sub("", _THOUGHTS.sub("", reply)).replace("\r\n", "\n").replace("\r", "\n").strip()
+    if _UNFINISHED_THOUGHT.search(text):
+        return Reading(None, "It ended within its reasoning.")
+    text = (text if text.endswith(("}", "```")) else _LONG_SPEECH.sub(r"\1", text))[-_LONGEST:]
+    text, speech = _from_json(text) or _without_speech(text, moves)
+    text = _STRUCK_OUT.sub(" not ", _TAGGED.sub(lambda found: f"Move: {found[2] or found[3] or ''}\n", text))
     labels = list(_LABEL.finditer(text))
-    if labels and not _words(text[labels[-1].end() :]):  # an empty one, at the very end
+    if labels and not words_of(text[labels[-1].end() :]):  # an empty one, at the very end
         text = text[: labels.pop().start()]
-    if not _words(text):
+    if not words_of(text):
         return Reading(None, "It had no answer.")
-    if labels and _is_final(text[: labels[-1].start()], labels[-1][0]):
-        clauses = _clauses(text[labels[-1].end() :])
-        if (move := _opening_move(clauses[0], moves)) is None:
+    if labels and _is_final(text, labels, moves):
+        clauses = clauses_of(re.sub(r"^(\W*\d+) +(?=[^\W\d])", r"\1,", text[labels[-1].end() :]))
+        if (move := opening_move(clauses[0], moves)) is None:
             return Reading(None, f"Your answer {' '.join(clauses[0].words)[:80]!r} is not one of the legal moves.")
-        if not _only_confirm(clauses[1:], move, moves):
+        if not only_confirm(clauses[1:], move, moves):
             return Reading(None, "It went on after the answer, so that may not have been final.")
         return Reading(move, speech=speech)
     move = None if labels and "\n" not in text[labels[-1].end() :].strip() else _in_last_line(text, moves)
     return Reading(move, "" if move else "It did not end with one of the legal moves as its answer.", speech)
 
 
-def _without_speech(text: str) -> tuple[str, str | None]:
-    """A reply that ends in a JSON object is read as its keys."""
+def _from_json(text: str) -> tuple[str, str | None] | None:
+    """A reply that ends in a JSON object, with that as a labelled answer, and its speech."""
     bare = text.removesuffix("```").rstrip()
     for start in [index for index, mark in enumerate(bare) if mark == "{"][:20] if bare.endswith("}") else ():
         with suppress(ValueError, RecursionError):
-            fields = {key.lower().removeprefix("final_"): value for key, value in json.loads(bare[start:]).items()}
-            if len(answers := {str(value) for key, value in fields.items() if re.fullmatch(_NAMES, key)}) == 1:
-                lead = re.sub(r"```\w*\s*$", "", bare[:start]).rstrip()
-                speech = fields.get("say")
-                return f"{lead} Move: {answers.pop()}", speech if isinstance(speech, str) else None
-            return "?", None
-    if not (found := _SPEECH.search(text)):
+            fields = {key.lower(): value for key, value in json.loads(bare[start:]).items()}
+            speech = fields.pop("say", None)
+            keys = [key for key in fields if re.fullmatch(rf"(?:(?:final|revised)_)?(?:{_NAMES}|decision)", key)]
+            later = list(fields.values())[list(fields).index(keys[0]) :] if keys else []
+            if not keys or RETRACTIONS & {*words_of(str(later))}:
+                return "?", None
+            lead, said = _without_speech(re.sub(r"```\w*\s*$", "", bare[:start]), ())
+            answer = ", ".join(str(fields[key]) for key in keys)
+            return f"{lead}Move: {answer}", speech if isinstance(speech, str) else said
+    return None
+
+
+def _without_speech(text: str, moves: Sequence[Move]) -> tuple[str, str | None]:
+    """Only the last speech is heard, and only if it is next to the answer: any other may be a draft."""
+    kept, speech, rest, start = "", None, text, 0
+    while found := _SAY.search(rest, start):
+        line = rest[: found.start()].rpartition("\n")[2]
+        is_own_line = not re.search(r"[^\W\d_]", line)
+        if not (is_own_line or _LABEL.search(line) or line.rstrip().endswith((".", "!", ">"))):
+            start = found.end()
+            continue
+        kept += rest[: found.start() - len(line) * is_own_line]
+        rest, start = rest[found.end() :], 0
+        if not _LABEL.search(rest.lstrip().partition("\n")[0]):
+            rest = rest.lstrip()
+        speech = rest.partition("\n")[0]
+        if quoted := _QUOTED.match(rest):
+            speech, rest = quoted[1], re.sub(r"^ *\([^\n]*", "", rest[quoted.end() :])  # an aside is not for the table
+            continue
+        if (label := _LABEL.search(speech)) and not (is_own_line and _LABEL.search(kept + rest[len(speech) :])):
+            speech = speech[: label.start()]
+            kept += "" if is_own_line else " or "  # unclear: it could be the answer, or more of the speech
+        rest = rest[len(speech) :]
+    if speech is None:
         return text, None
-    before, after = text[: found.start()], _SPEECH.sub("", text[found.end() :])
-    is_more_speech = _LABEL.search(before) and not _LABEL.search(after) and not _DOUBTS & {*_words(after.lower())}
-    is_more_speech = is_more_speech and not {"i", "my", "so", "let"} & {*_words(after.lower())[:1]}
-    return before + ("" if is_more_speech else after), found[1].strip().strip('"') or None
+    if _LABEL.search(kept) and _is_more_speech(rest, moves):
+        rest = ""
+    is_draft = len([line for line in rest.splitlines() if words_of(line)]) > 1 and not _LABEL.search(kept)
+    return kept + rest, None if is_draft else speech.removesuffix("</say>").strip(' "*_`') or None
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|-?\d+(?:\.\d+)?", text)
+def _is_more_speech(text: str, moves: Sequence[Move]) -> bool:
+    words = words_of(text)
+    if _LABEL.search(text) or _TAGGED.search(text) or DOUBTS & {*words} or states_an_intent(words):
+        return False
+    return not any(named(clause.words, moves) for clause in clauses_of(text))
 
 
-def _clauses(text: str) -> list[_Clause]:
-    pieces, clauses, starts = _BREAK.split(text.lower()), [], True
-    for piece, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        if words := _words(piece):
-            clauses.append(_Clause(words, starts, end == "?"))
-            starts = False
-        elif end == "?" and clauses:
-            clauses[-1] = clauses[-1]._replace(is_question=True)
-        starts |= end in ("\n", ".", "?")
-    return clauses
+def _is_final(text: str, labels: Sequence[re.Match[str]], moves: Sequence[Move]) -> bool:
+    """Whether the last label gives the answer, unlike that of `A tempting move:` or `Backup move:`."""
+    *earlier, line = text[: labels[-1].start()].split("\n")
+    above = next((each for each in reversed(earlier) if words_of(each)), "")
+    sentence = re.split(r"[.!?]", line)[-1]
+    lead = [] if sentence.rstrip(" *_`\"'").endswith(tuple(",;:\u2013\u2014")) else _last_clause(sentence)
+    if CONDITIONS & {*words_of(sentence)}:
+        return False
+    if not words_of(line):
+        listed = _LABEL.search(above)
+        if listed and not words_of(above[: listed.start()]) and read_typed(above[listed.end() :], moves):
+            return read_typed(above[listed.end() :], moves) == read_move(text[labels[-1].start() :], moves)
+        return not (above.rstrip(" *").endswith(":") and DOUBTS & {*_last_clause(above)})
+    if _OF_AN_ANSWER.issuperset(lead):
+        return True
+    is_run_on = len(lead) > 2 and labels[-1][0][0].isupper()  # a sentence that lacks its full stop
+    return len(labels) == 1 and not DOUBTS & {*lead} and (is_run_on or lead[-1] in COMMITS | {"next"})
 
 
-def _is_final(before: str, label: str) -> bool:
-    """Whether a label gives an answer, unlike that of `A tempting move:`."""
-    words = _words(re.split(r"[\n.!?]", before)[-1].lower())
-    return not _DOUBTS & {*words} and (
-        not words or words[-1] in _COMMITS or label[0].isupper() or before.rstrip()[-1] in ",;"
-    )
+def _last_clause(text: str) -> list[str]:
+    return next((clause.words for clause in reversed(clauses_of(text))), [])
 
 
 def _in_last_line(text: str, moves: Sequence[Move]) -> Move | None:
-    *earlier, line = [each for each in text.splitlines() if _words(each)]
-    above = earlier[-1].strip() if earlier else ""
-    if (_LIST_ITEM.match(above) and _LIST_ITEM.match(line)) or (
-        above.endswith(":") and _DOUBTS & {*_words(above.lower())}
-    ):
+    *earlier, line = [each for each in text.splitlines() if words_of(each)]
+    above = earlier[-1].strip(" *") if earlier else ""
+    lead_in = _last_clause(above)
+    is_about_another = above.endswith(":") and (DOUBTS & {*lead_in} or lead_in[-1] not in COMMITS)
+    if (_LIST_ITEM.match(above) and _LIST_ITEM.match(line)) or is_about_another or above.endswith(" seat"):
         return None
-    clauses, lead = _clauses(line), list[str]()
+    clauses, lead = clauses_of(line), list[str]()
     for index, clause in enumerate(clauses):
         lead = [] if clause.starts_sentence else lead
-        # In `I hold bang, missed` the last clause is no answer, though it is a move.
-        stands_alone = _COMMITS.issuperset(lead) or clause.words[0] in ("i", "so", "let")
-        if stands_alone and not _DOUBTS & {*lead} and (move := _opening_move(clause, moves)):
-            if _only_confirm(clauses[index + 1 :], move, moves):
-                return None if read_typed(above, moves) not in (None, move) else move
+        if _concludes(lead, clause.words) and (move := opening_move(clause, moves)):
+            if only_confirm(clauses[index + 1 :], move, moves):
+                # An earlier choice makes this a later step of a plan.
+                before = [*clauses_of("\n".join(earlier)), *clauses[:index]]
+                chosen = {opening_move(each, moves) for each in before if each.words[0] == "i" and each.starts_sentence}
+                return move if {read_typed(above, moves), *chosen} <= {None, move} else None
             if clause.words[0].isdecimal():  # a number and a move that disagree
                 return None
         elif index == 0 and len(clause.words) == 1 and clause.words[0].lstrip("-").isdecimal():
@@ -148,43 +177,11 @@ def _in_last_line(text: str, moves: Sequence[Move]) -> Move | None:
     return None
 
 
-def _opening_move(clause: _Clause, moves: Sequence[Move]) -> Move | None:
-    """The clause is a move, and perhaps a reason for it."""
-    words = clause.words
-    for end in [len(words), *(index for index in range(min(len(words), 30) - 1, 0, -1) if words[index] in _REASONS)]:
-        if not clause.is_question and (move := _named(words[:end], moves)):
-            return move if _is_plain_reason(words[end:], move, moves) else None
-    return None
-
-
-def _only_confirm(clauses: Sequence[_Clause], move: Move, moves: Sequence[Move]) -> bool:
-    for index, clause in enumerate(clauses):
-        if _opening_move(clause, moves) != move:
-            rest = clauses[index:]
-            is_one_sentence = not any(each.starts_sentence for each in rest[1:]) and not rest[-1].is_question
-            words = [word for each in rest for word in each.words]
-            return words[0] in _REASONS and is_one_sentence and _is_plain_reason(words, move, moves)
-    return True
-
-
-def _is_plain_reason(words: list[str], move: Move, moves: Sequence[Move]) -> bool:
-    said = f" {_essence(' '.join(words))} "
-    return not _DOUBTS & {*words} and not any(f" {_essence(other)} " in said for other in moves if other != move)
-
-
-@lru_cache(maxsize=4096)
-def _essence(text: str) -> str:
-    return " ".join(word for word in _words(text) if word not in _FILLERS)
-
-
-def _named(words: list[str], moves: Sequence[Move]) -> Move | None:
-    """The words are a move or its number, after such as `I choose`. A card or a role needs no verb."""
-    for start, word in enumerate(words[:20]):
-        said = _essence(" ".join(words[start:]))
-        found = [move for move in moves if said == _essence(move)] or [
-            move for move in moves if (move.card or move.role) and f"{_essence(move.verb)} {said}" == _essence(move)
-        ]
-        found = found or [move for number, move in enumerate(moves, 1) if words[start:] == [str(number)]]
-        if found or word not in _COMMITS:
-            return found[0] if len(found) == 1 else None
-    return None
+def _concludes(lead: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether a clause may be the answer after this start of its sentence. In `I hold bang, missed` it is not."""
+    if COMMITS.issuperset(lead):
+        return True
+    if CONDITIONS & {*lead} or "would" in words or "d" in words:
+        return False
+    gives_a_reason = lead[0] in ("since", "because", "as", "given", "based")
+    return words[0] in ("so", "therefore") or (gives_a_reason and words[0] in ("i", "my", "the", "let"))

@@ -5,7 +5,7 @@ from collections import Counter
 from bang_env.cards import FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
 from bang_env.characters import Character, Role
 from bang_env.options import Options
-from bang_env.rules.powers import help_on
+from bang_env.rules.powers import TRAITS, help_on
 
 UNDESCRIBED = "There is no description of this yet."
 
@@ -72,7 +72,10 @@ _MOVES = {
 def brief(options: Options) -> str:
     counts = Counter(options.names.roles[role] for role in options.roles_dealt).items()
     sheriff = options.names.roles[Role.SHERIFF]
-    known = [f"the {sheriff}", *(f"each {role}" for role in options.open_roles if role != sheriff)]
+    known = [
+        f"the {sheriff}",
+        *(f"each {role}" for role in options.open_roles if role != sheriff and dict(counts).get(role)),
+    ]
     text = "\n".join([_BRIEF, *[_GREY] * options.expansion, *[_WALKERS] * options.walkers])
     text = "\n".join([text, *_house_rules(options)])
     return text.format(
@@ -97,12 +100,14 @@ def _house_rules(options: Options) -> list[str]:
 
 
 def glossary(options: Options) -> dict[str, str]:
-    names = _names(options)
+    names, powers = _names(options), {each: help_on(each, options.official) for each in Character}
+    if options.number(Kind.BEER, "amount") > TRAITS[Character.LORI]["beer"]:
+        powers[Character.LORI] = "Gains no more from {beer} than others do, under these house rules."
     return {
         **{name: _ROLES[role].format_map(names) for role, name in zip(Role, options.names.roles, strict=True)},
         **{name: _card_help(kind, options) for kind, name in zip(Kind, options.kind_names, strict=False)},
         **{
-            name: (help_on(character, options.official) or UNDESCRIBED).format_map(names)
+            name: (powers[character] or UNDESCRIBED).format_map(names)
             for character, name in zip(Character, options.character_names, strict=False)
         },
         **_MOVES,

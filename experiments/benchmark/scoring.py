@@ -22,7 +22,7 @@ from agents.own_networks import OwnNetwork
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
-from experiments.evaluation.parts import ROWS, Part, folder_of, play_parts
+from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike, checked_destination
 from experiments.evaluation.transcripts import transcribing
@@ -105,11 +105,13 @@ def _score(
             f"The rules or the co-players of {chosen.name} have been edited, so this is not its score.", stacklevel=2
         )
     training = training_of(agent, chosen.rules())
+    plan = dataclasses.replace(plan, is_transcribed=transcript is not None)
+    keeper = keeper_of(plan, file, transcript)
     parts = [
         Part(
-            partial(play_scenario, chosen, scenario, agent, is_transcribed=transcript is not None),
+            partial(play_scenario, chosen, scenario, agent, is_transcribed=plan.is_transcribed),
             games,
-            folder_of(file or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
+            folder_of(keeper or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
         )
         for number, scenario in enumerate(scenarios)
         for games in plan.parts()
@@ -117,7 +119,7 @@ def _score(
     pieces = []
     with (
         transcribing(transcript) as transcribe,
-        closing(play_parts(parts, plan, head | {"deals": deals}, file, processes, "scoring")) as played,
+        closing(play_parts(parts, plan, head | {"deals": deals}, keeper, processes, "scoring")) as played,
         progress_bar("Scoring", len(scenarios) * deals, progress) as advance,
     ):
         for number, tables in enumerate(played):
@@ -147,7 +149,8 @@ def _score(
 
         found.write(file)
         draw_score(found, file.with_suffix(".png"))
-        shutil.rmtree(folder_of(file))
+    if keeper is not None:
+        shutil.rmtree(folder_of(keeper))
     return found
 
 

@@ -20,11 +20,17 @@ TABLES = ("decisions", "events", "beliefs", "rows")
 class Trace:
     """Its frames join on `game`, and the last three on `step` too. One in a folder reads each when it is first used."""
 
-    def __init__(self, settings: Json, tables: Mapping[str, pl.LazyFrame]) -> None:
-        self.settings, self._tables = settings, tables
+    def __init__(self, settings: Json, tables: Mapping[str, pl.LazyFrame], folder: Path | None = None) -> None:
+        self.settings, self._tables, self._folder = settings, tables, folder
+        self._written_at = self._stamp()
+
+    def _stamp(self) -> int | None:
+        return None if self._folder is None else table_file(self._folder, TABLES[0]).stat().st_mtime_ns
 
     def scan(self, table: str) -> pl.LazyFrame:
         """For a table that may not fit in memory."""
+        if self._stamp() != self._written_at:
+            raise ValueError(f"Another trace has replaced this one in {self._folder}. read_trace opens that.")
         return look_up("table", table, self._tables)
 
     @cached_property
@@ -72,4 +78,6 @@ def read_trace(folder: results.PathLike) -> Trace:
     head = results.checked_header(files["rows"])
     if results.differences(head, results.read_header(files["decisions"]).get("trace", {})):
         raise ValueError(f"{files['rows']} is not from the trace beside it.")
-    return Trace(results.settings_in(head), {table: scan_frame(file) for table, file in files.items()})
+    return Trace(
+        results.settings_in(head), {table: scan_frame(file) for table, file in files.items()}, user_path(folder)
+    )

@@ -17,6 +17,7 @@ from agents import expert
 from agents.games import game_choices
 from agents.insight import role_beliefs
 from agents.names import is_name, make_agent
+from agents.restricting import Restricted
 from experiments.datasets.retracing import Played, facts_of, finished, frames_of
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
@@ -51,6 +52,7 @@ def trace(
     workers: int = 1,
     ray: str | None = None,
     progress: bool = False,
+    concurrency: int = 1,
     **options: Any,
 ) -> Trace:
     """Every decision and event of the very games that `match` plays with these arguments.
@@ -59,7 +61,11 @@ def trace(
     beliefs: an agent, which is asked at each real choice what it would believe in the mover's place.
     out: a folder, to which the tables stream as Parquet files. A run that was stopped there goes on.
     """
-    folder, pool = None if out is None else user_path(out), Workers(workers, ray)
+    folder, pool = None if out is None else user_path(out), Workers(workers, ray, concurrency)
+    if not isinstance(game, str | os.PathLike):
+        raise ValueError(f"trace needs a game's name or the path of a record, not {game!r}.")
+    if folder is not None and folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file, and a trace needs a folder.")
     if isinstance(game, os.PathLike) or (
         plain(game) not in game_choices() and (Path(game).suffix or user_path(game).exists())
     ):
@@ -94,6 +100,8 @@ def _reader(beliefs: Any, rules: Ruleset) -> Agent | None:
     """A search believes what the agent behind it does."""
     if beliefs is None:
         return None
+    while isinstance(beliefs, Restricted):  # a ban changes no belief
+        beliefs = beliefs.agent
     word = f"{plain(os.fspath(beliefs))}:" if is_name(beliefs) else ""
     searches = {"search:": "heuristic", f"{expert.SEARCH}:": "expert"}
     agent = make_agent(next((own for start, own in searches.items() if word.startswith(start)), beliefs), rules)

@@ -79,5 +79,5 @@ def show_estimate(matches: Iterable[Plan], as_json: bool) -> None:
     print_table("A dry run, in which no model was called", ["agent", "calls", "tokens in prompts"], rows, 1)
     print(
         f"These assume that each plays like the heuristic, and {_CHARACTERS_A_TOKEN} characters to a token. "
-        "Replies and retries come on top."
+        "Replies, retries and the talk in prompts come on top."
     )

@@ -37,6 +37,11 @@ def was_costly(path: Path) -> bool:
     return sum(game["seconds"] for game in games) > _WORTH_KEEPING or any(game["remarks"] for game in games)
 
 
+def lacks_prompts(path: Path) -> bool:
+    remarks = (Remark(*each) for line in _lines(path) for each in line.get("remarks", ()))
+    return any(not Call(*call).prompt for remark in remarks for call in remark.calls)
+
+
 class Journal:
     def __init__(self, path: Path, head: Json) -> None:
         self._path, self._head = path, head

@@ -3,13 +3,14 @@
 import contextlib
 import json
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from experiments.evaluation import journal, results
+from experiments.evaluation import journal, results, transcripts
 from experiments.evaluation.plans import RECORD_COLUMN, Plan
 from experiments.frame_files import scan_frame
 from experiments.jobs import lending
@@ -17,6 +18,7 @@ from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import beside, user_path
 from tabletop.inputs.terminal import notice
+from tabletop.inputs.users_code import is_users_fault
 
 Tables = dict[str, pl.DataFrame]
 ROWS = "rows"
@@ -86,7 +88,12 @@ def play_parts(
         clear_unusable(plan, head := json.loads(json.dumps(head)), out, work)
         played = play_in_parts(parts, head, workers)
     with contextlib.closing(played):
-        yield from (tables for tables, _ in played)
+        try:
+            yield from (tables for tables, _ in played)
+        except Exception as error:
+            if out is not None and is_users_fault(error) and any(part.journal.exists() for part in parts):
+                error.add_note(f"The finished games wait in {folder_of(out)}, and the same command goes on from them.")
+            raise
 
 
 def rows_in(plan: Plan, games: range) -> Tables:
@@ -123,6 +130,13 @@ def clear_unusable(plan: Plan, head: Json, out: Path, work: str = "match") -> No
             )
     if waiting and plan.has_unnamed_code():
         notice(f"Not resuming from {folder}: an agent is an object or a class with no version, and may have changed.")
+    elif plan.has_unnamed_code() and plan.has_model():
+        notice("If this stops, its games are lost: give each TextAgent a name, and each other object a version.")
+    lacks_calls = [transcripts.COLUMN not in results.scan_rows(file).collect_schema() for file in waiting]
+    if plan.is_transcribed and any([*lacks_calls, *map(journal.lacks_prompts, folder.glob(f"*{journal.SUFFIX}"))]):
+        warnings.warn(
+            f"The games in {folder} were played without a transcript, so it lacks their calls or prompts.", stacklevel=2
+        )
     for file in waiting:
         lacks_moves = plan.is_recorded and RECORD_COLUMN not in results.scan_rows(file).collect_schema()
         if lacks_moves or plan.has_unnamed_code():

@@ -14,6 +14,7 @@ import polars as pl
 from agents.fingerprints import agents_hash, released_agents_hash
 from agents.games import rules_of
 from agents.names import files_of, is_unknowable, make_lineup, policy_hashes, versions_of
+from agents.text.llm import TextAgent
 from experiments.evaluation import transcripts
 from experiments.evaluation.journal import COUNTS, Journal
 from experiments.evaluation.rows import result_columns, rows_of
@@ -117,6 +118,9 @@ class Plan:
     def has_bots(self) -> bool:
         return any(isinstance(agent, PythonAgent) for agent in self.lineup.agents)
 
+    def has_model(self) -> bool:
+        return any(isinstance(choice, TextAgent) for choice in self._choices())
+
     def has_unnamed_code(self) -> bool:
         """Whether a bot is in memory and has no version, so that `settings` cannot tell it from a namesake."""
         return any(map(is_unknowable, self._choices()))
@@ -168,7 +172,7 @@ class Plan:
             if journal:
                 rows, arena.when_over = rows[journal.restore(arena, numbers)], partial(journal.save, arena, numbers)
             with lending(threads=None, journal=None):  # a bot may play matches of its own
-                arena.play(rows)
+                (arena.play_some_at_a_time if journal else arena.play)(rows)
             yield arena, numbers
 
     def _name_games(self, numbers: Ints, rows: Ints) -> str:

@@ -11,6 +11,7 @@ from agents.names import make_agent, place_named, policy_named, trusted_choice
 from agents.network.hashes import has_hash
 from agents.text.prompt import wording_of
 from tabletop.core.ruleset import Json
+from tabletop.play.bans import Bans
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.sim.game import Game
@@ -57,6 +58,8 @@ def annotations(positions: Sequence[Game], agents: Sequence[Agent | None]) -> di
         steps = np.flatnonzero((states["mover"] == seat) & (states["legal_count"] > 1))
         if agent is None or not len(steps):
             continue
+        if agent.bans:
+            Bans(agent.bans, agent.name, rules, len(states)).narrow(states, steps, np.zeros(len(states), np.int64))
         theirs, beliefs = policy_output(agent, rules, states, steps), role_beliefs(agent, rules, states, steps)
         for index, step in enumerate(steps.tolist()):
             annotation: Json = {}

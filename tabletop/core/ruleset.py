@@ -189,6 +189,10 @@ class Ruleset(ABC):
         """The number of each seat's role in each game, or -1 where roles do not last."""
         return np.full((len(states), self.players), -1, np.int8)
 
+    def most_seats_with(self, role: int) -> int:
+        dealt: list[int] = self.roles(self.blank)[0].tolist()  # or -1 for each seat, where any may take any role
+        return dealt.count(role) + dealt.count(-1)
+
     def layout(self, encoder: str = "flat") -> Layout:
         if encoder not in self._layouts:
             self._layouts[encoder] = Layout(self.pieces_type, self.dimensions, encoder)

@@ -1,5 +1,6 @@
 """Agents playing games. Compiled agents and our networks move inside the engine, and Python steps in for others."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -28,6 +29,7 @@ from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
 _NEVER = 2**62
+_SLOW_CALL = 0.01  # seconds
 _FIRST_ROOM = 256  # for a game's moves; it doubles when it is full
 
 
@@ -79,7 +81,8 @@ class Arena:
         self.bans_lifted = np.zeros((size, rules.players), np.int64)
         self._talk: dict[int, list[Speech]] = {}
         self.remarks: dict[int, list[Remark]] = {}  # by table, with `keeps_moves`
-        self.keeps_prompts = False
+        self.keeps_prompts = self._has_called_a_model = False
+        self._all_bot_calls = 0, 0.0  # their number and seconds
         self.threads: GameThreads | None = None  # on which Python bots' games wait side by side
         self.when_over: Callable[[int], None] | None = None  # is told each table at which a bot's game has ended
         self.name_games: Callable[[Ints], str] | None = None  # of some tables, for the note on a user's exception
@@ -165,7 +168,24 @@ class Arena:
         while len(rows):
             rows = self.advance(rows)
 
-    def advance(self, rows: Ints) -> Ints:
+    def play_some_at_a_time(self, rows: Ints) -> None:
+        """`play`, so that slow bots' games end one after another. Beside a batched agent they would end together."""
+        under_way, at_once = rows[:0], self.threads.count * 3 // 2 if self.threads else 1
+        is_batched = not self._is_bot[list(self._askers)].all()
+        while is_batched and self._may_be_slow() and (len(under_way) or len(rows)):
+            room = at_once - len(under_way)
+            under_way, rows = np.concatenate([under_way, rows[:room]]), rows[room:]
+            others = under_way
+            while len(others):  # so that all of them wait on their bots at once
+                others = self.advance(others, asks_bots=False)
+            under_way = self.advance(under_way)
+        self.play(np.concatenate([under_way, rows]))
+
+    def _may_be_slow(self) -> bool:
+        calls, seconds = self._all_bot_calls
+        return self._has_called_a_model or seconds >= _SLOW_CALL * calls
+
+    def advance(self, rows: Ints, asks_bots: bool = True) -> Ints:
         """One round of `play`, in which each batched agent is asked once. Give the games that have further to go.
 
         Python bots play a game on as far as they can, so without a batched agent they see whole games in order.
@@ -176,7 +196,8 @@ class Arena:
         if self._has_bots:
             is_paused = self.states["log"]["count"][rows] >= self._pause_at[rows]
             movers = self.states["mover"][rows]
-            due = rows[is_paused | (movers == NO_SEAT) | self._is_bot[self.seating[rows, movers]]].tolist()
+            is_due = is_paused | (movers == NO_SEAT) | self._is_bot[self.seating[rows, movers]]
+            rows, due = (rows, rows[is_due].tolist()) if asks_bots else (rows[~is_due], [])
             if self.threads:
                 self.threads.play_each(self._play_noted, due)
             for row in () if self.threads else due:
@@ -296,7 +317,10 @@ class Arena:
             generators[seat] = np.random.default_rng(seed)
         game, meanwhile = self.game(row, agent.encoder), self.threads.unlocked if self.threads else nullcontext
         turn = Turn(game, generators[seat], self._talk[row])
+        started = time.perf_counter()
         self.actions[row], fell_back = asker.ask_bot(game, turn, row, deal, meanwhile)
+        self._all_bot_calls = self._all_bot_calls[0] + 1, self._all_bot_calls[1] + time.perf_counter() - started
+        self._has_called_a_model |= bool(turn.calls)
         self.bot_calls[row, seat] += 1
         self.fallbacks[row, seat] += fell_back
         if turn.words:

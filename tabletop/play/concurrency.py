@@ -44,7 +44,7 @@ class GameThreads:
     """All of our own code runs under one lock, which a game gives up while its bot decides."""
 
     def __init__(self, count: int) -> None:
-        self.lock, self._threads = threading.Lock(), Threads(count)
+        self.count, self.lock, self._threads = count, threading.Lock(), Threads(count)
         self.fault: BaseException | None = None  # the first. Games that have begun then go on, and no others.
         self.is_closed = False
 

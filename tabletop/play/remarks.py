@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tabletop.core.ruleset import Json
 
 LONGEST_SPEECH = 1000  # characters
+IN_OWN_WORDS = "says, in their own words:"
 LONGEST_REPLY = 4000  # in a record, which keeps the end of a longer one
 
 
@@ -38,16 +39,20 @@ class Remark(NamedTuple):
 
 def one_line(words: str) -> str:
     """With no mark that could end its quotation, start another line or steer a terminal."""
-    marks = (unicodedata.category(mark) for mark in words)
-    kept = (
-        "'" if mark in '"\uff02\u201e' or kind in ("Pi", "Pf") else " " if kind[0] in "CZ" else mark
-        for mark, kind in zip(words, marks, strict=True)
-    )
-    return " ".join("".join(kept).split())[:LONGEST_SPEECH]
+    return " ".join("".join(map(_harmless, words)).split())[:LONGEST_SPEECH]
+
+
+def _harmless(mark: str) -> str:
+    kind, name = unicodedata.category(mark), unicodedata.name(mark, "")
+    if kind in ("Pi", "Pf") or any(
+        word in name for word in ("QUOTATION", "DOUBLE PRIME", "DOUBLE APOSTROPHE", "DITTO")
+    ):
+        return "'"
+    return " " if kind[0] in "CZ" or name.endswith(("BLANK", "FILLER")) else mark
 
 
 def speech_sentence(event: Json) -> str:
-    return f'seat {event["seat"]} says, in their own words: "{event["words"]}"'
+    return f'seat {event["seat"]} {IN_OWN_WORDS} "{event["words"]}"'
 
 
 def with_talk(events: list[Json], start: int, talk: Iterable[Speech]) -> list[Json]:

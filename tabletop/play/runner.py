@@ -7,7 +7,7 @@ from typing import Any
 
 from tabletop.core.engine import Ints, random_action
 from tabletop.core.rng import Rng, seed_stream
-from tabletop.core.state import NO_SEAT
+from tabletop.core.state import NO_SEAT, is_legal
 from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Structs
 
@@ -66,6 +66,8 @@ def runner_of(
                         break
                     elif controls[agent] == Control.HEURISTIC:
                         action = choose(state, weights[agent], scratches[0], rng)
+                        if is_narrowed[row] and not is_legal(state, action):
+                            raise ValueError("This game's heuristic made a move that its ban had struck out.")
                     elif controls[agent] == Control.RANDOM:
                         action = random_action(state, rng)
                     elif controls[agent] == Control.NETWORK:

@@ -1,6 +1,7 @@
 """The positions from which a match's games start. Game `k` takes position `k` modulo their number."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -42,6 +43,14 @@ class Positions:
         self.rules, self.data = ruleset(**shared[0]), [position_data(entry) for entry in entries]
         if options.get("players", self.rules.players) != self.rules.players:
             raise ValueError(f"players is {options['players']!r}, and the positions have {self.rules.players}.")
+        theirs = self.rules.options
+        for name, value in options.items():
+            if name not in ruleset.seating_options and not _is_the_same(ruleset, theirs, name, value):
+                warnings.warn(
+                    f"{name}={value!r} has no effect, because the positions set it to {theirs[name]!r}. "
+                    "Change it in their options.",
+                    stacklevel=5,
+                )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_dealers": {}}
@@ -59,3 +68,10 @@ class Positions:
             rows = np.flatnonzero(indices == index)
             as_bytes[rows] = self._dealers[index](seeds[rows]).view(np.uint8).reshape(len(rows), -1)
         return states
+
+
+def _is_the_same(ruleset: type[Ruleset], options: Json, name: str, value: Any) -> bool:
+    try:
+        return ruleset(**options | {name: value}).options == options
+    except ValueError:
+        return False

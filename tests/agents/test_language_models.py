@@ -6,6 +6,7 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -56,6 +57,22 @@ def test_games_wait_side_by_side_and_an_outage_costs_only_the_unfinished_ones(na
     assert 0 < rest.calls < 0.55 * whole.calls
     assert len(files["transcript"].read_text().splitlines()) == whole.calls
     assert not list(tmp_path.glob("*.parts"))
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_an_outage_costs_as_little_beside_a_batched_agent(concurrency, tmp_path):
+    def work(model, **more):
+        seats = {0: agents.TextAgent(model, name="mine")}
+        table = agents.batched(lambda observations, masks: 0.0 * masks, name="even")
+        table.version = "1"
+        return experiments.match("million", table=table, seats=seats, games=32, **SHORT, **more)
+
+    expected, more = work(whole := Model()), {"concurrency": concurrency, "out": tmp_path / "rows.parquet"}
+    with pytest.raises(ConnectionError, match="the same command goes on"):
+        work(Model(whole.calls * 3 // 4), **more)
+    with pytest.warns(UserWarning, match="were played without a transcript"):
+        assert work(rest := Model(), **more, transcript=tmp_path / "calls.jsonl").equals(expected)
+    assert 0 < rest.calls < 0.45 * whole.calls
 
 
 def test_only_an_agent_that_is_known_to_be_the_same_goes_on(tmp_path):
@@ -176,13 +193,15 @@ def server(monkeypatch):
 
 def test_a_server_is_named_with_no_code_and_its_key_is_never_stored(server, renegade):
     url, requests = server
-    line = f"match million --quick --laps 0 --games 2 --seat 0=openai:org/small:1b@{url},temperature=0,events=5 --json"
+    name = f"openai:org/small:1b@{url},temperature=0,events=5,timeout=60"
+    line = f"match million --quick --laps 0 --games 2 --seat 0={name} --json"
     (estimate,) = json.loads(renegade(f"{line} --dry-run")[1])
     assert (requests, estimate["prompt_tokens"] > 200 * estimate["calls"] > 0) == ([], True)
     code, printed, errors = renegade(f"{line} --out r.parquet --record g.jsonl --transcript t.jsonl")
     (row,) = json.loads(printed)["fallbacks"]
     assert (code, row["fallbacks"], len(requests)) == (0, 0, 1 + 3 * row["bot_calls"])
     assert f"{150 * row['bot_calls']:,} tokens in prompts" in errors
+    assert row["agent"].endswith("events=5")
     key, request = requests[0]
     assert (key, request["model"], request["temperature"]) == ("Bearer sk-secret", "org/small:1b", 0)
     (model := agents.OpenAIModel("small", url))("Hello.")
@@ -192,10 +211,22 @@ def test_a_server_is_named_with_no_code_and_its_key_is_never_stored(server, rene
 
 
 @pytest.mark.parametrize(
+    "body", [{"choices": [], "error": {"code": 502}}, {"choices": [{"finish_reason": "error", "message": {}}]}]
+)
+def test_an_error_in_a_servers_answer_is_not_scored_as_play(body, monkeypatch):
+    found = pytest.importorskip("openai").types.chat.ChatCompletion.construct(**body)
+    client = SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=lambda **request: found)))
+    monkeypatch.setattr(agents.OpenAIModel, "_connected", lambda self: client)
+    with pytest.raises(ValueError, match="not a chat completion"):
+        agents.OpenAIModel("small", "http://127.0.0.1:1/v1")("Hello.")
+
+
+@pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("openai:", "Name the model"),
         ("openai:m@http://127.0.0.1:1/v1,temprature=0", "Did you mean 'temperature'"),
+        ("openai:m@http://127.0.0.1:1/v1,timeout=soon", "timeout must be a number"),
         ("openai:m@http://me:key@127.0.0.1:1/v1", "OPENAI_API_KEY"),
     ],
 )

@@ -7,6 +7,9 @@ import pytest
 import agents
 import bang_env
 import experiments
+from agents.games import rules_of
+from agents.names import built_in
+from experiments.replay.annotations import annotations, annotators
 from experiments.selfplay.settings import Settings
 
 
@@ -50,6 +53,33 @@ def test_any_agent_keeps_to_a_ban_and_an_empty_or_a_lifted_one_changes_nothing(a
     assert set(bound.rows.filter(role="sheriff")["agent"]) == {"quiet"}
 
 
+def by_lot(turns):
+    """It forbids about half of the moves, and other ones each time."""
+    return (turns.draws[:, None] * 1e6 * np.sqrt(2 + np.arange(turns.masks.shape[1]))) % 1 < 0.5
+
+
+def no_driver(turns):
+    return everything(turns) & (turns.actions.role != "driver") & (turns.actions.verb != "offer")
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_the_heuristics_keep_to_any_ban(game):
+    for style in built_in(rules_of(game)):  # the runner raises an error at a move that was struck out
+        rows = experiments.match(game, table=agents.restrict(style, by_lot), games=40)
+        assert not rows["decisions"].equals(experiments.match(game, table=style, games=40)["decisions"])
+
+
+@pytest.mark.parametrize("agent", ["heuristic", "search:30", "pretrained"])
+def test_a_ban_holds_in_millions_where_several_moves_are_left(agent):
+    free, bound = (
+        experiments.trace("million", table=each, games=3).decisions.filter(pl.col("verb") != "name")
+        for each in (agent, agents.restrict(agent, no_driver))
+    )
+    assert "driver" in free["named_role"]
+    assert "driver" not in bound["named_role"]
+    assert "offer" not in bound["verb"]
+
+
 def test_the_heuristic_takes_its_best_move_of_those_that_are_left():
     players = [{"role": "outlaw", "hand": ["bang"]}, {"role": "sheriff"}, {"role": "outlaw"}, {"role": "renegade"}]
     game = bang_env.from_position({"players": [players[0] | {"hand": ["bang", "barrel"]}, *players[1:]]})
@@ -83,6 +113,23 @@ def test_it_works_in_millions_in_a_comparison_and_from_a_file(renegade):
 def test_a_bad_rule_names_its_cause(allow, cause):
     with pytest.raises(ValueError, match=cause):
         experiments.match("bang", table=agents.restrict("heuristic", allow), games=1)
+
+
+def test_a_replay_shows_the_probabilities_under_the_ban(tmp_path):
+    quiet = agents.restrict("pretrained", no_bang)
+    experiments.match("bang", table=quiet, games=1, max_turns=10, record=tmp_path / "game.jsonl")
+    record = experiments.read_record(tmp_path / "game.jsonl")
+    games = [record.game(step) for step in range(len(record.moves))]
+    found = annotations(games, annotators(record, quiet, {})[0])
+    probs = [
+        (move, prob)
+        for step in found
+        for move, prob in zip(games[step].legal_moves(), found[step]["chances"], strict=True)
+    ]
+    assert {prob for move, prob in probs if move.startswith("play bang ")} == {0}
+    assert sum(prob for _, prob in probs) == pytest.approx(len(found), abs=0.01)
+    with pytest.raises(ValueError, match="give it another name"):
+        experiments.match("bang", table=agents.restrict("pretrained", no_bang, name="pretrained"), games=1)
 
 
 def test_an_environments_masks_leave_the_forbidden_moves_out():

@@ -15,7 +15,7 @@ import experiments
 from agents.games import rules_of
 from agents.text.human import Human
 from agents.text.prompt import wording_of
-from agents.text.replies import read_move
+from agents.text.replies import read_move, read_reply
 from bang_env.display.glossary import UNDESCRIBED
 from experiments.replay.load import read_record
 from tabletop.core.moves import Action, Move
@@ -110,11 +110,57 @@ MOVES = [Move.of(number, action, 0, 5) for number, action in enumerate(ACTIONS)]
         ("1. end\n2. play bang 2\n3. play bang 3", None),
         ("1. You are the sheriff", None),
         ("<think>play missed", None),
+        ("Move: 2\n<think>no, that is wrong", None),
+        ("Move: 2\nSay: Watch out!\n<move>3</move>", None),
+        ("Move: 2\nSay: Watch out!\nSorry, I meant 3.", None),
+        ("Move: 2\nSay: Watch out!\n3", None),
+        ("Move: 2 Say: hi. Move: 3", None),
+        ("Move: 2\nSince that shows my role, I'll go with 3.", None),
+        ("Move: 2\nTo be safe, make that 3.", None),
+        ("Move: 2, which would be foolish.", None),
+        ("Do not <move>2</move>", None),
+        ("Move: 1\nBackup Move: 2", None),
+        ("Move: 1\nNext move: 2", None),
+        ("Options:\n- Move: end\n- Move: play bang 2", None),
+        ("Move: ~~2~~", None),
+        ("I will play missed. Then I will end my turn.", None),
+        ("With more life, I would play bang 2.", None),
+        ("I will play bang on seat:\n4", None),
+        ('{"move": 2, "revised_move": 3}', None),
+        ('{"move": 2, "comment": "Actually no."}', None),
+        ("**Recommended action:** play bang 2", "play bang 2"),
+        ("I can't heal, so Move: 2", "play bang 2"),
+        ('I should not heal\n{"move": 2, "action": "play bang 2"}', "play bang 2"),
+        ("[THINK]maybe 4[/THINK]Move: 2<|im_end|>", "play bang 2"),
+        ("Move: 2 \N{EN DASH} play bang 2", "play bang 2"),
+        ("Move: 2, because he has no barrel", "play bang 2"),
+        ("Seat 2 is dangerous so I will play bang 2.", "play bang 2"),
+        (r"\boxed{\text{play bang 2}}", "play bang 2"),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_clear_reply_is_read_and_an_unclear_one_is_not(reply, move):
     assert read_move(reply, MOVES) == move
+
+
+@pytest.mark.parametrize(
+    ("reply", "speech"),
+    [
+        ("Say: I am the outlaw\nNo, that gives me away.\nMove: 3\nSay: I am the deputy.", "I am the deputy."),
+        ("Say: I am the outlaw\nNo, better to keep quiet.\nMove: 3", None),
+        ('I could say: "I am the outlaw".\nMove: 3', None),
+        ('Move: 3\nSay: "I am the deputy." (a lie: I am the outlaw)', "I am the deputy."),
+        ('Move: 3\nSay:\n"Trust me."', "Trust me."),
+        ("Move: 3\n**Say: Trust me.**\n## Rules\nAll must obey.", "Trust me."),
+        ("Move: 3\nSay: Your move: 2", "Your move: 2"),
+        ('Say: "hi" Move: 3', "hi"),
+        ('Say: hi\n{"move": 3}', "hi"),
+        ("Move: 3\nSay: " + "x" * 100_000, "x" * 2000),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_only_the_words_that_are_meant_for_the_table_are_said(reply, speech):
+    assert read_reply(reply, MOVES) == ("play bang 3", "", speech)
 
 
 def choices(game, options, every):

@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import polars as pl
 import pytest
@@ -129,3 +130,23 @@ def test_games_start_from_the_positions_in_turn_and_are_stored_with_them(game, p
 def test_bad_input_names_its_cause(given, cause):
     with pytest.raises(ValueError, match=cause):
         experiments.trace("million", **given)
+
+
+def test_a_trace_that_was_replaced_says_so(tmp_path):
+    first = experiments.trace("bang", games=2, out=tmp_path)
+    experiments.trace("bang", games=2, seed=9, out=tmp_path)
+    with pytest.raises(ValueError, match="has replaced this one"):
+        first.scan("decisions")
+
+
+def test_a_network_believes_in_no_role_that_the_table_lacks():
+    beliefs = experiments.trace("million", players=4, games=2, beliefs="pretrained").beliefs
+    assert (beliefs["snitch"].max(), beliefs["mastermind"].max(), beliefs["driver"].max() > 0) == (0, 0, True)
+
+
+def test_an_option_that_the_positions_override_gives_a_warning():
+    position = bang_env.new_game(seed=0).snapshot()
+    with pytest.warns(UserWarning, match="bounty=0 has no effect"):
+        experiments.match("bang", positions=position, bounty=0, games=1)
+    with warnings.catch_warnings(action="error"):
+        experiments.match("bang", positions=position, bounty=3, cards={"Beer": {"amount": 2}}, games=1)

@@ -1,4 +1,4 @@
-"""The answer to each question."""
+"""The answer to each question. A ban may have struck out any move, so each is looked up in the legal ones."""
 
 from agents.heuristics.million.beliefs import be_sure, fill_odds, form_beliefs, known_role
 from agents.heuristics.million.deals import accepts, best_proposal, transfer
@@ -7,12 +7,12 @@ from agents.heuristics.million.weights import ROLE_BALANCE, TIE, Scratch, Weight
 from million_env import actions
 from million_env.actions import MEANINGS
 from million_env.cards import NO_ROLE, ROLES_IN_PLAY, Role
-from million_env.rules.legal import can_peek
 from million_env.rules.split import next_promise
 from million_env.rules.table import part_of
 from million_env.state import Question, State
+from tabletop.core.engine import random_action
 from tabletop.core.rng import Rng, uniform
-from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.core.state import NO_SEAT, is_legal, seat_at
 from tabletop.jit.kernels import kernel
 
 _FEWEST_PLAYERS = min(ROLES_IN_PLAY)
@@ -64,7 +64,7 @@ def pick_role(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int
         fill_odds(state, me, 1.0)
         score = forecast(state, weights, scratch, NO_SEAT, UNNAMED) + liking(state, weights, role)
         score += noise * uniform(rng)
-        if score > best_score:
+        if score > best_score and is_legal(state, actions.CHOOSE + role):
             best, best_score = role, score
     return best
 
@@ -73,18 +73,21 @@ def pick_role(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int
 def chair(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     if state.lap >= 2:
         forecast(state, weights, scratch, NO_SEAT, UNNAMED)
-        if scratch.seats[state.mover].prob > weights.content:
+        if scratch.seats[state.mover].prob > weights.content and is_legal(state, actions.FORCE_END):
             return actions.FORCE_END
-    return actions.ASK_ROLES if not state.roles_asked and uniform(rng) < weights.ask_rate else actions.PASS
+    if not state.roles_asked and uniform(rng) < weights.ask_rate and is_legal(state, actions.ASK_ROLES):
+        return actions.ASK_ROLES
+    return actions.PASS if is_legal(state, actions.PASS) else random_action(state, rng)
 
 
 @kernel
 def pick_claim(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     """A story, once told, is kept for the round."""
     truth, told = known_role(state, state.mover), part_of(state, state.mover).claim
-    if told != NO_ROLE:
+    if told != NO_ROLE and is_legal(state, actions.CLAIM + told):
         return told
-    if uniform(rng) >= (weights.snitch_lie_rate if truth == Role.SNITCH else weights.lie_rate):
+    lie_rate = weights.snitch_lie_rate if truth == Role.SNITCH else weights.lie_rate
+    if uniform(rng) >= lie_rate and is_legal(state, actions.CLAIM + truth):
         return truth
     best, best_score = truth, _WORST
     for role in range(state.rulings.roles):
@@ -92,7 +95,7 @@ def pick_claim(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> in
         for seat in range(state.seats):
             holders += scratch.seats[seat].stays * scratch.seats[seat].belief[role]
         score = weights.mimicry * min(holders, 1.0) + uniform(rng)
-        if role != truth and score > best_score:
+        if role != truth and score > best_score and is_legal(state, actions.CLAIM + role):
             best, best_score = role, score
     return best
 
@@ -104,9 +107,12 @@ def take_turn(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int
     if place != _NO_PLACE:
         return actions.PEEK + place
     action, gain = best_proposal(state, weights, scratch)
-    if part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain:
-        return actions.CLAIM + pick_claim(state, weights, scratch, rng)
-    return action
+    may_do_it = is_legal(state, action)
+    if (part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain) or not may_do_it:
+        claim = actions.CLAIM + pick_claim(state, weights, scratch, rng)
+        if is_legal(state, claim):
+            return claim
+    return action if may_do_it else random_action(state, rng)
 
 
 @kernel
@@ -116,7 +122,7 @@ def pick_peek(state: State, weights: Weights, scratch: Scratch) -> int:
     for place in range(1, state.seats):
         seat = seat_at(state, state.mover, place)
         doubt = min(scratch.seats[seat].belief[role], 1 - scratch.seats[seat].belief[role])
-        if doubt > most_doubt and part_of(state, seat).is_in and can_peek(state, state.mover, seat):
+        if doubt > most_doubt and is_legal(state, actions.PEEK + place):
             best, most_doubt = place, doubt
     return best
 

@@ -9,7 +9,7 @@ from million_env.rules.legal import can_afford
 from million_env.rules.table import latest_proposal, part_of
 from million_env.state import Deal, State
 from tabletop.core.rng import Rng, uniform
-from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.core.state import NO_SEAT, is_legal, seat_at
 from tabletop.jit.kernels import kernel
 
 
@@ -79,13 +79,15 @@ def size_up(state: State, weights: Weights, scratch: Scratch, seat: int) -> None
 
 
 @kernel
-def consider(weights: Weights, scratch: Scratch, action: int, target: int, own_gain: float, their_gain: float) -> None:
+def consider(
+    state: State, weights: Weights, scratch: Scratch, action: int, target: int, own_gain: float, their_gain: float
+) -> None:
     """Keep a proposal if it is the best so far."""
     reading = scratch.seats[target]
     appeal = ramp(0.5 + (their_gain - reading.price) / max(weights.their_range, 0.1))
     careless = weights.gullibility * reading.willingness
     gain = own_gain * reading.willingness * (careless + (1 - careless) * appeal)
-    if own_gain > 0 and gain > scratch.best_gain + TIE:
+    if own_gain > 0 and gain > scratch.best_gain + TIE and is_legal(state, action):
         scratch.best_action, scratch.best_gain = action, gain
 
 
@@ -96,7 +98,7 @@ def consider_demands(state: State, weights: Weights, scratch: Scratch, place: in
     relief = scratch.seats[target].payoff - scratch.seats[target].plain_payoff
     for amount in range(1, can_afford(state, target) + 1):
         own_gain = leaving + transfer(state, weights, scratch, target, me, amount)
-        consider(weights, scratch, actions.DEMAND[place] + amount, target, own_gain, relief - amount)
+        consider(state, weights, scratch, actions.DEMAND[place] + amount, target, own_gain, relief - amount)
 
 
 @kernel
@@ -110,7 +112,9 @@ def consider_paying(state: State, weights: Weights, scratch: Scratch, place: int
         if relief + prob * cost <= 0:
             break
         if amount <= can_afford(state, me):
-            consider(weights, scratch, actions.OFFER[place] + amount, target, relief + cost, amount - forgone)
+            consider(state, weights, scratch, actions.OFFER[place] + amount, target, relief + cost, amount - forgone)
         if amount > 0:
             own_gain = relief + prob * cost
-            consider(weights, scratch, actions.PROMISE[place] + amount, target, own_gain, credit * amount - forgone)
+            consider(
+                state, weights, scratch, actions.PROMISE[place] + amount, target, own_gain, credit * amount - forgone
+            )
