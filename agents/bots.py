@@ -59,7 +59,7 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
             f"Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched.{hint}"
         )
     instance = _instance(bot, name) if inspect.isclass(bot) else bot
-    encoder = getattr(instance, "encoder", "flat")  # `__init__` may set it
+    encoder = users_code(f"The agent {name}", lambda: getattr(instance, "encoder", "flat"))  # `__init__` may set it
     if _is_module(encoder):  # a network's own layer of that name
         encoder = "flat"
     if callable(getattr(instance, "act_batch", None)):

@@ -241,9 +241,8 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
         places, place = (by_role, rules.role_number(named)) if isinstance(named, str) else (by_seat, named)
         if place in places:
             raise ValueError(f"{key!r} is given an agent twice.")
-        if _itself(choice) not in map(_itself, choices):
-            choices.append(choice)
-        places[place] = [*map(_itself, choices)].index(_itself(choice))
+        places[place] = next((index for index, each in enumerate(choices) if _is_same(each, choice)), len(choices))
+        choices += [choice] * (places[place] == len(choices))
     agents = [make_agent(choice, rules) for choice in choices]
     taken = {agent.name for agent, choice in zip(agents, choices, strict=True) if is_name(choice)}
     for index, agent in enumerate(agents):  # two agents must not share their rows of a report
@@ -251,6 +250,12 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
             agents[index] = dataclasses.replace(agent, name=name_apart(agent.name, taken, index))
             taken.add(agents[index].name)
     return Lineup(rules, heuristics_of(rules), agents, by_role, by_seat)
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """Two of a user's objects may compare equal and play otherwise."""
+    first, second = _itself(first), _itself(second)
+    return first is second or (not is_in_memory(first) and not is_in_memory(second) and first == second)
 
 
 def is_name(choice: Any) -> bool:

@@ -7,6 +7,7 @@ import sys
 import threading
 import traceback
 import warnings
+from concurrent.futures import BrokenExecutor
 from typing import Any, NoReturn
 
 import typer
@@ -59,7 +60,7 @@ def main() -> None:
     try:
         with orderly_stop():
             app()
-    except _BAD_INPUT as error:
+    except (*_BAD_INPUT, BrokenExecutor) as error:
         _fail(error)
     finally:
         warnings.formatwarning, threading.excepthook = format_warning, report_thread

@@ -60,3 +60,10 @@ def _stream_to(path: Path) -> Iterator[Any]:
         finally:
             if stream.error:
                 raise stream.error from None
+
+
+def has_columns(path: Path, *names: str) -> bool:
+    try:
+        return {*names} <= {*scan_frame(path).collect_schema()}
+    except (OSError, ValueError, pl.exceptions.PolarsError):
+        return False

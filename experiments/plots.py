@@ -61,9 +61,9 @@ class _Style(NamedTuple):
 
 
 def _is_figure(path: Path) -> bool:
-    """A picture, or a document that Matplotlib made."""
-    with suppress(OSError), Image.open(path):
-        return True
+    """One that Matplotlib made, in the formats that tell."""
+    with suppress(OSError), Image.open(path) as image:
+        return path.suffix.lower() != ".png" or "Matplotlib" in image.info.get("Software", "")
     with path.open("rb") as file:
         start = file.read(4096)
         file.seek(max(path.stat().st_size - 2**18, 0))

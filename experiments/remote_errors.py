@@ -18,6 +18,8 @@ class Raised:
         self._name, self._message = type(error).__name__, _message_of(error)
         self._whole, self._type, self._args = map(_packed, (error, type(error), error.args))
         self._attributes = {name: _packed(value) for name, value in vars(error).items()}
+        slots = [name for kind in type(error).__mro__ for name in getattr(kind, "__slots__", ())]
+        self._slots = {name: _packed(getattr(error, name, None)) for name in slots}
 
     def raise_again(self) -> NoReturn:
         error = _unpacked(self._whole)
@@ -34,6 +36,8 @@ class Raised:
                 error.args = (
                     (self._message,) if issubclass(kind, OSError) else _unpacked(self._args) or (self._message,)
                 )
+                for name, value in self._slots.items():
+                    setattr(error, name, _unpacked(value))
                 return error
         return RuntimeError(f"{self._name}: {self._message}")
 

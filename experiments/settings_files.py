@@ -55,7 +55,7 @@ def as_stored(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def announce_code(file: str | os.PathLike[str]) -> None:
     """Say which Python files and servers a settings file names. Call this before any of its agents is made."""
-    named = [found[1] for each in _texts(read_settings(file)) if (found := re.match(r"(?is)(.+?\.py):\w", each))]
+    named = [found[1] for each in _texts(read_settings(file)) if (found := re.match(r"(?is)(.+?\.py):", each))]
     for code in dict.fromkeys(named):
         notice(f"Note: {file} names {code}, which will now be run as Python code.")
     for model in dict.fromkeys(

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from tabletop.inputs.users_code import stop_signals
+
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -28,16 +30,16 @@ def _exit_for(number: int) -> BaseException:
 @contextmanager
 def orderly_stop() -> Iterator[None]:
     """Unwind the block on SIGTERM and SIGHUP as on Ctrl-C, so that it tidies up, and then exit with their status."""
-    caught: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
-        caught.append(number)
+        stop_signals.append(number)
         raise KeyboardInterrupt
 
     try:
-        with _handling(STOP_SIGNALS[1:], interrupt):
+        with _handling(STOP_SIGNALS, interrupt):
             yield
     finally:
+        caught, stop_signals[:] = [number for number in stop_signals if number != signal.SIGINT], []
         if caught:
             raise _exit_for(caught[0]) from None
 

@@ -8,7 +8,7 @@ import safetensors
 
 from tabletop.core.fingerprints import digest
 
-_ABOUT_THE_RUN = ("settings", "progress", "opponents_files", "saw_test_pool", "games")
+_ABOUT_THE_RUN = ("settings", "progress", "opponents_files", "saw_test_pool", "games", "made_for")
 
 
 def file_hash(path: Path) -> str:

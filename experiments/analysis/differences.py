@@ -119,6 +119,8 @@ def paired_differences(
 
     A row has both estimates (`first` and `second`), their `difference` with its 95% interval, `p`, and `p_holm`, which
     is corrected for all the rows. `share=False` is for a quantity that does not lie between 0 and 1.
+
+    A null is left out of its own level's estimate alone. To compare complete pairs, drop the other deals first.
     """
     rows = as_polars(rows)
     levels = rows[column_names(rows, arm)[0]].unique(maintain_order=True).to_list()

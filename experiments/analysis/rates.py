@@ -140,7 +140,16 @@ def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
 
 def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
     """Like `rates`, for a quantity of any size."""
-    return _estimates(as_polars(rows), value, by, per, Sums.mean)
+    rows = as_polars(rows)
+    x, n = fraction(rows, value, per)
+    rows = rows.with_columns(_value=x, _per=n)
+    # Sums of squares would lose digits far from zero, so the interval comes from the deviations.
+    mean = (pl.col("_value").sum() / pl.col("_per").sum()).over(column_names(rows, by) or pl.lit(0))
+    deviations = _estimates(rows, pl.col("_value") - mean * pl.col("_per"), by, "_per", Sums.mean)
+    found = _estimates(rows, "_value", by, "_per", Sums.mean)
+    return found.with_columns(
+        found["value"].alias(end) + deviations[end] - deviations["value"] for end in ("low", "high")
+    )
 
 
 def _estimates(

@@ -52,8 +52,8 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     design = _design(cells, agents)
     best = _fit(design, wins.sum(0), played.sum(0), np.zeros(design.shape[1]))
     # Each agent gets one imagined win and one loss, spread over its cells, or one that never won would seem certain.
-    own = cells["agent"].to_dummies().to_numpy().T
-    own = own / own.sum(1, keepdims=True)
+    own = np.maximum(design[:, : len(agents)].T, 0)  # at its own table it shows nothing of its rating
+    own /= np.maximum(own.sum(1, keepdims=True), 1)
     more_wins, more_played = np.vstack([wins, own, 0 * own]), np.vstack([played, own, own])
     rng = np.random.default_rng(seed)
     weights = (rng.exponential(size=len(more_wins)) for _ in range(resamples))
@@ -64,7 +64,8 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     order = np.argsort(-points[0], kind="stable").tolist()
     ratings = pl.DataFrame([{"agent": agents[one], **_interval("value", points[:, one])} for one in order])
     gaps = pl.DataFrame(
-        {"agent": agents[one], "rival": agents[two], **_gap(points[:, one] - points[:, two])}
+        {"agent": agents[one], "rival": agents[two]}
+        | _gap(points[:, one] - points[:, two], _score_test(design, wins, played, one, two))
         for one, two in itertools.combinations(order, 2)
     )
     cells = cells.with_columns(observed=wins.sum(0) / played.sum(0), fitted=1 / (1 + np.exp(-design @ best)))
@@ -100,7 +101,23 @@ def _interval(name: str, draws: Floats) -> dict[str, float]:
     return {name: draws[0], "low": min(low, draws[0]), "high": max(high, draws[0])}
 
 
-def _gap(draws: Floats) -> dict[str, float]:
+def _score_test(design: Floats, wins: Floats, played: Floats, one: int, two: int) -> float:
+    """The z of two agents' being equal. It is at most the root of the number of deals that tell them apart."""
+    from scipy import special
+
+    joint = np.delete(design + np.outer(design[:, two], np.arange(design.shape[1]) == one), two, 1)
+    probs = special.expit(joint @ _fit(joint, wins.sum(0), played.sum(0), np.zeros(joint.shape[1])))
+    scale, contrast = np.sqrt(played.sum(0) * probs * (1 - probs)), design[:, one] - design[:, two]
+    contrast -= joint @ np.linalg.lstsq(joint * scale[:, None], contrast * scale)[0]  # what the other terms can mimic
+    scores = (wins - played * probs) @ contrast
+    return abs(float(scores.sum())) / max(math.sqrt(scores @ scores), 1e-6)
+
+
+def _gap(draws: Floats, z: float) -> dict[str, float]:
+    """A bootstrap is too sure of a gap that a few deals make, so the score test must find it too."""
     # Two agents that play alike differ by rounding alone, which must not pass for evidence.
-    score = min(abs(draws[0]), abs(draws[1:].mean())) / max(float(draws[1:].std(ddof=1)), 1e-3)
-    return _interval("difference", draws) | {"p": math.erfc(score / math.sqrt(2))}
+    z = min(z, min(abs(draws[0]), abs(draws[1:].mean())) / max(float(draws[1:].std(ddof=1)), 1e-3))
+    gap, p = _interval("difference", draws), math.erfc(z / math.sqrt(2))
+    if p >= 0.05 or gap["low"] <= 0:
+        return gap | {"low": min(gap["low"], 0.0), "p": max(p, 0.05)}
+    return gap | {"p": p}

@@ -1,7 +1,9 @@
 """Playing a scenario: the agent has one seat, and the scenario's table has the others, its partners' too."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 
 from experiments.benchmark.suites import Scenario, Suite
 from experiments.evaluation.parts import ROWS, Tables
-from experiments.evaluation.plans import Plan
+from experiments.evaluation.plans import Plan, check_unchanged
 from experiments.evaluation.transcripts import COLUMN
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
@@ -46,10 +48,18 @@ def scenario_plan(
     return ScenarioPlan(suite.rules(players), table, {0: agent}, deals, seed, is_transcribed=is_transcribed, role=role)
 
 
-def play_scenario(suite: Suite, scenario: Scenario, agent: Any, games: range, is_transcribed: bool = False) -> Tables:
+def play_scenario(
+    suite: Suite,
+    scenario: Scenario,
+    agent: Any,
+    games: range,
+    is_transcribed: bool = False,
+    hashes: Mapping[Path, str] | None = None,
+) -> Tables:
     """The plan is made here, so that only one copy of a user's model lives at a time."""
     with warnings.catch_warnings(action="ignore"):  # they were given when the agent was first loaded
         plan = scenario_plan(suite, scenario, agent, games.stop, is_transcribed)
+    check_unchanged(hashes or {})
     return {
         ROWS: plan.agents_rows(games).select(
             "win_share", "outcome", "bot_calls", "fallbacks", *[COLUMN] * is_transcribed

@@ -16,11 +16,12 @@ from experiments.analysis.rates import Estimate, column_names, effective_trials,
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text
-from tabletop.inputs.outputs import Kind, starts_with, writing
+from tabletop.inputs.outputs import Kind, has_format, writing
+from tabletop.inputs.terminal import printable
 
 FORMAT, FORMAT_VERSION = "renegade-score", 1
 _MAX_BYTES = 20_000_000
-SCORE = Kind("a score", lambda path: starts_with(path, "{", 64) and starts_with(path, f'"{FORMAT}"', _MAX_BYTES))
+SCORE = Kind("a score", lambda path: has_format(path, FORMAT, _MAX_BYTES))
 _PLACES = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
 _FIGURES = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
 
@@ -85,7 +86,9 @@ class Figures:
 
     def __repr__(self) -> str:
         labels = [self.suite, f"{self.pool} pool", f"{self.games:,} games", *["rough"] * self.is_rough]
-        return f"{self.agent}: {self.score:.2f} points ({self.low:.2f} to {self.high:.2f}; {', '.join(labels)})"
+        return (
+            f"{printable(self.agent)}: {self.score:.2f} points ({self.low:.2f} to {self.high:.2f}; {', '.join(labels)})"
+        )
 
 
 class Difference(Figures):

@@ -109,7 +109,7 @@ def _score(
     keeper = keeper_of(plan, file, transcript)
     parts = [
         Part(
-            partial(play_scenario, chosen, scenario, agent, is_transcribed=plan.is_transcribed),
+            partial(play_scenario, chosen, scenario, agent, is_transcribed=plan.is_transcribed, hashes=plan.user_files),
             games,
             folder_of(keeper or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
         )
@@ -197,6 +197,7 @@ def _best_response(suite: Suite, agent: Any, games: int, folder: Path | None, wo
             folder or scratch,
             settings={"workers": workers},
             average=True,
+            way_to_go_on="the same command",
             progress=progress,
             **more,
         )

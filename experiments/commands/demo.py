@@ -40,7 +40,7 @@ def run_demo(
     settings = Settings(
         "bang", "renegade", options=options, reward="survival", steps=steps, seed=seed, games_at_once=512
     )
-    policy = train(settings, out, progress=True)
+    policy = train(settings, out, progress=True, resume=True, way_to_go_on=f"the same command and --out {out}")
 
     roles, rates = list(rules_of("bang").role_names), []
     for name, agent in {"expert": "expert", "trained": policy, "heuristic": "heuristic", "random": "random"}.items():

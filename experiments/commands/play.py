@@ -27,7 +27,7 @@ from experiments.commands.flags import (
 from experiments.evaluation.plans import record_of
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
-from tabletop.inputs.outputs import claimed
+from tabletop.inputs.outputs import check_kind, claimed
 from tabletop.inputs.terminal import say
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import RECORD
@@ -85,7 +85,13 @@ def play(
             print()
         finally:
             played = record_of(arena, 0, 0, policies)
-            played.save(path)
+            # Whoever leaves at once may have just seen that the file would be replaced.
+            is_saved = bool(arena.bot_calls[0, seat] or played.outcome) or not check_kind(path, RECORD)
+            if is_saved:
+                played.save(path)
+    if not is_saved:
+        say(f"You made no move, so {path} is left as it was.")
+        return
     if (game := played.game()).is_over:
         human.tell_news(rules, with_talk(game.events(seat), 0, played.speeches()))
         show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")

@@ -62,9 +62,9 @@ class Episodes:
     def save(self, path: PathLike) -> Path:
         """Write a compressed `.npz` archive, which `numpy.load` opens without pickle."""
         head = {"format": FORMAT, "format_version": FORMAT_VERSION, "settings": self.settings}
-        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         with writing(path, _EPISODES) as scratch, scratch.open("wb") as stream:
-            np.savez_compressed(stream, allow_pickle=False, header=np.array(to_json(head)), **arrays)
+            np.savez_compressed(stream, header=np.array(to_json(head)), **arrays)
         return user_path(path)
 
     @classmethod

@@ -86,6 +86,13 @@ def gap_of_ratings(rng: Rng, games: int, rate: float) -> tuple[dict[str, Any], f
     return gap, truth if gap["agent"] == "a" else -truth
 
 
+def gap_in_full_cross_play(rng: Rng, games: int, rate: float) -> tuple[dict[str, Any], float]:
+    """Two equal agents, each at both tables, where its luck is the same."""
+    won = {agent: rng.random((games, 1)) < rate for agent in "ab"}
+    rows = pl.concat(_rows(won[agent], agent=agent, table=table) for agent in "ab" for table in "ab")
+    return fit_ratings(rows.rename({"x": "win_share"}), resamples=200).gaps.row(0, named=True), 0
+
+
 def score(rng: Rng, games: int, rate: float) -> tuple[dict[str, Any], float]:
     """Of four unequal scenarios."""
     chances = rate + np.array([[-1], [-0.5], [0.5], [1]]) * min(rate, 1 - rate) * 0.8
@@ -105,6 +112,7 @@ TRIALS: list[Trial] = [
     rate_against_the_rest,
     survival,
     gap_of_ratings,
+    gap_in_full_cross_play,
     score,
     mean,
     mean_of_a_skewed_count,

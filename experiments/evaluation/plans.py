@@ -14,6 +14,7 @@ import polars as pl
 from agents.fingerprints import agents_hash, released_agents_hash
 from agents.games import rules_of
 from agents.names import files_of, is_unknowable, make_lineup, policy_hashes, versions_of
+from agents.network.hashes import file_hash
 from agents.text.llm import TextAgent
 from experiments.evaluation import transcripts
 from experiments.evaluation.journal import COUNTS, Journal
@@ -56,11 +57,19 @@ class Plan:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, MAX_GAMES))
         object.__setattr__(self, "seed", valid_seed(self.seed))
         _ = self.lineup  # a misspelt agent is an error now, and not in a worker
+        _ = self.user_files
+
+    @cached_property
+    def user_files(self) -> dict[Path, str]:
+        """With the hashes that they had when the plan was made."""
+        return {file: file_hash(file) for choice in self._choices() for file in files_of(choice)}
 
     @cached_property
     def lineup(self) -> Lineup:
         with warnings.catch_warnings(action="ignore") if "is_sent" in vars(self) else nullcontext():  # said already
-            return replace(make_lineup(self.rules, self.table, self.seats), released_streams=self.released_streams)
+            lineup = replace(make_lineup(self.rules, self.table, self.seats), released_streams=self.released_streams)
+        check_unchanged(vars(self).get("user_files", {}))
+        return lineup
 
     @classmethod
     def of(
@@ -200,6 +209,13 @@ class Plan:
 
     def frame(self, columns: Mapping[str, Any]) -> pl.DataFrame:
         return rows_of(self.rules, columns, [agent.name for agent in self.lineup.agents])
+
+
+def check_unchanged(hashes: Mapping[Path, str]) -> None:
+    """Call this after loading agents again, or one name would stand for two of them."""
+    for file, was in hashes.items():
+        if file_hash(file) != was:
+            raise ValueError(f"{file} has changed while its games were being played. Name a copy of it instead.")
 
 
 def record_of(

@@ -95,8 +95,9 @@ def match_header(path: PathLike) -> Json:
     head = read_header(path)
     if "first_game" not in head:
         raise ValueError(
-            f"{path} is a table of a study or a trace, and not the results of one match. For a study's games, run "
-            "`renegade match` with the seed, options and agents that experiments.read_header lists under `matches`."
+            f"{path} is a table of a study, a trace or a comparison, and not the results of one match. "
+            "For a study's games, run `renegade match` with the seed, options and agents "
+            "that experiments.read_header lists under `matches`."
         )
     return head
 

@@ -18,11 +18,12 @@ from agents.restricting import restrict
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
-from experiments.frame_files import write_frame
+from experiments.frame_files import has_columns, write_frame
 from experiments.selfplay.settings import MLP, Settings, without_aliases
 from experiments.settings_files import announce_code, read_settings
 from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.outputs import Kind, check_kind
 
 # The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
 STEPS = {"bang": 5_000_000, "million": 1_500_000}
@@ -58,6 +59,8 @@ RECIPE: Json = {
 _FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
 _NETWORK = ("seat_width", "width")
 _CLOCKS_SLACK = 2  # seconds
+_GAINS = "gains.parquet"
+_OF_GAINS = Kind("an exploiter's gains", lambda path: has_columns(path, "first_rate", "second_rate"))
 
 
 def exploit(
@@ -72,6 +75,7 @@ def exploit(
     settings: Mapping[str, Any] | None = None,
     progress: bool = False,
     average: bool = False,
+    way_to_go_on: str | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Train against `agent`, and give `compare`'s rows for the learner minus the agent, at the agent's own table.
@@ -84,7 +88,8 @@ def exploit(
     folder = RunFolder(Path(out))
     game = continued(game, folder.env_id())
     rules = rules_of(game, **options)
-    Plan(rules, agent, None, games, seed)  # a mistake is an error now, and not after the training
+    plan = Plan(rules, agent, None, games, seed)  # a mistake is an error now, and not after the training
+    check_kind(folder.path / _GAINS, _OF_GAINS)
     changes = without_aliases(settings or {})
     recipe = _as_begun(folder, agent, rules) if folder.checkpoint.exists() else _recipe(agent, rules, changes)
     own = {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
@@ -93,8 +98,15 @@ def exploit(
     from experiments.selfplay.trainer import train
     from experiments.selfplay.transfer import with_architecture
 
-    chosen, way = with_architecture(chosen), f"the same command and --out {folder.path}"
-    policy: Any = train(chosen, folder.path, resume=folder.checkpoint.exists(), progress=progress, way_to_go_on=way)
+    chosen = with_architecture(chosen)
+    policy: Any = train(
+        chosen,
+        folder.path,
+        resume=folder.checkpoint.exists(),
+        progress=progress,
+        way_to_go_on=way_to_go_on or f"the same command and --out {folder.path}",
+        made_for=plan.settings()["agents_hash"],
+    )
     if isinstance(chosen.network, str):
         policy = policy if chosen.network == MLP else f"{chosen.network}@{policy}"
     elif chosen.network is not None:
@@ -104,7 +116,7 @@ def exploit(
     more: Json = {"games": games, "seed": seed, "workers": chosen.workers or 1, "average": average, **options}
     rows = compare(game, policy, agent, role=role, table=agent, progress=progress, **more)
     rows = rows.with_columns(first=pl.lit("exploiter"))
-    write_frame(folder.path / "gains.parquet", rows)
+    write_frame(folder.path / _GAINS, rows)
     return rows
 
 
@@ -132,7 +144,10 @@ def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
             f"{folder.path} holds a run already, and an agent that is an object may have changed since. "
             "Choose another folder."
         )
-    then = json.loads(read_policy(folder.checkpoint, rules)[1].get("opponents_files", "{}"))
+    notes = read_policy(folder.checkpoint, rules)[1]
+    if "opponents_files" in notes and "made_for" not in notes and not (folder.path / _GAINS).exists():
+        raise ValueError(f"{folder.path} holds a training run, and not an exploiter. Choose another folder.")
+    then = json.loads(notes.get("opponents_files", "{}"))
     for file in files_of(agent):
         is_newer = file.stat().st_mtime > folder.checkpoint.stat().st_mtime + _CLOCKS_SLACK
         if not has_hash(file, then[str(file)]) if str(file) in then else is_newer:  # the first release kept no hash

@@ -48,6 +48,7 @@ def train(
     resume: bool = False,
     progress: bool = False,
     way_to_go_on: str | None = None,
+    made_for: str | None = None,
 ) -> Path:
     """Train in the folder `out`, and give the path of the policy. A signal to stop saves first, and names the way."""
     folder = RunFolder(Path(out))
@@ -56,7 +57,7 @@ def train(
         if folder.settings.is_file():
             settings = _with_defaults_of(read_settings(folder.settings), settings)
     trainer = _trainer(settings, folder)
-    trainer.way_to_go_on = way_to_go_on
+    trainer.way_to_go_on, trainer.made_for = way_to_go_on, made_for
     return trainer.train(resume, progress)
 
 

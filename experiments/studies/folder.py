@@ -12,6 +12,17 @@ from experiments.settings_files import read_settings, write_settings
 from tabletop.core.ruleset import Json, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import Kind, check_kind
+
+
+def _is_a_table(path: Path) -> bool:
+    try:
+        return "tables" in results.read_header(path)
+    except ValueError:
+        return False
+
+
+_TABLE = Kind("a study's table", _is_a_table)
 
 
 class StudyFolder:
@@ -61,6 +72,8 @@ class StudyFolder:
 
     def write(self, tables: Tables, head: Json) -> None:
         head = {"format_version": results.FORMAT_VERSION, **head, "tables": sorted(tables)}
+        for name in tables:
+            check_kind(self.table(name), _TABLE)
         self.rows.resolve().unlink(missing_ok=True)
         self.report.resolve().unlink(missing_ok=True)
         for name in sorted(tables, key=lambda name: name == "rows"):  # the rows come last, and mark it as played

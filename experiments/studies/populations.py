@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from agents.extras import require
-from agents.names import make_agent
+from agents.names import files_of, make_agent
+from agents.network.hashes import file_hash
 from experiments.progress import progress_bar
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import whole
 from experiments.studies.study import Games, Names, Options, Study, names_of
 from experiments.workers import Workers
+from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 
 Run = tuple[Settings, Path]
@@ -85,4 +87,6 @@ def _train(settings: Settings, folder: Path) -> None:
     """A finished run is left as it is, so this may safely run twice."""
     from experiments.selfplay.trainer import train  # imports torch
 
-    train(settings, folder, resume=True)
+    named = [*settings.opponents, *filter(None, [settings.start_from])]
+    hashes = [file_hash(file).encode() for name in named for file in files_of(name, settings.rules())]
+    train(settings, folder, resume=True, way_to_go_on="the same command", made_for=digest(*hashes))

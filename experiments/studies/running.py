@@ -71,6 +71,8 @@ def _play_into(folder: StudyFolder, matches: list[Match], head: Json, workers: W
     if not has_objects and folder.awaits_its_report(described):
         notice(f"Resuming from the rows in {folder.path}.")
         return
+    if folder.report.exists():
+        notice(f"Note: {folder.path} already holds this study, which will be replaced.")
     if has_objects and folder.parts.exists():
         notice(f"Not resuming from {folder.parts}: an agent is an object, and may have changed.")
         shutil.rmtree(folder.parts)

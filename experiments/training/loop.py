@@ -64,6 +64,7 @@ class Run(ABC):
     progress: Progress
     start_saw_test_pool = False
     way_to_go_on: str | None = None  # by default `--resume`
+    made_for: str | None = None  # a hash of the agents about which this run is to tell something
 
     @abstractmethod
     def opponents(self) -> Iterable[Any]:
@@ -154,7 +155,11 @@ class Run(ABC):
         """What a policy file says of the run that wrote it."""
         settings, opponents = json.dumps(self.settings.as_data()), json.dumps(self._opponents_files)
         notes = {"settings": settings, "progress": self.progress.as_json(), "opponents_files": opponents}
-        return notes | {"saw_test_pool": json.dumps(self._saw_test_pool)}
+        return (
+            notes
+            | {"saw_test_pool": json.dumps(self._saw_test_pool)}
+            | ({"made_for": self.made_for} if self.made_for else {})
+        )
 
     @cached_property
     def _saw_test_pool(self) -> bool:
@@ -171,6 +176,9 @@ class Run(ABC):
         tensors, metadata = read_policy(path, self.rules)
         if "progress" not in metadata or not any(name.startswith(optimiser.PREFIX) for name in tensors):
             raise ValueError(f"{path} is a policy without an optimiser's state, so no run can go on from it.")
+        self.made_for = self.made_for or metadata.get("made_for")
+        if metadata.get("made_for", self.made_for) != self.made_for:
+            raise ValueError(f"An agent has changed since {path.parent} was trained with it. Choose another folder.")
         then = _comparable(json.loads(metadata["settings"]), metadata["env_id"])
         for name, value in _comparable(json.loads(self.notes()["settings"]), self.rules.env_id).items():
             if name not in FREE_ON_RESUMING and then.get(name, value) != value:

@@ -83,6 +83,8 @@ class RunFolder:
             raise ValueError(f"{self.path} already holds a run. Go on with it by --resume, or choose another folder.")
         if self.policy.exists():
             raise ValueError(f"{self.path} already holds a policy. Choose another folder, or delete that one.")
+        if self.evaluations.exists() and not self.settings.exists():
+            raise ValueError(f"{self.evaluations} is in the way, and no run wrote it. Choose another folder.")
 
     def evaluate(
         self,

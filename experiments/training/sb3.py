@@ -38,12 +38,21 @@ def prepare(settings: Settings, out: Path) -> None:
     RunFolder(out).begin(settings.as_data())
 
 
-def train(settings: Settings, out: Path | str, progress: bool = False, *, resume: bool = False) -> Path:
+def train(
+    settings: Settings,
+    out: Path | str,
+    progress: bool = False,
+    *,
+    resume: bool = False,
+    way_to_go_on: str | None = None,
+) -> Path:
     """Train in the folder `out`, and give the path of the policy. A signal to stop saves first."""
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
-    return Trainer(settings, folder).train(resume, progress)
+    trainer = Trainer(settings, folder)
+    trainer.way_to_go_on = way_to_go_on
+    return trainer.train(resume, progress)
 
 
 class _Watched(VecEnvWrapper):

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -74,6 +75,8 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
             yield scratch
             _flush(scratch, os.O_RDWR)
+            with suppress(OSError):  # there may be no old file
+                shutil.copymode(real, scratch)
             scratch.replace(real)
         except OSError as error:
             if error.errno in _NO_ROOM and not is_users_fault(error):

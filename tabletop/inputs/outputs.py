@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,18 +42,25 @@ def check_apart(*outs: str | os.PathLike[str] | None) -> None:
             raise ValueError(f"Two outputs cannot both be written to {path}.")
 
 
+def check_kind(path: Path, kind: Kind) -> bool:
+    """Whether there is a file to replace. One of another kind is an error."""
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return False
+    if not (path.is_file() and kind.recognises(path)):
+        raise ValueError(
+            f"{path} exists, and is a file of another kind: it does not hold {kind.name}. "
+            "Choose another name, or delete it."
+        )
+    return True
+
+
 @contextmanager
 def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
     """Be this file's sole writer. One of the same kind will be replaced, with a notice, and any other is refused."""
     path = checked_destination(out)
     is_claimed = is_ours(path)
     with sole_writer(path):
-        if not is_claimed and path.exists() and not (path.is_file() and path.stat().st_size == 0):
-            if not (path.is_file() and kind.recognises(path)):
-                raise ValueError(
-                    f"{path} exists, and is a file of another kind: it does not hold {kind.name}. "
-                    "Choose another name, or delete it."
-                )
+        if not is_claimed and check_kind(path, kind):
             notice(f"Note: {path} already holds {kind.name}, and will be replaced.")
         for stale in path.parent.glob(f".{glob.escape(path.name)}{_FIRST_RELEASES_SCRATCH}"):
             stale.unlink(missing_ok=True)
@@ -93,5 +101,14 @@ def fresh_folder(stem: Path) -> Path:
 
 def starts_with(path: Path, marker: str, within: int) -> bool:
     """Whether a text file has this near its start, in any encoding or letter case."""
+    return marker.encode() in _start_of(path, within)
+
+
+def has_format(path: Path, name: str, within: int) -> bool:
+    """Whether it begins with a JSON object whose `format` is this."""
+    return bool(re.match(rb'(?s)[\s\x80-\xff]*\{.*"format"\s*:\s*"%s"' % name.encode(), _start_of(path, within)))
+
+
+def _start_of(path: Path, length: int) -> bytes:
     with path.open("rb") as file:
-        return marker.encode() in file.read(within).replace(b"\0", b"").lower()
+        return file.read(length).replace(b"\0", b"").lower()

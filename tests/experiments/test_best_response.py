@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -125,3 +126,19 @@ def test_the_overfitting_experiment_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(overfitting, "score", lambda *_, **__: type("Score", (), {"score": next(scores)}))
     overfitting.main(tmp_path, seconds=0.01, games=20)
     assert "-4.0 (-7.0 to -1.0)" in capsys.readouterr().out
+
+
+def test_a_folder_serves_one_agent_and_no_other_run(tmp_path):
+    small = {"games_at_once": 8, "seat_width": 16, "width": 16, "workers": 1, "checkpoints": 1}
+    exploit = partial(experiments.exploit, "million", steps=50, games=4, role=0, settings=small)
+    assert exploit(agents.heuristic(name="mine"), tmp_path / "a").equals(
+        exploit(agents.heuristic(name="mine"), tmp_path / "a")
+    )
+    with pytest.raises(ValueError, match="An agent has changed"):
+        exploit(agents.heuristic("bluffer", name="mine"), tmp_path / "a")
+    train(Settings("million", opponents="heuristic", steps=50, evaluation_games=0, **small), tmp_path / "b")
+    with pytest.raises(ValueError, match="a training run, and not an exploiter"):
+        exploit("heuristic", tmp_path / "b")
+    (tmp_path / "gains.parquet").write_text("Mine.")
+    with pytest.raises(ValueError, match="a file of another kind"):
+        exploit("heuristic", tmp_path)

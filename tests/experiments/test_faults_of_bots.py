@@ -1,5 +1,6 @@
 """Whatever a user's code raises stops the work, and reaches the user whole."""
 
+import dataclasses
 import sys
 import threading
 import traceback
@@ -112,3 +113,42 @@ def test_events_from_any_start_are_the_tail_of_them_all():
         game.apply(agents.choose("heuristic", game, 0))
     for start in (0, 1, 77, game.event_count - 1, game.event_count + 5):
         assert game.events(2, start) == game.events(2)[start:] == game.resample(2, 0).events(2, start)
+
+
+def test_objects_that_compare_equal_are_still_two_agents():
+    @dataclasses.dataclass
+    class Nth:
+        def __init__(self, index):
+            self.index, self.name = index, f"nth{index}"
+
+        def act(self, turn):
+            return turn.legal_actions[self.index]
+
+    assert set(experiments.match("million", table=Nth(0), seats={0: Nth(-1)}, games=1)["agent"]) == {"nth0", "nth-1"}
+
+
+def test_a_frozen_exception_keeps_its_message():
+    @dataclasses.dataclass(frozen=True)
+    class Frozen(Exception):
+        status: int
+
+    with pytest.raises(RuntimeError, match=r"Faulty.*Frozen\(status=429\)"):
+        experiments.match("million", table=faulty("act", Frozen(429)), games=1)
+
+
+def test_a_bot_cannot_swallow_a_signal(renegade):
+    Path("bot.py").write_text(
+        "import signal\nclass Bot:\n    def act(self, turn):\n        try:\n"
+        "            signal.raise_signal(signal.SIGTERM)\n        except:\n            return turn.legal_actions[0]\n"
+    )
+    assert renegade("match million --games 2 --table bot.py:Bot --out rows.parquet")[0] == 143
+    assert not Path("rows.parquet").exists()
+
+
+def test_a_file_that_changes_between_two_loadings_stops_the_work(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "class Bot:\n    def act(self, turn):\n        with open(__file__, 'a') as file:\n"
+        "            file.write('#')\n        return turn.legal_actions[0]\n"
+    )
+    with pytest.raises(ValueError, match="has changed while its games were being played"):
+        experiments.score("million", f"{tmp_path}/bot.py:Bot", deals=2)

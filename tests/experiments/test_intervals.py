@@ -38,12 +38,36 @@ def test_a_few_wins_against_none_are_no_clear_gap(wins, is_clear):
     assert (gap["low"] > 0) == (gap["p"] < 0.05) == is_clear
 
 
+@pytest.mark.parametrize("winners", [{"ab"}, {"ab", "aa"}, {"ab", "aa", "bb"}])
+def test_nor_are_they_beside_the_agents_own_tables(winners):
+    def gap(wins):
+        cells = [
+            (*cell, game, float(game < wins and cell in winners))
+            for cell in ("aa", "ab", "ba", "bb")
+            for game in range(20)
+        ]
+        return fit_ratings(pl.DataFrame(cells, ["agent", "table", "game", "win_share"], orient="row")).gaps.row(
+            0, named=True
+        )
+
+    few, many = gap(3), gap(12)
+    assert few["low"] <= 0 < many["low"]
+    assert many["p"] < 0.05 <= few["p"]
+
+
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+def test_a_means_interval_is_students_at_any_offset(offset):
+    values = np.random.default_rng(0).normal(size=12) + offset
+    found = experiments.means(pl.DataFrame({"game": range(12), "x": values}), "x").row(0, named=True)
+    assert found["high"] - found["value"] == pytest.approx(stats.t.ppf(0.975, 11) * stats.sem(values), 1e-5)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("trial", coverage.TRIALS, ids=lambda trial: trial.__name__)
 def test_intervals_cover_at_small_samples_and_at_the_ends(trial):
     least = (
         0.85 if trial is coverage.mean_of_a_skewed_count else 0.89
     )  # Student's interval is known to fall short there
-    repeats = 20 if trial is coverage.gap_of_ratings else 100
+    repeats = 20 if trial.__name__.startswith("gap") else 100
     assert np.mean([coverage.coverage(trial, 20, rate, repeats) for rate in (0.05, 0.5)]) >= least
     assert np.mean([coverage.coverage(trial, 10, rate, repeats // 2) for rate in (0, 1)]) >= 0.85

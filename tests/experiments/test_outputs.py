@@ -1,5 +1,6 @@
 """No output replaces other work, and any name will do."""
 
+import io
 import json
 import os
 import resource
@@ -237,3 +238,16 @@ def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet(renegade, tmp_pat
     names = ["=1+1", "@a", " -b", "plain"]
     write_csv(tmp_path / "a.csv", pl.DataFrame({"a": names, "b": pl.Series(names, dtype=pl.Enum(names)), "c": -1}))
     assert pl.read_csv(tmp_path / "a.csv").rows() == [(name, name, -1) for name in ("'=1+1", "'@a", "' -b", "plain")]
+
+
+def test_a_file_that_only_mentions_a_format_is_of_another_kind(renegade):
+    Path("bot.py").write_text('CONF = {"format": "renegade-record"}')
+    assert "another kind" in renegade("match million --games 1 --record bot.py")[2]
+
+
+def test_leaving_a_game_before_any_move_keeps_the_old_record(renegade, monkeypatch):
+    renegade("match million --games 3 --record games.jsonl")
+    before = Path("games.jsonl").read_bytes()
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    assert "left as it was" in renegade("play million --record games.jsonl")[1]
+    assert Path("games.jsonl").read_bytes() == before
