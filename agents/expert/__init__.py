@@ -13,8 +13,3 @@ SEARCH = "expert:search"
 
 def expert_file(name: str, rules: Ruleset) -> Path:
     return fitting_file(sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors")), rules, name)
-
-
-def runs_for(rules: Ruleset) -> list[str]:
-    """The names of the runs that trained in this game's edition."""
-    return ["expert"] if rules.options.get("edition") == "walking_dead" else list(RUNS)

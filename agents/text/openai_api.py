@@ -87,7 +87,7 @@ def openai_agent(text: str) -> TextAgent:
     if len({entry.partition("=")[0].strip() for entry in entries}) < len(entries):
         raise ValueError(f"{text} gives an option twice.")
     given = {name.strip(): value.strip() for name, _, value in (entry.partition("=") for entry in entries)}
-    texts = known_keys("option of a model", given, (*_OF_THE_AGENT, *_NUMBERS, "reasoning_effort"))
+    texts = known_keys("option of a model", given, (*_OF_THE_AGENT, *_NUMBERS, "reasoning_effort", "stop"))
     options = {name: _value(name, value) for name, value in texts.items()}
     own = {name: options.pop(name) for name in _OF_THE_AGENT if name in options}
     # These change no reply, so a stopped match may go on with others.
@@ -96,6 +96,8 @@ def openai_agent(text: str) -> TextAgent:
 
 
 def _value(name: str, text: str) -> Any:
+    if name == "stop":
+        return text.replace(r"\n", "\n")
     if name == "reasoning_effort":
         return text.lower()
     value = _WORDS.get(text.lower(), number_in(text))

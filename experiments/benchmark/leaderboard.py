@@ -5,7 +5,6 @@ from pathlib import Path
 
 import joblib
 
-from agents import expert
 from agents.names import built_in
 from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
@@ -17,7 +16,7 @@ _SEARCH_GAMES = 1500  # it thinks for about half a second a game
 
 
 def built_in_agents(suite: Suite) -> list[str]:
-    return ["random", *built_in(suite.rules()), "pretrained", "search", *expert.runs_for(suite.rules()), expert.SEARCH]
+    return ["random", *built_in(suite.rules()), "pretrained", "search"]
 
 
 def stored_scores(folder: Path, suite: Suite) -> list[Score]:

@@ -76,17 +76,18 @@ def play(
     arena = Arena(make_lineup(rules, table, {**seats, seat: human}), 1, keeps_moves=True)
     rows, policies = np.zeros(1, np.int64), policy_hashes(arena.lineup)
     arena.deal(rows, np.array([seed], np.int64))
+    is_saved = True
     with claimed(record or _fresh_file(rules), RECORD) as path:
         try:
             # Who plays which seat is not told: agents may be seated by their secret roles.
             show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
             arena.play(rows)
-        except (Quit, KeyboardInterrupt):
+        except (Quit, KeyboardInterrupt) as stop:
+            # Whoever presses Ctrl-C at once may have just seen that the file would be replaced.
+            is_saved = isinstance(stop, Quit) or bool(arena.bot_calls[0, seat]) or not check_kind(path, RECORD)
             print()
         finally:
             played = record_of(arena, 0, 0, policies)
-            # Whoever leaves at once may have just seen that the file would be replaced.
-            is_saved = bool(arena.bot_calls[0, seat] or played.outcome) or not check_kind(path, RECORD)
             if is_saved:
                 played.save(path)
     if not is_saved:

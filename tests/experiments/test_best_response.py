@@ -14,6 +14,7 @@ from agents.network.files import save_policy
 from examples.gru import Gru
 from experiments.benchmark import overfitting
 from experiments.benchmark.report import labels
+from experiments.evaluation.plans import Plan
 from experiments.selfplay import best_response
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
@@ -96,7 +97,7 @@ def test_a_best_response_starts_as_the_agent(kind, tmp_path):
 def test_a_stored_best_response_keeps_its_recipe_and_its_opponent(tmp_path):
     policy = train(Settings("bang", **NARROW, **BRIEF), tmp_path / "agent")
     old = Settings("bang", {"players": 5}, role="sheriff", opponents=policy, entropy=0.2, **BRIEF)
-    train(old, tmp_path / "x")
+    train(old, tmp_path / "x", made_for=Plan(rules_of("bang"), policy, None, 1, 0).settings()["agents_hash"])
     experiments.exploit("bang", policy, tmp_path / "x", role="sheriff", games=2)
     assert Settings.read(read_settings(tmp_path / "x/settings.toml")).as_data() == old.as_data()
     shutil.copy(train(Settings("bang", seed=1, **NARROW, **BRIEF), tmp_path / "other"), policy)

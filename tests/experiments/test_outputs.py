@@ -1,6 +1,5 @@
 """No output replaces other work, and any name will do."""
 
-import io
 import json
 import os
 import resource
@@ -245,9 +244,9 @@ def test_a_file_that_only_mentions_a_format_is_of_another_kind(renegade):
     assert "another kind" in renegade("match million --games 1 --record bot.py")[2]
 
 
-def test_leaving_a_game_before_any_move_keeps_the_old_record(renegade, monkeypatch):
+def test_ctrl_c_before_any_move_keeps_the_old_record(renegade, monkeypatch):
     renegade("match million --games 3 --record games.jsonl")
     before = Path("games.jsonl").read_bytes()
-    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    monkeypatch.setattr("builtins.input", lambda prompt: signal.raise_signal(signal.SIGINT))
     assert "left as it was" in renegade("play million --record games.jsonl")[1]
     assert Path("games.jsonl").read_bytes() == before
