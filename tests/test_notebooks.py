@@ -9,7 +9,7 @@ nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbfor
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
 every_notebook = pytest.mark.parametrize(
-    "name", ["quick_start", "win_rates_by_role", "renegade_survival", "negotiation"]
+    "name", ["quick_start", "win_rates_by_role", "renegade_survival", "negotiation", "own_questions"]
 )
 
 
