@@ -243,7 +243,7 @@ def plot_matrix(frame: Frame, down: str, across: str, *, label: str, title: str 
     _scale(figure.colorbar(image, label=_escaped(label)).ax.yaxis, True, False, 5)
     axes.set_xticks(range(len(columns)), [_text(name, 15) for name in columns], size=9)
     axes.set_yticks(range(len(rows)), [_text(name) for name in rows], size=9)
-    axes.set(xlabel=across, ylabel=down)
+    axes.set(xlabel=across.replace("_", " "), ylabel=down.replace("_", " "))
     figure.suptitle(_escaped(title), weight="bold", size=12)
     return figure
 
