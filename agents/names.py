@@ -145,7 +145,8 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
     if isinstance(choice, Tuned):
         return _compiled(choice, rules)
     if isinstance(choice, Restricted):
-        _check_is_free(choice.name, rules)
+        if "+" not in choice.name:  # as in the default names, such as search:30+ban
+            _check_is_free(choice.name, rules)
         free = _resolve(choice.agent, rules)
         return dataclasses.replace(free, name=choice.name, bans=(choice.ban, *free.bans))
     if isinstance(choice, OwnNetwork):
@@ -184,7 +185,7 @@ def _resolve(choice: Any, rules: Ruleset) -> Agent:
 
 def _check_is_free(name: str, rules: Ruleset) -> None:
     word = name.strip().lower()
-    if word in _own_names(rules) or re.fullmatch(rf"(search|{expert.SEARCH}):\w*", word):
+    if word in _own_names(rules) or f"{word}:".startswith(("search:", f"{expert.SEARCH}:")):
         raise ValueError(f"Stored files would take your agent {str(name)!r} for ours: give it another name.")
 
 

@@ -132,8 +132,10 @@ def clear_unusable(plan: Plan, head: Json, out: Path, work: str = "match") -> No
         notice(f"Not resuming from {folder}: an agent is an object or a class with no version, and may have changed.")
     elif plan.has_unnamed_code() and plan.has_model():
         notice("If this stops, its games are lost: give each TextAgent a name, and each other object a version.")
-    lacks_calls = [transcripts.COLUMN not in results.scan_rows(file).collect_schema() for file in waiting]
-    if plan.is_transcribed and any([*lacks_calls, *map(journal.lacks_prompts, folder.glob(f"*{journal.SUFFIX}"))]):
+    if plan.is_transcribed and (
+        any(transcripts.COLUMN not in results.scan_rows(file).collect_schema() for file in waiting)
+        or any(map(journal.lacks_prompts, folder.glob(f"*{journal.SUFFIX}")))
+    ):
         warnings.warn(
             f"The games in {folder} were played without a transcript, so it lacks their calls or prompts.", stacklevel=2
         )
