@@ -1,7 +1,9 @@
-"""How often each 95% interval holds the truth, by simulation: `python -m experiments.dev.coverage [REPEATS]`"""
+"""How often each 95% interval holds the truth, by simulation: `python -m experiments.dev.coverage TABLE.csv`"""
 
 import sys
 from collections.abc import Callable
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,13 @@ from experiments.analysis.rates import means, rates
 from experiments.analysis.ratings import POINTS, fit_ratings
 from experiments.analysis.survival import survival_curves
 from experiments.benchmark.scores import Score
-from experiments.evaluation.summary import print_table
+from experiments.frame_files import write_csv
 
 Rng = np.random.Generator
 Trial = Callable[[Rng, int, float], tuple[dict[str, Any], float]]
 """Takes a number of games and a true rate, and gives a row with `low` and `high`, and the truth."""
 
-SIZES, RATES = (5, 20, 100), (0.0, 0.05, 0.5, 1.0)
+SIZES, RATES, REPEATS = (5, 20, 100), (0.0, 0.05, 0.5, 1.0), 1000
 
 
 def _rows(values: Any, **more: Any) -> pl.DataFrame:
@@ -127,11 +129,14 @@ def coverage(trial: Trial, games: int, rate: float, repeats: int) -> float:
     return sum(row["low"] - 1e-12 <= truth <= row["high"] + 1e-12 for row, truth in found) / repeats
 
 
-def main(repeats: int = 1000) -> None:
-    cases = [(games, rate) for games in SIZES for rate in RATES]
-    rows = [[trial.__name__, *(f"{coverage(trial, *case, repeats):.1%}" for case in cases)] for trial in TRIALS]
-    print_table("By games and true rate", ["interval", *(f"{games}, {rate:g}" for games, rate in cases)], rows, 1)
+def main(file: Path) -> None:
+    rows = []
+    for trial, games in product(TRIALS, SIZES):
+        found = {f"at {rate:g}": coverage(trial, games, rate, REPEATS) for rate in RATES}
+        names = {"interval": trial.__name__.replace("_", " "), "sample": f"{games} games"}
+        rows.append(names | found | {"lowest": min(found.values())})
+    write_csv(file, pl.DataFrame(rows))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(Path(sys.argv[1]))

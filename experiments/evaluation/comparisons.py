@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from experiments.evaluation.transcripts import transcribing
 from experiments.progress import progress_bar
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
-from tabletop.inputs.outputs import Kind, check_apart, claimed
+from tabletop.inputs.outputs import check_apart, claimed
 
 _SIDES = ("first", "second")
 _BY_SIDE = [f"{side}_{name}" for side in _SIDES for name in COUNTS]
@@ -107,13 +107,7 @@ def paired_plans(
     return places, [(base.with_agent(place, first), base.with_agent(place, second)) for place in places]
 
 
-def _is_comparison(path: Path) -> bool:
-    with suppress(ValueError):
-        return "comparison" in results.read_header(path)
-    return False
-
-
-_COMPARISON = Kind("a comparison", _is_comparison)
+_COMPARISON = results.kind_with("a comparison", "comparison")
 
 
 def _table(

@@ -102,14 +102,19 @@ def match_header(path: PathLike) -> Json:
     return head
 
 
-def _holds_results(path: Path) -> bool:
-    try:
-        return bool(match_header(path))
-    except ValueError:
-        return False
+def kind_with(name: str, key: str) -> Kind:
+    """The kind of Parquet file whose header has this key."""
+
+    def recognises(path: Path) -> bool:
+        try:
+            return key in read_header(path)
+        except ValueError:
+            return False
+
+    return Kind(name, recognises)
 
 
-RESULTS = Kind("a match's results", _holds_results)
+RESULTS = kind_with("a match's results", "first_game")
 
 
 def read_results(path: PathLike) -> pl.DataFrame:

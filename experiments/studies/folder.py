@@ -12,17 +12,9 @@ from experiments.settings_files import read_settings, write_settings
 from tabletop.core.ruleset import Json, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
-from tabletop.inputs.outputs import Kind, check_kind
+from tabletop.inputs.outputs import check_kind
 
-
-def _is_a_table(path: Path) -> bool:
-    try:
-        return "tables" in results.read_header(path)
-    except ValueError:
-        return False
-
-
-_TABLE = Kind("a study's table", _is_a_table)
+_TABLE = results.kind_with("a study's table", "tables")
 
 
 class StudyFolder:

@@ -6,9 +6,10 @@ from bang_env.characters import Role
 from experiments.analysis.differences import differences_from_rest, paired_differences
 from experiments.analysis.rates import rates
 from experiments.evaluation.parts import Tables
-from experiments.plots import plot_curves, plot_estimates
+from experiments.plots import plot_curves
 from experiments.studies.across import HOLDS, METHOD, ONE_RUN, POPULATION, draw_runs, listing, present, stacked
 from experiments.studies.balance.games import Balance
+from experiments.studies.roles.report import draw_characters
 from experiments.studies.sections import Report, Section, extremes
 
 SIDES = ("law", "outlaws", "renegade")
@@ -83,17 +84,7 @@ def characters(study: Balance, rows: pl.DataFrame) -> Section:
             f"Under {name}, {len(largest)} of {len(own)} pairs of character and role differ from the rest.",
             f"The largest: {listing(largest.head(3), '{character} as {role}')}." * bool(len(largest)),
         )
-        section.draw(
-            f"characters_{number}",
-            "Characters are in the order of their mean over the roles.",
-            plot_estimates,
-            own.sort(-pl.col("difference").mean().over("character"), "character"),
-            "character",
-            None,
-            "role",
-            label="win rate minus that of the other characters, in points",
-            title=f"Characters by role: {name}",
-        )
+        draw_characters(section, number, own, name)
     return section
 
 

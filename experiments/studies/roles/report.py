@@ -144,16 +144,21 @@ def characters(study: Roles, rows: pl.DataFrame) -> Section:
     for number, edition in enumerate(levels(rows, "rules"), 1):
         own = apart.filter(rules=edition)
         section.say(f"Under {edition}:", verdicts(own, "{character} as {role}"))
-        section.draw(
-            f"characters_{number}",
-            f"Characters are in the order of their mean difference over the roles. {HOLLOW}",
-            plot_estimates,
-            own.sort(-pl.col("difference").mean().over("character"), "character"),
-            "character",
-            None,
-            "role",
-            label="win rate minus that of the other characters, in points, with its 95% interval",
-            title=f"Characters by role: {edition}, {study.focus_players} players",
-        )
+        draw_characters(section, number, own, f"{edition}, {study.focus_players} players")
     section.show("characters", "Each character's win rate, minus that of the others in the role", apart)
     return section
+
+
+def draw_characters(section: Section, number: int, differences: pl.DataFrame, subject: str) -> None:
+    hollow = f" {HOLLOW}" * ("p_holm" in differences.columns)
+    section.draw(
+        f"characters_{number}",
+        f"Characters are in the order of their mean difference over the roles.{hollow}",
+        plot_estimates,
+        differences.sort(-pl.col("difference").mean().over("character"), "character"),
+        "character",
+        None,
+        "role",
+        label="win rate minus that of the other characters, in points, with its 95% interval",
+        title=f"Characters by role: {subject}",
+    )
