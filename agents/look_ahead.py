@@ -28,13 +28,13 @@ BUDGET = 1000
 
 
 class Tuning(NamedTuple):
-    depth: int = 4  # decisions, after which a line ends at the seat's next one, where its value was learned
-    least_prob: float = 0.01  # of a move that is worth a try
-    most_candidates: int = 4
+    depth: int = 6  # decisions, after which a line ends at the seat's next one, where its value was learned
+    least_prob: float = 0.001  # of a move that is worth a try
+    most_candidates: int = 5
     worlds_at_once: int = 8
     # Before any look, a move is taken to be worth this much return for each unit of its logit, plus or minus this.
     prior_slope: float = 0.004
-    prior_spread: float = 0.03
+    prior_spread: float = 0.06
     clear_gain: float = 0.002
 
 

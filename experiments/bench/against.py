@@ -1,6 +1,6 @@
 """Our speed against another commit's, in one run: `python -m experiments.bench.against WORK_TREE [ROUNDS [WORD]]`.
 
-WORD picks the rows whose names contain it.
+WORD picks the rows whose names contain it, and `--out FILE` keeps the table.
 """
 
 import os
@@ -8,8 +8,10 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import typer
 
 from experiments.analysis.differences import across_runs
 from experiments.evaluation.summary import print_table
@@ -28,7 +30,12 @@ def _ask(probe: "subprocess.Popen[str]", row: str | None) -> str:
     raise RuntimeError("A side of the benchmark has failed: its error is above.")
 
 
-def main(other: Path, rounds: int = 21, word: str = "") -> None:
+def main(
+    other: Path,
+    rounds: Annotated[int, typer.Argument()] = 21,
+    word: Annotated[str, typer.Argument()] = "",
+    out: Path | None = None,
+) -> None:
     if not (other / "experiments/bench").is_dir():
         raise ValueError(f"{other} is not a work tree of renegade-rl. Make one with: git worktree add FOLDER COMMIT")
     with ExitStack() as stack:
@@ -56,8 +63,10 @@ def main(other: Path, rounds: int = 21, word: str = "") -> None:
             [row, *(f"{rate:,.6g}" for rate in np.median(runs, 0)), f"{ratio:.2f}", f"{low:.2f} to {high:.2f}"]
         )
     headings = ["row", "ours", "theirs", "ratio", "95% interval"]
-    print_table(f"Rates a second: medians, and the geometric mean ratio, of {rounds} pairs of runs", headings, cells, 1)
+    print_table(
+        f"Rates a second: medians, and the geometric mean ratio, of {rounds} pairs of runs", headings, cells, 1, out
+    )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:3]), *sys.argv[3:4])  # type: ignore[arg-type]
+    typer.run(main)

@@ -1,4 +1,4 @@
-"""What traces, bans, positions, long games and slow models cost: `python -m experiments.bench.questions`"""
+"""What traces, bans, positions and slow models cost: `python -m experiments.bench.questions [--out FILE]`"""
 
 import multiprocessing
 import resource
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import typer
 
 import agents
 from experiments.datasets.tracing import trace
@@ -101,7 +102,7 @@ def after_an_outage() -> str:
     return f"{len(rest.calls) / len(whole.calls):.0%} of the calls, {verdict} rows"
 
 
-def main() -> None:
+def main(out: Path | None = None) -> None:
     rows = []
     for game in ("bang", "million"):
         for name, games, beliefs in (("heuristic", 8000, None), ("expert", 1000, "expert")):
@@ -128,8 +129,8 @@ def main() -> None:
     one, many = calls_a_second(8, 1), calls_a_second(64, 32)
     rows.append(("calls a second at concurrency 1 and 32", f"{one:.0f} and {many:.0f}: {many / one:.0f} times"))
     rows.append(("going on after an outage at 3/4 of 64 games", after_an_outage()))
-    print_table("Costs", ["what", "found"], rows, 2)
+    print_table("Costs", ["what", "found"], rows, 2, out)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -46,6 +46,11 @@ COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
 OWN_MODEL = ("act(turn)", "batched", "policy file")
 _PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
 _PEER = "peer"
+_TITLES = {
+    "rates": "Decisions a second. The peers are other games.",
+    "models": "Games a second with one linear model in every seat",
+    "costs": "Costs",
+}
 
 
 def _loops_of(rules: Ruleset) -> dict[str, Burst]:
@@ -146,10 +151,16 @@ def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Js
 
 
 def print_results(figures: Json) -> None:
-    rates, names = figures["rates"], list(SUBJECTS)
     versions = ", ".join(f"{name} {number}" for name, number in figures["versions"].items())
     print(f"{figures['hardware']}; {versions}")
     print(f"Medians of {figures['rounds']} interleaved runs of {figures['seconds']} s\n")
+    for name, (headings, rows) in result_tables(figures).items():
+        print_table(_TITLES[name], headings, rows, 2 if name == "rates" else 1)
+
+
+def result_tables(figures: Json) -> dict[str, tuple[list[str], list[list[str]]]]:
+    """The headings and rows of each."""
+    rates, names = figures["rates"], list(SUBJECTS)
 
     def against(name: str, path: str, other: float) -> str:
         return f"{rates[name][path]:,.0f} ({rates[name][path] / other:.1f}x)"
@@ -164,13 +175,13 @@ def print_results(figures: Json) -> None:
         for path, alone in ON_TWO_CORES.items()
         if path in rates[names[0]]
     ]
-    print_table("Decisions a second. The peers are other games.", ["path", "peer", "peer's rate", *names], rows, 2)
+    tables = {"rates": (["path", "peer", "peer's rate", *names], rows)}
 
     rows = [[path, *(against(name, path, rates[name][OWN_MODEL[0]]) for name in names)] for path in OWN_MODEL]
-    print_table("Games a second with one linear model in every seat", ["as", *names], rows, 1)
+    tables["models"] = ["as", *names], rows
 
     rows = [[f"{cost}, µs", *(f"{1e6 / rates[name][cost]:.1f}" for name in names)] for cost in COSTS]
     rows.append(["bytes a game", *(f"{figures['bytes'][name]:,}" for name in names)])
     for start in figures.get("starts", {}).get(names[0], ()):
         rows.append([f"{start}, s", *(f"{figures['starts'][name][start]:.1f}" for name in names)])
-    print_table("Costs", ["", *names], rows, 1)
+    return tables | {"costs": (["", *names], rows)}

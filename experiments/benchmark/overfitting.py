@@ -43,7 +43,11 @@ def main(folder: Path, seconds: float = SECONDS, games: int = GAMES) -> None:
     cells = [f"{gap:+.1f} ({low:+.1f} to {high:+.1f})" for gap, low, high in zip(gaps, lows, highs, strict=True)]
     headings = ["trained against", "seed", "steps", "seconds", "gain at the heuristic's table", "score"]
     print_table(
-        "Points, with a 95% interval across seeds", headings, [*rows, ["heuristic minus mix", "", "", "", *cells]], 2
+        "Points, with a 95% interval across seeds",
+        headings,
+        [*rows, ["heuristic minus mix", "", "", "", *cells]],
+        2,
+        folder / "table.json",
     )
 
 

@@ -43,8 +43,11 @@ def main(file: Path, folder: Path, *names: str) -> None:
     for name in names or given["trials"]:
         settings = Settings.read({"workers": 1, "evaluation_games": 0} | given["shared"] | given["trials"][name])
         results[name] = run_trial(settings, given["seconds"], folder / name, given.get("best_response", False))
-    rows = [[name, *(f"{each:,.1f}".removesuffix(".0") for each in own.values())] for name, own in results.items()]
-    print_table(f"Points after {given['seconds']} seconds", ["recipe", *results[name]], rows, 1)
+    rows = [
+        [name, *(f"{each:,}" if key == "steps" else f"{each:.1f}" for key, each in own.items())]
+        for name, own in results.items()
+    ]
+    print_table(f"Points after {given['seconds']} seconds", ["recipe", *results[name]], rows, 1, folder / "table.json")
 
 
 if __name__ == "__main__":

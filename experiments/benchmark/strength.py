@@ -4,7 +4,7 @@ Each table is a CSV file, and one that is there already is left alone. No traini
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -86,7 +86,7 @@ def pretrained_over_heuristic() -> Frames:
 
 
 def own_tables() -> Frames:
-    for agent in (*RUNS, "pretrained", "heuristic"):
+    for agent in (*RUNS, "pretrained"):
         yield shares(agent, 40_000).select(pl.lit(agent).alias("agent"), pl.all())
 
 
@@ -117,7 +117,14 @@ def long_best_responses() -> Frames:
     return _best_responses(10)
 
 
-TABLES: list[Callable[[], Frames]] = [
+def write_missing(tables: Sequence[Callable[[], Frames]], folder: Path, *names: str) -> None:
+    for table in tables:
+        if table.__name__ in (names or [table.__name__]) and not (file := folder / f"{table.__name__}.csv").exists():
+            write_csv(file, pl.concat(table(), how="vertical_relaxed").with_columns(pl.selectors.float().round(5)))
+            print(f"Wrote {file}.")
+
+
+TABLES = [
     over_pretrained,
     over_heuristic,
     pretrained_over_heuristic,
@@ -129,12 +136,5 @@ TABLES: list[Callable[[], Frames]] = [
 ]
 
 
-def main(folder: Path, *names: str) -> None:
-    for table in TABLES:
-        if table.__name__ in (names or [table.__name__]) and not (file := folder / f"{table.__name__}.csv").exists():
-            write_csv(file, pl.concat(table(), how="vertical_relaxed").with_columns(pl.selectors.float().round(5)))
-            print(f"Wrote {file}.")
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    write_missing(TABLES, Path(sys.argv[1]), *sys.argv[2:])

@@ -2,6 +2,7 @@
 
 A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite.
 The kind `results` names a stored table, and so does `figure`, which stands within a line. See `stored_results`.
+`printed` names a table that a script kept as it printed it, and `speed` one of the stored `renegade bench --json`.
 """
 
 import json
@@ -69,6 +70,14 @@ def filled(page: str, docs: Path = Path(__file__).parents[2] / "docs") -> str:
             return f"{opening}{stored_results.one_figure(docs / 'results', game, **given)}{closing}"
         if kind == "results":
             return f"{opening}{_table(*stored_results.table(docs / 'results', game, **given))}{closing}"
+        if kind == "printed":
+            kept = json.loads((docs / "results" / f"{game}.json").read_bytes())
+            return f"{opening}{_table(kept['headings'], kept['rows'])}{closing}"
+        if kind == "speed":
+            from experiments.bench.suite import result_tables  # needs the `bench` extra
+
+            figures = json.loads((docs / "results" / "speed" / "bench.json").read_bytes())
+            return f"{opening}{_table(*result_tables(figures)[game])}{closing}"
         if kind == "leaderboard":
             return f"{opening}{_table(*leaderboard.table(docs / 'scores', SUITES[game]))}{closing}"
         table = {"actions": actions, "observations": observations}[kind]

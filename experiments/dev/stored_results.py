@@ -34,7 +34,8 @@ def _selected(folder: Path, name: str, where: Json) -> pl.DataFrame:
 
 
 def _cell(row: Json, form: Form, column: str | None) -> str:
-    """A row's estimate with its interval, or else one of its columns."""
+    """A row's estimate with its interval, or else one of its columns. A row may name its own form."""
+    form = row.get("form", form)
     if column is not None:
         value = row[column]
         return (

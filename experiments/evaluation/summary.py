@@ -1,9 +1,11 @@
 """A match's figures as plain data, and as tables for the terminal."""
 
+import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Self
 
 import polars as pl
@@ -14,6 +16,7 @@ from rich.text import Text
 
 from experiments.analysis.rates import Estimate, Sums, sum_by, wilson
 from tabletop.core.ruleset import Json, Ratio, Ruleset
+from tabletop.inputs.files import replacing
 from tabletop.inputs.terminal import printable, printable_lines, say
 
 _FALLBACKS = Ratio("fallback rate", "any", "fallbacks", "bot_calls", is_share=True)
@@ -96,8 +99,14 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
     return report | ({"positions": len(settings["positions"])} if "positions" in settings else {})
 
 
-def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> None:
-    """The first `names` columns are text, and the rest numbers. Users' names are never read as markup."""
+def print_table(
+    title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int, out: Path | None = None
+) -> None:
+    """The first `names` columns are text, and the rest numbers. Users' names are never read as markup.
+
+    `out` is a JSON file that keeps the table as it is printed, for the docs.
+    """
+    rows = list(rows)
     columns = [
         Column(Text(printable(heading)), overflow="fold")
         if index < names
@@ -111,6 +120,9 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
     console.width = console.width if console.is_terminal else 200  # a log file should not fold names
     console.print(Text(printable_lines(title), style="bold"))
     console.print(table)
+    if out is not None:
+        with replacing(out) as scratch:
+            scratch.write_text(json.dumps({"title": title, "headings": headings, "rows": rows}, indent=1) + "\n")
 
 
 def _cells(row: Json, name: str, form: str = ".1%") -> list[str]:

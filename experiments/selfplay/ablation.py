@@ -44,7 +44,13 @@ def main(folder: Path, steps: int = STEPS, games: int = GAMES) -> None:
         change = f"{np.mean(own) - np.mean(gains['all']):+.1f} ({low:+.1f} to {high:+.1f})"
         rows.append([name, ", ".join(f"{each:+.1f}" for each in own), "" if name == "all" else change])
     headings = ["recipe", "gain of each seed", "minus all, with its 95% interval"]
-    print_table(f"Points over the heuristic after {steps:,} steps, on {games:,} deals a role", headings, rows, 1)
+    print_table(
+        f"Points over the heuristic after {steps:,} steps, on {games:,} deals a role",
+        headings,
+        rows,
+        1,
+        folder / "table.json",
+    )
 
 
 if __name__ == "__main__":
