@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 from operator import attrgetter
@@ -54,5 +55,6 @@ def test_an_old_path_runs_as_a_script(tmp_path):
     page = tmp_path / "bang.md"
     current = (ROOT / "docs/bang.md").read_text(encoding="utf-8")
     page.write_text(current.replace("| `wounds` |", "| `stale` |"), encoding="utf-8")
+    shutil.copytree(ROOT / "docs/results", tmp_path / "results")
     subprocess.run([sys.executable, "-m", "experiments.doc_tables", tmp_path], check=True)
     assert page.read_text(encoding="utf-8") == current

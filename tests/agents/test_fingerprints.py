@@ -53,7 +53,7 @@ def copy(tmp_path):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
 
     def run(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_OPT": "1"}  # it compiles sooner
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
         return done.stdout.decode()

@@ -49,11 +49,14 @@ def players(folder):
 
 
 def test_a_script_needs_no_guard_and_gets_the_weights_of_one_worker(start, tmp_path):
+    # First, so that the workers find the kernels compiled.
+    alone = train(Settings("million", steps=300, workers=1, **SMALL), tmp_path / "alone")
+    for file in tmp_path.glob("pid-*"):
+        file.unlink()
     script = start("run(300)")
     assert script.wait(300) == 0
     assert players(tmp_path)
     assert script.pid not in players(tmp_path)
-    alone = train(Settings("million", steps=300, workers=1, **SMALL), tmp_path / "alone")
     assert weights_in(alone) == weights_in(tmp_path / "run/policy.safetensors")
 
 

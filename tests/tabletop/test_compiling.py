@@ -158,5 +158,5 @@ game = variant.new_game(0)
 with pytest.raises(IndexError):  # the checks are really on
     write_mask(game.states[0], game.current_seat, np.zeros(0, np.int8))
 """
-    printed = run_python(observations + MATCHES.format(game=game, games=300), NUMBA_BOUNDSCHECK="1")
+    printed = run_python(observations + MATCHES.format(game=game, games=300), NUMBA_BOUNDSCHECK="1", NUMBA_OPT="1")
     assert json.loads(printed) == matches(game, 300)
