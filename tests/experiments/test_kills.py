@@ -18,9 +18,9 @@ from experiments.frame_files import scan_frame
 
 BOT = "class Bot:\n    def act(self, turn):\n        return turn.rng.choice(turn.legal_actions)\n"
 COMMANDS = {
-    "match": "match million --seat 0=../bot.py:Bot --games 600 --workers 2 --out rows.parquet --record games.jsonl",
+    "match": "match million --seat 0=../bot.py:Bot --games 1000 --workers 2 --out rows.parquet --record games.jsonl",
     "study": "study ladder --settings ../ladder.toml --out study",
-    "score": "score million ../bot.py:Bot --deals 4 --out score.json",
+    "score": "score million ../bot.py:Bot --deals 12 --out score.json",
     "train": "train million --steps 30000 --set games_at_once=32 --set evaluation_games=10 --checkpoints 4 --out run",
 }
 KILLS = int(os.environ.get("RENEGADE_KILLS", "2"))
