@@ -13,16 +13,12 @@ import polars as pl
 from agents.pools.members import TEST, VALIDATION
 from experiments.analysis.rates import means, rates
 from experiments.benchmark import pool_checks
-from experiments.benchmark.strength import GAMES, SEED, SIDES, Frames, gain, write_missing
+from experiments.benchmark.strength import GAMES, SEED, SIDES, Frames, gain, labelled, write_missing
 from experiments.benchmark.suites import SUITES
 from experiments.evaluation.matches import match
 
 DEALS = 20_000
 _POOL_DEALS = 2000
-
-
-def _labelled(frame: pl.DataFrame, **labels: Any) -> pl.DataFrame:
-    return frame.select(*(pl.lit(value).alias(name) for name, value in labels.items()), pl.all())
 
 
 def sides() -> Frames:
@@ -35,7 +31,7 @@ def sides() -> Frames:
         for side in (*SIDES, "walkers", "nobody", "truncated"):
             if (games["outcome"] == side).any():
                 share = rates(games, pl.col("outcome") == side)
-                yield _labelled(share, rules=rules, table=table, players=players, side=side)
+                yield labelled(share, rules=rules, table=table, players=players, side=side)
 
 
 def over_weaker_players() -> Frames:
@@ -55,17 +51,17 @@ def million_seats() -> Frames:
     sizes: dict[str, dict[str, Any]] = {f"{players} players": {"players": players} for players in (4, 5, 8)}
     for (agent, table), (rules, options) in product(pairs, (sizes | {"5, official": {"official": True}}).items()):
         rows = match("million", table=table, seats={0: agent}, games=DEALS // 2, seed=SEED, **options)
-        yield _labelled(rates(rows.filter(seat=0), "win_share"), agent=agent, table=table, rules=rules)
+        yield labelled(rates(rows.filter(seat=0), "win_share"), agent=agent, table=table, rules=rules)
 
 
 def million_roles() -> Frames:
     rows = match("million", games=DEALS // 2, seed=SEED)
     for role in ("brute", "driver", "crook", "snitch"):
         chosen = pl.col(f"chose_{role}")
-        yield _labelled(rates(rows, chosen, per="rounds"), role=role, measure="chosen", form="share")
-        yield _labelled(rates(rows, f"survived_{role}", per=chosen), role=role, measure="survives", form="share")
+        yield labelled(rates(rows, chosen, per="rounds"), role=role, measure="chosen", form="share")
+        yield labelled(rates(rows, f"survived_{role}", per=chosen), role=role, measure="survives", form="share")
         for name in ("take", "loss"):
-            yield _labelled(means(rows, f"{name}_{role}", per=chosen), role=role, measure=name, form="number")
+            yield labelled(means(rows, f"{name}_{role}", per=chosen), role=role, measure=name, form="number")
 
 
 def pools() -> Frames:

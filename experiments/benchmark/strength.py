@@ -38,10 +38,14 @@ _CLASSIC_ROLES = {"leader": "sheriff", "survivor": "deputy", "savior": "outlaw",
 Frames = Iterator[pl.DataFrame]
 
 
+def labelled(frame: pl.DataFrame, **labels: Any) -> pl.DataFrame:
+    return frame.select(*(pl.lit(value).alias(name) for name, value in labels.items()), pl.all())
+
+
 def _gains(rows: pl.DataFrame, **labels: Any) -> pl.DataFrame:
     role = pl.first().cast(pl.String).replace(_CLASSIC_ROLES).alias("role")
     figures = "first_rate", "second_rate", "difference", "low", "high", "games", "truncation_rate"
-    return rows.select(*(pl.lit(value).alias(name) for name, value in labels.items()), role, *figures)
+    return labelled(rows.select(role, *figures), **labels)
 
 
 def gain(rules: str, agent: Any, rival: str, table: str, games: int, seed: int = SEED, **more: Any) -> pl.DataFrame:
@@ -64,9 +68,7 @@ def gain(rules: str, agent: Any, rival: str, table: str, games: int, seed: int =
 def shares(agent: Any, games: int, seed: int = SEED) -> pl.DataFrame:
     """Of each side, at the agent's own table of classic BANG!."""
     rows = match("bang", table=agent, games=games, seed=seed, workers=joblib.cpu_count()).filter(seat=0)
-    return pl.concat(
-        rates(rows, pl.col("outcome") == side).select(pl.lit(side).alias("side"), pl.all()) for side in SIDES
-    )
+    return pl.concat(labelled(rates(rows, pl.col("outcome") == side), side=side) for side in SIDES)
 
 
 def over_pretrained() -> Frames:
@@ -87,7 +89,7 @@ def pretrained_over_heuristic() -> Frames:
 
 def own_tables() -> Frames:
     for agent in (*RUNS, "pretrained"):
-        yield shares(agent, 40_000).select(pl.lit(agent).alias("agent"), pl.all())
+        yield labelled(shares(agent, 40_000), agent=agent)
 
 
 def searches() -> Frames:
