@@ -205,6 +205,7 @@ def test_train_leaves_other_settings_alone(renegade, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(signal.getsignal(signal.SIGHUP) == signal.SIG_IGN, reason="under nohup, SIGHUP stops nothing")
 def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tmp_path, monkeypatch):
     Path("bot.py").write_text(BOT.replace("return", "open('calls', 'a').write('.')\n        return"))
     Path("own.toml").write_text("agents = ['random', 'bot.py:Bot']\ngames = 4\n")
