@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from agents.pools.members import TEST, VALIDATION
+from agents.pools.members import TEST
 from experiments.analysis.rates import means, rates
 from experiments.benchmark import pool_checks
 from experiments.benchmark.strength import GAMES, SEED, SIDES, Frames, gain, labelled, write_missing
@@ -66,8 +66,7 @@ def million_roles() -> Frames:
 
 def pools() -> Frames:
     for suite in SUITES.values():
-        players = [*suite.tables(TEST), *suite.tables(VALIDATION), "heuristic"]
-        shares, asked = pool_checks.agreement(suite, players, _POOL_DEALS // 4, 300)
+        players, shares, asked = pool_checks.agreement_of_pools(suite, _POOL_DEALS)
         for number, player in enumerate(players):
             row = pool_checks.strength(suite, player, _POOL_DEALS)
             nearest = max(shares[number, other] for other in range(len(suite.tables(TEST))) if other != number)

@@ -38,9 +38,14 @@ def agreement(suite: Suite, players: Sequence[str], games: int, steps: int) -> t
     return (same + same.T) / (2 * asked), asked
 
 
-def main(suite: Suite, games: int = 2000) -> None:
+def agreement_of_pools(suite: Suite, games: int) -> tuple[list[str], NDArray[np.float64], int]:
+    """The players of both pools and `heuristic`, with their `agreement`."""
     players = [*suite.tables(TEST), *suite.tables(VALIDATION), "heuristic"]
-    shares, asked = agreement(suite, players, games // 4, 300)
+    return players, *agreement(suite, players, games // 4, 300)
+
+
+def main(suite: Suite, games: int = 2000) -> None:
+    players, shares, asked = agreement_of_pools(suite, games)
     rows = []
     for number, player in enumerate(players):
         row = strength(suite, player, games)

@@ -16,7 +16,7 @@ from experiments.benchmark import leaderboard
 from experiments.benchmark.suites import SUITES
 from experiments.dev import stored_results
 from tabletop.core.layout import ENCODERS
-from tabletop.core.ruleset import Ruleset
+from tabletop.core.ruleset import Json, Ruleset
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) ([\w/-]+) ?(\{.*?\})? ?-->\n?)(?s:.*?)(<!-- end -->)")
 
@@ -62,26 +62,28 @@ def observations(rules: Ruleset) -> str:
     return f"Lengths: {sizes}. An entry holds `min(value, cap) / unit`.\n\n" + _table(headings, rows.values())
 
 
+def _content(docs: Path, kind: str, name: str, given: Json) -> str:
+    results = docs / "results"
+    if kind == "figure":
+        return stored_results.one_figure(results, name, **given)
+    if kind == "results":
+        return _table(*stored_results.table(results, name, **given))
+    if kind == "printed":
+        kept = json.loads((results / f"{name}.json").read_bytes())
+        return _table(kept["headings"], kept["rows"])
+    if kind == "speed":
+        from experiments.bench.suite import result_tables  # needs the `bench` extra
+
+        return _table(*result_tables(json.loads((results / "speed" / "bench.json").read_bytes()))[name])
+    if kind == "leaderboard":
+        return _table(*leaderboard.table(docs / "scores", SUITES[name]))
+    return {"actions": actions, "observations": observations}[kind](rules_of(name, **given))
+
+
 def filled(page: str, docs: Path = Path(__file__).parents[2] / "docs") -> str:
     def fill(block: re.Match[str]) -> str:
-        opening, kind, game, options, closing = block.groups()
-        given = json.loads(options or "{}")
-        if kind == "figure":
-            return f"{opening}{stored_results.one_figure(docs / 'results', game, **given)}{closing}"
-        if kind == "results":
-            return f"{opening}{_table(*stored_results.table(docs / 'results', game, **given))}{closing}"
-        if kind == "printed":
-            kept = json.loads((docs / "results" / f"{game}.json").read_bytes())
-            return f"{opening}{_table(kept['headings'], kept['rows'])}{closing}"
-        if kind == "speed":
-            from experiments.bench.suite import result_tables  # needs the `bench` extra
-
-            figures = json.loads((docs / "results" / "speed" / "bench.json").read_bytes())
-            return f"{opening}{_table(*result_tables(figures)[game])}{closing}"
-        if kind == "leaderboard":
-            return f"{opening}{_table(*leaderboard.table(docs / 'scores', SUITES[game]))}{closing}"
-        table = {"actions": actions, "observations": observations}[kind]
-        return f"{opening}{table(rules_of(game, **given))}{closing}"
+        opening, kind, name, options, closing = block.groups()
+        return f"{opening}{_content(docs, kind, name, json.loads(options or '{}'))}{closing}"
 
     return _BLOCK.sub(fill, page)
 
