@@ -1,4 +1,4 @@
-"""For `check-wheel`: without torch, the installed package draws a game and plays its policies and its test pools."""
+"""For `check-wheel`: without torch, the installed package draws a game, plays its policies and scores one."""
 
 import importlib
 import json
@@ -35,4 +35,6 @@ assert played, "the wheel holds no policy"
 print(f"played: {', '.join(played)}")
 for suite in SUITES.values():
     if suite.rules().name == game:
-        assert suite.fingerprint("test") == suite.fingerprints["test"], f"the wheel lacks a part of {suite.name}"
+        found = experiments.score(suite.name, "pretrained", deals=2)
+        assert not found.is_modified, f"the wheel lacks a part of {suite.name}"
+        print(found)

@@ -205,8 +205,9 @@ def test_train_leaves_other_settings_alone(renegade, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(signal.getsignal(signal.SIGHUP) == signal.SIG_IGN, reason="under nohup, SIGHUP stops nothing")
-def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tmp_path, monkeypatch):
+def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tmp_path, monkeypatch, request):
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup it would be ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, earlier))
     Path("bot.py").write_text(BOT.replace("return", "open('calls', 'a').write('.')\n        return"))
     Path("own.toml").write_text("agents = ['random', 'bot.py:Bot']\ngames = 4\n")
     with monkeypatch.context() as patch:
