@@ -145,7 +145,7 @@ class Trainer(Run):
         imitating = progress.imitates(progress.steps < min(settings.imitation_steps, settings.steps // _MOST_IMITATION))
         collector, weights = self.collectors[int(rng.choice(settings.table_sizes))], self.learner.weights()
         collect = partial(self._others.collect, collector) if self._others else collector.collect
-        with torch_seed(for_torch):  # for a user's dropout
+        with torch_seed(for_torch, settings.device):  # for a user's dropout
             rival = None if imitating else self._train_exploiter(collect, weights)
             started = time.perf_counter()
             rollout = collect(progress.batches, weights, self._past_weights(rng) or {}, imitating, rng, rival=rival)

@@ -141,7 +141,7 @@ class Trainer(Run):
         )
         self.rules, self.watched = self.env.games.rules, _Watched(self.env)
         mlp = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
-        with torch_seed(np.random.default_rng(settings.seed)):
+        with torch_seed(np.random.default_rng(settings.seed), settings.device):
             self.model = _Model(
                 "MlpPolicy" if settings.hidden else SeatsPolicy,
                 self.watched,
@@ -172,7 +172,7 @@ class Trainer(Run):
         watched.taught, watched.win_shares = [] if imitating else None, []
         users_stream = np.random.get_state()  # SB3 shuffles with NumPy's global stream
         np.random.seed(rng.integers(2**32))
-        with torch_seed(rng):
+        with torch_seed(rng, settings.device):
             self.model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
         np.random.set_state(users_stream)
         self._optimiser.own.flush_denormals()

@@ -31,8 +31,12 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def torch_seed(rng: np.random.Generator) -> Iterator[None]:
+def torch_seed(rng: np.random.Generator, device: str = "cpu") -> Iterator[None]:
     """Within a block, torch's randomness comes from `rng`. The user's own streams go on afterwards as they were."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**63)))
+    seed, place = int(rng.integers(2**63)), usable_device(device)
+    accelerators = [] if place.type == "cpu" else [place]
+    with torch.random.fork_rng(accelerators, device_type=place.type):
+        torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would also seed every GPU, for good
+        for each in accelerators:
+            torch.get_device_module(each).set_rng_state(torch.Generator(each).manual_seed(seed).get_state(), each)
         yield
