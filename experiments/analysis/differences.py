@@ -189,7 +189,7 @@ def across_runs(values: ArrayLike) -> dict[str, float]:
     if len(figures) < 2:
         raise ValueError(f"An interval across runs needs at least two, and there are {len(figures)}.")
     mean = float(figures.mean())
-    if np.ptp(figures) == 0:  # no spread to judge by
+    if np.ptp(figures) <= 1e-12 * abs(mean):  # no spread to judge by, rounding aside
         return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": len(figures)}
     test = stats.ttest_1samp(figures, 0.0)
     low, high = test.confidence_interval()

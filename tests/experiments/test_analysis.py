@@ -155,7 +155,7 @@ def test_characters_that_are_all_alike_are_seldom_told_apart():
 def test_an_interval_across_runs_is_students():
     found = across_runs([1.0, 2.0, 3.0])
     assert (found["low"], found["high"], found["p"]) == pytest.approx((-0.4841, 4.4841, 0.0742), abs=1e-4)
-    assert across_runs([0.1, 0.1, 0.1])["p"] == 1
+    assert across_runs([0.1, 0.1, 0.1])["p"] == across_runs([0.3, 0.1 + 0.2, 0.3])["p"] == 1
 
 
 def lives(falls, ends, game=None):
