@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import shutil
@@ -10,6 +11,8 @@ from tabletop.jit.cache import cache_folder
 
 # Tests run side by side, and torch's threads would spin while they wait for a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Numba and torch hold millions of objects, which the collector would otherwise walk through again and again.
+gc.set_threshold(50_000)
 
 _QUIET_BROWSER = [
     "--disable-gpu",

@@ -3,12 +3,22 @@ import pytest
 
 import agents
 import bang_env
+from agents.expert import RUNS, expert_file
+from agents.games import rules_of
 from agents.look_ahead import LookAhead
 from agents.names import make_agent
 from tabletop.play.turn import Turn
-from tests.agents.test_strong_agents import midgame
+from tests.agents.test_strong_agents import check_shipped, midgame
 
 pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(game):
+    made_with = [check_shipped(expert_file(run, rules_of(game))) for run in RUNS]
+    assert len({settings.seed for settings in made_with}) == 3
+    assert [settings.options.get("edition") for settings in made_with] == [None] * 3
+    assert [settings.start_from for settings in made_with[1:]] == [None] * 2
 
 
 def searcher(rules, budget):

@@ -123,15 +123,22 @@ def test_search_beats_its_rollout_policy():
     assert result["low"][0] > 0
 
 
+def check_shipped(file):
+    """It is small, and the settings beside it are those that made it."""
+    assert file.stat().st_size < 3_000_000
+    with safetensors.safe_open(file, "numpy") as opened:
+        made_with = Settings.read(json.loads(opened.metadata()["settings"]))
+    assert Settings.read(read_settings(file.with_suffix(".toml"))) == made_with
+    return made_with
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 @pytest.mark.filterwarnings("error")  # a warning would say that the rules have changed under it
 def test_shipped_policies_are_small_strong_and_come_with_their_settings(name):
     game, options = SHIPPED[name]
     file = pretrained_file(rules_of(game, players=7, **options))
-    assert (file, file.stat().st_size < 3_000_000) == (FOLDER / f"{name}.safetensors", True)
-    with safetensors.safe_open(file, "numpy") as opened:
-        made_with = Settings.read(json.loads(opened.metadata()["settings"]))
-    assert Settings.read(read_settings(file.with_suffix(".toml"))) == made_with
+    assert file == FOLDER / f"{name}.safetensors"
+    check_shipped(file)
     assert experiments.compare(game, "pretrained", "heuristic", average=True, games=1000, **options)["low"][-1] > 0
 
 

@@ -106,9 +106,10 @@ from tests.contract import playthrough, variants_of
 variant = variants_of("million")[0]
 print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"))
 """
+    cold = {"RENEGADE_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}  # the race is for the files, however optimised
     with ThreadPoolExecutor(3) as pool:
-        printed = list(pool.map(lambda _: run_python(code, RENEGADE_CACHE_DIR=str(tmp_path)), range(3)))
-    assert [*printed, run_python(code, RENEGADE_CACHE_DIR=str(tmp_path))] == ["True\n"] * 4
+        printed = list(pool.map(lambda _: run_python(code, **cold), range(3)))
+    assert [*printed, run_python(code, **cold)] == ["True\n"] * 4
 
 
 MATCHES = """
