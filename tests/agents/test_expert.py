@@ -21,6 +21,12 @@ def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_s
     assert [settings.start_from for settings in made_with[1:]] == [None] * 2
 
 
+@pytest.mark.parametrize("expansion", [False, True])
+def test_each_form_of_the_walking_dead_has_a_policy_that_trained_on_it(expansion):
+    options = {"edition": "walking_dead", "expansion": expansion, "walkers": False}
+    assert check_shipped(expert_file("expert", rules_of("bang", **options))).options == options
+
+
 def searcher(rules, budget):
     return LookAhead(rules, make_agent("expert", rules), budget)
 
