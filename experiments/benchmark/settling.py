@@ -50,13 +50,14 @@ def main(table: Path, figure: Path, *runs: Path) -> None:
     write_csv(table, found := pl.concat(frames, how="vertical_relaxed").sort("run", "steps", maintain_order=True))
     save_figure(
         plot_curves(
-            found,
+            found.with_columns(pl.col("value", "low", "high") * 100),
             "hours",
             "run",
             "measure",
-            label="with its 95% interval",
+            label="points, with the 95% interval",
             x_label="processor hours",
             title="Has expert settled?",
+            percent=False,
             same_scale=False,
         ),
         figure,
