@@ -3,10 +3,12 @@ import pytest
 
 import agents
 import bang_env
-from agents.expert import RUNS, expert_file
+from agents.expert import FOLDER, RUNS, expert_file
 from agents.games import rules_of
 from agents.look_ahead import LookAhead
 from agents.names import make_agent
+from experiments.selfplay.settings import Settings
+from experiments.settings_files import read_settings
 from tabletop.play.turn import Turn
 from tests.agents.test_strong_agents import check_shipped, midgame
 
@@ -18,7 +20,11 @@ def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_s
     made_with = [check_shipped(expert_file(run, rules_of(game))) for run in RUNS]
     assert len({settings.seed for settings in made_with}) == 3
     assert [settings.options.get("edition") for settings in made_with] == [None] * 3
-    assert [settings.start_from for settings in made_with[1:]] == [None] * 2
+    for run, settings in enumerate(made_with, 1):
+        if settings.start_from is not None:
+            assert settings.start_from == f"runs/{game}-run{run}-start/policy.safetensors"
+            first_stage = Settings.read(read_settings(FOLDER / f"{game}-run{run}-start.toml"))
+            assert first_stage.start_from is None
 
 
 @pytest.mark.parametrize("expansion", [False, True])
