@@ -206,7 +206,8 @@ class _Finder:
             return None
         for finder in sys.meta_path:
             if finder is not self and (spec := finder.find_spec(name, path, target)):
-                spec.loader = _WithOldNames(spec.loader)  # type: ignore[assignment]
+                if spec.loader is not None:  # a user's plain folder of that name has none
+                    spec.loader = _WithOldNames(spec.loader)  # type: ignore[assignment]
                 return spec
         return None
 

@@ -51,6 +51,14 @@ def test_old_paths_work_as_the_first_import_and_as_attributes():
 
 
 @pytest.mark.slow
+def test_a_users_plain_folder_named_agents_can_be_imported_beside_an_env(tmp_path):
+    (tmp_path / "agents").mkdir()
+    (tmp_path / "agents/mine.py").write_text("NAME = 'mine'")
+    path = f"[{str(tmp_path)!r}, *(each for each in sys.path if each and each != {str(ROOT)!r})]"
+    assert run_python(f"import sys, bang_env; sys.path = {path}; from agents.mine import NAME; print(NAME)") == "mine\n"
+
+
+@pytest.mark.slow
 def test_an_old_path_runs_as_a_script(tmp_path):
     page = tmp_path / "bang.md"
     current = (ROOT / "docs/bang.md").read_text(encoding="utf-8")
