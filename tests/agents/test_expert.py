@@ -18,18 +18,21 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(game):
     made_with = [check_shipped(expert_file(run, rules_of(game))) for run in RUNS]
-    assert len({settings.seed for settings in made_with}) == 3
+    seeds = [settings.seed for settings in made_with]
     assert [settings.options.get("edition") for settings in made_with] == [None] * 3
     for run, settings in enumerate(made_with, 1):
         if settings.start_from is not None:
             assert settings.start_from == f"runs/{game}-run{run}-start/policy.safetensors"
             first_stage = Settings.read(read_settings(FOLDER / f"{game}-run{run}-start.toml"))
             assert first_stage.start_from is None
+            seeds.append(first_stage.seed)
+    assert len(set(seeds)) == len(seeds)
 
 
+@pytest.mark.parametrize("walkers", [False, True])
 @pytest.mark.parametrize("expansion", [False, True])
-def test_each_form_of_the_walking_dead_has_a_policy_that_trained_on_it(expansion):
-    options = {"edition": "walking_dead", "expansion": expansion, "walkers": False}
+def test_each_form_of_the_walking_dead_has_a_policy_that_trained_on_it(expansion, walkers):
+    options = {"edition": "walking_dead", "expansion": expansion, "walkers": walkers}
     assert check_shipped(expert_file("expert", rules_of("bang", **options))).options == options
 
 

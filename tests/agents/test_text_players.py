@@ -267,7 +267,7 @@ def test_a_person_plays_a_whole_game(play, flags):
     printed, record = play(f"{flags} --seed 3", "1\n" * 1000)
     seat = record.agents.index("human")
     assert record.outcome is not None
-    assert "walkers" in flags or set(record.agents) == {"human", "expert"}
+    assert set(record.agents) == {"human", "expert"}
     assert f"You {'won' if seat in record.winners else 'lost'}." in printed
     assert "outlaw" not in flags or record.game().view(seat)["role"] == "outlaw"
     log = [wording_of(record.rules).sentence(event) for event in record.game().events(seat)]
