@@ -142,6 +142,8 @@ class RolloutCollector:
             if role is None:
                 chosen = (is_learner * (1 + rng.random((games, players))[rows])).argmax(1, keepdims=True)
                 is_learner &= ~is_mixed | (np.arange(players) == chosen)
+        if settings.exploiter_alone and not exploits:
+            is_learner ^= np.array([name == EXPLOITER for name in names])[opponents].all(1, keepdims=True)
         is_learner |= np.array([name == SELF for name in names])[opponents]
         arena.seating[rows] = np.where(is_learner, arena.learner, opponents)  # `learner` marks a seat
 

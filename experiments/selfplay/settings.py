@@ -115,6 +115,8 @@ class Settings:
     anchor: Share = _BY_DEFAULT  # how far the weights move back to that mean after each batch
     weight_decay: Share = 0.0  # of the hidden layers; long runs need some
     allow: Any = None  # a ban on the learner, as for `agents.restrict`: a function, or "file.py:function"
+    exploiter_rate: Share = 0.0  # a learning rate of its own, which does not fall; by default it has the learner's
+    exploiter_alone: Annotated[bool, flag] = False  # in unmixed games it is the odd one out, as a best response is
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:

@@ -32,6 +32,7 @@ from tabletop.core.ruleset import Json
 _MOST_IMITATION = 5  # one step in so many
 _GAMES, _TORCH, _MINIBATCHES, _EXPLOITING = 1, 2, 3, 4  # a batch's random streams
 _EXPLOITERS_ENTROPY = 0.01  # at most: it is after one sharp answer
+_ENTROPY_AT_ITS_OWN_RATE = 0.02  # bold steps need more, or it settles on the first answer
 _AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkpoint
 
 
@@ -177,12 +178,15 @@ class Trainer(Run):
             for_games, for_minibatches = rng.spawn(2)
             rival = Rival(target, is_target=True)
             if rollout := collect(progress.batches, self._exploiter.weights(), {}, False, for_games, rival=rival):
-                self._exploiter.update(rollout, 1 - progress.steps / settings.steps, False, for_minibatches)
+                remaining = 1.0 if settings.exploiter_rate else 1 - progress.steps / settings.steps
+                self._exploiter.update(rollout, remaining, False, for_minibatches)
         return Rival(self._exploiter.weights()) if self._exploiter else None
 
     def _new_exploiter(self, weights: Weights) -> Learner:
-        entropy = min(self.settings.entropy, _EXPLOITERS_ENTROPY)
-        return self._new_learner(dataclasses.replace(self.settings, entropy=entropy, final_entropy=0.0), weights)
+        own: Json = {"entropy": min(self.settings.entropy, _EXPLOITERS_ENTROPY), "final_entropy": 0.0}
+        if rate := self.settings.exploiter_rate:
+            own |= {"entropy": _ENTROPY_AT_ITS_OWN_RATE, "learning_rate": rate}
+        return self._new_learner(dataclasses.replace(self.settings, **own), weights)
 
     def snapshot_and_evaluate(self) -> dict[str, float]:
         self._exploiter = None  # the next one starts from the learner, and so finds other weaknesses

@@ -67,6 +67,25 @@ def test_the_exploiter_trains_at_a_table_of_its_target_alone():
     assert set(seating(exploits=True).flat) == {"learner", "exploiter"}
 
 
+def test_an_exploiter_that_is_alone_changes_places_with_the_learner_but_trains_as_before():
+    shares = {"exploiter": 1, "random": 1}
+    usual, alone = (seating(opponents=shares, exploiter_alone=each) for each in (False, True))
+    is_its_game = (usual == "exploiter").any(1)
+    assert is_its_game.mean() == pytest.approx(0.5, abs=0.03)
+    assert ((alone == "exploiter") == (usual == "learner"))[is_its_game].all()
+    assert (alone == usual)[~is_its_game].all()
+    assert (seating(exploits=True, exploiter_alone=True) == seating(exploits=True)).all()
+
+
+def test_an_exploiter_with_a_rate_of_its_own_learns_while_the_learner_stands_still(tmp_path):
+    def has_moved(rate):
+        trainer = trained(dataclasses.replace(RIVALS, learning_rate=0, exploiter_rate=rate), tmp_path, 2)
+        return not is_same(trainer._exploiter.weights(), trainer.learner.weights())
+
+    assert has_moved(0.003)
+    assert not has_moved(0)
+
+
 def test_the_average_remembers_a_share_of_the_run():
     average = {"weight": np.zeros(1)}
     for steps in range(1, 10_001):
