@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -21,11 +23,13 @@ def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_s
     seeds = [settings.seed for settings in made_with]
     assert [settings.options.get("edition") for settings in made_with] == [None] * 3
     for run, settings in enumerate(made_with, 1):
-        if settings.start_from is not None:
-            assert settings.start_from == f"runs/{game}-run{run}-start/policy.safetensors"
-            first_stage = Settings.read(read_settings(FOLDER / f"{game}-run{run}-start.toml"))
-            assert first_stage.start_from is None
-            seeds.append(first_stage.seed)
+        start = settings.start_from
+        while start is not None:
+            stage = Path(start).parent.name
+            assert stage.startswith(f"{game}-run{run}-")
+            earlier = Settings.read(read_settings(FOLDER / f"{stage}.toml"))
+            seeds.append(earlier.seed)
+            start = earlier.start_from
     assert len(set(seeds)) == len(seeds)
 
 
