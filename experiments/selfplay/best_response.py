@@ -54,6 +54,8 @@ RECIPE: Json = {
     "averaging": 0.0,
     "anchor": 0.0,
     "weight_decay": 0.0,
+    "exploiter_rate": 0.0,
+    "exploiter_alone": False,
 }
 # From an agent's own weights, gentle steps gain as much in BANG! and spoil less. Millions needs bold ones.
 _FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
