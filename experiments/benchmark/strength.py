@@ -1,6 +1,6 @@
 """How strong the shipped agents are: `python -m experiments.benchmark.strength docs/results/agents [TABLE...]`
 
-Each table is a CSV file, and one that is there already is left alone. No training or tuning used these deals.
+Each table is a CSV file, and one that is there already is left alone. No training used these deals.
 """
 
 import sys

@@ -32,7 +32,7 @@ from tabletop.core.ruleset import Json
 _MOST_IMITATION = 5  # one step in so many
 _GAMES, _TORCH, _MINIBATCHES, _EXPLOITING = 1, 2, 3, 4  # a batch's random streams
 _EXPLOITERS_ENTROPY = 0.01  # at most: it is after one sharp answer
-_ENTROPY_AT_ITS_OWN_RATE = 0.02  # bold steps need more, or it settles on the first answer
+_ENTROPY_AT_ITS_OWN_RATE = 0.02  # and does not fall; about a best response's mean in Millions
 _AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkpoint
 
 
