@@ -51,14 +51,19 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     agents = list(dict.fromkeys([*cells["agent"], *cells["table"]]))
     design = _design(cells, agents)
     best = _fit(design, wins.sum(0), played.sum(0), np.zeros(design.shape[1]))
-    # Each agent gets one imagined win and one loss, spread over its cells, or one that never won would seem certain.
+    # Each agent gets half an imagined win and half a loss (Jeffreys' prior), or one that never won would seem certain.
     own = np.maximum(design[:, : len(agents)].T, 0)  # at its own table it shows nothing of its rating
     own /= np.maximum(own.sum(1, keepdims=True), 1)
     more_wins, more_played = np.vstack([wins, own, 0 * own]), np.vstack([played, own, own])
     rng = np.random.default_rng(seed)
-    weights = (rng.exponential(size=len(more_wins)) for _ in range(resamples))
-    fits = np.array([best, *(_fit(design, each @ more_wins, each @ more_played, best) for each in weights)])
-    fits = fits[:, : len(agents)]
+    counts = np.where(np.arange(len(more_wins)) < deals, 1, 0.5)
+
+    def resample() -> Floats:
+        # The prior's centre is drawn too: where an agent won every game, nothing else says how strong it may be.
+        weights, centre = rng.gamma(counts), rng.normal(0, _PRIOR_SPREAD, len(best))
+        return _fit(design, weights @ more_wins, weights @ more_played, best, centre)
+
+    fits = np.array([best, *(resample() for _ in range(resamples))])[:, : len(agents)]
     points = POINTS * (fits - fits.mean(1, keepdims=True))  # the first row is the estimate
 
     order = np.argsort(-points[0], kind="stable").tolist()
@@ -84,12 +89,12 @@ def _design(cells: pl.DataFrame, agents: list[str]) -> Floats:
     return design
 
 
-def _fit(design: Floats, wins: Floats, played: Floats, start: Floats) -> Floats:
+def _fit(design: Floats, wins: Floats, played: Floats, start: Floats, centre: Floats | float = 0) -> Floats:
     from scipy import optimize, special
 
     def gradient(strengths: Floats) -> tuple[Floats, Floats]:
         probs = special.expit(design @ strengths)
-        slope = design.T @ (played * probs - wins) + strengths / _PRIOR_SPREAD**2
+        slope = design.T @ (played * probs - wins) + (strengths - centre) / _PRIOR_SPREAD**2
         curvature = design.T * (played * probs * (1 - probs)) @ design + np.eye(len(start)) / _PRIOR_SPREAD**2
         return slope, curvature
 

@@ -67,13 +67,14 @@ def rate_against_the_rest(rng: Rng, games: int, rate: float) -> tuple[dict[str, 
 
 
 def survival(rng: Rng, games: int, rate: float) -> tuple[dict[str, Any], float]:
-    """To the end of turn 3. Half of the games end in turn 2."""
+    """To the end of turn 3, or as far as the curve goes. Half of the games end in turn 2."""
     falls = np.where(rng.random(games) < rate, 9, rng.integers(1, 4, games))
     turns = np.where((rng.random(games) < 0.5) & (np.arange(games) > 0), 2, 4)
     rows = pl.DataFrame(
         {"game": range(games), "turns": turns, "eliminated_turn": np.where(falls <= turns, falls, np.nan)}
     )
-    return survival_curves(rows).filter(pl.col("turn") <= 3).row(-1, named=True), rate
+    last = survival_curves(rows).filter(pl.col("turn") <= 3).row(-1, named=True)
+    return last, rate + (1 - rate) * (3 - last["turn"]) / 3
 
 
 def gap_of_ratings(rng: Rng, games: int, rate: float) -> tuple[dict[str, Any], float]:

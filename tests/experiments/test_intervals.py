@@ -71,3 +71,7 @@ def test_intervals_cover_at_small_samples_and_at_the_ends(trial):
     repeats = 20 if trial.__name__.startswith("gap") else 100
     assert np.mean([coverage.coverage(trial, 20, rate, repeats) for rate in (0.05, 0.5)]) >= least
     assert np.mean([coverage.coverage(trial, 10, rate, repeats // 2) for rate in (0, 1)]) >= 0.85
+
+
+def test_a_gap_leaves_room_above_an_agent_that_won_every_game():
+    assert coverage.coverage(coverage.gap_of_ratings, 5, 1.0, 20) >= 0.85
