@@ -89,7 +89,7 @@ def pretrained_over_heuristic() -> Frames:
 
 def own_tables() -> Frames:
     for agent in (*RUNS, "pretrained"):
-        yield labelled(shares(agent, 40_000), agent=agent)
+        yield labelled(shares(agent, 40_000, SEED + 1), agent=agent)  # those of `SEED` decided how long run 3 trained
 
 
 def searches() -> Frames:
@@ -109,6 +109,13 @@ def _best_responses(times: int) -> Frames:
         game, folder = GAMES[rules][0], Path("runs", f"best-response-{rules}-{times}")
         rows = exploit(game, "expert", folder, steps=times * STEPS[game], games=20_000, seed=SEED, average=True)
         yield _gains(rows, rules=rules, steps=times * STEPS[game])
+
+
+def million_best_responses() -> Frames:
+    """The gain there depends much on the attacker's own seed."""
+    for run, seed in product(RUNS, range(SEED, SEED + 3)):
+        folder = Path("runs", f"best-response-Millions-{run.replace(':', '-')}-{seed}")
+        yield _gains(exploit("million", run, folder, games=4000, seed=seed, average=True), agent=run, seed=seed)
 
 
 def best_responses() -> Frames:
@@ -134,6 +141,7 @@ TABLES = [
     searches,
     mistakes,
     best_responses,
+    million_best_responses,
     long_best_responses,
 ]
 

@@ -51,8 +51,8 @@ def bans(study: Renegade, rows: pl.DataFrame) -> Section:
     stage = TRAINED if study.steps else AS_IT_IS
     changes, early = found.filter(stage=stage, measure="wins"), own.filter(measure="survives the opening")
     section.answer = (
-        f"The Renegade wins {listing(own.filter(renegade=FREE, measure='wins'))} of games. His wins change "
-        f"{'even after training ' * bool(study.steps)}if he {listing(changes, '{renegade}, by')}."
+        f"The Renegade wins {listing(own.filter(renegade=FREE, measure='wins'))} of games. The difference that a "
+        f"ban makes{', after training under it,' * bool(study.steps)} is: {listing(changes, 'if he {renegade},')}."
     )
     for ban in study.bans:
         section.say(f"If he {ban}:", listing(found.filter(renegade=ban, measure="wins"), "wins, {stage},") + ".")
@@ -110,7 +110,7 @@ def duel(study: Renegade, rows: pl.DataFrame) -> Section:
     moving = present(section, "duel_first", "Moving first, minus moving second", first)
     level = listing(by_life.filter(sheriff_life=EVEN[0], renegade_life=EVEN[1]))
     best = listing(cards.head(1), "{card}, at")
-    section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and the best card to have is {best}."
+    section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and the card that added most is {best}."
     section.say(f"At {EVEN[0]} life each he wins {level}. Moving first, over all lives, is worth {listing(moving)}.")
     section.say(f"A card adds: {listing(cards, '{card}')}.")
     section.draw(
