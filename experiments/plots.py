@@ -32,7 +32,7 @@ ROLE_COLOURS = {
     **dict.fromkeys(["deputy", "survivor", "driver"], _BLUE),
     **dict.fromkeys(["outlaw", "savior", "outlaws", "crook"], _RED),
     **dict.fromkeys(["renegade", "loner", "snitch"], _GREEN),
-    "mastermind": _PINK,
+    **dict.fromkeys(["mastermind", "walkers"], _PINK),
 }
 _OTHER_COLOURS = ("#222222", "#AA4499", "#999933", "#66B8D9", "#882255", "#5544BB", "#8A8A8A")  # after Paul Tol's
 _MARKERS = "osD^vPX*"

@@ -67,9 +67,15 @@ def table(
     form: Form = "share",
     column: str | None = None,
     more: Sequence[str] = (),
+    heading: str | None = None,
 ) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows: one for each level of `down`, with a cell for each level of `across`, and `more` columns."""
+    """Headings and rows: one for each level of `down`, with a cell for each level of `across`, and `more` columns.
+
+    In place of `across`, a `heading` gives one column of estimates.
+    """
     frame, rows = _selected(folder, name, where or {}), []
+    if heading:
+        frame, across = frame.with_columns(heading=pl.lit(heading)), "heading"
     levels = frame[across].unique(maintain_order=True).to_list() if across else []
     for key, part in frame.partition_by(list(down), as_dict=True).items():
         by_level = {row.get(across or ""): row for row in part.to_dicts()}

@@ -45,9 +45,9 @@ def by_role(study: Balance, rows: pl.DataFrame) -> Section:
         shares.filter(pl.col("value").max().over("side", "rules") > 0),
     )
     present(section, "roles", "Win rates", rates(rows, "win_share", ["rules", "players", "role", POPULATION]))
-    main = sides.filter(pl.col("side").is_in(SIDES))
+    main = sides.filter(pl.col("side").is_in([*SIDES, "walkers"]))
     for name in study.editions:
-        here = sides.filter(rules=name, players=study.focus_players)
+        here = main.filter(rules=name, players=study.focus_players)
         section.say(f"At {study.focus_players} players, {name}: {listing(here, '{side}')}.")
     usual = main.filter(rules=first, players=study.focus_players)
     section.answer = (
