@@ -5,6 +5,7 @@ from pathlib import Path
 
 import joblib
 
+from agents.expert import RUNS, SEARCH
 from agents.names import built_in
 from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
@@ -16,7 +17,8 @@ _SEARCH_GAMES = 1500  # it thinks for about half a second a game
 
 
 def built_in_agents(suite: Suite) -> list[str]:
-    return ["random", *built_in(suite.rules()), "pretrained", "search"]
+    runs = ["expert"] if suite.rules().options.get("expansion") else list(RUNS)
+    return ["random", *built_in(suite.rules()), "pretrained", "search", *runs, SEARCH]
 
 
 def stored_scores(folder: Path, suite: Suite) -> list[Score]:
@@ -42,6 +44,13 @@ def table(folder: Path, suite: Suite) -> tuple[list[str], list[list[str]]]:
         rows.append([f"`{each.agent}`", with_interval(each.figures()) + rough, *by_role, worst, gain, _trained(each)])
     roles = [row["role"] for row in scores[0].figures()["by_role"]] if scores else []
     return ["agent", "score", *roles, "worst table", "best response", "trained against"], rows
+
+
+def headline(folder: Path, agents: list[str]) -> tuple[list[str], list[list[str]]]:
+    """Some agents' scores in every suite."""
+    scores = [{each.agent: each.score for each in stored_scores(folder, suite)} for suite in SUITES.values()]
+    rows = [[f"`{agent}`", *(f"{found[agent]:.1f}" for found in scores)] for agent in agents]
+    return ["agent", *(f"`{name}`" for name in SUITES)], rows
 
 
 def _trained(found: Score) -> str:

@@ -1,6 +1,7 @@
 """Writes the docs' tables from the code and the stored scores: `python -m experiments.dev.doc_tables docs`.
 
-A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite.
+A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite,
+and a `headline` the folder of scores.
 The kind `results` names a stored table, and so does `figure`, which stands within a line. See `stored_results`.
 `printed` names a table that a script kept as it printed it, and `speed` one of the stored `renegade bench --json`.
 """
@@ -77,6 +78,8 @@ def _content(docs: Path, kind: str, name: str, given: Json) -> str:
         return _table(*result_tables(json.loads((results / "speed" / "bench.json").read_bytes()))[name])
     if kind == "leaderboard":
         return _table(*leaderboard.table(docs / "scores", SUITES[name]))
+    if kind == "headline":
+        return _table(*leaderboard.headline(docs / name, **given))
     return {"actions": actions, "observations": observations}[kind](rules_of(name, **given))
 
 
