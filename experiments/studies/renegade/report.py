@@ -109,8 +109,8 @@ def duel(study: Renegade, rows: pl.DataFrame) -> Section:
     )
     moving = present(section, "duel_first", "Moving first, minus moving second", first)
     level = listing(by_life.filter(sheriff_life=EVEN[0], renegade_life=EVEN[1]))
-    best = listing(cards.head(1), "{card}, at") + ","
-    section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and of the cards {best} adds most."
+    best = listing(cards.head(1), "{card}, at")
+    section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and the top card is {best}."
     section.say(f"At {EVEN[0]} life each he wins {level}. Moving first, over all lives, is worth {listing(moving)}.")
     section.say(f"A card adds: {listing(cards, '{card}')}.")
     section.draw(
