@@ -94,6 +94,9 @@ def own_tables() -> Frames:
 
 def searches() -> Frames:
     yield gain("classic", SEARCH, "expert", "expert", 3000)
+
+
+def other_searches() -> Frames:
     yield gain("Millions", SEARCH, "expert", "expert", 1000)
     yield gain("classic", "search", "heuristic", "heuristic", 160)
 
@@ -139,6 +142,7 @@ TABLES = [
     pretrained_over_heuristic,
     own_tables,
     searches,
+    other_searches,
     mistakes,
     best_responses,
     million_best_responses,
