@@ -210,6 +210,8 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     for game in game_names():
         if game != rules.name and text.strip().lower() in _own_names(rules_of(game)):
             return ValueError(f"Unknown agent {text!r} in {rules.name}: it is an agent of {game}.")
+    if text.strip().lower() == "expert:1":
+        return ValueError(f"Unknown agent {text!r}: the first run is named expert.")
     names = [name for name in _own_names(rules) if BASELINE not in name]
     near = suggestion(text, names) or suggestion(f"heuristic:{text}", [name for name in names if text.lower() in name])
     return ValueError(

@@ -12,4 +12,5 @@ SEARCH = "expert:search"
 
 
 def expert_file(name: str, rules: Ruleset) -> Path:
-    return fitting_file(sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors")), rules, name)
+    files = sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors"))
+    return fitting_file(files, rules, name, "" if RUNS[name] == 1 else "The first run, expert, plays every edition. ")

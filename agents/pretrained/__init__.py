@@ -16,7 +16,7 @@ def pretrained_file(rules: Ruleset) -> Path:
     return fitting_file(sorted(FOLDER.glob(f"{rules.name}*.safetensors")), rules, "pretrained")
 
 
-def fitting_file(files: Iterable[Path], rules: Ruleset, name: str) -> Path:
+def fitting_file(files: Iterable[Path], rules: Ruleset, name: str, advice: str = "") -> Path:
     """The one of an agent's policies that was trained on these cards and this layout. Other options may differ.
 
     Of several, it is the one whose own options are most like these.
@@ -34,5 +34,5 @@ def fitting_file(files: Iterable[Path], rules: Ruleset, name: str) -> Path:
         return max(likeness, key=likeness.__getitem__)
     raise ValueError(
         f"No {name} policy fits these options of {rules.name}. There is one for each of: {'; '.join(covered)}. "
-        f"Train your own with: renegade train {rules.name} --algo selfplay"
+        f"{advice}Train your own with: renegade train {rules.name} --algo selfplay"
     )

@@ -54,6 +54,8 @@ def headline(folder: Path, agents: list[str]) -> tuple[list[str], list[list[str]
 
 
 def _trained(found: Score) -> str:
+    if found.agent == SEARCH:
+        return "as `expert`"
     if found.training is None:
         return "not trained" if found.agent in built_in_agents(SUITES[found.suite]) else "not stated"
     opponents, start = found.training["opponents"], found.training["start_from"]

@@ -25,12 +25,13 @@ def run_trial(settings: Settings, seconds: float, folder: Path, is_attacked: boo
     file, game = folder / "result.json", settings.game
     if not file.exists():
         result: Json = {"steps": trained_for(seconds, settings, folder).steps}
+        agent = folder if settings.network is None else f"{settings.network}@{folder}"
         more: Json = {"games": GAMES, "seed": DEALS, "average": True, **settings.options}
-        result["validation score"] = score(game, folder, pool="validation", **settings.options).score
-        gain = compare(game, folder, "pretrained", table="pretrained", **more)
+        result["validation score"] = score(game, agent, pool="validation", **settings.options).score
+        gain = compare(game, agent, "pretrained", table="pretrained", **more)
         result["over pretrained"] = 100 * gain["difference"][-1]
         if is_attacked:
-            gain = exploit(game, folder, folder / "exploit", settings={"workers": 1}, **more)
+            gain = exploit(game, agent, folder / "exploit", settings={"workers": 1}, **more)
             result["best response"] = 100 * gain["difference"][-1]
         with replacing(file) as scratch:
             scratch.write_text(json.dumps(result))

@@ -79,17 +79,14 @@ def over_pretrained() -> Frames:
 
 def over_heuristic() -> Frames:
     for rules, players in product(GAMES, range(4, 9)):
-        yield gain(rules, "expert", "heuristic", "heuristic", 1000 if rules == "Millions" else 4000, players=players)
+        games = 1000 if rules == "Millions" else 4000
+        # The deals of `SEED` showed which files to train again.
+        yield gain(rules, "expert", "heuristic", "heuristic", games, SEED + 1, players=players)
 
 
 def pretrained_over_heuristic() -> Frames:
     for rules in [name for name in GAMES if name != "with Walkers"]:
         yield gain(rules, "pretrained", "heuristic", "heuristic", 2000 if rules == "Millions" else 10_000)
-
-
-def own_tables() -> Frames:
-    for agent in (*RUNS, "pretrained"):
-        yield labelled(shares(agent, 40_000, SEED + 1), agent=agent)  # those of `SEED` decided how long run 3 trained
 
 
 def searches() -> Frames:
@@ -140,7 +137,6 @@ TABLES = [
     over_pretrained,
     over_heuristic,
     pretrained_over_heuristic,
-    own_tables,
     searches,
     other_searches,
     mistakes,

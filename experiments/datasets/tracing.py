@@ -73,7 +73,7 @@ def trace(
             raise ValueError("A record's games are played already: only beliefs and out can go with it.")
         return _of_record(game, beliefs, folder, progress)
     plan = Plan.of(game, options, positions, table, seats, games, seed)
-    facts_of(plan.rules), _reader(beliefs, plan.rules)  # a mistake is an error now
+    facts_of(plan.rules), reader_of(beliefs, plan.rules)  # a mistake is an error now
     head: Json = results.header(plan.settings(), range(plan.games)) | {"released_streams": []}
     waiting = folder_of(table_file(folder or Path(), ROWS))
     chunks = [
@@ -96,7 +96,7 @@ def trace(
         return _joined(folder, parts, head)
 
 
-def _reader(beliefs: Any, rules: Ruleset) -> Agent | None:
+def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
     """A search believes what the agent behind it does."""
     if beliefs is None:
         return None
@@ -115,13 +115,13 @@ def _play(plan: Plan, beliefs: Any, games: range) -> Tables:
     counts = arena.states["log"]["count"].astype(np.int64)
     played = Played(numbers, plan.openings(numbers), arena.all_actions(), arena.decisions, counts)
     rows = plan.frame(plan.columns_of(arena, numbers))
-    return frames_of(plan.rules, played, _reader(beliefs, plan.rules)) | {ROWS: rows}
+    return frames_of(plan.rules, played, reader_of(beliefs, plan.rules)) | {ROWS: rows}
 
 
 def _of_record(path: results.PathLike, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
     records = read_records(path)
     rules, starts = (first := next(records)).rules, dict[str, int]()
-    reader, records = _reader(beliefs, rules), chain([first], records)
+    reader, records = reader_of(beliefs, rules), chain([first], records)
     chunks = (_retraced(some, reader, starts) for some in iter(lambda: list(islice(records, GAMES_AT_ONCE)), []))
     head: Json = {"format_version": results.FORMAT_VERSION, "env_id": rules.env_id, "rules_hash": rules.rules_hash}
     head |= {"options": rules.stored_options, "games": 0, "positions": []}

@@ -91,7 +91,7 @@ def store(folder: Path, study: StudyFolder) -> None:
     head, rows = study.header(), read_study(study.path)["rows"].unique(["match", "game"])
     own = folder / head["settings"]["study"]
     for file in study.estimates.glob("*.csv"):
-        if not file.stem.endswith("_by_run"):
+        if not file.stem.endswith("_by_run") or file.stem == "sides_by_run":
             write_csv(
                 own / file.name, pl.read_csv(file, infer_schema_length=None).with_columns(pl.selectors.float().round(5))
             )

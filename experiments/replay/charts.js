@@ -15,12 +15,14 @@ function shape(tag, classes, attributes) {
 
 const curve = (points, classes) => shape("polyline", classes, { points: points.join(" ") });
 
+const isToCome = (step) => viewer !== SPECTATOR && step > at;
+
 // Each learned seat's value over the game, from -1 to 1, above the scrubber.
 function drawValues(board) {
   const chart = byId("values");
   const valued = Object.entries(game.thoughts).filter(([, thought]) => thought.value !== undefined);
   const curves = board.panels.flatMap((panel, seat) => {
-    const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat));
+    const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat) && !isToCome(step));
     return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value]), roleClass(panel.role))] : [];
   });
   chart.toggleAttribute("hidden", !valued.length);
@@ -81,8 +83,7 @@ function drawSuspicion(board) {
 }
 
 function drawMilestones() {
-  const button = (classes, text, { step, text: title }) =>
-    Object.assign(make("button", classes, text), { title: `Step ${step}: ${title}`, onclick: () => go(step) });
+  const button = (classes, text, { step }) => Object.assign(make("button", classes, text), { onclick: () => go(step) });
   const marks = game.milestones.map((milestone) => button(`mark ${milestone.kind}`, milestone.mark, milestone));
   byId("marks").replaceChildren(...marks);
   const ends = []; // of each row, since marks that are close go above each other
@@ -96,6 +97,15 @@ function drawMilestones() {
   const lines = game.milestones.map((each) => make("li", "", button("", `Step ${each.step}`, each), ` ${each.text}`));
   byId("milestones").replaceChildren(...lines);
   byId("turning-points").hidden = !lines.length;
+  hideLaterMilestones();
+}
+
+// In a seat's view they would tell of roles that it does not know yet. Their marks stay, to get about by.
+function hideLaterMilestones() {
+  game.milestones.forEach(({ step, text }, index) => {
+    const [mark, line] = [byId("marks").children[index], byId("milestones").children[index]];
+    if (line) [mark.title, line.hidden] = [`Step ${step}${isToCome(step) ? "" : `: ${text}`}`, isToCome(step)];
+  });
 }
 
 byId("legend").append(...game.roles.map((role, index) => make("span", `role role-${index}`, role)));

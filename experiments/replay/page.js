@@ -203,6 +203,7 @@ function go(step, seat = viewer) {
   drawDecision(thought);
   drawBeliefs(thought, board);
   drawValues(board);
+  hideLaterMilestones();
   drawSuspicion(board);
   drawLog();
   showControls();

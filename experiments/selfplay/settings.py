@@ -45,14 +45,14 @@ ALIASES = {
 
 
 PLAIN = {"mixing": 0.0, "final_entropy": 0.0, "averaging": 0.0, "anchor": 0.0}
-"""The defaults of a run that names its opponents."""
+"""The defaults of a run that names its opponents or a role."""
 FIRST_OPPONENTS = {"heuristic": 0.85, SELF: 0.08, PAST: 0.07}
-"""The first release's default, with which its runs go on."""
+"""The default for one role, on which a league would spend few steps, and for the first release's runs."""
 _LEAGUES = {"million": {"averaging": 0.25}}
 
 
 def league_of(rules: Ruleset) -> dict[str, Any]:
-    """The defaults of a run that names no opponents."""
+    """The defaults of a run that names no opponents and no role."""
     styles = heuristics_of(rules).styles
     opponents = {SELF: 0.5, PAST: 0.1, EXPLOITER: 0.08, "heuristic": 0.17, "random": 0.03}
     opponents |= {f"heuristic:{style}": round(0.12 / len(styles), 3) for style in styles}
@@ -132,7 +132,8 @@ class Settings:
             vars(self).update(encoder=start.encoder or self.encoder)
         options = known_keys("option", self.options, rules_of(self.game).options)
         rules = rules_of(self.game, **options)
-        defaults: Mapping[str, Any] = league_of(rules) if self.opponents is _BY_DEFAULT else PLAIN
+        is_league = self.opponents is _BY_DEFAULT and self.role is None
+        defaults: Mapping[str, Any] = league_of(rules) if is_league else {**PLAIN, "opponents": FIRST_OPPONENTS}
         vars(self).update({name: value for name, value in defaults.items() if getattr(self, name) is _BY_DEFAULT})
         clean = checked_fields(type(self), vars(self))
         if self.anchor and not self.averaging:

@@ -39,6 +39,9 @@ def across(frame: pl.DataFrame, is_share: bool = True) -> pl.DataFrame:
     for part in _groups(frame, keys):
         found = across_runs(part[name]) if len(part) > 1 else part.row(0, named=True) | {"difference": part[name][0]}
         low, high = (min(part["low"]), max(part["high"])) if math.isnan(found["low"]) else (found["low"], found["high"])
+        # A few runs can agree by chance, more closely than their deals allow.
+        below, above = (math.hypot(*(part[end] - part[name])) / len(part) for end in ("low", "high"))
+        low, high = min(low, found["difference"] - below), max(high, found["difference"] + above)
         if is_share:
             low, high = max(low, -1.0 if name == "difference" else 0.0), min(high, 1.0)
         row = {key: part[key][0] for key in keys} | {name: found["difference"], "low": low, "high": high}

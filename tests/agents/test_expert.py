@@ -44,6 +44,13 @@ def searcher(rules, budget):
     return LookAhead(rules, make_agent("expert", rules), budget)
 
 
+def test_a_run_that_is_not_there_points_to_the_first():
+    with pytest.raises(ValueError, match="the first run is named expert"):
+        make_agent("expert:1", rules_of("bang"))
+    with pytest.raises(ValueError, match="The first run, expert, plays every edition"):
+        make_agent("expert:2", rules_of("bang", edition="walking_dead", walkers=True))
+
+
 def test_its_search_spends_a_count():
     spent = {10: [], 600: []}
     for seed in range(8):

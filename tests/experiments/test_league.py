@@ -53,6 +53,10 @@ def test_the_default_is_a_league_at_every_size(game):
     assert (named.mixing, named.averaging, named.final_entropy) == (0, 0, 0)
 
 
+def test_one_role_trains_mostly_against_the_heuristic():
+    assert Settings("bang", role="renegade").opponents == {"heuristic": 0.85, "self": 0.08, "past": 0.07}
+
+
 def test_only_a_mixed_table_seats_one_exploiter_among_learners():
     shares = {"self": 0.7, "exploiter": 0.2, "random": 0.1}
     mixed, plain = (seating(opponents=shares, mixing=mixing) for mixing in (1, 0))

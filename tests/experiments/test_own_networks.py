@@ -11,6 +11,7 @@ from torch import nn
 
 import agents
 import experiments
+from examples.deeper import Deeper
 from examples.gru import Gru, Mlp
 from experiments.selfplay import own_network
 from experiments.selfplay.settings import Settings
@@ -38,6 +39,16 @@ class Noisy(Gru):
 
 def weights_in(path):
     return {name: array.tolist() for name, array in safetensors.numpy.load_file(path).items()}
+
+
+def test_the_deeper_example_trains_all_its_further_layers(tmp_path):
+    settings = Settings("bang", network=Deeper, encoder="memory", **SMALL)
+    short, long = (
+        weights_in(train(dataclasses.replace(settings, steps=steps), tmp_path / str(steps))) for steps in (1, 3000)
+    )
+    further = [name for name in long if "to_table." in name or "to_seats." in name]
+    assert len(further) == 8
+    assert all(short[name] != long[name] for name in further)
 
 
 @pytest.mark.parametrize("network", [Gru, Mlp])

@@ -7,6 +7,7 @@ import bang_env
 import experiments
 from experiments.studies import across
 from experiments.studies.bargaining import games as bargaining
+from experiments.studies.deception import report as deception
 from experiments.studies.renegade import bans
 from experiments.studies.settings import load_study
 
@@ -30,16 +31,39 @@ def test_a_finding_holds_only_if_it_does_in_every_run(differences, p, verdict):
             "first": 0.5,
             "difference": differences,
             "p": p,
-            "low": 0.01,
-            "high": 0.4,
+            "low": [each - 0.005 for each in differences],
+            "high": [each + 0.005 for each in differences],
             "games": 9,
         },
         strict=False,
     )
     (row,) = across.across(runs).to_dicts()
-    interval = stats.ttest_1samp(differences, 0).confidence_interval() if len(p) > 1 else (0.01, 0.4)
+    interval = stats.ttest_1samp(differences, 0).confidence_interval() if len(p) > 1 else (0.095, 0.105)
     assert (row["verdict"], row["runs"], row["ban"]) == (verdict, len(p), "a")
     assert (row["low"], row["high"]) == pytest.approx(tuple(interval))
+
+
+def test_runs_that_agree_by_chance_are_no_surer_than_their_deals():
+    runs = pl.DataFrame({"population": range(4), "value": [0.499, 0.501] * 2})
+    runs = runs.with_columns(low=pl.col("value") - 0.1, high=pl.col("value") + 0.2, games=9)
+    assert across.across(runs).select("low", "high").row(0) == pytest.approx((0.45, 0.6))
+
+
+def test_a_tie_in_the_sheriffs_mind_is_half_a_pass():
+    seats = [
+        {"population": "a", "seed": seed, "players": 5, "lap": 2, "target_role": role}
+        for seed in range(20)
+        for role in ("deputy", "renegade")
+    ]
+    readings = pl.DataFrame(seats).with_columns(deputy=0.4, outlaw=0.2, renegade=0.4)
+    games = readings.unique("seed").with_columns(outcome=pl.lit("law"))
+    for section in (deception.passing(readings, games), deception.reading(readings)):
+        assert set(section.listings[0].frame["value"]) == {0.5}
+
+
+def test_deception_needs_a_population_with_beliefs(tmp_path):
+    with pytest.raises(ValueError, match="random has no beliefs"):
+        load_study("deception", {"populations": ["random"], "steps": 0}).matches(tmp_path)
 
 
 def test_a_population_with_no_policy_for_an_edition_is_left_out_of_it(tmp_path):

@@ -262,6 +262,16 @@ def test_beliefs_are_drawn_over_time_and_the_counts_are_explained(show, bang):
     assert "To harm a seat is" in page.inner_text("footer")
 
 
+def test_a_seats_view_does_not_tell_of_later_turning_points(show, bang):
+    page = show(bang)
+    lines = page.locator("#milestones li:visible")
+    assert (every := lines.count()) > 0
+    press(page, "2")
+    assert lines.count() == 0
+    press(page, "End")
+    assert lines.count() == every
+
+
 def test_each_round_of_millions_ends_with_a_summary(show, million):
     page, last = show(million), million.game().view(0)
     press(page, "End")

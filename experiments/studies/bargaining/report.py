@@ -36,9 +36,7 @@ def roles(rounds: pl.DataFrame) -> Section:
     mix = present(section, "mix", "Each role's share of the choices", chosen)
     gains = present(section, "gains", "A round's gain", means(rounds, "gain", ["role", POPULATION]), "number")
     survived = present(section, "survival", "Rounds survived", rates(rounds, "survived", ["role", POPULATION]))
-    section.answer = (
-        f"Strong players mix their roles: a role's share of the choices runs {extremes(mix, 'for the {role}')}."
-    )
+    section.answer = f"A role's share of the choices runs {extremes(mix, 'for the {role}')}."
     section.say(f"The choices go to {listing(mix, '{role}')}.")
     section.say(f"A round gains {listing(gains, 'the {role}', 'number')}.")
     section.say(f"It is survived by {listing(survived, 'the {role} in')}.")
@@ -69,8 +67,8 @@ def one_seat(study: Bargaining, rows: pl.DataFrame) -> Section:
     meanings = " ".join(f"'{name}': {BANS[name].__doc__}" for name in study.bans)
     section = Section("What talk is worth to one player", f"One seat is under a ban, on the same deals. {meanings}")
     costs = paired_differences(rows, "win_share", "ban", FREE, POPULATION)
-    told = listing(present(section, "bans", "Wins under a ban, minus under none", costs), "{ban} by")
-    section.answer = f"One player's wins change if it {told}."
+    told = listing(present(section, "bans", "Wins under a ban, minus under none", costs), "if it {ban},")
+    section.answer = f"The difference that a ban makes to one player's wins is: {told}."
     section.say(section.answer)
     draw_runs(
         section,

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import polars as pl
 
-from agents.names import make_agent
 from bang_env.characters import Role
+from experiments.datasets.tracing import reader_of
 from experiments.evaluation.parts import Tables
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import table
@@ -35,6 +35,8 @@ class Deception(TrainingStudy):
         arms = {name: self.options | {"open_roles": roles} for name, roles in sets.items()}
         found = {name: mortal_rules(options, self.players, self.game) for name, options in arms.items()}
         found[SECRET].role_number("deputy"), found[SECRET].role_number("renegade")
+        for population, _, _ in self.each(found[SECRET]):
+            reader_of(population, found[SECRET])  # one with no beliefs is an error now
         return found
 
     def _run(self, out: Path, population: str, number: int, rules: Ruleset) -> Run:
@@ -72,7 +74,7 @@ class Deception(TrainingStudy):
 
 def readings(population: str, replay: Replay) -> Tables:
     """What the Sheriff believes of each living player at his first choice in each of his turns, which are the laps."""
-    trace, names = replay.trace(make_agent(population, replay.rules)), replay.rules.role_names
+    trace, names = replay.trace(reader_of(population, replay.rules)), replay.rules.role_names
     own = trace["decisions"].filter(pl.col("seat") == pl.col("turn_of"), role=names[Role.SHERIFF])
     laps = own.with_columns(lap=pl.col("turn").rank("dense").over("game").cast(pl.Int32)).filter(pl.col("choices") > 1)
     firsts = laps.unique(["game", "lap"], keep="first", maintain_order=True).select("game", "step", "lap", "lives")

@@ -50,8 +50,8 @@ def secrecy(study: Deception, rows: pl.DataFrame) -> Section:
     for stage in stages:
         for name in study.open_roles:
             section.say(f"With {name}, {stage}: {listing(found.filter(stage=stage, roles=name), '{side}')}.")
-    told = listing(found.filter(stage=stages[0], side="renegade"), "with {roles} by")
-    section.answer = f"The Renegade's share of the games changes {told}."
+    told = listing(found.filter(stage=stages[0], side="renegade"), "with {roles},")
+    section.answer = f"The difference that open roles make to the Renegade's wins is: {told}."
     draw_runs(
         section,
         "secrecy",
@@ -68,22 +68,24 @@ def passing(readings: pl.DataFrame, games: pl.DataFrame) -> Section:
     section = Section(
         "Does the Renegade pass as a Deputy?",
         "He passes if the Sheriff, at the start of a turn, holds him likelier to be a Deputy than a true one. Only "
-        "laps in which both are alive count, and a perfect disguise would pass in half of them. Whether passing goes "
-        "with winning is observed, and not assigned: the open Renegade above is the experiment.",
+        "laps in which both are alive count, and a perfect disguise would pass in half of them, as a tie does. "
+        "Whether passing goes with winning is observed, and not assigned: the open Renegade above is the experiment.",
     )
     keys = [POPULATION, "seed", "players", "lap"]
     renegades, deputies = (readings.filter(target_role=role).select(*keys, "deputy") for role in ("renegade", "deputy"))
     pairs = renegades.join(deputies, on=keys, maintain_order="left").with_columns(
-        passes=pl.col("deputy") > pl.col("deputy_right")
+        passes=pl.col("deputy") > pl.col("deputy_right"), is_tied=pl.col("deputy") == pl.col("deputy_right")
     )
-    by_lap = present(section, "passing", "He passes", rates(pairs, "passes", ["lap", POPULATION]))
+    share = pl.when("is_tied").then(0.5).otherwise("passes")
+    by_lap = present(section, "passing", "He passes", rates(pairs, share, ["lap", POPULATION]))
     told = listing(by_lap.filter(pl.col("lap").is_in(_TOLD_LAPS)), "in lap {lap} in")
     section.answer = (
         f"The Sheriff takes him for the likelier Deputy {told} of games, where 50% would be a perfect disguise."
     )
     section.say(f"He passes {told} of games.")
     outcomes = games.select(POPULATION, "seed", won=pl.col("outcome") == "renegade")
-    later = pairs.filter(pl.col("lap").is_in(_TOLD_LAPS)).join(outcomes, on=[POPULATION, "seed"], maintain_order="left")
+    later = pairs.filter(pl.col("lap").is_in(_TOLD_LAPS), ~pl.col("is_tied"))
+    later = later.join(outcomes, on=[POPULATION, "seed"], maintain_order="left")
     apart = differences_from_rest(later, "won", "passes", ["lap", POPULATION]).filter("passes").drop("passes")
     wins = present(section, "passing_wins", "Wins when he passes, minus otherwise", apart)
     section.say(f"His wins when he passes, minus when he does not: {listing(wins, 'in lap {lap}')}.")
@@ -93,7 +95,7 @@ def passing(readings: pl.DataFrame, games: pl.DataFrame) -> Section:
         plot_curves,
         by_lap.with_columns(perfect=0.5),
         "lap",
-        label="games in which he seems the likelier Deputy",
+        label="he seems the likelier Deputy, while both live",
         title="How long the Renegade passes",
         references="perfect",
     )
@@ -105,7 +107,8 @@ def reading(readings: pl.DataFrame) -> Section:
         "How fast roles are read", "The share of the living players whose true role is the Sheriff's best guess."
     )
     truth = pl.sum_horizontal(pl.col(role) * (pl.col("target_role") == role) for role in _HIDDEN)
-    is_right = truth >= pl.max_horizontal(_HIDDEN)
+    best = pl.max_horizontal(_HIDDEN)
+    is_right = (truth == best) / pl.sum_horizontal(pl.col(role) == best for role in _HIDDEN)  # a tie is a random guess
     found = present(
         section, "reading", "Roles guessed right", rates(readings, is_right, ["target_role", "lap", POPULATION])
     )

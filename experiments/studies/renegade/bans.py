@@ -39,6 +39,7 @@ def helps_the_side_behind(turns: Turns) -> Any:
     """No harm aimed at the side with less life, and no end of a turn while he can shoot the other.
 
     Those who have harmed the Sheriff count as Outlaws. He, and the others who have harmed one of those, are the law.
+    The Renegade need not shoot a Sheriff who has under 3 life, and may play cards that harm everyone.
     """
     seen, rows = turns.features, np.arange(len(turns))
     is_sheriff, acts = seen["role"][:, :, Role.SHERIFF] > 0, seen["harmed"] - seen["helped"]

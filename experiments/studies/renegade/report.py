@@ -104,14 +104,13 @@ def duel(study: Renegade, rows: pl.DataFrame) -> Section:
         if card != "none"
     )
     cards = present(section, "duel_cards", "What a card adds", worth).sort("difference", descending=True)
-    first = (
-        differences_from_rest(bare, WON, "renegade_first", POPULATION).filter("renegade_first").drop("renegade_first")
-    )
+    first = differences_from_rest(even.filter(card="none"), WON, "renegade_first", POPULATION)
+    first = first.filter("renegade_first").drop("renegade_first")
     moving = present(section, "duel_first", "Moving first, minus moving second", first)
     level = listing(by_life.filter(sheriff_life=EVEN[0], renegade_life=EVEN[1]))
     best = listing(cards.head(1), "{card}, at")
     section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and the top card is {best}."
-    section.say(f"At {EVEN[0]} life each he wins {level}. Moving first, over all lives, is worth {listing(moving)}.")
+    section.say(f"At {EVEN[0]} life each he wins {level}, and moving first is worth {listing(moving)}.")
     section.say(f"A card adds: {listing(cards, '{card}')}.")
     section.draw(
         "duel",
