@@ -27,7 +27,8 @@ MLP = "mlp"  # as a network: that of the policy file in `start_from`
 
 Share = Annotated[float, real(0, 1)]
 Weight = Annotated[float, real(0)]
-_BY_DEFAULT: Any = None  # filled in from `league_of` or `PLAIN`
+_BY_DEFAULT: Any = None  # depends on other settings
+IMITATION_RATE, GENTLE_IMITATION_RATE = 0.012, 0.001  # the first would wear down a policy to start from
 
 ALIASES = {
     "total_timesteps": "steps",
@@ -81,7 +82,7 @@ class Settings:
 
     start_from: Any = None  # a learned agent such as "pretrained", which brings its network; by default random weights
     imitation_steps: Annotated[int, whole(0, 10**12)] = 600_000  # copy the heuristic; at most a fifth of the run
-    imitation_rate: Share = 0.012  # their learning rate
+    imitation_rate: Share = _BY_DEFAULT  # their learning rate: 0.012, or 0.001 with `start_from`
     hidden_critic: Annotated[bool, flag] = True  # whether advantages come from the privileged critic
     role_weight: Weight = 0.5  # of the loss for predicting hidden roles
 
@@ -134,6 +135,7 @@ class Settings:
         rules = rules_of(self.game, **options)
         is_league = self.opponents is _BY_DEFAULT and self.role is None
         defaults: Mapping[str, Any] = league_of(rules) if is_league else {**PLAIN, "opponents": FIRST_OPPONENTS}
+        defaults = {**defaults, "imitation_rate": IMITATION_RATE if start is None else GENTLE_IMITATION_RATE}
         vars(self).update({name: value for name, value in defaults.items() if getattr(self, name) is _BY_DEFAULT})
         clean = checked_fields(type(self), vars(self))
         if self.anchor and not self.averaging:

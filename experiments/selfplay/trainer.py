@@ -21,7 +21,15 @@ from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.rollouts import Rival, RolloutCollector
-from experiments.selfplay.settings import EXPLOITER, FIRST_OPPONENTS, MLP, PLAIN, Settings, league_of
+from experiments.selfplay.settings import (
+    EXPLOITER,
+    FIRST_OPPONENTS,
+    GENTLE_IMITATION_RATE,
+    MLP,
+    PLAIN,
+    Settings,
+    league_of,
+)
 from experiments.selfplay.transfer import file_named, warm_start, with_architecture
 from experiments.settings_files import read_settings
 from experiments.training.loop import Progress, Run
@@ -63,10 +71,12 @@ def train(
 
 
 def _with_defaults_of(stored: Json, settings: Settings) -> Settings:
-    """A run keeps its workers. One that began before the league was the default keeps the default of its day."""
+    """A run keeps its workers. One that began before the league was the default keeps the defaults of its day."""
     changes: Json = {"workers": settings.workers or stored.get("workers")}
     if "mixing" not in stored and settings.opponents == league_of(settings.rules())["opponents"]:
         changes |= PLAIN | {"opponents": FIRST_OPPONENTS}
+    if "mixing" not in stored and settings.start_from and settings.imitation_rate == GENTLE_IMITATION_RATE:
+        changes["imitation_rate"] = stored.get("imitation_rate", GENTLE_IMITATION_RATE)
     return dataclasses.replace(settings, **changes)
 
 

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
+from experiments.selfplay import trainer
 from experiments.selfplay.averaging import averaged
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
@@ -51,6 +52,17 @@ def test_the_default_is_a_league_at_every_size(game):
     assert min(settings.mixing, settings.averaging, settings.final_entropy) > 0
     named = Settings(game, opponents="heuristic")
     assert (named.mixing, named.averaging, named.final_entropy) == (0, 0, 0)
+
+
+def test_imitation_is_gentle_on_a_policy_to_start_from():
+    assert Settings("bang").imitation_rate == 0.012
+    assert Settings("bang", start_from="expert").imitation_rate == 0.001
+    assert Settings("bang", start_from="expert", imitation_rate=0.012).imitation_rate == 0.012
+
+
+def test_a_released_run_goes_on_at_its_own_imitation_rate():
+    stored, given = {"imitation_rate": 0.012}, Settings("bang", start_from="pretrained")
+    assert trainer._with_defaults_of(stored, given).imitation_rate == 0.012
 
 
 def test_one_role_trains_mostly_against_the_heuristic():
