@@ -104,8 +104,8 @@ def mistakes() -> Frames:
         yield pl.DataFrame({"agent": agent, "mistake": list(counts), "count": list(counts.values()), "games": 250})
 
 
-def _best_responses(times: int) -> Frames:
-    for rules in ("classic", "Millions"):
+def _best_responses(times: int, *names: str) -> Frames:
+    for rules in names:
         game, folder = GAMES[rules][0], Path("runs", f"best-response-{rules}-{times}")
         rows = exploit(game, "expert", folder, steps=times * STEPS[game], games=20_000, seed=SEED, average=True)
         yield _gains(rows, rules=rules, steps=times * STEPS[game])
@@ -119,11 +119,15 @@ def million_best_responses() -> Frames:
 
 
 def best_responses() -> Frames:
-    return _best_responses(1)
+    return _best_responses(1, "classic", "Millions")
 
 
 def long_best_responses() -> Frames:
-    return _best_responses(10)
+    return _best_responses(10, "classic")
+
+
+def long_million_best_responses() -> Frames:
+    return _best_responses(10, "Millions")
 
 
 def write_missing(tables: Sequence[Callable[[], Frames]], folder: Path, *names: str) -> None:
@@ -143,6 +147,7 @@ TABLES = [
     best_responses,
     million_best_responses,
     long_best_responses,
+    long_million_best_responses,
 ]
 
 
