@@ -6,23 +6,24 @@ from pathlib import Path
 
 from agents.network.files import read_policy
 from experiments.selfplay.settings import Settings
-from experiments.selfplay.trainer import Trainer, train
+from experiments.selfplay.trainer import Trainer, make_trainer, train
 from experiments.training.loop import Progress
 from experiments.training.runs import RunFolder
 
 _WARM_UP_STEPS = 20_000
 
 
-class _TimedTrainer(Trainer):
-    """It keeps setting its steps to what its speed so far allows, so its schedules end when its time does."""
+def _end_after(seconds: float, trainer: Trainer) -> None:
+    """Keep setting its steps to what its speed so far allows, so that its schedules end when its time does."""
+    learn = trainer.learn_from_a_batch
 
-    seconds: float
+    def learn_against_the_clock() -> dict[str, float]:
+        if steps := trainer.progress.steps:
+            in_time = round(steps / trainer.progress.processor_seconds * seconds)
+            object.__setattr__(trainer.settings, "steps", max(in_time, steps + 1))
+        return learn()
 
-    def learn_from_a_batch(self) -> dict[str, float]:
-        if self.progress.steps:
-            steps = self.progress.steps / self.progress.processor_seconds * self.seconds
-            object.__setattr__(self.settings, "steps", max(round(steps), self.progress.steps + 1))
-        return super().learn_from_a_batch()
+    trainer.learn_from_a_batch = learn_against_the_clock  # type: ignore[method-assign]
 
 
 def trained_for(seconds: float, settings: Settings, folder: Path) -> Progress:
@@ -34,7 +35,7 @@ def trained_for(seconds: float, settings: Settings, folder: Path) -> Progress:
         progress = Progress.from_json(read_policy(run.checkpoint, settings.rules())[1]["progress"])
         if progress.processor_seconds >= 0.99 * seconds:
             return progress
-    trainer = _TimedTrainer(dataclasses.replace(settings, steps=10**12), run)
-    trainer.seconds = seconds
+    trainer = make_trainer(dataclasses.replace(settings, steps=10**12), run)
+    _end_after(seconds, trainer)
     trainer.train(resume=True, show_progress=False)
     return trainer.progress

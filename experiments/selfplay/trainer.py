@@ -46,7 +46,7 @@ _AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkp
 
 def prepare(settings: Settings, out: Path) -> None:
     """Write a new run's settings, so that it can be started by resuming it."""
-    trainer = _trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
+    trainer = make_trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
     trainer.folder.begin(trainer.settings.as_data())
 
 
@@ -65,7 +65,7 @@ def train(
         settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
         if folder.settings.is_file():
             settings = _with_defaults_of(read_settings(folder.settings), settings)
-    trainer = _trainer(settings, folder)
+    trainer = make_trainer(settings, folder)
     trainer.way_to_go_on, trainer.made_for = way_to_go_on, made_for
     return trainer.train(resume, progress)
 
@@ -80,7 +80,8 @@ def _with_defaults_of(stored: Json, settings: Settings) -> Settings:
     return dataclasses.replace(settings, **changes)
 
 
-def _trainer(settings: Settings, folder: RunFolder) -> "Trainer":
+def make_trainer(settings: Settings, folder: RunFolder) -> "Trainer":
+    """The kind that the settings' network needs."""
     from experiments.selfplay.mlp import MlpTrainer  # both build on this module
     from experiments.selfplay.own_network import ModuleTrainer
 
