@@ -12,6 +12,10 @@ from tabletop.core.engine import Ints
 from tabletop.core.state import allow, seat_at
 from tabletop.jit.kernels import kernel
 
+_USED_IN_PLAY = sum(
+    1 << kind for kind in Kind if FACTS[kind].colour == Colour.GREY and FACTS[kind].effect != Effect.DODGE
+)
+
 
 @kernel
 def is_asked(state: State, task: Task) -> bool:
@@ -72,11 +76,12 @@ def allow_plays(state: State, seat: int) -> None:
         if not (listed >> kind) & 1:
             listed |= 1 << kind
             allow_play(state, seat, kind)
+    if not player.table_kinds & _USED_IN_PLAY:
+        return
     for index in range(player.table.size):
         kind = kind_of(state.rulings, player.table.cards[index])
-        facts = FACTS[kind]
-        if facts.colour == Colour.GREY and facts.effect != Effect.DODGE and is_ready(player, kind):
-            if facts.aim == Aim.NOBODY:
+        if (_USED_IN_PLAY >> kind) & 1 and is_ready(player, kind):
+            if FACTS[kind].aim == Aim.NOBODY:
                 allow(state, actions.USE[kind])
             else:
                 allow_targets(state, seat, kind, actions.AIM[kind])

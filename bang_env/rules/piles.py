@@ -135,6 +135,8 @@ def give_openly(state: State, seat: int, card: int) -> None:
 def take_from_hand(state: State, seat: int, index: int) -> int:
     hand = state.players[seat].hand
     card = remove_at(hand, index)
+    if not has_twin(state.rulings, card):
+        return card
     # Twins look alike. Whoever knew of one and sees the other leave must take it for the one that they knew.
     surprised = ~int(state.seen_by[card])
     for other in range(hand.size):

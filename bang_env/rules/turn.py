@@ -15,7 +15,7 @@ from bang_env.rules.piles import (
 )
 from bang_env.rules.seating import in_range, next_in_play
 from bang_env.rules.tasks import note, note_card, push_step, top
-from bang_env.rules.tells import fade, one_more, went_without
+from bang_env.rules.tells import MOST_NOTED, fade, went_without
 from bang_env.state import EventKind, Outcome, State, Step, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.state import NO_SEAT
@@ -81,11 +81,12 @@ def end_play_phase(state: State, seat: int) -> None:
     player = state.players[seat]
     if player.life < player.max_life and beer_heals(state, seat):
         went_without(state, seat, Tell.BEER)
-    if player.hand.size and not state.bangs_played and not player.walker:
-        player.held_fire = one_more(player.held_fire)
-    kept_peace = seat != state.sheriff and not player.walker and player.harmed_lately[state.sheriff] < LATEST_ACT
-    if kept_peace and in_range(state, seat, state.sheriff, Kind.BANG):
-        player.spared_sheriff = one_more(player.spared_sheriff)
+    if not player.walker:  # `&` in place of `and`: branches that cannot be foreseen are slow
+        held_fire = (player.hand.size > 0) & (state.bangs_played == 0)
+        kept_peace = (seat != state.sheriff) & (player.harmed_lately[state.sheriff] < LATEST_ACT)
+        spared = kept_peace & in_range(state, seat, state.sheriff, Kind.BANG)
+        player.held_fire = min(player.held_fire + held_fire, MOST_NOTED)
+        player.spared_sheriff = min(player.spared_sheriff + spared, MOST_NOTED)
 
 
 @kernel

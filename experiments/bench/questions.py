@@ -48,7 +48,8 @@ def _peak_of_a_trace(games: int) -> int:
 
 
 def peak_megabytes(games: int) -> str:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
+    """A spawned process would report its parent's peak, so this one is forked from a small server."""
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
         return f"{pool.apply(_peak_of_a_trace, (games,)):,} MB"
 
 

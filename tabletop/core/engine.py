@@ -126,6 +126,7 @@ class Engine:
         @kernel
         def look_many(states: Structs, rows: Ints, seats: Ints, spans: Structs, outs: Observation, masks: Mask) -> None:
             for index in range(len(rows)):
+                prefetch(states, rows[min(index + 1, len(rows) - 1)])
                 look(states, rows[index], seats[index], spans, outs[index], masks[index])
 
         @kernel

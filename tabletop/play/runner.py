@@ -9,6 +9,7 @@ from tabletop.core.engine import Ints, random_action
 from tabletop.core.rng import Rng, seed_stream
 from tabletop.core.state import NO_SEAT, is_legal
 from tabletop.jit.kernels import Code, kernel
+from tabletop.jit.prefetch import prefetch
 from tabletop.jit.structs import Structs
 
 NO_ACTION = -1
@@ -53,6 +54,7 @@ def runner_of(
         room = made.shape[1]
         for index in range(len(rows)):
             row = rows[index]
+            prefetch(states, rows[min(index + 1, len(rows) - 1)])  # under a ban, each game makes one move at a time
             state, action = states[row], actions[row]
             actions[row] = NO_ACTION
             while state.mover != NO_SEAT:

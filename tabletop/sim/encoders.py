@@ -112,7 +112,7 @@ class _ViewEncoder(Encoder):
 
 def make_encoder(rules: Ruleset, choice: EncoderChoice, dtype: DTypeLike | None = None) -> Encoder:
     if isinstance(choice, str):
-        name = look_up("encoder", choice, {name: name for name in ENCODERS})
+        name = choice if choice in ENCODERS else look_up("encoder", choice, {name: name for name in ENCODERS})
         return Encoder(rules, name) if dtype is None else Encoder(rules, name, _checked_type(rules, name, dtype))
     if dtype is not None:
         raise ValueError("A custom encoder takes its type from its space, and no dtype.")

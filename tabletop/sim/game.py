@@ -116,7 +116,7 @@ class Game:
     def legal_action(self, action_or_move: Any) -> int:
         """The integer of a legal decision, or the error that `apply` would raise."""
         action = self._action_of(action_or_move)
-        if action not in self.legal_actions():
+        if not isinstance(action_or_move, str) and action not in self.legal_actions():  # a text was found among them
             raise self.refusal(action)
         return action
 
@@ -222,13 +222,14 @@ class Game:
         twin = self.clone()
         twin.rules = self.rules.public
         twin.encoder = self.encoder if twin.rules is self.rules else make_encoder(twin.rules, self._encoder_choice)
+        drawn = mirror(twin.states)
+        choices = drawn.legal_count
         self.rules.engine.resample(twin.states, seat, valid_seed(seed))
         twin._earlier = self._earlier.seen_by(seat)
-        drawn = mirror(twin.states)
         twin.current_seat = _seat_or_none(drawn.mover)
-        if seat == self.current_seat and drawn.legal_count != (own := mirror(self.states)).legal_count:
-            drawn.legal, drawn.legal_count = own.legal, own.legal_count  # a ban has struck some out
-            drawn.legal[own.legal_count :] = [0] * (len(own.legal) - own.legal_count)
+        if seat == self.current_seat and drawn.legal_count != choices:  # a ban has struck some out
+            drawn.legal, drawn.legal_count = mirror(self.states).legal, choices
+            drawn.legal[choices:] = [0] * (len(drawn.legal) - choices)
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
