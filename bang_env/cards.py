@@ -175,6 +175,10 @@ NUMBERS = [(kind, name) for kind in Kind for name in ("amount", "draws") if FACT
 """Those that a house rule may change."""
 NOT_FOR_BEGINNERS = (Kind.DUEL, Kind.DYNAMITE, Kind.GENERAL_STORE, Kind.INDIANS, Kind.JAIL, Kind.VOLCANIC)
 assert KINDS < 64, "a set of kinds is the bits of one integer"
+USED_IN_PLAY = sum(
+    1 << kind for kind in Kind if FACTS[kind].colour == Colour.GREY and FACTS[kind].effect != Effect.DODGE
+)
+"""The set of kinds that their owner uses from the table, in a later play phase."""
 
 
 class Suit(Code):

@@ -10,7 +10,7 @@ from bang_env.rules.piles import discard, draw, take_kind_from_hand
 from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import note, note_card, pop, push_step, top
-from bang_env.rules.tells import one_more, went_without
+from bang_env.rules.tells import noted, went_without
 from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.rng import below, shuffle
@@ -110,7 +110,7 @@ def answer(state: State, task: Task, kind: int) -> None:
     match task.step:
         case Step.DODGE:
             state.dodges_needed -= 1
-            state.players[task.seat].dodged = one_more(state.players[task.seat].dodged)
+            state.players[task.seat].dodged = noted(state.players[task.seat].dodged + 1)
         case Step.INDIANS:
             pop(state)
         case Step.DUEL:
@@ -125,7 +125,7 @@ def discard_from_hand(state: State, task: Task, kind: int) -> None:
     discard(state, card)
     note_card(state, EventKind.DISCARD, task.seat, NO_SEAT, card)
     if task.step == Step.DISCARD:
-        state.players[task.seat].threw_away = one_more(state.players[task.seat].threw_away)
+        state.players[task.seat].threw_away = noted(state.players[task.seat].threw_away + 1)
     else:
         task.cards -= 1
         if task.cards == 0:

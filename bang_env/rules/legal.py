@@ -1,7 +1,7 @@
 """Who is asked, and what they may do."""
 
 from bang_env import actions
-from bang_env.cards import FACTS, NO_KIND, Aim, Colour, Effect, Kind
+from bang_env.cards import FACTS, NO_KIND, USED_IN_PLAY, Aim, Colour, Effect, Kind
 from bang_env.rules import powers
 from bang_env.rules.deck import kind_of
 from bang_env.rules.piles import find_kind, has_cards, has_on_table, is_ready
@@ -11,10 +11,6 @@ from bang_env.state import Pile, Player, State, Step, Task
 from tabletop.core.engine import Ints
 from tabletop.core.state import allow, seat_at
 from tabletop.jit.kernels import kernel
-
-_USED_IN_PLAY = sum(
-    1 << kind for kind in Kind if FACTS[kind].colour == Colour.GREY and FACTS[kind].effect != Effect.DODGE
-)
 
 
 @kernel
@@ -76,11 +72,11 @@ def allow_plays(state: State, seat: int) -> None:
         if not (listed >> kind) & 1:
             listed |= 1 << kind
             allow_play(state, seat, kind)
-    if not player.table_kinds & _USED_IN_PLAY:
+    if not player.table_kinds & USED_IN_PLAY:
         return
     for index in range(player.table.size):
         kind = kind_of(state.rulings, player.table.cards[index])
-        if (_USED_IN_PLAY >> kind) & 1 and is_ready(player, kind):
+        if (USED_IN_PLAY >> kind) & 1 and is_ready(player, kind):
             if FACTS[kind].aim == Aim.NOBODY:
                 allow(state, actions.USE[kind])
             else:

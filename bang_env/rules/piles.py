@@ -1,6 +1,6 @@
 """Moving cards between deck, hands, tables and the discard pile, and who knows where they are."""
 
-from bang_env.cards import FACTS, KINDS, NO_CARD, NO_KIND, Colour, Effect
+from bang_env.cards import FACTS, KINDS, NO_CARD, NO_KIND, USED_IN_PLAY, Effect
 from bang_env.rules.deck import amount_of, face_of, has_twin, is_held_over, kind_of, set_held_over
 from bang_env.rules.tasks import note, note_card
 from bang_env.rules.tells import gained_unseen
@@ -239,8 +239,7 @@ def add_to_table(rulings: Rulings, player: Player, card: int) -> None:
     player.scopes += facts.effect == Effect.SCOPE
     if facts.effect == Effect.WEAPON:
         player.weapon, player.weapon_reach = kind, amount_of(rulings, kind)
-    if facts.colour == Colour.GREY and facts.effect != Effect.DODGE:
-        player.waiting_kinds |= 1 << kind
+    player.waiting_kinds |= (1 << kind) & USED_IN_PLAY
 
 
 @kernel

@@ -21,8 +21,8 @@ def gained_unseen(state: State, seat: int, cards: int) -> None:
 
 
 @kernel
-def one_more(count: int) -> int:
-    return min(count + 1, MOST_NOTED)
+def noted(count: int) -> int:
+    return min(count, MOST_NOTED)
 
 
 @kernel

@@ -15,7 +15,7 @@ from bang_env.rules.piles import (
 )
 from bang_env.rules.seating import in_range, next_in_play
 from bang_env.rules.tasks import note, note_card, push_step, top
-from bang_env.rules.tells import MOST_NOTED, fade, went_without
+from bang_env.rules.tells import fade, noted, went_without
 from bang_env.state import EventKind, Outcome, State, Step, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.state import NO_SEAT
@@ -85,8 +85,8 @@ def end_play_phase(state: State, seat: int) -> None:
         held_fire = (player.hand.size > 0) & (state.bangs_played == 0)
         kept_peace = (seat != state.sheriff) & (player.harmed_lately[state.sheriff] < LATEST_ACT)
         spared = kept_peace & in_range(state, seat, state.sheriff, Kind.BANG)
-        player.held_fire = min(player.held_fire + held_fire, MOST_NOTED)
-        player.spared_sheriff = min(player.spared_sheriff + spared, MOST_NOTED)
+        player.held_fire = noted(player.held_fire + held_fire)
+        player.spared_sheriff = noted(player.spared_sheriff + spared)
 
 
 @kernel

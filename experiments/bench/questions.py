@@ -30,15 +30,28 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def times_as_long(work: Callable[[], object], usual: Callable[[], object]) -> str:
-    """The median of interleaved runs, after one that compiles."""
+def _ratio(work: Callable[[], object], usual: Callable[[], object]) -> float:
+    """Of their times: the median of interleaved runs, after one that compiles."""
     ratios = [_seconds(work) / _seconds(usual) for _ in range(1 + _ROUNDS)]
-    return f"{statistics.median(ratios[1:]):.2f} times as long"
+    return statistics.median(ratios[1:])
+
+
+def times_as_long(work: Callable[[], object], usual: Callable[[], object]) -> str:
+    return f"{_ratio(work, usual):.2f} times as long"
 
 
 def spares_the_sheriff(turns: agents.Turns) -> Any:
     sheriff = turns.features["role"][:, :, 0].argmax(1)
     return (turns.actions.card != "bang") | (turns.actions.place != sheriff[:, None])
+
+
+def cost_of_a_ban(name: str, games: int) -> str:
+    """The ban also makes the games longer, which is no loss of speed."""
+    bound, free = (
+        partial(match, "bang", table=agent, games=games) for agent in (agents.restrict(name, spares_the_sheriff), name)
+    )
+    ratio, longer = _ratio(bound, free), int(bound()["decisions"].sum()) / int(free()["decisions"].sum())
+    return f"{ratio / longer:.2f} times as long a decision, and {ratio:.2f} a game"
 
 
 def _peak_of_a_trace(games: int) -> int:
@@ -113,11 +126,7 @@ def main(out: Path | None = None) -> None:
     rows += [
         (f"peak memory of a trace of {games:,} games with out=", peak_megabytes(games)) for games in (10_000, 100_000)
     ]
-    for name in ("expert", "pretrained"):
-        bound = partial(match, "bang", table=agents.restrict(name, spares_the_sheriff), games=2000)
-        rows.append(
-            (f"{name} with a ban in every seat", times_as_long(bound, partial(match, "bang", table=name, games=2000)))
-        )
+    rows += [(f"{name} with a ban in every seat", cost_of_a_ban(name, 2000)) for name in ("expert", "pretrained")]
     duels = partial(match, "bang", games=40_000)
     rows.append(
         (

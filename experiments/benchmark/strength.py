@@ -123,11 +123,7 @@ def best_responses() -> Frames:
 
 
 def long_best_responses() -> Frames:
-    return _best_responses(10, "classic")
-
-
-def long_million_best_responses() -> Frames:
-    return _best_responses(10, "Millions")
+    return _best_responses(10, "classic", "Millions")
 
 
 def write_missing(tables: Sequence[Callable[[], Frames]], folder: Path, *names: str) -> None:
@@ -147,7 +143,6 @@ TABLES = [
     best_responses,
     million_best_responses,
     long_best_responses,
-    long_million_best_responses,
 ]
 
 
