@@ -1,6 +1,6 @@
 """Our speed against another commit's, in one run: `python -m experiments.bench.against WORK_TREE [ROUNDS [WORD]]`.
 
-WORD picks the rows whose names contain it, and `--out FILE` keeps the table.
+WORD picks the rows whose names contain it, or one of its parts between `|`. `--out FILE` keeps the table.
 """
 
 import os
@@ -47,7 +47,7 @@ def main(
             )
             probes.append(stack.enter_context(probe))
         ours, theirs = (_ask(probe, None).split("\t") for probe in probes)
-        rows = [row for row in ours if row in theirs and word in row]
+        rows = [row for row in ours if row in theirs and any(part in row for part in word.split("|"))]
         rates = np.empty((1 + rounds, len(rows), 2))  # the first round compiles
         with progress_bar("Measuring", len(rates)) as advance:
             for number in range(len(rates)):

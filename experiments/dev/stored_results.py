@@ -48,7 +48,8 @@ def _cell(row: Json, form: Form, column: str | None) -> str:
     is_difference = "difference" in row
     text = figure(row["difference" if is_difference else "value"], form, is_difference)
     unit = "%" if form == "share" and not is_difference else ""
-    return f"{text}{unit} ({interval(row, form)}){_MARKS.get(row.get('verdict', ''), '')}"
+    verdict = row.get("verdict", "not shown" if row.get("p_holm", 0) >= 0.05 else "holds")
+    return f"{text}{unit} ({interval(row, form)}){_MARKS.get(verdict, '')}"
 
 
 def one_figure(
