@@ -63,4 +63,4 @@ def print_difference(difference: Difference, second: Score) -> None:
     rough = ", rough" if difference.is_rough else ""
     _print_parts(f"{difference.agent} on {difference.suite}: the paired difference{rough}", difference, "+.1f")
     for label in labels(second):
-        print(f"The second agent's score: {label}")
+        print(f"About the second agent. {label}")
