@@ -15,7 +15,7 @@ _TINY = 1e-12
 
 @kernel
 def role_is_known(state: State, me: int, seat: int) -> bool:
-    return seat == me or state.players[seat].role_shown
+    return (seat == me) | state.players[seat].role_shown
 
 
 @kernel
@@ -82,26 +82,27 @@ def weigh_acts(state: State, seat: int, weights: Weights, scratch: Scratch) -> N
 @kernel
 def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
     """Scale likelihoods until each seat has one role and each role its number of seats (Sinkhorn's method)."""
-    hidden_deputies = hidden_outlaws = hidden_renegades = 0.0  # all can count these
+    hidden = hidden_deputies = hidden_outlaws = hidden_renegades = 0  # all can count these
     for seat in range(state.seats):
-        if not role_is_known(state, me, seat):
-            hidden_deputies += state.players[seat].role == Role.DEPUTY
-            hidden_outlaws += state.players[seat].role == Role.OUTLAW
-            hidden_renegades += state.players[seat].role == Role.RENEGADE
-    for _ in range(_FITTING_ROUNDS):
+        is_hidden, role = not role_is_known(state, me, seat), state.players[seat].role
+        scratch.hidden_seats[hidden] = seat
+        hidden += is_hidden
+        hidden_deputies += is_hidden & (role == Role.DEPUTY)
+        hidden_outlaws += is_hidden & (role == Role.OUTLAW)
+        hidden_renegades += is_hidden & (role == Role.RENEGADE)
+    for _ in range(_FITTING_ROUNDS if hidden else 0):
         deputies = outlaws = renegades = _TINY
-        for seat in range(state.seats):
-            if not role_is_known(state, me, seat):
-                deputies += scratch.of[seat].deputy
-                outlaws += scratch.of[seat].outlaw
-                renegades += scratch.of[seat].renegade
+        for index in range(hidden):
+            estimate = scratch.of[scratch.hidden_seats[index]]
+            deputies += estimate.deputy
+            outlaws += estimate.outlaw
+            renegades += estimate.renegade
         deputies = hidden_deputies / deputies
         outlaws = hidden_outlaws / outlaws
         renegades = hidden_renegades / renegades
-        for seat in range(state.seats):
-            if not role_is_known(state, me, seat):
-                estimate = scratch.of[seat]
-                share = 1.0 / (estimate.deputy * deputies + estimate.outlaw * outlaws + estimate.renegade * renegades)
-                estimate.deputy *= deputies * share
-                estimate.outlaw *= outlaws * share
-                estimate.renegade *= renegades * share
+        for index in range(hidden):
+            estimate = scratch.of[scratch.hidden_seats[index]]
+            share = 1.0 / (estimate.deputy * deputies + estimate.outlaw * outlaws + estimate.renegade * renegades)
+            estimate.deputy *= deputies * share
+            estimate.outlaw *= outlaws * share
+            estimate.renegade *= renegades * share

@@ -87,3 +87,4 @@ class Scratch(Struct):
     outlaws: int
     renegades: int
     walkers: int
+    hidden_seats: Annotated[list[int], MAX_SEATS]

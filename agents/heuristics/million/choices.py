@@ -23,15 +23,15 @@ _WORST = -1e300
 
 @kernel
 def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
+    if state.question == Question.CHAIR:  # these two seldom need beliefs, which are slow
+        return chair(state, weights, scratch, rng)
+    if state.question == Question.CLAIM:
+        return actions.CLAIM + pick_claim(state, weights, scratch, rng)
     form_beliefs(state, weights, scratch)
     set_stakes(state, weights, scratch)
     match state.question:
         case Question.CHOOSE:
             return actions.CHOOSE + pick_role(state, weights, scratch, rng)
-        case Question.CHAIR:
-            return chair(state, weights, scratch, rng)
-        case Question.CLAIM:
-            return actions.CLAIM + pick_claim(state, weights, scratch, rng)
         case Question.TURN:
             return take_turn(state, weights, scratch, rng)
         case Question.PROPOSAL:
@@ -72,6 +72,8 @@ def pick_role(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int
 @kernel
 def chair(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     if state.lap >= 2:
+        form_beliefs(state, weights, scratch)
+        set_stakes(state, weights, scratch)
         forecast(state, weights, scratch, NO_SEAT, UNNAMED)
         if scratch.seats[state.mover].prob > weights.content and is_legal(state, actions.FORCE_END):
             return actions.FORCE_END
@@ -89,6 +91,7 @@ def pick_claim(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> in
     lie_rate = weights.snitch_lie_rate if truth == Role.SNITCH else weights.lie_rate
     if uniform(rng) >= lie_rate and is_legal(state, actions.CLAIM + truth):
         return truth
+    form_beliefs(state, weights, scratch)
     best, best_score = truth, _WORST
     for role in range(state.rulings.roles):
         holders = 0.0
