@@ -85,7 +85,7 @@ def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
     hidden = hidden_deputies = hidden_outlaws = hidden_renegades = 0  # all can count these
     for seat in range(state.seats):
         is_hidden, role = not role_is_known(state, me, seat), state.players[seat].role
-        scratch.hidden_seats[hidden] = seat
+        scratch.hidden_seats[hidden] = seat  # the next seat overwrites a known one, which saves a slow branch
         hidden += is_hidden
         hidden_deputies += is_hidden & (role == Role.DEPUTY)
         hidden_outlaws += is_hidden & (role == Role.OUTLAW)
