@@ -22,6 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
+from experiments.analysis.differences import ALPHA
 from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import Columns, column_names
 from tabletop.inputs.outputs import Kind, writing
@@ -108,7 +109,8 @@ def plot_estimates(
             for row in _of_level(part, series, level).iter_rows(named=True):
                 roles = [ROLE_COLOURS[name] for name in (row[category], *panel) if name in ROLE_COLOURS]
                 colour = roles[0] if roles and series is None else style.colour
-                place, face = names.index(row[category]) + offset, "white" if row.get("p_holm", 0) >= 0.05 else colour
+                place = names.index(row[category]) + offset
+                face = "white" if row.get("p_holm", 0) >= ALPHA else colour
                 axes.plot([row["low"], row["high"]], [place, place], color=colour, marker="|", ms=5, lw=1.3)
                 axes.plot(row[value], place, style.marker, color=colour, markerfacecolor=face, ms=4.5)
         for place in range(1, len(names), 2):

@@ -22,6 +22,8 @@ from experiments.analysis.rates import (
 )
 from tabletop.inputs.checks import unknown
 
+ALPHA = 0.05  # the level of every test, which goes with the 95% intervals
+
 _FIGURES = {name: pl.Float64() for name in ("first", "second", "difference", "low", "high", "p")}
 
 
@@ -91,7 +93,7 @@ def paired_difference(differences: Iterable[float]) -> Estimate:
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
-    """Holm's adjusted p-values. Rejecting those under 0.05 makes any false claim at most 5% likely."""
+    """Holm's adjusted p-values. Rejecting those under `ALPHA` makes any false claim at most 5% likely."""
     given = np.asarray(p_values, np.float64)
     order = np.argsort(given, kind="stable")
     adjusted = np.empty_like(given)

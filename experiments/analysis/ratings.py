@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.analysis.differences import with_holm
+from experiments.analysis.differences import ALPHA, with_holm
 from experiments.analysis.frames import Frame, as_polars
 from experiments.analysis.rates import column_names, deal_columns
 from tabletop.inputs.checks import whole_number
@@ -123,6 +123,6 @@ def _gap(draws: Floats, z: float) -> dict[str, float]:
     # Two agents that play alike differ by rounding alone, which must not pass for evidence.
     z = min(z, min(abs(draws[0]), abs(draws[1:].mean())) / max(float(draws[1:].std(ddof=1)), 1e-3))
     gap, p = _interval("difference", draws), math.erfc(z / math.sqrt(2))
-    if p >= 0.05 or gap["low"] <= 0:
-        return gap | {"low": min(gap["low"], 0.0), "p": max(p, 0.05)}
+    if p >= ALPHA or gap["low"] <= 0:
+        return gap | {"low": min(gap["low"], 0.0), "p": max(p, ALPHA)}
     return gap | {"p": p}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from experiments.analysis.differences import ALPHA
 from experiments.frame_files import write_csv
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.sections import Form, figure, interval
@@ -48,7 +49,7 @@ def _cell(row: Json, form: Form, column: str | None) -> str:
     is_difference = "difference" in row
     text = figure(row["difference" if is_difference else "value"], form, is_difference)
     unit = "%" if form == "share" and not is_difference else ""
-    verdict = row.get("verdict", "not shown" if row.get("p_holm", 0) >= 0.05 else "holds")
+    verdict = row.get("verdict", "not shown" if row.get("p_holm", 0) >= ALPHA else "holds")
     return f"{text}{unit} ({interval(row, form)}){_MARKS.get(verdict, '')}"
 
 

@@ -4,6 +4,7 @@ It trains 5-player BANG! without each part in turn. Runs that the folder already
 """
 
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,16 @@ def gain(policy: Path, games: int) -> float:
     return 100 * float(rows["difference"][-1])
 
 
+def gain_rows(heading: str, gains: Mapping[str, Sequence[float]]) -> tuple[list[str], list[list[str]]]:
+    """Headings and rows: each way's gains by seed, and how far it is ahead of the first way."""
+    (first, usual), rows = next(iter(gains.items())), []
+    for name, own in gains.items():
+        low, high = stats.ttest_ind(own, usual).confidence_interval()
+        change = f"{np.mean(own) - np.mean(usual):+.1f} ({low:+.1f} to {high:+.1f})"
+        rows.append([name, ", ".join(f"{each:+.1f}" for each in own), "" if name == first else change])
+    return [heading, "gain of each seed", f"minus {first}, with its 95% interval"], rows
+
+
 def main(folder: Path, steps: int = STEPS, games: int = GAMES) -> None:
     gains = {}
     for name, changes in VARIANTS.items():
@@ -38,19 +49,8 @@ def main(folder: Path, steps: int = STEPS, games: int = GAMES) -> None:
             Settings("bang", {"players": 5}, steps=steps, seed=seed, evaluation_games=0, **changes) for seed in SEEDS
         ]
         gains[name] = [gain(train(run, folder / name / f"seed-{run.seed}", resume=True), games) for run in runs]
-    rows = []
-    for name, own in gains.items():
-        low, high = stats.ttest_ind(own, gains["all"]).confidence_interval()
-        change = f"{np.mean(own) - np.mean(gains['all']):+.1f} ({low:+.1f} to {high:+.1f})"
-        rows.append([name, ", ".join(f"{each:+.1f}" for each in own), "" if name == "all" else change])
-    headings = ["recipe", "gain of each seed", "minus all, with its 95% interval"]
-    print_table(
-        f"Points over the heuristic after {steps:,} steps, on {games:,} deals a role",
-        headings,
-        rows,
-        1,
-        folder / "table.json",
-    )
+    title = f"Points over the heuristic after {steps:,} steps, on {games:,} deals a role"
+    print_table(title, *gain_rows("recipe", gains), 1, folder / "table.json")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import polars as pl
 
 from experiments.analysis.differences import across_runs, with_holm
 from experiments.plots import plot_estimates
-from experiments.studies.sections import Form, Section, estimate, joined
+from experiments.studies.sections import PASSES, Form, Section, estimate, joined
 from tabletop.core.ruleset import Json
 
 POPULATION = "population"
@@ -62,7 +62,7 @@ def _groups(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
 
 
 def _verdict(runs: pl.DataFrame, low: float, high: float) -> str:
-    signs = runs.filter(pl.col("p_holm") < 0.05)["difference"].sign().to_list()
+    signs = runs.filter(PASSES)["difference"].sign().to_list()
     if len(set(signs)) > 1:
         return DISAGREE
     if len(signs) < len(runs):

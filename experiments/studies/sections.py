@@ -7,13 +7,14 @@ from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
 
 import polars as pl
 
+from experiments.analysis.differences import ALPHA
 from experiments.plots import Plot
 from tabletop.core.ruleset import Json
 
 Arguments = ParamSpec("Arguments")
 Form = Literal["share", "number", "whole"]
 
-PASSES = pl.col("p_holm") < 0.05
+PASSES = pl.col("p_holm") < ALPHA
 HOLLOW = "A hollow marker does not pass Holm's correction."
 _MOST_NAMED = 6
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
+from experiments.analysis.differences import ALPHA, differences_from_rest, paired_differences, with_holm
 from experiments.analysis.rates import means, rates
 from experiments.analysis.survival import survival_curves
 from experiments.evaluation.parts import Tables
@@ -180,7 +180,7 @@ def survival_and_winning(found: Renegades) -> Section:
 
 def _count_pairs(section: Section, measure: _Measure, apart: pl.DataFrame, wins_apart: pl.DataFrame) -> None:
     pairs = apart.join(wins_apart, on=[*CELL, "rival"], suffix="_wins", maintain_order="left")
-    clear = pairs.filter(PASSES, pl.col("p_holm_wins") < 0.05)
+    clear = pairs.filter(PASSES, pl.col("p_holm_wins") < ALPHA)
     against = clear.filter(pl.col("difference") * pl.col("difference_wins") < 0)
     answer = "Not always." if len(against) < len(clear) else "No."
     section.say(

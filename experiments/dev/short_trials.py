@@ -1,0 +1,75 @@
+"""The docs' comparisons of two ways to train: `python -m experiments.dev.short_trials FOLDER [TRIAL...]`, in a clone.
+
+Each way is trained with three seeds, on one core. Runs that the folder already holds are not repeated.
+"""
+
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from experiments.benchmark.equal_time import trained_for
+from experiments.dev.dead_units import activity
+from experiments.evaluation.comparisons import compare
+from experiments.evaluation.summary import print_table
+from experiments.selfplay.ablation import SEEDS, gain_rows
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import train
+from experiments.settings_files import read_settings
+from experiments.training import sb3
+from tabletop.core.ruleset import Json
+
+SECONDS, DEALS = 180, 300
+_QUIET: Json = {"workers": 1, "evaluation_games": 0}
+Found = tuple[float, dict[str, str]]  # a run's gain, and its cells in further columns
+
+
+def _gain(game: str, agent: Path | str, games: int, **more: Any) -> float:
+    return 100 * float(compare(game, agent, "heuristic", players=5, games=games, seed=DEALS, **more)["difference"][-1])
+
+
+def recurrence(network: str, seed: int, run: Path) -> Found:
+    opponents = {"heuristic": 0.85, "self": 0.08, "past": 0.07}
+    settings = Settings("bang", {"players": 5}, network=network, opponents=opponents, seed=seed, **_QUIET)
+    steps = trained_for(SECONDS, settings, run).steps
+    return _gain("bang", f"{network}@{run}", 5000, average=True), {"million steps": f"{steps / 1e6:.1f}"}
+
+
+def sb3_network(hidden: tuple[int, ...], seed: int, run: Path) -> Found:
+    as_in_the_demo: Json = {"options": {"players": 5}, "reward": "survival", "steps": 2_000_000, "games_at_once": 512}
+    policy = sb3.train(sb3.Settings("bang", "renegade", hidden=hidden, seed=seed, **as_in_the_demo), run, resume=True)
+    return _gain("bang", policy, 20_000, role="renegade"), {}
+
+
+def imitation_rate(rate: float, seed: int, run: Path) -> Found:
+    given = read_settings(Path("agents/pretrained/million.toml")) | _QUIET | {"imitation_rate": rate, "seed": seed}
+    policy = train(Settings.read(given), run, resume=True)
+    shares = activity("million", str(policy))
+    cells = {"dead units": str((shares == 0).sum()), "firing in a decision": f"{shares.mean():.0%}"}
+    return _gain("million", policy, 2000, average=True), cells
+
+
+TRIALS: dict[Callable[[Any, int, Path], Found], Mapping[str, Any]] = {
+    recurrence: {name: f"examples/gru.py:{name}" for name in ("Mlp", "Gru")},
+    sb3_network: {"self-play": (), "MLP": (128, 128)},
+    imitation_rate: {"0.012": 0.012, "0.003": 0.003},
+}
+
+
+def run_trial(trial: Callable[[Any, int, Path], Found], ways: Mapping[str, Any], folder: Path) -> None:
+    gains, more = {}, {}
+    for name, way in ways.items():
+        gains[name], more[name] = zip(
+            *(trial(way, seed, folder / name / f"seed-{seed}") for seed in SEEDS), strict=True
+        )
+    headings, rows = gain_rows(trial.__name__.replace("_", " "), gains)
+    columns = list(more[name][0])
+    for row, runs in zip(rows, more.values(), strict=True):
+        row += [", ".join(run[column] for run in runs) for column in columns]
+    print_table("Points over the heuristic, at its table", headings + columns, rows, 1, folder / "table.json")
+
+
+if __name__ == "__main__":
+    for trial, ways in TRIALS.items():
+        if trial.__name__ in (sys.argv[2:] or [trial.__name__]):
+            run_trial(trial, ways, Path(sys.argv[1], trial.__name__))
