@@ -13,6 +13,7 @@ import typer
 from experiments.evaluation.summary import print_table
 
 _SAMPLE_EVERY = 0.2  # seconds
+_STEPS = 15_000_000
 _SCORE = ("score", "bang", "pretrained", "--workers", 2)
 _SETTINGS = Path(__file__).parents[2] / "agents" / "pretrained" / "bang.toml"
 
@@ -54,7 +55,7 @@ def main(out: Path | None = None) -> None:
     cost_of_training(50_000)
     cost_of(*_SCORE, "--deals", 10)
     rows = [[f"a match of {games:,} games", *cost_of_a_match(games)] for games in (1_000_000, 10_000_000)]
-    rows.append([f"self-play for {(steps := 15_000_000):,} steps", *cost_of_training(steps)])
+    rows.append([f"self-play for {_STEPS:,} steps", *cost_of_training(_STEPS)])
     rows.append(["pretrained's classic score", *cost_of(*_SCORE)])
     print_table("Large jobs", ["job", "time", "memory", "on disk"], rows, 1, out)
 

@@ -32,7 +32,8 @@ def plot_learning_curves(runs: Sequence[Path], path: Path) -> None:
         lines.append(line)
     for place, axes in panels.items():
         axes.axhline(0, color="grey", linewidth=0.8)
-        axes.set(title=place, xlabel="minutes of training", xscale="log")
+        axes.set(title=place, xlabel="minutes of training", xlim=(0, None))
+        axes.locator_params("x", nbins=4)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.spines[["top", "right"]].set_visible(False)
     panels[places[0]].set_ylabel("points of win rate over the heuristic")

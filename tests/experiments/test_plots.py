@@ -1,8 +1,11 @@
+from itertools import pairwise
+
 import polars as pl
 import pytest
 from matplotlib.colors import to_hex
 
 from experiments import plots
+from experiments.training import curves
 
 
 def estimates(**columns):
@@ -50,3 +53,18 @@ def test_a_difference_is_hollow_unless_it_passes_holm():
 def test_a_frame_without_intervals_is_refused():
     with pytest.raises(ValueError, match="Unknown column 'low'"):
         plots.plot_estimates(pl.DataFrame({"agent": ["a"], "value": [0.5]}), "agent", label="x")
+
+
+@pytest.mark.parametrize("seconds", [(0.5, 1.0), (70.0, 3000.0), (300.0, 900.0), (100.0, 900_000.0)])
+def test_the_times_under_learning_curves_do_not_overlap(seconds, tmp_path, monkeypatch):
+    roles = pl.DataFrame({"role": ["sheriff", "deputy", "outlaw", "renegade"], "difference": 0.5})
+    rows = estimates(seconds=seconds).join(roles, how="cross")
+    rows.write_parquet(tmp_path / "evaluations.parquet")
+    drawn = []
+    monkeypatch.setattr(curves, "save_figure", lambda figure, _: drawn.append(figure))
+    curves.plot_learning_curves([tmp_path], tmp_path / "curves.png")
+    drawn[0].draw_without_rendering()
+    labels = [label for label in drawn[0].axes[0].get_xticklabels(which="both") if label.get_text()]
+    boxes = sorted((label.get_window_extent() for label in labels), key=lambda box: box.x0)
+    assert len(boxes) >= 2
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
