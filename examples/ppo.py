@@ -106,4 +106,5 @@ def train(
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # more gain little on so small a network, and crawl when a core is busy
     typer.run(train)

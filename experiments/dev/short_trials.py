@@ -3,10 +3,11 @@
 Each way is trained with three seeds, on one core. Runs that the folder already holds are not repeated.
 """
 
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from experiments.benchmark.equal_time import trained_for
 from experiments.dev.dead_units import activity
@@ -18,14 +19,16 @@ from experiments.selfplay.trainer import train
 from experiments.settings_files import read_settings
 from experiments.training import sb3
 from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import look_up
 
-SECONDS, DEALS = 180, 300
+SECONDS, DEALS_SEED = 180, 300
 _QUIET: Json = {"workers": 1, "evaluation_games": 0}
 Found = tuple[float, dict[str, str]]  # a run's gain, and its cells in further columns
 
 
 def _gain(game: str, agent: Path | str, games: int, **more: Any) -> float:
-    return 100 * float(compare(game, agent, "heuristic", players=5, games=games, seed=DEALS, **more)["difference"][-1])
+    rows = compare(game, agent, "heuristic", players=5, games=games, seed=DEALS_SEED, **more)
+    return 100 * float(rows["difference"][-1])
 
 
 def recurrence(network: str, seed: int, run: Path) -> Found:
@@ -69,7 +72,15 @@ def run_trial(trial: Callable[[Any, int, Path], Found], ways: Mapping[str, Any],
     print_table("Points over the heuristic, at its table", headings + columns, rows, 1, folder / "table.json")
 
 
+def main(folder: Path, trials: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
+    named = {trial.__name__: trial for trial in TRIALS}
+    try:
+        chosen = [look_up("trial", name, named) for name in trials or named]
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    for trial in chosen:
+        run_trial(trial, TRIALS[trial], folder / trial.__name__)
+
+
 if __name__ == "__main__":
-    for trial, ways in TRIALS.items():
-        if trial.__name__ in (sys.argv[2:] or [trial.__name__]):
-            run_trial(trial, ways, Path(sys.argv[1], trial.__name__))
+    typer.run(main)

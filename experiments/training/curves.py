@@ -45,8 +45,10 @@ def plot_learning_curves(runs: Sequence[Path], path: Path) -> None:
 
 
 def _evaluations(run: Path) -> pl.DataFrame:
-    file = RunFolder(run).evaluations
-    if not file.is_file():
-        raise ValueError(f"{run} has no {file.name}. Train with --checkpoints to get one.")
+    folder = RunFolder(run)
+    if not (file := folder.evaluations).is_file():
+        is_a_run = folder.checkpoint.is_file()
+        advice = "Train with --checkpoints to get one." if is_a_run else "Name each run's own folder, such as a seed's."
+        raise ValueError(f"{run} has no {file.name}. {advice}")
     rows = scan_frame(file).collect()
     return rows.with_columns(place=pl.col("role") if "role" in rows.columns else pl.format("seat {}", "seat"))

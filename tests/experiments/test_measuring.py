@@ -4,9 +4,10 @@ import json
 import subprocess
 
 import pytest
+import typer
 
 from experiments.bench import large_jobs, learning
-from experiments.dev.short_trials import run_trial
+from experiments.dev import short_trials
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
 
@@ -42,13 +43,27 @@ def test_runs_are_set_against_the_first_and_their_time_is_split(tmp_path):
     *parts, whole = (number_in(row[2]) for row in learning.part_rows(runs))
     assert whole == pytest.approx(1e6 * (short.seconds + long.seconds) / (short.steps + long.steps), abs=0.1)
     assert min(parts) > 0
+    assert parts[1] == pytest.approx(
+        1e6 * (short.pass_seconds + long.pass_seconds) / (short.steps + long.steps), abs=0.1
+    )
+
+
+def test_a_folder_that_is_no_run_is_refused(tmp_path):
+    with pytest.raises(typer.BadParameter, match="holds no run"):
+        learning.main(tmp_path, [tmp_path])
+
+
+def test_a_mistyped_trial_is_refused_before_any_is_run(tmp_path):
+    with pytest.raises(typer.BadParameter, match="Unknown trial 'recurence'"):
+        short_trials.main(tmp_path, ["sb3_network", "recurence"])
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_trial_gives_each_seeds_gain_and_the_difference_from_the_first_way(tmp_path):
     def fixed_gain(gain, seed, run):
         return gain + seed, {"folder": f"{run.parent.name}{run.name[-1]}"}
 
-    run_trial(fixed_gain, {"usual": 1.0, "other": 4.0}, tmp_path)
+    short_trials.run_trial(fixed_gain, {"usual": 1.0, "other": 4.0}, tmp_path)
     table = json.loads((tmp_path / "table.json").read_text())
     assert table["headings"] == ["fixed gain", "gain of each seed", "minus usual, with its 95% interval", "folder"]
     assert table["rows"] == [

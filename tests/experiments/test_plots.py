@@ -55,6 +55,11 @@ def test_a_frame_without_intervals_is_refused():
         plots.plot_estimates(pl.DataFrame({"agent": ["a"], "value": [0.5]}), "agent", label="x")
 
 
+def test_learning_curves_of_a_folder_of_seeds_ask_for_each_seeds_own(tmp_path):
+    with pytest.raises(ValueError, match="each run's own folder"):
+        curves.plot_learning_curves([tmp_path], tmp_path / "curves.png")
+
+
 @pytest.mark.parametrize("seconds", [(0.5, 1.0), (70.0, 3000.0), (300.0, 900.0), (100.0, 900_000.0)])
 def test_the_times_under_learning_curves_do_not_overlap(seconds, tmp_path, monkeypatch):
     roles = pl.DataFrame({"role": ["sheriff", "deputy", "outlaw", "renegade"], "difference": 0.5})
