@@ -10,12 +10,13 @@ from pathlib import Path
 import psutil
 import typer
 
+from agents import pretrained
 from experiments.evaluation.summary import print_table
 
 _SAMPLE_EVERY = 0.2  # seconds
 _STEPS = 15_000_000
 _SCORE = ("score", "bang", "pretrained", "--workers", 2)
-_SETTINGS = Path(__file__).parents[2] / "agents" / "pretrained" / "bang.toml"
+_SETTINGS = pretrained.FOLDER / "bang.toml"
 
 
 def _resident_bytes(process: psutil.Process) -> int:

@@ -10,7 +10,6 @@ import typer
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents.games import rules_of
-from agents.network.files import read_policy
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.summary import print_table
 from experiments.training.loop import Progress
@@ -22,7 +21,7 @@ GAME, GAMES, DEALS_SEED = "bang_v0", 20_000, 300
 def progress_of(run: Path) -> Progress:
     if not RunFolder(run).checkpoint.is_file():
         raise typer.BadParameter(f"{run} holds no run.")
-    return Progress.from_json(read_policy(RunFolder(run).checkpoint, rules_of(GAME))[1]["progress"])
+    return Progress.saved_in(RunFolder(run), rules_of(GAME))
 
 
 def seconds_in_rollouts(run: Path) -> float:

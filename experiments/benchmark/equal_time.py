@@ -4,7 +4,6 @@ import dataclasses
 import tempfile
 from pathlib import Path
 
-from agents.network.files import read_policy
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, make_trainer, train
 from experiments.training.loop import Progress
@@ -32,7 +31,7 @@ def trained_for(seconds: float, settings: Settings, folder: Path) -> Progress:
         train(dataclasses.replace(settings, steps=_WARM_UP_STEPS, games_at_once=32), scratch)
     run = RunFolder(folder)
     if run.checkpoint.exists():
-        progress = Progress.from_json(read_policy(run.checkpoint, settings.rules())[1]["progress"])
+        progress = Progress.saved_in(run, settings.rules())
         if progress.processor_seconds >= 0.99 * seconds:
             return progress
     trainer = make_trainer(dataclasses.replace(settings, steps=10**12), run)

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from agents import pretrained
 from experiments.benchmark.equal_time import trained_for
 from experiments.dev.dead_units import activity
-from experiments.evaluation.comparisons import compare
 from experiments.evaluation.summary import print_table
-from experiments.selfplay.ablation import SEEDS, gain_rows
+from experiments.selfplay.ablation import SEEDS, gain_rows, points_over_heuristic
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
 from experiments.settings_files import read_settings
@@ -26,30 +26,25 @@ _QUIET: Json = {"workers": 1, "evaluation_games": 0}
 Found = tuple[float, dict[str, str]]  # a run's gain, and its cells in further columns
 
 
-def _gain(game: str, agent: Path | str, games: int, **more: Any) -> float:
-    rows = compare(game, agent, "heuristic", players=5, games=games, seed=DEALS_SEED, **more)
-    return 100 * float(rows["difference"][-1])
-
-
 def recurrence(network: str, seed: int, run: Path) -> Found:
     opponents = {"heuristic": 0.85, "self": 0.08, "past": 0.07}
     settings = Settings("bang", {"players": 5}, network=network, opponents=opponents, seed=seed, **_QUIET)
     steps = trained_for(SECONDS, settings, run).steps
-    return _gain("bang", f"{network}@{run}", 5000, average=True), {"million steps": f"{steps / 1e6:.1f}"}
+    return points_over_heuristic("bang", f"{network}@{run}", 5000, DEALS_SEED), {"million steps": f"{steps / 1e6:.1f}"}
 
 
 def sb3_network(hidden: tuple[int, ...], seed: int, run: Path) -> Found:
     as_in_the_demo: Json = {"options": {"players": 5}, "reward": "survival", "steps": 2_000_000, "games_at_once": 512}
     policy = sb3.train(sb3.Settings("bang", "renegade", hidden=hidden, seed=seed, **as_in_the_demo), run, resume=True)
-    return _gain("bang", policy, 20_000, role="renegade"), {}
+    return points_over_heuristic("bang", policy, 20_000, DEALS_SEED, "renegade"), {}
 
 
 def imitation_rate(rate: float, seed: int, run: Path) -> Found:
-    given = read_settings(Path("agents/pretrained/million.toml")) | _QUIET | {"imitation_rate": rate, "seed": seed}
+    given = read_settings(pretrained.FOLDER / "million.toml") | _QUIET | {"imitation_rate": rate, "seed": seed}
     policy = train(Settings.read(given), run, resume=True)
     shares = activity("million", str(policy))
     cells = {"dead units": str((shares == 0).sum()), "firing in a decision": f"{shares.mean():.0%}"}
-    return _gain("million", policy, 2000, average=True), cells
+    return points_over_heuristic("million", policy, 2000, DEALS_SEED), cells
 
 
 TRIALS: dict[Callable[[Any, int, Path], Found], Mapping[str, Any]] = {
@@ -62,11 +57,10 @@ TRIALS: dict[Callable[[Any, int, Path], Found], Mapping[str, Any]] = {
 def run_trial(trial: Callable[[Any, int, Path], Found], ways: Mapping[str, Any], folder: Path) -> None:
     gains, more = {}, {}
     for name, way in ways.items():
-        gains[name], more[name] = zip(
-            *(trial(way, seed, folder / name / f"seed-{seed}") for seed in SEEDS), strict=True
-        )
+        found = [trial(way, seed, folder / name / f"seed-{seed}") for seed in SEEDS]
+        gains[name], more[name] = zip(*found, strict=True)
     headings, rows = gain_rows(trial.__name__.replace("_", " "), gains)
-    columns = list(more[name][0])
+    columns = list(next(iter(more.values()))[0])
     for row, runs in zip(rows, more.values(), strict=True):
         row += [", ".join(run[column] for run in runs) for column in columns]
     print_table("Points over the heuristic, at its table", headings + columns, rows, 1, folder / "table.json")

@@ -26,10 +26,14 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def gain(policy: Path, games: int) -> float:
-    """Points of win rate over the heuristic at its table, on average over the roles."""
-    rows = compare("bang", policy, "heuristic", players=5, games=games, seed=DEALS, average=True)
+def points_over_heuristic(game: str, agent: Path | str, games: int, seed: int, role: str | None = None) -> float:
+    """Points of win rate at its 5-player table: in one role, or on average over the roles."""
+    rows = compare(game, agent, "heuristic", players=5, games=games, seed=seed, role=role, average=role is None)
     return 100 * float(rows["difference"][-1])
+
+
+def gain(policy: Path, games: int) -> float:
+    return points_over_heuristic("bang", policy, games, DEALS)
 
 
 def gain_rows(heading: str, gains: Mapping[str, Sequence[float]]) -> tuple[list[str], list[list[str]]]:

@@ -56,6 +56,10 @@ class Progress:
         stored = {"is_past_imitation": False} | json.loads(text)
         return cls(**{each.name: stored[_STORED_AS.get(each.name, each.name)] for each in dataclasses.fields(cls)})
 
+    @classmethod
+    def saved_in(cls, folder: RunFolder, rules: Ruleset) -> Self:
+        return cls.from_json(read_policy(folder.checkpoint, rules)[1]["progress"])
+
 
 class Run(ABC):
     settings: Any  # with those of `FREE_ON_RESUMING`, `role`, `seed` and `as_data()`
