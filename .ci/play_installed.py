@@ -1,6 +1,5 @@
 """For `check-wheel`: without torch, the installed package draws a game, plays its policies and scores one."""
 
-import importlib
 import json
 import sys
 from importlib.util import find_spec
@@ -13,12 +12,13 @@ from agents import expert, pretrained
 from agents.games import rules_of
 from agents.names import files_of
 from experiments.benchmark.suites import SUITES
+from tabletop.registry import game_spec
 
 assert find_spec("torch") is None, "the plain install brought in torch"
 assert pretrained.FOLDER.is_relative_to(Path(sys.prefix)), f"agents was imported from {pretrained.FOLDER}"
 
 game, played = sys.argv[1], []
-env = importlib.import_module(f"{game}_env").env(render_mode="rgb_array")
+env = game_spec(game).env(render_mode="rgb_array")
 env.reset(seed=0)
 assert env.render().ndim == 3
 files = {"pretrained": pretrained.FOLDER.glob(f"{game}*.safetensors")}

@@ -1,6 +1,5 @@
 """Players for the games, and the single-seat environments in which a learner meets them."""
 
-import tabletop.compat  # noqa: F401  (first, so that it sees every other import)
 from agents.acting import act, choose
 from agents.batching import batched
 from agents.envs import single_seat_env, vec_env, vector_env

@@ -8,12 +8,13 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
 from agents.extras import require
-from agents.games import env_id_of, game_choices, rules_of
+from agents.games import rules_of
 from agents.names import make_lineup, warn_of_test_pool
 from agents.restricting import bans_of
 from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
 from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
+from tabletop.registry import env_ids
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
 
@@ -101,7 +102,7 @@ def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> S
     return single_seat_env(game, mask_in_info=mask_in_info, **arguments)
 
 
-for _id in dict.fromkeys(map(env_id_of, game_choices())):
+for _id in env_ids():
     gymnasium.register(
         _id, f"{__name__}:_registered_env", vector_entry_point=f"{__name__}:vector_env", kwargs={"game": _id}
     )

@@ -14,7 +14,7 @@ import numpy as np
 
 from agents import expert, look_ahead
 from agents.bots import Maker, Named, is_bot, load_class, python_agent, version_of
-from agents.games import game_names, heuristics_of, rules_of
+from agents.games import heuristics_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy, read_policy
 from agents.network.hashes import file_hash
 from agents.own_networks import OwnNetwork, own_network
@@ -27,6 +27,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.registry import game_names
 from tabletop.sim.encoders import make_encoder
 
 BASELINE = "heuristic_v1"
@@ -54,8 +55,6 @@ def built_in(rules: Ruleset) -> dict[str, Mapping[str, Any]]:
 
 def make_agent(choice: Any, rules: Ruleset) -> Agent:
     agent = _resolve(choice, rules)
-    if (name := agent.name.encode(errors="backslashreplace").decode()) != agent.name:  # a path that is not UTF-8
-        agent = dataclasses.replace(agent, name=name)
     encoders = [ban.encoder for ban in agent.bans] + ([] if isinstance(agent, CompiledAgent) else [agent.encoder])
     if "oracle" in [make_encoder(rules, each).name for each in encoders]:
         return dataclasses.replace(agent, name=f"oracle:{agent.name}")  # results must show that it saw everything

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from agents.extras import require
-from agents.games import game_names, rules_of
+from agents.games import rules_of
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import MAX_SEED
 from tabletop.play.game_records import MAX_MOVES
+from tabletop.registry import game_names
 from tabletop.sim.game import Game
 
 require("open-spiel", "agents.open_spiel")

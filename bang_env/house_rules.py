@@ -25,15 +25,6 @@ def _by_number(what: str, given: object, number_of: Numbering) -> dict[int, Any]
     return dict(sorted(found.items()))
 
 
-class Copies(dict[str, int]):
-    """The option `deck`. `Options.deck()` was released as the method that lists a game's cards, so it can be called."""
-
-    cards: Callable[[], list[int]]
-
-    def __call__(self) -> list[int]:
-        return self.cards()
-
-
 def checked_copies(given: object, number_of: Numbering, names: Sequence[str]) -> dict[str, int]:
     return {
         names[kind]: whole_number(f"The copies of {names[kind]} in deck", count, 0, MAX_CARDS)

@@ -99,8 +99,7 @@ class Options:
             self.characters = [self.characters] * self.players
         if self.characters is not None:
             self.characters = self._checked_characters()
-        self.deck = house_rules.Copies(house_rules.checked_copies(self.deck, self.kind_number, self.kind_names))
-        self.deck.cards = self.card_numbers
+        self.deck = house_rules.checked_copies(self.deck, self.kind_number, self.kind_names)
         if self.deck:
             self._check_deck()
 
@@ -208,9 +207,6 @@ class Options:
             if name not in ("random", "none") and characters.count(name) > 1:
                 raise ValueError(f"The character {name!r} is at the table twice.")
         return characters
-
-
-Options.deck = Options.card_numbers  # type: ignore[assignment]  # `Options.deck(options)` was released
 
 
 OPTION_NAMES = [option.name for option in fields(Options)]

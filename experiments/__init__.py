@@ -1,6 +1,5 @@
 """Matches, training, statistics, reports and benchmarks, and the `renegade` command."""
 
-import tabletop.compat  # noqa: F401  (first, so that it sees every other import)
 from experiments.analysis.differences import (
     across_runs,
     differences_from_rest,

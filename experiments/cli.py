@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from agents.extras import MissingExtra
 from experiments import commands
-from experiments.stopping import orderly_stop
+from experiments.workers.stopping import orderly_stop
 from tabletop.inputs.terminal import printable_lines
 from tabletop.inputs.users_code import is_users_fault
 

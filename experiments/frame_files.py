@@ -1,4 +1,4 @@
-"""Polars frames as files, under any name that the file system allows."""
+"""Polars frames as Parquet and CSV files."""
 
 import io
 import os
@@ -16,11 +16,7 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def scan_frame(path: str | os.PathLike[str]) -> pl.LazyFrame:
-    file = user_path(path).absolute()
-    if re.search("[\ud800-\udfff]", str(file)):  # Polars opens no name that is not UTF-8
-        with file.open("rb") as stream:
-            return pl.scan_parquet(stream)
-    return pl.scan_parquet(file, glob=False)
+    return pl.scan_parquet(user_path(path).absolute(), glob=False)
 
 
 def write_frame(path: Path, frame: pl.DataFrame | pl.LazyFrame, metadata: dict[str, str] | None = None) -> None:

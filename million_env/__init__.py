@@ -1,6 +1,5 @@
 """Millions of Dollars. `docs/million.md` has the rules, options, actions and observations."""
 
-import tabletop.compat  # noqa: F401  (first, so that it sees every other import)
 from million_env import million_v0
 from million_env.million_v0 import batch, env, from_position, new_game, raw_env
 

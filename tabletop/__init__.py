@@ -1,6 +1,5 @@
 """What no game owns: kernels, structs, random numbers, observation layouts, `Game`, `Batch` and the environments."""
 
-from tabletop import compat as compat  # first, so that it sees every other import
 from tabletop.core.moves import Move
 from tabletop.sim.batch import Batch
 from tabletop.sim.encoders import CustomEncoder

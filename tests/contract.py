@@ -20,10 +20,10 @@ import pytest
 from pettingzoo.test import api_test, render_test, seed_test
 
 import agents
-from agents.games import game_names
 from agents.names import built_in
 from tabletop.core.events import MAX_EVENTS_A_MOVE
 from tabletop.core.layout import ENCODERS
+from tabletop.registry import game_names
 from tabletop.rendering.picture import scene_of
 
 TESTS = Path(__file__).parent

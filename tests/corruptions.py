@@ -1,6 +1,6 @@
 """Spoiling one fact of a sound game, to see that an invariant notices."""
 
-from experiments.dev.soak import checker_of
+from experiments.soak import checker_of
 from tabletop.jit.structs import mirror
 
 

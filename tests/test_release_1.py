@@ -81,7 +81,7 @@ def test_a_stopped_match_goes_on(game, capsys):
     assert digest(experiments.match(game, out="stopped.parquet", **match)) == DIGESTS["stopped"]
     said = capsys.readouterr().err
     assert "Resuming from 1 of 2" in said
-    assert ("Going on under bang_v0" in said) == (game == "bang")
+    assert ("Resuming under bang_v0" in said) == (game == "bang")
     assert experiments.play_again("stopped.parquet", 299, seats={"sheriff": DICE}).rules.env_id == "bang_v0"
 
 

@@ -23,7 +23,7 @@ from agents.network.wiring import Wiring
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Ruleset, game_of
 from tabletop.inputs.files import user_path
-from tabletop.inputs.outputs import Kind, starts_with, writing
+from tabletop.inputs.outputs import Kind, has_near_start, writing
 from tabletop.play.lineup import ArrayAgent
 
 POLICY_FILE = "policy.safetensors"
@@ -31,7 +31,7 @@ FORMAT = "renegade-policy"
 FORMAT_VERSION = 1
 TRAINING_PREFIX = "training."
 ACTIVATIONS = ("relu", "tanh")
-_POLICY = Kind("a policy", lambda path: starts_with(path, f'"format":"{FORMAT}"', 10**7))
+_POLICY = Kind("a policy", lambda path: has_near_start(path, f'"format":"{FORMAT}"', 10**7))
 
 
 def save_policy(

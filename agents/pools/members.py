@@ -1,14 +1,13 @@
 """Who is in which pool. A member's name is its pool's and its own: `test:mole`."""
 
-import importlib
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from agents.pools.script import Script
 from agents.pretrained import fitting_file
 from tabletop.core.ruleset import Ruleset
+from tabletop.registry import game_spec
 
 TEST, VALIDATION = "test", "validation"
 POLICIES = Path(__file__).with_name("policies")
@@ -17,10 +16,7 @@ _LEARNED = {TEST: ("learned-1", "learned-2"), VALIDATION: ("learned",)}
 
 @cache
 def scripts(game: str) -> Mapping[str, type[Script]]:
-    if find_spec(f"{__package__}.{game}") is None:
-        return {}
-    module = importlib.import_module(f"{__package__}.{game}")
-    pools = {TEST: module.TEST, VALIDATION: module.VALIDATION}
+    pools = game_spec(game).pool_scripts
     return {f"{pool}:{name}": script for pool, own in pools.items() for name, script in own.items()}
 
 

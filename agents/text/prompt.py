@@ -1,20 +1,19 @@
 """A turn in words. People and language models are told the same things, and all of them come from the `Turn`."""
 
-import importlib.util
 from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
 
 from tabletop.core.board import Wording
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.play.remarks import speech_sentence
 from tabletop.play.turn import Turn
+from tabletop.registry import spec_of
 
 
 def wording_of(rules: Ruleset) -> Wording:
-    """A game that a user has added may keep its `text` at the top of its package."""
-    package = f"{rules.name}_env"
-    folder = f"{package}.display" if importlib.util.find_spec(f"{package}.display") else package
-    return cast(Wording, importlib.import_module(f"{folder}.text"))
+    spec = spec_of(rules)
+    if spec.wording is None:
+        raise spec.lacks("wording", "Showing a game in words")
+    return spec.wording
 
 
 def log_lines(rules: Ruleset, events: Sequence[Json]) -> str:

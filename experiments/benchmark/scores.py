@@ -16,12 +16,18 @@ from experiments.analysis.rates import Estimate, column_names, effective_trials,
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text
-from tabletop.inputs.outputs import Kind, has_format, writing
+from tabletop.inputs.outputs import Kind, json_object_in, writing
 from tabletop.inputs.terminal import printable
 
 FORMAT, FORMAT_VERSION = "renegade-score", 1
 _MAX_BYTES = 20_000_000
-SCORE = Kind("a score", lambda path: has_format(path, FORMAT, _MAX_BYTES))
+
+
+def _holds_a_score(path: Path) -> bool:
+    return path.stat().st_size <= _MAX_BYTES and json_object_in(path.read_bytes()).get("format") == FORMAT
+
+
+SCORE = Kind("a score", _holds_a_score)
 _PLACES = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
 _FIGURES = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
 

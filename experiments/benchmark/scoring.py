@@ -26,9 +26,9 @@ from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike, checked_destination
 from experiments.evaluation.transcripts import transcribing
-from experiments.progress import progress_bar
 from experiments.selfplay import best_response
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agents.fingerprints import fingerprint
-from agents.games import env_id_of, game_choices, rules_of
+from agents.games import rules_of
 from agents.names import files_of, make_agent
 from agents.pools.members import TEST, VALIDATION
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import known_keys, look_up, plain, unknown
+from tabletop.registry import env_id_of, game_choices
 
 _DEALS = 2**60  # added to the suites' seeds, so that neither training nor an everyday match plays their deals
 _VALIDATION_DEALS = 500

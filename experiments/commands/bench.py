@@ -20,7 +20,7 @@ def bench_command(
 ) -> None:
     """Measure decisions a second beside PettingZoo's and OpenSpiel's card games."""
     require("bench", "renegade bench")
-    from experiments.bench.suite import print_results, run_suite
+    from experiments.speed.suite import print_results, run_suite
 
     figures = run_suite(rounds, seconds, starts)
     if as_json:

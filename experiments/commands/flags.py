@@ -10,8 +10,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from agents.games import game_choices, rules_of
+from agents.games import rules_of
 from tabletop.inputs.checks import number_in, plain, suggestion
+from tabletop.registry import game_choices
 
 AGENT_HELP = (
     "random, heuristic, heuristic:STYLE, search, pretrained, expert, a policy's path, file.py:Class, or openai:MODEL"

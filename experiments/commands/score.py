@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.games import game_choices
 from agents.names import make_agent
 from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
@@ -29,6 +28,7 @@ from experiments.evaluation.costs import show_estimate
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import beside
 from tabletop.inputs.terminal import notice
+from tabletop.registry import game_choices
 
 app = typer.Typer()
 

@@ -5,8 +5,8 @@ import sys
 import typer
 
 from experiments.commands.flags import Games, Seed, WorkerCount
-from experiments.dev.soak import BrokenInvariant, soak
-from experiments.progress import progress_bar
+from experiments.soak import BrokenInvariant, soak
+from experiments.workers.progress import progress_bar
 
 app = typer.Typer()
 

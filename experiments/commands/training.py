@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from agents.extras import require
-from agents.games import continued, rules_of
+from agents.games import game_to_resume, rules_of
 from agents.names import place_named
 from experiments.commands.flags import (
     AGENT_HELP,
@@ -104,7 +104,7 @@ def train_command(
     flags |= _given(opponents=_given(table=table) | seat_agents(seats) if seats else table)
     flags |= with_own_keys(_read_changes(changes), _SETTINGS[algo].ALIASES, algo)
     if runs:
-        game = continued(game, runs[0].env_id())  # also for the seeds that had not begun
+        game = game_to_resume(game, runs[0].env_id())  # also for the seeds that had not begun
         for run in runs:
             own = {} if run.path == resume else {"seed": read_settings(run.settings).get("seed", 0)}
             _train(algo, _layered(algo, game, [run.settings, settings], flags | own, options), run.path, resume=True)

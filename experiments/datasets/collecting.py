@@ -11,8 +11,8 @@ from agents.insight import true_roles
 from agents.names import make_agent, make_lineup, place_named, warn_of_test_pool
 from experiments.datasets.episodes import Episodes
 from experiments.evaluation.plans import Plan
-from experiments.progress import progress_bar
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.state import NO_SEAT
 from tabletop.envs.single_seat import NOTHING_TO_DO

@@ -15,10 +15,10 @@ from tabletop.core.engine import Ints, Mask
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import from_json, to_json
-from tabletop.inputs.outputs import Kind, starts_with, writing
+from tabletop.inputs.outputs import Kind, has_near_start, writing
 
 FORMAT, FORMAT_VERSION = "renegade-episodes", 1
-_EPISODES = Kind("episodes", lambda path: zipfile.is_zipfile(path) and starts_with(path, "header.npy", 64))
+_EPISODES = Kind("episodes", lambda path: zipfile.is_zipfile(path) and has_near_start(path, "header.npy", 64))
 
 
 @dataclass(frozen=True, eq=False)

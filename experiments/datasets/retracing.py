@@ -1,6 +1,5 @@
 """Playing finished games again from their moves, to write down each decision, each event and an agent's beliefs."""
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Int8, Int16, Struct, Structs, copy_of
 from tabletop.play.lineup import Agent
+from tabletop.registry import TraceFacts, spec_of
 
 _TYPES = {str: pl.String(), int: pl.Int32()}
 
@@ -127,11 +127,11 @@ def frames_of(rules: Ruleset, played: Played, reader: Agent | None) -> dict[str,
     }
 
 
-def facts_of(rules: Ruleset) -> Any:
-    try:
-        return importlib.import_module(f"{rules.name}_env.facts")
-    except ModuleNotFoundError:
-        raise ValueError(f"A trace of {rules.name} needs {rules.name}_env/facts.py, like that of bang_env.") from None
+def facts_of(rules: Ruleset) -> TraceFacts:
+    spec = spec_of(rules)
+    if spec.facts is None:
+        raise spec.lacks("facts", "A trace")
+    return spec.facts
 
 
 def _column(name: str, values: Any, labels: Sequence[str | None] | None = None, is_there: Any = None) -> pl.Series:

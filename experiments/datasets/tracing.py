@@ -14,7 +14,6 @@ import numpy as np
 import polars as pl
 
 from agents import expert
-from agents.games import game_choices
 from agents.insight import role_beliefs
 from agents.names import is_name, make_agent
 from agents.restricting import Restricted
@@ -25,9 +24,9 @@ from experiments.evaluation.parts import ROWS, Part, Tables, folder_of, play_par
 from experiments.evaluation.plans import GAMES_AT_ONCE, Plan
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.frame_files import scan_frame
-from experiments.progress import progress_bar
 from experiments.replay.load import read_records
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import plain
@@ -36,6 +35,7 @@ from tabletop.inputs.outputs import Kind, claimed
 from tabletop.jit.structs import from_bytes
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
+from tabletop.registry import game_choices
 from tabletop.sim.game import Game
 
 

@@ -73,7 +73,7 @@ def _content(docs: Path, kind: str, name: str, given: Json) -> str:
         kept = json.loads((results / f"{name}.json").read_bytes())
         return _table(kept["headings"], kept["rows"])
     if kind == "speed":
-        from experiments.bench.suite import result_tables  # needs the `bench` extra
+        from experiments.speed.suite import result_tables  # needs the `bench` extra
 
         return _table(*result_tables(json.loads((results / "speed" / "bench.json").read_bytes()))[name])
     if kind == "leaderboard":

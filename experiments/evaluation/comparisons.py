@@ -19,8 +19,8 @@ from experiments.evaluation.journal import COUNTS
 from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts, rows_in
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.transcripts import transcribing
-from experiments.progress import progress_bar
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
 from tabletop.inputs.outputs import check_apart, claimed
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import polars as pl
 
-from agents.games import continued
+from agents.games import game_to_resume
 from agents.names import policy_hashes
 from experiments.evaluation import results, transcripts
 from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts, rows_in, waiting_headers
 from experiments.evaluation.plans import RECORD_COLUMN, Plan
 from experiments.evaluation.results import RESULTS, PathLike, checked_destination, released_streams
 from experiments.evaluation.summary import empty_summary, match_report
-from experiments.progress import progress_bar
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import number_in
 from tabletop.inputs.files import user_path
@@ -109,7 +109,7 @@ def _plan(
 ) -> Plan:
     """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
     stored = None if out is None else next((head for _, head in waiting_headers(checked_destination(out))), None)
-    game = continued(game, stored.get("env_id") if stored else None)
+    game = game_to_resume(game, stored.get("env_id") if stored else None)
     plan = Plan.of(game, options, positions, table, seats, games, seed, is_recorded=record is not None)
     if stored and released_streams(stored) and not plan.has_unnamed_code():
         return replace(plan, released_streams=True)
@@ -173,9 +173,3 @@ def _playing(
                 results.join_files(file, [part.path for part in parts], head, [RECORD_COLUMN, transcripts.COLUMN])
         if keeper:  # only now, since the record's moves wait there too
             shutil.rmtree(folder)
-
-
-def stream_to_file(plan: Plan, games: range, out: Path, workers: Workers) -> Iterator[pl.DataFrame]:
-    """Give each part's rows in order, and write them all to `out`."""
-    with _playing(plan, games, out, None, workers, progress=False) as parts:
-        yield from parts

@@ -13,8 +13,8 @@ import polars as pl
 from experiments.evaluation import journal, results, transcripts
 from experiments.evaluation.plans import RECORD_COLUMN, Plan
 from experiments.frame_files import scan_frame
-from experiments.jobs import lending
 from experiments.workers import Workers
+from experiments.workers.jobs import lending
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import beside, user_path
 from tabletop.inputs.terminal import notice

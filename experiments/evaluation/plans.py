@@ -19,7 +19,7 @@ from agents.text.llm import TextAgent
 from experiments.evaluation import transcripts
 from experiments.evaluation.journal import COUNTS, Journal
 from experiments.evaluation.rows import result_columns, rows_of
-from experiments.jobs import lending
+from experiments.workers.jobs import lending
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
@@ -231,7 +231,3 @@ def record_of(
     return GameRecord(
         arena.rules, seed, agents, moves, game.outcome, game.winners, number, policies, position, talk, replies
     )
-
-
-def play_part(plan: Plan, games: range) -> pl.DataFrame:
-    return plan.play(games)

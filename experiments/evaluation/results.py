@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from agents.games import game_choices, rules_of
+from agents.games import rules_of
 from experiments.frame_files import scan_frame, write_frame
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
@@ -16,6 +16,7 @@ from tabletop.inputs.json_numbers import from_json, to_json
 from tabletop.inputs.outputs import Kind, claimed
 from tabletop.inputs.outputs import checked_destination as checked_destination
 from tabletop.play.record_reader import other_rules
+from tabletop.registry import game_choices
 
 PathLike = str | os.PathLike[str]
 

@@ -10,14 +10,14 @@ import polars as pl
 
 from experiments.evaluation.results import PathLike
 from tabletop.inputs.json_numbers import to_json
-from tabletop.inputs.outputs import Kind, starts_with, writing
+from tabletop.inputs.outputs import Kind, has_near_start, writing
 from tabletop.inputs.terminal import notice
 from tabletop.play.arena import Arena
 
 COLUMN = "transcript"
 """In the parts of a match with a transcript, one row of each game carries its lines here."""
 _TRANSCRIPT = Kind(
-    "a transcript", lambda path: starts_with(path, '{"game": ', 64) and starts_with(path, '"attempt": ', 10**4)
+    "a transcript", lambda path: has_near_start(path, '{"game": ', 64) and has_near_start(path, '"attempt": ', 10**4)
 )
 
 

@@ -14,13 +14,13 @@ from experiments.replay.annotations import annotations, annotators
 from experiments.replay.log import log_entries, milestones
 from tabletop.core.board import Board
 from tabletop.core.ruleset import Json
-from tabletop.inputs.outputs import Kind, checked_destination, starts_with, writing
+from tabletop.inputs.outputs import Kind, checked_destination, has_near_start, writing
 from tabletop.play.game_records import GameRecord, check_length
 from tabletop.sim.game import Game
 
 PAGE = Kind(
     "a replay page",
-    lambda path: starts_with(path, "<!doctype html>", 64) and starts_with(path, '<script id="game" type=', 10**6),
+    lambda path: has_near_start(path, "<!doctype html>", 64) and has_near_start(path, '<script id="game" type=', 10**6),
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from agents.extras import require
-from agents.games import continued, rules_of
+from agents.games import game_to_resume, rules_of
 from agents.names import files_of, is_in_memory, make_agent, parse_name
 from agents.network.files import read_policy
 from agents.network.hashes import has_hash
@@ -88,7 +88,7 @@ def exploit(
     The deals are not those of training. A run that was stopped in `out` goes on.
     """
     folder = RunFolder(Path(out))
-    game = continued(game, folder.env_id())
+    game = game_to_resume(game, folder.env_id())
     rules = rules_of(game, **options)
     plan = Plan(rules, agent, None, games, seed)  # a mistake is an error now, and not after the training
     check_kind(folder.path / _GAINS, _OF_GAINS)

@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from agents.games import continued
+from agents.games import game_to_resume
 from agents.names import is_in_memory, saw_test_pool, warn_of_test_pool
 from agents.network.files import playing, read_policy, seats_weights, write_policy
 from agents.network.layers import Weights, fresh_weights
@@ -62,7 +62,7 @@ def train(
     """Train in the folder `out`, and give the path of the policy. A signal to stop saves first, and names the way."""
     folder = RunFolder(Path(out))
     if resume:
-        settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
+        settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
         if folder.settings.is_file():
             settings = _with_defaults_of(read_settings(folder.settings), settings)
     trainer = make_trainer(settings, folder)

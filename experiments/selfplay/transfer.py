@@ -64,12 +64,6 @@ def warm_start(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[st
     return dict(fresh) | theirs, np.isin(provenance.needed.actions, provenance.names.actions)
 
 
-def carry_over(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[str, Floats], int]:
-    """`warm_start`, with the number of known actions."""
-    weights, is_known = warm_start(settings, fresh)
-    return weights, int(is_known.sum())
-
-
 def file_named(name: str, rules: Ruleset | None = None) -> Path:
     """The weights of a learned agent, or of a shipped file by its own name."""
     shipped = {

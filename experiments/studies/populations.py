@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from agents.extras import require
 from agents.names import files_of, make_agent
 from agents.network.hashes import file_hash
-from experiments.progress import progress_bar
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import whole
 from experiments.studies.study import Games, Names, Options, Study, names_of
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 

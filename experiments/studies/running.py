@@ -11,21 +11,22 @@ from typing import Any
 
 import polars as pl
 
-from agents.games import continued, env_id_of
+from agents.games import game_to_resume
 from agents.names import policy_hashes
 from agents.network.hashes import released_hash
 from experiments.evaluation.parts import Part, Tables, play_in_parts
 from experiments.evaluation.results import PathLike
-from experiments.progress import progress_bar
 from experiments.settings_files import announce_code
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.settings import Given, load_study, module_of, study_name
 from experiments.studies.study import Match
 from experiments.workers import Workers
+from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json
 from tabletop.inputs.outputs import claimed_folder
 from tabletop.inputs.terminal import notice
+from tabletop.registry import env_id_of
 
 
 def run_study(
@@ -51,7 +52,7 @@ def run_study(
     if settings is not None and not isinstance(settings, Mapping):
         announce_code(settings)
     with claimed_folder(folder.path, "a study"):
-        study = replace(study, game=env_id_of(continued(study.game, folder.env_id(study.game))))
+        study = replace(study, game=env_id_of(game_to_resume(study.game, folder.env_id(study.game))))
         study.check(folder.path)
         used = {"study": name, **asdict(study)}
         folder.claim(used)

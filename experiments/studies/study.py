@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 import polars as pl
 
-from agents.games import env_id_of, rules_of
+from agents.games import rules_of
 from agents.names import as_text, make_agent, policy_hashes
 from experiments.evaluation.parts import ROWS, Tables
 from experiments.evaluation.plans import Plan
@@ -19,6 +19,7 @@ from experiments.workers import Workers
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.core.state import MAX_SEATS
 from tabletop.inputs.checks import known_keys
+from tabletop.registry import env_id_of
 
 MOST_GAMES = 10**7  # in one match: a study holds its rows in memory
 _PART, _SMALLEST_PART = 2048, 20  # games; a bot may take seconds for one

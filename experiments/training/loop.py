@@ -19,11 +19,11 @@ from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
 from agents.network.hashes import file_hash, has_hash
 from agents.restricting import restrict
-from experiments.progress import progress_bar
-from experiments.stopping import deferred_stop
 from experiments.training import optimiser
 from experiments.training.runs import FREE_ON_RESUMING, RunFolder
 from experiments.training.torch_setup import torch_threads
+from experiments.workers.progress import progress_bar
+from experiments.workers.stopping import deferred_stop
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.terminal import notice
 

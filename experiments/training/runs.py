@@ -12,7 +12,7 @@ from agents.network.files import POLICY_FILE
 from experiments.evaluation.comparisons import compare
 from experiments.frame_files import scan_frame, write_frame
 from experiments.settings_files import as_stored, read_settings, write_settings
-from experiments.stopping import deferred_stop as deferred_stop
+from experiments.workers.stopping import deferred_stop as deferred_stop
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
 import agents
-from agents.games import continued
+from agents.games import game_to_resume
 from agents.names import make_lineup
 from agents.network.files import TRAINING_PREFIX, write_policy
 from agents.network.modules import set_weights, weights_of
@@ -49,7 +49,7 @@ def train(
     """Train in the folder `out`, and give the path of the policy. A signal to stop saves first."""
     folder = RunFolder(Path(out))
     if resume:
-        settings = dataclasses.replace(settings, game=continued(settings.game, folder.env_id()))
+        settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
     trainer = Trainer(settings, folder)
     trainer.way_to_go_on = way_to_go_on
     return trainer.train(resume, progress)

@@ -1,7 +1,6 @@
 """Reading a small text file however an editor has saved it, and writing so that a crash never leaves half a file."""
 
 import errno
-import hashlib
 import io
 import json
 import os
@@ -13,22 +12,26 @@ from pathlib import Path
 
 from tabletop.inputs.users_code import is_users_fault
 
-_LONGEST_NAME = 255  # bytes
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _locked: set[tuple[int, Path]] = set()  # each with its thread
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With `~` expanded. `~nobody`, who has no home, is a name like any other."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111  (pathlib's raises for that)
+    """A path that a user gave, with `~` expanded.
+
+    Its name must be UTF-8, because names go into Parquet and JSON files, and Polars opens no others.
+    """
+    expanded = os.path.expanduser(path)  # noqa: PTH111  (pathlib's version raises for `~nobody`, who has no home)
+    try:
+        expanded.encode()
+    except UnicodeEncodeError:
+        raise ValueError(f"The name {expanded!r} is not UTF-8. Rename it.") from None
+    return Path(expanded)
 
 
 def beside(path: Path, suffix: str, prefix: str = "") -> Path:
-    """A name that belongs to `path`, and fits the file system however long that one is."""
-    name = prefix + path.name + suffix
-    if len(os.fsencode(name)) > _LONGEST_NAME:
-        name = f"{prefix}{path.name[:40]}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}{suffix}"
-    return path.with_name(name)
+    """A file in the same folder whose name is this one's with more before and after it."""
+    return path.with_name(prefix + path.name + suffix)
 
 
 def is_ours(path: Path) -> bool:

@@ -1,17 +1,14 @@
 """Claiming a file or a folder that a user has named as an output, so that no other work is lost."""
 
-import glob
+import json
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tabletop.inputs.files import is_ours, replacing, sole_writer, user_path
 from tabletop.inputs.terminal import notice
-
-_FIRST_RELEASES_SCRATCH = f".{'[0-9a-f]' * 12}.tmp"
 
 
 class Kind(NamedTuple):
@@ -26,7 +23,7 @@ def checked_destination(out: str | os.PathLike[str]) -> Path:
     path = user_path(out)
     if path.is_dir():
         raise ValueError(f"{path} is a folder: give the name of a file.")
-    folder = Path(os.path.realpath(path)).parent
+    folder = user_path(os.path.realpath(path)).parent
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise ValueError(f"The folder {folder} is not writable.")
@@ -62,8 +59,6 @@ def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
     with sole_writer(path):
         if not is_claimed and check_kind(path, kind):
             notice(f"Note: {path} already holds {kind.name}, and will be replaced.")
-        for stale in path.parent.glob(f".{glob.escape(path.name)}{_FIRST_RELEASES_SCRATCH}"):
-            stale.unlink(missing_ok=True)
         yield path
 
 
@@ -99,16 +94,22 @@ def fresh_folder(stem: Path) -> Path:
     return stem
 
 
-def starts_with(path: Path, marker: str, within: int) -> bool:
-    """Whether a text file has this near its start, in any encoding or letter case."""
-    return marker.encode() in _start_of(path, within)
-
-
-def has_format(path: Path, name: str, within: int) -> bool:
-    """Whether it begins with a JSON object whose `format` is this."""
-    return bool(re.match(rb'(?s)[\s\x80-\xff]*\{.*"format"\s*:\s*"%s"' % name.encode(), _start_of(path, within)))
-
-
-def _start_of(path: Path, length: int) -> bytes:
+def has_near_start(path: Path, marker: str, within: int) -> bool:
+    """Whether a file has this text in its first `within` bytes."""
     with path.open("rb") as file:
-        return file.read(length).replace(b"\0", b"").lower()
+        return marker.encode() in file.read(within)
+
+
+def json_object_in(data: bytes) -> dict[str, Any]:
+    """The JSON object that these bytes hold, or an empty one if they hold anything else."""
+    try:
+        found = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def first_json_line(path: Path, longest: int) -> dict[str, Any]:
+    """The object on the first line of a JSON Lines file, or an empty one if the file is of another kind."""
+    with path.open("rb") as file:
+        return json_object_in(file.readline(longest))

@@ -15,7 +15,7 @@ from pathlib import Path
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
-from tabletop.inputs.outputs import Kind, has_format, writing
+from tabletop.inputs.outputs import Kind, first_json_line, writing
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
@@ -27,7 +27,7 @@ MAX_MOVES = 50_000  # in one game
 MAX_LINE = 65_536  # characters
 MAX_BYTES = 4 * 2**30
 
-RECORD = Kind("a game record", lambda path: has_format(path, FORMAT, MAX_LINE))
+RECORD = Kind("a game record", lambda path: first_json_line(path, MAX_LINE).get("format") == FORMAT)
 
 
 @dataclass(frozen=True)

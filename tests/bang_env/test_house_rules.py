@@ -13,7 +13,7 @@ from agents.pools import members
 from agents.text.prompt import wording_of
 from bang_env.options import Options, random_house_rules
 from experiments.commands.flags import game_options
-from experiments.dev.soak import checker_of
+from experiments.soak import checker_of
 from tests.contract import assert_no_leak
 
 DUEL = {"sheriff": 1, "renegade": 1}

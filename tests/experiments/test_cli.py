@@ -5,8 +5,8 @@ import pytest
 
 import experiments
 from experiments import settings_files
-from experiments.bench import loops
 from experiments.commands.flags import game_options
+from experiments.speed import loops
 
 
 def test_match_prints_json_and_writes_rows(renegade):

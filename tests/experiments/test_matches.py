@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 import agents
 import bang_env
 import experiments
-from agents.games import game_names
+from tabletop.registry import game_names
 from tests import SAMPLES
 from tests.contract import knowledge
 

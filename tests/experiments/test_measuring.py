@@ -6,10 +6,10 @@ import subprocess
 import pytest
 import typer
 
-from experiments.bench import large_jobs, learning
 from experiments.dev import short_trials
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
+from experiments.speed import large_jobs, learning
 
 pytestmark = pytest.mark.slow
 

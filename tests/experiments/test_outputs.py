@@ -126,14 +126,12 @@ def test_a_file_is_flushed_before_it_is_renamed_and_a_link_is_written_through(tm
     assert seen[1][1] == 3
 
 
-@pytest.mark.parametrize(
-    "name", ["~/a", "~nobody-at-all", "[a]*?", "x" * 255, os.fsdecode(b"\xff"), "s3:b #%20"], ids=range(6)
-)
+@pytest.mark.parametrize("name", ["~/a", "~nobody-at-all", "[a]*?", "x" * 230, "é", "s3:b #%20"], ids=range(6))
 def test_any_name_will_do(tmp_path, monkeypatch, renegade, name):
     (home := tmp_path / "home").mkdir()
     monkeypatch.setenv("RENEGADE_CACHE_DIR", str(cache_folder()))
     monkeypatch.setenv("HOME", str(home))
-    record, page, merged = (f"{name[:-1]}{end}" if len(name) > 200 else f"{name}{end}" for end in "123")
+    record, page, merged = (f"{name}{end}" for end in "123")
     rows = experiments.match("million", games=2, out=name, record=record)
     assert experiments.read_results(name).equals(rows)
     assert len(list(experiments.read_records(record))) == 2
@@ -141,6 +139,16 @@ def test_any_name_will_do(tmp_path, monkeypatch, renegade, name):
         assert renegade(line)[0] == 0
     assert len(everything(tmp_path)) == 5
     assert not Path("~").exists()
+
+
+@pytest.mark.parametrize(("name", "cause"), [("x" * 255, "File name too long"), (os.fsdecode(b"\xff"), "is not UTF-8")])
+@pytest.mark.parametrize("flag", ["--out", "--record"])
+def test_a_name_that_cannot_be_used_is_refused_before_any_game(renegade, tmp_path, flag, name, cause):
+    Path("bot.py").write_text(BOT.replace("return", "open('calls', 'a').close()\n        return"))
+    code, _, errors = renegade(f"match million --games 2 --seat 0=bot.py:Bot {flag} '{name}'")
+    assert code == 2
+    assert cause in errors
+    assert list(everything(tmp_path)) == [tmp_path / "bot.py"]
 
 
 @contextmanager

@@ -7,11 +7,12 @@ import pytest
 from typer.testing import CliRunner
 
 import million_env
-from agents.games import game_names, rules_of
+from agents.games import rules_of
 from experiments.commands.soak import app
-from experiments.dev.soak import BrokenInvariant, checker_of, random_options, soak
+from experiments.soak import BrokenInvariant, checker_of, random_options, soak
 from million_env.ruleset import Million
 from tabletop.core.invariants import Common
+from tabletop.registry import game_names
 from tabletop.sim.game import Game
 from tests.corruptions import first_broken, spoilt
 

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import experiments
-from agents.games import game_names
 from bang_env.cards import FACTS, Kind
+from tabletop.registry import game_names
 from tests.contract import run_python, variants_of
 
 pytestmark = pytest.mark.slow

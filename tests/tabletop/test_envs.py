@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 import agents
 import bang_env
 import experiments
-from agents.games import game_names
+from tabletop.registry import game_names
 from tests.contract import Variant
 
 

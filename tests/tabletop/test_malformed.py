@@ -14,9 +14,9 @@ import traceback
 import numpy as np
 import pytest
 
-from agents.games import game_names
-from experiments.dev.soak import checker_of, random_options
+from experiments.soak import checker_of, random_options
 from tabletop.inputs.limits import MAX_MESSAGE
+from tabletop.registry import game_names
 from tests.tabletop.test_position_files import sample_of
 
 TRIALS = int(os.environ.get("RENEGADE_FUZZ_TRIALS", "400"))

@@ -8,7 +8,7 @@ import pytest
 
 import bang_env
 import million_env
-from agents.games import game_names
+from tabletop.registry import game_names
 from tests import SAMPLES
 
 

@@ -10,8 +10,8 @@ from PIL import ImageColor
 import agents
 import bang_env
 import million_env
-from agents.games import game_names
 from tabletop.core.board import Card, Row
+from tabletop.registry import game_names
 from tabletop.rendering.canvas import Box
 from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
 from tests.contract import Variant, run_python

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agents.games import rules_of
-from experiments.bench import loops, suite
+from experiments.speed import loops, suite
 
 SECONDS = 0.3
 STARTS = {

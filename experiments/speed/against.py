@@ -1,4 +1,4 @@
-"""Our speed against another commit's, in one run: `python -m experiments.bench.against WORK_TREE [ROUNDS [WORD]]`.
+"""Our speed against another commit's, in one run: `python -m experiments.speed.against WORK_TREE [ROUNDS [WORD]]`.
 
 WORD picks the rows whose names contain it, or one of its parts between `|`. `--out FILE` keeps the table.
 """
@@ -15,7 +15,7 @@ import typer
 
 from experiments.analysis.differences import across_runs
 from experiments.evaluation.summary import print_table
-from experiments.progress import progress_bar
+from experiments.workers.progress import progress_bar
 
 _PROBE = Path(__file__).with_name("probe.py")
 

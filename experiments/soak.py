@@ -1,6 +1,5 @@
 """The soak: random games of every game under random options, with the invariants checked after every decision."""
 
-import importlib
 import random
 import time
 from collections.abc import Callable
@@ -8,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.games import game_names, rules_of
+from agents.games import rules_of
 from experiments.workers import Workers
 from tabletop.core.engine import deal_seeds
 from tabletop.core.invariants import InvariantChecker, Violation
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
+from tabletop.registry import game_names, game_spec, spec_of
 
 MAX_GAMES = 10**12
 GAMES_A_PART = 1000  # under one draw of the options
@@ -46,20 +46,27 @@ class Totals:
 
 def checker_of(rules: Ruleset, start: Structs | None = None) -> InvariantChecker:
     """The invariants of games that are dealt under `rules`, or that go on from the position `start`."""
-    invariants = importlib.import_module(f"{rules.name}_env.invariants").INVARIANTS
-    return InvariantChecker(rules.engine, invariants, rules.blank if start is None else start, len(rules.actions))
+    spec = spec_of(rules)
+    if spec.invariants is None:
+        raise spec.lacks("invariants", "The soak")
+    return InvariantChecker(rules.engine, spec.invariants, rules.blank if start is None else start, len(rules.actions))
 
 
 def random_options(game: str, rng: random.Random) -> Json:
-    options: Json = importlib.import_module(f"{game}_env.options").random_options(rng)
-    return options
+    """A game that cannot draw options is soaked under its defaults."""
+    draw = game_spec(game).random_options
+    return {} if draw is None else draw(rng)
 
 
 def soak(
     games: int, seed: int = 0, workers: int = 1, advance: Callable[[int], None] | None = None
 ) -> dict[str, Totals]:
     """Share `games` out among all the games, and give each one's totals. A fault raises `BrokenInvariant`."""
-    games, seed, names = whole_number("games", games, 1, MAX_GAMES), valid_seed(seed), game_names()
+    games, seed, names = (
+        whole_number("games", games, 1, MAX_GAMES),
+        valid_seed(seed),
+        [name for name in game_names() if game_spec(name).invariants],
+    )
     size = min(GAMES_A_PART, -(-games // len(names)))
     parts = (
         (names[first // size % len(names)], seed, first, min(first + size, games)) for first in range(0, games, size)

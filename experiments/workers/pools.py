@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 from joblib.externals import loky
 
 from agents.extras import require
-from experiments.jobs import lending
-from experiments.remote_errors import Raised
-from experiments.stopping import STOP_SIGNALS
+from experiments.workers.jobs import lending
+from experiments.workers.remote_errors import Raised
+from experiments.workers.stopping import STOP_SIGNALS
 from tabletop.inputs.checks import whole_number
 from tabletop.play.concurrency import MAX_CONCURRENCY, GameThreads, Threads
 

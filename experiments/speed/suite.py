@@ -1,6 +1,5 @@
 """Which loops are measured against which, and the report."""
 
-import importlib
 import os
 import platform
 import statistics
@@ -13,13 +12,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from agents.games import rules_of
-from experiments.bench import loops, peers
-from experiments.bench.loops import Burst
-from experiments.bench.selfplay import selfplay_loop
 from experiments.evaluation.summary import print_table
-from experiments.progress import progress_bar
+from experiments.speed import loops, peers
+from experiments.speed.loops import Burst
+from experiments.speed.selfplay import selfplay_loop
+from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import whole_number
+from tabletop.registry import spec_of
 from tabletop.sim.game import Game
 
 SUBJECTS: dict[str, tuple[str, Json]] = {
@@ -54,7 +54,7 @@ _TITLES = {
 
 
 def _loops_of(rules: Ruleset) -> dict[str, Burst]:
-    env = importlib.import_module(f"{rules.name}_env").env(**rules.options)
+    env = spec_of(rules).env(**rules.options)
     bursts = {
         "AEC loop": loops.aec_loop(env),
         "batch": loops.batch_loop(rules),

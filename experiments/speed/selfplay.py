@@ -3,7 +3,6 @@
 import dataclasses
 import tempfile
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,8 @@ def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
     from experiments.selfplay.settings import Settings
     from experiments.selfplay.trainer import Trainer
     from experiments.settings_files import read_settings
+    from experiments.training import runs, torch_setup
 
-    runs, torch_setup = import_module("experiments.runs"), import_module("experiments.torch_setup")
     name = "-".join([rules.name, *(option for option in ("expansion", "walkers") if rules.options.get(option))])
     given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{name}.toml")
     given |= {"table_sizes": [rules.players], "start_from": name, "imitation_steps": 0, "steps": 10**12}
@@ -24,10 +23,10 @@ def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
     trainer: Any = Trainer(Settings.read(given), runs.RunFolder(Path(tempfile.gettempdir())))  # never written to
 
     def burst() -> int:
-        before: int = trainer.done.steps
+        before: int = trainer.progress.steps
         with torch_setup.torch_threads(1):
             trainer.learn_from_a_batch()
-        after: int = trainer.done.steps
+        after: int = trainer.progress.steps
         return after - before
 
     return burst

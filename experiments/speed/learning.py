@@ -1,6 +1,6 @@
 """How long runs took, how strong they ended, and where the time went.
 
-`python -m experiments.bench.learning BASELINE RUN... [--out FOLDER]`, on finished self-play runs of `bang_v0`.
+`python -m experiments.speed.learning BASELINE RUN... [--out FOLDER]`, on finished self-play runs of `bang_v0`.
 """
 
 from pathlib import Path

@@ -7,7 +7,7 @@ import numpy as np
 import pettingzoo
 import pyspiel
 
-from experiments.bench.loops import Burst, aec_loop
+from experiments.speed.loops import Burst, aec_loop
 
 
 def holdem_aec() -> Burst:

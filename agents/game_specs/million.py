@@ -1,0 +1,21 @@
+"""Millions of Dollars, as the registry finds it."""
+
+from agents.heuristics.million import HEURISTICS
+from agents.heuristics.million.readings import read_roles, role_of
+from agents.pools.million import TEST, VALIDATION
+from million_env import facts, million_v0
+from million_env.display import text
+from million_env.invariants import INVARIANTS
+from million_env.options import random_options
+from tabletop.registry import GameSpec, RoleReadings
+
+MILLION_V0 = GameSpec(
+    env=million_v0.raw_env,
+    heuristics=HEURISTICS,
+    readings=RoleReadings(read_roles, role_of),
+    wording=text,
+    facts=facts,
+    invariants=INVARIANTS,
+    random_options=random_options,
+    pool_scripts={"test": TEST, "validation": VALIDATION},
+)

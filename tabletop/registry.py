@@ -1,0 +1,167 @@
+"""The games that are installed, ours and other people's.
+
+A package registers each env id as an entry point in the group `renegade.games`, which leads to a `GameSpec`:
+
+    [project.entry-points."renegade.games"]
+    kuhn_v0 = "kuhn_env.spec:KUHN"
+
+A game is imported only when it is asked for, so a broken one does not stop the others.
+"""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, NamedTuple, Protocol
+
+from tabletop.core.board import Wording
+from tabletop.core.invariants import Invariants
+from tabletop.core.ruleset import Json, Ruleset, game_of
+from tabletop.envs.aec import TableEnv
+from tabletop.inputs.checks import look_up
+from tabletop.jit.structs import Struct
+from tabletop.play.lineup import Heuristics
+
+ENTRY_POINT_GROUP = "renegade.games"
+
+
+class RoleReadings(NamedTuple):
+    """Two kernels about roles, for search and for beliefs."""
+
+    # read_roles(state, weights, scratch, probs) fills `probs[seat, role]` with the heuristic's beliefs as the mover.
+    read_roles: Callable[..., None]
+    # role_of(state, seat) gives the true role, or a negative number if the seat has none yet.
+    role_of: Callable[[Any, int], int]
+
+
+class TraceFacts(Protocol):
+    """A module that says what a trace keeps of the state at each decision, such as `bang_env.facts`."""
+
+    @property
+    def Moment(self) -> type[Struct]:
+        """The columns about the whole table."""
+
+    @property
+    def SeatFacts(self) -> type[Struct]:
+        """The columns about one seat. A trace has them for the mover and for the target of the move."""
+
+    @property
+    def FOR_ALL_SEATS(self) -> Mapping[str, str]:
+        """Columns that list one field of `SeatFacts` for every seat: the column's name, and the field's."""
+
+    @property
+    def EVENT_KEYS(self) -> Mapping[str, type]:
+        """The details of an event that become columns, each with its type."""
+
+    def note_moment(self, state: Any, moment: Any, /) -> None:
+        """A kernel that fills a `Moment`."""
+
+    def note_seat(self, state: Any, seat: int, facts: Any, /) -> None:
+        """A kernel that fills a `SeatFacts`."""
+
+    def labels(self, rules: Ruleset, /) -> Mapping[str, Sequence[str]]:
+        """The names of the codes in each column that holds codes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameSpec:
+    """All that the library knows about one env id. A feature that needs an optional part refuses a game without it.
+
+    Attributes:
+        env: The game's AEC environment class, which names its `Ruleset`.
+        heuristics: The compiled players, which are the default opponents and the teacher in imitation.
+        readings: What search and beliefs need.
+        wording: The game in words, for terminal play, replays and language models.
+        facts: The columns of a trace.
+        invariants: What must hold after every decision, for the soak.
+        random_options: Draws a valid set of options, for the soak.
+        pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
+    """
+
+    env: type[TableEnv]
+    heuristics: Heuristics
+    readings: RoleReadings | None = None
+    wording: Wording | None = None
+    facts: TraceFacts | None = None
+    invariants: Invariants | None = None
+    random_options: Callable[[random.Random], Json] | None = None
+    pool_scripts: Mapping[str, Mapping[str, type]] = field(default_factory=dict)
+
+    @property
+    def ruleset(self) -> type[Ruleset]:
+        return self.env.ruleset
+
+    def lacks(self, part: str, feature: str) -> ValueError:
+        """The error for a feature that needs a part which this game does not have."""
+        return ValueError(f"{feature} needs `{part}` in the GameSpec of {self.ruleset.env_id}, which has none.")
+
+
+def env_ids() -> list[str]:
+    """Every registered env id, with each game's oldest first."""
+    return list(_entry_points())
+
+
+def game_names() -> list[str]:
+    """The name of each registered game, such as `bang`."""
+    return list(dict.fromkeys(map(game_of, env_ids())))
+
+
+def game_choices() -> list[str]:
+    """Every way to name a game: its bare name, and its env ids."""
+    return list(_env_id_by_choice())
+
+
+def env_id_of(game: str) -> str:
+    """The env id that a name stands for. A game's bare name stands for its latest id."""
+    if not env_ids():
+        raise ValueError("No game is registered. In your clone of renegade-rl, run `pip install -e .` again.")
+    return look_up("game", game, _env_id_by_choice())
+
+
+def game_spec(game: str) -> GameSpec:
+    """Import a registered game.
+
+    Args:
+        game: An env id, or a game's name for its latest id.
+
+    Raises:
+        ValueError: If no such game is registered, or its entry point is broken.
+    """
+    return _load(env_id_of(game))
+
+
+def spec_of(rules: Ruleset) -> GameSpec:
+    """The registered game that these are rules of."""
+    return game_spec(rules.env_id)
+
+
+@cache
+def _entry_points() -> dict[str, EntryPoint]:
+    # Sorting by length puts v10 after v9.
+    found = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: (len(point.name), point.name))
+    return {point.name: point for point in sorted(found, key=lambda point: game_of(point.name))}
+
+
+@cache
+def _env_id_by_choice() -> dict[str, str]:
+    choices = {}
+    for env_id in env_ids():
+        choices[game_of(env_id)] = env_id  # a later version replaces an earlier one
+        choices[env_id] = env_id
+    return choices
+
+
+@cache
+def _load(env_id: str) -> GameSpec:
+    point = _entry_points()[env_id]
+    source = f"The game {env_id}, which is registered as {point.value},"
+    try:
+        spec = point.load()
+    except Exception as error:
+        raise ValueError(f"{source} failed to load: {type(error).__name__}: {error}") from error
+    if not isinstance(spec, GameSpec):
+        raise ValueError(f"{source} must be a GameSpec, and is a {type(spec).__name__}.")
+    if spec.ruleset.env_id != env_id:
+        raise ValueError(f"{source} has the env id {spec.ruleset.env_id}: give its entry point that name.")
+    return spec
