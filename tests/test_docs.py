@@ -4,8 +4,8 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from experiments.dev.doc_tables import filled
 from tests import ROOT
+from tools.doc_tables import filled
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,4 +1,4 @@
-"""The league-trained policies. Beside each is the settings file that made it, and `trials` chose their recipe."""
+"""The league-trained policies. Beside each is the settings file that made it."""
 
 from pathlib import Path
 

@@ -10,5 +10,4 @@ own_network    what differs for a user's own torch module
 mlp            and for an MLP to start from
 transfer       a warm start from a learned agent
 best_response  training against one frozen agent
-ablation       what each part of the recipe is worth
 """

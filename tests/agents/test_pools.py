@@ -11,9 +11,9 @@ from agents.names import in_test_pool, make_agent
 from agents.pools.bang_habits import Table
 from agents.pools.members import members, policy_file, scripts
 from agents.pools.script import Script, Seen
-from experiments.benchmark import pool_checks
 from experiments.benchmark.suites import SUITES
 from tabletop.sim.batch import Batch
+from tools import pool_checks
 
 every_suite = pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
 

@@ -11,11 +11,12 @@ import safetensors
 import experiments
 from agents.pools.members import members
 from agents.pretrained import FOLDER
-from experiments.benchmark import leaderboard, scoring
+from experiments.benchmark import scoring
 from experiments.benchmark.scenarios import scenario_plan
 from experiments.benchmark.scores import read_score
 from experiments.benchmark.suites import SUITES, Scenario, find_suite
 from tests import ROOT
+from tools import leaderboard
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,6 @@ import experiments
 from agents.games import rules_of
 from agents.network.files import save_policy
 from examples.gru import Gru
-from experiments.benchmark import overfitting
 from experiments.benchmark.report import labels
 from experiments.evaluation.plans import Plan
 from experiments.selfplay import best_response
@@ -119,14 +118,6 @@ def test_training_with_the_test_pool_is_warned_of_and_labelled(tmp_path):
     with pytest.warns(UserWarning, match="test pool is held out"):
         heir = train(Settings("million", opponents="self", start_from=policy, **BRIEF), tmp_path / "heir")
     assert "trained with the test pool" in labels(experiments.score("million", heir, deals=2))[-1]
-
-
-def test_the_overfitting_experiment_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(overfitting, "SEEDS", (0, 1))
-    scores = iter([40.0, 41.0, 44.0, 45.0])
-    monkeypatch.setattr(overfitting, "score", lambda *_, **__: type("Score", (), {"score": next(scores)}))
-    overfitting.main(tmp_path, seconds=0.01, games=20)
-    assert "-4.0 (-7.0 to -1.0)" in capsys.readouterr().out
 
 
 def test_a_folder_serves_one_agent_and_no_other_run(tmp_path):

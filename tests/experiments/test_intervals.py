@@ -6,7 +6,7 @@ from scipy import stats
 import experiments
 from experiments.analysis.differences import paired_differences
 from experiments.analysis.ratings import fit_ratings
-from experiments.dev import coverage
+from tools import coverage
 
 
 def test_a_win_rate_is_the_same_in_a_match_and_a_comparison():

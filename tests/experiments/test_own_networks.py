@@ -13,7 +13,6 @@ import agents
 import experiments
 from examples.deeper import Deeper
 from examples.gru import Gru, Mlp
-from experiments.benchmark.equal_time import trained_for
 from experiments.selfplay import own_network
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
@@ -40,11 +39,6 @@ class Noisy(Gru):
 
 def weights_in(path):
     return {name: array.tolist() for name, array in safetensors.numpy.load_file(path).items()}
-
-
-def test_a_run_of_equal_time_trains_the_network_that_it_was_given(tmp_path):
-    trained_for(1, Settings("bang", network=Deeper, encoder="memory", **SMALL), tmp_path)
-    assert "to_table.0.weight" in weights_in(tmp_path / "policy.safetensors")
 
 
 def test_the_deeper_example_trains_all_its_further_layers(tmp_path):

@@ -19,11 +19,10 @@ import experiments
 import million_env
 from agents.games import rules_of
 from agents.names import make_agent
-from agents.network.files import read_policy, write_policy
+from agents.network.files import read_policy
 from agents.network.layers import forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
-from experiments.dev.dead_units import activity
 from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import TORCH, Learner, Predictions
 from experiments.selfplay.rollouts import Rollout, RolloutCollector, compute_advantages
@@ -433,11 +432,3 @@ def test_a_run_of_format_version_1_still_resumes(renegade, tmp_path):
     after = progress_in(tmp_path / "old")
     assert after["steps"] >= 2000 > before["steps"]
     assert after["kept"][:1] == before["kept"]
-
-
-def test_dead_units_are_counted(tmp_path):
-    rules = rules_of("million")
-    weights = loud_weights(Wiring(rules, "flat"))
-    weights["table_2.bias"][:5], weights["table_2.bias"][5:] = -1e6, 1e3
-    shares = activity("million", str(write_policy(tmp_path, weights, rules, "flat", "seats")), games=3)
-    assert shares.tolist() == [0] * 5 + [1] * 27

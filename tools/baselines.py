@@ -1,4 +1,4 @@
-"""The heuristics' and the pools' results: `python -m experiments.benchmark.baselines FOLDER [TABLE...]`
+"""The heuristics' and the pools' results: `python -m tools.baselines FOLDER [TABLE...]`
 
 Each table is a CSV file, and one that is there already is left alone.
 """
@@ -12,10 +12,10 @@ import polars as pl
 
 from agents.pools.members import TEST
 from experiments.analysis.rates import means, rates
-from experiments.benchmark import pool_checks
-from experiments.benchmark.strength import GAMES, SEED, SIDES, Frames, gain, labelled, write_missing
 from experiments.benchmark.suites import SUITES
 from experiments.evaluation.matches import match
+from tools import pool_checks
+from tools.strength import GAMES, SEED, SIDES, Frames, gain, labelled, write_missing
 
 DEALS = 20_000
 _POOL_DEALS = 2000

@@ -1,4 +1,4 @@
-"""Our speed against another commit's, in one run: `python -m experiments.speed.against WORK_TREE [ROUNDS [WORD]]`.
+"""Our speed against another commit's, in one run: `python -m tools.against WORK_TREE [ROUNDS [WORD]]`.
 
 WORD picks the rows whose names contain it, or one of its parts between `|`. `--out FILE` keeps the table.
 """
@@ -36,11 +36,11 @@ def main(
     word: Annotated[str, typer.Argument()] = "",
     out: Path | None = None,
 ) -> None:
-    if not (other / "experiments/bench").is_dir():
+    if not (other / "experiments").is_dir():
         raise ValueError(f"{other} is not a work tree of renegade-rl. Make one with: git worktree add FOLDER COMMIT")
     with ExitStack() as stack:
         probes = []
-        for tree in (_PROBE.parents[2], other.resolve()):
+        for tree in (_PROBE.parents[1], other.resolve()):
             command, environment = [sys.executable, "-P", str(_PROBE)], os.environ | {"PYTHONPATH": str(tree)}
             probe = subprocess.Popen(
                 command, cwd=tree, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

@@ -1,4 +1,4 @@
-"""Writes the docs' tables from the code and the stored scores: `python -m experiments.dev.doc_tables docs`.
+"""Writes the docs' tables from the code and the stored scores: `python -m tools.doc_tables docs`.
 
 A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite,
 and a `headline` the folder of scores.
@@ -13,11 +13,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agents.games import rules_of
-from experiments.benchmark import leaderboard
 from experiments.benchmark.suites import SUITES
-from experiments.dev import stored_results
 from tabletop.core.layout import ENCODERS
 from tabletop.core.ruleset import Json, Ruleset
+from tools import leaderboard, stored_results
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) ([\w/-]+) ?(\{.*?\})? ?-->\n?)(?s:.*?)(<!-- end -->)")
 
@@ -83,7 +82,7 @@ def _content(docs: Path, kind: str, name: str, given: Json) -> str:
     return {"actions": actions, "observations": observations}[kind](rules_of(name, **given))
 
 
-def filled(page: str, docs: Path = Path(__file__).parents[2] / "docs") -> str:
+def filled(page: str, docs: Path = Path(__file__).parents[1] / "docs") -> str:
     def fill(block: re.Match[str]) -> str:
         opening, kind, name, options, closing = block.groups()
         return f"{opening}{_content(docs, kind, name, json.loads(options or '{}'))}{closing}"

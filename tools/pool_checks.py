@@ -1,4 +1,4 @@
-"""Are the pools' players real opponents, and do they differ? `python -m experiments.benchmark.pool_checks SUITE`"""
+"""Are the pools' players real opponents, and do they differ? `python -m tools.pool_checks SUITE`"""
 
 import sys
 from collections.abc import Sequence

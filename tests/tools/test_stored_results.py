@@ -1,6 +1,6 @@
 import pytest
 
-from experiments.dev import stored_results
+from tools import stored_results
 
 
 @pytest.fixture

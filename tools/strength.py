@@ -1,4 +1,4 @@
-"""How strong the shipped agents are: `python -m experiments.benchmark.strength docs/results/agents [TABLE...]`
+"""How strong the shipped agents are: `python -m tools.strength docs/results/agents [TABLE...]`
 
 Each table is a CSV file, and one that is there already is left alone. No training used these deals.
 """
@@ -14,11 +14,11 @@ import polars as pl
 
 from agents.expert import RUNS, SEARCH
 from experiments.analysis.rates import rates
-from experiments.benchmark.mistakes import count_mistakes
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.matches import match
 from experiments.frame_files import write_csv
 from experiments.selfplay.best_response import STEPS, exploit
+from tools.mistakes import count_mistakes
 
 SEED = 500
 SIDES = ("law", "outlaws", "renegade")

@@ -1,4 +1,4 @@
-"""How often each 95% interval holds the truth, by simulation: `python -m experiments.dev.coverage TABLE.csv`"""
+"""How often each 95% interval holds the truth, by simulation: `python -m tools.coverage TABLE.csv`"""
 
 import sys
 from collections.abc import Callable

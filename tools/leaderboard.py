@@ -1,4 +1,4 @@
-"""The leaderboard's stored scores. `python -m experiments.benchmark.leaderboard docs/scores` adds the missing ones."""
+"""The leaderboard's stored scores. `python -m tools.leaderboard docs/scores` adds the missing ones."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What traces, bans, positions and slow models cost: `python -m experiments.speed.questions [--out FILE]`"""
+"""What traces, bans, positions and slow models cost: `python -m tools.questions [--out FILE]`"""
 
 import multiprocessing
 import resource

@@ -1,6 +1,6 @@
 """The results that the docs quote are CSV files in `docs/results`. This puts them into words and tables.
 
-`python -m experiments.dev.stored_results docs/results STUDY_FOLDER...` stores those of finished studies.
+`python -m tools.stored_results docs/results STUDY_FOLDER...` stores those of finished studies.
 """
 
 import sys

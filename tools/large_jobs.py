@@ -1,4 +1,4 @@
-"""The time and memory of long commands: `python -m experiments.speed.large_jobs [--out FILE]`"""
+"""The time and memory of long commands: `python -m tools.large_jobs [--out FILE]`"""
 
 import subprocess
 import sys
