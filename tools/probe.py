@@ -1,40 +1,54 @@
-"""One side of `against`: a script that reads the names of rows, and prints each one's rate.
+"""One side of `tools.against`: a script that times the loops of the work tree that it is started in.
 
-It runs on any commit since version 0.1.0, so it uses that version's names alone.
+It writes a line of JSON with the names of its loops and the size of each game's state. Then it answers each request,
+a line of JSON with a loop's `name` and the `seconds` to time it for, with that loop's rate.
+
+It may run on another commit, so it imports nothing from this project at the top.
 """
 
-import runpy
-import subprocess
+import json
 import sys
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-
-from agents.games import rules_of
-from experiments.speed import loops, suite
-
-SECONDS = 0.3
-STARTS = {
-    "warm start, env": "import bang_env; e = bang_env.env(); e.reset(); e.step(e.last()[0]['action_mask'].argmax())",
-    "warm start, match": "import experiments; experiments.match('bang', games=10)",
-}
+from typing import NamedTuple
 
 
-def start(program: str) -> Callable[[], int]:
-    return lambda: subprocess.run([sys.executable, "-c", program], check=True).returncode + 1
+class Benchmark(NamedTuple):
+    timers: dict[str, Callable[[float], float]]  # by the loop's name: takes the seconds to run, and gives the rate
+    state_bytes: dict[str, int]  # by game
+
+
+def load_benchmark() -> Benchmark:
+    """Set up the loops of this work tree's own `renegade bench`."""
+    # Go by the folder. A trial import could find the module in an editable install of the other work tree.
+    if Path("experiments/speed").is_dir():
+        suite = import_module("experiments.speed.suite")
+        loops_of = suite.loops_of
+        on_two_cores = suite.rows.ON_TWO_CORES
+        games = {name: subject.rules() for name, subject in suite.rows.SUBJECTS.items()}
+    else:  # version 0.3.0
+        suite = import_module("experiments.bench.suite")
+        loops_of = suite._loops_of
+        on_two_cores = suite.ON_TWO_CORES
+        games = {name: suite.rules_of(game, **options) for name, (game, options) in suite.SUBJECTS.items()}
+
+    benchmark = Benchmark(timers={}, state_bytes={})
+    for game, rules in games.items():
+        benchmark.state_bytes[game] = rules.state_type.DTYPE.itemsize
+        for row, burst in loops_of(rules).items():
+            benchmark.timers[f"{game}: {row}"] = partial(suite.rate_of, burst, one_core=row not in on_two_cores)
+    return benchmark
 
 
 def main() -> None:
-    bursts: dict[str, loops.Burst] = {name: start(program) for name, program in STARTS.items()}
-    selfplay_loop = runpy.run_path(str(Path(__file__).with_name("selfplay.py")))["selfplay_loop"]  # ours, on each side
-    for subject, (game, options) in suite.SUBJECTS.items():
-        rules = rules_of(game, **options)
-        own = suite._loops_of(rules)
-        own |= {"pretrained match": loops.match_loop(rules, "pretrained", 256), "self-play": selfplay_loop(rules)}
-        bursts |= {f"{subject}: {row}": burst for row, burst in own.items()}
-    print("\t".join(bursts), flush=True)
+    benchmark = load_benchmark()
+    print(json.dumps({"loops": list(benchmark.timers), "state_bytes": benchmark.state_bytes}), flush=True)
     for line in sys.stdin:
-        row = line.strip()
-        print(suite.rate_of(bursts[row], SECONDS, one_core=", two " not in row), flush=True)
+        request = json.loads(line)
+        rate = benchmark.timers[request["name"]](request["seconds"])
+        print(json.dumps({"rate": rate}), flush=True)
 
 
 if __name__ == "__main__":

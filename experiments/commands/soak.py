@@ -23,6 +23,6 @@ def soak_command(games: Games = 100_000, seed: Seed = 0, workers: WorkerCount = 
     for name, total in totals.items():
         print(
             f"{name}: {total.games:,} games under {total.option_draws:,} draws of the options, "
-            f"{total.decisions:,} decisions, {total.seconds:,.1f} s of processor time"
+            f"{total.decisions:,} decisions, {total.cpu_seconds:,.1f} s of CPU time"
         )
     print("Every invariant held.")

@@ -11,16 +11,21 @@ from experiments.speed.loops import Burst, aec_loop
 
 
 def holdem_aec() -> Burst:
+    """PettingZoo's Texas hold'em, in the same loop as our AEC environments."""
     return aec_loop(pettingzoo.make("aec", "classic/texas_holdem_v4", num_players=4))
 
 
 def crazy_eights_python(arrays: bool) -> Burst:
-    """An observation, the legal actions and a random one for each decision. Chance is played but not counted.
+    """OpenSpiel from Python: each decision gets an observation and the legal actions, and picks one at random.
 
-    With `arrays` the observation and the mask are put into NumPy buffers, as a batch delivers them to a network.
-    Without, the observation stays the list that OpenSpiel returns, and there is no mask.
+    Chance nodes are played but not counted.
+
+    Args:
+        arrays: Whether to put the observation and a mask into NumPy buffers, as a batch delivers them to a network.
+            Otherwise the observation stays the list that OpenSpiel returns, and there is no mask.
     """
-    game, rng = pyspiel.load_game("crazy_eights"), random.Random(0)
+    game = pyspiel.load_game("crazy_eights")
+    rng = random.Random(0)
     observation = np.zeros(game.observation_tensor_size(), np.float32)
     mask = np.zeros(game.num_distinct_actions(), np.int8)
 
@@ -44,13 +49,20 @@ def crazy_eights_python(arrays: bool) -> Burst:
 
 
 def crazy_eights_cpp() -> Burst:
-    game, rng = pyspiel.load_game("crazy_eights"), random.Random(0)
+    """OpenSpiel's own C++ loop, with a random bot in every seat."""
+    game = pyspiel.load_game("crazy_eights")
+    rng = random.Random(0)
     bots = [pyspiel.make_uniform_random_bot(player, player) for player in range(game.num_players())]
 
     def burst() -> Callable[[], int]:
         states = [game.new_initial_state() for _ in range(500)]
         for state in states:
             pyspiel.evaluate_bots(state, bots, rng.getrandbits(31))
-        return lambda: sum(step.player >= 0 for state in states for step in state.full_history())
+
+        def count_decisions() -> int:
+            players = [step.player for state in states for step in state.full_history()]
+            return sum(player >= 0 for player in players)  # chance has a negative number
+
+        return count_decisions
 
     return burst

@@ -1,32 +1,43 @@
-"""Self-play's loop. `probe` runs this file on other commits too, so it uses version 0.1.0's names alone."""
+"""The timed loop of self-play training. Importing this needs the `train` extra."""
 
-import dataclasses
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+
+from agents import pretrained
+from experiments import settings_files
+from experiments.selfplay.settings import Settings
+from experiments.selfplay.trainer import Trainer
+from experiments.speed.loops import Burst
+from experiments.training.runs import RunFolder
+from experiments.training.torch_setup import torch_threads
+from tabletop.core.ruleset import Ruleset
+
+_ENDLESS = 10**12  # steps, so that the schedules of the learning rate and the entropy stand still
 
 
-def selfplay_loop(rules: Any, workers: int = 1) -> Callable[[], int]:
-    """Rollouts and updates under the shipped policy's settings, from its weights. It counts the learner's steps."""
-    from agents import pretrained
-    from experiments.selfplay.settings import Settings
-    from experiments.selfplay.trainer import Trainer
-    from experiments.settings_files import read_settings
-    from experiments.training import runs, torch_setup
-
-    name = "-".join([rules.name, *(option for option in ("expansion", "walkers") if rules.options.get(option))])
-    given: dict[str, Any] = read_settings(pretrained.FOLDER / f"{name}.toml")
-    given |= {"table_sizes": [rules.players], "start_from": name, "imitation_steps": 0, "steps": 10**12}
-    if "workers" in {each.name for each in dataclasses.fields(Settings)}:
-        given["workers"] = workers
-    trainer: Any = Trainer(Settings.read(given), runs.RunFolder(Path(tempfile.gettempdir())))  # never written to
+def selfplay_loop(rules: Ruleset, workers: int = 1) -> Burst:
+    """Rollouts and updates, from the weights of `pretrained` and under its settings. It counts the learner's steps."""
+    unused_folder = RunFolder(Path(tempfile.gettempdir()))  # learning from a batch writes no file
+    trainer = Trainer(_pretrained_settings(rules, workers), unused_folder)
 
     def burst() -> int:
-        before: int = trainer.progress.steps
-        with torch_setup.torch_threads(1):
+        steps_before = trainer.progress.steps
+        with torch_threads(1):
             trainer.learn_from_a_batch()
-        after: int = trainer.progress.steps
-        return after - before
+        return trainer.progress.steps - steps_before
 
     return burst
+
+
+def _pretrained_settings(rules: Ruleset, workers: int) -> Settings:
+    additions = [option for option in ("expansion", "walkers") if rules.options.get(option)]
+    policy = "-".join([rules.name, *additions])
+    shipped = settings_files.read_settings(pretrained.FOLDER / f"{policy}.toml")
+    changes = {
+        "table_sizes": [rules.players],
+        "start_from": policy,
+        "imitation_steps": 0,
+        "steps": _ENDLESS,
+        "workers": workers,
+    }
+    return Settings.read(shipped | changes)

@@ -1,187 +1,171 @@
-"""Which loops are measured against which, and the report."""
+"""Running every measurement of `renegade bench`. Importing this needs the `bench` extra."""
 
 import os
 import platform
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeAlias
 
-from agents.games import rules_of
-from experiments.evaluation.summary import print_table
-from experiments.speed import loops, peers
+from experiments.speed import loops, peers, rows
 from experiments.speed.loops import Burst
-from experiments.speed.selfplay import selfplay_loop
+from experiments.speed.starts import start_times
 from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import whole_number
 from tabletop.registry import spec_of
 from tabletop.sim.game import Game
 
-SUBJECTS: dict[str, tuple[str, Json]] = {
-    "BANG!": ("bang", {"players": 5}),
-    "Walking Dead": ("bang", {"players": 5, "edition": "walking_dead", "expansion": True, "walkers": True}),
-    "Millions": ("million", {"players": 5}),
-}
-HOLDEM, EIGHTS_CPP = "texas_holdem_v4, AEC", "crazy_eights, C++"
-EIGHTS_ARRAYS, EIGHTS_LISTS = "crazy_eights, Python, arrays", "crazy_eights, Python, lists"
-PAIRS = [
-    ("AEC loop", HOLDEM),
-    ("batch", EIGHTS_ARRAYS),
-    ("batch", EIGHTS_LISTS),
-    ("compact batch", EIGHTS_ARRAYS),
-    ("playouts", EIGHTS_CPP),
-    ("heuristic match", EIGHTS_CPP),
-    ("pretrained match", EIGHTS_CPP),
-    ("vec_env", HOLDEM),
-    ("self-play", HOLDEM),
-]
-TWO_THREADS, TWO_WORKERS = "playouts, two threads", "self-play, two workers"
-ON_TWO_CORES = {TWO_THREADS: "playouts", TWO_WORKERS: "self-play"}
-COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
-OWN_MODEL = ("act(turn)", "batched", "policy file")
-_PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
-_PEER = "peer"
-_TITLES = {
-    "rates": "Decisions a second. The peers are other games.",
-    "models": "Games a second with one linear model in every seat",
-    "costs": "Costs",
-}
+Loops: TypeAlias = dict[str, Burst]  # by the name of the row
+Runs: TypeAlias = dict[str, list[float]]  # by the name of the row, its rate in each round
+
+_REPORTED_PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
 
 
-def _loops_of(rules: Ruleset) -> dict[str, Burst]:
+def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Json:
+    """Measure every loop of every game and peer.
+
+    Args:
+        rounds: How many times each loop is measured.
+        seconds: The least length of one measurement.
+        starts: Whether to time cold and warm starts too, which takes minutes.
+
+    Returns:
+        What `renegade bench --json` prints. `runs[subject][row]` has each round's rate, and `rates` their medians.
+    """
+    whole_number("rounds", rounds, 1, 1000)
+    if not 0 < seconds <= 3600:
+        raise ValueError(f"seconds must be above 0 and at most 3600, not {seconds}.")
+
+    rules_by_subject = {name: subject.rules() for name, subject in rows.SUBJECTS.items()}
+    loops_by_subject = {rows.PEER: _peer_loops()}
+    for name, rules in rules_by_subject.items():
+        loops_by_subject[name] = loops_of(rules)
+    runs_by_subject = _measure_interleaved(loops_by_subject, rounds, seconds)
+
+    figures: Json = {
+        "hardware": _hardware(),
+        "versions": {package: version(package) for package in _REPORTED_PACKAGES},
+        "rounds": rounds,
+        "seconds": seconds,
+        "rates": {name: _medians(runs) for name, runs in runs_by_subject.items()},
+        "runs": runs_by_subject,
+        "bytes": {name: state_bytes(rules) for name, rules in rules_by_subject.items()},
+    }
+    if starts:
+        figures["starts"] = _measure_starts()
+    return figures
+
+
+def loops_of(rules: Ruleset) -> Loops:
+    """Set up every timed loop of one game."""
     env = spec_of(rules).env(**rules.options)
-    bursts = {
+    return {
         "AEC loop": loops.aec_loop(env),
         "batch": loops.batch_loop(rules),
         "compact batch": loops.batch_loop(rules, "uint8"),
         "playouts": loops.playout_loop(rules),
-        TWO_THREADS: loops.playout_loop(rules, threads=2),
-        "heuristic match": loops.match_loop(rules),
-        "pretrained match": loops.match_loop(rules, "pretrained", 256),
+        rows.TWO_THREADS: loops.playout_loop(rules, threads=2),
+        "heuristic match": loops.match_loop(rules, "heuristic", games=2000),
+        "pretrained match": loops.match_loop(rules, "pretrained", games=256),
         "clone": loops.copy_loop(rules, Game.clone),
         "resample": loops.copy_loop(rules, lambda game: game.resample(0, 1)),
-        "bot reading its moves": loops.bot_loop(rules, loops.MovesBot),
-        "bot reading its view": loops.bot_loop(rules, loops.ViewBot),
+        "bot reading its moves": loops.bot_loop(rules, reads_view=False),
+        "bot reading its view": loops.bot_loop(rules, reads_view=True),
         **loops.linear_model_loops(rules),
+        **_training_loops(rules),
     }
+
+
+def _training_loops(rules: Ruleset) -> Loops:
     if find_spec("sb3_contrib") is None:
         print("vec_env and self-play are left out: they need the 'train' extra.", file=sys.stderr)
-        return bursts
-    training = {"self-play": selfplay_loop(rules), TWO_WORKERS: selfplay_loop(rules, workers=2)}
-    return bursts | {"vec_env": loops.vec_env_loop(rules)} | training
+        return {}
+    from experiments.speed.selfplay import selfplay_loop  # imports torch
+
+    return {
+        "vec_env": loops.vec_env_loop(rules),
+        "self-play": selfplay_loop(rules),
+        rows.TWO_WORKERS: selfplay_loop(rules, workers=2),
+    }
+
+
+def _peer_loops() -> Loops:
+    return {
+        rows.HOLDEM: peers.holdem_aec(),
+        rows.EIGHTS_ARRAYS: peers.crazy_eights_python(arrays=True),
+        rows.EIGHTS_LISTS: peers.crazy_eights_python(arrays=False),
+        rows.EIGHTS_CPP: peers.crazy_eights_cpp(),
+    }
+
+
+def state_bytes(rules: Ruleset) -> int:
+    """The size of one game's state."""
+    return rules.state_type.DTYPE.itemsize
 
 
 def rate_of(burst: Burst, seconds: float, one_core: bool = True) -> float:
-    """Decisions a second. On one core, processor time counts if it is the longer, so that no helper thread is free."""
-    decisions, elapsed = 0, 0.0
+    """Repeat a burst, and return what it counts per second.
+
+    Args:
+        burst: The work.
+        seconds: The least time to repeat it for.
+        one_core: Whether to charge CPU time where that exceeds wall-clock time, so that extra threads are not free.
+    """
+    total = 0
+    elapsed = 0.0
     while elapsed < seconds:
-        wall, processor = time.perf_counter(), time.process_time()
+        wall_start = time.perf_counter()
+        cpu_start = time.process_time()
         count = burst()
-        wall, processor = time.perf_counter() - wall, time.process_time() - processor
-        elapsed += max(wall, processor) if one_core else wall
-        decisions += count() if callable(count) else count
-    return decisions / elapsed
+        wall_seconds = time.perf_counter() - wall_start
+        cpu_seconds = time.process_time() - cpu_start
+        elapsed += max(wall_seconds, cpu_seconds) if one_core else wall_seconds
+        total += count() if callable(count) else count
+    return total / elapsed
 
 
-def start_times(rules: Ruleset) -> Json:
-    """Seconds from starting Python to the first step of the env, and to the end of a small heuristic match."""
-    programs = {
-        "env": f"import {rules.name}_env as game; env = game.env(**{rules.options}); env.reset(seed=0); "
-        "env.step(env.last()[0]['action_mask'].argmax())",
-        "match": f"import experiments; experiments.match({rules.name!r}, games=10, **{rules.options})",
-    }
-    times = {}
-    for name, program in programs.items():
-        with tempfile.TemporaryDirectory() as empty:
-            for cache in ("cold", "warm"):
-                began, environment = time.perf_counter(), os.environ | {"RENEGADE_CACHE_DIR": empty}
-                subprocess.run([sys.executable, "-c", program], env=environment, check=True, capture_output=True)
-                times[f"{cache} start, {name}"] = time.perf_counter() - began
-    return times
+def _measure_interleaved(loops_by_subject: dict[str, Loops], rounds: int, seconds: float) -> dict[str, Runs]:
+    """Each round runs every loop once, so that a busy spell on the machine slows all of them alike."""
+    schedule = [(name, row, burst) for name, own in loops_by_subject.items() for row, burst in own.items()]
+    runs: dict[str, Runs] = {name: {} for name in loops_by_subject}
+    for name, row, burst in schedule:
+        burst()  # compiles, and warms the caches
+        runs[name][row] = []
+
+    with progress_bar("Measuring", rounds * len(schedule)) as advance:
+        for _ in range(rounds):
+            for name, row, burst in schedule:
+                rate = rate_of(burst, seconds, one_core=row not in rows.ON_TWO_CORES)
+                runs[name][row].append(rate)
+                advance(1)
+    return runs
+
+
+def _medians(runs: Runs) -> dict[str, float]:
+    return {row: statistics.median(rates) for row, rates in runs.items()}
+
+
+def _measure_starts() -> dict[str, dict[str, float]]:
+    seconds = {}
+    with progress_bar("Timing starts", len(rows.SUBJECTS)) as advance:
+        for name, subject in rows.SUBJECTS.items():
+            seconds[name] = start_times(subject)
+            advance(1)
+    return seconds
 
 
 def _hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    name = next(
-        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.processor()
-    )
-    return f"{name}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
+    return f"{_cpu_model()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
 
 
-def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Json:
-    whole_number("rounds", rounds, 1, 1000)
-    if not 0 < seconds <= 3600:
-        raise ValueError(f"seconds must be above 0 and at most 3600, not {seconds}.")
-    subjects = {name: rules_of(game, **options) for name, (game, options) in SUBJECTS.items()}
-    bursts = {
-        _PEER: {
-            HOLDEM: peers.holdem_aec(),
-            EIGHTS_ARRAYS: peers.crazy_eights_python(arrays=True),
-            EIGHTS_LISTS: peers.crazy_eights_python(arrays=False),
-            EIGHTS_CPP: peers.crazy_eights_cpp(),
-        },
-        **{name: _loops_of(rules) for name, rules in subjects.items()},
-    }
-    runs: dict[tuple[str, str], list[float]] = {(who, path): [] for who in bursts for path in bursts[who]}
-    for who, path in runs:
-        bursts[who][path]()  # compiles, and warms caches
-    with progress_bar("Measuring", rounds * len(runs)) as advance:
-        for _ in range(rounds):
-            for (who, path), rates in runs.items():
-                rates.append(rate_of(bursts[who][path], seconds, one_core=path not in ON_TWO_CORES))
-                advance(1)
-    figures: Json = {"hardware": _hardware(), "versions": {name: version(name) for name in _PACKAGES}}
-    figures |= {"rounds": rounds, "seconds": seconds}
-    figures["rates"] = {who: {path: statistics.median(runs[who, path]) for path in bursts[who]} for who in bursts}
-    figures["runs"] = {who: {path: runs[who, path] for path in bursts[who]} for who in bursts}
-    figures["bytes"] = {name: rules.state_type.DTYPE.itemsize for name, rules in subjects.items()}
-    if starts:
-        with progress_bar("Timing starts", len(subjects)) as advance:
-            figures["starts"] = {}
-            for name, rules in subjects.items():
-                figures["starts"][name] = start_times(rules)
-                advance(1)
-    return figures
-
-
-def print_results(figures: Json) -> None:
-    versions = ", ".join(f"{name} {number}" for name, number in figures["versions"].items())
-    print(f"{figures['hardware']}; {versions}")
-    print(f"Medians of {figures['rounds']} interleaved runs of {figures['seconds']} s\n")
-    for name, (headings, rows) in result_tables(figures).items():
-        print_table(_TITLES[name], headings, rows, 2 if name == "rates" else 1)
-
-
-def result_tables(figures: Json) -> dict[str, tuple[list[str], list[list[str]]]]:
-    """The headings and rows of each."""
-    rates, names = figures["rates"], list(SUBJECTS)
-
-    def against(name: str, path: str, other: float) -> str:
-        return f"{rates[name][path]:,.0f} ({rates[name][path] / other:.1f}x)"
-
-    rows = [
-        [path, peer, f"{rates[_PEER][peer]:,.0f}", *(against(name, path, rates[_PEER][peer]) for name in names)]
-        for path, peer in PAIRS
-        if path in rates[names[0]]
-    ]
-    rows += [
-        [path, "one core", "", *(against(name, path, rates[name][alone]) for name in names)]
-        for path, alone in ON_TWO_CORES.items()
-        if path in rates[names[0]]
-    ]
-    tables = {"rates": (["path", "peer", "peer's rate", *names], rows)}
-
-    rows = [[path, *(against(name, path, rates[name][OWN_MODEL[0]]) for name in names)] for path in OWN_MODEL]
-    tables["models"] = ["as", *names], rows
-
-    rows = [[f"{cost}, µs", *(f"{1e6 / rates[name][cost]:.1f}" for name in names)] for cost in COSTS]
-    rows.append(["bytes a game", *(f"{figures['bytes'][name]:,}" for name in names)])
-    for start in figures.get("starts", {}).get(names[0], ()):
-        rows.append([f"{start}, s", *(f"{figures['starts'][name][start]:.1f}" for name in names)])
-    return tables | {"costs": (["", *names], rows)}
+def _cpu_model() -> str:
+    cpu_info = Path("/proc/cpuinfo")  # on Linux, `platform.processor` does not give the model
+    if cpu_info.exists():
+        for line in cpu_info.read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor()

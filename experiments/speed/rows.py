@@ -1,0 +1,55 @@
+"""What `renegade bench` measures: its games, and the names of its rows. The names are also keys in its JSON."""
+
+from typing import NamedTuple
+
+from agents.games import rules_of
+from tabletop.core.ruleset import Json, Ruleset
+
+
+class Subject(NamedTuple):
+    """A game that is measured."""
+
+    game: str
+    package: str  # what a user imports to make its environment
+    options: Json
+
+    def rules(self) -> Ruleset:
+        return rules_of(self.game, **self.options)
+
+
+_WALKING_DEAD = {"edition": "walking_dead", "expansion": True, "walkers": True}
+SUBJECTS = {
+    "BANG!": Subject("bang", "bang_env", {"players": 5}),
+    "Walking Dead": Subject("bang", "bang_env", {"players": 5, **_WALKING_DEAD}),
+    "Millions": Subject("million", "million_env", {"players": 5}),
+}
+
+PEER = "peer"  # takes the place of a subject's name for the peers' loops
+HOLDEM = "texas_holdem_v4, AEC"
+EIGHTS_ARRAYS = "crazy_eights, Python, arrays"
+EIGHTS_LISTS = "crazy_eights, Python, lists"
+EIGHTS_CPP = "crazy_eights, C++"
+
+# Each of our loops, and the peer's loop that it is compared with.
+AGAINST_PEERS = [
+    ("AEC loop", HOLDEM),
+    ("batch", EIGHTS_ARRAYS),
+    ("batch", EIGHTS_LISTS),
+    ("compact batch", EIGHTS_ARRAYS),
+    ("playouts", EIGHTS_CPP),
+    ("heuristic match", EIGHTS_CPP),
+    ("pretrained match", EIGHTS_CPP),
+    ("vec_env", HOLDEM),
+    ("self-play", HOLDEM),
+]
+
+TWO_THREADS = "playouts, two threads"
+TWO_WORKERS = "self-play, two workers"
+# Each loop that uses two cores, and the same loop on one.
+ON_TWO_CORES = {TWO_THREADS: "playouts", TWO_WORKERS: "self-play"}
+
+# The ways to play a user's own model. The others are compared with the first.
+OWN_MODEL = ("act(turn)", "batched", "policy file")
+
+# The loops that are reported as the time of one call, and not as a rate.
+COSTS = ("clone", "resample", "bot reading its moves", "bot reading its view")
