@@ -8,11 +8,19 @@ from tests import ROOT
 from tools.doc_tables import filled
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LOCAL_LINK = re.compile(r"\]\((?!http)(?P<file>[^)#]*)#?(?P<anchor>[^)]*)\)")
+GAME_OUTLINE = "Rules Rulings Options Actions Observations Positions Tallies Heuristic Measured"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def samples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    """What a link may have after its #, as GitHub makes it from each heading."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @every_page
@@ -25,19 +33,20 @@ def test_generated_tables_are_current(page):
 @pytest.mark.slow
 def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shared = {"__name__": "sample"}
-    for sample in samples(page):  # the tutorial is one program, and elsewhere each sample stands alone
-        exec(sample, shared if page.name == "tutorial.md" else dict(shared))
+    variables = {"__name__": "sample"}
+    for sample in samples(page):
+        if page.name != "tutorial.md":  # the tutorial is one program, and elsewhere each sample stands alone
+            variables = {"__name__": "sample"}
+        exec(sample, variables)
 
 
 @every_page
 def test_links_lead_somewhere(page):
-    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for file, anchor in LOCAL_LINK.findall(page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
-        if heading:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert heading in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+        if anchor:
+            assert anchor in anchors(target)
 
 
 def test_the_sample_bot_plays(tmp_path):
@@ -49,7 +58,5 @@ def test_the_sample_bot_plays(tmp_path):
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_both_games_pages_have_one_outline(game):
     text = (ROOT / "docs" / f"{game}.md").read_text(encoding="utf-8")
-    assert re.findall(r"^## (\w+)", text, re.MULTILINE) == [
-        *("Rules", "Rulings", "Options", "Actions", "Observations", "Positions", "Tallies", "Heuristic", "Measured")
-    ]
+    assert re.findall(r"^## (\w+)", text, re.MULTILINE) == GAME_OUTLINE.split()
     assert rules_of(game).options.keys() <= set(re.findall(r"`(\w+)`", text))

@@ -1,8 +1,9 @@
-"""The benchmark: one agent in one seat, among co-players that it has never met.
+"""The benchmark: one agent in one seat, among held-out opponents.
 
-suites       the frozen scenarios
-scenarios    playing one
-scoring      `score`: playing all, with workers and resuming
-scores       the result, its intervals and its file
-report       printing it, and `figure` drawing it
+suites     the frozen scenarios
+scenarios  playing one of them
+scoring    `score`, which plays them all, with workers and resuming
+scores     the result, its intervals and its file
+report     printing a score
+figure     drawing a score
 """

@@ -10,8 +10,10 @@ from experiments.plots import plot_estimates, save_figure
 
 
 def draw_score(score: Score, path: Path) -> None:
-    rows = breakdown(score).with_columns(pl.col("score", "low", "high") / 100)
-    rows = rows.rename({"score": "value", "part": "scenarios"})
-    title = " ".join([f"{score.agent} on {score.suite}: {with_interval(score.figures())}.", *labels(score)])
-    figure = plot_estimates(rows, "scenarios", label="share of the wins", title=title, reference=score.score / 100)
+    """Plot the score for each role, table size and opponent, and save the plot at `path`."""
+    shares = breakdown(score).with_columns(pl.col("score", "low", "high") / 100)
+    shares = shares.rename({"score": "value", "part": "scenarios"})
+    headline = f"{score.agent} on {score.suite}: {with_interval(score.figures())}."
+    title = " ".join([headline, *labels(score)])
+    figure = plot_estimates(shares, "scenarios", label="share of the wins", title=title, reference=score.score / 100)
     save_figure(figure, path)

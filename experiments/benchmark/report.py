@@ -7,60 +7,70 @@ from experiments.evaluation.summary import print_table
 from tabletop.core.ruleset import Json
 
 
-def breakdown(figures: Figures) -> pl.DataFrame:
-    """The whole, and each role, size and table, under one column `part`."""
-    parts = [
-        figures.by("role").drop_nulls().rename({"role": "part"}),
-        figures.by("players").rename({"players": "part"}).with_columns(part=pl.format("{} players", "part")),
-        figures.by("table").rename({"table": "part"}),
-    ]
-    whole = pl.DataFrame(
-        [("all", figures.score, figures.low, figures.high, figures.games)], parts[0].schema, orient="row"
-    )
-    return pl.concat([whole, *parts])
-
-
-def labels(score: Score) -> list[str]:
-    """What a reader must know before they compare this score with another."""
-    saw_test_pool = bool(score.training and score.training["saw_test_pool"])
-    found = {
-        "Rough: it played fewer deals than the suite has.": score.is_rough,
-        "On the validation pool, which is for tuning. It is not the suite's score.": score.pool != "test",
-        "An oracle: it saw every hidden card and role.": score.is_oracle,
-        "Modified: the rules or the co-players are not the suite's own.": score.is_modified,
-        "It was trained with the test pool, so its score cannot be compared with others.": saw_test_pool,
-    }
-    return [label for label, applies in found.items() if applies]
-
-
-def with_interval(row: Json, name: str = "score", form: str = ".1f") -> str:
-    return f"{row[name]:{form}} ({row['low']:{form}} to {row['high']:{form}})"
-
-
-def _print_parts(title: str, figures: Figures, form: str) -> None:
-    rows = [
-        [part, f"{value:{form}}", f"{low:{form}} to {high:{form}}", f"{games:,}"]
-        for part, value, low, high, games in breakdown(figures).rows()
-    ]
-    print_table(title, ["scenarios", "points", "95% interval", "games"], rows, 1)
-
-
 def print_score(score: Score) -> None:
-    _print_parts(f"{score.agent} on {score.suite}: its share of the wins in one seat", score, ".1f")
-    print(f"{'Rough score' if score.is_rough else 'Score'}: {with_interval(score.figures())}")
+    """Print the score's breakdown, and then its headline figures and its caveats."""
+    _print_breakdown(f"{score.agent} on {score.suite}: its share of the wins in one seat", score, ".1f")
+    kind = "Rough score" if score.is_rough else "Score"
+    print(f"{kind}: {with_interval(score.figures())}")
     print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
-    if gain := score.best_response:
-        budget = f"{gain['steps']:,} steps from {gain['start']}, at {gain['players']} players"
-        print(
-            f"A best response gains {with_interval(gain, 'gain', '+.1f')} after {budget}. A better one may gain more."
-        )
+    if score.best_response:
+        _print_best_response(score.best_response)
     if score.fallbacks:
         print(f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions")
-    print(f"Truncated: {score.truncation_rate:.2%} of {score.games:,} games", *labels(score), sep="\n")
+    print(f"Truncated: {score.truncation_rate:.2%} of {score.games:,} games")
+    for label in labels(score):
+        print(label)
 
 
 def print_difference(difference: Difference, second: Score) -> None:
-    rough = ", rough" if difference.is_rough else ""
-    _print_parts(f"{difference.agent} on {difference.suite}: the paired difference{rough}", difference, "+.1f")
+    """Print the breakdown of a difference, and the caveats of `second`, the score that was subtracted."""
+    title = f"{difference.agent} on {difference.suite}: the paired difference"
+    if difference.is_rough:
+        title += ", rough"
+    _print_breakdown(title, difference, "+.1f")
     for label in labels(second):
         print(f"About the second agent. {label}")
+
+
+def breakdown(figures: Figures) -> pl.DataFrame:
+    """The overall figures, and those of each role, table size and opponent. The column `part` names each row."""
+    by_role = figures.by("role").drop_nulls().rename({"role": "part"})
+    by_size = figures.by("players").rename({"players": "part"}).with_columns(part=pl.format("{} players", "part"))
+    by_opponent = figures.by("table").rename({"table": "part"})
+    overall_row = ("all", figures.score, figures.low, figures.high, figures.games)
+    overall = pl.DataFrame([overall_row], by_role.schema, orient="row")
+    return pl.concat([overall, by_role, by_size, by_opponent])
+
+
+def labels(score: Score) -> list[str]:
+    """The caveats that a reader must know before comparing this score with another."""
+    caveats = []
+    if score.is_rough:
+        caveats.append("Rough: it played fewer deals than the suite has.")
+    if score.pool != "test":
+        caveats.append("On the validation pool, which is for tuning. It is not the suite's score.")
+    if score.is_oracle:
+        caveats.append("An oracle: it saw every hidden card and role.")
+    if score.is_modified:
+        caveats.append("Modified: the rules or the co-players are not the suite's own.")
+    if score.training and score.training["saw_test_pool"]:
+        caveats.append("It was trained with the test pool, so its score cannot be compared with others.")
+    return caveats
+
+
+def with_interval(row: Json, name: str = "score", form: str = ".1f") -> str:
+    """`row[name]` with the row's `low` and `high`, each in the format `form`: "41.3 (41.0 to 41.6)"."""
+    return f"{row[name]:{form}} ({row['low']:{form}} to {row['high']:{form}})"
+
+
+def _print_breakdown(title: str, figures: Figures, form: str) -> None:
+    rows = []
+    for part, points, low, high, games in breakdown(figures).rows():
+        rows.append([part, f"{points:{form}}", f"{low:{form}} to {high:{form}}", f"{games:,}"])
+    print_table(title, ["scenarios", "points", "95% interval", "games"], rows, 1)
+
+
+def _print_best_response(response: Json) -> None:
+    gain = with_interval(response, "gain", "+.1f")
+    budget = f"{response['steps']:,} steps from {response['start']}, at {response['players']} players"
+    print(f"A best response gains {gain} after {budget}. A better one may gain more.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -13,13 +14,15 @@ from numpy.typing import NDArray
 
 from experiments.analysis.differences import paired_difference
 from experiments.analysis.rates import Estimate, column_names, effective_trials, wilson
+from experiments.benchmark.suites import without_version
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text
 from tabletop.inputs.outputs import Kind, json_object_in, writing
 from tabletop.inputs.terminal import printable
 
-FORMAT, FORMAT_VERSION = "renegade-score", 1
+FORMAT = "renegade-score"
+FORMAT_VERSION = 1
 _MAX_BYTES = 20_000_000
 
 
@@ -28,73 +31,110 @@ def _holds_a_score(path: Path) -> bool:
 
 
 SCORE = Kind("a score", _holds_a_score)
-_PLACES = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
-_FIGURES = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
+_SCENARIO_COLUMNS = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
+_FIGURE_COLUMNS = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Figures:
-    """Means over scenarios, in points."""
+class Figures(ABC):
+    """Means over a suite's scenarios, in percentage points: what a `Score` and a `Difference` have in common.
+
+    Attributes:
+        suite: The suite's name.
+        pool: The opponents' pool, "test" or "validation".
+        agent: The agent's name.
+        is_rough: Whether fewer deals were played than the suite has.
+        places: Each scenario's number of players, the agent's role and the opponent.
+        results: The result of each game, indexed `[scenario, deal]`.
+    """
 
     suite: str
     pool: str
     agent: str
-    is_rough: bool  # fewer deals were played than the suite has
-    places: Sequence[tuple[int, str | None, str]]  # each scenario's players, role and table
-    results: NDArray[np.float64]  # by scenario and deal
+    is_rough: bool
+    places: Sequence[tuple[int, str | None, str]]
+    results: NDArray[np.float64]
 
+    @abstractmethod
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
-        raise NotImplementedError
+        """The mean of some scenarios' results, with its 95% interval."""
 
-    def _in_points(self, results: NDArray[np.float64]) -> tuple[float, float, float, int]:
-        value, low, high, games = self._estimate(results)
-        return 100 * value, 100 * low, 100 * high, games
+    def _in_points(self, results: NDArray[np.float64]) -> Estimate:
+        share = self._estimate(results)
+        return Estimate(100 * share.value, 100 * share.low, 100 * share.high, share.games)
 
     @cached_property
-    def _whole(self) -> tuple[float, float, float, int]:
+    def _overall(self) -> Estimate:
         return self._in_points(self.results)
 
     @property
     def score(self) -> float:
-        return self._whole[0]
+        """The mean over all scenarios."""
+        return self._overall.value
 
     @property
     def low(self) -> float:
-        return self._whole[1]
+        """The lower end of its 95% interval."""
+        return self._overall.low
 
     @property
     def high(self) -> float:
-        return self._whole[2]
+        """The upper end of its 95% interval."""
+        return self._overall.high
 
     @property
     def games(self) -> int:
         return self.results.size
 
     def by(self, *columns: str) -> pl.DataFrame:
-        """The figures for each level of `players`, `role` or `table`."""
-        places = pl.DataFrame(list(self.places), _PLACES, orient="row").with_row_index()
-        groups = places.group_by(column_names(places.drop("index"), columns), maintain_order=True).agg("index").rows()
-        rows = [(*key, *self._in_points(self.results[indices])) for *key, indices in groups]
-        return pl.DataFrame(rows, {name: _PLACES[name] for name in columns} | _FIGURES, orient="row")
+        """The figures for groups of scenarios.
+
+        Args:
+            *columns: What to group by: any of "players", "role" and "table".
+
+        Returns:
+            A row for each group, with those columns and `score`, `low`, `high` and `games`.
+        """
+        scenarios = pl.DataFrame(list(self.places), _SCENARIO_COLUMNS, orient="row")
+        keys = column_names(scenarios, columns)
+        groups = scenarios.with_row_index().group_by(keys, maintain_order=True).agg("index")
+        rows = [(*key, *self._in_points(self.results[indices])) for *key, indices in groups.rows()]
+        schema = {name: _SCENARIO_COLUMNS[name] for name in columns} | _FIGURE_COLUMNS
+        return pl.DataFrame(rows, schema, orient="row")
 
     @property
     def scenarios(self) -> pl.DataFrame:
-        return self.by(*_PLACES)
+        """The figures of each scenario."""
+        return self.by(*_SCENARIO_COLUMNS)
 
     @property
     def worst_table(self) -> Json:
+        """The figures against the opponent with which the mean is lowest."""
         return self.by("table").sort("score", maintain_order=True).row(0, named=True)
 
     def figures(self) -> Json:
-        whole = {name: getattr(self, name) for name in ("suite", "pool", "agent", "is_rough", *_FIGURES)}
-        parts = {"by_role": self.by("role").drop_nulls(), "by_size": self.by("players"), "by_table": self.by("table")}
-        return whole | {"worst_table": self.worst_table} | {name: rows.to_dicts() for name, rows in parts.items()}
+        """The overall figures and their breakdowns, as plain data."""
+        return {
+            "suite": self.suite,
+            "pool": self.pool,
+            "agent": self.agent,
+            "is_rough": self.is_rough,
+            "score": self.score,
+            "low": self.low,
+            "high": self.high,
+            "games": self.games,
+            "worst_table": self.worst_table,
+            "by_role": self.by("role").drop_nulls().to_dicts(),
+            "by_size": self.by("players").to_dicts(),
+            "by_table": self.by("table").to_dicts(),
+        }
 
     def __repr__(self) -> str:
-        labels = [self.suite, f"{self.pool} pool", f"{self.games:,} games", *["rough"] * self.is_rough]
-        return (
-            f"{printable(self.agent)}: {self.score:.2f} points ({self.low:.2f} to {self.high:.2f}; {', '.join(labels)})"
-        )
+        interval = f"{self.low:.2f} to {self.high:.2f}"
+        details = f"{self.suite}, {self.pool} pool, {self.games:,} games"
+        if self.is_rough:
+            details += ", rough"
+        return f"{printable(self.agent)}: {self.score:.2f} points ({interval}; {details})"
 
 
 class Difference(Figures):
@@ -106,13 +146,25 @@ class Difference(Figures):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Score(Figures):
-    """The agent's mean share of the wins, with every scenario weighed alike."""
+    """An agent's mean share of the wins, with the same weight for every scenario.
 
-    fingerprint: str  # of the rules and the co-players
-    is_modified: bool  # whether that differs from the suite's own
-    agent_hash: str | None  # none for an object
-    version: str  # of this package
-    training: Json | None  # what the agent's file says of it
+    Attributes:
+        fingerprint: A hash of the rules and the opponents that were played.
+        is_modified: Whether that differs from the suite's frozen fingerprint.
+        agent_hash: A hash of the agent's play or its files, or None if the agent cannot be identified.
+        version: The version of this package.
+        training: What a learned agent's file says about its training.
+        truncation_rate: The share of games that were cut off.
+        bot_calls: How many decisions Python bots were asked for.
+        fallbacks: How many of those were replaced by a fallback move.
+        best_response: The gain of a best response to the agent, if one was trained.
+    """
+
+    fingerprint: str
+    is_modified: bool
+    agent_hash: str | None
+    version: str
+    training: Json | None
     truncation_rate: float
     bot_calls: int
     fallbacks: int
@@ -120,39 +172,73 @@ class Score(Figures):
 
     @property
     def is_oracle(self) -> bool:
+        """Whether the agent saw every hidden card and role."""
         return self.agent.startswith("oracle:")
 
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
-        """The scenarios are fixed, so only the spread within each counts. Wilson's interval takes that variance."""
-        rate, variance = float(results.mean()), float(results.var(1, ddof=1).mean()) / results.size
-        trials = effective_trials(rate, variance, results.size)
-        return Estimate(rate, *wilson(rate, trials), results.size)
+        return mean_over_scenarios(results)
 
     def minus(self, other: "Score | PathLike") -> Difference:
-        """The paired difference from another score or its file, on the deals that both played."""
-        other = other if isinstance(other, Score) else read_score(other)
+        """The paired difference from another score, on the deals that both played.
+
+        Args:
+            other: A score, or the path of its file.
+
+        Raises:
+            ValueError: If the two were not played on the same suite and pool.
+        """
+        if not isinstance(other, Score):
+            other = read_score(other)
         check_comparable(self.suite, self.pool, self.fingerprint, other)
         deals = min(self.results.shape[1], other.results.shape[1])
-        results, is_rough = self.results[:, :deals] - other.results[:, :deals], self.is_rough or other.is_rough
-        return Difference(self.suite, self.pool, f"{self.agent} minus {other.agent}", is_rough, self.places, results)
+        return Difference(
+            suite=self.suite,
+            pool=self.pool,
+            agent=f"{self.agent} minus {other.agent}",
+            is_rough=self.is_rough or other.is_rough,
+            places=self.places,
+            results=self.results[:, :deals] - other.results[:, :deals],
+        )
 
     def as_json(self) -> Json:
-        """A scenario's `wins` has a digit for each deal: how many shared the agent's win, or 0 if it lost."""
-        sharers = np.divide(1, self.results, where=self.results > 0, out=np.zeros_like(self.results)).round()
-        wins = ["".join(map(str, row)) for row in sharers.astype(int).tolist()]
-        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("places", "results")}
-        scenarios = self.scenarios.with_columns(wins=pl.Series(wins)).to_dicts()
-        return {"format": FORMAT, "format_version": FORMAT_VERSION} | self.figures() | own | {"scenarios": scenarios}
+        """The contents of the score's file."""
+        scenarios = self.scenarios.with_columns(wins=pl.Series(_encode_wins(self.results)))
+        return {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            **self.figures(),
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "scenarios": scenarios.to_dicts(),
+        }
 
     def write(self, path: Path) -> None:
+        """Store the score as a JSON file, which `read_score` opens."""
         with writing(path, SCORE) as scratch:
             scratch.write_text(json.dumps(self.as_json(), indent=1) + "\n", "utf-8")
 
 
+# The fields that a file holds under their own names. The other two are in its list of scenarios.
+_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results")]
+
+
+def mean_over_scenarios(results: NDArray[np.float64]) -> Estimate:
+    """The mean of the win shares `results[scenario, deal]`, with Wilson's 95% interval.
+
+    The scenarios are fixed and not sampled, so only the variance within each of them counts.
+    """
+    games = results.size
+    rate = float(results.mean())
+    variance = float(results.var(axis=1, ddof=1).mean()) / games
+    low, high = wilson(rate, effective_trials(rate, variance, games))
+    return Estimate(rate, low, high, games)
+
+
 def check_comparable(suite: str, pool: str, fingerprint: str, other: Score) -> None:
+    """Raise a ValueError unless `other` was played on this suite and pool, with this fingerprint."""
     if suite != other.suite:
-        is_version = suite.rpartition("_v")[0] == other.suite.rpartition("_v")[0]
-        cause = f"{suite} and {other.suite} are different {'versions of a suite' if is_version else 'suites'}"
+        is_same_family = without_version(suite) == without_version(other.suite)
+        kinds = "versions of a suite" if is_same_family else "suites"
+        cause = f"{suite} and {other.suite} are different {kinds}"
     elif pool != other.pool:
         cause = f"one is on the {pool} pool and the other on the {other.pool} pool"
     elif fingerprint != other.fingerprint:
@@ -163,11 +249,38 @@ def check_comparable(suite: str, pool: str, fingerprint: str, other: Score) -> N
 
 
 def is_score_file(choice: object) -> bool:
+    """Whether what was given in place of an agent names a stored score."""
     return isinstance(choice, str | os.PathLike) and os.fspath(choice).lower().endswith(".json")
 
 
 def read_score(path: PathLike) -> Score:
-    """A stored score. Its figures are worked out again from its games."""
+    """Open a stored score. Its figures are computed again from its games.
+
+    Args:
+        path: A .json file from `renegade score` or `Score.write`.
+
+    Raises:
+        ValueError: If the file is not a score, is damaged, or has a newer format.
+
+    Example:
+        ```python
+        expert = experiments.read_score("docs/scores/classic_v1/expert.json")
+        print(expert.minus("docs/scores/classic_v1/heuristic.json"))
+        ```
+    """
+    stored = _read_json(path)
+    try:
+        scenarios = stored["scenarios"]
+        places = [(row["players"], row["role"], row["table"]) for row in scenarios]
+        results = _decode_wins([row["wins"] for row in scenarios])
+        return Score(places=places, results=results, **{name: stored[name] for name in _PLAIN_FIELDS})
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: it lacks {error}.") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def _read_json(path: PathLike) -> Json:
     try:
         stored = json.loads(read_text(path, "score file", _MAX_BYTES))
     except (json.JSONDecodeError, RecursionError) as error:
@@ -176,14 +289,21 @@ def read_score(path: PathLike) -> Score:
         raise ValueError(f"{path} is not a score from `renegade score`.")
     if stored.get("format_version") != FORMAT_VERSION:
         raise ValueError(f"{path} has format version {stored.get('format_version')!r}: upgrade renegade-rl to read it.")
-    try:
-        places = [(row["players"], row["role"], row["table"]) for row in stored["scenarios"]]
-        sharers = np.array([[*map(int, row["wins"])] for row in stored["scenarios"]], float)
-        if sharers.ndim != 2 or sharers.shape[1] < 2:
-            raise ValueError("it has no games")
-        stored |= {"places": places, "results": np.divide(1, sharers, where=sharers > 0, out=np.zeros_like(sharers))}
-        return Score(**{each.name: stored[each.name] for each in fields(Score)})
-    except KeyError as error:
-        raise ValueError(f"{path} is damaged: it lacks {error}.") from None
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+    return stored
+
+
+def _encode_wins(results: NDArray[np.float64]) -> list[str]:
+    """A string for each scenario, with a digit for each deal: how many shared the agent's win, or 0 if it lost."""
+    winners = _reciprocal_or_zero(results).round().astype(int)
+    return ["".join(map(str, digits)) for digits in winners.tolist()]
+
+
+def _decode_wins(wins: list[str]) -> NDArray[np.float64]:
+    winners = np.array([list(map(int, digits)) for digits in wins], float)
+    if winners.ndim != 2 or winners.shape[1] < 2:
+        raise ValueError("it has no games")
+    return _reciprocal_or_zero(winners)
+
+
+def _reciprocal_or_zero(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.divide(1, values, where=values > 0, out=np.zeros_like(values))

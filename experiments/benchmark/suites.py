@@ -1,9 +1,9 @@
-"""The suites. Nothing here may change: other options, sizes, deals or co-players are a new version under a new name."""
+"""The suites. Nothing here may change: other options, sizes, deals or opponents are a new version under a new name."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agents.fingerprints import fingerprint
 from agents.games import rules_of
@@ -14,53 +14,84 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import known_keys, look_up, plain, unknown
 from tabletop.registry import env_id_of, game_choices
 
-_DEALS = 2**60  # added to the suites' seeds, so that neither training nor an everyday match plays their deals
-_VALIDATION_DEALS = 500
+_SEED_OFFSET = 2**60  # added to the suites' seeds, so that neither training nor an everyday match plays their deals
+_VALIDATION_SEED_OFFSET = 500
+_NO_ROLE = -1
 USUAL_SIZE = 5
 
 
 class Scenario(NamedTuple):
+    """One setting in which the agent is scored."""
+
     players: int
-    role: str | None  # none in a game without lasting roles
-    table: str
+    role: str | None  # the agent's, or None in a game without lasting roles
+    table: str  # the opponent in all the other seats
     seed: int
 
 
 @dataclass(frozen=True)
 class Suite:
+    """A frozen set of scenarios: every role at every table size, against every player of a pool.
+
+    Attributes:
+        name: Its name, which ends in a version.
+        env_id: The game.
+        options: The game's options, apart from the number of players.
+        sizes: The numbers of players.
+        deals: The number of games in each scenario.
+        seed: Where the scenarios' seeds begin.
+        pools: The names of each pool's players.
+        fingerprints: What `fingerprint` gave for each pool when the suite was frozen.
+    """
+
     name: str
     env_id: str
     options: Json
     sizes: tuple[int, ...]
-    deals: int  # in each scenario
+    deals: int
     seed: int
     pools: Mapping[str, tuple[str, ...]]
-    fingerprints: Mapping[str, str]  # by pool
+    fingerprints: Mapping[str, str]
 
     def rules(self, players: int = USUAL_SIZE) -> Ruleset:
         return rules_of(self.env_id, players=players, **self.options)
 
     def tables(self, pool: str) -> list[str]:
+        """The pool's players as agent names, such as "test:mole"."""
         return [f"{pool}:{name}" for name in self.pools[pool]]
 
     def scenarios(self, pool: str) -> list[Scenario]:
-        """Each has deals of its own, so that their errors are independent."""
-        places = [(size, role) for size in self.sizes for role in _roles(self.rules(size))]
-        first = _DEALS + self.seed + (_VALIDATION_DEALS if pool == VALIDATION else 0)
-        found = [(*place, table) for place in places for table in self.tables(pool)]
-        return [Scenario(*each, first + number) for number, each in enumerate(found)]
+        """The pool's scenarios. Each has a seed of its own, so that their sampling errors are independent."""
+        seed = _SEED_OFFSET + self.seed
+        if pool == VALIDATION:
+            seed += _VALIDATION_SEED_OFFSET
+        scenarios = []
+        for players in self.sizes:
+            for role in _dealt_roles(self.rules(players)):
+                for table in self.tables(pool):
+                    scenarios.append(Scenario(players, role, table, seed))
+                    seed += 1
+        return scenarios
 
     def fingerprint(self, pool: str) -> str:
-        """Of the rules and the co-players as they are now."""
-        rules, tables, sized = self.rules(), self.tables(pool), [self.rules(size) for size in self.sizes]
-        hashes = [each.rules_hash for each in sized] + [rules.encoding_hash("flat")]
-        hashes += [fingerprint(make_agent(table, each), each) for table in tables for each in sized]
-        policies = [file.read_bytes() for table in tables for file in files_of(table, rules)]
+        """A hash of the rules, the scenarios and the pool's players, as they are in the running code."""
+        usual_rules = self.rules()
+        rules_by_size = [self.rules(players) for players in self.sizes]
+        hashes = [rules.rules_hash for rules in rules_by_size]
+        hashes.append(usual_rules.encoding_hash("flat"))
+        policies = []
+        for table in self.tables(pool):
+            hashes += [fingerprint(make_agent(table, rules), rules) for rules in rules_by_size]
+            policies += [file.read_bytes() for file in files_of(table, usual_rules)]
         return digest(json.dumps([hashes, self.scenarios(pool)]).encode(), *policies)
 
 
-def _roles(rules: Ruleset) -> list[str | None]:
-    return [rules.role_names[role] for role in sorted(set(rules.roles(rules.blank)[0].tolist()) - {-1})] or [None]
+def _dealt_roles(rules: Ruleset) -> list[str | None]:
+    """The roles that are dealt at the start, or `[None]` in a game that deals none."""
+    numbers = set(rules.roles(rules.blank)[0].tolist()) - {_NO_ROLE}
+    if not numbers:
+        return [None]
+    return [rules.role_names[number] for number in sorted(numbers)]
 
 
 _BANG_POOLS = {
@@ -105,38 +136,71 @@ _SUITES = [
 SUITES = {suite.name: suite for suite in _SUITES}
 
 
-def find_suite(game: str, name: str | None = None, options: Mapping[str, Any] | None = None) -> Suite:
-    """`game` may be a suite's name too. Options can choose among a game's suites, and cannot change one."""
+def find_suite(game: str, name: str | None = None, options: Mapping[str, object] | None = None) -> Suite:
+    """The suite that a user means.
+
+    Args:
+        game: A game, an env id or a suite's name.
+        name: A suite's name. By default, the game's first suite that fits the options.
+        options: Game options. They can choose among a game's suites, but cannot change one.
+
+    Raises:
+        ValueError: If a name is unknown, or no suite fits.
+    """
     if not isinstance(game, str) or plain(game) not in game_choices():
-        found = _named(game, "game or suite", game_choices())
-        if name is not None and _named(name) != found:
+        named = _suite_named(game, "game or suite", game_choices())
+        if name is not None and _suite_named(name) != named:
             raise ValueError(f"{game} and {name} are two suites: name one.")
-        game, name = found.env_id, found.name
-    is_bare, rules = plain(game) != env_id_of(game), rules_of(game)
-    own = [each for each in _SUITES if each.env_id == rules.env_id or (is_bare and each.rules().name == rules.name)]
+        game = named.env_id
+        name = named.name
+
+    candidates = _suites_of(game)
     if name is not None:
-        if (named := _named(name)) not in own:
+        named = _suite_named(name)
+        if named not in candidates:
             raise ValueError(f"The suite {named.name} plays {named.env_id}, and not {game}.")
-        own = [named]
-    given = known_keys("option", options or {}, rules.options)
-    for suite in own:
-        if "players" not in given and rules_of(suite.env_id, **suite.options | given).options == suite.rules().options:
+        candidates = [named]
+
+    given = known_keys("option", options or {}, rules_of(game).options)
+    for suite in candidates:
+        if _fits(suite, given):
             return suite
     choices = "; ".join(f"{suite.name} ({suite.env_id}{_listed(suite.options)})" for suite in _SUITES)
     raise ValueError(f"No suite plays {game}{_listed(given)}. The suites are frozen, with their sizes: {choices}.")
 
 
-def _named(name: object, what: str = "suite", others: list[str] | None = None) -> Suite:
-    """A name without its version means the latest."""
-    names = SUITES | {suite.name.rpartition("_v")[0]: suite for suite in _SUITES}
-    if not isinstance(name, str) or plain(name) not in names:
-        raise unknown(what, name, [*(others or []), *SUITES])
-    return names[plain(name)]
-
-
-def _listed(options: Mapping[str, Any]) -> str:
-    return "".join(f", {name}={value!r}" for name, value in options.items())
-
-
 def pool_named(name: object) -> str:
+    """Check the name of a pool, and return its usual spelling."""
     return look_up("pool", name, {TEST: TEST, VALIDATION: VALIDATION})
+
+
+def without_version(suite_name: str) -> str:
+    """A suite's name without its version: "classic" for "classic_v1"."""
+    return suite_name.rpartition("_v")[0]
+
+
+def _suites_of(game: str) -> list[Suite]:
+    """An env id has its own suites, and a game's bare name has those of all its versions."""
+    rules = rules_of(game)
+    if plain(game) == env_id_of(game):
+        return [suite for suite in _SUITES if suite.env_id == rules.env_id]
+    return [suite for suite in _SUITES if suite.rules().name == rules.name]
+
+
+def _fits(suite: Suite, options: Json) -> bool:
+    """Whether these options leave the suite's rules as they are."""
+    if "players" in options:  # a suite has several sizes
+        return False
+    return rules_of(suite.env_id, **suite.options | options).options == suite.rules().options
+
+
+def _suite_named(name: object, what: str = "suite", other_choices: Sequence[str] = ()) -> Suite:
+    """A name without its version means the latest. `what` and `other_choices` are for the error message."""
+    by_name = SUITES | {without_version(suite.name): suite for suite in _SUITES}
+    if not isinstance(name, str) or plain(name) not in by_name:
+        raise unknown(what, name, [*other_choices, *SUITES])
+    return by_name[plain(name)]
+
+
+def _listed(options: Json) -> str:
+    return "".join(f", {name}={value!r}" for name, value in options.items())

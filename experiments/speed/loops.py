@@ -26,7 +26,7 @@ from tabletop.sim.batch import Batch
 from tabletop.sim.game import Game
 
 Burst: TypeAlias = Callable[[], int | Callable[[], int]]
-"""Returns how much it did, usually in decisions. If counting is slow, it returns a function to call after the timing."""
+"""Returns its count, usually of decisions. If counting is slow, it returns a function to call after the timing."""
 
 
 def aec_loop(env: AECEnv) -> Burst:

@@ -2,6 +2,7 @@ import dataclasses
 import json
 import re
 import tomllib
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -45,32 +46,42 @@ def test_a_suite_is_frozen(suite):
 
 def test_classic_has_every_role_at_every_size_against_every_player():
     scenarios = SUITES["classic_v1"].scenarios("test")
-    roles = ["sheriff", "deputy", "outlaw", "renegade"]
-    expected = {(n, role, table) for n in (4, 5, 6, 7) for role in roles for table in members("bang", "test")}
-    assert {each[:3] for each in scenarios} == {each for each in expected if each[:2] != (4, "deputy")}
+    combinations = product((4, 5, 6, 7), ("sheriff", "deputy", "outlaw", "renegade"), members("bang", "test"))
+    expected = {(players, role, table) for players, role, table in combinations if (players, role) != (4, "deputy")}
+    assert {(each.players, each.role, each.table) for each in scenarios} == expected
     assert len(scenarios) == 75
-    seeds = [each.seed for suite in SUITES.values() for pool in suite.pools for each in suite.scenarios(pool)]
+
+
+def test_no_two_scenarios_share_a_seed():
+    seeds = []
+    for suite in SUITES.values():
+        for pool in suite.pools:
+            seeds += [scenario.seed for scenario in suite.scenarios(pool)]
     assert len(set(seeds)) == len(seeds)
 
 
 @pytest.mark.parametrize(
     ("suite", "role"), [("classic_v1", "outlaw"), ("walking_dead_v1", "savior"), ("millions_v1", None)]
 )
-def test_the_agent_has_one_seat_and_its_partners_are_strangers(suite, role):
-    plan = scenario_plan(SUITES[suite], Scenario(7, role, "heuristic", 5), "random", 70)
+def test_the_agent_has_one_seat_and_its_partners_are_pool_players(suite, role):
+    plan = scenario_plan(SUITES[suite], Scenario(players=7, role=role, table="heuristic", seed=5), "random", 70)
     rows = plan.play(range(70)).filter(agent="random")
     assert rows["game"].to_list() == list(range(70))
     assert rows["seat"].n_unique() == 7
-    assert role is None or rows["role"].unique().to_list() == [role]
+    if role is not None:
+        assert rows["role"].unique().to_list() == [role]
     assert plan.agents_rows(range(30, 70)).equals(rows[30:])
 
 
 @pytest.mark.released
 @every_suite
 def test_the_stored_scores_are_what_the_agents_get(suite):
-    found, kept = experiments.score(suite.name, "pretrained", deals=4, workers=2), stored("pretrained", suite.name)
+    found = experiments.score(suite.name, "pretrained", deals=4, workers=2)
+    kept = stored("pretrained", suite.name)
     np.testing.assert_array_equal(found.results, kept.results[:, :4])
-    assert (found.is_rough, kept.is_rough, found.is_modified) == (True, False, False)
+    assert found.is_rough
+    assert not kept.is_rough
+    assert not found.is_modified
     assert found.minus(kept).score == 0
     assert found.training["opponents"]["heuristic"] > 0.5
 
@@ -80,7 +91,7 @@ def test_the_leaderboard_has_every_built_in_agent_in_a_clear_order(suite):
     scores = {each.agent: each for each in leaderboard.stored_scores(SCORES, suite)}
     assert scores.keys() >= set(leaderboard.built_in_agents(suite))
     assert scores["random"].high < min(scores["heuristic"].low, scores["pretrained"].low)
-    # Only in the classic game does what `pretrained` learned against the heuristic carry over to strangers.
+    # Only in the classic game does what `pretrained` learned against the heuristic carry over to held-out opponents.
     assert (scores["heuristic"].high < scores["pretrained"].low) == (suite.name == "classic_v1")
     assert scores["pretrained"].high - scores["pretrained"].low < 1
 
@@ -89,28 +100,44 @@ def test_the_figures_follow_from_the_scenarios():
     found = stored("heuristic")
     scenarios = found.scenarios
     assert found.score == pytest.approx(scenarios["score"].mean())
-    assert found.by("role").filter(role="deputy")["score"][0] == pytest.approx(
-        scenarios.filter(role="deputy")["score"].mean()
-    )
-    assert found.worst_table["score"] == pytest.approx(scenarios.group_by("table").agg(pl.mean("score"))["score"].min())
+    as_deputy = found.by("role").filter(role="deputy")["score"].item()
+    assert as_deputy == pytest.approx(scenarios.filter(role="deputy")["score"].mean())
+    by_table = scenarios.group_by("table").agg(pl.mean("score"))
+    assert found.worst_table["score"] == pytest.approx(by_table["score"].min())
+
+
+def test_a_paired_difference_is_the_difference_of_the_scores():
     difference = stored("pretrained").minus(SCORES / "classic_v1/heuristic.json")
-    assert difference.score == pytest.approx(stored("pretrained").score - found.score)
+    assert difference.score == pytest.approx(stored("pretrained").score - stored("heuristic").score)
     assert difference.low < difference.score < difference.high
+
+
+@pytest.mark.parametrize("file", sorted(SCORES.glob("*/expert.json")), ids=lambda file: file.parent.name)
+def test_a_stored_score_is_written_back_with_the_same_keys_and_games(file):
+    original = json.loads(file.read_bytes())
+    again = read_score(file).as_json()
+    assert list(again) == list(original)
+    assert [row["wins"] for row in again["scenarios"]] == [row["wins"] for row in original["scenarios"]]
 
 
 @pytest.mark.parametrize("deals", [2, 30])
 def test_the_intervals_cover_the_truth(deals):
-    rng, rates, like = np.random.default_rng(0), np.linspace(0.02, 0.9, 75)[:, None], stored("random")
-    own, paired = [], []
-    for luck in rng.random((1000, 2, 75, deals)):
-        first, second = (
-            dataclasses.replace(like, results=(each < rate).astype(float))
-            for each, rate in [(luck[0], rates), (np.where(rng.random(luck[0].shape) < 0.5, *luck), 0.9 * rates)]
-        )
-        own.append(first.low <= 100 * rates.mean() <= first.high)
-        paired.append((gap := first.minus(second)).low <= 10 * rates.mean() <= gap.high)
-    assert 0.93 < np.mean(own) < 0.97
-    assert 0.93 < np.mean(paired) < 0.975
+    rng = np.random.default_rng(0)
+    rates = np.linspace(0.02, 0.9, 75)[:, None]  # one for each scenario
+    true_score = 100 * rates.mean()
+    template = stored("random")
+    score_is_covered = []
+    difference_is_covered = []
+    for luck, other_luck in rng.random((1000, 2, 75, deals)):
+        # The second agent wins a tenth less often, and has the same luck in half of the games.
+        second_luck = np.where(rng.random(luck.shape) < 0.5, luck, other_luck)
+        first = dataclasses.replace(template, results=(luck < rates).astype(float))
+        second = dataclasses.replace(template, results=(second_luck < 0.9 * rates).astype(float))
+        difference = first.minus(second)
+        score_is_covered.append(first.low <= true_score <= first.high)
+        difference_is_covered.append(difference.low <= true_score / 10 <= difference.high)
+    assert 0.93 < np.mean(score_is_covered) < 0.97
+    assert 0.93 < np.mean(difference_is_covered) < 0.975
 
 
 def test_the_command_writes_its_files_and_compares(renegade, tmp_path):
@@ -118,43 +145,63 @@ def test_the_command_writes_its_files_and_compares(renegade, tmp_path):
     assert code == 0
     for words in ("Rough score:", "Worst table: test:", "heuristic minus random", "8 players"):
         assert words in printed
+
     folder = tmp_path / "runs/scores/millions_v1"
-    first, second = folder / "heuristic-6-deals.json", folder / "heuristic-6-deals-against.json"
-    assert {*folder.iterdir()} == {first, second, first.with_suffix(".png"), second.with_suffix(".png")}
+    first = folder / "heuristic-6-deals.json"
+    second = folder / "heuristic-6-deals-against.json"
+    assert set(folder.iterdir()) == {first, second, first.with_suffix(".png"), second.with_suffix(".png")}
     assert first.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
-    figures = json.loads(renegade(f"score millions_v1 {first} --against {second} --json")[1])
+
+    _, printed, _ = renegade(f"score millions_v1 {first} --against {second} --json")
+    figures = json.loads(printed)
     assert figures["difference"]["score"] == pytest.approx(figures["score"] - read_score(second).score)
-    assert json.loads(renegade(f"score millions_v1 {first} --against random --json")[1]) == figures
-    assert "different suites" in renegade(f"score bang {first}")[2]
-    assert "validation pool" in renegade(f"score million {first} --pool validation")[2]
-    assert (len(figures["scenarios"]), figures["games"], figures["by_role"]) == (25, 150, [])
+    assert len(figures["scenarios"]) == 25
+    assert figures["games"] == 150
+    assert figures["by_role"] == []
+
+    _, printed, _ = renegade(f"score millions_v1 {first} --against random --json")
+    assert json.loads(printed) == figures
+    _, _, errors = renegade(f"score bang {first}")
+    assert "different suites" in errors
+    _, _, errors = renegade(f"score million {first} --pool validation")
+    assert "validation pool" in errors
 
 
-def test_a_stopped_scoring_goes_on(tmp_path, monkeypatch, capsys):
-    more, play, played = {"pool": "validation", "deals": 3, "out": tmp_path}, scoring.play_scenario, []
+def test_a_stopped_scoring_resumes(tmp_path, monkeypatch, capsys):
+    arguments = {"pool": "validation", "deals": 3, "out": tmp_path}
+    play_scenario = scoring.play_scenario
+    played = []
 
-    def fails_once(*job, **more):
+    def stops_at_the_ninth(*job, **keywords):
         played.append(job)
         if len(played) == 9:
             raise KeyboardInterrupt
-        return play(*job, **more)
+        return play_scenario(*job, **keywords)
 
-    monkeypatch.setattr(scoring, "play_scenario", fails_once)
+    monkeypatch.setattr(scoring, "play_scenario", stops_at_the_ninth)
     with pytest.raises(KeyboardInterrupt):
-        experiments.score("million", "heuristic", **more)
+        experiments.score("million", "heuristic", **arguments)
     with pytest.raises(ValueError, match="unfinished scoring that differs from this one in agent"):
-        experiments.score("million", "random", **more)
-    found = experiments.score("million", "heuristic", **more)
+        experiments.score("million", "random", **arguments)
+
+    resumed = experiments.score("million", "heuristic", **arguments)
     assert len(played) == 16
     assert "Resuming from 8 of 15" in capsys.readouterr().err
     assert sorted(file.name for file in tmp_path.iterdir()) == ["score.json", "score.png"]
-    whole = experiments.score("million", "heuristic", pool="validation", deals=3, workers=2)
-    assert found.as_json() == whole.as_json() == read_score(tmp_path / "score.json").as_json()
+
+    unbroken = experiments.score("million", "heuristic", pool="validation", deals=3, workers=2)
+    assert resumed.as_json() == unbroken.as_json()
+    assert read_score(tmp_path / "score.json").as_json() == unbroken.as_json()
 
 
 def test_any_agent_is_scored_and_an_oracle_is_labelled():
-    plain, oracle = (experiments.score("million", each, pool="validation", deals=2) for each in (First(), Peeker))
-    assert (plain.agent, plain.is_oracle, oracle.agent, oracle.is_oracle) == ("First", False, "oracle:Peeker", True)
+    plain = experiments.score("million", First(), pool="validation", deals=2)
+    assert plain.agent == "First"
+    assert not plain.is_oracle
+
+    oracle = experiments.score("million", Peeker, pool="validation", deals=2)
+    assert oracle.agent == "oracle:Peeker"
+    assert oracle.is_oracle
     assert oracle.minus(plain).agent == "oracle:Peeker minus First"
 
 
@@ -209,9 +256,10 @@ def test_ways_to_name_a_suite(game, suite, options, expected):
 )
 def test_a_mistake_is_named_before_any_game(line, cause, renegade, tmp_path, monkeypatch):
     text = (SCORES / "classic_v1/random.json").read_text()
-    files = {"later.json": text.replace("classic_v1", "classic_v2"), "cut.json": text[:500], "other.json": "[]"}
-    for name, content in (files | {"notes.txt": "mine"}).items():
-        (tmp_path / name).write_text(content)
+    (tmp_path / "later.json").write_text(text.replace("classic_v1", "classic_v2"))
+    (tmp_path / "cut.json").write_text(text[:500])
+    (tmp_path / "other.json").write_text("[]")
+    (tmp_path / "notes.txt").write_text("mine")
     monkeypatch.setattr(scoring, "play_scenario", None)
     code, _, error = renegade(f"score {line}")
     assert code == 2

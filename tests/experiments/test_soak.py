@@ -1,18 +1,18 @@
-import importlib
 import pickle
 import random
+import textwrap
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import million_env
 from agents.games import rules_of
 from experiments.commands.soak import app
 from experiments.soak import BrokenInvariant, checker_of, random_options, soak
 from million_env.ruleset import Million
 from tabletop.core.invariants import Common
 from tabletop.registry import game_names
+from tabletop.sim.batch import Batch
 from tabletop.sim.game import Game
 from tests.corruptions import first_broken, spoilt
 
@@ -32,21 +32,29 @@ def test_a_small_soak_finds_nothing():
 def test_the_invariants_hold_under_many_options(name):
     for seed in range(150):
         options = random_options(name, random.Random(seed))
-        assert checker_of(rules_of(name, **options)).play(np.arange(10) + 10 * seed)[1] is None, options
+        _, violation = checker_of(rules_of(name, **options)).play(np.arange(10) + 10 * seed)
+        assert violation is None, options
 
 
 @every_game
 def test_the_soak_varies_every_option(name):
     draws = [rules_of(name, **random_options(name, random.Random(seed))).options for seed in range(60)]
-    assert [option for option in draws[0] if all(draw[option] == draws[0][option] for draw in draws)] == []
+    for option, first_value in draws[0].items():
+        assert any(draw[option] != first_value for draw in draws), option
 
 
 @every_game
 def test_the_soak_plays_whole_games_and_counts_their_decisions(name):
-    batch, decisions = importlib.import_module(f"{name}_env").batch(1, seed=5), 1
-    while not batch.step(batch.sample())[1][0]:
+    batch = Batch(rules_of(name), 1, seed=5)
+    decisions = 0
+    is_over = False
+    while not is_over:
+        is_over = batch.step(batch.sample())[1][0]
         decisions += 1
-    assert checker_of(batch.rules).play(np.array([5, 5])) == (2 * decisions, None)
+
+    counted, violation = checker_of(batch.rules).play(np.array([5, 5]))
+    assert counted == 2 * decisions
+    assert violation is None
 
 
 @pytest.fixture
@@ -65,14 +73,21 @@ def money_vanishes_in_round_two(monkeypatch):
 def test_a_fault_comes_with_code_that_shows_it():
     with pytest.raises(BrokenInvariant, match="million breaks all_money_is_accounted_for after") as fault:
         soak(10)
-    assert str(pickle.loads(pickle.dumps(fault.value))) == str(fault.value)  # as it comes from a worker
-    names = {"million_env": million_env}
-    exec("\n".join(line.strip() for line in str(fault.value).splitlines()[1:]), names)
-    game = names["batch"].game(0)
-    assert (game.snapshot()["round"], first_broken(game)) == (2, "all_money_is_accounted_for")
+    message = str(fault.value)
+    from_a_worker = pickle.loads(pickle.dumps(fault.value))
+    assert str(from_a_worker) == message
+
+    _, _, program = message.partition("\n")
+    variables = {}
+    exec(textwrap.dedent(program), variables)
+    game = variables["batch"].game(0)
+    assert game.snapshot()["round"] == 2
+    assert first_broken(game) == "all_money_is_accounted_for"
 
     result = CliRunner().invoke(app, ["--games", "10"])
-    assert (result.exit_code, result.stdout, result.stderr) == (1, "", f"{fault.value}\n")
+    assert result.exit_code == 1
+    assert result.stdout == ""
+    assert result.stderr == f"{message}\n"
 
 
 @every_game
