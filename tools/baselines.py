@@ -1,83 +1,123 @@
-"""The heuristics' and the pools' results: `python -m tools.baselines FOLDER [TABLE...]`
+"""The results of the heuristics and the pools: `python -m tools.baselines docs/results/baselines [TABLE...]`."""
 
-Each table is a CSV file, and one that is there already is left alone.
-"""
-
-import sys
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import polars as pl
+import typer
 
 from agents.pools.members import TEST
 from experiments.analysis.rates import means, rates
 from experiments.benchmark.suites import SUITES
 from experiments.evaluation.matches import match
+from tabletop.core.ruleset import Json
 from tools import pool_checks
-from tools.strength import GAMES, SEED, SIDES, Frames, gain, labelled, write_missing
+from tools.gains import SEED, VARIANTS, gain
+from tools.tables import Frames, labelled, write_missing
 
-DEALS = 20_000
+_BANG_DEALS = 20_000
+_MILLION_DEALS = 10_000
 _POOL_DEALS = 2000
+_OUTCOMES = ("law", "outlaws", "renegade", "walkers", "nobody", "truncated")
 
 
 def sides() -> Frames:
-    tables = [("classic", "heuristic", players) for players in range(4, 9)]
-    tables += [(rules, "heuristic", 5) for rules in ("with expansion", "with Walkers", "with both")]
-    tables += [(rules, "random", 5) for rules in ("with Walkers", "with both")]
-    for rules, table, players in tables:
-        game, options = GAMES[rules]
-        games = match(game, table=table, players=players, games=DEALS, seed=SEED, **options).filter(seat=0)
-        for side in (*SIDES, "walkers", "nobody", "truncated"):
-            if (games["outcome"] == side).any():
-                share = rates(games, pl.col("outcome") == side)
-                yield labelled(share, rules=rules, table=table, players=players, side=side)
+    for players in range(4, 9):
+        yield from _outcome_shares("classic", "heuristic", players)
+    for rules in ("with expansion", "with Walkers", "with both"):
+        yield from _outcome_shares(rules, "heuristic", players=5)
+    for rules in ("with Walkers", "with both"):
+        yield from _outcome_shares(rules, "random", players=5)
+
+
+def _outcome_shares(rules: str, table: str, players: int) -> Frames:
+    game, options = VARIANTS[rules]
+    rows = match(game, table=table, players=players, games=_BANG_DEALS, seed=SEED, **options)
+    games = rows.filter(seat=0)
+    for outcome in _OUTCOMES:
+        if (games["outcome"] == outcome).any():
+            share = rates(games, pl.col("outcome") == outcome)
+            yield labelled(share, rules=rules, table=table, players=players, side=outcome)
 
 
 def over_weaker_players() -> Frames:
-    yield gain("classic", "heuristic", "heuristic:naive", "heuristic", DEALS)
+    yield gain("classic", "heuristic", rival="heuristic:naive", table="heuristic", games=_BANG_DEALS)
     for rules in ("classic", "with expansion", "with both"):
-        yield gain(rules, "heuristic", "random", "heuristic", DEALS)
+        yield gain(rules, "heuristic", rival="random", table="heuristic", games=_BANG_DEALS)
 
 
 def renegade_styles() -> Frames:
     for style in ("balancer", "loyalist", "raider", "lurker"):
-        yield gain("classic", f"heuristic:{style}", "heuristic", "heuristic", DEALS).filter(role="renegade")
+        by_role = gain("classic", f"heuristic:{style}", rival="heuristic", table="heuristic", games=_BANG_DEALS)
+        yield by_role.filter(role="renegade")
 
 
 def million_seats() -> Frames:
-    styles = [f"heuristic:{style}" for style in ("honest", "bluffer", "stubborn", "driver")]
-    pairs = [*product(["heuristic"], ["random", *styles[2:]]), *product(["random", *styles], ["heuristic"])]
-    sizes: dict[str, dict[str, Any]] = {f"{players} players": {"players": players} for players in (4, 5, 8)}
-    for (agent, table), (rules, options) in product(pairs, (sizes | {"5, official": {"official": True}}).items()):
-        rows = match("million", table=table, seats={0: agent}, games=DEALS // 2, seed=SEED, **options)
+    """The wins of one agent in seat 0, with another in the other seats."""
+    pairs = [
+        ("heuristic", "random"),
+        ("heuristic", "heuristic:stubborn"),
+        ("heuristic", "heuristic:driver"),
+        ("random", "heuristic"),
+        ("heuristic:honest", "heuristic"),
+        ("heuristic:bluffer", "heuristic"),
+        ("heuristic:stubborn", "heuristic"),
+        ("heuristic:driver", "heuristic"),
+    ]
+    options_by_rules: dict[str, Json] = {
+        "4 players": {"players": 4},
+        "5 players": {"players": 5},
+        "8 players": {"players": 8},
+        "5, official": {"official": True},
+    }
+    for (agent, table), rules in product(pairs, options_by_rules):
+        options = options_by_rules[rules]
+        rows = match("million", table=table, seats={0: agent}, games=_MILLION_DEALS, seed=SEED, **options)
         yield labelled(rates(rows.filter(seat=0), "win_share"), agent=agent, table=table, rules=rules)
 
 
 def million_roles() -> Frames:
-    rows = match("million", games=DEALS // 2, seed=SEED)
+    rows = match("million", games=_MILLION_DEALS, seed=SEED)
     for role in ("brute", "driver", "crook", "snitch"):
         chosen = pl.col(f"chose_{role}")
         yield labelled(rates(rows, chosen, per="rounds"), role=role, measure="chosen", form="share")
         yield labelled(rates(rows, f"survived_{role}", per=chosen), role=role, measure="survives", form="share")
-        for name in ("take", "loss"):
-            yield labelled(means(rows, f"{name}_{role}", per=chosen), role=role, measure=name, form="number")
+        for money in ("take", "loss"):
+            yield labelled(means(rows, f"{money}_{role}", per=chosen), role=role, measure=money, form="number")
 
 
 def pools() -> Frames:
     for suite in SUITES.values():
-        players, shares, asked = pool_checks.agreement_of_pools(suite, _POOL_DEALS)
+        players = pool_checks.pool_players(suite)
+        agreement = pool_checks.agreement(suite, players)
+        test_pool = [players.index(player) for player in suite.tables(TEST)]
         for number, player in enumerate(players):
-            row = pool_checks.strength(suite, player, _POOL_DEALS)
-            nearest = max(shares[number, other] for other in range(len(suite.tables(TEST))) if other != number)
-            yield pl.DataFrame(
-                {"suite": suite.name, "player": player, "measure": "minus random", "wins": row["first_rate"]}
-                | {name: row[name] for name in ("difference", "low", "high", "games")}
-                | {"with_itself": shares[number, number], "with_the_nearest": nearest, "choices": asked}
-            )
+            strength = pool_checks.strength(suite, player, _POOL_DEALS)
+            with_test_pool = [agreement.shares[number, other] for other in test_pool if other != number]
+            row = {
+                "suite": suite.name,
+                "player": player,
+                "measure": "minus random",
+                "wins": strength["first_rate"],
+                "difference": strength["difference"],
+                "low": strength["low"],
+                "high": strength["high"],
+                "games": strength["games"],
+                "with_itself": agreement.shares[number, number],
+                "with_the_nearest": max(with_test_pool),
+                "choices": agreement.choices,
+            }
+            yield pl.DataFrame(row)
 
 
-TABLES = [sides, over_weaker_players, renegade_styles, million_seats, million_roles, pools]
+MEASUREMENTS = [sides, over_weaker_players, renegade_styles, million_seats, million_roles, pools]
+
+
+def main(folder: Path, tables: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
+    """Measure the tables that FOLDER has no CSV file for."""
+    write_missing(MEASUREMENTS, folder, tables)
+
 
 if __name__ == "__main__":
-    write_missing(TABLES, Path(sys.argv[1]), *sys.argv[2:])
+    typer.run(main)

@@ -1,96 +1,123 @@
-"""Writes the docs' tables from the code and the stored scores: `python -m tools.doc_tables docs`.
+"""Write the docs' generated tables from the code and the stored results: `python -m tools.doc_tables docs`.
 
-A table lies between `<!-- generated: KIND GAME [OPTIONS AS JSON] -->` and `<!-- end -->`. A leaderboard names a suite,
-and a `headline` the folder of scores.
-The kind `results` names a stored table, and so does `figure`, which stands within a line. See `stored_results`.
-`printed` names a table that a script kept as it printed it, and `speed` one of the stored `renegade bench --json`.
+Generated text lies between `<!-- generated: KIND NAME [OPTIONS AS JSON] -->` and `<!-- end -->`.
+
+    KIND          NAME                                  OPTIONS
+    actions       a game                                the game's
+    observations  a game                                the game's
+    results       a CSV file in docs/results            those of `stored_results.table`
+    figure        the same, for one number in a line    those of `stored_results.one_figure`
+    printed       a JSON table in docs/results
+    speed         a table of `renegade bench`
+    leaderboard   a suite
+    headline      the folder of scores                  `agents`
 """
 
 import json
 import re
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+
+import typer
 
 from agents.games import rules_of
 from experiments.benchmark.suites import SUITES
-from tabletop.core.layout import ENCODERS
+from experiments.speed.report import result_tables
+from tabletop.core.layout import ENCODERS, Layout
 from tabletop.core.ruleset import Json, Ruleset
 from tools import leaderboard, stored_results
+from tools.tables import Table, read_table
 
-_BLOCK = re.compile(r"(<!-- generated: (\w+) ([\w/-]+) ?(\{.*?\})? ?-->\n?)(?s:.*?)(<!-- end -->)")
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-
-
-def _runs(numbers: Sequence[int]) -> str:
-    return str(numbers[0]) if len(numbers) == 1 else f"{numbers[0]}-{numbers[-1]}"
+_DOCS = Path(__file__).parents[1] / "docs"
+_BLOCK = re.compile(
+    r"(?P<opening><!-- generated: (?P<kind>\w+) (?P<name>[\w/-]+) ?(?P<options>\{.*?\})? ?-->\n?)"
+    r"(?s:.*?)"
+    r"(?P<closing><!-- end -->)"
+)
 
 
-def actions(rules: Ruleset) -> str:
-    """A row for each card, and for each move without one."""
-    rows: dict[str, dict[str, list[int]]] = {}
-    for number, action in enumerate(rules.actions):
-        form = action._replace(amount=None).text("SEAT") + ("" if action.amount is None else " N")
-        rows.setdefault(action.card or action.verb, {}).setdefault(form, []).append(number)
-    cells = [[", ".join(f"`{form}` {_runs(each)}" for form, each in forms.items())] for forms in rows.values()]
-    return f"There are {len(rules.actions)} actions.\n\n" + _table(["moves and their actions"], cells)
+def filled(page: str, docs: Path = _DOCS) -> str:
+    """The text of a page, with every generated block written afresh from the results under `docs`."""
 
-
-def observations(rules: Ruleset) -> str:
-    rows = {}
-    for encoder in ENCODERS:
-        layout = rules.layout(encoder)
-        for name, piece in layout.pieces.items():
-            shape = " x ".join(
-                f"{size} {axis}" for size, axis in zip(layout.shapes[name], piece.shape.split(" x "), strict=False)
-            )
-            only = "" if piece.encoder == "flat" else f"`{piece.encoder}` only: "
-            rows[name] = [
-                f"`{name}`",
-                layout.slices[name].start,
-                shape or 1,
-                piece.cap,
-                piece.unit,
-                only + piece.meaning,
-            ]
-    sizes = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS)
-    headings = ["piece", "start", "shape", "cap", "unit", "meaning"]
-    return f"Lengths: {sizes}. An entry holds `min(value, cap) / unit`.\n\n" + _table(headings, rows.values())
-
-
-def _content(docs: Path, kind: str, name: str, given: Json) -> str:
-    results = docs / "results"
-    if kind == "figure":
-        return stored_results.one_figure(results, name, **given)
-    if kind == "results":
-        return _table(*stored_results.table(results, name, **given))
-    if kind == "printed":
-        kept = json.loads((results / f"{name}.json").read_bytes())
-        return _table(kept["headings"], kept["rows"])
-    if kind == "speed":
-        from experiments.speed.suite import result_tables  # needs the `bench` extra
-
-        return _table(*result_tables(json.loads((results / "speed" / "bench.json").read_bytes()))[name])
-    if kind == "leaderboard":
-        return _table(*leaderboard.table(docs / "scores", SUITES[name]))
-    if kind == "headline":
-        return _table(*leaderboard.headline(docs / name, **given))
-    return {"actions": actions, "observations": observations}[kind](rules_of(name, **given))
-
-
-def filled(page: str, docs: Path = Path(__file__).parents[1] / "docs") -> str:
     def fill(block: re.Match[str]) -> str:
-        opening, kind, name, options, closing = block.groups()
-        return f"{opening}{_content(docs, kind, name, json.loads(options or '{}'))}{closing}"
+        options = json.loads(block["options"] or "{}")
+        return block["opening"] + _generate(docs, block["kind"], block["name"], options) + block["closing"]
 
     return _BLOCK.sub(fill, page)
 
 
+def _generate(docs: Path, kind: str, name: str, options: Json) -> str:
+    results = docs / "results"
+    match kind:
+        case "actions":
+            return _actions(rules_of(name, **options))
+        case "observations":
+            return _observations(rules_of(name, **options))
+        case "results":
+            return stored_results.table(results, name, **options).markdown()
+        case "figure":
+            return stored_results.one_figure(results, name, **options)
+        case "printed":
+            return read_table(results / f"{name}.json").markdown()
+        case "speed":
+            figures = json.loads((results / "speed" / "bench.json").read_bytes())
+            table = result_tables(figures)[name]
+            return Table(table.headings, table.rows).markdown()
+        case "leaderboard":
+            return leaderboard.table(docs / "scores", SUITES[name]).markdown()
+        case "headline":
+            return leaderboard.headline(docs / name, **options).markdown()
+    raise ValueError(f"Unknown kind of generated block: {kind}.")
+
+
+def _actions(rules: Ruleset) -> str:
+    """A row for each card, and for each move without one."""
+    groups: dict[str, dict[str, list[int]]] = {}  # action numbers, by card or verb and then by the move's pattern
+    for number, action in enumerate(rules.actions):
+        pattern = action._replace(amount=None).text("SEAT")
+        if action.amount is not None:
+            pattern += " N"
+        group = groups.setdefault(action.card or action.verb, {})
+        group.setdefault(pattern, []).append(number)
+
+    rows = []
+    for group in groups.values():
+        moves = [f"`{pattern}` {_span(numbers)}" for pattern, numbers in group.items()]
+        rows.append([", ".join(moves)])
+    return f"There are {len(rules.actions)} actions.\n\n" + Table(["moves and their actions"], rows).markdown()
+
+
+def _span(numbers: Sequence[int]) -> str:
+    return str(numbers[0]) if len(numbers) == 1 else f"{numbers[0]}-{numbers[-1]}"
+
+
+def _observations(rules: Ruleset) -> str:
+    """A row for each piece of an observation. The encoders share many pieces, which are listed once."""
+    rows = {}
+    for encoder in ENCODERS:
+        layout = rules.layout(encoder)
+        for name in layout.pieces:
+            rows[name] = _piece_row(layout, name)
+    table = Table(["piece", "start", "shape", "cap", "unit", "meaning"], list(rows.values()))
+    lengths = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS)
+    return f"Lengths: {lengths}. An entry holds `min(value, cap) / unit`.\n\n" + table.markdown()
+
+
+def _piece_row(layout: Layout, name: str) -> list[str]:
+    piece = layout.pieces[name]
+    axes = zip(layout.shapes[name], piece.shape.split(" x "), strict=False)  # a single number has no axes
+    shape = " x ".join(f"{size} {axis}" for size, axis in axes) or "1"
+    meaning = piece.meaning
+    if piece.encoder != "flat":
+        meaning = f"`{piece.encoder}` only: {meaning}"
+    return [f"`{name}`", str(layout.slices[name].start), shape, str(piece.cap), str(piece.unit), meaning]
+
+
+def main(docs: Path) -> None:
+    """Write the generated blocks of every page in the folder DOCS, and of the README beside it."""
+    for page in [*docs.glob("*.md"), *docs.parent.glob("README.md")]:
+        page.write_text(filled(page.read_text(encoding="utf-8"), docs), encoding="utf-8")
+
+
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    for path in [*folder.glob("*.md"), *folder.parent.glob("README.md")]:
-        path.write_text(filled(path.read_text(encoding="utf-8"), folder), encoding="utf-8")
+    typer.run(main)

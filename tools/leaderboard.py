@@ -1,9 +1,9 @@
-"""The leaderboard's stored scores. `python -m tools.leaderboard docs/scores` adds the missing ones."""
+"""The leaderboard's stored scores and its tables. `python -m tools.leaderboard docs/scores` adds the missing scores."""
 
-import sys
 from pathlib import Path
 
 import joblib
+import typer
 
 from agents.expert import RUNS, SEARCH
 from agents.names import built_in
@@ -11,77 +11,98 @@ from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
 from experiments.benchmark.scoring import score
 from experiments.benchmark.suites import SUITES, Suite
+from tools.tables import Table
 
-_EXPLOITED = ("heuristic", "pretrained", "expert")
-_SEARCH_GAMES = 1500  # it thinks for about half a second a game
+_WITH_BEST_RESPONSE = ("heuristic", "pretrained", "expert")
+_SEARCH_GAMES = 1500  # a search thinks for about half a second a game
 
 
 def built_in_agents(suite: Suite) -> list[str]:
-    runs = ["expert"] if suite.rules().options.get("expansion") else list(RUNS)
-    return ["random", *built_in(suite.rules()), "pretrained", "search", *runs, SEARCH]
+    """The names of all the agents that ship for this suite's game."""
+    rules = suite.rules()
+    experts = ["expert"] if rules.options.get("expansion") else list(RUNS)  # the expansion has one training run
+    return ["random", *built_in(rules), "pretrained", "search", *experts, SEARCH]
 
 
 def stored_scores(folder: Path, suite: Suite) -> list[Score]:
-    """The best first. Any that cannot stand beside the others is an error."""
+    """The suite's stored scores, with the best first.
+
+    Raises:
+        ValueError: If one of them cannot be compared with the others.
+    """
     scores = []
     for file in sorted((folder / suite.name).glob("*.json")):
-        scores.append(found := read_score(file))
-        if (found.suite, found.fingerprint) != (suite.name, suite.fingerprints["test"]):
+        stored = read_score(file)
+        if stored.suite != suite.name or stored.fingerprint != suite.fingerprints["test"]:
             raise ValueError(f"{file} is not a score on the test pool of {suite.name} as it is frozen.")
-        if found.training and found.training["saw_test_pool"]:
+        if stored.training and stored.training["saw_test_pool"]:
             raise ValueError(f"{file} is the score of an agent that was trained with the test pool.")
-    return sorted(scores, key=lambda each: -each.score)
+        scores.append(stored)
+    return sorted(scores, key=lambda stored: stored.score, reverse=True)
 
 
-def table(folder: Path, suite: Suite) -> tuple[list[str], list[list[str]]]:
-    """Its headings and its rows."""
-    scores, rows = stored_scores(folder, suite), []
-    for each in scores:
-        rough = f", rough: {each.games:,} games" if each.is_rough else ""
-        by_role = [f"{row['score']:.1f}" for row in each.figures()["by_role"]]
-        worst = f"{each.worst_table['score']:.1f}, `{each.worst_table['table']}`"
-        gain = with_interval(each.best_response, "gain", "+.1f") if each.best_response else ""
-        rows.append([f"`{each.agent}`", with_interval(each.figures()) + rough, *by_role, worst, gain, _trained(each)])
+def table(folder: Path, suite: Suite) -> Table:
+    """One suite's leaderboard."""
+    scores = stored_scores(folder, suite)
     roles = [row["role"] for row in scores[0].figures()["by_role"]] if scores else []
-    return ["agent", "score", *roles, "worst table", "best response", "trained against"], rows
+    headings = ["agent", "score", *roles, "worst table", "best response", "trained against"]
+    return Table(headings, [_row(stored) for stored in scores])
 
 
-def headline(folder: Path, agents: list[str]) -> tuple[list[str], list[list[str]]]:
-    """Some agents' scores in every suite."""
-    scores = [{each.agent: each.score for each in stored_scores(folder, suite)} for suite in SUITES.values()]
-    rows = [[f"`{agent}`", *(f"{found[agent]:.1f}" for found in scores)] for agent in agents]
-    return ["agent", *(f"`{name}`" for name in SUITES)], rows
+def headline(folder: Path, agents: list[str]) -> Table:
+    """These agents' scores in every suite."""
+    rows = {agent: [f"`{agent}`"] for agent in agents}
+    for suite in SUITES.values():
+        points = {stored.agent: stored.score for stored in stored_scores(folder, suite)}
+        for agent in agents:
+            rows[agent].append(f"{points[agent]:.1f}")
+    return Table(["agent", *(f"`{name}`" for name in SUITES)], list(rows.values()))
 
 
-def _trained(found: Score) -> str:
-    if found.agent == SEARCH:
+def _row(stored: Score) -> list[str]:
+    figures = stored.figures()
+    overall = with_interval(figures)
+    if stored.is_rough:
+        overall += f", rough: {stored.games:,} games"
+    by_role = [f"{row['score']:.1f}" for row in figures["by_role"]]
+    worst = f"{stored.worst_table['score']:.1f}, `{stored.worst_table['table']}`"
+    best_response = with_interval(stored.best_response, "gain", "+.1f") if stored.best_response else ""
+    return [f"`{stored.agent}`", overall, *by_role, worst, best_response, _trained_against(stored)]
+
+
+def _trained_against(stored: Score) -> str:
+    if stored.agent == SEARCH:
         return "as `expert`"
-    if found.training is None:
-        return "not trained" if found.agent in built_in_agents(SUITES[found.suite]) else "not stated"
-    opponents, start = found.training["opponents"], found.training["start_from"]
-    if all(isinstance(share, str) for share in opponents.values()):  # by role, from SB3
-        shown = [f"`{name}`" for name in dict.fromkeys(opponents.values())]
-    else:
-        shown = [f"`{name}` {share / sum(opponents.values()):.0%}" for name, share in opponents.items()]
-    return ", ".join(shown) + (f"; started from `{start}`" if start else "")
+    if stored.training is None:
+        return "not trained" if stored.agent in built_in_agents(SUITES[stored.suite]) else "not stated"
+
+    opponents = stored.training["opponents"]
+    if all(isinstance(value, str) for value in opponents.values()):  # SB3 stores an agent for each role
+        text = ", ".join(f"`{name}`" for name in dict.fromkeys(opponents.values()))
+    else:  # self-play stores a weight for each agent
+        total = sum(opponents.values())
+        text = ", ".join(f"`{name}` {weight / total:.0%}" for name, weight in opponents.items())
+    if stored.training["start_from"]:
+        text += f"; started from `{stored.training['start_from']}`"
+    return text
+
+
+def _play(suite: Suite, agent: str) -> Score:
+    deals = _SEARCH_GAMES // len(suite.scenarios("test")) if "search" in agent else None
+    exploit = agent in _WITH_BEST_RESPONSE
+    return score(suite.name, agent, deals=deals, exploit=exploit, workers=joblib.cpu_count(), progress=True)
 
 
 def main(folder: Path) -> None:
+    """Score each built-in agent that has no score in FOLDER yet."""
     for suite in SUITES.values():
         for agent in built_in_agents(suite):
-            if not (file := folder / suite.name / f"{agent.replace(':', '-')}.json").exists():
-                deals = _SEARCH_GAMES // len(suite.scenarios("test")) if "search" in agent else None
-                found = score(
-                    suite.name,
-                    agent,
-                    deals=deals,
-                    exploit=agent in _EXPLOITED,
-                    workers=joblib.cpu_count(),
-                    progress=True,
-                )
-                found.write(file)
-                print(found)
+            file = folder / suite.name / f"{agent.replace(':', '-')}.json"
+            if not file.exists():
+                result = _play(suite, agent)
+                result.write(file)
+                print(result)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    typer.run(main)

@@ -1,27 +1,30 @@
-"""What traces, bans, positions and slow models cost: `python -m tools.questions [--out FILE]`"""
+"""What traces, action constraints, positions and slow models cost: `python -m tools.questions [--out FILE]`."""
 
+import math
 import multiprocessing
 import resource
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import polars as pl
 import typer
+from numpy.typing import NDArray
 
 import agents
 from experiments.datasets.tracing import trace
 from experiments.evaluation.matches import match
-from experiments.evaluation.summary import print_table
+from tools.tables import Table, report
 
 _ROUNDS = 5
-_CALL = 0.05  # seconds
-_DUEL = {"role_counts": {"sheriff": 1, "renegade": 1}}
-_POSITION = {"options": _DUEL, "players": [{"role": "sheriff", "hand": ["bang", "beer"]}, {"role": "renegade"}]}
+_SECONDS_PER_MODEL_CALL = 0.05
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of `ru_maxrss`
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -30,116 +33,146 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def _ratio(work: Callable[[], object], usual: Callable[[], object]) -> float:
-    """Of their times: the median of interleaved runs, after one that compiles."""
-    ratios = [_seconds(work) / _seconds(usual) for _ in range(1 + _ROUNDS)]
-    return statistics.median(ratios[1:])
+def _time_ratio(work: Callable[[], object], baseline: Callable[[], object]) -> float:
+    """The median of interleaved runs, after one of each that compiles."""
+    work()
+    baseline()
+    return statistics.median(_seconds(work) / _seconds(baseline) for _ in range(_ROUNDS))
 
 
-def times_as_long(work: Callable[[], object], usual: Callable[[], object]) -> str:
-    return f"{_ratio(work, usual):.2f} times as long"
+def cost_of_a_trace(game: str, agent: str, games: int, beliefs: str | None = None) -> str:
+    traced = partial(trace, game, table=agent, games=games, beliefs=beliefs)
+    plain = partial(match, game, table=agent, games=games)
+    return f"{_time_ratio(traced, plain):.2f} times as long"
 
 
-def spares_the_sheriff(turns: agents.Turns) -> Any:
-    sheriff = turns.features["role"][:, :, 0].argmax(1)
-    return (turns.actions.card != "bang") | (turns.actions.place != sheriff[:, None])
+def peak_memory_of_a_trace(games: int) -> str:
+    # A spawned process would report its parent's peak, so this one is forked from a small server.
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        peak_bytes = pool.apply(_trace_and_measure, (games,))
+    return f"{peak_bytes / 1e6:,.0f} MB"
 
 
-def cost_of_a_ban(name: str, games: int) -> str:
-    """The ban also makes the games longer, which is no loss of speed."""
-    bound, free = (
-        partial(match, "bang", table=agent, games=games) for agent in (agents.restrict(name, spares_the_sheriff), name)
-    )
-    ratio, longer = _ratio(bound, free), int(bound()["decisions"].sum()) / int(free()["decisions"].sum())
-    return f"{ratio / longer:.2f} times as long a decision, and {ratio:.2f} a game"
-
-
-def _peak_of_a_trace(games: int) -> int:
+def _trace_and_measure(games: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         trace("bang", games=games, beliefs="heuristic", out=folder)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES
 
 
-def peak_megabytes(games: int) -> str:
-    """A spawned process would report its parent's peak, so this one is forked from a small server."""
-    with multiprocessing.get_context("forkserver").Pool(1) as pool:
-        return f"{pool.apply(_peak_of_a_trace, (games,)):,} MB"
+def spares_the_sheriff(turns: agents.Turns) -> NDArray[np.bool_]:
+    """The constraint that is timed: no BANG! at the Sheriff."""
+    sheriffs_place = turns.features["role"][:, :, 0].argmax(axis=1)
+    return np.asarray((turns.actions.card != "bang") | (turns.actions.place != sheriffs_place[:, None]))
 
 
-class _Idle:
-    """It never attacks, and notes when it was asked."""
+def cost_of_a_constraint(agent: str, games: int) -> str:
+    """The constraint also makes the games longer, which is no loss of speed, so the cost is given both ways."""
+    constrained = partial(match, "bang", table=agents.restrict(agent, spares_the_sheriff), games=games)
+    free = partial(match, "bang", table=agent, games=games)
+    time_ratio = _time_ratio(constrained, free)
+    length_ratio = int(constrained()["decisions"].sum()) / int(free()["decisions"].sum())
+    return f"{time_ratio / length_ratio:.2f} times as long a decision, and {time_ratio:.2f} a game"
+
+
+def cost_of_a_position(games: int) -> str:
+    duel = {"sheriff": 1, "renegade": 1}
+    players = [{"role": "sheriff", "hand": ["bang", "beer"]}, {"role": "renegade"}]
+    position = {"options": {"role_counts": duel}, "players": players}
+    from_position = partial(match, "bang", games=games, positions=position)
+    dealt = partial(match, "bang", games=games, role_counts=duel)
+    return f"{_time_ratio(from_position, dealt):.2f} times as long"
+
+
+class _IdleBot:
+    """It never attacks, so that the game lasts, and it notes when it was asked."""
 
     def __init__(self) -> None:
         self.asked_at: list[float] = []
 
     def act(self, turn: agents.Turn) -> str:
         self.asked_at.append(time.perf_counter())
-        return next((move for move in turn.legal_moves if move.verb in ("end", "pass")), turn.legal_moves[0])
+        for move in turn.legal_moves:
+            if move.verb in ("end", "pass"):
+                return move
+        return turn.legal_moves[0]
 
 
-def late_and_early() -> str:
-    match("bang", table=(bot := _Idle()), games=1, max_turns=20_000, simplified=True)
-    early, *_, late = (1e6 * each.mean() for each in np.array_split(np.diff(bot.asked_at)[500:], 20))
-    return f"{early:.0f} and {late:.0f} \N{MICRO SIGN}s"
+def cost_of_a_decision_early_and_late(turns: int) -> str:
+    """In the first and the last twentieth of one long game."""
+    bot = _IdleBot()
+    match("bang", table=bot, games=1, max_turns=turns, simplified=True)
+    microseconds = 1e6 * np.diff(bot.asked_at)[500:]  # the first decisions warm the caches
+    early, *_, late = np.array_split(microseconds, 20)
+    return f"{early.mean():.0f} and {late.mean():.0f} \N{MICRO SIGN}s"
 
 
-class _Sleeper:
-    def __init__(self, budget: float = np.inf) -> None:
-        self.calls, self._budget = list[float](), budget
+class _SlowModel:
+    """A fake language model that sleeps before it answers. After `max_calls` calls it has an outage."""
+
+    def __init__(self, max_calls: float = math.inf) -> None:
+        self.prompts: list[str] = []  # a list and not a count, because appending is safe across threads
+        self._max_calls = max_calls
 
     def __call__(self, prompt: str) -> str:
-        if len(self.calls) >= self._budget:
+        if len(self.prompts) >= self._max_calls:
             raise ConnectionError
-        self.calls.append(time.perf_counter())
-        time.sleep(_CALL)
+        self.prompts.append(prompt)
+        time.sleep(_SECONDS_PER_MODEL_CALL)
         return "Move: 2"
 
 
-def _asked(model: _Sleeper, games: int, **more: Any) -> Any:
-    return match("million", seats={0: agents.TextAgent(model, name="sleeper")}, games=games, **more)
+def _play_with(model: _SlowModel, games: int, concurrency: int, out: Path | None = None) -> pl.DataFrame:
+    agent = agents.TextAgent(model, name="sleeper")
+    return match("million", seats={0: agent}, games=games, concurrency=concurrency, out=out)
 
 
-def calls_a_second(games: int, concurrency: int) -> float:
-    seconds = _seconds(partial(_asked, model := _Sleeper(), games, concurrency=concurrency))
-    return len(model.calls) / seconds
+def _calls_per_second(games: int, concurrency: int) -> float:
+    model = _SlowModel()
+    seconds = _seconds(partial(_play_with, model, games, concurrency))
+    return len(model.prompts) / seconds
 
 
-def after_an_outage() -> str:
-    unbroken = _asked(whole := _Sleeper(), 64, concurrency=8)
+def gain_from_concurrency() -> str:
+    _play_with(_SlowModel(), games=1, concurrency=1)  # compiles
+    serial = _calls_per_second(games=8, concurrency=1)
+    concurrent = _calls_per_second(games=64, concurrency=32)
+    return f"{serial:.0f} and {concurrent:.0f}: {concurrent / serial:.0f} times"
+
+
+def cost_of_resuming(games: int) -> str:
+    """The calls that a match needs after an outage at three quarters, as a share of an unbroken match's calls."""
+    unbroken_model = _SlowModel()
+    unbroken_rows = _play_with(unbroken_model, games, concurrency=8)
+    all_calls = len(unbroken_model.prompts)
+
+    resumed_model = _SlowModel()
     with tempfile.TemporaryDirectory() as folder:
-        play = partial(_asked, games=64, concurrency=8, out=Path(folder, "rows.parquet"))
-        try:
-            play(_Sleeper(0.75 * len(whole.calls)))
-        except ConnectionError:
-            rows = play(rest := _Sleeper())
-    verdict = "the same" if rows.equals(unbroken) else "OTHER"
-    return f"{len(rest.calls) / len(whole.calls):.0%} of the calls, {verdict} rows"
+        out = Path(folder, "rows.parquet")
+        with suppress(ConnectionError):
+            _play_with(_SlowModel(max_calls=0.75 * all_calls), games, concurrency=8, out=out)
+        resumed_rows = _play_with(resumed_model, games, concurrency=8, out=out)
+    verdict = "the same" if resumed_rows.equals(unbroken_rows) else "DIFFERENT"
+    return f"{len(resumed_model.prompts) / all_calls:.0%} of the calls, {verdict} rows"
 
 
 def main(out: Path | None = None) -> None:
-    rows = []
+    """Measure each cost. With --out, store the table in that JSON file."""
+    costs = {}
     for game in ("bang", "million"):
-        for name, games, beliefs in (("heuristic", 8000, None), ("expert", 1000, "expert")):
-            usual, traced = partial(match, game, table=name, games=games), partial(trace, game, table=name, games=games)
-            what = f"a trace of {name} in {game}{', with its beliefs' * bool(beliefs)}, against the match"
-            rows.append((what, times_as_long(partial(traced, beliefs=beliefs), usual)))
-    rows += [
-        (f"peak memory of a trace of {games:,} games with out=", peak_megabytes(games)) for games in (10_000, 100_000)
-    ]
-    rows += [(f"{name} with a ban in every seat", cost_of_a_ban(name, 2000)) for name in ("expert", "pretrained")]
-    duels = partial(match, "bang", games=40_000)
-    rows.append(
-        (
-            "duels from a position, against dealt ones",
-            times_as_long(partial(duels, positions=_POSITION), partial(duels, **_DUEL)),
-        )
-    )
-    rows.append(("a Python bot's decision, early and late in 20,000 turns", late_and_early()))
-    calls_a_second(1, 1)
-    one, many = calls_a_second(8, 1), calls_a_second(64, 32)
-    rows.append(("calls a second at concurrency 1 and 32", f"{one:.0f} and {many:.0f}: {many / one:.0f} times"))
-    rows.append(("going on after an outage at 3/4 of 64 games", after_an_outage()))
-    print_table("Costs", ["what", "found"], rows, 2, out)
+        costs[f"a trace of heuristic in {game}, against the match"] = cost_of_a_trace(game, "heuristic", 8000)
+        with_beliefs = cost_of_a_trace(game, "expert", 1000, beliefs="expert")
+        costs[f"a trace of expert in {game}, with its beliefs, against the match"] = with_beliefs
+    for games in (10_000, 100_000):
+        costs[f"peak memory of a trace of {games:,} games with out="] = peak_memory_of_a_trace(games)
+    for agent in ("expert", "pretrained"):
+        costs[f"{agent} with an action constraint in every seat"] = cost_of_a_constraint(agent, games=2000)
+    costs["duels from a position, against dealt ones"] = cost_of_a_position(games=40_000)
+    costs["a Python bot's decision, early and late in 20,000 turns"] = cost_of_a_decision_early_and_late(20_000)
+    costs["calls a second at concurrency 1 and 32"] = gain_from_concurrency()
+    costs["resuming after an outage at 3/4 of 64 games"] = cost_of_resuming(games=64)
+
+    rows = [[what, cost] for what, cost in costs.items()]
+    report("Costs", Table(["what", "found"], rows), out, text_columns=2)
 
 
 if __name__ == "__main__":

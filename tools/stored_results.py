@@ -1,62 +1,36 @@
-"""The results that the docs quote are CSV files in `docs/results`. This puts them into words and tables.
+"""The results that the docs quote are CSV files in `docs/results`. This turns them into figures and tables.
 
-`python -m tools.stored_results docs/results STUDY_FOLDER...` stores those of finished studies.
+`python -m tools.stored_results docs/results STUDY_FOLDER...` stores the tables of finished studies there.
 """
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
+import typer
 
 from experiments.analysis.differences import ALPHA
 from experiments.frame_files import write_csv
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.sections import Form, figure, interval
 from tabletop.core.ruleset import Json
+from tools.tables import Table, write_rounded
 
+# What follows a figure, by its verdict. The other verdicts have no mark.
 _MARKS = {
-    "holds": "",
-    "one run": "",
     "in each run, but varies": " \N{DAGGER}",
     "not shown": " n.s.",
     "runs disagree": " \N{DOUBLE DAGGER}",
 }
-
-
-def _selected(folder: Path, name: str, where: Json) -> pl.DataFrame:
-    frame = pl.read_csv(folder / f"{name}.csv", infer_schema_length=None)
-    found = frame.filter(
-        True, *(pl.col(key).is_in(own if isinstance(own, list) else [own]) for key, own in where.items())
-    )
-    if found.is_empty():
-        raise ValueError(f"{name} has no rows with {where}.")
-    return found
-
-
-def _cell(row: Json, form: Form, column: str | None) -> str:
-    """A row's estimate with its interval, or else one of its columns. A row may name its own form."""
-    form = row.get("form", form)
-    if column is not None:
-        value = row[column]
-        return (
-            f"{value:,}"
-            if isinstance(value, int)
-            else figure(value, form)
-            if isinstance(value, float)
-            else str(value or "")
-        )
-    is_difference = "difference" in row
-    text = figure(row["difference" if is_difference else "value"], form, is_difference)
-    unit = "%" if form == "share" and not is_difference else ""
-    verdict = row.get("verdict", "not shown" if row.get("p_holm", 0) >= ALPHA else "holds")
-    return f"{text}{unit} ({interval(row, form)}){_MARKS.get(verdict, '')}"
+# The docs quote results across the training runs, and only these run by run.
+_QUOTED_BY_RUN = {"balance/sides_by_run"}
 
 
 def one_figure(
     folder: Path, name: str, where: Json | None = None, form: Form = "share", column: str | None = None
 ) -> str:
-    (row,) = _selected(folder, name, where or {}).to_dicts()
+    """The text for the one row that `where` selects. The arguments are those of `table`."""
+    (row,) = _select(folder, name, where).to_dicts()
     return _cell(row, form, column)
 
 
@@ -70,41 +44,105 @@ def table(
     column: str | None = None,
     more: Sequence[str] = (),
     heading: str | None = None,
-) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows: one for each level of `down`, with a cell for each level of `across`, and `more` columns.
+) -> Table:
+    """Pivot a stored CSV file into a table.
 
-    In place of `across`, a `heading` gives one column of estimates.
+    Args:
+        folder: The folder of results.
+        name: The file's path in it, without `.csv`.
+        down: The columns whose values name the table's rows.
+        across: The column whose values name the table's columns.
+        where: Keeps the rows that have this value in each named column, or one of a list of values.
+        form: How to write numbers, unless the file has a column `form`.
+        column: What to show in each cell, in place of the estimate and its interval.
+        more: Further columns to show on the right.
+        heading: In place of `across`, the heading of a single column of estimates.
     """
-    frame, rows = _selected(folder, name, where or {}), []
+    frame = _select(folder, name, where)
     if heading:
-        frame, across = frame.with_columns(heading=pl.lit(heading)), "heading"
+        frame = frame.with_columns(heading=pl.lit(heading))
+        across = "heading"
     levels = frame[across].unique(maintain_order=True).to_list() if across else []
-    for key, part in frame.partition_by(list(down), as_dict=True).items():
-        by_level = {row.get(across or ""): row for row in part.to_dicts()}
-        if len(by_level) < len(part):
+
+    rows = []
+    for key, group in frame.partition_by(list(down), as_dict=True).items():
+        records = group.to_dicts()
+        by_level = {record[across] if across else None: record for record in records}
+        if len(by_level) < len(records):
             raise ValueError(f"{name} has several rows for one cell of {key}.")
-        cells = [_cell(by_level[level], form, column) if level in by_level else "" for level in levels]
-        rows.append([*map(str, key), *cells, *(_cell(part.row(-1, named=True), form, each) for each in more)])
-    return [str(each).replace("_", " ") for each in (*down, *levels, *more)], rows
+        cells = [str(value) for value in key]
+        cells += [_cell(by_level[level], form, column) if level in by_level else "" for level in levels]
+        cells += [_cell(records[-1], form, extra) for extra in more]
+        rows.append(cells)
+    headings = [str(each).replace("_", " ") for each in (*down, *levels, *more)]
+    return Table(headings, rows)
+
+
+def _read(file: Path) -> pl.DataFrame:
+    return pl.read_csv(file, infer_schema_length=None)
+
+
+def _select(folder: Path, name: str, where: Json | None) -> pl.DataFrame:
+    frame = _read(folder / f"{name}.csv")
+    for column, wanted in (where or {}).items():
+        values = wanted if isinstance(wanted, list) else [wanted]
+        frame = frame.filter(pl.col(column).is_in(values))
+    if frame.is_empty():
+        raise ValueError(f"{name} has no rows with {where}.")
+    return frame
+
+
+def _cell(row: Json, form: Form, column: str | None) -> str:
+    form = row.get("form", form)
+    if column is None:
+        return _estimate(row, form)
+    value = row[column]
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return figure(value, form)
+    return str(value or "")
+
+
+def _estimate(row: Json, form: Form) -> str:
+    if "difference" in row:
+        text = figure(row["difference"], form, signed=True)
+    else:
+        unit = "%" if form == "share" else ""
+        text = figure(row["value"], form) + unit
+    return f"{text} ({interval(row, form)}){_mark(row)}"
+
+
+def _mark(row: Json) -> str:
+    if "verdict" in row:
+        return _MARKS.get(row["verdict"], "")
+    if "p_holm" in row and row["p_holm"] >= ALPHA:
+        return _MARKS["not shown"]
+    return ""
 
 
 def store(folder: Path, study: StudyFolder) -> None:
-    """Its tables across the populations, and how it was run."""
-    head, rows = study.header(), read_study(study.path)["rows"].unique(["match", "game"])
-    own = folder / head["settings"]["study"]
+    """Copy a finished study's tables into the folder of results, with `about.csv` on how it was run."""
+    header = study.header()
+    name = header["settings"]["study"]
     for file in study.estimates.glob("*.csv"):
-        if not file.stem.endswith("_by_run") or file.stem == "sides_by_run":
-            write_csv(
-                own / file.name, pl.read_csv(file, infer_schema_length=None).with_columns(pl.selectors.float().round(5))
-            )
+        if not file.stem.endswith("_by_run") or f"{name}/{file.stem}" in _QUOTED_BY_RUN:
+            write_rounded(folder / name / file.name, _read(file))
+
+    games = read_study(study.path)["rows"].unique(["match", "game"])
     about = {
-        "games": len(rows),
-        "truncated": (rows["outcome"] == "truncated").mean(),
-        "minutes": round(head["processor_seconds"] / 60),
+        "games": len(games),
+        "truncated": (games["outcome"] == "truncated").mean(),
+        "minutes": round(header["processor_seconds"] / 60),
     }
-    write_csv(own / "about.csv", pl.DataFrame(about))
+    write_csv(folder / name / "about.csv", pl.DataFrame(about))
+
+
+def main(results: Path, studies: list[Path]) -> None:
+    """Store the tables of the finished STUDIES in the folder RESULTS."""
+    for study in studies:
+        store(results, StudyFolder(study))
 
 
 if __name__ == "__main__":
-    for path in sys.argv[2:]:
-        store(Path(sys.argv[1]), StudyFolder(path))
+    typer.run(main)
