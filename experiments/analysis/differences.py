@@ -1,110 +1,50 @@
-"""Differences between groups of rows, with 95% intervals and Holm's correction. The deal is the unit of sampling."""
+"""Differences between groups of rows, with 95% intervals and Holm's correction.
+
+Each side of a difference is a ratio of two sums. As in `rates`, `x` is a deal's numerator and `n` its denominator.
+"""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from experiments.analysis.frames import Frame, as_polars
-from experiments.analysis.rates import (
+from experiments.analysis.frames import (
     Columns,
-    Estimate,
+    Frame,
     Quantity,
-    Sums,
-    Z,
+    as_polars,
     column_names,
     deal_columns,
-    fraction,
-    student,
+    ratio_terms,
+    require_columns,
 )
+from experiments.analysis.rates import Estimate, GroupKey, Sums, Z, student_t
 from tabletop.inputs.checks import unknown
 
-ALPHA = 0.05  # the level of every test, which goes with the 95% intervals
-
-_FIGURES = {name: pl.Float64() for name in ("first", "second", "difference", "low", "high", "p")}
-
-
-class PairSums(NamedTuple):
-    """Two ratios `x / n` on shared deals. Their `moments` add up, so a comparison can be summed in parts."""
-
-    moments: NDArray[np.float64]  # the sums over deals of all products among each side's x, n and whether n > 0
-
-    @classmethod
-    def of(cls, x: ArrayLike, n: ArrayLike, other_x: ArrayLike, other_n: ArrayLike) -> Self:
-        terms = np.array(np.broadcast_arrays(x, n, np.greater(n, 0), other_x, other_n, np.greater(other_n, 0)), float)
-        return cls(np.einsum("id,jd->ij", terms, terms))
-
-    def plus(self, other: Self) -> "PairSums":
-        return PairSums(self.moments + other.moments)
-
-    def sides(self) -> tuple[Sums, Sums]:
-        first, second = (
-            Sums(round(games), x, n, xx, xn, nn)
-            for (xx, xn, x), (_, nn, n), (_, _, games) in (self.moments[:3, :3].tolist(), self.moments[3:, 3:].tolist())
-        )
-        return first, second
-
-    def difference(self) -> tuple[Estimate, float]:
-        """The first share minus the second, and its p-value.
-
-        The interval is Agresti and Min's: half a deal is added to each of the four ways in which a pair can end, or two
-        agents that seldom win would get one that is much too narrow.
-        """
-        first, second = self.sides()
-        first.rate(), second.rate()  # an error if they are not shares
-        value, n, other_n = first.x / first.n - second.x / second.n, first.n / first.games, second.n / second.games
-        endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
-        centre, error = PairSums(self.moments + endings.moments / 2)._mean_and_error()
-        low, high = min(max(centre - Z * error, -1.0), value), max(min(centre + Z * error, 1.0), value)
-        return Estimate(value, low, high, first.games), math.erfc(abs(centre) / error / math.sqrt(2))
-
-    def _mean_and_error(self) -> tuple[float, float]:
-        """The standard error is the delta method's."""
-        one, two = self.sides()
-        slopes = np.array([1 / one.n, -one.x / one.n**2, 0, -1 / two.n, two.x / two.n**2, 0])
-        return one.x / one.n - two.x / two.n, math.sqrt(max(slopes @ self.moments @ slopes, 0.0))
+ALPHA = 0.05
+"""The significance level of every test, which goes with the 95% intervals."""
 
 
-def _difference_of_means(terms: NDArray[np.float64], games: int, deals: int) -> tuple[Estimate, float]:
-    """Student's paired test, on each deal's `x`, `n`, and the other side's. Sums of squares would lose digits."""
-    from scipy import special
+class Difference(NamedTuple):
+    """A difference, and the p-value of the test that it is zero."""
 
-    x, n, other_x, other_n = terms
-    mean, other = x.sum() / n.sum(), other_x.sum() / other_n.sum()
-    if (n == other_n).all():
-        value = (x - other_x).sum() / n.sum()
-        influence = (x - other_x - value * n) / n.sum()
-    else:
-        value, influence = mean - other, (x - mean * n) / n.sum() - (other_x - other * other_n) / other_n.sum()
-    if deals < 2:
-        return Estimate(value, math.nan, math.nan, games), 1.0
-    error = math.sqrt((influence**2).sum() * deals / (deals - 1))
-    p = 2 * float(special.stdtr(deals - 1.0, -abs(value) / error)) if error else float(value == 0)
-    return Estimate(value, value - student(deals) * error, value + student(deals) * error, games), p
+    estimate: Estimate
+    p: float
 
 
-def paired_difference(differences: Iterable[float]) -> Estimate:
-    """The mean of per-deal differences between -1 and 1."""
-    values = np.fromiter(differences, np.float64)
-    return PairSums.of(np.maximum(values, 0), 1, np.maximum(-values, 0), 1).difference()[0]
+class _Comparison(NamedTuple):
+    """The figures in one row of a frame of differences."""
 
-
-def holm(p_values: ArrayLike) -> NDArray[np.float64]:
-    """Holm's adjusted p-values. Rejecting those under `ALPHA` makes any false claim at most 5% likely."""
-    given = np.asarray(p_values, np.float64)
-    order = np.argsort(given, kind="stable")
-    adjusted = np.empty_like(given)
-    adjusted[order] = np.minimum(np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1)), 1.0)
-    return adjusted
-
-
-def with_holm(differences: Frame) -> pl.DataFrame:
-    """Take all these rows as one family of tests, and set `p_holm` from `p`."""
-    rows = differences if isinstance(differences, pl.DataFrame) else as_polars(differences)
-    return rows.with_columns(p_holm=pl.Series(holm(rows["p"].to_numpy())))
+    first: float
+    second: float
+    difference: float
+    low: float
+    high: float
+    p: float
+    games: int
 
 
 def paired_differences(
@@ -119,80 +59,278 @@ def paired_differences(
 ) -> pl.DataFrame:
     """Each level of the column `arm` minus its level `baseline`, on the deals that both played.
 
-    A row has both estimates (`first` and `second`), their `difference` with its 95% interval, `p`, and `p_holm`, which
-    is corrected for all the rows. `share=False` is for a quantity that does not lie between 0 and 1.
+    A null value is left out of its own level's estimate alone. To compare complete pairs, drop the other deals first.
 
-    A null is left out of its own level's estimate alone. To compare complete pairs, drop the other deals first.
+    Args:
+        rows: Rows with a `seed` or a `game` column, by which they are paired.
+        value: The numerator: a column's name, an expression or a constant.
+        arm: The column whose levels are compared, such as `agent`.
+        baseline: The level that is subtracted from each of the others.
+        by: The columns to group by. Each group has comparisons of its own.
+        per: The denominator, in the same forms as `value`. By default each row counts once.
+        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are Student's.
+
+    Returns:
+        A row for each group and level. It has the level's estimate (`first`), the baseline's (`second`), their
+        `difference`, its 95% interval from `low` to `high`, `p`, `games`, and `p_holm`, which is corrected for the
+        number of rows.
+
+    Example:
+        >>> rows = pl.concat(experiments.match("bang", seats={0: name}) for name in ("heuristic", "random"))
+        >>> experiments.paired_differences(rows.filter(seat=0), "win_share", "agent", baseline="random")
     """
     rows = as_polars(rows)
-    levels = rows[column_names(rows, arm)[0]].unique(maintain_order=True).to_list()
+    require_columns(rows, arm)
+    levels = rows[arm].unique(maintain_order=True).to_list()
     if baseline not in levels:
         raise unknown(f"baseline for {arm}:", baseline, [str(level) for level in levels])
-    columns, deal, found = column_names(rows, by), deal_columns(rows), []
-    for key, group in _groups(rows, value, per, [*columns], arm):
-        arms = {level: part for (level,), part in group.partition_by(arm, as_dict=True).items()}
-        for level, part in arms.items():
-            if level != baseline and baseline in arms:
-                pairs = part.join(arms[baseline], on=deal, maintain_order="left")
-                found += [(*key, level, *figures) for figures in _compared(pairs, share)]
-    return _frame(rows, [*columns, arm], found)
+    group_columns = column_names(rows, by)
+
+    comparisons = {}
+    for key, group in _deal_sums_by_group(rows, value, per, group_columns, arm).items():
+        sums_by_level = _split_by_level(group, arm)
+        if baseline not in sums_by_level:
+            continue
+        baseline_sums = sums_by_level.pop(baseline)
+        for level, level_sums in sums_by_level.items():
+            pairs = level_sums.join(baseline_sums, on=deal_columns(rows), maintain_order="left", suffix="_other")
+            comparisons[*key, level] = _compare(pairs, share)
+    return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
 def differences_from_rest(
     rows: Frame, value: Quantity, arm: str, by: Columns = (), per: Quantity = 1, *, share: bool = True
 ) -> pl.DataFrame:
-    """Each level of the column `arm` minus all its other levels together, such as a character against the rest.
+    """Each level of the column `arm` minus all its other levels together, such as one character against the rest.
 
-    The columns are those of `paired_differences`. Levels may share games, and `games` counts those with the level.
+    Args:
+        rows: Rows with a `seed` or a `game` column. Several levels may share a game.
+        value: The numerator: a column's name, an expression or a constant.
+        arm: The column whose levels are compared, such as `character`.
+        by: The columns to group by. Each group has comparisons of its own.
+        per: The denominator, in the same forms as `value`. By default each row counts once.
+        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are Student's.
+
+    Returns:
+        The columns of `paired_differences`, where `games` counts the games that have the level.
+
+    Example:
+        >>> experiments.differences_from_rest(rows, "win_share", "character", by="role")
     """
     rows = as_polars(rows)
-    columns, deal, found = column_names(rows, by), deal_columns(rows), []
-    for key, group in _groups(rows, value, per, columns, column_names(rows, arm)[0]):
-        totals = group.group_by(deal, maintain_order=True).agg(pl.col("_x", "_n").sum().name.suffix("_right"))
-        for (level,), part in group.partition_by(arm, as_dict=True).items():
-            pairs = totals.join(part.select(*deal, "_x", "_n"), on=deal, how="left", maintain_order="left").fill_null(0)
-            pairs = pairs.with_columns(pl.col("_x_right") - pl.col("_x"), pl.col("_n_right") - pl.col("_n"))
-            found += [(*key, level, *figures) for figures in _compared(pairs, share)]
-    return _frame(rows, [*columns, arm], found)
+    group_columns = column_names(rows, by)
+    require_columns(rows, arm)
+    deal = deal_columns(rows)
+
+    comparisons = {}
+    for key, group in _deal_sums_by_group(rows, value, per, group_columns, arm).items():
+        totals = group.group_by(deal, maintain_order=True).agg(_x_all=pl.col("_x").sum(), _n_all=pl.col("_n").sum())
+        for level, level_sums in _split_by_level(group, arm).items():
+            pairs = (
+                totals.join(level_sums.select(*deal, "_x", "_n"), on=deal, how="left", maintain_order="left")
+                .fill_null(0)  # in the deals without this level
+                .with_columns(_x_other=pl.col("_x_all") - pl.col("_x"), _n_other=pl.col("_n_all") - pl.col("_n"))
+            )
+            comparisons[*key, level] = _compare(pairs, share)
+    return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
-def _groups(
-    rows: pl.DataFrame, value: Quantity, per: Quantity, by: list[str], arm: str
-) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
-    """Each group's sums `_x` and `_n` for each level in each deal."""
-    x, n = fraction(rows, value, per)
-    keys = list(dict.fromkeys([*by, arm, *deal_columns(rows)]))
-    sums = rows.with_columns(_x=x, _n=n).group_by(keys, maintain_order=True).agg(pl.col("_x", "_n").sum())
-    yield from sums.partition_by(by, as_dict=True).items() if by else [((), sums)]
+def paired_difference(differences: Iterable[float]) -> Estimate:
+    """The mean of paired differences, with its 95% interval.
 
-
-def _compared(pairs: pl.DataFrame, share: bool) -> list[tuple[float, ...]]:
-    """One row of figures, or none if a side is empty."""
-    terms = pairs.select("_x", "_n", "_x_right", "_n_right").to_numpy().T
-    sums = PairSums.of(*terms)
-    first, second = sums.sides()
-    if not (first.games and second.games):
-        return []
-    deals = min(first.games, second.games)
-    (difference, low, high, games), p = sums.difference() if share else _difference_of_means(terms, first.games, deals)
-    return [(first.x / first.n, second.x / second.n, difference, low, high, p, games)]
-
-
-def _frame(rows: pl.DataFrame, columns: Sequence[str], found: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
-    schema = {name: rows.schema[name] for name in columns} | _FIGURES | {"games": pl.Int64()}
-    return with_holm(pl.DataFrame(found, schema, orient="row").sort(columns))
+    Args:
+        differences: For each deal, one agent's win share minus another's. Each lies between -1 and 1.
+    """
+    values = np.fromiter(differences, np.float64)
+    gains = np.maximum(values, 0)
+    losses = np.maximum(-values, 0)
+    return PairSums.of(gains, 1, losses, 1).difference().estimate
 
 
 def across_runs(values: ArrayLike) -> dict[str, float]:
-    """The mean of one figure from each of a few independent runs, with Student's interval and the test against 0."""
-    from scipy import stats
+    """The mean of one figure over a few independent runs, with Student's interval and his test against zero.
+
+    Args:
+        values: The figure of each run, such as its gain over a baseline.
+
+    Returns:
+        The mean as `difference`, its 95% interval from `low` to `high`, `p`, and the number of `runs`. If all runs
+        agree there is no variance to judge by, so the interval is NaN and `p` is 1.
+
+    Raises:
+        ValueError: If there are fewer than two runs.
+    """
+    from scipy import stats  # slow to import
 
     figures = np.asarray(values, np.float64)
-    if len(figures) < 2:
-        raise ValueError(f"An interval across runs needs at least two, and there are {len(figures)}.")
+    runs = len(figures)
+    if runs < 2:
+        raise ValueError(f"An interval across runs needs at least two, and there are {runs}.")
     mean = float(figures.mean())
-    if np.ptp(figures) <= 1e-12 * abs(mean):  # no spread to judge by, rounding aside
-        return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": len(figures)}
+    differ_only_by_rounding = np.ptp(figures) <= 1e-12 * abs(mean)
+    if differ_only_by_rounding:
+        return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": runs}
     test = stats.ttest_1samp(figures, 0.0)
     low, high = test.confidence_interval()
-    return {"difference": mean, "low": float(low), "high": float(high), "p": float(test.pvalue), "runs": len(figures)}
+    return {"difference": mean, "low": float(low), "high": float(high), "p": float(test.pvalue), "runs": runs}
+
+
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Adjust p-values for multiple comparisons, by Holm's method.
+
+    Args:
+        p_values: The p-values of one family of tests.
+
+    Returns:
+        The adjusted values, in the same order. If those under 0.05 are taken as significant, the probability of making
+        any false claim is at most 5%.
+    """
+    given = np.asarray(p_values, np.float64)
+    smallest_first = np.argsort(given, kind="stable")
+    tests_left = np.arange(len(given), 0, -1)
+    never_falling = np.maximum.accumulate(given[smallest_first] * tests_left)
+    adjusted = np.empty_like(given)
+    adjusted[smallest_first] = np.minimum(never_falling, 1.0)
+    return adjusted
+
+
+def with_holm(differences: Frame) -> pl.DataFrame:
+    """Take all these rows as one family of tests, and set their column `p_holm` from their column `p`."""
+    rows = differences if isinstance(differences, pl.DataFrame) else as_polars(differences)
+    return rows.with_columns(p_holm=pl.Series(holm(rows["p"].to_numpy())))
+
+
+def two_sided_p(z: float) -> float:
+    """The probability that a standard normal variable lies at least this far from zero."""
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+class PairSums(NamedTuple):
+    """The sums behind two ratios on shared deals. They add up, so a comparison can be summed in parts.
+
+    Attributes:
+        moments: A 6 by 6 matrix. A deal has six terms: the first side's `x`, `n` and whether `n > 0`, and then the
+            second side's. Each entry is the product of two terms, summed over the deals.
+    """
+
+    moments: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, x: ArrayLike, n: ArrayLike, other_x: ArrayLike, other_n: ArrayLike) -> Self:
+        """From each deal's numerator and denominator on the first side, and then on the second."""
+        has_first = np.greater(n, 0)
+        has_second = np.greater(other_n, 0)
+        terms = np.array(np.broadcast_arrays(x, n, has_first, other_x, other_n, has_second), float)  # [term, deal]
+        return cls(np.einsum("id,jd->ij", terms, terms))
+
+    def plus(self, other: Self) -> "PairSums":
+        """The sums over the deals of both."""
+        return PairSums(self.moments + other.moments)
+
+    def sides(self) -> tuple[Sums, Sums]:
+        """The sums of each side by itself."""
+        return _sums_of_side(self.moments[:3, :3]), _sums_of_side(self.moments[3:, 3:])
+
+    def difference(self) -> Difference:
+        """The first rate minus the second, with Agresti and Min's interval.
+
+        Raises:
+            ValueError: If a side's ratio is not between 0 and 1.
+        """
+        first, second = self.sides()
+        first.check_is_rate()
+        second.check_is_rate()
+        value = first.ratio - second.ratio
+        centre, standard_error = self._with_prior()._difference_and_standard_error()
+        low = max(centre - Z * standard_error, -1.0)
+        high = min(centre + Z * standard_error, 1.0)
+        # The prior pulls the interval towards zero, but must not leave the value outside it.
+        estimate = Estimate(value, min(low, value), max(high, value), first.games)
+        return Difference(estimate, two_sided_p(centre / standard_error))
+
+    def _with_prior(self) -> "PairSums":
+        """Add half a deal for each way in which a pair can end, or rare wins would give far too narrow an interval."""
+        first, second = self.sides()
+        n = first.n / first.games
+        other_n = second.n / second.games
+        # In order: both win, only the first wins, only the second wins, neither wins.
+        endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
+        return PairSums(self.moments + endings.moments / 2)
+
+    def _difference_and_standard_error(self) -> tuple[float, float]:
+        """The standard error comes from the delta method, with the gradient by each of the six sums."""
+        first, second = self.sides()
+        gradient = np.array([1 / first.n, -first.x / first.n**2, 0, -1 / second.n, second.x / second.n**2, 0])
+        variance = max(gradient @ self.moments @ gradient, 0.0)
+        return first.ratio - second.ratio, math.sqrt(variance)
+
+
+def _sums_of_side(moments: NDArray[np.float64]) -> Sums:
+    """From one side's 3 by 3 block of `PairSums.moments`."""
+    (xx, xn, x), (_, nn, n), (_, _, games) = moments.tolist()
+    return Sums(round(games), x, n, xx, xn, nn)
+
+
+def _deal_sums_by_group(
+    rows: pl.DataFrame, value: Quantity, per: Quantity, by: list[str], arm: str
+) -> dict[GroupKey, pl.DataFrame]:
+    """For each group, a frame with the sums `_x` and `_n` of each level in each deal."""
+    x, n = ratio_terms(rows, value, per)
+    keys = list(dict.fromkeys([*by, arm, *deal_columns(rows)]))
+    sums = rows.with_columns(_x=x, _n=n).group_by(keys, maintain_order=True).agg(pl.col("_x", "_n").sum())
+    if not by:
+        return {(): sums}
+    return sums.partition_by(by, as_dict=True)
+
+
+def _split_by_level(group: pl.DataFrame, arm: str) -> dict[object, pl.DataFrame]:
+    return {level: part for (level,), part in group.partition_by(arm, as_dict=True).items()}
+
+
+def _compare(pairs: pl.DataFrame, share: bool) -> _Comparison | None:
+    """Compare the two sides of a frame with a row for each deal. It gives `None` if a side is empty."""
+    terms = pairs.select("_x", "_n", "_x_other", "_n_other").to_numpy().T
+    sums = PairSums.of(*terms)
+    first, second = sums.sides()
+    if first.games == 0 or second.games == 0:
+        return None
+    if share:
+        estimate, p = sums.difference()
+    else:
+        estimate, p = _paired_t_test(terms, games=first.games, samples=min(first.games, second.games))
+    return _Comparison(first.ratio, second.ratio, estimate.value, estimate.low, estimate.high, p, estimate.games)
+
+
+def _paired_t_test(terms: NDArray[np.float64], games: int, samples: int) -> Difference:
+    """Student's paired test. It works from each deal's influence, because sums of squares would lose digits."""
+    from scipy import special  # slow to import
+
+    x, n, other_x, other_n = terms
+    if (n == other_n).all():  # subtracting within each deal first keeps more digits
+        value = (x - other_x).sum() / n.sum()
+        influence = (x - other_x - value * n) / n.sum()
+    else:
+        mean = x.sum() / n.sum()
+        other_mean = other_x.sum() / other_n.sum()
+        value = mean - other_mean
+        influence = (x - mean * n) / n.sum() - (other_x - other_mean * other_n) / other_n.sum()
+    if samples < 2:
+        return Difference(Estimate(value, math.nan, math.nan, games), p=1.0)
+
+    standard_error = math.sqrt((influence**2).sum() * samples / (samples - 1))
+    margin = student_t(samples) * standard_error
+    estimate = Estimate(value, value - margin, value + margin, games)
+    if standard_error == 0:
+        return Difference(estimate, p=1.0 if value == 0 else 0.0)
+    one_tail = float(special.stdtr(samples - 1.0, -abs(value) / standard_error))
+    return Difference(estimate, p=2 * one_tail)
+
+
+def _differences_frame(
+    rows: pl.DataFrame, key_columns: Sequence[str], comparisons: dict[GroupKey, _Comparison | None]
+) -> pl.DataFrame:
+    schema = {name: rows.schema[name] for name in key_columns}
+    schema |= dict.fromkeys(_Comparison._fields, pl.Float64())
+    schema["games"] = pl.Int64()
+    found = [(*key, *comparison) for key, comparison in comparisons.items() if comparison is not None]
+    return with_holm(pl.DataFrame(found, schema, orient="row").sort(key_columns))

@@ -1,38 +1,111 @@
-"""Rows as the statistics need them, from Polars or pandas."""
+"""Reading a user's rows: converting them to Polars, and finding their columns."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import polars as pl
 
-Frame: TypeAlias = Any
-"""A Polars frame, eager or lazy, or a pandas one."""
+from tabletop.inputs.checks import unknown
 
-_COUNTS = ("game", "seat", "players", "turn", "turns", "eliminated_turn")
+Frame: TypeAlias = Any
+"""A Polars frame, eager or lazy, or a pandas one. pandas is optional, so its type cannot be named here."""
+Columns: TypeAlias = str | Sequence[str]
+"""The name of a column, or the names of several."""
+Quantity: TypeAlias = str | pl.Expr | float
+"""The name of a column, a Polars expression or a constant."""
+
+_INTEGER_COLUMNS = ("game", "seat", "players", "turn", "turns", "eliminated_turn")
 
 
 def as_polars(rows: Frame) -> pl.DataFrame:
-    """NaN is null, as pandas means it, and counts that pandas has made floats are whole again."""
-    if isinstance(rows, pl.LazyFrame):
-        rows = rows.collect()
-    elif hasattr(rows, "reset_index") and hasattr(type(rows), "columns"):
-        named = [name for name in rows.index.names if name is not None and name not in rows.columns]
-        rows = pl.DataFrame([_series(*column) for column in (rows.reset_index(named) if named else rows).items()])
-    if not isinstance(rows, pl.DataFrame):
-        raise ValueError(f"The rows must be a Polars or a pandas DataFrame, not of type {type(rows).__name__}.")
-    rows = rows.with_columns(pl.selectors.float().fill_nan(None))
-    counts = [name for name in _COUNTS if name in rows.columns and not rows[name].dtype.is_integer()]
-    whole = [name for name in counts if rows[name].null_count() == len(rows) or _is_whole(rows[name])]
-    found: pl.DataFrame = rows.with_columns(pl.col(whole).cast(pl.Int64))
+    """Convert rows to an eager Polars frame, and undo what a trip through pandas does to them.
+
+    NaN becomes null, which is what pandas means by it. Counts that pandas has made floats become integers again.
+
+    Raises:
+        ValueError: If `rows` is not a frame.
+    """
+    frame = _eager_frame(rows).with_columns(pl.selectors.float().fill_nan(None))
+    counts = [name for name in _INTEGER_COLUMNS if name in frame.columns and _should_be_integers(frame[name])]
+    return frame.with_columns(pl.col(counts).cast(pl.Int64))
+
+
+def column_names(rows: pl.DataFrame, names: Columns) -> list[str]:
+    """One name or several as a list.
+
+    Raises:
+        ValueError: If `rows` lacks one of the columns. The message suggests the nearest name.
+    """
+    found = [names] if isinstance(names, str) else list(names)
+    require_columns(rows, *found)
     return found
 
 
-def _is_whole(column: pl.Series) -> bool:
-    return column.dtype.is_float() and (column.round() == column).all()
+def require_columns(rows: pl.DataFrame, *names: str) -> None:
+    """Raise a `ValueError`, which suggests the nearest name, if `rows` lacks one of these columns."""
+    for name in names:
+        if name not in rows.columns:
+            raise unknown("column", name, rows.columns)
 
 
-def _series(name: object, column: Any) -> pl.Series:
+def deal_columns(rows: pl.DataFrame) -> list[str]:
+    """The columns that identify a deal.
+
+    The seed and the number of players are preferred to the game's number, because they also tell matches apart.
+    """
+    if "seed" not in rows.columns:
+        return ["game"]
+    if "players" not in rows.columns:
+        return ["seed"]
+    return ["seed", "players"]
+
+
+def ratio_terms(rows: pl.DataFrame, value: Quantity, per: Quantity) -> tuple[pl.Expr, pl.Expr]:
+    """The numerator and the denominator of `value / per`. A row whose value is null counts in neither."""
+    numerator = _expression(rows, value).cast(pl.Float64)
+    denominator = _expression(rows, per).cast(pl.Float64)
+    return numerator, pl.when(numerator.is_not_null()).then(denominator)
+
+
+def _expression(rows: pl.DataFrame, quantity: Quantity) -> pl.Expr:
+    if isinstance(quantity, str):
+        return pl.col(column_names(rows, quantity))
+    if isinstance(quantity, pl.Expr):
+        return quantity
+    return pl.lit(quantity)
+
+
+def _eager_frame(rows: Frame) -> pl.DataFrame:
+    if isinstance(rows, pl.DataFrame):
+        return rows
+    if isinstance(rows, pl.LazyFrame):
+        return rows.collect()
+    is_pandas_frame = hasattr(rows, "reset_index") and hasattr(type(rows), "columns")
+    if is_pandas_frame:
+        return _from_pandas(rows)
+    raise ValueError(f"The rows must be a Polars or a pandas DataFrame, not of type {type(rows).__name__}.")
+
+
+def _from_pandas(rows: Frame) -> pl.DataFrame:
     """`polars.from_pandas` would need PyArrow for any column of text."""
+    index_columns = [name for name in rows.index.names if name is not None and name not in rows.columns]
+    if index_columns:
+        rows = rows.reset_index(index_columns)
+    return pl.DataFrame([_series_from_pandas(str(name), column) for name, column in rows.items()])
+
+
+def _series_from_pandas(name: str, column: Any) -> pl.Series:
     values = column.to_numpy()
-    if values.dtype.kind in "biuf":
-        return pl.Series(str(name), values)
-    return pl.Series(str(name), column.astype(object).where(column.notna(), None).tolist(), strict=False)
+    is_boolean_or_number = values.dtype.kind in "biuf"
+    if is_boolean_or_number:
+        return pl.Series(name, values)
+    objects = column.astype(object).where(column.notna(), None)
+    return pl.Series(name, objects.tolist(), strict=False)
+
+
+def _should_be_integers(column: pl.Series) -> bool:
+    if column.dtype.is_integer():
+        return False
+    if column.null_count() == len(column):
+        return True
+    return column.dtype.is_float() and (column.round() == column).all()

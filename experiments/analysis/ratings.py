@@ -1,128 +1,219 @@
-"""Ratings from cross-play, adjusted for the roles' unequal win rates, with bootstrap intervals over the deals."""
+"""Ratings from cross-play, adjusted for the roles' unequal win rates, with bootstrap intervals over the deals.
+
+The model is a logistic regression. A cell is one agent in one role against one kind of opponent, and its log odds of a
+win are the role's own, plus the agent's rating, minus the opponents' rating.
+"""
 
 import itertools
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.analysis.differences import ALPHA, with_holm
-from experiments.analysis.frames import Frame, as_polars
-from experiments.analysis.rates import column_names, deal_columns
+from experiments.analysis.differences import ALPHA, two_sided_p, with_holm
+from experiments.analysis.frames import Frame, as_polars, deal_columns, require_columns
 from tabletop.inputs.checks import whole_number
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 POINTS = 400 / math.log(10)
-"""Elo's scale: 400 points multiply the odds of a win by ten."""
-_PRIOR_SPREAD = 5.0  # in log odds: so wide that it only keeps the rating of an agent that never wins finite
+"""Rating points for one unit of log odds. This is Elo's scale: 400 points multiply the odds of a win by ten."""
+
+_PRIOR_STD = 5.0  # in log odds: so wide that it only keeps the rating of an agent that never wins finite
+# Two agents that play alike differ by rounding alone. These floors keep that from passing for evidence.
+_MIN_BOOTSTRAP_STD = 1e-3
+_MIN_SCORE_STD = 1e-6
 
 
 class Ladder(NamedTuple):
-    ratings: pl.DataFrame  # each agent's `value`, best first; their mean is 0
-    gaps: pl.DataFrame  # each agent minus each `rival` below it
-    cells: pl.DataFrame  # the `observed` and `fitted` win rate of each agent in each role at each table
+    """What `fit_ratings` finds.
+
+    Attributes:
+        ratings: Each agent's rating as `value`, with its 95% interval, best first. The ratings' mean is 0.
+        gaps: The `difference` between each agent and each `rival` below it, with its interval, `p` and `p_holm`.
+        cells: The `observed` and the `fitted` win rate of each agent in each role against each kind of opponent.
+    """
+
+    ratings: pl.DataFrame
+    gaps: pl.DataFrame
+    cells: pl.DataFrame
+
+
+class _Counts(NamedTuple):
+    """Wins and games played, each indexed `[deal, cell]`."""
+
+    wins: Floats
+    played: Floats
 
 
 def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
-    """Fit: the log odds of a win = the role's own + the agent's rating - the table's rating.
+    """Rate agents on Elo's scale, from games in which they played against each other.
 
-    `rows` has the seats of the `agent` under test, the `table` that filled the other seats, `win_share` and, if the
-    game has lasting roles, `role`. The bootstrap is the Bayesian one, which draws a weight for each whole deal,
-    because every pairing may have played the same ones.
+    The intervals come from the Bayesian bootstrap. It draws a weight for each whole deal, because every pairing may
+    have played the same deals.
+
+    Args:
+        rows: A row for each seat of an agent under test. It has the `agent`, the agent that filled the other seats as
+            `table`, `win_share`, `seed` or `game`, and `role` if the game has lasting roles.
+        resamples: The number of bootstrap resamples.
+        seed: The seed of the bootstrap.
+
+    Returns:
+        The ratings, the gaps between them, and how well they fit.
+
+    Raises:
+        ValueError: If there are fewer than two agents, or the pairings cannot tell their strengths apart.
     """
     whole_number("resamples", resamples, 20, 10**6)
-    rows = as_polars(rows)
-    keys = [*column_names(rows, ["agent", "table"]), *(["role"] if "role" in rows.columns else [])]
-    games = (
-        rows.group_by(*keys, *deal_columns(rows))
-        .agg(pl.col(column_names(rows, "win_share")).sum(), _seats=pl.col("win_share").count())
-        .with_columns(pl.col("win_share", "_seats") / pl.col("_seats").mean().over(keys))  # a deal counts 1 on average
-        .with_columns(_cell=pl.struct(keys).rank("dense") - 1, _deal=pl.struct(deal_columns(rows)).rank("dense") - 1)
-    )
-    cells = games.unique("_cell").sort("_cell").select(keys)
-    deals = games["_deal"].n_unique()
-    wins, played = np.zeros((2, deals, len(cells)))
-    where = games["_deal"].to_numpy(), games["_cell"].to_numpy()
-    wins[where], played[where] = games["win_share"].to_numpy(), games["_seats"].to_numpy()
-
+    cells, counts = _count_cells(as_polars(rows))
     agents = list(dict.fromkeys([*cells["agent"], *cells["table"]]))
-    design = _design(cells, agents)
-    best = _fit(design, wins.sum(0), played.sum(0), np.zeros(design.shape[1]))
-    # Each agent gets half an imagined win and half a loss (Jeffreys' prior), or one that never won would seem certain.
-    own = np.maximum(design[:, : len(agents)].T, 0)  # at its own table it shows nothing of its rating
-    own /= np.maximum(own.sum(1, keepdims=True), 1)
-    more_wins, more_played = np.vstack([wins, own, 0 * own]), np.vstack([played, own, own])
-    rng = np.random.default_rng(seed)
-    counts = np.where(np.arange(len(more_wins)) < deals, 1, 0.5)
+    design = _design_matrix(cells, agents)
+    total_wins = counts.wins.sum(0)
+    total_played = counts.played.sum(0)
 
-    def resample() -> Floats:
-        # The prior's centre is drawn too: where an agent won every game, nothing else says how strong it may be.
-        weights, centre = rng.gamma(counts), rng.normal(0, _PRIOR_SPREAD, len(best))
-        return _fit(design, weights @ more_wins, weights @ more_played, best, centre)
+    best_fit = _fit(design, total_wins, total_played, start=np.zeros(design.shape[1]))
+    refits = _bootstrap(design, counts, len(agents), best_fit, resamples, np.random.default_rng(seed))
+    strengths = np.array([best_fit, *refits])[:, : len(agents)]
+    points = POINTS * (strengths - strengths.mean(1, keepdims=True))
+    estimates = points[0]
+    draws = points[1:]  # [resample, agent]
 
-    fits = np.array([best, *(resample() for _ in range(resamples))])[:, : len(agents)]
-    points = POINTS * (fits - fits.mean(1, keepdims=True))  # the first row is the estimate
+    best_first = np.argsort(-estimates, kind="stable").tolist()
+    ratings = []
+    for agent in best_first:
+        low, high = _percentile_interval(estimates[agent], draws[:, agent])
+        ratings.append({"agent": agents[agent], "value": estimates[agent], "low": low, "high": high})
 
-    order = np.argsort(-points[0], kind="stable").tolist()
-    ratings = pl.DataFrame([{"agent": agents[one], **_interval("value", points[:, one])} for one in order])
-    gaps = pl.DataFrame(
-        {"agent": agents[one], "rival": agents[two]}
-        | _gap(points[:, one] - points[:, two], _score_test(design, wins, played, one, two))
-        for one, two in itertools.combinations(order, 2)
+    gaps = []
+    for agent, rival in itertools.combinations(best_first, 2):
+        score_z = _score_test(design, counts, agent, rival)
+        gap = _gap(estimates[agent] - estimates[rival], draws[:, agent] - draws[:, rival], score_z)
+        gaps.append({"agent": agents[agent], "rival": agents[rival], **gap})
+
+    deals = len(counts.wins)
+    return Ladder(
+        ratings=pl.DataFrame(ratings).with_columns(games=deals),
+        gaps=with_holm(pl.DataFrame(gaps).with_columns(games=deals)),
+        cells=cells.with_columns(observed=total_wins / total_played, fitted=1 / (1 + np.exp(-design @ best_fit))),
     )
-    cells = cells.with_columns(observed=wins.sum(0) / played.sum(0), fitted=1 / (1 + np.exp(-design @ best)))
-    return Ladder(ratings.with_columns(games=deals), with_holm(gaps.with_columns(games=deals)), cells)
 
 
-def _design(cells: pl.DataFrame, agents: list[str]) -> Floats:
-    """A row for each cell; a column for each agent, and then for each role."""
+def _count_cells(rows: pl.DataFrame) -> tuple[pl.DataFrame, _Counts]:
+    """A frame that names each cell, and the cells' counts in each deal."""
+    require_columns(rows, "agent", "table", "win_share")
+    cell_columns = [name for name in ("agent", "table", "role") if name in rows.columns]
+    deal = deal_columns(rows)
+    # Dividing by this makes a deal count as one game on average, however many seats the agent has in it.
+    mean_seats = pl.col("_played").mean().over(cell_columns)
+    games = (
+        rows.group_by(*cell_columns, *deal)
+        .agg(_wins=pl.col("win_share").sum(), _played=pl.col("win_share").count())
+        .with_columns(
+            pl.col("_wins", "_played") / mean_seats,
+            _cell=pl.struct(cell_columns).rank("dense") - 1,
+            _deal=pl.struct(deal).rank("dense") - 1,
+        )
+    )
+    cells = games.unique("_cell").sort("_cell").select(cell_columns)
+
+    shape = (games["_deal"].n_unique(), len(cells))
+    counts = _Counts(wins=np.zeros(shape), played=np.zeros(shape))
+    entries = (games["_deal"].to_numpy(), games["_cell"].to_numpy())
+    counts.wins[entries] = games["_wins"].to_numpy()
+    counts.played[entries] = games["_played"].to_numpy()
+    return cells, counts
+
+
+def _design_matrix(cells: pl.DataFrame, agents: list[str]) -> Floats:
+    """A row for each cell, and a column for each agent and then for each role."""
     if len(agents) < 2:
         raise ValueError("Ratings need at least two agents.")
-    own, table = (np.eye(len(agents))[[agents.index(name) for name in cells[side]]] for side in ("agent", "table"))
+    one_hot = np.eye(len(agents))
+    under_test = one_hot[[agents.index(name) for name in cells["agent"]]]
+    opponents = one_hot[[agents.index(name) for name in cells["table"]]]
     roles = cells["role"].to_dummies().to_numpy() if "role" in cells.columns else np.ones((len(cells), 1))
-    design: Floats = np.hstack([own - table, roles])
-    if np.linalg.matrix_rank(design) < design.shape[1] - 1:  # one freedom is left: adding to every rating
+    design: Floats = np.hstack([under_test - opponents, roles])
+    # One degree of freedom is always left, since adding the same amount to every rating changes nothing.
+    if np.linalg.matrix_rank(design) < design.shape[1] - 1:
         raise ValueError("These pairings cannot tell the agents' strengths apart: let each play at the others' tables.")
     return design
 
 
-def _fit(design: Floats, wins: Floats, played: Floats, start: Floats, centre: Floats | float = 0) -> Floats:
-    from scipy import optimize, special
+def _fit(design: Floats, wins: Floats, played: Floats, start: Floats, prior_mean: Floats | float = 0) -> Floats:
+    """The most probable coefficients of the logistic regression, under a normal prior."""
+    from scipy import optimize, special  # slow to import
 
-    def gradient(strengths: Floats) -> tuple[Floats, Floats]:
-        probs = special.expit(design @ strengths)
-        slope = design.T @ (played * probs - wins) + (strengths - centre) / _PRIOR_SPREAD**2
-        curvature = design.T * (played * probs * (1 - probs)) @ design + np.eye(len(start)) / _PRIOR_SPREAD**2
-        return slope, curvature
+    def gradient_and_hessian(coefficients: Floats) -> tuple[Floats, Floats]:
+        probs = special.expit(design @ coefficients)
+        gradient = design.T @ (played * probs - wins) + (coefficients - prior_mean) / _PRIOR_STD**2
+        variances = played * probs * (1 - probs)
+        hessian = (design.T * variances) @ design + np.eye(len(start)) / _PRIOR_STD**2
+        return gradient, hessian
 
-    return np.asarray(optimize.root(gradient, start, jac=True, method="lm").x, np.float64)
-
-
-def _interval(name: str, draws: Floats) -> dict[str, float]:
-    low, high = np.quantile(draws[1:], [0.025, 0.975])
-    return {name: draws[0], "low": min(low, draws[0]), "high": max(high, draws[0])}
+    solution = optimize.root(gradient_and_hessian, start, jac=True, method="lm")
+    return np.asarray(solution.x, np.float64)
 
 
-def _score_test(design: Floats, wins: Floats, played: Floats, one: int, two: int) -> float:
-    """The z of two agents' being equal. It is at most the root of the number of deals that tell them apart."""
-    from scipy import special
+def _bootstrap(
+    design: Floats, counts: _Counts, agent_count: int, best_fit: Floats, resamples: int, rng: np.random.Generator
+) -> list[Floats]:
+    """Fit the model again and again, with random weights on the deals."""
+    # Each agent gets half a win and half a loss more (Jeffreys' prior), or one that never won would seem certain.
+    # They are spread over its cells against other agents: playing against itself shows nothing of its rating.
+    prior_games = np.maximum(design[:, :agent_count].T, 0)  # [agent, cell]
+    prior_games /= np.maximum(prior_games.sum(1, keepdims=True), 1)
+    # The rows are the deals, then each agent's extra win, and then each agent's extra loss.
+    wins = np.vstack([counts.wins, prior_games, np.zeros_like(prior_games)])
+    played = np.vstack([counts.played, prior_games, prior_games])
+    mean_weights = np.full(len(wins), 0.5)
+    mean_weights[: len(counts.wins)] = 1
 
-    joint = np.delete(design + np.outer(design[:, two], np.arange(design.shape[1]) == one), two, 1)
-    probs = special.expit(joint @ _fit(joint, wins.sum(0), played.sum(0), np.zeros(joint.shape[1])))
-    scale, contrast = np.sqrt(played.sum(0) * probs * (1 - probs)), design[:, one] - design[:, two]
-    contrast -= joint @ np.linalg.lstsq(joint * scale[:, None], contrast * scale)[0]  # what the other terms can mimic
-    scores = (wins - played * probs) @ contrast
-    return abs(float(scores.sum())) / max(math.sqrt(scores @ scores), 1e-6)
+    fits = []
+    for _ in range(resamples):
+        weights = rng.gamma(mean_weights)
+        # The prior's mean is drawn too: where an agent won every game, nothing else says how strong it may be.
+        prior_mean = rng.normal(0, _PRIOR_STD, len(best_fit))
+        fits.append(_fit(design, weights @ wins, weights @ played, best_fit, prior_mean))
+    return fits
 
 
-def _gap(draws: Floats, z: float) -> dict[str, float]:
-    """A bootstrap is too sure of a gap that a few deals make, so the score test must find it too."""
-    # Two agents that play alike differ by rounding alone, which must not pass for evidence.
-    z = min(z, min(abs(draws[0]), abs(draws[1:].mean())) / max(float(draws[1:].std(ddof=1)), 1e-3))
-    gap, p = _interval("difference", draws), math.erfc(z / math.sqrt(2))
-    if p >= ALPHA or gap["low"] <= 0:
-        return gap | {"low": min(gap["low"], 0.0), "p": max(p, ALPHA)}
-    return gap | {"p": p}
+def _percentile_interval(estimate: float, draws: Floats) -> tuple[float, float]:
+    """The middle 95% of the draws, widened if need be to hold the estimate."""
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return min(low, estimate), max(high, estimate)
+
+
+def _score_test(design: Floats, counts: _Counts, agent: int, rival: int) -> float:
+    """The z-score against equal ratings. It is at most the root of the number of deals that tell the two apart."""
+    from scipy import special  # slow to import
+
+    # Under the null hypothesis the two agents share one coefficient.
+    null_design = design.copy()
+    null_design[:, agent] += design[:, rival]
+    null_design = np.delete(null_design, rival, axis=1)
+    total_played = counts.played.sum(0)
+    null_fit = _fit(null_design, counts.wins.sum(0), total_played, start=np.zeros(null_design.shape[1]))
+    probs = special.expit(null_design @ null_fit)
+
+    # Remove the part of the contrast that the other coefficients can mimic, by weighted least squares.
+    contrast = design[:, agent] - design[:, rival]
+    weights = np.sqrt(total_played * probs * (1 - probs))
+    mimicking, *_ = np.linalg.lstsq(null_design * weights[:, None], contrast * weights)
+    contrast -= null_design @ mimicking
+
+    scores = (counts.wins - counts.played * probs) @ contrast  # one for each deal
+    return abs(float(scores.sum())) / max(math.sqrt(scores @ scores), _MIN_SCORE_STD)
+
+
+def _gap(estimate: float, draws: Floats, score_z: float) -> dict[str, float]:
+    """A bootstrap is too sure of a gap that a few deals make, so a significant gap must pass the score test too."""
+    size = min(abs(estimate), abs(draws.mean()))
+    bootstrap_z = size / max(float(draws.std(ddof=1)), _MIN_BOOTSTRAP_STD)
+    p = two_sided_p(min(score_z, bootstrap_z))
+    low, high = _percentile_interval(estimate, draws)
+    if p >= ALPHA or low <= 0:  # make the interval and the p-value agree that the gap is not significant
+        low = min(low, 0.0)
+        p = max(p, ALPHA)
+    return {"difference": estimate, "low": low, "high": high, "p": p}

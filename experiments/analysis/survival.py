@@ -1,66 +1,115 @@
 """Survival curves of BANG! seats. A seat that is alive when its game ends is censored at that turn."""
 
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from experiments.analysis.frames import Frame, as_polars
-from experiments.analysis.rates import Columns, Z, column_names, deal_columns, wilson
+from experiments.analysis.frames import Columns, Frame, as_polars, column_names, deal_columns, require_columns
+from experiments.analysis.rates import Z, wilson
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+
+class _Seats(NamedTuple):
+    """Arrays with an entry for each seat of each game."""
+
+    was_eliminated: NDArray[np.bool_]
+    last_turn: Ints  # in which the seat was eliminated, or else its game ended
+    game: Ints  # counted from 0
 
 
 def survival_curves(rows: Frame, by: Columns = ()) -> pl.DataFrame:
-    """By group and `turn`, the Kaplan-Meier probability (`value`) of not yet being eliminated, with a 95% interval.
+    """The Kaplan-Meier probability that a seat is not yet eliminated, at each turn.
 
-    That estimate takes the end of a game to say nothing about a survivor's prospects, which in BANG! is false. So two
-    curves that assume nothing come with it, and bound it: `not_eliminated` counts the censored as alive for ever, and
-    `in_play` as gone at once. `at_risk` counts the seats that began the turn alive.
+    That estimate assumes that the end of a game says nothing about a survivor's prospects, which in BANG! is false. So
+    it comes with two curves that assume nothing, and lie on either side of it.
+
+    Args:
+        rows: A match's rows, with `eliminated_turn` and `turns`.
+        by: The columns to group by. Each group has a curve of its own.
+
+    Returns:
+        A row for each group and `turn`, with these columns:
+
+        - `value`, `low`, `high`: the estimate and its 95% interval.
+        - `at_risk`: the number of seats that began the turn alive.
+        - `not_eliminated`: the upper bound, which counts a censored seat as alive for ever.
+        - `in_play`: the lower bound, which counts a censored seat as gone at once.
+        - `games`: the number of games in the group.
+
+    Example:
+        >>> experiments.survival_curves(experiments.match("bang"), by="role")
     """
     rows = as_polars(rows)
-    columns = column_names(rows, by)
-    column_names(rows, ["eliminated_turn", "turns"])
+    group_columns = column_names(rows, by)
+    require_columns(rows, "eliminated_turn", "turns")
     if rows.is_empty():
         raise ValueError("There are no rows to make a survival curve of.")
-    if not columns:
+    if not group_columns:
         return _curve(rows)
-    curves: list[pl.DataFrame] = [
-        group.select(columns).head(1).join(_curve(group), how="cross", maintain_order="right")
-        for group in rows.partition_by(columns)
-    ]
-    return pl.concat(curves).sort(*columns, "turn")
+    curves: list[pl.DataFrame] = []
+    for group in rows.partition_by(group_columns):
+        key = group.select(group_columns).head(1)
+        curves.append(key.join(_curve(group), how="cross", maintain_order="right"))
+    return pl.concat(curves).sort(*group_columns, "turn")
 
 
 def _curve(rows: pl.DataFrame) -> pl.DataFrame:
-    fell = rows["eliminated_turn"].is_not_null().to_numpy()
-    ends = rows["eliminated_turn"].fill_null(rows["turns"]).to_numpy()
-    games = rows.select(pl.struct(deal_columns(rows)).rank("dense") - 1).to_series().to_numpy()
-    leaving = np.bincount(ends)
-    falls = np.bincount(ends, fell)
+    seats = _Seats(
+        was_eliminated=rows["eliminated_turn"].is_not_null().to_numpy(),
+        last_turn=rows["eliminated_turn"].fill_null(rows["turns"]).to_numpy(),
+        game=rows.select(pl.struct(deal_columns(rows)).rank("dense") - 1).to_series().to_numpy(),
+    )
+    # These arrays have an entry for each turn.
+    leaving = np.bincount(seats.last_turn)  # eliminated or censored
+    eliminated = np.bincount(seats.last_turn, weights=seats.was_eliminated).astype(np.float64)
     at_risk = leaving[::-1].cumsum()[::-1]
-    alive = np.cumprod(1 - falls / at_risk)
-
-    # SciPy's interval is Greenwood's, for independent subjects, but two seats of one game are not. So each seat's
-    # influence on the log of the curve is summed within its game first. With one seat a game the two agree exactly.
-    weight = 1 / np.maximum(at_risk - falls, 1)
-    expected = np.cumsum(weight * falls / at_risk)
-    errors = np.empty(len(alive))
-    for turn in range(len(alive)):
-        influence = (fell & (ends <= turn)) * weight[ends] - expected[np.minimum(ends, turn)]
-        errors[turn] = np.sqrt((np.bincount(games, influence) ** 2).sum())
-    with np.errstate(divide="ignore", invalid="ignore"):  # the log-log interval has no value at 0 and 1
-        power = np.exp(Z * errors / np.abs(np.log(alive)))
-    low, high = alive**power, alive ** (1 / power)
-    for turn in np.flatnonzero((alive == 0) | (alive == 1)).tolist():  # there it is Wilson's, on the games at risk
-        low[turn], high[turn] = wilson(alive[turn], len(np.unique(games[ends >= turn])))
-        if turn and alive[turn] == 0:
-            high[turn] *= high[turn - 1]
+    survival = np.cumprod(1 - eliminated / at_risk)
+    low, high = _interval(seats, survival, _standard_errors_of_log(seats, eliminated, at_risk))
     return pl.DataFrame(
         {
-            "turn": np.arange(len(alive)),
-            "value": alive,
+            "turn": np.arange(len(survival)),
+            "value": survival,
             "low": low,
             "high": high,
             "at_risk": at_risk,
-            "not_eliminated": 1 - falls.cumsum() / len(rows),
+            "not_eliminated": 1 - eliminated.cumsum() / len(rows),
             "in_play": 1 - leaving.cumsum() / len(rows),
-            "games": np.full(len(alive), int(games.max()) + 1),
+            "games": np.full(len(survival), int(seats.game.max()) + 1),
         }
     )
+
+
+def _standard_errors_of_log(seats: _Seats, eliminated: Floats, at_risk: Ints) -> Floats:
+    """The standard error of the curve's logarithm at each turn."""
+    # SciPy uses Greenwood's formula, which is for independent subjects, and two seats of one game are not. So each
+    # seat's influence is summed within its game first. With one seat a game, the two agree exactly.
+    weight = 1 / np.maximum(at_risk - eliminated, 1)
+    expected = np.cumsum(weight * eliminated / at_risk)
+    standard_errors = np.empty(len(at_risk))
+    for turn in range(len(at_risk)):
+        is_out = seats.was_eliminated & (seats.last_turn <= turn)
+        observed = np.where(is_out, weight[seats.last_turn], 0.0)
+        seat_influence = observed - expected[np.minimum(seats.last_turn, turn)]
+        game_influence = np.bincount(seats.game, weights=seat_influence)
+        standard_errors[turn] = np.sqrt((game_influence**2).sum())
+    return standard_errors
+
+
+def _interval(seats: _Seats, survival: Floats, standard_errors: Floats) -> tuple[Floats, Floats]:
+    """The log-log 95% interval at each turn."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        power = np.exp(Z * standard_errors / np.abs(np.log(survival)))
+    low = survival**power
+    high = survival ** (1 / power)
+
+    # That interval has no value where the curve is 0 or 1. There it is Wilson's, on the games that have a seat at risk.
+    for turn in np.flatnonzero((survival == 0) | (survival == 1)).tolist():
+        games_at_risk = len(np.unique(seats.game[seats.last_turn >= turn]))
+        low[turn], high[turn] = wilson(survival[turn], games_at_risk)
+        if turn > 0 and survival[turn] == 0:
+            high[turn] *= high[turn - 1]  # Wilson's bound is for those who reached this turn
+    return low, high
