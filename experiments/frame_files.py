@@ -6,34 +6,55 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import polars as pl
 
 from tabletop.inputs.files import replacing, user_path
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def scan_frame(path: str | os.PathLike[str]) -> pl.LazyFrame:
+    """Open a Parquet file lazily. Its name is never read as a pattern or as an address."""
     return pl.scan_parquet(user_path(path).absolute(), glob=False)
 
 
+def has_columns(path: Path, *names: str) -> bool:
+    """Whether this is a Parquet file with all these columns."""
+    try:
+        schema = scan_frame(path).collect_schema()
+    except (OSError, ValueError, pl.exceptions.PolarsError):
+        return False
+    return all(name in schema for name in names)
+
+
 def write_frame(path: Path, frame: pl.DataFrame | pl.LazyFrame, metadata: dict[str, str] | None = None) -> None:
-    with _stream_to(path) as stream:
-        frame.lazy().sink_parquet(stream, metadata=metadata)
+    """Write a Parquet file, whole or not at all.
+
+    Args:
+        path: The file to make or replace.
+        frame: The rows. A lazy frame is streamed.
+        metadata: Text to keep in the file beside the rows.
+
+    Raises:
+        OSError: If the file cannot be written, as on a full disk.
+    """
+    with _opened_for_writing(path) as file:
+        frame.lazy().sink_parquet(file, metadata=metadata)
 
 
 def write_csv(path: Path, frame: pl.DataFrame) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
-    text = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
-    safe = frame.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1"))
-    with _stream_to(path) as stream:
-        safe.rename(lambda name: re.sub(_FORMULA, r"'\1", name)).write_csv(stream)
+    """Write a CSV file, whole or not at all. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text_columns = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+    safe = frame.with_columns(text_columns.cast(pl.String).str.replace(_FORMULA_START, "'$1"))
+    safe = safe.rename(lambda heading: re.sub(_FORMULA_START, r"'\1", heading))
+    with _opened_for_writing(path) as file:
+        safe.write_csv(file)
 
 
-class _Stream(io.RawIOBase):
-    """It keeps the system's error, such as a full disk, which Polars would report as a fault of the format."""
+class _ErrorKeepingStream(io.RawIOBase):
+    """Polars reports a full disk as "Invalid thrift", so this keeps the system's own error."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -48,18 +69,11 @@ class _Stream(io.RawIOBase):
 
 
 @contextmanager
-def _stream_to(path: Path) -> Iterator[Any]:
+def _opened_for_writing(path: Path) -> Iterator[BinaryIO]:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        stream = _Stream(file)
+        stream = _ErrorKeepingStream(file)
         try:
-            yield stream
+            yield cast(BinaryIO, stream)
         finally:
-            if stream.error:
+            if stream.error is not None:
                 raise stream.error from None
-
-
-def has_columns(path: Path, *names: str) -> bool:
-    try:
-        return {*names} <= {*scan_frame(path).collect_schema()}
-    except (OSError, ValueError, pl.exceptions.PolarsError):
-        return False

@@ -1,10 +1,10 @@
-"""A dry run: how often a match would call its models, and with how many tokens. No user's agent is asked."""
+"""A dry run: how often a match would call its models, and with how many tokens. No user's agent is asked to move."""
 
 import copy
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,19 +17,29 @@ from experiments.evaluation.summary import print_table
 from tabletop.play.lineup import Agent, BatchAgent, PythonAgent
 from tabletop.play.turn import Turn
 
-_SAMPLE = 100  # games in all, and at least two of each match
+_SAMPLE_GAMES = 100  # shared among all the matches
+_MIN_GAMES_A_MATCH = 2
 _CHARACTERS_A_TOKEN = 3.5
 _SCHEMA = {"agent": pl.String(), "calls": pl.Int64(), "prompt_tokens": pl.Int64()}
 
 
-class _StandIn:
-    """It measures the prompts, and makes the heuristic's moves."""
+@dataclass
+class _Usage:
+    calls: float = 0
+    prompt_characters: float = 0
 
-    def __init__(self, agent: PythonAgent | BatchAgent, tally: Counter[str]) -> None:
-        self._bot, self._tally = agent.make(), tally
+
+class _StandIn:
+    """Takes the seat of a user's agent, measures its prompts, and makes the heuristic's moves."""
+
+    def __init__(self, agent: PythonAgent | BatchAgent, usage: _Usage) -> None:
+        self._bot = agent.make()
+        self._usage = usage
 
     def act(self, turn: Turn) -> str:
-        self._tally.update(calls=1, characters=len(self._bot.prompt(turn)) if isinstance(self._bot, TextAgent) else 0)
+        self._usage.calls += 1
+        if isinstance(self._bot, TextAgent):
+            self._usage.prompt_characters += len(self._bot.prompt(turn))
         return choose("heuristic", turn.world, 0)
 
 
@@ -43,41 +53,72 @@ def dry_run(
     positions: Any = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """For each of your agents in this match, an estimate of its calls and of the tokens in its prompts."""
+    """Estimate what a match would cost, from a sample of its games in which the heuristic plays for your agents.
+
+    Args:
+        game: A game's name or an env id.
+        table: The agent in every seat that `seats` does not name.
+        seats: Agents by seat or by role.
+        games: The number of games in the whole match.
+        seed: The match's seed.
+        positions: Positions from which the games start, as in `match`.
+        **options: The game's options, such as `players`.
+
+    Returns:
+        A row for each of your own agents, with its `calls` and the `prompt_tokens` in them. The tokens are null for an
+        agent that has no prompts.
+
+    Example:
+        >>> experiments.dry_run("bang", seats={"renegade": agents.TextAgent(ask_model)}, games=500)
+    """
     return estimate([Plan.of(game, options, positions, table, seats, games, seed)])
 
 
 def estimate(matches: Iterable[Plan]) -> pl.DataFrame:
-    plans, totals = list(matches), defaultdict[str, dict[str, float]](lambda: defaultdict(float))
-    for plan in map(copy.copy, plans):
-        tallies, games = defaultdict[str, Counter[str]](Counter), min(max(_SAMPLE // len(plans), 2), plan.games)
-        agents = [_standing_in(agent, tallies) for agent in plan.lineup.agents]
-        vars(plan)["lineup"] = replace(plan.lineup, agents=agents)
-        plan.play(range(games))
-        for name, tally in tallies.items():
-            for key in ("calls", "characters"):
-                totals[name][key] += tally[key] * plan.games / games
-    rows = [
-        (name, round(own["calls"]), round(own["characters"] / _CHARACTERS_A_TOKEN) or None)
-        for name, own in totals.items()
-    ]
+    """The frame of `dry_run` for several matches together."""
+    plans = list(matches)
+    totals = defaultdict[str, _Usage](_Usage)
+    for plan in plans:
+        share_of_sample = max(_SAMPLE_GAMES // len(plans), _MIN_GAMES_A_MATCH)
+        sample_games = min(share_of_sample, plan.games)
+        for name, usage in _measure_usage(plan, sample_games).items():
+            totals[name].calls += usage.calls * plan.games / sample_games
+            totals[name].prompt_characters += usage.prompt_characters * plan.games / sample_games
+
+    rows = []
+    for name, usage in totals.items():
+        tokens = round(usage.prompt_characters / _CHARACTERS_A_TOKEN)
+        rows.append((name, round(usage.calls), tokens if tokens > 0 else None))
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 
-def _standing_in(agent: Agent, tallies: Mapping[str, Counter[str]]) -> Agent:
-    if isinstance(agent, BatchAgent) or (isinstance(agent, PythonAgent) and not agent.is_built_in):
-        return PythonAgent(agent.name, "flat", partial(_StandIn, agent, tallies[agent.name]), bans=agent.bans)
-    return agent
-
-
 def show_estimate(matches: Iterable[Plan], as_json: bool) -> None:
-    found = estimate(matches)
+    """Print the `estimate` of these matches, as JSON or as a table."""
+    costs = estimate(matches)
     if as_json:
-        print(json.dumps(found.to_dicts(), indent=2))
+        print(json.dumps(costs.to_dicts(), indent=2))
         return
-    rows = [[name, f"{calls:,}", "-" if tokens is None else f"{tokens:,}"] for name, calls, tokens in found.rows()]
-    print_table("A dry run, in which no model was called", ["agent", "calls", "tokens in prompts"], rows, 1)
+    rows = []
+    for name, calls, tokens in costs.rows():
+        rows.append([name, f"{calls:,}", "-" if tokens is None else f"{tokens:,}"])
+    print_table("A dry run, in which no model was called", ["agent", "calls", "tokens in prompts"], rows, names=1)
     print(
         f"These assume that each plays like the heuristic, and {_CHARACTERS_A_TOKEN} characters to a token. "
         "Replies, retries and the talk in prompts come on top."
     )
+
+
+def _measure_usage(plan: Plan, games: int) -> dict[str, _Usage]:
+    """Play a plan's first games with a stand-in for each of the user's agents."""
+    usages = defaultdict[str, _Usage](_Usage)
+    agents: list[Agent] = []
+    for agent in plan.lineup.agents:
+        if isinstance(agent, BatchAgent) or (isinstance(agent, PythonAgent) and not agent.is_built_in):
+            make_stand_in = partial(_StandIn, agent, usages[agent.name])
+            agents.append(PythonAgent(agent.name, "flat", make_stand_in, bans=agent.bans))
+        else:
+            agents.append(agent)
+    with_stand_ins = copy.copy(plan)
+    object.__setattr__(with_stand_ins, "lineup", replace(plan.lineup, agents=agents))  # a plan is frozen
+    with_stand_ins.play(range(games))
+    return usages

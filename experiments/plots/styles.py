@@ -26,7 +26,7 @@ ROLE_COLOURS = {
 
 _OTHER_COLOURS = ("#222222", "#AA4499", "#999933", "#66B8D9", "#882255", "#5544BB", "#8A8A8A")  # after Paul Tol's
 _MARKERS = "osD^vPX*"
-_SOLID = "-"
+_SOLID: LineStyleType = "-"
 _DASHES: tuple[LineStyleType, ...] = (
     _SOLID,
     (0, (5, 1.5)),

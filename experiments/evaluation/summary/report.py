@@ -1,0 +1,138 @@
+"""Summing a match's rows part by part, and making a report of the sums."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import polars as pl
+
+from experiments.analysis.rates import Estimate, GroupKey, Sums, sum_by, wilson
+from tabletop.core.ruleset import Json, Ratio, Ruleset
+
+GroupSums: TypeAlias = dict[GroupKey, Sums]
+
+
+@dataclass
+class Summary:
+    """The running sums of a match, so that its rows never have to be in memory all at once.
+
+    Attributes:
+        measures: The sums of each of the game's own ratios, by agent.
+        outcomes: The number of games with each outcome.
+        wins: The sums of win shares, for each set of columns that the rows are grouped by.
+        fallbacks: The sums of fallback moves over calls of a bot, by agent.
+        bans_lifted: The sums of decisions in which an action constraint left no move, by agent.
+    """
+
+    measures: dict[Ratio, GroupSums]
+    outcomes: Counter[str] = field(default_factory=Counter)
+    wins: dict[tuple[str, ...], GroupSums] = field(default_factory=dict)
+    fallbacks: GroupSums = field(default_factory=dict)
+    bans_lifted: GroupSums = field(default_factory=dict)
+
+    @property
+    def games(self) -> int:
+        """The number of games that have been added."""
+        return self.outcomes.total()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Add the rows of some whole games."""
+        one_row_a_game = rows.filter(pl.col("seat") == 0)
+        for outcome, count in one_row_a_game["outcome"].value_counts().rows():
+            self.outcomes[outcome] += count
+        for by in _groupings(rows):
+            _accumulate(self.wins.setdefault(by, {}), sum_by(rows, by, pl.col("win_share"), pl.lit(1)))
+        for ratio, totals in self.measures.items():
+            _accumulate(totals, _sum_by_agent(rows, ratio.numerator, ratio.denominator))
+        _accumulate(self.fallbacks, _sum_by_agent(rows, "fallbacks", "bot_calls"))
+        if "bans_lifted" in rows.columns:  # only a match with an action constraint has this column
+            _accumulate(self.bans_lifted, _sum_by_agent(rows, "bans_lifted", "players"))
+
+    def outcome_rate(self, outcome: str) -> Estimate:
+        """The share of games with this outcome."""
+        rate = self.outcomes[outcome] / self.games
+        low, high = wilson(rate, self.games)
+        return Estimate(rate, low, high, self.games)
+
+
+def empty_summary(rules: Ruleset) -> Summary:
+    """The summary of a match under these rules, before any game."""
+    return Summary(measures={ratio: {} for ratio in rules.ratios})
+
+
+def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
+    """A match's settings and statistics as plain data, which `renegade match --json` prints.
+
+    Args:
+        settings: The match's settings, with which the report begins.
+        summary: The sums of its rows.
+        rules: Its rules, which give the order of the roles and of the outcomes.
+    """
+    report = dict(settings)
+    if "positions" in settings:
+        report["positions"] = len(settings["positions"])
+    report["games_played"] = summary.games
+    report["truncation_rate"] = summary.outcome_rate("truncated").value
+    report["outcomes"] = [
+        {"outcome": outcome, **_as_json("share", summary.outcome_rate(outcome))}
+        for outcome in rules.outcomes
+        if outcome in summary.outcomes
+    ]
+    for by, groups in summary.wins.items():
+        report[f"by_{by[0]}"] = _win_rates(by, groups, rules.role_names)
+    report["measures"] = _measures(summary)
+    report["fallbacks"] = [
+        {"agent": agent, "fallbacks": int(sums.x), "bot_calls": int(sums.n), **_as_json("share", sums.rate())}
+        for agent, sums in _by_agent(summary.fallbacks)
+    ]
+    report["bans_lifted"] = [
+        {"agent": agent, "decisions": int(sums.x)} for agent, sums in _by_agent(summary.bans_lifted) if sums.x > 0
+    ]
+    return report
+
+
+def _groupings(rows: pl.DataFrame) -> list[tuple[str, ...]]:
+    """The columns of each table of win rates."""
+    if "role" in rows.columns:
+        return [("role", "agent")]
+    return [("agent",), ("seat", "agent")]
+
+
+def _sum_by_agent(rows: pl.DataFrame, numerator: str, denominator: str) -> GroupSums:
+    return sum_by(rows, ["agent"], pl.col(numerator), pl.col(denominator))
+
+
+def _accumulate(totals: GroupSums, part: GroupSums) -> None:
+    for key, sums in part.items():
+        totals[key] = totals.get(key, Sums()).plus(sums)
+
+
+def _win_rates(by: tuple[str, ...], groups: GroupSums, role_names: Sequence[str]) -> list[Json]:
+    rows = [dict(zip(by, key, strict=True)) | _as_json("win_rate", sums.rate()) for key, sums in groups.items()]
+    if "role" in by:
+        return sorted(rows, key=lambda row: (role_names.index(row["role"]), row["agent"]))
+    return sorted(rows, key=lambda row: [row[column] for column in by])
+
+
+def _measures(summary: Summary) -> list[Json]:
+    rows = []
+    for ratio, groups in summary.measures.items():
+        for agent, sums in _by_agent(groups):
+            estimate = sums.rate() if ratio.is_share else sums.mean()
+            names = {"measure": ratio.measure, "role": ratio.role, "agent": agent, "is_share": ratio.is_share}
+            rows.append(names | _as_json("value", estimate))
+    return rows
+
+
+def _by_agent(groups: GroupSums) -> list[tuple[str, Sums]]:
+    """Each agent's name with its sums, in the order of the names."""
+    return sorted((str(agent), sums) for (agent,), sums in groups.items())
+
+
+def _as_json(name: str, estimate: Estimate) -> Json:
+    """JSON has no NaN, so a missing end of the interval is null."""
+    low = None if math.isnan(estimate.low) else estimate.low
+    high = None if math.isnan(estimate.high) else estimate.high
+    return {name: estimate.value, "low": low, "high": high, "games": estimate.games}
