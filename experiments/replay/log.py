@@ -1,8 +1,13 @@
-"""A replay's log and timeline: the events, what players said, and each round's summary."""
+"""A replay's log and timeline: the events, what players said, and each round's summary.
+
+Step `k` of a replay shows the game after `k` moves.
+"""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 from agents.text.prompt import wording_of
 from tabletop.core.ruleset import Json
@@ -10,43 +15,105 @@ from tabletop.play.game_records import GameRecord
 from tabletop.play.remarks import Speech, speech_sentence
 from tabletop.sim.game import Game
 
+Table: TypeAlias = list[list[str]]
+"""A row of headings, and then a row for each seat."""
 
-def log_entries(record: GameRecord, positions: Sequence[Game]) -> list[tuple[int, list[Any]]]:
-    """In order, each entry's first step, and its sentence or table for each seat and then for the spectator."""
-    last, wording, counts = positions[-1], wording_of(record.rules), [game.event_count for game in positions]
-    logs = [*(last.events(seat) for seat in range(last.players)), last.all_events()]
-    entries: list[tuple[float, int, list[Any]]] = [
-        (number, bisect_right(counts, number), [wording.sentence(event) for event in seen])
-        for number, seen in enumerate(zip(*logs, strict=True))
-    ]
-    for step, words in record.talk.items():
-        sentence = speech_sentence(Speech(counts[step], record.moves[step][0], words).as_event())
-        entries.append((counts[step] - 0.5, step + 1, [sentence] * len(logs)))
-    if summary := getattr(wording, "summary", None):
-        starts = [number for number, event in enumerate(logs[-1]) if event["event"] == "round"]
-        for start, end in zip(starts, [*starts[1:], *[counts[-1]] * last.is_over], strict=False):
-            opening, closing = bisect_right(counts, start), min(bisect_right(counts, end), len(counts) - 1)
-            tables = [
-                summary(positions[opening].view(seat), positions[closing].view(seat)) for seat in range(last.players)
-            ]
-            whole = [tables[0][0], *(table[1 + seat] for seat, table in enumerate(tables))]
-            entries.append((end - 0.75, closing, [*tables, whole]))
-    return [(step, seen) for _, step, seen in sorted(entries, key=lambda entry: entry[0])]
+
+class EntryKind(IntEnum):
+    """The kinds of entry, in their order when several belong at one event."""
+
+    ROUND_SUMMARY = 0
+    SPEECH = 1
+    EVENT = 2
+
+
+class LogEntry(NamedTuple):
+    """One sentence or table of the log."""
+
+    events_before: int
+    kind: EntryKind
+    step: int  # the first at which it is shown
+    by_viewer: Sequence[str | Table]  # as each seat sees it, and then as the spectator does
+
+
+def log_entries(record: GameRecord, positions: Sequence[Game]) -> list[LogEntry]:
+    """The whole log of a game, in order.
+
+    Args:
+        record: The game.
+        positions: The game before each move, and after the last.
+    """
+    entries = [*_event_entries(positions), *_speech_entries(record, positions), *_round_summaries(positions)]
+    return sorted(entries, key=lambda entry: (entry.events_before, entry.kind))
 
 
 def milestones(record: GameRecord, positions: Sequence[Game]) -> list[Json]:
-    """They are public. What befalls one seat in one step makes one mark."""
-    wording, counts = wording_of(record.rules), [game.event_count for game in positions]
-    marks, found = getattr(wording, "MILESTONES", {}), dict[tuple[int, int], Json]()
+    """The marks on the timeline, which show only public events. All that happens to a seat in one step is one mark.
+
+    Args:
+        record: The game.
+        positions: The game before each move, and after the last.
+    """
+    wording = wording_of(record.rules)
+    symbols = getattr(wording, "MILESTONES", {})
+    marks: dict[tuple[int, int], Json] = {}
     for number, event in enumerate(positions[-1].events()):
-        if event["event"] in marks:
-            step, sentence = bisect_right(counts, number), wording.sentence(event).removeprefix("-- ")
-            earlier = found.get((step, event["seat"]))
-            found[step, event["seat"]] = {
-                "step": step,
-                "seat": event["seat"],
-                "kind": event["event"],
-                "mark": f"{marks[event['event']]}{event.get('amount', event['seat'])}",
-                "text": f"{earlier['text']}; {sentence}" if earlier else sentence,
-            }
-    return list(found.values())
+        kind = event["event"]
+        if kind not in symbols:
+            continue
+        step = _step_of_event(positions, number)
+        seat = event["seat"]
+        text = wording.sentence(event).removeprefix("-- ")
+        if (step, seat) in marks:
+            text = f"{marks[step, seat]['text']}; {text}"
+        label = f"{symbols[kind]}{event.get('amount', seat)}"
+        marks[step, seat] = {"step": step, "seat": seat, "kind": kind, "mark": label, "text": text}
+    return list(marks.values())
+
+
+def _step_of_event(positions: Sequence[Game], number: int) -> int:
+    """The first step at which the event with this number has happened."""
+    return bisect_right(positions, number, key=lambda game: game.event_count)
+
+
+def _event_entries(positions: Sequence[Game]) -> Iterator[LogEntry]:
+    last = positions[-1]
+    wording = wording_of(last.rules)
+    seat_logs = [last.events(seat) for seat in range(last.players)]
+    for number, versions in enumerate(zip(*seat_logs, last.all_events(), strict=True)):
+        sentences = [wording.sentence(event) for event in versions]
+        yield LogEntry(number, EntryKind.EVENT, _step_of_event(positions, number), sentences)
+
+
+def _speech_entries(record: GameRecord, positions: Sequence[Game]) -> Iterator[LogEntry]:
+    viewers = record.rules.players + 1
+    for step, words in record.talk.items():
+        seat, _ = record.moves[step]
+        speech = Speech(positions[step].event_count, seat, words)
+        sentence = speech_sentence(speech.as_event())
+        yield LogEntry(speech.at, EntryKind.SPEECH, step + 1, [sentence] * viewers)
+
+
+def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
+    """A table after each finished round, in a game whose wording has a `summary`."""
+    last = positions[-1]
+    summarise = getattr(wording_of(last.rules), "summary", None)
+    if summarise is None:
+        return
+    boundaries = [number for number, event in enumerate(last.all_events()) if event["event"] == "round"]
+    if last.is_over:
+        boundaries.append(last.event_count)
+    for start, end in pairwise(boundaries):
+        opening_step = _step_of_event(positions, start)
+        closing_step = min(_step_of_event(positions, end), len(positions) - 1)
+        opening = positions[opening_step]
+        closing = positions[closing_step]
+        tables = [summarise(opening.view(seat), closing.view(seat)) for seat in range(last.players)]
+        yield LogEntry(end, EntryKind.ROUND_SUMMARY, closing_step, [*tables, _spectators_table(tables)])
+
+
+def _spectators_table(seat_tables: Sequence[Table]) -> Table:
+    """Each seat's row as that seat sees it."""
+    headings = seat_tables[0][0]
+    own_rows = [table[1 + seat] for seat, table in enumerate(seat_tables)]
+    return [headings, *own_rows]

@@ -6,7 +6,7 @@ A file is a header and then, for each game, a line that deals it, a line for eac
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -32,21 +32,40 @@ RECORD = Kind("a game record", lambda path: first_json_line(path, MAX_LINE).get(
 
 @dataclass(frozen=True)
 class GameRecord:
-    """One game, finished or not. The seed deals it, and the moves, forced ones included, play it."""
+    """One game, finished or not. The seed deals it, and the moves play it.
+
+    Attributes:
+        rules: The game and its options.
+        seed: The seed of the deal.
+        agents: The name of each seat's agent.
+        moves: A pair of a seat and a move for each step. Forced moves are included.
+        outcome: How the game ended, or `None` if it is unfinished.
+        winners: The seats that won.
+        number: The game's number in its match.
+        policies: The hash of each learned agent's policy, by the agent's name.
+        position: The position from which the game started, if it was not dealt.
+        talk: What the mover said to the table, by step.
+        replies: A language model's last reply before each of its moves, by step.
+
+    Example:
+        >>> record = experiments.read_record("games.jsonl")
+        >>> record.game(10).view(0)  # what seat 0 knew after ten moves
+    """
 
     rules: Ruleset
     seed: int
-    agents: Sequence[str]  # by seat
-    moves: Sequence[tuple[int, str]] = field(repr=False)  # each with its seat
+    agents: Sequence[str]
+    moves: Sequence[tuple[int, str]] = field(repr=False)
     outcome: str | None = None
     winners: Sequence[int] = ()
-    number: int = 0  # in its match
-    policies: Mapping[str, str] = field(default_factory=dict)  # a learned agent's name -> the hash of its policy
-    position: Json | None = field(default=None, repr=False)  # from which it started, if it was not dealt
-    talk: Mapping[int, str] = field(default_factory=dict, repr=False)  # what was said, by the number of its move
-    replies: Mapping[int, str] = field(default_factory=dict, repr=False)  # a model's last one for each of its moves
+    number: int = 0
+    policies: Mapping[str, str] = field(default_factory=dict)
+    position: Json | None = field(default=None, repr=False)
+    talk: Mapping[int, str] = field(default_factory=dict, repr=False)
+    replies: Mapping[int, str] = field(default_factory=dict, repr=False)
 
     def opening(self) -> Game:
+        """The game before its first move."""
         return start_of(self.rules, self.seed, self.position)
 
     def game(self, moves: int | None = None) -> Game:
@@ -65,50 +84,72 @@ class GameRecord:
         yield game
 
     def speeches(self) -> list[Speech]:
-        steps = zip(range(max(self.talk, default=-1) + 1), self.positions(), strict=False)
-        return [
-            Speech(game.event_count, self.moves[step][0], self.talk[step]) for step, game in steps if step in self.talk
-        ]
+        """What was said, in order, each with its place among the game's events."""
+        if not self.talk:
+            return []
+        speeches = []
+        game = self.opening()
+        for step, (seat, move) in enumerate(self.moves[: max(self.talk) + 1]):
+            if step in self.talk:
+                speeches.append(Speech(game.event_count, seat, self.talk[step]))
+            game.apply(move)
+        return speeches
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with writing_records(user_path(path), self.rules, 1, self.policies) as write:
+        """Write a record file that holds this game alone."""
+        with writing_records(user_path(path), self.rules, games=1, policies=self.policies) as write:
             write(self.lines())
 
     def lines(self) -> str:
         """This game's part of a file."""
         check_length(self.number, len(self.moves))
         deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
-        deal |= {} if self.position is None else {"position": self.position}
-        end = {
-            "outcome": self.outcome,
-            "winners": list(self.winners),
-            "checksum": self.checksum(self.rules.stored_options),
-        }
-        moves = [_move_line(seat, move) for seat, move in self.moves]
+        if self.position is not None:
+            deal["position"] = self.position
+        moves = [_plain_move_line(seat, move) for seat, move in self.moves]
         for step in {*self.talk, *self.replies}:
-            more = {key: own[step] for key, own in (("say", self.talk), ("reply", self.replies)) if step in own}
-            moves[step] = _line({"seat": self.moves[step][0], "move": self.moves[step][1], **more})
-        return "".join([_line(deal), *moves, _line(end)])
+            moves[step] = self._move_line_with_words(step)
+        checksum = self.checksum(self.rules.stored_options)
+        closing = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
+        return "".join([_line(deal), *moves, _line(closing)])
 
-    def checksum(self, options: Mapping[str, object]) -> str:
-        """It shows an edit that leaves every move legal. It covers what is meant, and not how it is spelt.
+    def checksum(self, options: Iterable[str]) -> str:
+        """A hash that reveals an edit which leaves every move legal. It covers the meaning, and not the spelling.
 
-        Only the `options` that a file names are covered, so that a game can gain options without spoiling old files.
+        Args:
+            options: The names of the options to cover, which are those in the file's header.
         """
-        settings = {name: self.rules.options[name] for name in options}
-        meant = [settings, self.seed, [name.strip().lower() for name in self.agents], [move for _, move in self.moves]]
-        meant += [] if self.position is None else [self.opening().snapshot()]
-        meant += [sorted(self.talk.items())] if self.talk else []
-        return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()[:16]
+        covered: list[object] = [
+            {name: self.rules.options[name] for name in options},
+            self.seed,
+            [name.strip().lower() for name in self.agents],
+            [move for _, move in self.moves],
+        ]
+        if self.position is not None:
+            covered.append(self.opening().snapshot())
+        if self.talk:
+            covered.append(sorted(self.talk.items()))
+        return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()[:16]
+
+    def _move_line_with_words(self, step: int) -> str:
+        seat, move = self.moves[step]
+        fields = {"seat": seat, "move": move}
+        if step in self.talk:
+            fields["say"] = self.talk[step]
+        if step in self.replies:
+            fields["reply"] = self.replies[step]
+        return _line(fields)
 
 
 def start_of(rules: Ruleset, seed: int, position: Json | None) -> Game:
+    """A game before its first move: dealt from the seed, or set up from the position if there is one."""
     if position is None:
         return Game.deal(rules, seed)
     return Game.from_position(type(rules), position, seed, defaults=rules.options)
 
 
 def check_length(game: int, moves: int) -> None:
+    """Raise a `ValueError` if the game with this number has too many moves for a record or a replay."""
     if moves > MAX_MOVES:
         raise ValueError(f"Game {game} has {moves:,} moves, and a record or a replay holds {MAX_MOVES:,}.")
 
@@ -117,11 +158,26 @@ def check_length(game: int, moves: int) -> None:
 def writing_records(
     path: Path, rules: Ruleset, games: int, policies: Mapping[str, str]
 ) -> Iterator[Callable[[str], None]]:
-    """Give a function that takes each game's `lines()`. The file appears only when all have been written."""
+    """Write a record file game by game. The file appears only when the block ends without an error.
+
+    Args:
+        path: The file to make or replace.
+        rules: The rules of all the games.
+        games: How many games will be written.
+        policies: The hash of each learned agent's policy, by the agent's name.
+
+    Yields:
+        A function that takes each game's `GameRecord.lines()`.
+
+    Raises:
+        ValueError: If the file would pass the limit on games or on bytes.
+    """
     if games > MAX_GAMES:
         raise ValueError(f"A record holds at most {MAX_GAMES:,} games, not {games:,}. Record fewer, or in shards.")
-    head: Json = {"format": FORMAT, "format_version": FORMAT_VERSION, "env_id": rules.env_id}
-    head |= {
+    header = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "env_id": rules.env_id,
         "rules_hash": rules.rules_hash,
         "options": rules.stored_options,
         "games": games,
@@ -134,14 +190,14 @@ def writing_records(
             if file.tell() > MAX_BYTES:
                 raise ValueError(f"{path} would pass {MAX_BYTES:,} bytes. Record fewer games, or in shards.")
 
-        write(_line(head))
+        write(_line(header))
         yield write
 
 
-def _line(data: Json) -> str:
-    return to_json(data) + "\n"
+def _line(fields: Json) -> str:
+    return to_json(fields) + "\n"
 
 
-@lru_cache(maxsize=4096)
-def _move_line(seat: int, move: str) -> str:
+@lru_cache(maxsize=4096)  # the same few moves make up nearly all of a file
+def _plain_move_line(seat: int, move: str) -> str:
     return _line({"seat": seat, "move": move})

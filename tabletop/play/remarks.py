@@ -6,12 +6,23 @@ from typing import NamedTuple
 
 from tabletop.core.ruleset import Json
 
-LONGEST_SPEECH = 1000  # characters
+LONGEST_SPEECH = 1000
+"""The most characters that a seat can say with one move."""
+LONGEST_REPLY = 4000
+"""The most characters of a model's reply that a record keeps. Of a longer reply it keeps the end."""
 IN_OWN_WORDS = "says, in their own words:"
-LONGEST_REPLY = 4000  # in a record, which keeps the end of a longer one
+"""What comes before a seat's words in a log, so that they cannot pass for an event."""
+
+# These tell characters apart by their Unicode categories and names.
+_QUOTE_CATEGORIES = ("Pi", "Pf")
+_QUOTE_NAMES = ("QUOTATION", "DOUBLE PRIME", "DOUBLE APOSTROPHE", "DITTO")
+_INVISIBLE_CATEGORIES = ("C", "Z")  # control codes and the like, and separators
+_INVISIBLE_NAMES = ("BLANK", "FILLER")
 
 
 class Call(NamedTuple):
+    """One call of a language model."""
+
     prompt: str
     reply: str
     fault: str | None  # why the reply gave no move
@@ -21,16 +32,21 @@ class Call(NamedTuple):
 
 
 class Speech(NamedTuple):
+    """What one seat said to the table."""
+
     at: int  # how many events came before it
     seat: int
     words: str
 
     def as_event(self) -> Json:
+        """The speech in the form of the game's own events."""
         return {"event": "say", "seat": self.seat, "target": None, "words": self.words}
 
 
 class Remark(NamedTuple):
-    step: int
+    """All that a bot added to one move."""
+
+    step: int  # how many moves came before it
     seat: int
     words: str | None
     calls: Sequence[Call]
@@ -38,25 +54,36 @@ class Remark(NamedTuple):
 
 
 def one_line(words: str) -> str:
-    """With no mark that could end its quotation, start another line or steer a terminal."""
-    return " ".join("".join(map(_harmless, words)).split())[:LONGEST_SPEECH]
-
-
-def _harmless(mark: str) -> str:
-    kind, name = unicodedata.category(mark), unicodedata.name(mark, "")
-    if kind in ("Pi", "Pf") or any(
-        word in name for word in ("QUOTATION", "DOUBLE PRIME", "DOUBLE APOSTROPHE", "DITTO")
-    ):
-        return "'"
-    return " " if kind[0] in "CZ" or name.endswith(("BLANK", "FILLER")) else mark
+    """A seat's words, without any character that could end their quotation, start a line or steer a terminal."""
+    harmless = "".join(_harmless(character) for character in words)
+    single_spaced = " ".join(harmless.split())
+    return single_spaced[:LONGEST_SPEECH]
 
 
 def speech_sentence(event: Json) -> str:
+    """The line of a log for an event from `Speech.as_event`."""
     return f'seat {event["seat"]} {IN_OWN_WORDS} "{event["words"]}"'
 
 
 def with_talk(events: list[Json], start: int, talk: Iterable[Speech]) -> list[Json]:
-    """`events` begin at number `start`. Words come before the move that they were said with."""
-    for speech in reversed([each for each in talk if each.at >= start]):
+    """Insert speeches among events. Words come before the events of the move with which they were said.
+
+    Args:
+        events: A game's latest events. This list is changed, and returned.
+        start: How many events came before the first of these. Earlier speeches are left out.
+        talk: The game's speeches, in order.
+    """
+    recent = [speech for speech in talk if speech.at >= start]
+    for speech in reversed(recent):  # from the end, so that no insertion shifts the place of the next
         events.insert(speech.at - start, speech.as_event())
     return events
+
+
+def _harmless(character: str) -> str:
+    category = unicodedata.category(character)
+    name = unicodedata.name(character, "")
+    if category in _QUOTE_CATEGORIES or any(word in name for word in _QUOTE_NAMES):
+        return "'"
+    if category.startswith(_INVISIBLE_CATEGORIES) or name.endswith(_INVISIBLE_NAMES):
+        return " "
+    return character

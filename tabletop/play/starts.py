@@ -3,9 +3,10 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints
 from tabletop.core.positions import position_data
@@ -13,65 +14,122 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import known_keys
 from tabletop.inputs.limits import brief_errors
 from tabletop.jit.structs import Structs
+from tabletop.sim.game import Game
+
+GameNumbers = TypeVar("GameNumbers", int, Ints)
+_Dealer: TypeAlias = Callable[[Ints], Structs]  # gives one position's state for each of many seeds
 
 
 class Positions:
-    def __init__(self, ruleset: type[Ruleset], given: Any, options: Mapping[str, Any]) -> None:
-        """`given` is a position, the path of one, or several. Their own options go on top of `options`."""
-        is_one = isinstance(given, Mapping | str | os.PathLike) or not isinstance(given, Iterable)
-        entries, options = [given] if is_one else list(given), known_keys("option", options, ruleset().options)
-        if not entries:
+    """The checked starting positions of a match.
+
+    Args:
+        ruleset: The class of the game's rules.
+        given: A position, the path of one, or several of either.
+        options: The match's options. A position's own options take precedence.
+
+    Attributes:
+        rules: The rules that all the positions share, without the options that say who sits where.
+        data: Each position as plain data.
+
+    Raises:
+        ValueError: If a position is invalid, or the positions disagree with each other or with `players`.
+    """
+
+    def __init__(self, ruleset: type[Ruleset], given: object, options: Mapping[str, object]) -> None:
+        if isinstance(given, Iterable) and not isinstance(given, Mapping | str | os.PathLike):
+            positions = list(given)
+            error_prefixes = [f"Position {index}: " for index in range(len(positions))]
+        else:
+            positions = [given]
+            error_prefixes = [""]
+        options = known_keys("option", options, ruleset().options)
+        if not positions:
             raise ValueError("positions is empty: give at least one.")
-        for name in ruleset.seating_options:
-            if options.get(name) is not None:
-                raise ValueError(f"Positions say who sits where, so the option {name} cannot go with them.")
-        self._dealers: dict[int, Callable[[Ints], Structs]] = {}
-        unseated, shared = dict.fromkeys(ruleset.seating_options), list[Json]()
-        for index, entry in enumerate(entries):
-            with brief_errors("" if is_one else f"Position {index}: "):
-                if hasattr(entry, "snapshot"):
+        _refuse_seating_options(ruleset, options)
+
+        self._dealers: dict[int, _Dealer] = {}
+        first_options: Json = {}
+        for index, position in enumerate(positions):
+            with brief_errors(error_prefixes[index]):
+                if isinstance(position, Game):
                     raise ValueError("A Game is not a position. Its snapshot() is one, where a position can start.")
-                rules, self._dealers[index] = ruleset.position_dealer(entry, options)
-            shared.append(rules.options | unseated)
-            for name, value in shared[index].items():
-                if value != shared[0][name]:
-                    what = "have one size" if name == "players" else "have the same options"
-                    raise ValueError(
-                        f"A match's positions must {what}: {name} is {shared[0][name]!r} in position 0, "
-                        f"and {value!r} in position {index}."
-                    )
-        self.rules, self.data = ruleset(**shared[0]), [position_data(entry) for entry in entries]
-        if options.get("players", self.rules.players) != self.rules.players:
+                rules, dealer = ruleset.position_dealer(position, options)
+            self._dealers[index] = dealer
+            options_without_seating = rules.options | dict.fromkeys(ruleset.seating_options)
+            if index == 0:
+                first_options = options_without_seating
+            _check_same_options(first_options, options_without_seating, index)
+
+        self.rules = ruleset(**first_options)
+        self.data = [position_data(position) for position in positions]
+        if "players" in options and options["players"] != self.rules.players:
             raise ValueError(f"players is {options['players']!r}, and the positions have {self.rules.players}.")
-        theirs = self.rules.options
         for name, value in options.items():
-            if name not in ruleset.seating_options and not _is_the_same(ruleset, theirs, name, value):
+            if _is_overridden(self.rules, name, value):
                 warnings.warn(
-                    f"{name}={value!r} has no effect, because the positions set it to {theirs[name]!r}. "
+                    f"{name}={value!r} has no effect, because the positions set it to {self.rules.options[name]!r}. "
                     "Change it in their options.",
                     stacklevel=5,
                 )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_dealers": {}}
+    def __getstate__(self) -> dict[str, object]:
+        """Dealers are closures, which cannot be pickled, so a worker makes its own."""
+        return {"rules": self.rules, "data": self.data, "_dealers": {}}
 
-    def indices(self, games: Any) -> Any:
+    def indices(self, games: GameNumbers) -> GameNumbers:
+        """The index of the position of one game, or of each of an array of games."""
         return games % len(self.data)
 
     def states(self, games: Ints, seeds: Ints) -> Structs:
-        """For the engine's `deal` to go on from."""
-        states, indices = np.zeros(len(games), self.rules.state_type.DTYPE), self.indices(games)
-        as_bytes = states.view(np.uint8).reshape(len(games), -1)  # structs would be copied field by field
+        """The state from which the engine's `deal` starts each game.
+
+        Args:
+            games: The games' numbers in the match.
+            seeds: Their seeds, which fill in whatever a position leaves open.
+        """
+        states = np.zeros(len(games), self.rules.state_type.DTYPE)
+        indices = self.indices(games)
         for index in np.unique(indices).tolist():
-            if index not in self._dealers:
-                self._dealers[index] = self.rules.position_dealer(self.data[index], self.rules.options)[1]
             rows = np.flatnonzero(indices == index)
-            as_bytes[rows] = self._dealers[index](seeds[rows]).view(np.uint8).reshape(len(rows), -1)
+            deal = self._dealer(index)
+            _as_bytes(states)[rows] = _as_bytes(deal(seeds[rows]))
         return states
 
+    def _dealer(self, index: int) -> _Dealer:
+        if index not in self._dealers:
+            _, dealer = self.rules.position_dealer(self.data[index], self.rules.options)
+            self._dealers[index] = dealer
+        return self._dealers[index]
 
-def _is_the_same(ruleset: type[Ruleset], options: Json, name: str, value: Any) -> bool:
-    try:
-        return ruleset(**options | {name: value}).options == options
-    except ValueError:
+
+def _as_bytes(states: Structs) -> NDArray[np.uint8]:
+    """A view with a row of bytes for each state. NumPy copies structs field by field, which is much slower."""
+    return states.view(np.uint8).reshape(len(states), -1)
+
+
+def _refuse_seating_options(ruleset: type[Ruleset], options: Mapping[str, object]) -> None:
+    for name in ruleset.seating_options:
+        if options.get(name) is not None:
+            raise ValueError(f"Positions say who sits where, so the option {name} cannot go with them.")
+
+
+def _check_same_options(first_options: Json, options: Json, index: int) -> None:
+    for name, value in options.items():
+        if value != first_options[name]:
+            requirement = "have one size" if name == "players" else "have the same options"
+            raise ValueError(
+                f"A match's positions must {requirement}: {name} is {first_options[name]!r} in position 0, "
+                f"and {value!r} in position {index}."
+            )
+
+
+def _is_overridden(rules: Ruleset, name: str, value: object) -> bool:
+    """Whether the positions' rules differ from a match's option. The ruleset judges, since spellings may differ."""
+    if name in rules.seating_options:
         return False
+    try:
+        with_option = type(rules)(**rules.options | {name: value})
+    except ValueError:
+        return True
+    return with_option.options != rules.options
