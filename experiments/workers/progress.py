@@ -9,16 +9,27 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 @contextmanager
 def progress_bar(title: str, total: int | None, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Give a function that moves the bar on."""
-    columns = (
+    """Show a progress bar during the block.
+
+    Args:
+        title: The text before the bar.
+        total: The number of steps in all, or `None` if it is unknown.
+        shown: Whether to show anything.
+
+    Yields:
+        A function that advances the bar by a number of steps.
+    """
+    if not shown:
+        yield lambda steps: None
+        return
+    bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        redirect_stdout=False,
     )
-    if not shown:
-        yield lambda steps: None
-        return
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with bar:
         task = bar.add_task(title, total=total)
         yield lambda steps: bar.advance(task, steps)
