@@ -68,7 +68,7 @@ def _template() -> jinja2.Template:
 
 
 def _is_replay_page(path: Path) -> bool:
-    is_html = has_near_start(path, "<!doctype html>", 64)
+    is_html = has_near_start(path, "<!DOCTYPE html>", 64)
     return is_html and has_near_start(path, '<script id="game" type=', 10**6)
 
 
