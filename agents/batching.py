@@ -15,13 +15,20 @@ from tabletop.sim.encoders import EncoderChoice
 
 
 class Batched:
+    """The agent that `batched` makes."""
+
     def __init__(
         self, function: Callable[[NDArray[Any], Mask], Any], encoder: EncoderChoice, name: str, greedy: bool
     ) -> None:
-        self.function, self.encoder, self.name, self.greedy = function, encoder, name, greedy
+        self.function = function
+        self.encoder = encoder
+        self.name = name
+        self.greedy = greedy
 
     def act_batch(self, turns: Turns) -> Ints:
-        return actions_from(self.function(turns.observations, turns.masks.copy()), turns, self.name, self.greedy)
+        """Return an action for each waiting seat."""
+        logits = self.function(turns.observations, turns.masks.copy())  # the function may write into its masks
+        return actions_from(logits, turns, self.name, self.greedy)
 
 
 def batched(
@@ -30,43 +37,70 @@ def batched(
     name: str | None = None,
     greedy: bool = False,
 ) -> Batched:
-    """An agent that calls `function(observations, masks)` once for all its waiting seats.
+    """Make an agent that calls `function(observations, masks)` once for all its waiting seats.
 
-    function: takes NumPy arrays, and gives logits `[row, action]` as an array or a tensor. It need not mask them.
-    name: in results; by default the function's own.
-    greedy: make the likeliest legal move. Otherwise it samples.
+    Args:
+        function: Takes NumPy arrays, and returns logits `[row, action]` as an array or a tensor. It need not mask them.
+        encoder: The encoder of the observations.
+        name: The agent's name in results. By default it is the function's own.
+        greedy: Whether to make the likeliest legal move. Otherwise it samples.
+
+    Example:
+        >>> uniform = agents.batched(lambda observations, masks: np.zeros(masks.shape), name="uniform")
+        >>> rows = experiments.match("bang", seats={"sheriff": uniform}, games=100)
     """
     if not callable(function):
         raise ValueError(f"batched takes a function from observations and masks to logits, not {function!r}.")
-    own = getattr(function, "__name__", type(function).__name__).replace("<lambda>", "batched")
-    return Batched(function, encoder, own if name is None else str(name), flag("greedy", greedy))
+    if name is None:
+        name = getattr(function, "__name__", type(function).__name__).replace("<lambda>", "batched")
+    return Batched(function, encoder, str(name), flag("greedy", greedy))
 
 
 def actions_from(logits: Any, turns: Turns, name: str, greedy: bool = False) -> Ints:
-    """A legal action for each row of a user's logits."""
+    """Check the logits of the user's agent `name`, and choose a legal action from each row."""
     logits = checked_logits(logits, turns.masks, name)
     if greedy:
         return np.asarray(np.where(turns.masks, logits, -np.inf).argmax(1), np.int64)
     return sample(masked_softmax(logits, turns.masks), turns.draws)
 
 
-def checked_logits(given: Any, masks: Mask, name: str) -> NDArray[Any]:
-    needed = f"The agent {name} must give logits in shape {masks.shape}, a row for each turn and a column an action,"
-    if given is None or isinstance(given, tuple | dict):
-        raise ValueError(f"{needed} and gave {'None' if given is None else f'a {type(given).__name__}'}.")
+def checked_logits(given: object, masks: Mask, name: str) -> NDArray[Any]:
+    """Convert what the user's agent `name` gave as logits to an array of floats that kernels can read.
+
+    Raises:
+        ValueError: If they do not have the masks' shape, are not numbers, or give a row no probabilities.
+    """
+    logits = _array_in_shape(given, masks.shape, name)
+    if logits.dtype.kind not in "fiub":  # floats, signed and unsigned integers, and booleans
+        raise ValueError(f"The agent {name} must give numbers as its logits, and gave {logits.dtype}.")
+    dtype = np.float32 if logits.dtype == np.float32 else np.float64
+    logits = np.require(logits, dtype, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
+    if not np.isfinite(logits).all():
+        _check_infinite_logits(logits, masks, name)
+    return logits
+
+
+def _array_in_shape(given: object, shape: tuple[int, ...], name: str) -> NDArray[Any]:
+    needed = f"The agent {name} must give logits in shape {shape}, a row for each turn and a column an action,"
+    if given is None:
+        raise ValueError(f"{needed} and gave None.")
+    if isinstance(given, tuple | dict):
+        raise ValueError(f"{needed} and gave a {type(given).__name__}.")
     try:
-        logits = as_array(given)
+        array = as_array(given)
     except (ValueError, RuntimeError):
         raise ValueError(f"{needed} and gave a {type(given).__name__} that is not one array.") from None
-    if logits.shape != masks.shape:
-        raise ValueError(f"{needed} and gave shape {logits.shape}.")
-    if logits.dtype.kind not in "fiub":
-        raise ValueError(f"The agent {name} must give numbers as its logits, and gave {logits.dtype}.")
-    logits = np.require(logits, np.float32 if logits.dtype == np.float32 else np.float64, ["C", "A", "W"])
-    if not np.isfinite(logits).all():
-        if np.isnan(logits).any():
-            raise ValueError(f"The agent {name} gave NaN among its logits.")
-        if not np.isfinite(highest := np.where(masks, logits, -np.inf).max(1)).all():
-            which = "a legal action a logit of inf" if highest.max() == np.inf else "every legal action a logit of -inf"
-            raise ValueError(f"The agent {name} gave {which}, so it has no probabilities.")
-    return logits
+    if array.shape != shape:
+        raise ValueError(f"{needed} and gave shape {array.shape}.")
+    return array
+
+
+def _check_infinite_logits(logits: NDArray[Any], masks: Mask, name: str) -> None:
+    """A logit of -inf is the usual way to rule an action out, and is fine while a legal action is left."""
+    if np.isnan(logits).any():
+        raise ValueError(f"The agent {name} gave NaN among its logits.")
+    highest_legal = np.where(masks, logits, -np.inf).max(1)
+    if np.isposinf(highest_legal).any():
+        raise ValueError(f"The agent {name} gave a legal action a logit of inf, so it has no probabilities.")
+    if np.isneginf(highest_legal).any():
+        raise ValueError(f"The agent {name} gave every legal action a logit of -inf, so it has no probabilities.")

@@ -15,46 +15,57 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.turn import Turn
 
-_MOST_TRIES = 40  # at one plausible determinization
-_LEAST_PROB = 0.01  # of any role, since an agent may misread a player
+_MAX_ATTEMPTS = 40  # at one plausible determinization
+_MIN_PROB = 0.01  # of any role, since an agent may misread a player
 
 
 def fits_of(probs: NDArray[Any]) -> NDArray[np.float64]:
-    """Beliefs `[seat, role]`, with 1 for each seat's likeliest role."""
-    fits: NDArray[np.float64] = np.maximum(probs.astype(np.float64), _LEAST_PROB)
+    """Turn beliefs `[seat, role]` into fits: they are scaled so that each seat's likeliest role has 1."""
+    fits: NDArray[np.float64] = np.maximum(probs.astype(np.float64), _MIN_PROB)
     fits /= fits.max(1, keepdims=True)
     return fits
 
 
 def determinize(rules: Ruleset, turn: Turn, fits: NDArray[np.float64], count: int) -> Structs:
-    """Resampled games, each as likely as the product of its roles' fits."""
-    states = np.zeros(count + 1, rules.state_type.DTYPE)
-    seeds, dice = turn.rng.integers(MAX_SEED, size=(count, _MOST_TRIES)), turn.rng.random((count, _MOST_TRIES, 2))
-    _determinizer(rules.engine.resample, readings_of(rules).role_of)(turn.world.states, fits, seeds, dice, states)
+    """Draw resampled games, each with a probability in proportion to the product of its roles' fits.
+
+    Args:
+        rules: The game.
+        turn: The decision of the seat whose knowledge they agree with. Its `rng` gives the random numbers.
+        fits: From `fits_of`.
+        count: How many to draw.
+    """
+    seeds = turn.rng.integers(MAX_SEED, size=(count, _MAX_ATTEMPTS))
+    draws = turn.rng.random((count, _MAX_ATTEMPTS, 2))
+    states = np.zeros(count + 1, rules.state_type.DTYPE)  # the first is working memory
+    draw_games = _sampling_kernel(rules.engine.resample, readings_of(rules).role_of)
+    draw_games(turn.world.states, fits, seeds, draws, states)
     return states[1:]
 
 
 @cache
-def _determinizer(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
+def _sampling_kernel(resample: Callable[..., None], role_of: Callable[[Any, int], int]) -> Callable[..., None]:
     @kernel
-    def draw(
-        known: Structs, fits: NDArray[np.float64], seeds: Ints, dice: NDArray[np.float64], states: Structs
+    def draw_games(
+        known: Structs, fits: NDArray[np.float64], seeds: Ints, draws: NDArray[np.float64], states: Structs
     ) -> None:
-        """Rejection sampling into `states[1:]`. If every try is rejected, one is kept in proportion to its fit."""
+        """Rejection sampling into `states[1:]`. If every attempt is rejected, one is kept in proportion to its fit."""
         for number in range(len(seeds)):
-            total = 0.0
+            total_fit = 0.0
             for attempt in range(seeds.shape[1]):
                 states[0] = known[0]
                 resample(states, known[0].mover, seeds[number, attempt])
                 fit = 1.0
                 for seat in range(known[0].seats):
-                    if role_of(states[0], seat) >= 0:
-                        fit *= fits[seat, role_of(states[0], seat)]
-                total += fit
-                accepted = dice[number, attempt, 0] < fit
-                if accepted or dice[number, attempt, 1] * total < fit:
+                    role = role_of(states[0], seat)
+                    if role >= 0:
+                        fit *= fits[seat, role]
+                total_fit += fit
+                is_accepted = draws[number, attempt, 0] < fit
+                is_new_fallback = draws[number, attempt, 1] * total_fit < fit  # reservoir sampling
+                if is_accepted or is_new_fallback:
                     states[number + 1] = states[0]
-                if accepted:
+                if is_accepted:
                     break
 
-    return draw
+    return draw_games

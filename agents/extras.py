@@ -12,10 +12,19 @@ _MODULES = {
 
 
 class MissingExtra(ImportError):
-    pass
+    """A feature needs packages that are not installed."""
 
 
 def require(extra: str, feature: str) -> None:
+    """Check that an extra is installed, without importing it.
+
+    Args:
+        extra: Its name, as in `pip install ".[train]"`.
+        feature: What needs it, to start the message with.
+
+    Raises:
+        MissingExtra: If any of its packages is missing.
+    """
     missing = [module for module in _MODULES[extra] if find_spec(module) is None]
     if missing:
         raise MissingExtra(

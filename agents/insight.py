@@ -19,36 +19,62 @@ from tabletop.sim.encoders import make_encoder
 
 
 def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> PolicyOutput | None:
-    """What a network makes of the mover's decision in each of these games. Any other agent gives `None`.
+    """Run an agent's network on the mover's decision in each of some games.
 
-    Its `roles` are indexed by seat here, and not by place.
+    Args:
+        agent: Whose view it is.
+        rules: The game.
+        states: An array of games.
+        rows: Which of them to ask about. None of those may be over.
+
+    Returns:
+        The network's outputs, with `roles` indexed by seat and not by place, or `None` for any other kind of agent.
     """
     movers = _movers(states, rows)
     if not isinstance(agent, ArrayAgent) or not isinstance(agent.decide, Player):
         return None
-    found = agent.decide.policy_output(*make_encoder(rules, agent.encoder).many(states, rows, movers))
-    if found.roles is None:
-        return found
-    places = (np.arange(rules.players) - movers[:, None]) % rules.players
-    return found._replace(roles=np.take_along_axis(found.roles, places[:, :, None], 1))
+    observations, masks = make_encoder(rules, agent.encoder).many(states, rows, movers)
+    output = agent.decide.policy_output(observations, masks)
+    if output.roles is None:
+        return output
+    place_of_seat = (np.arange(rules.players) - movers[:, None]) % rules.players
+    roles_by_seat = np.take_along_axis(output.roles, place_of_seat[:, :, None], 1)
+    return output._replace(roles=roles_by_seat)
 
 
 def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:
-    """The probabilities `[game, seat, role]` that the agent gives as each game's mover, or `None` if it has none."""
+    """Return what an agent in the mover's seat believes about the roles, in each of some games.
+
+    Args:
+        agent: Whose view it is.
+        rules: The game.
+        states: An array of games.
+        rows: Which of them to ask about. None of those may be over.
+
+    Returns:
+        The probabilities `[game, seat, role]`, or `None` for an agent without beliefs.
+    """
     if isinstance(agent, CompiledAgent) and agent.weights is not None:
-        probs = np.zeros((len(_movers(states, rows)), rules.players, rules.dimensions["roles"]))
-        _reader(readings_of(rules).read_roles)(
-            states, rows, agent.weights, heuristics_of(rules).scratch_type.array(), probs
-        )
-        return probs
-    found = policy_output(agent, rules, states, rows)
-    return None if found is None or found.roles is None else found.roles.astype(np.float64)
+        return _heuristic_beliefs(agent.weights, rules, states, rows)
+    output = policy_output(agent, rules, states, rows)
+    if output is None or output.roles is None:
+        return None
+    return output.roles.astype(np.float64)
+
+
+def _heuristic_beliefs(weights: Structs, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64]:
+    movers = _movers(states, rows)
+    probs = np.zeros((len(movers), rules.players, rules.dimensions["roles"]))
+    read_beliefs = _beliefs_kernel(readings_of(rules).read_roles)
+    read_beliefs(states, rows, weights, heuristics_of(rules).scratch_type.array(), probs)
+    return probs
 
 
 def true_roles(rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.int8]:
-    """Each seat's role in these games, also where it lasts one round. It is -1 until it is chosen."""
+    """Return the roles `[game, seat]` in `states[rows]`, even if they last one round. A role is -1 until chosen."""
     roles = np.empty((len(rows), rules.players), np.int8)
-    _role_reader(readings_of(rules).role_of)(states, rows, roles)
+    read_true_roles = _true_roles_kernel(readings_of(rules).role_of)
+    read_true_roles(states, rows, roles)
     return roles
 
 
@@ -60,21 +86,23 @@ def _movers(states: Structs, rows: Ints) -> Ints:
 
 
 @cache
-def _reader(read_roles: Callable[[Any, Any, Any, Any], None]) -> Callable[..., None]:
+def _beliefs_kernel(read_roles: Callable[[Any, Any, Any, Any], None]) -> Callable[..., None]:
     @kernel
-    def read(states: Structs, rows: Ints, weights: Structs, scratches: Structs, probs: NDArray[np.float64]) -> None:
+    def read_beliefs(
+        states: Structs, rows: Ints, weights: Structs, scratches: Structs, probs: NDArray[np.float64]
+    ) -> None:
         for index in range(len(rows)):
             read_roles(states[rows[index]], weights[0], scratches[0], probs[index])
 
-    return read
+    return read_beliefs
 
 
 @cache
-def _role_reader(role_of: Callable[[Any, int], int]) -> Callable[..., None]:
+def _true_roles_kernel(role_of: Callable[[Any, int], int]) -> Callable[..., None]:
     @kernel
-    def read_truth(states: Structs, rows: Ints, roles: NDArray[np.int8]) -> None:
+    def read_true_roles(states: Structs, rows: Ints, roles: NDArray[np.int8]) -> None:
         for index in range(len(rows)):
             for seat in range(roles.shape[1]):
                 roles[index, seat] = max(role_of(states[rows[index]], seat), -1)
 
-    return read_truth
+    return read_true_roles

@@ -1,9 +1,19 @@
 """The network that self-play trains. It is built from a game's observation layout, and plays without torch.
 
-wiring      which numbers of an observation describe which seat, and which actions aim at one
-layers      the network itself, written once for NumPy and torch
-fused       the same as kernels for one decision, with its weights from `packing`
-arithmetic  compiled matrix products and sampling
-players     networks as agents, and `in_engine` the same inside the arena's kernel
-naming      the names of its inputs and actions, by which it outlives a new card
+The network:
+    wiring      which entries of an observation describe which seat, and which actions aim at one
+    layers      the network itself, written once for NumPy and torch (`in_torch` supplies torch's operations)
+    fused       the same network as kernels for one decision, with its weights laid out by `packing`
+    arithmetic  compiled matrix products and sampling
+
+Playing:
+    players     networks as agents
+    in_engine   the same inside the arena's compiled loop
+    modules     users' own torch modules
+
+Policy files:
+    files       writing and reading them, and `upgrading` for those of earlier releases
+    naming      the names of a policy's inputs and actions, by which it still plays after a card is added
+    provenance  what a policy was trained on, and how the game in hand differs
+    hashes      the hash that identifies a policy
 """

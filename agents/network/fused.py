@@ -1,6 +1,8 @@
 """The network's forward pass for one decision, as kernels that skip what is zero or illegal.
 
-About an eighth of the inputs and a quarter of the units are not zero. `layers.forward` is the plain twin.
+About an eighth of the inputs and a quarter of the units are not zero. `layers.forward` is the same network in plain
+form, so read that first. A pass is `read`, then `hidden_layers`, then `policy`. They work in a `Work`, which holds
+numbered dense vectors, for the layers' outputs, and numbered sparse lists, for their inputs: see `packing`.
 """
 
 import math
@@ -41,32 +43,38 @@ unsigned: Any = np.uint64  # an index of this type spares the compiled code a te
 
 @kernel
 def append(work: Work, to: int, row: int, value: float) -> None:
+    """Add an entry to the list `to`: an input's value, and the row of the weights that it multiplies."""
     end = unsigned(work.ends[unsigned(to)])
-    work.rows[end], work.values[end] = row, value
+    work.rows[end] = row
+    work.values[end] = value
     work.ends[unsigned(to)] += 1
 
 
 @kernel
 def scatter(observation: NDArray[Any], first: int, routes: Structs, work: Work) -> None:
-    """Put the entries from `first` on that are not zero into their lists."""
+    """Put the observation's entries from `first` on that are not zero into the lists that their routes name."""
     for start in range(first, len(routes), LANES):
-        before = max(start + LANES - len(routes), 0)  # the last lanes overlap those before them
-        bits = nonzero_bits(observation, start - before) >> before
+        overlap = max(start + LANES - len(routes), 0)  # the last load steps back, so as not to pass the end
+        bits = nonzero_bits(observation, start - overlap) >> overlap
         while bits:
             entry = unsigned(start + lowest_bit(bits))
-            append(work, routes[entry].to, routes[entry].row, observation[entry] * routes[entry].scale)
-            bits &= bits - 1
+            route = routes[entry]
+            append(work, route.to, route.row, observation[entry] * route.scale)
+            bits &= bits - 1  # clears the lowest bit
 
 
 @kernel
 def gather(work: Work, vector: int, length: int, to: int, first_row: int) -> None:
-    """Add a vector's units that are not zero to a list."""
-    at, end = vector * work.net.vector_room, work.ends[to]
+    """Add a vector's units that are not zero to the list `to`, as the inputs from `first_row` on."""
+    at = vector * work.net.vector_room
+    end = work.ends[to]
     for start in range(0, length, LANES):
         bits = nonzero_bits(work.units, at + start)
         while bits:
             unit = start + lowest_bit(bits)
-            work.rows[unsigned(end)], work.values[unsigned(end)] = first_row + unit, work.units[unsigned(at + unit)]
+            value = work.units[unsigned(at + unit)]
+            work.rows[unsigned(end)] = first_row + unit
+            work.values[unsigned(end)] = value
             end += 1
             bits &= bits - 1
     work.ends[to] = end
@@ -74,23 +82,31 @@ def gather(work: Work, vector: int, length: int, to: int, first_row: int) -> Non
 
 @kernel
 def linear(weights: Floats, layer: Layer, work: Work, inputs: int, vector: int) -> None:
-    first, end, length = inputs * work.net.list_room, work.ends[inputs], layer.row
-    for column in range(0, length, LANES):
-        sums, start = load(weights, layer.bias + column), layer.start + column
+    """Apply a hidden layer to the list `inputs`, and write its outputs to `vector`."""
+    first = inputs * work.net.list_room
+    end = work.ends[inputs]
+    row_length = layer.row
+    for column in range(0, row_length, LANES):
+        sums = load(weights, layer.bias + column)
+        start = layer.start + column
         for entry in range(first, end):
-            sums = sums + load(weights, start + work.rows[unsigned(entry)] * length) * work.values[unsigned(entry)]
+            row = work.rows[unsigned(entry)]
+            sums = sums + load(weights, start + row * row_length) * work.values[unsigned(entry)]
         store(work.units, vector * work.net.vector_room + column, sums)
 
 
 @kernel
 def relu(work: Work, vector: int, length: int) -> None:
-    for at in range(vector * work.net.vector_room, vector * work.net.vector_room + length, LANES):
-        store(work.units, at, where_positive(load(work.units, at), load(work.units, at)))
+    """Apply a ReLU to a vector, in place."""
+    start = vector * work.net.vector_room
+    for at in range(start, start + length, LANES):
+        units = load(work.units, at)
+        store(work.units, at, where_positive(units, units))
 
 
 @kernel
 def add_shared(work: Work, seats: int, into: int) -> None:
-    """Each place's vector becomes the ReLU of its own in `seats` plus the shared one."""
+    """Set each place's vector in `into` to the ReLU of its vector in `seats` plus the shared one."""
     net = work.net
     for column in range(0, net.seat_width, LANES):
         shared = load(work.units, SHARED * net.vector_room + column)
@@ -101,7 +117,7 @@ def add_shared(work: Work, seats: int, into: int) -> None:
 
 @kernel
 def pool(work: Work, seats: int, factor: float) -> None:
-    """The shared vector becomes a multiple of the sum over places."""
+    """Set the shared vector to `factor` times the sum of the places' vectors in `seats`."""
     net = work.net
     for column in range(0, net.seat_width, LANES):
         sums = zeros()
@@ -112,6 +128,7 @@ def pool(work: Work, seats: int, factor: float) -> None:
 
 @kernel
 def clear_extra(work: Work, length: int) -> None:
+    """Zero the start of each place's vector in `EXTRA`."""
     for place in range(work.net.players):
         for column in range(0, length, LANES):
             store(work.units, (EXTRA + place) * work.net.vector_room + column, zeros())
@@ -119,67 +136,123 @@ def clear_extra(work: Work, length: int) -> None:
 
 @kernel
 def pair_at(work: Work, entry: int) -> tuple[int, int, int]:
-    """The piece, the place that acted and the place that it acted on."""
+    """Decode an entry of the list `PAIRS`: its piece, the place that acted, and the place that it acted on."""
     row = work.rows[entry]
-    return row // MAX_SEATS**2, row // MAX_SEATS % MAX_SEATS, row % MAX_SEATS
+    piece = row // MAX_SEATS**2
+    place = row // MAX_SEATS % MAX_SEATS
+    other = row % MAX_SEATS
+    return piece, place, other
 
 
 @kernel
 def read(observation: NDArray[Any], routes: Structs, work: Work) -> None:
-    """The first layers' inputs, as `Wiring.inputs` has them."""
-    net, room = work.net, work.net.vector_room
+    """Fill the lists of the first layers' inputs from an observation, as `Wiring.inputs` does."""
+    net = work.net
     for each in range(LISTS):
         work.ends[each] = each * net.list_room
     scatter(observation, 0, routes, work)
-    clear_extra(work, net.pair_pieces * (2 + net.roles))
+    pair_features = net.pair_pieces * (2 + net.roles)
+    clear_extra(work, pair_features)
+    _summarise_pairs(observation, work)
+    for place in range(net.players):
+        inputs = SEAT_INPUTS + place
+        anticlockwise = net.players - place if place else 0
+        append(work, inputs, net.own_inputs + place, 1.0)
+        append(work, inputs, net.own_inputs + MAX_SEATS + anticlockwise, 1.0)
+        gather(work, EXTRA + place, pair_features, inputs, net.own_inputs + PLACE_MARKS)
+
+
+@kernel
+def _summarise_pairs(observation: NDArray[Any], work: Work) -> None:
+    """Write to `EXTRA` what each seat did to the observer, the observer to it, and it to each role's known holders."""
+    net = work.net
+    stride = net.vector_room
     for entry in range(PAIRS * net.list_room, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
-        at, value = EXTRA * room + piece * (2 + net.roles), work.values[entry]
-        if other == 0:
-            work.units[at + place * room] = value
+        value = work.values[entry]
+        at = EXTRA * stride + piece * (2 + net.roles)
+        if other == 0:  # the observer is at place 0
+            work.units[at + place * stride] = value
         if place == 0:
-            work.units[at + other * room + 1] = value
+            work.units[at + other * stride + 1] = value
         for role in range(net.roles):
-            work.units[unsigned(at + place * room + 2 + role)] += value * observation[net.known_roles[other] + role]
-    for place in range(net.players):
-        append(work, SEAT_INPUTS + place, net.own_inputs + place, 1.0)
-        append(work, SEAT_INPUTS + place, net.own_inputs + MAX_SEATS + (net.players - place if place else 0), 1.0)
-        gather(
-            work, EXTRA + place, net.pair_pieces * (2 + net.roles), SEAT_INPUTS + place, net.own_inputs + PLACE_MARKS
-        )
+            holds_role = observation[net.known_roles[other] + role]
+            work.units[unsigned(at + place * stride + 2 + role)] += value * holds_role
 
 
 @kernel
 def hidden_layers(weights: Floats, work: Work) -> None:
-    net, room = work.net, work.net.vector_room
+    """Run all but the heads, after `read`. The last features are left in `SEATS_3` and `TABLE_2`."""
+    _first_seat_layer(weights, work)
+    _first_table_layer(weights, work)
+    _pass_messages(work)
+    _second_seat_layer(weights, work)
+    _second_table_layer(weights, work)
+    _third_seat_layer(weights, work)
+
+
+@kernel
+def _first_seat_layer(weights: Floats, work: Work) -> None:
+    net = work.net
     for place in range(net.players):
         linear(weights, net.seat, work, SEAT_INPUTS + place, SEATS_1 + place)
         relu(work, SEATS_1 + place, net.seat_width)
+
+
+@kernel
+def _first_table_layer(weights: Floats, work: Work) -> None:
+    """Its inputs are the common ones, the observer's features, and the mean of all the seats' features."""
+    net = work.net
     gather(work, SEATS_1, net.seat_width, TABLE_INPUTS, net.common_inputs)
     pool(work, SEATS_1, 1 / net.players)
     gather(work, SHARED, net.seat_width, TABLE_INPUTS, net.common_inputs + net.seat_width)
     linear(weights, net.table, work, TABLE_INPUTS, TABLE_1)
     relu(work, TABLE_1, net.width)
 
+
+@kernel
+def _pass_messages(work: Work) -> None:
+    """Sum in `EXTRA`, for each seat, the first features of the seats that it has acted on."""
+    net = work.net
+    stride = net.vector_room
     clear_extra(work, net.pair_pieces * MESSAGE)
     for entry in range(PAIRS * net.list_room, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
-        into, source, value = (EXTRA + place) * room + piece * MESSAGE, (SEATS_1 + other) * room, work.values[entry]
+        value = work.values[entry]
+        into = (EXTRA + place) * stride + piece * MESSAGE
+        source = (SEATS_1 + other) * stride
         for unit in range(MESSAGE):
             work.units[unsigned(into + unit)] += value * work.units[unsigned(source + unit)]
+
+
+@kernel
+def _second_seat_layer(weights: Floats, work: Work) -> None:
+    """Its inputs are a seat's features and its messages. What the table says is added to every seat."""
+    net = work.net
     for place in range(net.players):
-        gather(work, SEATS_1 + place, net.seat_width, SEAT_2_INPUTS + place, 0)
-        gather(work, EXTRA + place, net.pair_pieces * MESSAGE, SEAT_2_INPUTS + place, net.seat_width)
-        linear(weights, net.seat_2, work, SEAT_2_INPUTS + place, SEATS_2 + place)
+        inputs = SEAT_2_INPUTS + place
+        gather(work, SEATS_1 + place, net.seat_width, inputs, 0)
+        gather(work, EXTRA + place, net.pair_pieces * MESSAGE, inputs, net.seat_width)
+        linear(weights, net.seat_2, work, inputs, SEATS_2 + place)
     gather(work, TABLE_1, net.width, TABLE_2_INPUTS, 0)
     work.table_units = work.ends[TABLE_2_INPUTS]
     linear(weights, net.table_to_seat, work, TABLE_2_INPUTS, SHARED)
     add_shared(work, SEATS_2, SEATS_2)
 
+
+@kernel
+def _second_table_layer(weights: Floats, work: Work) -> None:
+    """Its inputs are the table's features, which are in the list already, and a quarter of the seats' sum."""
+    net = work.net
     pool(work, SEATS_2, 0.25)
     gather(work, SHARED, net.seat_width, TABLE_2_INPUTS, net.width)
     linear(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2)
     relu(work, TABLE_2, net.width)
+
+
+@kernel
+def _third_seat_layer(weights: Floats, work: Work) -> None:
+    net = work.net
     gather(work, TABLE_2, net.width, TABLE_2_UNITS, 0)
     linear(weights, net.table_2_to_seat, work, TABLE_2_UNITS, SHARED)
     add_shared(work, SEATS_2, SEATS_3)
@@ -187,46 +260,68 @@ def hidden_layers(weights: Floats, work: Work) -> None:
 
 @kernel
 def head(weights: Floats, layer: Layer, output: int, work: Work, vector: int) -> float:
-    sums, row, at = zeros(), layer.start + output * layer.row, vector * work.net.vector_room
+    """Compute one output of a head, from the features in `vector`."""
+    row = layer.start + output * layer.row
+    at = vector * work.net.vector_room
+    sums = zeros()
     for column in range(0, layer.row, LANES):
         sums = sums + load(weights, row + column) * load(work.units, at + column)
-    found: float = total(sums) + weights[layer.bias + output]
-    return found
+    result: float = total(sums) + weights[layer.bias + output]
+    return result
 
 
 @kernel
 def policy(weights: Floats, mask: Mask, logit_index_of: Ints, work: Work) -> None:
-    """The legal actions in order, with their probabilities and, in `logits`, the logs of those."""
-    net, count, highest, sums = work.net, 0, -math.inf, 0.0
+    """List the legal actions in `work.legal`, with their `probs` and, in `logits`, their log-probabilities."""
+    count = 0
     for action in range(len(mask)):
         work.legal[unsigned(count)] = action
-        count += int(mask[action] != 0)
+        count += int(mask[action] != 0)  # an `if` would often be mispredicted
+    work.legal_count = count
+
+    highest = -math.inf
     for index in range(count):
-        logit_index = logit_index_of[work.legal[index]]
-        if logit_index < net.plain_actions:
-            work.logits[index] = head(weights, net.plain_head, logit_index, work, TABLE_2)
-        else:
-            place, kind = divmod(logit_index - net.plain_actions, net.aimed_kinds)
-            work.logits[index] = head(weights, net.aimed_head, kind, work, SEATS_3 + place)
+        work.logits[index] = _logit(weights, logit_index_of[work.legal[index]], work)
         highest = max(highest, work.logits[index])
+    normaliser = 0.0
     for index in range(count):
         work.probs[index] = math.exp(work.logits[index] - highest)
-        sums += work.probs[index]
+        normaliser += work.probs[index]
     for index in range(count):
-        work.probs[index] /= sums
-        work.logits[index] -= highest + math.log(sums)
-    work.legal_count = count
+        work.probs[index] /= normaliser
+        work.logits[index] -= highest + math.log(normaliser)
+
+
+@kernel
+def _logit(weights: Floats, logit_index: int, work: Work) -> float:
+    """An action without a target is scored from the table's features, and an aimed one from its target's."""
+    net = work.net
+    if logit_index < net.plain_actions:
+        return head(weights, net.plain_head, logit_index, work, TABLE_2)
+    place, kind = divmod(logit_index - net.plain_actions, net.aimed_kinds)
+    return head(weights, net.aimed_head, kind, work, SEATS_3 + place)
 
 
 @kernel
 def draw_index(work: Work, draw: float) -> int:
-    """Among the legal actions. The last that is possible also takes what rounding leaves over."""
+    """Sample an index into `work.legal`, after `policy`, given a uniform random number."""
     chosen = 0
     for index in range(work.legal_count):
         if work.probs[index] > 0:
-            chosen, draw = index, draw - work.probs[index]
+            chosen = index  # the last one also takes what rounding leaves over
+            draw = draw - work.probs[index]
             if draw < 0:
                 break
+    return chosen
+
+
+@kernel
+def likeliest_index(work: Work) -> int:
+    """Return the index into `work.legal` of the likeliest action, after `policy`. A tie goes to the first."""
+    chosen = 0
+    for index in range(work.legal_count):
+        if work.probs[index] > work.probs[chosen]:
+            chosen = index
     return chosen
 
 
@@ -242,7 +337,7 @@ def decide(
     actions: Ints,
     probs: Floats,
 ) -> None:
-    """Fill `actions` by the draws, and the zeroed `probs`. Either may be empty."""
+    """Run a batch of decisions: sample `actions` by the draws, and fill the zeroed `probs`. Either may be empty."""
     work = works[0]
     for row in range(len(masks)):
         read(observations[row], routes, work)
@@ -250,5 +345,6 @@ def decide(
         policy(weights, masks[row], logit_index_of, work)
         if len(actions):
             actions[row] = work.legal[draw_index(work, draws[row])]
-        for index in range(work.legal_count if len(probs) else 0):
-            probs[row, work.legal[index]] = work.probs[index]
+        if len(probs):
+            for index in range(work.legal_count):
+                probs[row, work.legal[index]] = work.probs[index]

@@ -1,71 +1,120 @@
-"""Self-play networks that play inside the engine, each game to its end while it is in the processor's cache."""
+"""Self-play networks that play inside the engine, each game to its end while it is in the CPU's cache."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.network.arithmetic import Floats
-from agents.network.fused import draw_index, hidden_layers, policy, read
-from agents.network.packing import Shape, aligned, working_memory
+from agents.network.fused import draw_index, hidden_layers, likeliest_index, policy, read
+from agents.network.packing import Route, Shape, aligned, working_memory
 from agents.network.players import SeatsPlayer
+from tabletop.core.engine import Ints, Mask
 from tabletop.core.rng import Rng, uniform
 from tabletop.core.ruleset import Ruleset
 from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Struct, Structs
+from tabletop.jit.structs import Struct, Structs, from_bytes
 from tabletop.play.lineup import ArrayAgent
 
 
-class _Place(Struct):
-    """Where one agent's parts lie among all."""
+class _Entry(Struct):
+    """Where one agent's parts lie among those of all the agents, and how it chooses."""
 
-    weights: int
-    routes: int
-    inputs: int
+    first_weight: int
+    first_route: int
+    inputs: int  # the length of its observation, which has a route for each entry
     is_greedy: bool
 
 
+class NetworkData(NamedTuple):
+    """All that the kernel `InEngine.think` works on."""
+
+    # These are indexed by agent.
+    entries: Structs
+    shapes: Structs
+    spans: Structs  # of its encoder's pieces
+    # These hold all the agents' parts, end to end.
+    weights: Floats
+    routes: Structs
+    logit_index_of: Ints  # by action; it is the same for every agent
+    # These are one thread's working memory.
+    works: Structs  # a single `Work`
+    observation: NDArray[np.uint8]
+    mask: Mask
+
+
 class InEngine:
+    """A lineup's self-play networks, laid out for compiled code.
+
+    Args:
+        rules: The game that they play.
+        agents: The agents by their indices in the lineup. The `decide` of each is a `SeatsPlayer`.
+
+    Attributes:
+        think: The kernel `think(states, row, agent, rng, data)`, which returns the mover's action in one game.
+    """
+
     def __init__(self, rules: Ruleset, agents: Mapping[int, ArrayAgent]) -> None:
-        self.think, count = _thinker(rules.engine.look), max(agents) + 1
-        places, shapes, spans = _Place.array(count), Shape.array(count), rules.pieces_type.array(count)
-        weights, routes = list[Floats](), list[Structs]()
+        self.think = _think_kernel(rules.engine.look)
+        count = max(agents) + 1
+        self._entries = _Entry.array(count)
+        self._shapes = Shape.array(count)
+        self._spans = rules.pieces_type.array(count)
+        weights: list[Floats] = []
+        routes: list[Structs] = []
         for index, agent in agents.items():
             player = agent.decide
             assert isinstance(player, SeatsPlayer)
-            own, logit_index_of = player.packing.routes(whole_numbers=True), player.wiring.logit_index_of
-            places[index] = sum(map(len, weights)), sum(map(len, routes)), len(own), player.greedy
-            shapes[index], spans[index] = player.packing.shape[0], rules.layout(agent.encoder).whole_spans[0]
+            own_routes = player.packing.routes(whole_numbers=True)
+            entry = self._entries[index]
+            entry.first_weight = sum(map(len, weights))
+            entry.first_route = sum(map(len, routes))
+            entry.inputs = len(own_routes)
+            entry.is_greedy = player.greedy
+            self._shapes[index] = player.packing.shape[0]
+            self._spans[index] = rules.layout(agent.encoder).whole_spans[0]
+            self._logit_index_of = player.wiring.logit_index_of
             weights.append(player.packed)
-            routes.append(own)
-        packed = np.concatenate(weights, out=aligned(sum(map(len, weights)), np.float32))
-        all_routes = np.frombuffer(bytearray(b"".join(each.tobytes() for each in routes)), own.dtype)
-        self._shared = places, shapes, spans, packed, all_routes, logit_index_of
+            routes.append(own_routes)
+        self._weights = np.concatenate(weights, out=aligned(sum(map(len, weights)), np.float32))
+        self._routes = from_bytes(b"".join(each.tobytes() for each in routes), Route.DTYPE)
 
-    def data(self) -> tuple[Any, ...]:
-        places, *_, logit_index_of = self._shared
-        observation, mask = np.empty(places["inputs"].max(), np.uint8), np.empty(len(logit_index_of), np.int8)
-        return *self._shared, working_memory(), observation, mask
+    def data(self) -> NetworkData:
+        """Return the last argument of `think`, with working memory of its own. Each thread needs one."""
+        return NetworkData(
+            entries=self._entries,
+            shapes=self._shapes,
+            spans=self._spans,
+            weights=self._weights,
+            routes=self._routes,
+            logit_index_of=self._logit_index_of,
+            works=working_memory(),
+            observation=np.empty(self._entries["inputs"].max(), np.uint8),
+            mask=np.empty(len(self._logit_index_of), np.int8),
+        )
 
 
 @cache
-def _thinker(look: Callable[..., None]) -> Callable[..., int]:
+def _think_kernel(look: Callable[..., None]) -> Callable[..., int]:
+    """Build `think` around one game's kernel for observing."""
+
     @kernel
-    def think(states: Structs, row: int, agent: int, rng: Rng, data: Any) -> int:
-        places, shapes, spans, packed, routes, logit_index_of, works, observation, mask = data
-        place, work = places[agent], works[0]
-        weights, seen = packed[place.weights :], observation[: place.inputs]
-        work.net = shapes[agent]
-        look(states, row, states[row].mover, spans[agent : agent + 1], seen, mask)
-        read(seen, routes[place.routes : place.routes + place.inputs], work)
+    def think(states: Structs, row: int, agent: int, rng: Rng, data: NetworkData) -> int:
+        entry = data.entries[agent]
+        weights = data.weights[entry.first_weight :]
+        routes = data.routes[entry.first_route : entry.first_route + entry.inputs]
+        observation = data.observation[: entry.inputs]
+        work = data.works[0]
+        work.net = data.shapes[agent]
+
+        look(states, row, states[row].mover, data.spans[agent : agent + 1], observation, data.mask)
+        read(observation, routes, work)
         hidden_layers(weights, work)
-        policy(weights, mask, logit_index_of, work)
-        chosen = draw_index(work, uniform(rng))
-        if place.is_greedy:
-            chosen = 0
-            for index in range(work.legal_count):
-                chosen = index if work.probs[index] > work.probs[chosen] else chosen
+        policy(weights, data.mask, data.logit_index_of, work)
+        draw = uniform(rng)  # a greedy agent draws too, as it does outside the engine
+        chosen = likeliest_index(work) if entry.is_greedy else draw_index(work, draw)
         action: int = work.legal[chosen]
         return action
 

@@ -4,8 +4,10 @@ import torch
 
 from agents.network.arithmetic import Backend
 
-TORCH = Backend(
-    lambda inputs, weight, bias: torch.addmm(bias, inputs.flatten(0, -2), weight).view(*inputs.shape[:-1], -1),
-    torch.relu,
-    lambda parts: torch.cat(list(parts), -1),
-)
+
+def _linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    rows = inputs.flatten(0, -2)
+    return torch.addmm(bias, rows, weight).view(*inputs.shape[:-1], -1)
+
+
+TORCH = Backend(linear=_linear, relu=torch.relu, join=lambda parts: torch.cat(list(parts), -1))

@@ -15,6 +15,8 @@ MESSAGE = 8  # how many of a seat's features reach those who acted on it
 
 
 class Outputs(NamedTuple):
+    """NumPy's arrays or torch's, with a row for each decision."""
+
     logits: Any  # [decision, logit]
     value: Any  # the return that the mover expects
     seats: Any  # the last hidden features, on which the role head and a critic build
@@ -22,6 +24,13 @@ class Outputs(NamedTuple):
 
 
 def layer_shapes(wiring: Wiring, seat_width: int, width: int) -> Shapes:
+    """Return each layer's numbers of inputs and outputs.
+
+    Args:
+        wiring: The game's inputs and actions.
+        seat_width: The number of hidden features of each seat.
+        width: The number of hidden features of the table as a whole.
+    """
     return {
         "seat": (wiring.seat_inputs, seat_width),
         "table": (wiring.common_inputs + 2 * seat_width, width),
@@ -37,17 +46,31 @@ def layer_shapes(wiring: Wiring, seat_width: int, width: int) -> Shapes:
 
 
 def fresh_weights(shapes: Shapes, rng: np.random.Generator) -> dict[str, Floats]:
-    """The heads start near zero, so that a new network plays at random. Sparse inputs get larger weights."""
+    """Initialise normally distributed weights and zero biases for layers of these shapes."""
     weights = {}
     for name, shape in shapes.items():
-        spread = (0.01 if name.endswith("_head") else 2.0 if name in ("seat", "table") else 1.4) / np.sqrt(shape[0])
-        weights[f"{name}.weight"] = rng.normal(0, spread, shape).astype(np.float32)
-        weights[f"{name}.bias"] = np.zeros(shape[1], np.float32)
+        inputs, outputs = shape
+        std = _initial_gain(name) / np.sqrt(inputs)
+        weights[f"{name}.weight"] = rng.normal(0, std, shape).astype(np.float32)
+        weights[f"{name}.bias"] = np.zeros(outputs, np.float32)
     return weights
 
 
+def _initial_gain(layer: str) -> float:
+    if is_head(layer):
+        return 0.01  # so that a new network plays at random
+    if layer in ("seat", "table"):
+        return 2.0  # their inputs are sparse
+    return 1.4
+
+
+def is_head(layer: str) -> bool:
+    """Whether the layer of this name gives outputs, and not hidden features."""
+    return layer.endswith("_head")
+
+
 def layer_of(weights: Weights, backend: Backend) -> Callable[..., Any]:
-    """A function that applies a named layer to its inputs, side by side."""
+    """Return a function `layer(name, *inputs)`, which applies a named layer to its concatenated inputs."""
 
     def layer(name: str, *inputs: Any) -> Any:
         joined = inputs[0] if len(inputs) == 1 else backend.join(inputs)
@@ -57,7 +80,15 @@ def layer_of(weights: Weights, backend: Backend) -> Callable[..., Any]:
 
 
 def forward(weights: Weights, inputs: Inputs, backend: Backend = NUMPY) -> Outputs:
-    layer, relu = layer_of(weights, backend), backend.relu
+    """Run the network on a batch of decisions.
+
+    Args:
+        weights: Arrays for NumPy's backend, or tensors for torch's.
+        inputs: From `Wiring.inputs`.
+        backend: `NUMPY`, or `agents.network.in_torch.TORCH`.
+    """
+    layer = layer_of(weights, backend)
+    relu = backend.relu
     decisions, players, _ = inputs.seats.shape
     seats = relu(layer("seat", inputs.seats))
     table = relu(layer("table", inputs.common, seats[:, 0], seats.sum(1) / players))
@@ -71,5 +102,5 @@ def forward(weights: Weights, inputs: Inputs, backend: Backend = NUMPY) -> Outpu
 
 
 def role_logits(weights: Weights, outputs: Outputs, backend: Backend = NUMPY) -> Any:
-    """Who holds which role, indexed `[decision, place, role]`."""
+    """Predict who holds which role, as logits indexed `[decision, place, role]`."""
     return layer_of(weights, backend)("role_head", outputs.seats)
