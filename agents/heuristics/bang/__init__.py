@@ -6,6 +6,9 @@ stance    whom the mover wants to hurt or help
 worth     what a card is worth to hold, and what it is worth to take
 attacks   the scores of shots, Duels and cards that hit everyone
 scores    the score of any action
+readings  its beliefs, for search and for studies
+
+Throughout, `me` is the mover's seat. Its moves are frozen: a better player needs a new name.
 """
 
 from agents.heuristics.bang.scores import choose

@@ -1,4 +1,4 @@
-"""Who holds which role, judged from the ledger and from the roles that are unaccounted for."""
+"""Who holds which role, judged from who has harmed or helped whom, and from the roles that are unaccounted for."""
 
 import math
 
@@ -20,6 +20,7 @@ def role_is_known(state: State, me: int, seat: int) -> bool:
 
 @kernel
 def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> None:
+    """Fill each seat's probabilities of the roles in `scratch.of`, as the mover sees them."""
     count_the_living(state, scratch)
     for seat in range(state.seats):
         scratch.of[seat].outlaw_look = outlaw_look(state, seat)
@@ -37,7 +38,7 @@ def infer_roles(state: State, me: int, weights: Weights, scratch: Scratch) -> No
 
 @kernel
 def count_the_living(state: State, scratch: Scratch) -> None:
-    """These are the roles that were dealt minus those that the eliminated showed, so they tell no secret."""
+    """Count each role's living holders. That is the roles dealt minus those shown, so it tells no secret."""
     scratch.deputies = scratch.outlaws = scratch.renegades = scratch.walkers = 0
     for seat in range(state.seats):
         player = state.players[seat]
@@ -51,6 +52,7 @@ def count_the_living(state: State, scratch: Scratch) -> None:
 
 @kernel
 def outlaw_look(state: State, seat: int) -> float:
+    """How a seat looks to the whole table: from -1, for the law, to 1, for an Outlaw."""
     player = state.players[seat]
     if seat == state.sheriff:
         return -1.0
@@ -65,44 +67,47 @@ def weigh_acts(state: State, seat: int, weights: Weights, scratch: Scratch) -> N
     player = state.players[seat]
     for_law = against_law = 0.0
     for target in range(state.seats):
-        lean = (player.harmed[target] - player.helped[target]) * scratch.of[target].outlaw_look
-        for_law += max(lean, 0.0)
-        against_law += max(-lean, 0.0)
+        net_harm = player.harmed[target] - player.helped[target]
+        harm_to_outlaws = net_harm * scratch.of[target].outlaw_look
+        for_law += max(harm_to_outlaws, 0.0)
+        against_law += max(-harm_to_outlaws, 0.0)
     scale = weights.evidence * _MOST_EVIDENCE / max(for_law + against_law, _MOST_EVIDENCE)
+    outlaw_log_odds = against_law * weights.outlaw_if_against_law + for_law * weights.outlaw_if_for_law
+    deputy_log_odds = against_law * weights.deputy_if_against_law + for_law * weights.deputy_if_for_law
     estimate = scratch.of[seat]
-    estimate.outlaw = math.exp(
-        scale * (against_law * weights.outlaw_if_against_law + for_law * weights.outlaw_if_for_law)
-    )
-    estimate.deputy = math.exp(
-        scale * (against_law * weights.deputy_if_against_law + for_law * weights.deputy_if_for_law)
-    )
+    estimate.outlaw = math.exp(scale * outlaw_log_odds)
+    estimate.deputy = math.exp(scale * deputy_log_odds)
     estimate.renegade = 1.0
 
 
 @kernel
 def fit_to_counts(state: State, me: int, scratch: Scratch) -> None:
     """Scale likelihoods until each seat has one role and each role its number of seats (Sinkhorn's method)."""
-    hidden = hidden_deputies = hidden_outlaws = hidden_renegades = 0  # all can count these
-    for seat in range(state.seats):
-        is_hidden, role = not role_is_known(state, me, seat), state.players[seat].role
-        scratch.hidden_seats[hidden] = seat  # the next seat overwrites a known one, which saves a slow branch
+    hidden = hidden_deputies = hidden_outlaws = hidden_renegades = 0  # every player can count these
+    for seat in range(state.seats):  # without branches, which would be slow here
+        is_hidden = not role_is_known(state, me, seat)
+        role = state.players[seat].role
+        scratch.hidden_seats[hidden] = seat  # the next seat overwrites a known one
         hidden += is_hidden
         hidden_deputies += is_hidden & (role == Role.DEPUTY)
         hidden_outlaws += is_hidden & (role == Role.OUTLAW)
         hidden_renegades += is_hidden & (role == Role.RENEGADE)
-    for _ in range(_FITTING_ROUNDS if hidden else 0):
-        deputies = outlaws = renegades = _TINY
+    if hidden == 0:
+        return
+    for _ in range(_FITTING_ROUNDS):
+        deputies = outlaws = renegades = _TINY  # as many as the estimates add up to
         for index in range(hidden):
             estimate = scratch.of[scratch.hidden_seats[index]]
             deputies += estimate.deputy
             outlaws += estimate.outlaw
             renegades += estimate.renegade
-        deputies = hidden_deputies / deputies
-        outlaws = hidden_outlaws / outlaws
-        renegades = hidden_renegades / renegades
+        deputy_scale = hidden_deputies / deputies
+        outlaw_scale = hidden_outlaws / outlaws
+        renegade_scale = hidden_renegades / renegades
         for index in range(hidden):
             estimate = scratch.of[scratch.hidden_seats[index]]
-            share = 1.0 / (estimate.deputy * deputies + estimate.outlaw * outlaws + estimate.renegade * renegades)
-            estimate.deputy *= deputies * share
-            estimate.outlaw *= outlaws * share
-            estimate.renegade *= renegades * share
+            total = estimate.deputy * deputy_scale + estimate.outlaw * outlaw_scale + estimate.renegade * renegade_scale
+            seat_scale = 1.0 / total
+            estimate.deputy *= deputy_scale * seat_scale
+            estimate.outlaw *= outlaw_scale * seat_scale
+            estimate.renegade *= renegade_scale * seat_scale

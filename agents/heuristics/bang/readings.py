@@ -23,4 +23,5 @@ def read_roles(state: State, weights: Weights, scratch: Scratch, probs: NDArray[
 
 @kernel
 def role_of(state: State, seat: int) -> int:
+    """A seat's true role."""
     return state.players[seat].role

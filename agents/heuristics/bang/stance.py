@@ -7,11 +7,12 @@ from bang_env.rules.seating import is_living
 from bang_env.state import State
 from tabletop.jit.kernels import kernel
 
-SELF_INTEREST = -1.3
+SELF_INTEREST = -1.3  # the mover's hostility to itself
 
 
 @kernel
 def size_up(state: State, me: int, weights: Weights, scratch: Scratch) -> None:
+    """Fill `scratch.of` with the mover's beliefs about each seat, its hostility, and the value of a hit."""
     infer_roles(state, me, weights, scratch)
     lead = law_lead(state, scratch) if state.players[me].role == Role.RENEGADE else 0.0
     for seat in range(state.seats):
@@ -22,6 +23,7 @@ def size_up(state: State, me: int, weights: Weights, scratch: Scratch) -> None:
 
 @kernel
 def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, scratch: Scratch) -> float:
+    """How much the mover wants to hurt a seat. Below zero, it wants to help. `lead` is from `law_lead`."""
     if seat == me:
         return SELF_INTEREST
     if state.players[me].walker:
@@ -35,7 +37,9 @@ def hostility(state: State, me: int, seat: int, lead: float, weights: Weights, s
             wish = renegade_hostility(state, seat, lead, weights, scratch)
         case _:
             wish = law_hostility(state, seat, weights, scratch)
-    return wish * (1.0 - weights.walker_fear) if wish > 0 and walkers_would_win(state, scratch, 1) else wish
+    if wish > 0 and walkers_would_win(state, scratch, 1):
+        return wish * (1.0 - weights.walker_fear)
+    return wish
 
 
 @kernel
@@ -44,7 +48,8 @@ def law_hostility(state: State, seat: int, weights: Weights, scratch: Scratch) -
         return weights.deputy_to_sheriff
     estimate = scratch.of[seat]
     if scratch.outlaws == 0:  # somebody has to be shot, or the game never ends
-        return estimate.renegade - 0.5 * estimate.deputy * min(scratch.renegades / max(scratch.deputies, 1), 1.0) ** 2
+        renegades_per_deputy = min(scratch.renegades / max(scratch.deputies, 1), 1.0)
+        return estimate.renegade - 0.5 * estimate.deputy * renegades_per_deputy**2
     return (
         estimate.outlaw * weights.law_to_outlaw
         + estimate.renegade * weights.law_to_renegade
@@ -66,6 +71,7 @@ def outlaw_hostility(state: State, seat: int, weights: Weights, scratch: Scratch
 
 @kernel
 def renegade_hostility(state: State, seat: int, lead: float, weights: Weights, scratch: Scratch) -> float:
+    """The Renegade wears down the stronger side, and keeps the Sheriff alive until the two of them are left."""
     if living(state) == 2:
         return 1.0
     tilt = 1.0  # from -1, against the Outlaws, to 1, against the law
@@ -98,6 +104,7 @@ def living(state: State) -> int:
 
 @kernel
 def walkers_would_win(state: State, scratch: Scratch, kills: int) -> bool:
+    """Whether the Walkers would outnumber the living after so many more of the living fall."""
     return state.rulings.walkers and scratch.walkers + kills > living(state) - kills
 
 
@@ -107,8 +114,11 @@ def kill_loses_the_game(state: State, me: int, seat: int, scratch: Scratch) -> b
         return False
     if walkers_would_win(state, scratch, 1):
         return True
+    if seat != state.sheriff:
+        return False
     role = state.players[me].role
-    return seat == state.sheriff and role != Role.OUTLAW and not (role == Role.RENEGADE and living(state) == 2)
+    wins_by_it = role == Role.OUTLAW or (role == Role.RENEGADE and living(state) == 2)
+    return not wins_by_it
 
 
 @kernel
@@ -121,23 +131,27 @@ def kill_wins_the_game(state: State, me: int, seat: int, scratch: Scratch) -> bo
         return walkers_would_win(state, scratch, 1)
     if player.role == Role.OUTLAW or player.role == Role.RENEGADE:
         return seat == state.sheriff
-    return scratch.outlaws + scratch.renegades == 1 and scratch.of[seat].outlaw + scratch.of[seat].renegade > 0.99
+    enemies_left = scratch.outlaws + scratch.renegades
+    prob_of_enemy = scratch.of[seat].outlaw + scratch.of[seat].renegade
+    return enemies_left == 1 and prob_of_enemy > 0.99
 
 
 @kernel
 def hit_value(state: State, me: int, seat: int, weights: Weights, scratch: Scratch) -> float:
-    target, estimate = state.players[seat], scratch.of[seat]
+    """The value to the mover of taking one life from a seat."""
+    target = state.players[seat]
+    estimate = scratch.of[seat]
     value = estimate.hostility * (weights.life + weights.focus * weights.life / max(target.life, 1))
     if target.life > 1:
-        pays_back = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
-        return value * 0.8 if pays_back else value
+        gains_a_card = target.character == Character.BART_CASSIDY or target.character == Character.EL_GRINGO
+        return value * 0.8 if gains_a_card else value
     if kill_loses_the_game(state, me, seat, scratch):
         return -weights.the_game
     if kill_wins_the_game(state, me, seat, scratch):
         return weights.the_game
-    if not target.walker and estimate.hostility > 0:
+    if not target.walker and estimate.hostility > 0:  # an Outlaw has a bounty
         value += estimate.outlaw * state.rulings.bounty * weights.bounty_card
-    if not target.walker and me == state.sheriff:
+    if not target.walker and me == state.sheriff:  # killing a Deputy costs him all his cards
         cards = state.players[me].hand.size + state.players[me].table.size
         value -= estimate.deputy * cards * weights.killing_deputy * (1.0 if scratch.outlaws else 0.2)
     return value

@@ -7,6 +7,8 @@ from tabletop.jit.structs import Struct
 
 
 class Weights(Struct):
+    """The numbers that make a style of play. `agents.heuristic` takes any of them as a keyword."""
+
     # Inference, in log odds for each act
     evidence: float = 1.0  # scales the rest; at 0 only the count of unaccounted roles is used
     outlaw_if_against_law: float = 1.3
@@ -36,11 +38,11 @@ class Weights(Struct):
     renegade_aggression: float = 1.0  # scales all wish to hurt
 
     # Attacks
-    life: float = 2.0  # of a point of life
+    life: float = 2.0  # the value of a point of life
     focus: float = 0.65  # extra for a point of a weak player's
     bounty_card: float = 0.6
     killing_deputy: float = 1.0  # the Sheriff's loss for each card of his
-    the_game: float = 40.0  # of winning or losing it
+    the_game: float = 40.0  # the value of winning it, and the cost of losing it
     forced_dodge: float = 0.4  # a dodged shot, as a share of a hit
     attack_threshold: float = 0.45
     jail: float = 2.0

@@ -11,12 +11,12 @@ from bang_env.rules.seating import distance, has_no_bang_limit, reach
 from bang_env.state import Player, Rulings, State
 from tabletop.jit.kernels import kernel
 
-NOT_WORTH_IT = -1.0
+NOT_WORTH_IT = -1.0  # a score below that of passing
 
 
 @kernel
 def copies_held(rulings: Rulings, player: Player, kind: int) -> int:
-    """For the mover's own hand only."""
+    """Count the cards of a kind in a hand. Only the mover's own hand may be counted."""
     count = 0
     for index in range(player.hand.size):
         count += kind_of(rulings, player.hand.cards[index]) == kind
@@ -25,7 +25,7 @@ def copies_held(rulings: Rulings, player: Player, kind: int) -> int:
 
 @kernel
 def bangs_held(rulings: Rulings, player: Player) -> int:
-    """For the mover's own hand only."""
+    """Count the cards in a hand that can be played as BANG!. Only the mover's own hand may be counted."""
     count = 0
     for index in range(player.hand.size):
         count += counts_as_bang(player, kind_of(rulings, player.hand.cards[index]))
@@ -34,24 +34,28 @@ def bangs_held(rulings: Rulings, player: Player) -> int:
 
 @kernel
 def worth_of_another(state: State, me: int, kind: int, weights: Weights) -> float:
+    """The worth to the mover of gaining a card of this kind."""
     return worth(state, me, kind, copies_held(state.rulings, state.players[me], kind), weights)
 
 
 @kernel
 def worth_of_held(state: State, me: int, kind: int, weights: Weights) -> float:
+    """The worth to the mover of one of the cards of this kind that it holds."""
     return worth(state, me, kind, copies_held(state.rulings, state.players[me], kind) - 1, weights)
 
 
 @kernel
 def worth(state: State, me: int, kind: int, others: int, weights: Weights) -> float:
     """A card's worth in the mover's hand, beside so many others of its kind."""
-    player, facts = state.players[me], FACTS[kind]
-    if facts.colour == Colour.BLUE and facts.effect != Effect.JAIL and (others or has_on_table(player, kind)):
+    player = state.players[me]
+    facts = FACTS[kind]
+    is_equipment = facts.colour == Colour.BLUE and facts.effect != Effect.JAIL
+    if is_equipment and (others or has_on_table(player, kind)):
         return 0.1
-    value = (
-        base_worth(state, me, kind, weights) + (draws_of(state.rulings, kind) - facts.cost * 0.7) * weights.unknown_card
-    )
-    if facts.effect != Effect.DRAW and not (kind == Kind.BANG and has_no_bang_limit(player)):
+    cards_gained = draws_of(state.rulings, kind) - facts.cost * 0.7
+    value = base_worth(state, me, kind, weights) + cards_gained * weights.unknown_card
+    can_play_every_copy = facts.effect == Effect.DRAW or (kind == Kind.BANG and has_no_bang_limit(player))
+    if not can_play_every_copy:
         for _ in range(others):
             value *= weights.spare_copy
     return float(value)
@@ -59,6 +63,7 @@ def worth(state: State, me: int, kind: int, others: int, weights: Weights) -> fl
 
 @kernel
 def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
+    """The worth of a card's effect, apart from the cards that it draws or costs."""
     player = state.players[me]
     match FACTS[kind].effect:
         case Effect.SHOOT:
@@ -84,20 +89,20 @@ def base_worth(state: State, me: int, kind: int, weights: Weights) -> float:
         case Effect.WEAPON:
             if kind == Kind.VOLCANIC:
                 return 0.1 if has_no_bang_limit(player) else weights.volcanic * 2
-            return 0.1 + weights.reach * 2 * max(
-                min(amount_of(state.rulings, kind), state.in_play // 2 + 1) - reach(player), 0
-            )
+            useful_reach = min(amount_of(state.rulings, kind), state.in_play // 2 + 1)
+            return 0.1 + weights.reach * 2 * max(useful_reach - reach(player), 0)
     return 0.0
 
 
 @kernel
-def cheapest_card(state: State, me: int, but_for: int, weights: Weights) -> float:
-    """The worth of the card that would pay a cost, with one copy of `but_for` set aside."""
-    hand, least = state.players[me].hand, weights.the_game
+def cheapest_card(state: State, me: int, set_aside: int, weights: Weights) -> float:
+    """The worth of the card that would pay a cost, leaving out one card of the kind `set_aside`."""
+    hand = state.players[me].hand
+    least = weights.the_game
     for index in range(hand.size):
         kind = kind_of(state.rulings, hand.cards[index])
-        if kind == but_for:
-            but_for = NO_KIND
+        if kind == set_aside:
+            set_aside = NO_KIND
         else:
             least = min(least, worth_of_held(state, me, kind, weights))
     return least
@@ -105,7 +110,7 @@ def cheapest_card(state: State, me: int, but_for: int, weights: Weights) -> floa
 
 @kernel
 def loss_to_holder(state: State, me: int, holder: int, kind: int, weights: Weights) -> float:
-    """How much it hurts to lose a table card, or a hand card if `kind` is NO_KIND."""
+    """How much it hurts to lose a card in play, or a card from the hand if `kind` is NO_KIND."""
     player = state.players[holder]
     if kind == NO_KIND:
         refills = player.character == Character.SUZY_LAFAYETTE and player.hand.size == 1
@@ -131,6 +136,7 @@ def loss_to_holder(state: State, me: int, holder: int, kind: int, weights: Weigh
 def taking_value(
     state: State, me: int, holder: int, kind: int, keep: bool, weights: Weights, scratch: Scratch
 ) -> float:
+    """The value of taking a card from `holder`, which the mover keeps if `keep` and otherwise discards."""
     value = scratch.of[holder].hostility * loss_to_holder(state, me, holder, kind, weights)
     if keep and holder != me:
         gain = weights.unknown_card if kind == NO_KIND else worth_of_another(state, me, kind, weights)
@@ -142,12 +148,12 @@ def taking_value(
 def best_taking(
     state: State, me: int, holder: int, keep: bool, from_hand: bool, weights: Weights, scratch: Scratch
 ) -> float:
-    player, best = state.players[holder], -weights.the_game
+    """The `taking_value` of the best of a holder's cards in play, and of the hand too if `from_hand`."""
+    player = state.players[holder]
+    best = -weights.the_game
     if from_hand and holder != me and player.hand.size:
         best = taking_value(state, me, holder, NO_KIND, keep, weights, scratch)
     for index in range(player.table.size):
-        best = max(
-            best,
-            taking_value(state, me, holder, kind_of(state.rulings, player.table.cards[index]), keep, weights, scratch),
-        )
+        kind = kind_of(state.rulings, player.table.cards[index])
+        best = max(best, taking_value(state, me, holder, kind, keep, weights, scratch))
     return best

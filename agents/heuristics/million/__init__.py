@@ -5,6 +5,9 @@ beliefs   who holds which role, and who will stay
 forecast  what the heist is expected to pay each player, and what that is worth to the mover
 deals     making and answering proposals
 choices   the answer to each question
+readings  its beliefs, for search and for studies
+
+Its moves are frozen: a better player needs a new name.
 """
 
 from agents.heuristics.million.choices import choose

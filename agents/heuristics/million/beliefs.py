@@ -14,11 +14,13 @@ _FITTING_PASSES = 3
 
 @kernel
 def known_role(state: State, seat: int) -> int:
+    """A seat's role in this round if the mover knows it, and otherwise NO_ROLE."""
     return part_of(state, seat).role if knows_role(this_round(state), state.mover, seat) else NO_ROLE
 
 
 @kernel
 def form_beliefs(state: State, weights: Weights, scratch: Scratch) -> None:
+    """Fill each seat's `belief`, `stays` and `odds` in `scratch.seats`, as the mover sees them."""
     fill_prior(state, weights, scratch)
     for seat in range(state.seats):
         if known_role(state, seat) == NO_ROLE:
@@ -35,6 +37,7 @@ def form_beliefs(state: State, weights: Weights, scratch: Scratch) -> None:
 
 @kernel
 def fill_prior(state: State, weights: Weights, scratch: Scratch) -> None:
+    """Count each role by how often anybody has shown it in a heist."""
     for role in range(state.rulings.roles):
         shown = 0
         for seat in range(state.seats):
@@ -50,22 +53,30 @@ def be_sure(state: State, reading: Reading, known: int) -> None:
 
 @kernel
 def guess_role(state: State, weights: Weights, scratch: Scratch, seat: int) -> None:
-    player, part, belief = state.players[seat], part_of(state, seat), scratch.seats[seat].belief
+    """Weigh a seat's roles by its habits, the loot card and its claim. The weights are not yet normalised."""
+    player = state.players[seat]
+    part = part_of(state, seat)
+    belief = scratch.seats[seat].belief
     for role in range(state.rulings.roles):
         belief[role] = scratch.prior[role] + weights.own_habit * player.heists[role]
     belief[Role.DRIVER] *= weights.driver_odds
-    if NO_ROLE < loot_card(state).symbol < state.rulings.roles:
-        belief[loot_card(state).symbol] *= weights.symbol_odds
+    symbol = loot_card(state).symbol
+    if NO_ROLE < symbol < state.rulings.roles:
+        belief[symbol] *= weights.symbol_odds
     if part.claim != NO_ROLE:
-        truth_to_lie = share(player.truths_shown + weights.assumed_truths, player.lies_shown + weights.assumed_lies)
-        belief[part.claim] *= truth_to_lie * (state.rulings.roles - 1)  # a lie could have been any other role
-    if state.question == Question.NAME and part.is_in:
+        truths = player.truths_shown + weights.assumed_truths
+        lies = player.lies_shown + weights.assumed_lies
+        belief[part.claim] *= safe_ratio(truths, lies) * (
+            state.rulings.roles - 1
+        )  # a lie could have been any other role
+    if state.question == Question.NAME and part.is_in:  # the mover is the only Snitch who stayed
         belief[Role.SNITCH] = 0.0
 
 
 @kernel
-def share(part: float, whole: float) -> float:
-    return max(part, _NEARLY_NEVER) / max(whole, _NEARLY_NEVER)
+def safe_ratio(numerator: float, denominator: float) -> float:
+    """A ratio that is always positive and finite."""
+    return max(numerator, _NEARLY_NEVER) / max(denominator, _NEARLY_NEVER)
 
 
 @kernel
@@ -83,7 +94,7 @@ def normalise(state: State, reading: Reading) -> None:
     total = 0.0
     for role in range(state.rulings.roles):
         total += reading.belief[role]
-    scale = share(1.0, total)
+    scale = safe_ratio(1.0, total)
     for role in range(state.rulings.roles):
         reading.belief[role] *= scale
 
@@ -95,13 +106,14 @@ def fit_to_centre(state: State, scratch: Scratch) -> None:
     for seat in range(state.seats):
         normalise(state, scratch.seats[seat])
     for role in range(state.rulings.roles):
-        missing, guessed = this_round(state).centre[role] + aside, 0.0
+        missing = this_round(state).centre[role] + aside  # the holders whom the mover cannot name
+        guessed = 0.0
         for seat in range(state.seats):
             if known_role(state, seat) == NO_ROLE:
                 guessed += scratch.seats[seat].belief[role]
             else:
                 missing -= scratch.seats[seat].belief[role]
-        scale = share(missing, guessed)
+        scale = safe_ratio(missing, guessed)
         for seat in range(state.seats):
             if known_role(state, seat) == NO_ROLE:
                 scratch.seats[seat].belief[role] *= scale
@@ -109,12 +121,13 @@ def fit_to_centre(state: State, scratch: Scratch) -> None:
 
 @kernel
 def staying_prob(state: State, weights: Weights, seat: int) -> float:
+    """The probability that a seat will be in at the heist."""
     if not part_of(state, seat).is_in:
         return 0.0
     if seat == state.mover or state.question == Question.NAME:
         return 1.0
     stays = count_heists(state, state.players[seat]) + weights.assumed_stays
-    return min(share(stays, stays + state.players[seat].late_leaves), 1.0)
+    return min(safe_ratio(stays, stays + state.players[seat].late_leaves), 1.0)
 
 
 @kernel
@@ -127,6 +140,7 @@ def count_heists(state: State, player: Player) -> int:
 
 @kernel
 def fill_odds(state: State, reading: Reading, stays: float) -> None:
+    """Normalise a seat's beliefs, and set its odds of staying with each role."""
     normalise(state, reading)
     reading.stays = stays
     for role in range(state.rulings.roles):

@@ -1,4 +1,4 @@
-"""The answer to each question. A ban may have struck out any move, so each is looked up in the legal ones."""
+"""The answer to each question. An action constraint may forbid any move, so each is checked to be legal."""
 
 from agents.heuristics.million.beliefs import be_sure, fill_odds, form_beliefs, known_role
 from agents.heuristics.million.deals import accepts, best_proposal, transfer
@@ -17,12 +17,13 @@ from tabletop.jit.kernels import kernel
 
 _FEWEST_PLAYERS = min(ROLES_IN_PLAY)
 _NO_PLACE = 0
-_WILD = 20
+_WILD = 20  # multiplies the noise in a wild choice of role
 _WORST = -1e300
 
 
 @kernel
 def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
+    """Return the mover's action."""
     if state.question == Question.CHAIR:  # these two seldom need beliefs, which are slow
         return chair(state, weights, scratch, rng)
     if state.question == Question.CLAIM:
@@ -46,31 +47,39 @@ def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
 
 @kernel
 def liking(state: State, weights: Weights, role: int) -> float:
+    """The mover's taste for a role, apart from what the role is expected to earn."""
+    bias_by_role = (weights.brute, weights.driver, weights.crook, weights.snitch, weights.mastermind)
     score = float(ROLE_BALANCE[int(state.rulings.official), state.seats - _FEWEST_PLAYERS, role])
-    score += (weights.brute, weights.driver, weights.crook, weights.snitch, weights.mastermind)[role]
+    score += bias_by_role[role]
     for index in range(state.played):
         part = state.rounds[index].parts[state.mover]
         if part.shown and part.role == role:
-            score += weights.habit + weights.success * int(part.survived)
+            score += weights.habit + (weights.success if part.survived else 0.0)
     return score
 
 
 @kernel
 def pick_role(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
-    me, best, best_score = scratch.seats[state.mover], 0, _WORST
-    noise = weights.role_noise * (_WILD if uniform(rng) < weights.wild_rate else 1)
+    """Forecast the heist with the mover in each role, and take the best after some noise."""
+    me = scratch.seats[state.mover]
+    is_wild = uniform(rng) < weights.wild_rate
+    noise = weights.role_noise * (_WILD if is_wild else 1)
+    best = 0
+    best_score = _WORST
     for role in range(state.rulings.roles):
         be_sure(state, me, role)
         fill_odds(state, me, 1.0)
         score = forecast(state, weights, scratch, NO_SEAT, UNNAMED) + liking(state, weights, role)
         score += noise * uniform(rng)
         if score > best_score and is_legal(state, actions.CHOOSE + role):
-            best, best_score = role, score
+            best = role
+            best_score = score
     return best
 
 
 @kernel
 def chair(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
+    """The Leader's choice: to force the end once it is likely to survive, to ask for roles, or to pass."""
     if state.lap >= 2:
         form_beliefs(state, weights, scratch)
         set_stakes(state, weights, scratch)
@@ -84,65 +93,84 @@ def chair(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
 
 @kernel
 def pick_claim(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
-    """A story, once told, is kept for the round."""
-    truth, told = known_role(state, state.mover), part_of(state, state.mover).claim
+    """The role to claim. A claim, once made, is kept for the round."""
+    truth = known_role(state, state.mover)
+    told = part_of(state, state.mover).claim
     if told != NO_ROLE and is_legal(state, actions.CLAIM + told):
         return told
     lie_rate = weights.snitch_lie_rate if truth == Role.SNITCH else weights.lie_rate
     if uniform(rng) >= lie_rate and is_legal(state, actions.CLAIM + truth):
         return truth
+    return pick_lie(state, weights, scratch, rng, truth)
+
+
+@kernel
+def pick_lie(state: State, weights: Weights, scratch: Scratch, rng: Rng, truth: int) -> int:
+    """A false role to claim, or the true one if no lie is legal."""
     form_beliefs(state, weights, scratch)
-    best, best_score = truth, _WORST
+    best = truth
+    best_score = _WORST
     for role in range(state.rulings.roles):
         holders = 0.0
         for seat in range(state.seats):
             holders += scratch.seats[seat].stays * scratch.seats[seat].belief[role]
         score = weights.mimicry * min(holders, 1.0) + uniform(rng)
         if role != truth and score > best_score and is_legal(state, actions.CLAIM + role):
-            best, best_score = role, score
+            best = role
+            best_score = score
     return best
 
 
 @kernel
 def take_turn(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
-    """It never walks out unpaid: the last call allows that too, and tells nobody in time."""
+    """Peek, claim or propose. It never leaves unpaid: the last call allows that too, and warns nobody."""
     place = pick_peek(state, weights, scratch)
     if place != _NO_PLACE:
         return actions.PEEK + place
     action, gain = best_proposal(state, weights, scratch)
-    may_do_it = is_legal(state, action)
-    if (part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain) or not may_do_it:
+    is_allowed = is_legal(state, action)
+    prefers_to_claim = part_of(state, state.mover).claim == NO_ROLE and weights.claim > gain
+    if prefers_to_claim or not is_allowed:
         claim = actions.CLAIM + pick_claim(state, weights, scratch, rng)
         if is_legal(state, claim):
             return claim
-    return action if may_do_it else random_action(state, rng)
+    return action if is_allowed else random_action(state, rng)
 
 
 @kernel
 def pick_peek(state: State, weights: Weights, scratch: Scratch) -> int:
-    """The place of the player who leaves most doubt about having the mover's own role."""
-    role, best, most_doubt = known_role(state, state.mover), _NO_PLACE, weights.peek_doubt
+    """The place of the player of whom it is least clear whether they share the mover's role, or _NO_PLACE."""
+    role = known_role(state, state.mover)
+    best = _NO_PLACE
+    most_doubt = weights.peek_doubt
     for place in range(1, state.seats):
         seat = seat_at(state, state.mover, place)
-        doubt = min(scratch.seats[seat].belief[role], 1 - scratch.seats[seat].belief[role])
+        prob_of_rival = scratch.seats[seat].belief[role]
+        doubt = min(prob_of_rival, 1 - prob_of_rival)
         if doubt > most_doubt and is_legal(state, actions.PEEK + place):
-            best, most_doubt = place, doubt
+            best = place
+            most_doubt = doubt
     return best
 
 
 @kernel
 def stays(state: State, weights: Weights, scratch: Scratch) -> bool:
     staying = forecast(state, weights, scratch, NO_SEAT, UNNAMED)
-    return staying + weights.nerve > forecast(state, weights, scratch, state.mover, UNNAMED)
+    leaving = forecast(state, weights, scratch, state.mover, UNNAMED)
+    return staying + weights.nerve > leaving
 
 
 @kernel
 def name_role(state: State, weights: Weights, scratch: Scratch) -> int:
-    best, best_score = int(state.legal[0]), _WORST
+    """The Snitch's action that leaves it the best forecast."""
+    best = int(state.legal[0])
+    best_score = _WORST
     for index in range(state.legal_count):
-        score = forecast(state, weights, scratch, NO_SEAT, MEANINGS[state.legal[index]].role)
+        action = state.legal[index]
+        score = forecast(state, weights, scratch, NO_SEAT, MEANINGS[action].role)
         if score > best_score + TIE:
-            best, best_score = state.legal[index], score
+            best = action
+            best_score = score
     return best
 
 

@@ -9,6 +9,8 @@ from tabletop.jit.structs import Struct
 
 
 class Weights(Struct):
+    """The numbers that make a style of play. `agents.heuristic` takes any of them as a keyword."""
+
     # Who holds which role. Each role starts with a count of 1.
     own_habit: float = 3.5  # added for each heist in which that player showed the role
     table_habit: float = 0.03  # added for each heist in which anyone did
@@ -85,7 +87,7 @@ ROLE_BALANCE = constant(
     ]
 )
 
-DECISIVE = 1e6
+DECISIVE = 1e6  # a weight that outweighs everything else
 TIE = 1e-9  # closer scores differ only by rounding, which depends on seat numbers and must not favour one
 
 STYLES = {
@@ -120,6 +122,8 @@ class Prospect(Struct):
 
 
 class Scratch(Struct):
+    """Scratch space for one decision."""
+
     seats: Annotated[list[Reading], MAX_SEATS]
     roles: Annotated[list[Prospect], ROLES]
     prior: Annotated[list[float], ROLES]
