@@ -12,5 +12,7 @@ SEARCH = "expert:search"
 
 
 def expert_file(name: str, rules: Ruleset) -> Path:
+    """Return the file of one of the `RUNS` that fits these rules."""
     files = sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors"))
-    return fitting_file(files, rules, name, "" if RUNS[name] == 1 else "The first run, expert, plays every edition. ")
+    advice = "" if RUNS[name] == 1 else "The first run, expert, plays every edition. "
+    return fitting_file(files, rules, name, advice)

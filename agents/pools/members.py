@@ -9,29 +9,39 @@ from agents.pretrained import fitting_file
 from tabletop.core.ruleset import Ruleset
 from tabletop.registry import game_spec
 
-TEST, VALIDATION = "test", "validation"
+TEST = "test"
+VALIDATION = "validation"
 POLICIES = Path(__file__).with_name("policies")
 _LEARNED = {TEST: ("learned-1", "learned-2"), VALIDATION: ("learned",)}
 
 
 @cache
 def scripts(game: str) -> Mapping[str, type[Script]]:
-    pools = game_spec(game).pool_scripts
-    return {f"{pool}:{name}": script for pool, own in pools.items() for name, script in own.items()}
+    """Return a game's scripted players, by their full names."""
+    by_name: dict[str, type[Script]] = {}
+    for pool, pool_scripts in game_spec(game).pool_scripts.items():
+        by_name |= {f"{pool}:{name}": script for name, script in pool_scripts.items()}
+    return by_name
 
 
 def members(game: str, pool: str | None = None) -> list[str]:
-    """Of one pool, or of both."""
-    learned = [f"{each}:{name}" for each, names in _LEARNED.items() for name in names]
-    names = [*scripts(game), *learned] if scripts(game) else []
-    return [name for name in names if pool in (None, name.partition(":")[0])]
+    """Return the full names of a game's players in one pool, or by default in both."""
+    if not scripts(game):  # the game has no pools
+        return []
+    names = list(scripts(game))
+    for learned_pool, learned in _LEARNED.items():
+        names += [f"{learned_pool}:{name}" for name in learned]
+    return [name for name in names if pool is None or name.startswith(f"{pool}:")]
 
 
 def policy_file(name: str, rules: Ruleset) -> Path:
-    return fitting_file(sorted(POLICIES.glob(f"{name.replace(':', '-')}.{rules.name}*.safetensors")), rules, name)
+    """Return the file of the learned member `name` that fits these rules."""
+    stem = name.replace(":", "-")
+    return fitting_file(sorted(POLICIES.glob(f"{stem}.{rules.name}*.safetensors")), rules, name)
 
 
 def is_test_policy(file: Path) -> bool:
-    """Also a copy of one."""
-    theirs = POLICIES.glob(f"{TEST}-*.safetensors")
-    return any(each.stat().st_size == file.stat().st_size and each.read_bytes() == file.read_bytes() for each in theirs)
+    """Whether a file is one of the test pool's policies, or a copy of one."""
+    size = file.stat().st_size
+    same_size = [policy for policy in POLICIES.glob(f"{TEST}-*.safetensors") if policy.stat().st_size == size]
+    return any(policy.read_bytes() == file.read_bytes() for policy in same_size)

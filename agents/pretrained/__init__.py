@@ -1,38 +1,56 @@
 """The shipped policies. Beside each is the settings file that made it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import safetensors
 
 from agents.games import rules_of
-from tabletop.core.ruleset import Ruleset
+from tabletop.core.ruleset import Json, Ruleset
 
 FOLDER = Path(__file__).parent
 
 
 def pretrained_file(rules: Ruleset) -> Path:
+    """Return the file of the agent `pretrained` that fits these rules."""
     return fitting_file(sorted(FOLDER.glob(f"{rules.name}*.safetensors")), rules, "pretrained")
 
 
-def fitting_file(files: Iterable[Path], rules: Ruleset, name: str, advice: str = "") -> Path:
-    """The one of an agent's policies that was trained on these cards and this layout. Other options may differ.
+def fitting_file(files: Sequence[Path], rules: Ruleset, name: str, advice: str = "") -> Path:
+    """Choose the one of an agent's policies that was trained on these cards and this layout.
 
-    Of several, it is the one whose own options are most like these.
+    Other options may differ. Of several that fit, it is the one that shares most options with these rules.
+
+    Args:
+        files: The agent's policies for this game.
+        rules: The game that it is to play.
+        name: The agent's name, for the error.
+        advice: A sentence for the error, with a space after it.
+
+    Raises:
+        ValueError: If none fits.
     """
-    covered, likeness = [], {}
-    for file in files:
-        with safetensors.safe_open(file, "numpy") as opened:
-            metadata = opened.metadata()
-        options = json.loads(metadata["settings"])["options"]
-        theirs = rules_of(rules.name, **options)
-        if (len(theirs.actions), theirs.layout().shapes) == (len(rules.actions), rules.layout().shapes):
-            likeness[file] = sum(rules.options[key] == value for key, value in theirs.options.items())
-        covered.append(", ".join(f"{key}={value!r}" for key, value in options.items()) or "the default options")
-    if likeness:
-        return max(likeness, key=likeness.__getitem__)
-    raise ValueError(
-        f"No {name} policy fits these options of {rules.name}. There is one for each of: {'; '.join(covered)}. "
-        f"{advice}Train your own with: renegade train {rules.name} --algo selfplay"
-    )
+    options_of = {file: _training_options(file) for file in files}
+    shared_options = {}
+    for file, options in options_of.items():
+        trained_on = rules_of(rules.name, **options)
+        if len(trained_on.actions) == len(rules.actions) and trained_on.layout().shapes == rules.layout().shapes:
+            shared_options[file] = sum(rules.options[key] == value for key, value in trained_on.options.items())
+    if not shared_options:
+        available = "; ".join(map(_described, options_of.values()))
+        raise ValueError(
+            f"No {name} policy fits these options of {rules.name}. There is one for each of: {available}. "
+            f"{advice}Train your own with: renegade train {rules.name}"
+        )
+    return max(shared_options, key=lambda file: shared_options[file])
+
+
+def _training_options(file: Path) -> Json:
+    with safetensors.safe_open(file, "numpy") as opened:
+        options: Json = json.loads(opened.metadata()["settings"])["options"]
+    return options
+
+
+def _described(options: Json) -> str:
+    return ", ".join(f"{key}={value!r}" for key, value in options.items()) or "the default options"

@@ -10,7 +10,7 @@ from agents.games import rules_of
 from agents.names import in_test_pool, make_agent
 from agents.pools.bang_habits import Table
 from agents.pools.members import members, policy_file, scripts
-from agents.pools.script import Script, Seen
+from agents.pools.script import Rule, Script, Seen
 from experiments.benchmark.suites import SUITES
 from tabletop.sim.batch import Batch
 from tools import pool_checks
@@ -20,7 +20,7 @@ every_suite = pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
 
 class Ranked(Script):
     def rules_for(self, observations, draws, rows, actions):
-        return [(actions == 3, -5), (actions >= 2, 1), (actions == 1, 0)]
+        return [Rule(actions == 3, -5), Rule(actions >= 2, 1), Rule(actions == 1, 0)]
 
 
 def test_the_first_rule_counts_and_ties_are_drawn():
