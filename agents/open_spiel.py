@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.extras import require
 from agents.games import rules_of
-from tabletop.core.ruleset import Json
+from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED
 from tabletop.play.game_records import MAX_MOVES
 from tabletop.registry import game_names
@@ -21,22 +21,25 @@ require("open-spiel", "agents.open_spiel")
 import pyspiel  # noqa: E402
 
 _SEED_BYTES = 8
+_BYTE_VALUES = 256
 _MOST_MOVES_A_TURN = 200
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    """One of our games as an OpenSpiel game. Make one with `pyspiel.load_game`.
+
+    Args:
+        kind: Its `pyspiel.GameType`.
+        name: Our name for the game.
+        parameters: The game's options, and its `env_id`.
+    """
+
     def __init__(self, kind: Any, name: str, parameters: Json | None = None) -> None:
         given = dict(parameters or {})
-        defaults = _parameters(name)
-        options = {key: value for key, value in given.items() if key != "env_id" and value != defaults[key]}
-        self.rules = rules_of(
-            given.get("env_id", name), **{key: _option(name, key, each) for key, each in options.items()}
-        )
-        if self.rules.name != name:
-            raise ValueError(f"{self.rules.env_id} is no id of {name}.")
+        self.rules = _rules_from(name, given)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.rules.actions),
-            max_chance_outcomes=256,
+            max_chance_outcomes=_BYTE_VALUES,
             num_players=self.rules.players,
             min_utility=-1.0,
             max_utility=1.0,
@@ -45,7 +48,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         super().__init__(kind, info, given)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """OpenSpiel's own way would skip `__init__`."""
+        """OpenSpiel's own pickling would skip `__init__`."""
         return type(self), (self.get_parameters(),)
 
     def new_initial_state(self) -> "SpielState":
@@ -55,15 +58,14 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return _SEED_BYTES
 
     def make_py_observer(self, kind: Any = None, parameters: Json | None = None) -> "_Observer":
-        if parameters or (
-            kind and (not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER)
-        ):
+        is_one_seats = not kind or (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER)
+        if parameters or not is_one_seats:
             raise ValueError("These games give one seat's observation or information state, and no other kind.")
-        return _Observer(self.rules.layout().size, recalls=bool(kind and kind.perfect_recall))
+        return _Observer(self.rules.layout().size, perfect_recall=bool(kind and kind.perfect_recall))
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
-    """`game` is our `Game` once it is dealt, so `agents.choose` can play here too."""
+    """An OpenSpiel state. Its `game` is our `Game` once it is dealt, so `agents.choose` can play here too."""
 
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
@@ -79,7 +81,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.game is not None and self.game.is_over
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        count = 256 if self._seed else 128  # a seed has 63 bits
+        count = _BYTE_VALUES if self._seed else _BYTE_VALUES // 2  # a seed has 63 bits, so its first byte has 7
         return [(byte, 1 / count) for byte in range(count)]
 
     def _legal_actions(self, player: int) -> list[int]:
@@ -87,11 +89,11 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def _apply_action(self, action: int) -> None:
         if self.game is not None:
-            return self.game.apply(int(action))
+            self.game.apply(int(action))
+            return
         self._seed += bytes([action])
         if len(self._seed) == _SEED_BYTES:
             self.game = Game.deal(self.get_game().rules, int.from_bytes(self._seed))
-        return None
 
     def _action_to_string(self, player: int, action: int) -> str:
         return f"seed byte {action}" if player < 0 else str(self.get_game().rules.move(action, player))
@@ -100,11 +102,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.game.returns if self.game else [0.0] * self.num_players()
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
-        """The result has no history, which would hold the true deal."""
+        """Deal again all that a player cannot know. The result has no history, which would hold the true deal."""
         if self.game is None:
             raise ValueError("Nothing has been dealt yet, so there is nothing to resample.")
         state = SpielState(self.get_game())
-        state.game = self.game.resample(player, min(int(sampler() * 2**63), MAX_SEED))
+        seed = min(int(sampler() * 2**63), MAX_SEED)
+        state.game = self.game.resample(player, seed)
         return state
 
     def __str__(self) -> str:
@@ -112,10 +115,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 
 class _Observer:
-    def __init__(self, size: int, recalls: bool) -> None:
-        self._recalls = recalls
-        self.tensor = None if recalls else np.zeros(size, np.float32)
-        self.dict = {} if recalls else {"observation": self.tensor}
+    """An observation as a tensor and a string, or with perfect recall an information state, as a string alone."""
+
+    def __init__(self, size: int, perfect_recall: bool) -> None:
+        self._perfect_recall = perfect_recall
+        self.tensor = None if perfect_recall else np.zeros(size, np.float32)
+        self.dict = {} if perfect_recall else {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
         if self.tensor is not None:
@@ -124,41 +129,57 @@ class _Observer:
     def string_from(self, state: SpielState, player: int) -> str:
         if state.game is None:
             return json.dumps({"seat": player})
-        return json.dumps(state.game.view(player) | ({"events": state.game.events(player)} if self._recalls else {}))
+        knowledge = state.game.view(player)
+        if self._perfect_recall:
+            knowledge = knowledge | {"events": state.game.events(player)}
+        return json.dumps(knowledge)
 
 
-def _parameters(name: str) -> Json:
+def _default_parameters(name: str) -> Json:
     """OpenSpiel's parameters are numbers, switches and text. Any other option is text, which is empty by default."""
     rules = rules_of(name)
     options = {key: value if isinstance(value, int | str) else "" for key, value in rules.options.items()}
     return options | {"env_id": rules.env_id}
 
 
-def _option(name: str, key: str, value: Any) -> Any:
-    """OpenSpiel would split a game's name at a comma, so a list is written `duel+jail`."""
-    return value if isinstance(rules_of(name).options[key], int | str) else value.split("+")
+def _rules_from(name: str, parameters: Json) -> Ruleset:
+    """The rules that OpenSpiel's parameters stand for."""
+    default_parameters = _default_parameters(name)
+    default_options = rules_of(name).options
+    options = {}
+    for key, value in parameters.items():
+        if key == "env_id" or value == default_parameters[key]:
+            continue
+        is_list = not isinstance(default_options[key], int | str)
+        # OpenSpiel would split a game's name at a comma, so a list is written `duel+jail`.
+        options[key] = value.split("+") if is_list else value
+    rules = rules_of(parameters.get("env_id", name), **options)
+    if rules.name != name:
+        raise ValueError(f"{rules.env_id} is no id of {name}.")
+    return rules
 
 
 def _register(name: str) -> None:
-    kinds, sizes = pyspiel.GameType, rules_of(name).table_sizes()
+    sizes = rules_of(name).table_sizes()
     kind = pyspiel.GameType(
         short_name=f"python_{name}",
         long_name=f"renegade-rl's {name}",
-        dynamics=kinds.Dynamics.SEQUENTIAL,
-        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
-        information=kinds.Information.IMPERFECT_INFORMATION,
-        utility=kinds.Utility.GENERAL_SUM,
-        reward_model=kinds.RewardModel.TERMINAL,
+        dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+        chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+        utility=pyspiel.GameType.Utility.GENERAL_SUM,
+        reward_model=pyspiel.GameType.RewardModel.TERMINAL,
         max_num_players=max(sizes),
         min_num_players=min(sizes),
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_parameters(name),
+        parameter_specification=_default_parameters(name),
     )
 
-    class Registered(SpielGame):  # OpenSpiel keeps this until after Python has ended, which only a class survives
+    # OpenSpiel keeps the game's factory until after Python has shut down. Only a class survives that.
+    class Registered(SpielGame):
         def __init__(self, parameters: Json | None = None) -> None:
             super().__init__(kind, name, parameters)
 

@@ -18,9 +18,14 @@ _SETTINGS = ("rules", "encoder", "seat", "game", "role", "opponents", "reward", 
 
 
 class SeatVecEnv(VecEnv):
-    """Every array that it returns is fresh: SB3 keeps them, and learns nothing, silently, from a reused buffer.
+    """The `VecEnv` that `agents.vec_env` makes.
 
+    Every array that it returns is fresh: SB3 keeps them, and learns nothing, silently, from a reused buffer.
     A turn limit is a loss and not a time limit, so SB3 does not bootstrap from it.
+
+    Args:
+        games: The games, in each of which the learner has one seat.
+        seed: Starts a series of games at the first `reset`.
     """
 
     def __init__(self, games: SeatGames, seed: int | None = None) -> None:
@@ -45,46 +50,66 @@ class SeatVecEnv(VecEnv):
     def reset(self) -> NDArray[Any]:
         self.games.reset(self._next_seed)
         self._next_seed = None
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:] = 0
+        self._lengths[:] = 0
         return self._observe()
 
     def replay(self, numbers: NDArray[np.int64], actions: Sequence[Sequence[int]]) -> NDArray[Any]:
-        """In place of `reset`: take up games of the seed's series, each after the learner's first actions."""
+        """In place of `reset`, resume games that were in progress, and return their observations.
+
+        Args:
+            numbers: For each env, the number of its game in the seed's series.
+            actions: For each env, the learner's actions so far.
+        """
         self.games.replay(valid_seed(self._next_seed), numbers, actions)
-        self._next_seed, self._returns[:], self._lengths[:] = None, 0, [len(made) for made in actions]
+        self._next_seed = None
+        self._returns[:] = 0
+        self._lengths[:] = [len(made) for made in actions]
         return self._observe()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = np.array(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        actions, self._actions = self._actions, None
+        actions = self._actions
         if actions is None:
             raise ValueError("There is no step to wait for: call step_async first.")
+        self._actions = None
         rewards, done = self.games.step(actions)
         self._returns += rewards
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         finished = self.games.rows[done]
         if len(finished):
-            last_observations, _ = self.games.observe(finished)
-            for row, info, last in zip(finished.tolist(), self.games.results(finished), last_observations, strict=True):
-                episode = {"r": float(self._returns[row]), "l": int(self._lengths[row])}
-                infos[row] = info | {"episode": episode, "terminal_observation": last, "TimeLimit.truncated": False}
-            self._returns[finished], self._lengths[finished] = 0, 0
+            self._add_final_infos(infos, finished)
+            self._returns[finished] = 0
+            self._lengths[finished] = 0
             self.games.deal(finished)
         return self._observe(), rewards.astype(np.float32), done, infos
 
+    def _add_final_infos(self, infos: list[dict[str, Any]], finished: NDArray[np.int64]) -> None:
+        observations, _ = self.games.observe(finished)
+        results = self.games.results(finished)
+        for row, result, observation in zip(finished.tolist(), results, observations, strict=True):
+            infos[row] = result | {
+                "episode": {"r": float(self._returns[row]), "l": int(self._lengths[row])},
+                "terminal_observation": observation,
+                "TimeLimit.truncated": False,
+            }
+
     def action_masks(self) -> NDArray[np.bool_]:
+        """Return the legal actions, as booleans by env and action."""
         self.games.require_reset()
         return self._masks.astype(bool)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        """Call `action_masks`, or a function that was stored with `set_attr`. The games have no other methods."""
         if method_name == "action_masks" and not args and not kwargs:  # MaskablePPO calls this at every step
             return list(self.action_masks()[list(self._get_indices(indices))])
-        if method_name == "action_masks" or any(method_name not in own for own in self._attributes_of(indices)):
+        attributes = self._attributes_of(indices)
+        if method_name == "action_masks" or any(method_name not in own for own in attributes):
             raise AttributeError(f"The games of a batch have no method {method_name!r} to call like that.")
-        return [own[method_name](*args, **kwargs) for own in self._attributes_of(indices)]
+        return [own[method_name](*args, **kwargs) for own in attributes]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [self._attribute(self.games.rows[row], attr_name) for row in self._get_indices(indices)]
@@ -99,13 +124,15 @@ class SeatVecEnv(VecEnv):
         if name == "game":
             self.games.require_reset()
             return game_at(self.games.rules, self.games.arena.states, row)
-        return getattr(self.games, name) if name in ("rules", "encoder") else getattr(self, name)
+        if name in ("rules", "encoder"):
+            return getattr(self.games, name)
+        return getattr(self, name)
 
     def _mask_of(self, row: int) -> NDArray[np.bool_]:
         return np.asarray(self.action_masks()[row])
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Your own attributes alone. The games have taken their settings already."""
+        """Store an attribute of your own. The games' settings cannot be changed once they are made."""
         if hasattr(self, attr_name) or attr_name in _SETTINGS or attr_name in self.games.rules.options:
             raise AttributeError(f"{attr_name!r} cannot be set on the games of a batch: make a new env.")
         for own in self._attributes_of(indices):

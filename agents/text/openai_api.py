@@ -12,20 +12,31 @@ from agents.text.llm import MAX_RETRIES, Reply, TextAgent
 from tabletop.inputs.checks import known_keys, number_in, whole_number
 
 PREFIX = "openai:"
-_OF_THE_AGENT = ("retries", "events", "talk", "shuffle")
-_OF_THE_CONNECTION = ("timeout", "max_retries")
-_NUMBERS = (*_OF_THE_CONNECTION, "temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
+_AGENT_OPTIONS = ("retries", "events", "talk", "shuffle")
+_CONNECTION_OPTIONS = ("timeout", "max_retries")
+_NUMERIC_OPTIONS = (*_CONNECTION_OPTIONS, "temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
+_OPTIONS = (*_AGENT_OPTIONS, *_NUMERIC_OPTIONS, "reasoning_effort", "stop")
 _WORDS = {"true": True, "false": False, "none": None}
-_ENDINGS = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")  # of a whole reply
+# The values of `finish_reason` with which servers mark a reply that was not cut off.
+_COMPLETE = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
 _connecting = threading.Lock()
 
 
 class OpenAIModel:
-    """The `openai` package retries and times out. The key is read from `OPENAI_API_KEY`, and goes into no file.
+    """A model on an OpenAI-compatible server, as a function from a prompt to a `Reply`.
 
-    base_url: by default `OPENAI_BASE_URL`, or else OpenAI's own.
-    timeout, max_retries: for that package.
-    request: further fields of each request, such as `temperature` and `max_tokens`.
+    The key is read from `OPENAI_API_KEY`, and goes into no file.
+
+    Args:
+        model: The server's name for the model.
+        base_url: The server's address. By default it is `OPENAI_BASE_URL`, or else OpenAI's own.
+        timeout: Seconds to wait for a reply, passed to the `openai` package.
+        max_retries: How often that package repeats a request that has failed.
+        **request: Further fields of each request, such as `temperature` and `max_tokens`.
+
+    Example:
+        >>> model = agents.OpenAIModel("small", "http://127.0.0.1:8080/v1", temperature=0)
+        >>> agent = agents.TextAgent(model, name="small")
     """
 
     def __init__(
@@ -38,7 +49,7 @@ class OpenAIModel:
         **request: Any,
     ) -> None:
         require("openai", "A model on an OpenAI-compatible server")
-        if "api_key" in request or (base_url and ("@" in urlsplit(base_url).netloc or urlsplit(base_url).query)):
+        if "api_key" in request or (base_url and _may_hold_key(base_url)):
             raise ValueError("Give the key in the variable OPENAI_API_KEY: an agent's name and address are stored.")
         if not (base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_KEY")):
             raise ValueError(f"Set OPENAI_API_KEY, or name a server, as in {PREFIX}{model}@http://127.0.0.1:8080/v1.")
@@ -51,24 +62,22 @@ class OpenAIModel:
         self.version = json.dumps(self._request, sort_keys=True, default=str)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_client": None}  # which holds the key
+        """Pickle it without its client, which holds the key."""
+        return self.__dict__ | {"_client": None}
 
     def __call__(self, prompt: str) -> Reply:
-        found = self._connected().chat.completions.create(
-            messages=[{"role": "user", "content": prompt}], **self._request
-        )
-        choices = getattr(found, "choices", None)
-        has_error = any(getattr(part, "error", None) for part in [found, *(choices or ())])
-        if choices is None or has_error or (choices and choices[0].finish_reason == "error"):
-            # An outage must not be scored as play.
-            raise ValueError(f"The server's answer is not a chat completion: {str(found)[:500]}")
-        asked, given = (getattr(found.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
-        if not choices:
-            return Reply(None, asked, given)
-        content = choices[0].message and choices[0].message.content
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
-        return Reply(content, asked, given, choices[0].finish_reason not in _ENDINGS)
+        """Send a prompt as a chat of one message, and return the reply."""
+        messages = [{"role": "user", "content": prompt}]
+        completion = self._connected().chat.completions.create(messages=messages, **self._request)
+        if _is_error(completion):  # an outage must not be scored as play
+            raise ValueError(f"The server's answer is not a chat completion: {str(completion)[:500]}")
+        prompt_tokens = getattr(completion.usage, "prompt_tokens", None)
+        reply_tokens = getattr(completion.usage, "completion_tokens", None)
+        if not completion.choices:
+            return Reply(None, prompt_tokens, reply_tokens)
+        choice = completion.choices[0]
+        is_cut_off = choice.finish_reason not in _COMPLETE
+        return Reply(_text_of(choice.message), prompt_tokens, reply_tokens, is_cut_off)
 
     def _connected(self) -> Any:
         import openai
@@ -79,20 +88,53 @@ class OpenAIModel:
             return self._client
 
 
+def _may_hold_key(url: str) -> bool:
+    parts = urlsplit(url)
+    return "@" in parts.netloc or bool(parts.query)
+
+
+def _is_error(completion: Any) -> bool:
+    """Some servers report an error inside an answer whose HTTP status is 200."""
+    choices = getattr(completion, "choices", None)
+    if choices is None or any(getattr(part, "error", None) for part in [completion, *choices]):
+        return True
+    return bool(choices) and choices[0].finish_reason == "error"
+
+
+def _text_of(message: Any) -> str | None:
+    content: str | list[dict[str, str]] | None = message.content if message else None
+    if isinstance(content, list):  # of parts, of which some may be the model's reasoning
+        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return content
+
+
 def openai_agent(text: str) -> TextAgent:
-    named, *entries = text.strip()[len(PREFIX) :].split(",")
-    model, *address = re.split(r"@(?=https?://)", named, maxsplit=1)
-    if not model.strip() or not all("=" in entry for entry in entries) or re.search(r"@[\w.]+:\d", model):
+    """Make the agent that a name such as `openai:small@http://127.0.0.1:8080/v1,temperature=0` stands for.
+
+    Raises:
+        ValueError: If the name is malformed, or has an option that is unknown, repeated or of the wrong type.
+    """
+    model_and_url, *entries = text.strip()[len(PREFIX) :].split(",")
+    model, *url = re.split(r"@(?=https?://)", model_and_url, maxsplit=1)
+    url_lacks_scheme = re.search(r"@[\w.]+:\d", model)
+    if not model.strip() or url_lacks_scheme or not all("=" in entry for entry in entries):
         raise ValueError(f"Name the model as in {PREFIX}MODEL, or {PREFIX}MODEL@http://HOST:PORT/v1,temperature=0.")
-    if len({entry.partition("=")[0].strip() for entry in entries}) < len(entries):
-        raise ValueError(f"{text} gives an option twice.")
-    given = {name.strip(): value.strip() for name, _, value in (entry.partition("=") for entry in entries)}
-    texts = known_keys("option of a model", given, (*_OF_THE_AGENT, *_NUMBERS, "reasoning_effort", "stop"))
-    options = {name: _value(name, value) for name, value in texts.items()}
-    own = {name: options.pop(name) for name in _OF_THE_AGENT if name in options}
-    # These change no reply, so a stopped match may go on with others.
-    kept = [entry for entry, name in zip(entries, texts, strict=True) if name not in _OF_THE_CONNECTION]
-    return TextAgent(OpenAIModel(model.strip(), *address, **options), name=",".join([PREFIX + named, *kept]), **own)
+
+    given = {}
+    for entry in entries:
+        option, value = map(str.strip, entry.split("=", 1))
+        if option in given:
+            raise ValueError(f"{text} gives an option twice.")
+        given[option] = value
+    texts = known_keys("option of a model", given, _OPTIONS)  # this also mends their letter case
+    options = {option: _value(option, value) for option, value in texts.items()}
+
+    # The connection's options change no reply. They stay out of the name, so a match may be resumed with others.
+    named = [entry for entry, option in zip(entries, options, strict=True) if option not in _CONNECTION_OPTIONS]
+    name = ",".join([PREFIX + model_and_url, *named])
+    agent_options = {option: value for option, value in options.items() if option in _AGENT_OPTIONS}
+    model_options = {option: value for option, value in options.items() if option not in _AGENT_OPTIONS}
+    return TextAgent(OpenAIModel(model.strip(), *url, **model_options), name=name, **agent_options)
 
 
 def _value(name: str, text: str) -> Any:
@@ -101,6 +143,6 @@ def _value(name: str, text: str) -> Any:
     if name == "reasoning_effort":
         return text.lower()
     value = _WORDS.get(text.lower(), number_in(text))
-    if name in _NUMBERS and isinstance(value, str | bool):
+    if name in _NUMERIC_OPTIONS and isinstance(value, str | bool):
         raise ValueError(f"{name} must be a number, not {text!r}.")
     return value

@@ -68,7 +68,7 @@ def test_a_line_of_the_search_ends_on_the_result_or_the_value():
     game = bang_env.from_position({"options": {"role_counts": {"sheriff": 1, "renegade": 1}}, "players": players})
     assert game.legal_moves() == ["end", "play bang 1"]
     turn = Turn(game, np.random.default_rng(0))
-    ends, shoots = searcher(game.rules, 300)._values(turn, np.ones((2, 4)), np.array(game.legal_actions())).T
+    ends, shoots = searcher(game.rules, 300)._roll_out(turn, np.ones((2, 4)), np.array(game.legal_actions())).T
     assert (shoots == 1).all()
     assert len(set(ends)) > 1
     assert ends.mean() < 0.9

@@ -103,7 +103,7 @@ def test_search_favours_worlds_that_explain_what_was_seen():
             search, turn = Search(played.rules), Turn(played, np.random.default_rng(seed))
             fits = search.beliefs(turn)
             for name, used in (("weighted", fits), ("plain", np.ones_like(fits))):
-                roles = played.rules.roles(search.worlds(turn, used, 50))
+                roles = played.rules.roles(search.determinizations(turn, used, 50))
                 right[name].append((roles == played.rules.roles(played.states)).all(1).mean())
     assert np.mean(right["weighted"]) > 1.5 * np.mean(right["plain"])
 
