@@ -1,3 +1,5 @@
+"""The league-trained policies, and the search that builds on them."""
+
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,7 @@ def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_s
     assert [settings.options.get("edition") for settings in made_with] == [None] * 3
     for run, settings in enumerate(made_with, 1):
         start = settings.start_from
-        while start is not None:
+        while start is not None:  # each stage of a run starts from the one before it
             stage = Path(start).parent.name
             assert stage.startswith(f"{game}-run{run}-")
             earlier = Settings.read(read_settings(FOLDER / f"{stage}.toml"))
@@ -37,10 +39,11 @@ def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_s
 @pytest.mark.parametrize("expansion", [False, True])
 def test_each_form_of_the_walking_dead_has_a_policy_that_trained_on_it(expansion, walkers):
     options = {"edition": "walking_dead", "expansion": expansion, "walkers": walkers}
-    assert check_shipped(expert_file("expert", rules_of("bang", **options))).options == options
+    made_with = check_shipped(expert_file("expert", rules_of("bang", **options)))
+    assert made_with.options == options
 
 
-def searcher(rules, budget):
+def look_ahead_bot(rules, budget):
     return LookAhead(rules, make_agent("expert", rules), budget)
 
 
@@ -51,24 +54,28 @@ def test_a_run_that_is_not_there_points_to_the_first():
         make_agent("expert:2", rules_of("bang", edition="walking_dead", walkers=True))
 
 
-def test_its_search_spends_a_count():
+def test_its_search_keeps_to_its_budget():
     spent = {10: [], 600: []}
     for seed in range(8):
         played = midgame("bang", seed, 20)
         for budget, counts in spent.items():
-            (search := searcher(played.rules, budget)).act(Turn(played, np.random.default_rng(0)))
+            search = look_ahead_bot(played.rules, budget)
+            search.act(Turn(played, np.random.default_rng(0)))
             counts.append(search.spent)
-    assert 10 <= max(spent[10]) < max(spent[600]) < 1200  # it finishes its last determinization
+    assert 10 <= max(spent[10]) < max(spent[600])
+    assert max(spent[600]) < 1200  # it finishes its last determinization
     with pytest.raises(ValueError, match="budget in expert:search:BUDGET must be a whole number"):
         agents.choose("expert:search:lots", played)
 
 
-def test_a_line_of_the_search_ends_on_the_result_or_the_value():
+def test_a_rollout_of_the_search_ends_on_the_result_or_the_value():
     players = [{"role": "renegade", "life": 1, "hand": ["bang"]}, {"role": "sheriff", "life": 1}]
     game = bang_env.from_position({"options": {"role_counts": {"sheriff": 1, "renegade": 1}}, "players": players})
     assert game.legal_moves() == ["end", "play bang 1"]
     turn = Turn(game, np.random.default_rng(0))
-    ends, shoots = searcher(game.rules, 300)._roll_out(turn, np.ones((2, 4)), np.array(game.legal_actions())).T
+    even_fits = np.ones((2, 4))
+    values = look_ahead_bot(game.rules, 300)._roll_out(turn, even_fits, np.array(game.legal_actions()))
+    ends, shoots = values.T
     assert (shoots == 1).all()
     assert len(set(ends)) > 1
     assert ends.mean() < 0.9

@@ -1,4 +1,7 @@
-"""Rules and agents are known by their behaviour, and a policy's inputs and actions by their names."""
+"""Rules and agents are known by their behaviour, and a policy's inputs and actions by their names.
+
+Running this file writes the pinned fingerprints again.
+"""
 
 import json
 import os
@@ -14,13 +17,14 @@ import agents
 from agents.fingerprints import fingerprint
 from agents.games import rules_of
 from agents.names import built_in, make_agent
-from agents.network.files import read_policy, save_policy
-from agents.network.naming import Names
+from agents.network.files import load_policy, read_policy, save_policy
+from agents.network.naming import Names, Size
 from tabletop.sim.game import Game
 from tests import ROOT
 
 PACKAGES = ("tabletop", "bang_env", "million_env", "agents", "experiments")
-PINNED = json.loads((ROOT / "tests/samples/fingerprints.json").read_text())
+SAMPLES = ROOT / "tests/samples"
+PINNED = json.loads((SAMPLES / "fingerprints.json").read_text())
 
 
 def fingerprints():
@@ -35,19 +39,26 @@ def fingerprints():
 
 def test_fingerprints_never_change():
     assert fingerprints() == PINNED, "Stored files carry these. After a change of rule: make docs"
-    assert all(len(set(each.values())) == len(each) for each in PINNED.values())
 
 
-def test_an_option_or_a_weight_changes_them():
+def test_no_two_fingerprints_of_a_game_are_alike():
+    for by_name in PINNED.values():
+        assert len(set(by_name.values())) == len(by_name)
+
+
+def test_an_option_changes_the_rules_hash():
     options = [{}, {"bounty": 2}, {"official": True}, {"without": ["saloon"]}, {"sheriff_bonus": 0}]
     assert len({rules_of("bang", **each).rules_hash for each in options}) == len(options)
+
+
+def test_the_least_change_of_a_weight_changes_a_heuristics_fingerprint():
     rules = rules_of("bang")
     tuned = [agents.heuristic(greed=greed) for greed in (0.5, 0.5 + 1e-9)]
     assert len({fingerprint(make_agent(each, rules), rules) for each in tuned}) == 2
 
 
 @pytest.fixture
-def copy(tmp_path):
+def project_copy(tmp_path):
     """A copy of the project to edit, and a way to run Python in it."""
     for name in (*PACKAGES, "tests"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -68,16 +79,14 @@ def edit(file, old, new):
 
 
 @pytest.mark.slow
-def test_a_comment_in_every_file_changes_nothing(copy):
-    root, run = copy
+def test_a_comment_in_every_file_changes_nothing(project_copy):
+    root, run = project_copy
     for file in [file for name in PACKAGES for file in (root / name).rglob("*.py")]:
         file.write_text(file.read_text(encoding="utf-8") + "\n# a comment\n", encoding="utf-8")
-    assert " passed" in run(
-        "-m", "pytest", "tests/test_release_1.py", "tests/agents/test_fingerprints.py", "-k", SELECTED
-    )
+    selected = "never_change or stopped_match or shard or (replay and pretrained)"
+    printed = run("-m", "pytest", "tests/test_release_1.py", "tests/agents/test_fingerprints.py", "-k", selected)
+    assert " passed" in printed
 
-
-SELECTED = "never_change or stopped_match or shard or (replay and pretrained)"
 
 WITH_WHISKY = """
 import json, warnings, experiments
@@ -91,8 +100,8 @@ print(json.dumps([rules_of("bang").rules_hash, rows["low"][-1], [str(each.messag
 
 
 @pytest.mark.slow
-def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(copy):
-    root, run = copy
+def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(project_copy):
+    root, run = project_copy
     edit(
         root / "bang_env/cards.py",
         "    BEER = auto()\n    SALOON",
@@ -107,35 +116,76 @@ def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(copy):
     assert "another text of the rules of bang_v0" in warning
 
 
-def test_an_mlp_is_mapped_by_name(tmp_path):
-    rules, rng = rules_of("bang"), np.random.default_rng(0)
+@pytest.fixture
+def mlp_file(tmp_path):
+    """A policy for BANG! with random weights."""
+    rules = rules_of("bang")
+    rng = np.random.default_rng(0)
     shapes = [(8, rules.layout().size), (len(rules.actions), 8)]
     layers = [(rng.normal(size=shape), rng.normal(size=shape[0])) for shape in shapes]
-    path = save_policy(tmp_path / "mlp.safetensors", layers, "relu", rules, "flat", greedy=False)
-    tensors, metadata = read_policy(path, rules)
+    return save_policy(tmp_path / "mlp.safetensors", layers, "relu", rules, "flat", greedy=False)
+
+
+def change_metadata(file, **changes):
+    tensors, metadata = read_policy(file, rules_of("bang"))
+    safetensors.numpy.save_file(tensors, file, metadata | changes)
+
+
+def test_an_mlp_is_mapped_by_name(mlp_file, tmp_path):
+    rules = rules_of("bang")
+    tensors, metadata = read_policy(mlp_file, rules)
 
     # The same policy, from a game that listed its kinds and its actions backwards.
     names = Names.of(rules)
-    other = names._replace(axes=names.axes | {"kinds": names.axes["kinds"][::-1]}, actions=names.actions[::-1])
-    order = [names.inputs("flat").index(label) for label in other.inputs("flat")]
+    backwards = names._replace(axes=names.axes | {"kinds": names.axes["kinds"][::-1]}, actions=names.actions[::-1])
+    order = [names.inputs("flat").index(label) for label in backwards.inputs("flat")]
     tensors["layers.0.weight"] = tensors["layers.0.weight"][:, order].copy()
-    tensors |= {name: tensors[name][::-1].copy() for name in ("layers.1.weight", "layers.1.bias")}
-    safetensors.numpy.save_file(
-        tensors, tmp_path / "other.safetensors", metadata | {"names": json.dumps(other._asdict())}
-    )
-    observation = Game.deal(rules, 0).observe(0)[None]
-    first, second = (
-        make_agent(each, rules).decide.logits(observation) for each in (path, tmp_path / "other.safetensors")
-    )
-    assert np.array_equal(first, second)
+    tensors["layers.1.weight"] = tensors["layers.1.weight"][::-1].copy()
+    tensors["layers.1.bias"] = tensors["layers.1.bias"][::-1].copy()
+    backwards_file = tmp_path / "backwards.safetensors"
+    safetensors.numpy.save_file(tensors, backwards_file, metadata | {"names": backwards.to_json()})
 
-    safetensors.numpy.save_file(tensors, path, metadata | {"names": "[1]"})
+    observation = Game.deal(rules, 0).observe(0)[None]
+    expected = make_agent(mlp_file, rules).decide.logits(observation)
+    assert np.array_equal(make_agent(backwards_file, rules).decide.logits(observation), expected)
+
+
+def test_a_policy_with_damaged_names_is_refused(mlp_file):
+    change_metadata(mlp_file, names="[1]")
     with pytest.raises(ValueError, match="does not name its inputs"):
-        make_agent(path, rules)
-    safetensors.numpy.save_file(tensors, path, metadata | {"encoding_hash": "0"})
+        make_agent(mlp_file, rules_of("bang"))
+
+
+def test_a_policy_warns_if_its_encoder_has_changed(mlp_file):
+    change_metadata(mlp_file, encoding_hash="0")
     with pytest.warns(UserWarning, match="gave other numbers"):
-        make_agent(path, rules)
+        make_agent(mlp_file, rules_of("bang"))
+
+
+@pytest.mark.released
+@pytest.mark.parametrize(
+    ("sample", "architecture"),
+    [
+        ("policy_v1.safetensors", "mlp"),
+        ("release_1/sb3.safetensors", "mlp"),
+        ("release_1/stopped_run/policy.safetensors", "seats"),
+    ],
+)
+def test_a_policy_of_the_first_release_is_upgraded_on_reading(sample, architecture):
+    rules = rules_of("bang_v0")
+    metadata = read_policy(SAMPLES / sample, rules).metadata
+    assert metadata["architecture"] == architecture
+    assert Size.stated_in(metadata) == Size(inputs=841, actions=131)
+    assert Names(**json.loads(metadata["names"])).inputs("flat") == Names.of(rules).inputs("flat")
+
+
+@pytest.mark.released
+def test_a_policy_of_the_first_release_warns_if_its_encoder_has_changed(monkeypatch):
+    rules = rules_of("bang_v0")
+    monkeypatch.setattr(type(rules), "encoding_hash", lambda self, encoder: "changed")
+    with pytest.warns(UserWarning, match="gave other numbers"):
+        load_policy(SAMPLES / "release_1/sb3.safetensors", "old", rules)
 
 
 if __name__ == "__main__":
-    (ROOT / "tests/samples/fingerprints.json").write_text(json.dumps(fingerprints(), indent=2) + "\n")
+    (SAMPLES / "fingerprints.json").write_text(json.dumps(fingerprints(), indent=2) + "\n")

@@ -1,6 +1,10 @@
+"""Our environments under Gymnasium's, SB3's and PettingZoo's own tools."""
+
+import inspect
 import pickle
 import subprocess
 import sys
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -25,15 +29,22 @@ me = agents.batched(even)
 """
 
 
+class Episode(NamedTuple):
+    total_reward: float
+    length: int
+    win_share: float
+
+
 def episodes(env, count):
-    """By seed: the return and the length of the first episodes of a vector env, as the stock wrapper counts them."""
+    """The first episodes of a vector env by their seeds, as Gymnasium's own wrapper counts them."""
     _, info = env.reset(seed=4)
     found = {}
     while len(found) < count:
         *_, done, _, info = env.step(info["action_mask"].argmax(1))
         final = info.get("final_info", info)
         for row in np.flatnonzero(done):
-            found[final["seed"][row]] = info["episode"]["r"][row], info["episode"]["l"][row], final["win_share"][row]
+            episode = info["episode"]
+            found[final["seed"][row]] = Episode(episode["r"][row], episode["l"][row], final["win_share"][row])
     return found
 
 
@@ -44,22 +55,28 @@ def test_the_vector_env_plays_the_episodes_of_the_single_one(env_id):
     wrapped = vector.RecordEpisodeStatistics(vector.NormalizeObservation(vector.FlattenObservation(native)))
     single = gymnasium.make(env_id, role=1, reward=lambda before, after: 0.25)
     for seed, expected in episodes(wrapped, 20).items():
-        (_, info), rewards, over = single.reset(seed=int(seed)), [], False
+        _, info = single.reset(seed=int(seed))
+        rewards = []
+        over = False
         while not over:
             _, reward, over, _, info = single.step(info["action_mask"].argmax())
             rewards.append(reward)
-        assert (sum(rewards), len(rewards), info["win_share"]) == pytest.approx(expected)
+        assert sum(rewards) == pytest.approx(expected.total_reward)
+        assert len(rewards) == expected.length
+        assert info["win_share"] == pytest.approx(expected.win_share)
 
 
 def test_every_autoreset_mode_deals_the_same_games():
     def first_results(mode):
-        env, found = agents.vector_env("bang", 4, "renegade", autoreset_mode=mode), {}
+        env = agents.vector_env("bang", 4, "renegade", autoreset_mode=mode)
+        found = {}
         observations, info = env.reset(seed=0)
         while len(found) < 40:
             assert observations in env.observation_space
             observations, _, done, _, info = env.step(info["action_mask"].argmax(1))
             final = info.get("final_info", info)
-            found |= {final["seed"][row]: env.outcomes[final["outcome_index"][row]] for row in np.flatnonzero(done)}
+            for row in np.flatnonzero(done):
+                found[final["seed"][row]] = env.outcomes[final["outcome_index"][row]]
             assert all(each.dtype.kind in "biuf" for each in final.values())  # or NumpyToTorch fails
             if mode == "disabled" and done.any():
                 with pytest.raises(ValueError, match="reset_mask"):
@@ -72,10 +89,12 @@ def test_every_autoreset_mode_deals_the_same_games():
     assert len(usual & first_results("disabled")) > 30
 
 
-def test_options_that_would_do_nothing_are_refused():
-    for options, cause in (({"position": {}}, "from a position"), ({"players": 4}, "no option 'players'")):
-        with pytest.raises(ValueError, match=cause):
-            agents.vector_env("bang", 2).reset(options=options)
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"position": {}}, "from a position"), ({"players": 4}, "no option 'players'")]
+)
+def test_options_that_would_do_nothing_are_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        agents.vector_env("bang", 2).reset(options=options)
 
 
 @pytest.mark.slow
@@ -85,11 +104,13 @@ def test_an_sb3_vec_env_does_what_sb3_documents_or_refuses():
         with pytest.raises(ValueError, match="from a position"):
             env.set_options(options)
     env.set_options({})
-    seeds, observations = env.seed(7), env.reset()
+    seeds = env.seed(7)
+    observations = env.reset()
     assert [agents.single_seat_env("bang").reset(seed=seed)[0].tolist() for seed in seeds] == observations.tolist()
     env.set_attr("note", 1)
     env.set_attr("note", 2, indices=1)
-    assert (env.get_attr("note"), env.has_attr("other")) == ([1, 2, 1], False)
+    assert env.get_attr("note") == [1, 2, 1]
+    assert not env.has_attr("other")
     assert [method().tolist() for method in env.get_attr("action_masks")] == env.action_masks().tolist()
     assert [game.current_seat for game in env.get_attr("game")] == env.get_attr("seat")
     for name in ("players", "num_envs", "reward"):
@@ -103,25 +124,37 @@ def test_an_sb3_vec_env_does_what_sb3_documents_or_refuses():
         env.render()
 
 
+def play_three_steps(envs):
+    observations = []
+    for env in envs:
+        for _ in range(3):
+            observation, *_ = env.step(env.action_masks().argmax(-1))
+            observations.append(observation.tolist())
+    return observations
+
+
 @pytest.mark.slow
-def test_pickled_envs_go_on_in_another_process(tmp_path):
+def test_pickled_envs_resume_in_another_process(tmp_path):
     (tmp_path / "bots.py").write_text(BOTS)
     table = {"table": "pretrained", 1: f"{tmp_path}/bots.py:Cycling", 2: f"{tmp_path}/bots.py:me", 3: "search:20"}
     envs = [
         agents.single_seat_env("bang", 0, table | {4: "heuristic:lurker"}, reward="survival", mask_in_info=True),
         agents.vector_env("million", 2, 0, table | {3: "heuristic"}),
     ]
-    play = (
-        "[(lambda seen: seen.tolist())(env.step(env.action_masks().argmax(-1))[0]) for env in envs for _ in range(3)]"
-    )
     for env in envs:
         env.reset(seed=0)
-    eval(play, {"envs": envs})
-    program = f"import pickle, sys; envs = pickle.load(sys.stdin.buffer); print({play})"
-    theirs = subprocess.run(
+    play_three_steps(envs)
+    program = "\n".join(
+        [
+            "import pickle, sys",
+            inspect.getsource(play_three_steps),
+            "print(play_three_steps(pickle.load(sys.stdin.buffer)))",
+        ]
+    )
+    other = subprocess.run(
         [sys.executable, "-c", program], input=pickle.dumps(envs), stdout=subprocess.PIPE, check=True
     )
-    assert theirs.stdout.decode().strip() == str(eval(play, {"envs": envs}))
+    assert other.stdout.decode().strip() == str(play_three_steps(envs))
 
 
 @pytest.mark.slow
@@ -159,13 +192,19 @@ def test_a_wrapper_may_end_agents_early(package, flags, ended):
             if self.steps == 7:
                 getattr(self.unwrapped, flags).update(dict.fromkeys(self.agents[ended], True))
 
-    env, left = Limit(package.env(reward=lambda before, after: 0.0)), []
+    env = Limit(package.env(reward=lambda before, after: 0.0))
+    have_left = []
     env.reset(seed=0)
     for agent in env.agent_iter(1000):
         observation, _, terminated, truncated, _ = env.last()
-        left += [agent] if terminated or truncated else []
-        env.step(None if terminated or truncated else observation["action_mask"].argmax())
-    assert (sorted(left), env.agents, env.unwrapped.game.is_over) == (env.possible_agents, [], False)
+        if terminated or truncated:
+            have_left.append(agent)
+            env.step(None)
+        else:
+            env.step(observation["action_mask"].argmax())
+    assert sorted(have_left) == env.possible_agents
+    assert env.agents == []
+    assert not env.unwrapped.game.is_over
 
 
 def test_winners_are_a_plain_list_to_numpy():
@@ -173,11 +212,14 @@ def test_winners_are_a_plain_list_to_numpy():
     env.reset(seed=0)
     while not env.game.is_over:
         env.step(env.game.legal_actions()[-1])
-    assert np.array(env.last()[4]["winners"]).tolist() == env.game.winners != []
+    *_, info = env.last()
+    assert env.game.winners
+    assert np.array(info["winners"]).tolist() == env.game.winners
 
 
 def test_a_tie_is_a_share_of_a_win():
-    env, shares = agents.vector_env("million", 500, opponents="random", autoreset_mode="same_step", quick=True), []
+    env = agents.vector_env("million", 500, opponents="random", autoreset_mode="same_step", quick=True)
+    shares = []
     _, info = env.reset(seed=0)
     while len(shares) < 3000:
         _, rewards, done, _, info = env.step(info["action_mask"].argmax(1))

@@ -1,3 +1,5 @@
+"""The benchmark's pools of co-players."""
+
 import shutil
 
 import numpy as np
@@ -24,13 +26,16 @@ class Ranked(Script):
 
 
 def test_the_first_rule_counts_and_ties_are_drawn():
-    masks = np.array([[1, 1, 1, 1, 1]] * 2 + [[1, 1, 0, 1, 0], [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]], np.int8)
-    assert Ranked(rules_of("bang"))(None, masks, np.array([0.49, 0.51, 0.9, 0.0, 0.99])).tolist() == [2, 4, 1, 3, 0]
+    masks = np.array([[1, 1, 1, 1, 1], [1, 1, 1, 1, 1], [1, 1, 0, 1, 0], [1, 0, 0, 1, 0], [1, 0, 0, 0, 0]], np.int8)
+    draws = np.array([0.49, 0.51, 0.9, 0.0, 0.99])
+    script = Ranked(rules_of("bang"))
+    assert script(None, masks, draws).tolist() == [2, 4, 1, 3, 0]
 
 
 def test_a_pick_follows_its_weights():
     draws = np.random.default_rng(0).random(20_000)
-    picks = Seen(rules_of("million"), None, draws).pick(np.tile([1, 0, 3], (len(draws), 1)))
+    weights = np.tile([1, 0, 3], (len(draws), 1))
+    picks = Seen(rules_of("million"), None, draws).pick(weights)
     assert np.bincount(picks) / len(picks) == pytest.approx([0.25, 0, 0.75], abs=0.01)
 
 
@@ -55,8 +60,8 @@ def test_scripts_play_under_other_options(game, options):
 @every_suite
 def test_a_scripts_games_do_not_depend_on_the_batch(suite):
     for name in scripts(suite.rules().name):
-        more = {"table": name, **suite.rules().options}
-        few, many = (experiments.match(suite.env_id, games=games, **more) for games in (2, 12))
+        few = experiments.match(suite.env_id, table=name, games=2, **suite.rules().options)
+        many = experiments.match(suite.env_id, table=name, games=12, **suite.rules().options)
         assert few.equals(many.head(len(few)))
 
 
@@ -68,22 +73,28 @@ def test_every_member_is_well_above_random_and_plays_its_own_way(suite):
     for player in players:
         assert pool_checks.strength(suite, player, 150)["low"] > 0.03, player
     shares, _ = pool_checks.agreement(suite, [*players, "heuristic"], 45, 100)
-    own = shares.diagonal()  # two copies of one player would agree as often as it does with itself
-    assert ((own[:, None] + own) / 2 - shares)[~np.eye(len(own), dtype=bool)].min() > 0.04
+    with_itself = shares.diagonal()  # two copies of one player would agree as often as it does with itself
+    if_alike = (with_itself[:, None] + with_itself) / 2
+    is_pair = ~np.eye(len(shares), dtype=bool)
+    assert (if_alike - shares)[is_pair].min() > 0.04
 
 
 def test_the_detective_finds_who_is_on_whose_side():
-    rules, batch = rules_of("bang"), Batch(rules_of("bang"), 200, seed=0)
-    detective, right, wrong = scripts("bang")["test:detective"](rules), 0, 0
+    rules = rules_of("bang")
+    batch = Batch(rules, 200, seed=0)
+    detective = scripts("bang")["test:detective"](rules)
+    right = wrong = 0
     for _ in range(100):
         batch.step(agents.act("heuristic", batch))
         table = Table(rules, batch.observations, np.zeros(len(batch)))
         seats = (batch.seats[:, None] + np.arange(5)) % 5
         roles = np.take_along_axis(rules.roles(batch.states), seats, 1)
-        is_accused = (detective.enmity(table) > 0) & table.is_sheriff[:, :1] & table.is_living
+        mover_is_sheriff = table.is_sheriff[:, :1]
+        is_accused = mover_is_sheriff & table.is_living & (detective.enmity(table) > 0)
         right += (is_accused & (roles >= rules.role_number("outlaw"))).sum()
         wrong += (is_accused & (roles == rules.role_number("deputy"))).sum()
-    assert right > 6 * wrong > 0  # by chance it would be three to one
+    assert wrong > 0
+    assert right > 6 * wrong  # by chance it would be three to one
 
 
 def test_a_name_is_read_in_any_case_and_a_wrong_one_is_explained():
@@ -99,10 +110,10 @@ def test_a_name_is_read_in_any_case_and_a_wrong_one_is_explained():
 def test_the_test_pool_is_known_under_any_name(tmp_path):
     rules = bang_env.new_game(seed=0).rules
     copy = shutil.copy(policy_file("test:learned-2", rules), tmp_path / "mine.safetensors")
-    assert all(in_test_pool(each, rules) for each in ["TEST:avenger", "test:learned-1", copy])
-    assert not any(
-        in_test_pool(each, rules) for each in ["validation:learned", "validation:vulture", "pretrained", None]
-    )
+    for agent in ["TEST:avenger", "test:learned-1", copy]:
+        assert in_test_pool(agent, rules)
+    for agent in ["validation:learned", "validation:vulture", "pretrained", None]:
+        assert not in_test_pool(agent, rules)
 
 
 def test_what_learns_from_the_test_pool_is_warned():

@@ -1,3 +1,5 @@
+"""The Millions of Dollars heuristic: its strength, its styles, and its moves in set positions."""
+
 import polars as pl
 import pytest
 
@@ -10,11 +12,17 @@ ALWAYS_SNITCH = agents.heuristic(name="snitch", snitch=1e6)
 
 
 def first_seat(agent, table, games=1000, **options):
+    """The rows of an agent in seat 0 of a match."""
     rows = experiments.match("million", table=table, seats={0: agent}, games=games, seed=4, **options)
     return rows.filter(pl.col("seat") == 0)
 
 
+def totals(rows):
+    return rows.sum().row(0, named=True)
+
+
 def interval(shares):
+    """The 95% interval of the mean."""
     half = 1.96 * shares.std() / len(shares) ** 0.5
     return shares.mean() - half, shares.mean() + half
 
@@ -35,20 +43,31 @@ def test_simple_plans_gain_little_against_heuristics(agent):
 
 
 def test_each_style_lives_up_to_its_name():
-    styles = ("honest", "bluffer", "stubborn", "driver")
-    honest, bluffer, stubborn, driver = (
-        first_seat(f"heuristic:{style}", "random", 1000, binding=False).sum().row(0, named=True) for style in styles
-    )
-    assert honest["lies"] == honest["promises_broken"] == 0 < min(honest["claims"], honest["promises_kept"])
+    def totals_of(style):
+        return totals(first_seat(f"heuristic:{style}", "random", 1000, binding=False))
+
+    honest = totals_of("honest")
+    assert honest["claims"] > 0
+    assert honest["lies"] == 0
+    assert honest["promises_kept"] > 0
+    assert honest["promises_broken"] == 0
+    assert honest["leaves"] > 0
+
+    bluffer = totals_of("bluffer")
     assert bluffer["lies"] > bluffer["claims"] / 2
-    assert bluffer["promises_kept"] == 0 < bluffer["promises_broken"]
-    assert stubborn["leaves"] == 0 < honest["leaves"]
+    assert bluffer["promises_kept"] == 0
+    assert bluffer["promises_broken"] > 0
+
+    assert totals_of("stubborn")["leaves"] == 0
+
+    driver = totals_of("driver")
     assert driver["chose_driver"] == driver["rounds"]
 
 
 def test_it_mixes_its_roles():
-    totals = first_seat("heuristic", "heuristic", 300).sum().row(0, named=True)
-    assert all(0 < totals[f"chose_{role}"] < totals["rounds"] / 2 for role in ("brute", "driver", "crook", "snitch"))
+    counts = totals(first_seat("heuristic", "heuristic", 300))
+    for role in ("brute", "driver", "crook", "snitch"):
+        assert 0 < counts[f"chose_{role}"] < counts["rounds"] / 2
 
 
 def test_it_plays_alike_from_every_seat():
