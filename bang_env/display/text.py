@@ -73,45 +73,71 @@ _ENDINGS = {
 
 
 def title(rules: Ruleset) -> str:
+    """The name of the game, with its edition and extras."""
     options = rules.options
-    name = "BANG!" if options["edition"] == "classic" else f"BANG! ({options['edition'].replace('_', ' ').title()})"
-    extras = ["the expansion"] * options["expansion"] + ["Walkers"] * options["walkers"]
+    name = "BANG!"
+    if options["edition"] != "classic":
+        name += f" ({options['edition'].replace('_', ' ').title()})"
+    extras = []
+    if options["expansion"]:
+        extras.append("the expansion")
+    if options["walkers"]:
+        extras.append("Walkers")
     return f"{name} with {' and '.join(extras)}" if extras else name
 
 
 def brief(rules: Ruleset) -> str:
+    """The rules in brief."""
     return texts.brief(Options(**rules.options))
 
 
 def glossary(rules: Ruleset) -> dict[str, str]:
+    """Help on each role, card, character and kind of move, by name."""
     return texts.glossary(Options(**rules.options))
 
 
 def role_names(rules: Ruleset) -> Sequence[str]:
+    """The edition's names for the roles, by number."""
     return rules.role_names
 
 
 def board(rules: Ruleset, view: Json) -> Board:
-    names, discard = EDITIONS[rules.options["edition"]], view["discard"]
-    facts = [f"Turn {min(view['turns_ended'] + 1, rules.options['max_turns'])}, of seat {view['turn']}"]
-    facts += [f"one {names.kinds[Kind.BANG]} has been played"] * view["bang_played"]
+    """The table as one seat sees it."""
+    names = EDITIONS[rules.options["edition"]]
+    discard = view["discard"]
+    turn = min(view["turns_ended"] + 1, rules.options["max_turns"])
+    facts = [f"Turn {turn}, of seat {view['turn']}"]
+    if view["bang_played"]:
+        facts.append(f"one {names.kinds[Kind.BANG]} has been played")
     facts += [f"deck {view['deck_size']}", f"discard pile {len(discard)}"]
     piles = {"top discard": discard[:1], "top of the deck": view["deck_top"], "store": view["store"]}
-    make_up = Counter(sorted(card.partition(":")[0] for card in discard))
     return Board(
         facts=facts,
         rows=[Row(label, _cards(names, cards)) for label, cards in piles.items() if cards],
-        history=[f"Discarded: {', '.join(f'{count} {name}' for name, count in make_up.items())}"] if discard else [],
+        history=[f"Discarded: {_counted_by_name(discard)}"] if discard else [],
         panels=[_panel(names, player) for player in view["players"]],
         question=_question(names, view) if view["question"] else "",
     )
 
 
+def warning(view: Json) -> str:
+    """No decision in BANG! needs a warning."""
+    return ""
+
+
 def secrets(rules: Ruleset, snapshot: Json) -> list[Row]:
-    return [Row("top of the deck", _cards(EDITIONS[rules.options["edition"]], snapshot["deck"][:_NEXT_CARDS]))]
+    """The next cards of the deck, for a spectator."""
+    names = EDITIONS[rules.options["edition"]]
+    return [Row("top of the deck", _cards(names, snapshot["deck"][:_NEXT_CARDS]))]
+
+
+def summary(opening: Json, closing: Json) -> list[list[str]]:
+    """BANG! has no rounds to summarise."""
+    return []
 
 
 def sentence(event: Json) -> str:
+    """An event in words."""
     target = None if event["target"] is None else f"seat {event['target']}"
     words = {
         "card": "a card",
@@ -126,58 +152,101 @@ def sentence(event: Json) -> str:
 
 
 def ending(info: Json) -> str:
+    """The result in words, from a game's final `info`."""
+    winning_roles = sorted({info["roles"][seat] for seat in info["winners"]})
+    result = _ENDINGS.get(info["outcome"], f"A win for {' and '.join(winning_roles)}")
+    if info["winners"]:
+        result += f": {seat_list(info['winners'])}"
     roles = ", ".join(f"seat {seat} {role}" for seat, role in enumerate(info["roles"]))
-    sides = " and ".join(sorted({info["roles"][seat] for seat in info["winners"]}))
-    winners = f": {seat_list(info['winners'])}" if info["winners"] else ""
-    return f"{_ENDINGS.get(info['outcome'], f'A win for {sides}')}{winners}. The roles were: {roles}."
+    return f"{result}. The roles were: {roles}."
+
+
+def _counted_by_name(cards: Sequence[str]) -> str:
+    counts = Counter(card.partition(":")[0] for card in cards)
+    return ", ".join(f"{counts[name]} {name}" for name in sorted(counts))
 
 
 def _cards(names: Edition, cards: Sequence[str], ready: Sequence[str] | None = None) -> list[Card]:
-    """`ready` is for a table, on which a grey card may still be waiting."""
+    """`ready` is given for cards in play, where a grey card may still be waiting."""
     shown = []
-    for name, _, face in (card.partition(":") for card in cards):
+    for card in cards:
+        name, rank, suit = _split(card)
         colour = Colour(FACTS[names.kinds.index(name)].colour)
-        waits = ready is not None and colour == Colour.GREY and name not in ready
-        shown.append(Card(name, face[:-1].upper() + _SUITS[face[-1]], colour.label, "not ready" * waits))
+        is_waiting = ready is not None and colour == Colour.GREY and name not in ready
+        shown.append(Card(name, rank + _SUITS[suit], colour.label, remark="not ready" if is_waiting else ""))
     return shown
 
 
 def _panel(names: Edition, player: Json) -> Panel:
-    role, character = player["role"], None if player["character"] == "none" else player["character"]
-    history = [
-        f"has {verb} {', '.join(f'seat {seat} x{count}' for seat, count in enumerate(player[verb]) if count)}"
-        for verb in ("harmed", "helped")
-        if any(player[verb])
-    ]
-    badge = "Walker" * player["walker"]
+    in_play = player["in_play"]
+    return Panel(
+        role=player["role"],
+        character=None if player["character"] == "none" else player["character"],
+        is_in=in_play,
+        gauge=Gauge("life", player["life"], player["max_life"]) if in_play else None,
+        facts=_player_facts(player),
+        rows=_player_rows(names, player) if in_play else [],
+        history=_player_history(player),
+        badge="Walker" if player["walker"] else "",
+    )
+
+
+def _player_facts(player: Json) -> list[str]:
     if not player["in_play"]:
-        return Panel(
-            role, character, False, None, ["destroyed" if player["walker"] else "eliminated"], [], history, badge=badge
-        )
-    facts = ["Walker"] * player["walker"] + [f"reach {player['reach']}"]
-    facts += [] if player["distance"] is None else [f"distance {player['distance']}"]
+        return ["destroyed" if player["walker"] else "eliminated"]
+    facts = ["Walker"] if player["walker"] else []
+    facts.append(f"reach {player['reach']}")
+    if player["distance"] is not None:
+        facts.append(f"distance {player['distance']}")
+    return facts
+
+
+def _player_rows(names: Edition, player: Json) -> list[Row]:
     known = player["known_hand"]
-    rows = [Row("hand", _cards(names, known), player["hand_size"] - len(known))]
-    rows += [Row("table", _cards(names, player["table"], player["ready"]))] if player["table"] else []
-    life = Gauge("life", player["life"], player["max_life"])
-    return Panel(role, character, True, life, facts, rows, history, badge=badge)
+    rows = [Row("hand", _cards(names, known), unseen=player["hand_size"] - len(known))]
+    if player["table"]:
+        rows.append(Row("table", _cards(names, player["table"], player["ready"])))
+    return rows
+
+
+def _player_history(player: Json) -> list[str]:
+    history = []
+    for verb in ("harmed", "helped"):
+        targets = [f"seat {seat} x{count}" for seat, count in enumerate(player[verb]) if count]
+        if targets:
+            history.append(f"has {verb} {', '.join(targets)}")
+    return history
 
 
 def _question(names: Edition, view: Json) -> str:
     asked = view["question"]
-    classic = {new: old for old, new in names.renamed.items()}
-    kind = classic.get(asked["kind"], asked["kind"])
-    options = asked.get("checks", view["deck_top"] if asked["seat"] == view["seat"] else [])
-    numbered = "; ".join(f"{number} is {_in_full(card)}" for number, card in enumerate(options))
+    classic_names = {new: old for old, new in names.renamed.items()}
+    kind = classic_names.get(asked["kind"], asked["kind"])
+    numbered = "; ".join(f"{number} is {_in_full(card)}" for number, card in enumerate(_cards_to_choose_from(view)))
     words = asked | {
         "bang": names.kinds[Kind.BANG],
         "for_card": f" for {asked['card']}" if asked["card"] else "",
         "second_card": f" ({_in_full(asked['second_card'])})" if "second_card" in asked else "",
         "options": f" ({numbered})" if numbered else "",
     }
-    return f"Seat {asked['seat']} {_QUESTIONS.get(kind, 'decides: {kind}').format_map(words)}."
+    template = _QUESTIONS.get(kind, "decides: {kind}")
+    return f"Seat {asked['seat']} {template.format_map(words)}."
+
+
+def _cards_to_choose_from(view: Json) -> Sequence[str]:
+    """Lucky Duke's two checks, which are public, or the cards of the deck that Kit Carlson alone sees."""
+    asked = view["question"]
+    if "checks" in asked:
+        return list(asked["checks"])
+    return view["deck_top"] if asked["seat"] == view["seat"] else []
 
 
 def _in_full(card: str) -> str:
+    name, rank, suit = _split(card)
+    return f"{name}, {rank} of {_SUIT_NAMES[suit]}"
+
+
+def _split(card: str) -> tuple[str, str, str]:
+    """The name, rank and suit of a card: `bang:qh` gives `bang`, `Q` and `h`."""
     name, _, face = card.partition(":")
-    return f"{name}, {face[:-1].upper()} of {_SUIT_NAMES[face[-1]]}"
+    return name, face[:-1].upper(), face[-1]
