@@ -1,4 +1,4 @@
-"""What no game owns: kernels, structs, random numbers, observation layouts, `Game`, `Batch` and the environments."""
+"""The parts that all games share: kernels, structs, random numbers, observations, `Game`, `Batch` and the envs."""
 
 from tabletop.core.moves import Move
 from tabletop.sim.batch import Batch

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tabletop.core.events import hide_unseen
 from tabletop.core.layout import Observation, put_history
-from tabletop.core.rng import Rng, below, deal_seed, seed_stream
+from tabletop.core.rng import DEAL_STREAM, RANDOM_PLAY_STREAM, RESAMPLE_STREAM, Rng, below, deal_seed, seed_stream
 from tabletop.core.state import NO_SEAT, GameState, is_legal
 from tabletop.jit.kernels import direct, kernel
 from tabletop.jit.prefetch import prefetch
@@ -18,11 +18,12 @@ Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.int8]
 
 REFUSED = -2
-_RESAMPLE_STREAM = -1
+"""What `Engine.step` returns in place of a mover when the action is illegal."""
 
 
 @kernel
 def write_mask(state: GameState, seat: int, mask: Mask) -> None:
+    """Fill a seat's action mask. It is all zeros unless the seat is to move."""
     for action in range(len(mask)):
         mask[action] = 0
     if seat == state.mover:
@@ -32,17 +33,20 @@ def write_mask(state: GameState, seat: int, mask: Mask) -> None:
 
 @kernel
 def write_masks(states: Structs, rows: Ints, seats: Ints, masks: Mask) -> None:
+    """Fill `masks[i]` for seat `seats[i]` of game `rows[i]`."""
     for index in range(len(rows)):
         write_mask(states[rows[index]], seats[index], masks[index])
 
 
 @kernel
 def random_action(state: GameState, rng: Rng) -> int:
+    """A uniformly random legal action."""
     return state.legal[below(rng, state.legal_count)]
 
 
 @kernel
 def sample_actions(states: Structs, rngs: Structs, actions: Ints) -> None:
+    """Fill `actions` with a random legal action for each game, drawn from that game's generator."""
     for row in range(len(states)):
         actions[row] = random_action(states[row], rngs[row])
 
@@ -57,27 +61,33 @@ def first_illegal(states: Structs, rows: Ints, actions: Ints) -> int:
 
 
 @kernel
-def fill_seeds(seed: int, numbers: Ints, seeds: Ints) -> None:
+def _fill_seeds(seed: int, numbers: Ints, seeds: Ints) -> None:
     for index in range(len(numbers)):
         seeds[index] = deal_seed(seed, numbers[index])
 
 
 def deal_seeds(seed: int, numbers: Ints) -> Ints:
-    """The seeds of these games in the series that `seed` starts."""
+    """The seeds of the games with these numbers, in the series that `seed` starts."""
     seeds = np.empty_like(numbers)
-    fill_seeds(seed, numbers, seeds)
+    _fill_seeds(seed, numbers, seeds)
     return seeds
 
 
 class Engine:
-    """A game's compiled core, made of five kernels that the game supplies.
+    """A game's compiled loops, built from five kernels that the game supplies.
 
-    deal(state)                       Run a blank state or a position, its `rng` seeded, to the first decision.
-    apply(state, action)              Make a legal action, and run on to the next decision or the end.
-    observe(state, seat, at, out)     Write what `seat` knows into the zeroed `out`, at the spans `at`.
-    redeal(state, seat)               Deal all that `seat` cannot know again from `state.rng`. The result must not
-                                      depend on the hidden facts that it replaces.
-    tally(state, seat, row)           Fill one seat's tallies.
+    The loops are attributes with the names of the inner functions below. They take arrays of structs, because Python
+    passes an array to compiled code faster than a single struct. A *blank* is an array of one state that is ready to be
+    dealt: a ruleset's `blank`, or a position.
+
+    Args:
+        deal: `deal(state)` runs a blank state or a position, with its `rng` seeded, to the first decision.
+        apply: `apply(state, action)` makes a legal action, and runs on to the next decision or the end.
+        observe: `observe(state, seat, at, out)` writes what `seat` knows into the zeroed array `out`. `at` says where
+            each piece of the observation lies.
+        redeal: `redeal(state, seat)` deals again, from `state.rng`, all that `seat` cannot know. The result must not
+            depend on the hidden facts that it replaces.
+        tally: `tally(state, seat, row)` fills one seat's tallies.
     """
 
     def __init__(
@@ -90,23 +100,26 @@ class Engine:
     ) -> None:
         @kernel
         def start(states: Structs, row: int, blank: Structs, seed: int) -> None:
+            """Deal a game into one row."""
             states[row] = blank[0]
-            seed_stream(states[row].rng, seed, 0)
+            seed_stream(states[row].rng, seed, DEAL_STREAM)
             deal(states[row])
 
         @kernel
         def start_many(states: Structs, rows: Ints, blank: Structs, seeds: Ints) -> None:
+            """Deal a game into each of these rows, all from the same blank."""
             for index in range(len(rows)):
                 start(states, rows[index], blank, seeds[index])
 
         @kernel
         def start_each(states: Structs, rows: Ints, blanks: Structs, seeds: Ints) -> None:
+            """Deal a game into each of these rows, each from its own blank."""
             for index in range(len(rows)):
                 start(states, rows[index], blanks[index : index + 1], seeds[index])
 
         @kernel
         def step(states: Structs, action: int) -> tuple[int, int]:
-            """Give the next mover, or REFUSED, and the number of events so far."""
+            """Make an action in `states[0]`. Return the next mover, or REFUSED, and the number of events so far."""
             state = states[0]
             if not is_legal(state, action):
                 return REFUSED, int(state.log.count)
@@ -115,7 +128,9 @@ class Engine:
 
         @kernel
         def look(states: Structs, row: int, seat: int, spans: Structs, out: Observation, mask: Mask) -> None:
-            state, at = states[row], spans[0]
+            """Write one seat's observation into `out`, and its action mask into `mask`."""
+            state = states[row]
+            at = spans[0]
             for index in range(len(out)):
                 out[index] = 0.0
             observe(state, seat, at, out)
@@ -125,8 +140,10 @@ class Engine:
 
         @kernel
         def look_many(states: Structs, rows: Ints, seats: Ints, spans: Structs, outs: Observation, masks: Mask) -> None:
+            """`look` for seat `seats[i]` of game `rows[i]`."""
             for index in range(len(rows)):
-                prefetch(states, rows[min(index + 1, len(rows) - 1)])
+                next_index = min(index + 1, len(rows) - 1)
+                prefetch(states, rows[next_index])
                 look(states, rows[index], seats[index], spans, outs[index], masks[index])
 
         @kernel
@@ -145,7 +162,11 @@ class Engine:
             outs: Observation,
             masks: Mask,
         ) -> None:
-            """Step, restart and observe each game in one visit, while its state is in the processor's cache."""
+            """Step, restart and observe each game in one visit, while its state is in the CPU's cache.
+
+            `numbers` holds each game's number in the series of `seed`. A finished game is copied to `finals`, and its
+            row moves on by `stride` games. With empty `spans` nothing is observed.
+            """
             for row in range(len(states)):
                 state = states[row]
                 prefetch(states, row + 1)  # a large batch does not fit a core's own cache
@@ -163,11 +184,12 @@ class Engine:
 
         @kernel
         def playouts(states: Structs, blank: Structs, rngs: Structs, seeds: Ints) -> int:
-            """Play a random game for each seed in `states[0]`, and give the number of decisions."""
-            state, decisions = states[0], 0
+            """Play a random game for each seed in `states[0]`, and return the number of decisions."""
+            state = states[0]
+            decisions = 0
             for index in range(len(seeds)):
                 start(states, 0, blank, seeds[index])
-                seed_stream(rngs[0], seeds[index], 1)
+                seed_stream(rngs[0], seeds[index], RANDOM_PLAY_STREAM)
                 while state.mover != NO_SEAT:
                     apply(state, random_action(state, rngs[0]))
                     decisions += 1
@@ -175,18 +197,19 @@ class Engine:
 
         @kernel
         def resample(states: Structs, seat: int, seed: int) -> None:
+            """Deal again all that `seat` cannot know in `states[0]`, future randomness included."""
             state = states[0]
-            seed_stream(state.rng, seed, _RESAMPLE_STREAM)
+            seed_stream(state.rng, seed, RESAMPLE_STREAM)
             hide_unseen(state.log.ring, seat)
             redeal(state, seat)
 
         @kernel
         def tally_many(states: Structs, tallies: Structs) -> None:
+            """Fill `tallies[game, seat]`."""
             for row in range(len(states)):
                 for seat in range(states[row].seats):
                     tally(states[row], seat, tallies[row, seat])
 
-        self._direct: dict[Any, Callable[..., Any]] = {}
         self.apply = apply
         self.tally = tally
         self.start = start
@@ -199,14 +222,17 @@ class Engine:
         self.playouts = playouts
         self.resample = resample
         self.tally_many = tally_many
+        self._direct_step: Callable[[Structs, int], tuple[int, int]] | None = None
+        self._direct_looks: dict[np.dtype[Any], Callable[..., None]] = {}
 
-    def direct_step(self, blank: Structs) -> Callable[[Structs, int], tuple[int, int]]:
-        """`step` for one game at a time from Python, where the call takes longer than the work."""
-        if "step" not in self._direct:
-            self._direct["step"] = direct(self.step, copy_of(blank), 0)
-        return self._direct["step"]
+    def direct_step(self, states: Structs) -> Callable[[Structs, int], tuple[int, int]]:
+        """`step` without Numba's check of argument types, which takes longer than one game's step itself."""
+        if self._direct_step is None:
+            self._direct_step = direct(self.step, copy_of(states), 0)
+        return self._direct_step
 
     def direct_look(self, states: Structs, spans: Structs, out: Observation, mask: Mask) -> Callable[..., None]:
-        if out.dtype not in self._direct:
-            self._direct[out.dtype] = direct(self.look, copy_of(states[:1]), 0, 0, spans, out, mask)
-        return self._direct[out.dtype]
+        """`look` without that check, for arguments of the same types as these."""
+        if out.dtype not in self._direct_looks:
+            self._direct_looks[out.dtype] = direct(self.look, copy_of(states[:1]), 0, 0, spans, out, mask)
+        return self._direct_looks[out.dtype]

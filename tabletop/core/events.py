@@ -1,6 +1,6 @@
 """What has happened in a game, and who saw it.
 
-The state holds the latest events in a ring. A `Game` archives them before they are overwritten.
+The state holds the latest events in a ring buffer. A `Game` archives them before they are overwritten.
 """
 
 from typing import Annotated, Any, cast
@@ -9,11 +9,13 @@ from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Int8, Struct, Structs
 
 RING = 128
+"""The number of events that the state holds."""
 MAX_EVENTS_A_MOVE = 96
 """A game must not log more than this for one action."""
 ARCHIVE_AFTER = RING - MAX_EVENTS_A_MOVE
+"""With this many events unarchived, the next action could overwrite the oldest of them."""
 NOTHING = -1
-"""In an event's field: there is none, or the reader did not see it."""
+"""The value of an event's field that does not apply, or that the reader did not see."""
 
 
 class Audience(Code):
@@ -25,21 +27,26 @@ class Audience(Code):
 
 
 class Event(Struct):
+    """One entry of the log. Each game numbers its own kinds, and gives meanings to `subject` and `amount`."""
+
     kind: Int8
     seat: Int8
     target: Int8
-    subject: Int8  # a kind of card, a role
-    amount: Int8  # a count, a card's face
+    subject: Int8  # such as a kind of card, or a role
+    amount: Int8  # such as a count, or a card's face
     audience: Audience
 
 
 class Log(Struct):
-    count: int
+    """The latest events. Event number `n` is at `ring[n % RING]`."""
+
+    count: int  # since the start of the game
     ring: Annotated[list[Event], RING]
 
 
 @kernel
 def log_secret(log: Log, audience: Audience, kind: int, seat: int, target: int, subject: int, amount: int) -> None:
+    """Log an event whose `subject` and `amount` only the audience sees."""
     event = log.ring[log.count % RING]
     event.kind = kind
     event.seat = seat
@@ -52,11 +59,13 @@ def log_secret(log: Log, audience: Audience, kind: int, seat: int, target: int, 
 
 @kernel
 def log_public(log: Log, kind: int, seat: int, target: int, subject: int, amount: int) -> None:
+    """Log an event that everyone sees in full."""
     log_secret(log, Audience.EVERYONE, kind, seat, target, subject, amount)
 
 
 @kernel
 def sees(event: Event, seat: int) -> bool:
+    """Whether `seat` saw the event's `subject` and `amount`."""
     if event.audience == Audience.EVERYONE or event.seat == seat:
         return True
     return event.audience == Audience.SEAT_AND_TARGET and event.target == seat
@@ -64,7 +73,7 @@ def sees(event: Event, seat: int) -> bool:
 
 @kernel
 def hide_unseen(events: Structs | list[Event], seat: int) -> None:
-    """Blank what `seat` did not see."""
+    """Erase the details that `seat` did not see."""
     for index in range(len(events)):
         event = events[index]
         if not sees(event, seat):
@@ -73,16 +82,13 @@ def hide_unseen(events: Structs | list[Event], seat: int) -> None:
 
 
 def newer_events(count: int, log: Log) -> bytes:
-    """Those after the first `count`, which the ring must still hold. `log` is part of a `mirror`."""
-    size, ring = Event.DTYPE.itemsize, bytes(cast(Any, log.ring))
-    start = count % RING * size
-    return (ring + ring)[start : start + (log.count - count) * size]
+    """The bytes of the events after the first `count`, which the ring must still hold.
 
-
-def archive(earlier: bytes, log: Log) -> bytes:
-    """`earlier` with the ring's newer events added."""
-    return earlier + newer_events(archived_count(earlier), log)
-
-
-def archived_count(earlier: bytes) -> int:
-    return len(earlier) // Event.DTYPE.itemsize
+    Args:
+        count: The number of events to skip.
+        log: The log of a state that is read through `mirror`.
+    """
+    ring = bytes(cast(Any, log.ring))
+    start = (count % RING) * Event.DTYPE.itemsize
+    length = (log.count - count) * Event.DTYPE.itemsize
+    return (ring + ring)[start : start + length]  # the second copy serves a slice that wraps round

@@ -11,13 +11,13 @@ import numpy as np
 
 from tabletop.core.engine import Engine, Ints, random_action
 from tabletop.core.events import MAX_EVENTS_A_MOVE
-from tabletop.core.rng import Rng, seed_stream
+from tabletop.core.rng import RANDOM_PLAY_STREAM, Rng, seed_stream
 from tabletop.core.state import MAX_LEGAL, MAX_SEATS, NO_SEAT, UNDECIDED, GameState
 from tabletop.jit.kernels import Code, constant, kernel
 from tabletop.jit.structs import Int64, Struct, Structs
 
 ALL_HOLD = -1
-_SAMPLING_STREAM = 1  # a batch's, so that a batch of one plays a failed game again
+"""What a check returns when no invariant is broken."""
 
 _MARKS = constant(random.Random(0).sample(range(2**48), 256))
 
@@ -26,8 +26,12 @@ _MARKS = constant(random.Random(0).sample(range(2**48), 256))
 class Invariants:
     """What a game's `invariants` module supplies.
 
-    open_books(start, books)                 Note what a game conserves, from a blank state or a position.
-    first_broken(state, books, decisions)    A member of `names`, or ALL_HOLD.
+    Attributes:
+        names: An enum with a member for each invariant.
+        books_type: A struct for the totals that a game conserves, such as its cards or its money.
+        open_books: The kernel `open_books(start, books)`, which notes those totals from a blank state or a position.
+        first_broken: The kernel `first_broken(state, books, decisions)`, which returns a member of `names`, or
+            ALL_HOLD. `decisions` is the number made so far.
     """
 
     names: type[Code]
@@ -46,10 +50,12 @@ class Common(Code):
     THE_LOG_HOLDS_A_DECISIONS_EVENTS = auto()
 
 
-_COMMON = len(Common)
+_COMMON_COUNT = len(Common)  # a game's own invariants are numbered after these
 
 
 class Violation(NamedTuple):
+    """A broken invariant, with what is needed to play its game again."""
+
     invariant: str
     seed: int
     decisions: int  # made in that game before it showed
@@ -59,7 +65,7 @@ class _Progress(Struct):
     rng: Rng
     games: Int64  # finished
     checks: Int64
-    decisions: int  # in the present game
+    decisions: int  # in the current game
     events: int  # at the last check
 
 
@@ -71,22 +77,35 @@ def mark(byte: int) -> int:
 
 
 @kernel
-def _first_common_broken(state: GameState, progress: _Progress, last_listed: Ints) -> int:
-    check = progress.checks = progress.checks + 1
-    over = state.outcome != UNDECIDED
-    if over != (state.mover == NO_SEAT) or not NO_SEAT <= state.mover < state.seats:
-        return Common.THERE_IS_A_MOVER_UNTIL_THE_OUTCOME
-    if over != (state.legal_count == 0) or not 0 <= state.legal_count <= MAX_LEGAL:
-        return Common.ONLY_A_MOVER_HAS_LEGAL_ACTIONS_AND_NEVER_NONE
+def _legal_actions_exist_and_differ(state: GameState, check: int, last_listed: Ints) -> bool:
+    """`last_listed[action]` is the number of the last check that saw the action, so it never needs clearing."""
     for index in range(state.legal_count):
         action = state.legal[index]
         if not 0 <= action < len(last_listed) or last_listed[action] == check:
-            return Common.LEGAL_ACTIONS_EXIST_AND_DIFFER
+            return False
         last_listed[action] = check
+    return True
+
+
+@kernel
+def _anyone_is_paid(state: GameState) -> bool:
     paid = False
     for seat in range(MAX_SEATS):
         paid |= (state.returns[seat] != 0) | (state.win_shares[seat] != 0)
-    if paid and not over:
+    return paid
+
+
+@kernel
+def _first_common_broken(state: GameState, progress: _Progress, last_listed: Ints) -> int:
+    progress.checks += 1
+    is_over = state.outcome != UNDECIDED
+    if is_over != (state.mover == NO_SEAT) or not NO_SEAT <= state.mover < state.seats:
+        return Common.THERE_IS_A_MOVER_UNTIL_THE_OUTCOME
+    if is_over != (state.legal_count == 0) or not 0 <= state.legal_count <= MAX_LEGAL:
+        return Common.ONLY_A_MOVER_HAS_LEGAL_ACTIONS_AND_NEVER_NONE
+    if not _legal_actions_exist_and_differ(state, progress.checks, last_listed):
+        return Common.LEGAL_ACTIONS_EXIST_AND_DIFFER
+    if not is_over and _anyone_is_paid(state):
         return Common.NOBODY_IS_PAID_BEFORE_THE_END
     if not 0 <= state.log.count - progress.events <= MAX_EVENTS_A_MOVE:
         return Common.THE_LOG_HOLDS_A_DECISIONS_EVENTS
@@ -96,16 +115,19 @@ def _first_common_broken(state: GameState, progress: _Progress, last_listed: Int
 
 @cache
 def _kernels(engine: Engine, invariants: Invariants) -> tuple[Callable[..., int], Callable[..., int]]:
-    start, apply = engine.start, engine.apply
-    open_books, first_own_broken = invariants.open_books, invariants.first_broken
+    """One game's `check` and `play`. Each returns the number of the first broken invariant, or ALL_HOLD."""
+    start = engine.start
+    apply = engine.apply
+    open_books = invariants.open_books
+    first_own_broken = invariants.first_broken
 
     @kernel
-    def first_broken(state: Any, books: Any, progress: _Progress, last_listed: Ints) -> int:
+    def first_broken(state: GameState, books: Struct, progress: _Progress, last_listed: Ints) -> int:
         common = _first_common_broken(state, progress, last_listed)
         if common != ALL_HOLD:
             return common
         own = first_own_broken(state, books, progress.decisions)
-        return ALL_HOLD if own == ALL_HOLD else _COMMON + own
+        return ALL_HOLD if own == ALL_HOLD else _COMMON_COUNT + own
 
     @kernel
     def check(states: Structs, blank: Structs, books: Structs, progress: Structs, last_listed: Ints) -> int:
@@ -114,28 +136,38 @@ def _kernels(engine: Engine, invariants: Invariants) -> tuple[Callable[..., int]
 
     @kernel
     def play(states: Structs, blank: Structs, books: Structs, progress: Structs, last_listed: Ints, seeds: Ints) -> int:
-        state, now = states[0], progress[0]
+        state = states[0]
+        so_far = progress[0]
         open_books(blank[0], books[0])
         for index in range(len(seeds)):
             start(states, 0, blank, seeds[index])
-            seed_stream(now.rng, seeds[index], _SAMPLING_STREAM)
-            now.decisions = now.events = 0
+            # `Batch.sample` draws from the same stream, so a batch of one game can play a failed game again.
+            seed_stream(so_far.rng, seeds[index], RANDOM_PLAY_STREAM)
+            so_far.decisions = 0
+            so_far.events = 0
             while True:
-                broken = first_broken(state, books[0], now, last_listed)
+                broken = first_broken(state, books[0], so_far, last_listed)
                 if broken != ALL_HOLD:
                     return broken
                 if state.mover == NO_SEAT:
                     break
-                apply(state, random_action(state, now.rng))
-                now.decisions += 1
-            now.games += 1
+                apply(state, random_action(state, so_far.rng))
+                so_far.decisions += 1
+            so_far.games += 1
         return ALL_HOLD
 
     return check, play
 
 
 class InvariantChecker:
-    """The invariants of games that start from `blank`: a ruleset's, or the state that `read_position` gives."""
+    """Checks the invariants of games that all start from one state.
+
+    Args:
+        engine: The game's engine.
+        invariants: The game's own invariants, which are checked after the common ones.
+        blank: Where the games start: a ruleset's `blank`, or the state that `read_position` returns.
+        actions: The size of the action space.
+    """
 
     def __init__(self, engine: Engine, invariants: Invariants, blank: Structs, actions: int) -> None:
         self._check, self._play = _kernels(engine, invariants)
@@ -145,16 +177,34 @@ class InvariantChecker:
         self._actions = actions
 
     def first_broken(self, states: Structs, decisions: int = 0, earlier_events: int | None = None) -> str | None:
-        """The name of an invariant that one game breaks. `earlier_events` were logged before its last decision."""
-        events = states["log"]["count"][0] if earlier_events is None else earlier_events
-        progress = _Progress.array(decisions=decisions, events=events)
-        broken = self._check(states, self._blank, self._books, progress, np.zeros(self._actions, np.int64))
+        """The name of the first invariant that one game breaks, or `None`.
+
+        Args:
+            states: An array of one state.
+            decisions: The number of decisions made so far.
+            earlier_events: The number of events before the last decision. By default its events are not checked.
+        """
+        if earlier_events is None:
+            earlier_events = states["log"]["count"][0]
+        progress = _Progress.array(decisions=decisions, events=earlier_events)
+        last_listed = np.zeros(self._actions, np.int64)
+        broken = self._check(states, self._blank, self._books, progress, last_listed)
         return None if broken == ALL_HOLD else self._names[broken]
 
     def play(self, seeds: Ints) -> tuple[int, Violation | None]:
-        """Play a random game for each seed, up to the first violation. Give the number of decisions, and it."""
-        states, progress = np.zeros_like(self._blank), _Progress.array()
-        broken = self._play(states, self._blank, self._books, progress, np.zeros(self._actions, np.int64), seeds)
-        now: _Progress = progress[0]
-        violation = None if broken == ALL_HOLD else Violation(self._names[broken], int(seeds[now.games]), now.decisions)
-        return now.checks - now.games - (violation is not None), violation  # each game is also checked at its deal
+        """Play a random game for each seed, and stop at the first violation.
+
+        Returns:
+            The number of decisions made, and the violation if there was one.
+        """
+        states = np.zeros_like(self._blank)
+        progress = _Progress.array()
+        last_listed = np.zeros(self._actions, np.int64)
+        broken = self._play(states, self._blank, self._books, progress, last_listed, seeds)
+        so_far: _Progress = progress[0]
+        # A game is checked once when it is dealt, and once after each decision.
+        if broken == ALL_HOLD:
+            return so_far.checks - so_far.games, None
+        games_dealt = so_far.games + 1
+        violation = Violation(self._names[broken], int(seeds[so_far.games]), so_far.decisions)
+        return so_far.checks - games_dealt, violation

@@ -1,4 +1,8 @@
-"""Observation layouts. A game declares its pieces once; the array, its bounds, the decoder and the docs follow."""
+"""Observation layouts. A game declares its pieces once; the array, its bounds, the decoder and the docs follow.
+
+The kernels here write an observation. They store scaled floats in a `float32` array, and the whole numbers themselves
+in a `uint8` one. Numba settles each `isinstance` while it compiles, so those tests cost nothing.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,25 +17,34 @@ from tabletop.core.events import NOTHING, RING, sees
 from tabletop.core.state import MAX_SEATS, GameState, place_of
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Float32, Struct
-from tabletop.jit.words import WORD, put_turned
+from tabletop.jit.words import WORD, put_rotated
 
 Observation: TypeAlias = NDArray[np.float32]
 
 HISTORY_EVENTS = 64
 TOKENS_AN_EVENT = 5
-_unsigned: Any = np.uint64  # an index of this type spares the compiled code a test for negative ones
 ENCODERS = ("flat", "history", "oracle", "memory")
+
+_unsigned: Any = np.uint64  # with an index of this type, compiled code need not test for a negative one
 
 
 @dataclass(frozen=True)
 class Piece:
-    """One named part of an observation. The array holds `min(value, cap) / unit`."""
+    """One named part of an observation. The array holds `min(value, cap) / unit`.
 
-    shape: str  # names of dimensions, such as "seats x kinds"; empty for one number
+    Attributes:
+        shape: The names of its dimensions, such as "seats x kinds". It is empty for a single number.
+        meaning: What it holds, for the docs.
+        cap: The largest value that it can show.
+        unit: The value that is shown as 1.0.
+        encoder: The encoder that has it. Every encoder has the "flat" pieces.
+    """
+
+    shape: str
     meaning: str
     cap: int = 1
     unit: int = 1
-    encoder: str = "flat"  # "flat" pieces are in every encoder, and the others in their own alone
+    encoder: str = "flat"
 
 
 class Span(Struct):
@@ -39,9 +52,9 @@ class Span(Struct):
 
     start: int
     length: int
-    width: int
+    width: int  # the size of its last dimension
     cap: int
-    scale: Float32
+    scale: Float32  # 1 / unit
 
 
 class Pieces(Struct):
@@ -61,7 +74,8 @@ class Pieces(Struct):
 
 @kernel
 def write(out: Observation, entry: int, value: int, scale: float) -> None:
-    if isinstance(out[0], np.uint8):  # which the compiler knows beforehand
+    """Store a value that is already capped, at an index of the whole array."""
+    if isinstance(out[0], np.uint8):
         out[_unsigned(entry)] = value
     else:
         out[_unsigned(entry)] = np.float32(value) * np.float32(scale)
@@ -69,27 +83,33 @@ def write(out: Observation, entry: int, value: int, scale: float) -> None:
 
 @kernel
 def put(out: Observation, span: Span, index: int, value: int) -> None:
+    """Set one entry of a piece."""
     write(out, span.start + index, min(value, span.cap), span.scale)
 
 
 @kernel
 def put_all(out: Observation, span: Span, values: Sequence[int]) -> None:
     """Fill a whole piece from the start of `values`."""
-    start, cap, scale = span.start, span.cap, span.scale
+    start = span.start  # read once, because the compiler must assume that a write to `out` could change `span`
+    cap = span.cap
+    scale = span.scale
     for index in range(span.length):
         write(out, start + index, min(values[index], cap), scale)
 
 
 @kernel
 def put_by_place(out: Observation, span: Span, row: int, values: Sequence[int], seat: int, seats: int) -> None:
-    """Fill a row with a value for each seat, turned so that `seat` comes first."""
-    start, cap, scale = span.start + row * span.width, span.cap, span.scale
+    """Fill a row with a value for each seat, rotated so that `seat` comes first."""
+    start = span.start + row * span.width
+    cap = span.cap
+    scale = span.scale
     if isinstance(out[0], np.uint8) and isinstance(values[0], np.int16) and len(values) == span.width == WORD:
-        put_turned(out, start, values, cap, seat, seats)
+        put_rotated(out, start, values, cap, seat, seats)  # the same as the loop below, in one store
         return
+    other = seat
     for place in range(seats):
-        write(out, start + place, min(values[_unsigned(seat)], cap), scale)
-        seat = 0 if seat + 1 == seats else seat + 1
+        write(out, start + place, min(values[_unsigned(other)], cap), scale)
+        other = 0 if other + 1 == seats else other + 1
 
 
 @kernel
@@ -111,6 +131,7 @@ def count(out: Observation, span: Span, index: int, more: int) -> None:
 
 @kernel
 def count_one(out: Observation, span: Span, index: int) -> None:
+    """Add 1 to an entry of a counting piece."""
     count(out, span, index, 1)
 
 
@@ -122,6 +143,7 @@ def cell(span: Span, row: int, column: int) -> int:
 
 @kernel
 def put_history(state: GameState, seat: int, span: Span, out: Observation) -> None:
+    """Write the latest events as tokens, with the newest in the last row."""
     for age in range(min(HISTORY_EVENTS, state.log.count)):
         event = state.log.ring[(state.log.count - 1 - age) % RING]
         first = cell(span, HISTORY_EVENTS - 1 - age, 0)
@@ -136,44 +158,90 @@ def put_history(state: GameState, seat: int, span: Span, out: Observation) -> No
 
 
 class Layout:
-    """The pieces of one encoder, placed for one set of options. The flat pieces always come first.
+    """Where each piece of one encoder lies in the observation, for one set of options.
 
-    "memory+oracle" has the pieces of both, in that order.
+    Get one from `game.rules.layout(encoder)`.
+
+    Args:
+        pieces: The game's declaration of its pieces.
+        dimensions: The size of each dimension that the pieces name.
+        encoder: An encoder's name, or several joined as in "memory+oracle". The flat pieces always come first, and
+            then those of each encoder in the order given.
+
+    Attributes:
+        size: The length of an observation.
+        pieces: Each piece by name, in order. Pieces of length 0 are left out.
+        shapes: Each piece's shape.
+        slices: Each piece's place in the observation.
+        scale: The factors that turn a compact (`uint8`) observation into the `float32` one.
+        spans: The same places as a struct, for the kernels that write `float32` observations.
+        whole_spans: The struct for compact observations, in which every scale is 1.
+
+    Example:
+        >>> game = bang_env.new_game(seed=0)
+        >>> game.rules.layout("flat").decode(game.observe(0))["life"].shape
+        (8,)
     """
 
     def __init__(self, pieces: type[Pieces], dimensions: Mapping[str, int], encoder: str) -> None:
-        sizes = {"seats": MAX_SEATS, "events": HISTORY_EVENTS, "tokens": TOKENS_AN_EVENT, **dimensions}
-        declared: dict[str, Piece] = {name: get_args(hint)[1] for name, hint in pieces.FIELDS.items()}
-        self.spans = pieces.array()
+        self.size = 0
         self.pieces: dict[str, Piece] = {}
         self.shapes: dict[str, tuple[int, ...]] = {}
         self.slices: dict[str, slice] = {}
-        self.size, encoders = 0, dict.fromkeys(["flat", *encoder.split("+")])
-        for name, piece in [item for each in encoders for item in declared.items() if item[1].encoder == each]:
+        self.spans = pieces.array()
+        self.whole_spans = pieces.array()
+
+        sizes = {"seats": MAX_SEATS, "events": HISTORY_EVENTS, "tokens": TOKENS_AN_EVENT, **dimensions}
+        for name, piece in _pieces_of(pieces, encoder).items():
             shape = tuple(sizes[dimension] for dimension in piece.shape.split(" x ") if dimension)
-            length = math.prod(shape)
-            if length:
-                self.spans[name] = (self.size, length, shape[-1] if shape else 1, piece.cap, 1 / piece.unit)
-                self.pieces[name], self.shapes[name] = piece, shape
-                self.slices[name] = slice(self.size, self.size + length)
-                self.size += length
-        units = [np.full(math.prod(self.shapes[name]), 1 / piece.unit) for name, piece in self.pieces.items()]
-        self.scale = np.concatenate(units, dtype=np.float32)  # whole numbers times this are the observation
-        self.whole_spans = pieces.array()  # for compact observations
-        for name in self.pieces:
-            self.whole_spans[name] = (*self.spans[name].item()[:-1], 1)
+            if math.prod(shape) > 0:
+                self._append(name, piece, shape)
+
+        self.scale = np.empty(self.size, np.float32)
+        for name, piece in self.pieces.items():
+            self.scale[self.slices[name]] = 1 / piece.unit
+
+    def _append(self, name: str, piece: Piece, shape: tuple[int, ...]) -> None:
+        start = self.size
+        length = math.prod(shape)
+        width = shape[-1] if shape else 1
+        self.pieces[name] = piece
+        self.shapes[name] = shape
+        self.slices[name] = slice(start, start + length)
+        self.spans[name] = (start, length, width, piece.cap, 1 / piece.unit)
+        self.whole_spans[name] = (start, length, width, piece.cap, 1)
+        self.size += length
 
     def space(self) -> gymnasium.spaces.Box:
-        high = np.empty(self.size, np.float32)
+        """The space of the `float32` observations."""
+        caps = np.empty(self.size, np.float32)
         for name, piece in self.pieces.items():
-            high[self.slices[name]] = np.float32(piece.cap) * np.float32(1 / piece.unit)
+            caps[self.slices[name]] = piece.cap
+        high = caps * self.scale
         return gymnasium.spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
     def decode(self, observation: Observation) -> dict[str, NDArray[Any]]:
-        """Split an observation, or a batch of them, into named arrays of whole numbers."""
+        """Split an observation into its pieces.
+
+        Args:
+            observation: One observation or a batch of them, as `float32` or `uint8`.
+
+        Returns:
+            Each piece by name, as an array of whole numbers. A batch's leading axes are kept.
+        """
         return {name: self.decode_piece(observation, name) for name in self.pieces}
 
     def decode_piece(self, observation: Observation, name: str) -> NDArray[Any]:
+        """One piece of what `decode` returns."""
         unit = 1 if observation.dtype == np.uint8 else self.pieces[name].unit
         whole = np.rint(observation[..., self.slices[name]] * unit).astype(int)
         return whole.reshape(observation.shape[:-1] + self.shapes[name])
+
+
+def _pieces_of(pieces: type[Pieces], encoder: str) -> dict[str, Piece]:
+    """The pieces that an encoder has, in their order in the observation."""
+    declared: dict[str, Piece] = {name: get_args(hint)[1] for name, hint in pieces.FIELDS.items()}
+    chosen: dict[str, Piece] = {}
+    for part in ["flat", *encoder.split("+")]:
+        chosen |= {name: piece for name, piece in declared.items() if piece.encoder == part}
+    return chosen

@@ -18,12 +18,21 @@ MAX_BYTES = 1_000_000
 
 @contextmanager
 def opened_position(given: object, keys: Collection[str]) -> Iterator[Json]:
-    """Give a position within the limits, with none but these keys. An error in the block names its file."""
-    source = ""
+    """Read a position, and check its size, version and keys. A `ValueError` raised in the block names the file.
+
+    Args:
+        given: A mapping, or the path of a JSON file.
+        keys: The keys that this game's positions may have, besides `format_version`.
+
+    Yields:
+        The position in JSON's own types, with its keys in lower case.
+    """
+    error_prefix = ""
     if isinstance(given, str | os.PathLike):
+        error_prefix = f"{given}: "
         with brief_errors():
-            source, given = f"{given}: ", _read_json(given)
-    with brief_errors(source):
+            given = _read_json(given)
+    with brief_errors(error_prefix):
         position = bounded("position", given)
         if isinstance(position, dict):
             _check_version(position)  # first, since a later version may have other keys
@@ -31,8 +40,10 @@ def opened_position(given: object, keys: Collection[str]) -> Iterator[Json]:
 
 
 def position_data(given: object) -> Json:
-    """A position that has been checked, as JSON can hold it."""
-    data: Json = bounded("position", _read_json(given) if isinstance(given, str | os.PathLike) else given)
+    """A position that has already been checked, as a mapping in JSON's own types."""
+    if isinstance(given, str | os.PathLike):
+        given = _read_json(given)
+    data: Json = bounded("position", given)
     return data
 
 
@@ -47,7 +58,7 @@ def _read_json(path: str | os.PathLike[str]) -> Any:
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    """JSON's reader would keep the last of two values without a word."""
+    """An `object_pairs_hook` that refuses a repeated key. `json.loads` would silently keep the last value."""
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
             raise ValueError(f"the key {key!r} is given twice in one object.")

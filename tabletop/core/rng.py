@@ -9,12 +9,27 @@ from tabletop.inputs.checks import MAX_SEED
 from tabletop.jit.kernels import COMPILED, kernel
 from tabletop.jit.structs import Struct, UInt64
 
-# Compiled arithmetic wraps at 64 bits by itself; Python's integers have to be told.
-u64: Callable[[Any], Any] = np.uint64 if COMPILED else lambda value: int(value) & (2**64 - 1)
+# The streams of a game's seed that `tabletop` itself uses.
+DEAL_STREAM = 0
+RANDOM_PLAY_STREAM = 1
+RESAMPLE_STREAM = -1
+
+GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+"""SplitMix64's increment."""
+
+
+def _wrap_to_64_bits(value: Any) -> int:
+    return int(value) & (2**64 - 1)
+
+
+# Compiled arithmetic wraps at 64 bits by itself. Python's integers have to be masked.
+u64: Callable[[Any], Any] = np.uint64 if COMPILED else _wrap_to_64_bits
 i64: Callable[[Any], Any] = np.int64 if COMPILED else int
 
 
 class Rng(Struct):
+    """A generator's whole state."""
+
     counter: UInt64
 
 
@@ -29,27 +44,29 @@ def scramble(value: int) -> int:
 
 @kernel
 def seed_stream(rng: Rng, seed: int, stream: int) -> None:
-    """Start one of a seed's many unrelated streams. Stream 0 is the deal's."""
+    """Start one of a seed's many independent streams."""
     rng.counter = scramble(u64(scramble(u64(seed)) + u64(stream)))
 
 
 @kernel
 def next_bits(rng: Rng) -> int:
-    rng.counter = u64(rng.counter + u64(0x9E3779B97F4A7C15))
+    """Draw 64 random bits."""
+    rng.counter = u64(rng.counter + u64(GOLDEN_GAMMA))
     return scramble(rng.counter)
 
 
 @kernel
 def below(rng: Rng, limit: int) -> int:
     """A whole number from 0 to `limit - 1`, for a limit under 2**16. Each probability is right to one part in 2**32."""
-    number: int = i64((next_bits(rng) >> u64(16)) * u64(limit) >> u64(48))
+    fraction = next_bits(rng) >> u64(16)  # out of 2**48
+    number: int = i64((fraction * u64(limit)) >> u64(48))
     return number
 
 
 @kernel
 def uniform(rng: Rng) -> float:
     """A number from 0 up to but not including 1."""
-    return float(next_bits(rng) >> u64(11)) / 9007199254740992.0
+    return float(next_bits(rng) >> u64(11)) / 9007199254740992.0  # 53 bits, divided by 2**53
 
 
 @kernel

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from tabletop.core.moves import Action, Move
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.structs import Struct, Structs, from_bytes
 
-if TYPE_CHECKING:  # kernels that import this module are not compiled again when the pictures change
+if TYPE_CHECKING:  # so that an edit to the board does not recompile the kernels that import this module
     from tabletop.core.board import Board
 
 Json = dict[str, Any]
@@ -34,7 +34,7 @@ class Ratio(NamedTuple):
 
 
 class Release(NamedTuple):
-    """How to know the first release's rules, which its files name by a hash of their source."""
+    """How to recognise the first release's rules, which its files identify by a hash of their source code."""
 
     source_hash: str
     main_options: Sequence[str]
@@ -42,25 +42,40 @@ class Release(NamedTuple):
 
 
 class Ruleset(ABC):
-    """One game under one set of options. It never changes, and any number of games share it."""
+    """One game under one set of options. It never changes, and any number of games share it.
 
-    name: ClassVar[str]  # "bang"
-    env_id: ClassVar[str]  # "bang_v1"
-    release: ClassVar[Release | None] = None  # for an id that the first release had
+    A game subclasses this, sets the class attributes, and writes the abstract methods. Users meet it as `game.rules`,
+    `batch.rules` and `env.rules`.
+
+    A method's `state` is one of the game's own structs, which it may be given through `mirror`.
+    """
+
+    name: ClassVar[str]
+    """The game's name, such as "bang"."""
+    env_id: ClassVar[str]
+    """The name with its version, such as "bang_v1"."""
+    release: ClassVar[Release | None] = None
+    """Set only for an env id that the first release had."""
     engine: ClassVar[Engine]
     state_type: ClassVar[type[Struct]]
     pieces_type: ClassVar[type[Pieces]]
     tallies_type: ClassVar[type[Struct]]
-    outcomes: ClassVar[Sequence[str]]  # by number; the first is unused
-    shapings: ClassVar[Mapping[str, Mapping[str, float]]]  # for each named reward: tally -> what a rise of 1 pays
-    options_type: ClassVar[type] = object  # a dataclass whose fields are `Annotated` with a line of help
-    later_options: ClassVar[Sequence[str]] = ()  # that the first release lacked
-    seating_options: ClassVar[Sequence[str]] = ()  # that a position sets by its players, and whose default is none
+    outcomes: ClassVar[Sequence[str]]
+    """The names of the outcomes, by number. The first stands for a game in play."""
+    shapings: ClassVar[Mapping[str, Mapping[str, float]]]
+    """The named rewards. Each maps a tally to the bonus that is paid when the tally rises by 1."""
+    options_type: ClassVar[type] = object
+    """A dataclass of the options, whose fields are `Annotated` with a line of help."""
+    later_options: ClassVar[Sequence[str]] = ()
+    """The options that were added after the first release. Files store them only when they are set."""
+    seating_options: ClassVar[Sequence[str]] = ()
+    """The options that a position sets through its list of players. Their default is `None`."""
 
     players: int
     options: Json
     """Every option, checked, as JSON can hold it. Passing them to the constructor gives the same rules."""
     actions: Sequence[Action]
+    """What each integer of the action space stands for."""
     dimensions: Mapping[str, int]
     """The sizes of the dimensions that the observation's pieces name."""
     role_names: Sequence[str] = ()
@@ -68,6 +83,7 @@ class Ruleset(ABC):
     tally_labels: Mapping[str, Sequence[str]] = {}
     """For each tally that is a code, its names by number."""
     ratios: Sequence[Ratio] = ()
+    """Further figures for the report of a match."""
 
     @abstractmethod
     def __init__(self, **options: Any) -> None:
@@ -79,34 +95,55 @@ class Ruleset(ABC):
         return self.make_blank()
 
     @abstractmethod
-    def make_blank(self) -> Structs: ...
+    def make_blank(self) -> Structs:
+        """Build the array of one state that `blank` caches."""
 
     @classmethod
     @abstractmethod
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
-        """The rules of a position, and a state for `deal` to go on from. Its options go on top of `defaults`."""
+        """Check a position, and set up its state.
+
+        Args:
+            given: A mapping, or the path of a JSON file.
+            defaults: Options that apply unless the position sets them.
+            seed: Decides whatever the position leaves open.
+
+        Returns:
+            The position's rules, and an array of one state that is ready for the engine's `deal`.
+
+        Raises:
+            ValueError: If the position is malformed or impossible.
+        """
 
     @classmethod
     def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
-        """`read_position` with a function that gives its state for each of many seeds. A game may do that faster."""
+        """`read_position` for many seeds. A game may override it with something faster.
+
+        Returns:
+            The position's rules, and a function from an array of seeds to an array of states.
+        """
 
         def blanks(seeds: Ints) -> Structs:
-            states = [cls.read_position(given, defaults, seed)[1].tobytes() for seed in seeds.tolist()]
-            return from_bytes(b"".join(states), cls.state_type.DTYPE)
+            data = []
+            for seed in seeds.tolist():
+                _, state = cls.read_position(given, defaults, seed)
+                data.append(state.tobytes())
+            return from_bytes(b"".join(data), cls.state_type.DTYPE)
 
-        return cls.read_position(given, defaults, 0)[0], blanks
+        rules, _ = cls.read_position(given, defaults, 0)
+        return rules, blanks
 
     @abstractmethod
     def view(self, state: Any, seat: int) -> Json:
-        """What `seat` knows."""
+        """What `seat` knows, as a dict that JSON can hold."""
 
     @abstractmethod
     def snapshot(self, state: Any) -> Json:
-        """Everything, in the form of a position."""
+        """The whole state, hidden or not, in the form of a position."""
 
     @abstractmethod
     def describe(self, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
-        """An event with names for its numbers."""
+        """An event as a dict, with names in place of its codes."""
 
     @abstractmethod
     def render(self, state: Any, events: Sequence[Json]) -> str:
@@ -122,17 +159,18 @@ class Ruleset(ABC):
 
     @property
     def stored_options(self) -> Json:
-        """Without the later options that are not set, so that files of the same rules are alike in every version."""
+        """The options as files store them. Unset `later_options` are left out, so every version writes the same."""
         return {name: value for name, value in self.options.items() if value or name not in self.later_options}
 
     @property
     def option_help(self) -> dict[str, str]:
+        """A line of help for each option. It is empty for a field that is not `Annotated`."""
         hints = get_type_hints(self.options_type, include_extras=True)
-        return {name: getattr(hint, "__metadata__", [""])[0] for name, hint in hints.items()}
+        return {name: get_args(hint)[1] if get_origin(hint) is Annotated else "" for name, hint in hints.items()}
 
     @property
     def axis_names(self) -> Mapping[str, Sequence[str]]:
-        """The names along those dimensions that are not just counted. Policies are mapped by them."""
+        """The names along each dimension that has them, such as card kinds. Policies are mapped by these names."""
         return {}
 
     @property
@@ -143,11 +181,7 @@ class Ruleset(ABC):
     @cached_property
     def action_table(self) -> np.recarray[Any, Any]:
         """The actions' fields as read-only arrays. A missing name is "", and a missing number is -1."""
-        nothing = Action("", "", "", -1, -1)
-        rows = [
-            tuple(blank if part is None else part for part, blank in zip(action, nothing, strict=True))
-            for action in self.actions
-        ]
+        rows = [_without_none(action) for action in self.actions]
         table: np.recarray[Any, Any] = np.rec.fromrecords(rows, formats=None, names=Action._fields)
         table.flags.writeable = False
         return table
@@ -158,19 +192,22 @@ class Ruleset(ABC):
         return rules_fingerprint(self.engine, self.blank)
 
     def encoding_hash(self, encoder: str) -> str:
-        """The same for what an encoder makes of those games."""
+        """A fingerprint of the observations that an encoder gives in the same games."""
         return encoding_fingerprint(self.engine, self.blank, self.layout(encoder), len(self.actions))
 
     def plays_as(self, stored_hash: object) -> bool:
-        """Whether these are the rules under which a file with this env id and these options was written."""
-        if self.release is None or stored_hash != self.release.source_hash:
+        """Whether a file with this env id, these options and this `rules_hash` was written under the same rules."""
+        release = self.release
+        if release is None or stored_hash != release.source_hash:
             return stored_hash == self.rules_hash
-        probes = [{name: self.options[name] for name in names} for names in (self.release.main_options, ["players"])]
-        return all(type(self)(**options).rules_hash in self.release.fingerprints for options in probes)
+        # The first release stored no fingerprint, so compare with the ones that were taken of it afterwards.
+        same_main_options = type(self)(**{name: self.options[name] for name in release.main_options})
+        same_size = type(self)(players=self.options["players"])
+        return same_main_options.rules_hash in release.fingerprints and same_size.rules_hash in release.fingerprints
 
     @cached_property
     def public(self) -> Self:
-        """These rules without any option that tells a secret."""
+        """These rules without any option that would reveal a secret, such as fixed roles."""
         return self
 
     def table_sizes(self) -> list[int]:
@@ -178,11 +215,16 @@ class Ruleset(ABC):
         sizes = []
         for size in range(1, MAX_SEATS + 1):
             with contextlib.suppress(ValueError):
-                sizes.append(type(self)(**self.options | {"players": size}).players)
+                resized = type(self)(**self.options | {"players": size})
+                sizes.append(resized.players)
         return sizes
 
     def role_number(self, name: object) -> int:
-        """The number of a role that this table has."""
+        """The number of a role, by its name.
+
+        Raises:
+            ValueError: If this table has no such role.
+        """
         raise ValueError(f"In {self.name} nobody keeps a role for a whole game: give a seat's number, not {name!r}.")
 
     def roles(self, states: Structs) -> NDArray[np.int8]:
@@ -190,15 +232,19 @@ class Ruleset(ABC):
         return np.full((len(states), self.players), -1, np.int8)
 
     def most_seats_with(self, role: int) -> int:
-        dealt: list[int] = self.roles(self.blank)[0].tolist()  # or -1 for each seat, where any may take any role
-        return dealt.count(role) + dealt.count(-1)
+        """The largest number of seats that can hold this role at once."""
+        dealt: list[int] = self.roles(self.blank)[0].tolist()
+        free_to_choose = dealt.count(-1)
+        return dealt.count(role) + free_to_choose
 
     def layout(self, encoder: str = "flat") -> Layout:
+        """Where each piece of a built-in encoder lies in its observations."""
         if encoder not in self._layouts:
             self._layouts[encoder] = Layout(self.pieces_type, self.dimensions, encoder)
         return self._layouts[encoder]
 
     def move(self, action: int, mover: int) -> Move:
+        """The text of an action when `mover` makes it."""
         if (action, mover) not in self._moves:
             self._moves[action, mover] = Move.of(action, self.actions[action], mover, self.players)
         return self._moves[action, mover]
@@ -209,12 +255,17 @@ class Ruleset(ABC):
         self.engine.tally_many(states, tallies)
         return tallies
 
-    def named_tallies(self, tallies: Any) -> Json:
+    def named_tallies(self, tallies: np.void) -> Json:
         """One seat's tallies as a dict, with names for codes and `None` for what has no value yet."""
-        return {
-            name: None if value < 0 else self.tally_labels[name][value] if name in self.tally_labels else value
-            for name, value in zip(self.tallies_type.FIELDS, tallies.item(), strict=True)
-        }
+        named: Json = {}
+        for name, value in zip(self.tallies_type.FIELDS, tallies.item(), strict=True):
+            if value < 0:
+                named[name] = None
+            elif name in self.tally_labels:
+                named[name] = self.tally_labels[name][value]
+            else:
+                named[name] = value
+        return named
 
     @cached_property
     def _layouts(self) -> dict[str, Layout]:
@@ -235,6 +286,12 @@ def _rebuild(ruleset: type[Ruleset], options: Json) -> Ruleset:
     return ruleset(**options)
 
 
+def _without_none(action: Action) -> tuple[str, str, str, int, int]:
+    place = -1 if action.place is None else action.place
+    amount = -1 if action.amount is None else action.amount
+    return action.verb, action.card or "", action.role or "", place, amount
+
+
 def game_of(env_id: str) -> str:
-    """`bang` for `bang_v1`, and for `bang` itself."""
+    """The game's name without its version: `bang` for `bang_v1`, and for `bang` itself."""
     return re.sub(r"_v\d+$", "", env_id)

@@ -31,12 +31,14 @@ class GameState(Struct):
 
 @kernel
 def allow(state: GameState, action: int) -> None:
+    """Add an action to the mover's legal ones."""
     state.legal[state.legal_count] = action
     state.legal_count += 1
 
 
 @kernel
 def is_legal(state: GameState, action: int) -> bool:
+    """Whether the mover may make this action."""
     for index in range(state.legal_count):
         if state.legal[index] == action:
             return True

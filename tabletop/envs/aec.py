@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import gymnasium
 import numpy as np
@@ -29,33 +29,65 @@ class _SetByReset:
 
 
 class _Winners(list[int]):
-    """A list to all but Tianshou, whose buffers make an array of any list, and need its length never to change."""
+    """The list of winners in `info`.
+
+    Tianshou's buffers turn every list into an array, and fail when its length changes. So when Tianshou asks for an
+    array, it gets one object that holds the list. To everyone else this is a plain list.
+    """
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        if not sys._getframe(1).f_globals.get("__name__", "").startswith("tianshou."):
+        calling_module = sys._getframe(1).f_globals.get("__name__", "")
+        if not calling_module.startswith("tianshou."):
             return np.array(list(self), dtype)
-        whole = np.empty((), object)
-        whole[()] = self
-        return whole
+        holder = np.empty((), object)
+        holder[()] = self
+        return holder
 
 
-class _Selections:
-    """PettingZoo's iterable of agents as a generator, which takes half the time."""
+class _AgentIterable:
+    """What `agent_iter` returns. As a generator it takes half the time of PettingZoo's own iterator."""
 
-    def __init__(self, env: "TableEnv", most: int) -> None:
-        self._env, self._most = env, most
+    def __init__(self, env: "TableEnv", max_iter: int) -> None:
+        self._env = env
+        self._max_iter = max_iter
 
     def __iter__(self) -> Iterator[str]:
-        env, left = self._env, self._most
+        env = self._env
+        left = self._max_iter
         while env.agents and left > 0:
             left -= 1
             yield env.agent_selection
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
-    """A game's `raw_env` subclasses this and names its rules. It makes its own checks, and needs no wrappers.
+    """The PettingZoo AEC environment. Get one from a game's `env` function.
 
-    Eliminated players stay in `agents`, unselected, until the end: they can still win.
+    The agents are `player_0`, `player_1` and so on, by seat. An observation is a dict with `observation` and
+    `action_mask`. Eliminated players stay in `agents` until the end, because they can still win, but are never
+    selected. The environment makes its own checks, and needs no wrappers.
+
+    A game defines its own as `class raw_env(TableEnv, ruleset=MyRules)`.
+
+    Args:
+        render_mode: `None`, "ansi", "human" or "rgb_array".
+        encoder: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+        reward: A bonus on top of the game's own reward: the name of one of the game's shapings, or a function
+            `bonus(before, after)` of a seat's tallies. By default there is none.
+        **options: The game's options, such as `players`.
+
+    Attributes:
+        game: The `Game` in play, from the first `reset` on.
+        rules: The game's `Ruleset`.
+
+    Example:
+        >>> env = bang_env.env(players=5)
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     observation, reward, terminated, truncated, info = env.last()
+        ...     if terminated or truncated:
+        ...         env.step(None)
+        ...     else:
+        ...         env.step(env.action_space(agent).sample(observation["action_mask"]))
     """
 
     ruleset: ClassVar[type[Ruleset]]
@@ -82,7 +114,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
-        self.metadata = copy.deepcopy(self.metadata)
+        self.metadata = copy.deepcopy(self.metadata)  # so that changing `render_fps` affects this env alone
         self.render_mode = valid_render_mode(render_mode)
         self._viewer = Viewer()
         self.rules = self.ruleset(**options)
@@ -95,27 +127,43 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.state_space = self.rules.layout("oracle").space()
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._encoder = encoder
-        self._shaping = Shaping(self.rules, reward) or None
+        shaping = Shaping(self.rules, reward)
+        self._shaping = shaping if shaping else None  # `step` tests for `None`, which is faster
         self._seed = valid_seed(None)
         self._games_dealt = 0
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
+        """A `Dict` space with `observation` and `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """A `Discrete` space, of the same size for every agent."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Deal, or start from `options["position"]`. Without a seed, the last seed's series of games goes on."""
-        series, number = (self._seed, self._games_dealt) if seed is None else (valid_seed(seed), 0)
+        """Start a new game.
+
+        Args:
+            seed: Starts a series of games. Without one, the next game of the last series is dealt.
+            options: With `{"position": position}` the game starts from that position, which is a mapping or the path
+                of a JSON file. Other keys are ignored, because PettingZoo's own tests pass some.
+
+        Raises:
+            ValueError: If the position is invalid, or does not fit this env's players and spaces.
+        """
+        series_seed = self._seed if seed is None else valid_seed(seed)
+        game_number = self._games_dealt if seed is None else 0
         if not isinstance(options, Mapping | None):
             raise ValueError(f"options must be a mapping, not of type {type(options).__name__}.")
-        position = (options or {}).get("position")  # PettingZoo's own tests pass other keys, so those are ignored
+        position = (options or {}).get("position")
+        game_seed = deal_seed(series_seed, game_number)
         if position is None:
-            self.game = Game.deal(self.rules, deal_seed(series, number), self._encoder)
+            self.game = Game.deal(self.rules, game_seed, self._encoder)
         else:
-            self.game = self._game_from(position, deal_seed(series, number))
-        self._seed, self._games_dealt = series, number + 1
+            self.game = self._game_from(position, game_seed)
+        self._seed = series_seed
+        self._games_dealt = game_number + 1
+
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -123,12 +171,22 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, Json] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
-        if self._shaping:
+        if self._shaping is not None:
             self._tallies = self.rules.tallies(self.game.states)[0]
-        self._hand_over(self.game)
+        self._advance(self.game)
 
     def step(self, action: Any) -> None:
-        game, agent = self.game, self.agent_selection
+        """Make the selected agent's decision, and select the next agent.
+
+        Args:
+            action: An action's integer or a move's text. It must be `None` for an agent that is terminated or
+                truncated, which then leaves `agents`.
+
+        Raises:
+            ValueError: If the action is illegal. The game does not change.
+        """
+        game = self.game
+        agent = self.agent_selection
         if not self.agents:
             raise ValueError("The game is over and every agent has left: call reset().")
         if self.terminations[agent] or self.truncations[agent]:  # by the game, or by a wrapper
@@ -141,14 +199,16 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._pay_bonus(game, self._shaping)
         seat = game.current_seat
         if seat is None or self.render_mode == "human" or len(self.agents) < len(self.possible_agents):
-            self._hand_over(game)
-        else:
+            self._advance(game)
+        else:  # the usual step, for which this is all that `_advance` would do
             self.agent_selection = self.possible_agents[seat]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
-        return _Selections(self, max_iter)
+        """Yield the selected agent before each step, until every agent has left or `max_iter` is reached."""
+        return _AgentIterable(self, max_iter)
 
     def observe(self, agent: str) -> dict[str, Any]:
+        """What an agent knows, as `observation` and `action_mask`. The mask is all zeros unless it is to move."""
         game = self.game
         try:
             seat = self._seats[agent]
@@ -158,14 +218,20 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Observation:
-        """The `oracle` encoding from seat 0, so that places are seats."""
-        state: Observation = make_encoder(self.rules, "oracle").one(self.game.states, 0)[0]
-        return state
+        """The global state, for a centralised critic: the `oracle` encoding from seat 0, so that places are seats."""
+        observation, _ = make_encoder(self.rules, "oracle").one(self.game.states, 0)
+        return cast(Observation, observation)
 
     def render(self) -> Rendering:
+        """Show the whole table, secrets included.
+
+        Returns:
+            Text for "ansi", and an RGB array for "rgb_array". "human" shows a window or prints, and returns `None`.
+        """
         return self._viewer.render(self.game, self.render_mode, self.metadata["render_fps"])
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._viewer.close()
 
     def _observation_space(self, encoder: EncoderChoice) -> gymnasium.spaces.Dict:
@@ -183,13 +249,15 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return game
 
     def _pay_bonus(self, game: Game, shaping: Shaping) -> None:
-        before, self._tallies = self._tallies, self.rules.tallies(game.states)[0]
+        before = self._tallies
+        self._tallies = self.rules.tallies(game.states)[0]
         self._cumulative_rewards[self.agent_selection] = 0.0
         bonuses = shaping.bonus(before, self._tallies).tolist()
         self.rewards = {agent: bonuses[self._seats[agent]] for agent in self.agents}
         self._accumulate_rewards()
 
-    def _hand_over(self, game: Game) -> None:
+    def _advance(self, game: Game) -> None:
+        """Select the next agent, or end the episode."""
         seat = game.current_seat
         if seat is None:
             self._finish(game)
@@ -199,24 +267,27 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _select(self, mover: int) -> None:
-        """A wrapper may have ended some agents early. Without its mover the game cannot go on for anyone."""
+        """Select the mover, unless a wrapper has ended some agents early. Those must take their last step first."""
         self._skip_agent_selection = None
-        if self.possible_agents[mover] not in self.agents:
+        moving_agent = self.possible_agents[mover]
+        if moving_agent not in self.agents:  # without its mover, the game cannot continue for anyone
             self.truncations |= {agent: True for agent in self.agents if not self.terminations[agent]}
         ended = (agent for agent in self.agents if self.terminations[agent] or self.truncations[agent])
-        self.agent_selection = next(ended, self.possible_agents[mover])
+        self.agent_selection = next(ended, moving_agent)
 
     def _finish(self, game: Game) -> None:
         info = game.info()
         ended = self.truncations if info["outcome"] == "truncated" else self.terminations
         returns = game.returns
         for agent in self.agents:
-            self.rewards[agent] += returns[self._seats[agent]]
-            self._cumulative_rewards[agent] += returns[self._seats[agent]]
+            reward = returns[self._seats[agent]]
+            self.rewards[agent] += reward
+            self._cumulative_rewards[agent] += reward
             self.infos[agent] = info | {"winners": _Winners(info["winners"])}
             ended[agent] = True
         self.agent_selection = self.agents[0]
 
 
+# Until `reset` sets these on the instance, reading one raises `ResetNeeded`.
 for _name in ("game", "agents", "agent_selection", "rewards", "terminations", "truncations", "infos"):
     setattr(TableEnv, _name, _SetByReset())

@@ -14,17 +14,50 @@ from tabletop.sim.game import Game
 
 
 class Factories:
+    """A game's `env`, `new_game`, `from_position` and `batch`. Making this also registers the env with PettingZoo.
+
+    Args:
+        raw_env: The game's environment class.
+    """
+
     def __init__(self, raw_env: type[TableEnv]) -> None:
         self._raw_env = raw_env
         self._ruleset = raw_env.ruleset
         pettingzoo.register("aec", self._ruleset.env_id, raw_env)
 
     def env(self, **options: Any) -> TableEnv:
-        """The PettingZoo AEC environment. It takes the game's options, `render_mode`, `encoder` and `reward`."""
+        """Make the PettingZoo AEC environment.
+
+        Args:
+            **options: The game's options, such as `players`, and `TableEnv`'s `render_mode`, `encoder` and `reward`.
+
+        Raises:
+            ValueError: If an option is unknown or invalid.
+
+        Example:
+            >>> env = bang_env.env(players=5, encoder="memory")
+            >>> env.reset(seed=0)
+            >>> observation, reward, terminated, truncated, info = env.last()
+        """
         return self._raw_env(**options)
 
     def new_game(self, seed: int | None = None, *, encoder: EncoderChoice = "flat", **options: Any) -> Game:
-        """Deal a game. The same seed and actions give the same game on any machine."""
+        """Deal a game.
+
+        Args:
+            seed: The same seed and actions give the same game on any machine. By default it is random.
+            encoder: What `Game.observe` uses: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+            **options: The game's options, such as `players`.
+
+        Raises:
+            ValueError: If an option is unknown or invalid.
+
+        Example:
+            >>> game = million_env.new_game(seed=0, players=4)
+            >>> game.legal_moves()
+            ['choose brute', 'choose driver', 'choose crook']
+            >>> game.apply("choose driver")
+        """
         return Game.deal(self._ruleset(**options), seed, encoder)
 
     def from_position(
@@ -34,7 +67,22 @@ class Factories:
         *,
         encoder: EncoderChoice = "flat",
     ) -> Game:
-        """Start a game from a position, or its JSON file. The seed decides whatever the position leaves open."""
+        """Start a game from a position.
+
+        Args:
+            position: A mapping in the form that `Game.snapshot` returns, or the path of a JSON file with one. It holds
+                its own options. Each game's page in the docs says which keys may be left out.
+            seed: Decides whatever the position leaves open. With `None` it is random.
+            encoder: What `Game.observe` uses: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+
+        Raises:
+            ValueError: If the position is malformed or impossible.
+
+        Example:
+            >>> game = million_env.from_position({"round": 8, "players": [{"cash": 19}, {}, {}, {}]})
+            >>> game.view(0)["players"][0]["cash"]
+            19
+        """
         return Game.from_position(self._ruleset, position, seed, encoder)
 
     def batch(
@@ -47,5 +95,22 @@ class Factories:
         dtype: DTypeLike | None = None,
         **options: Any,
     ) -> Batch:
-        """Many games, stepped in one call. With `dtype="uint8"` the observations are whole numbers."""
+        """Deal many games, which are stepped in one call.
+
+        Args:
+            size: The number of games.
+            seed: Starts the series of games. By default it is random.
+            encoder: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+            threads: The number of threads that share a step. Results do not depend on it.
+            dtype: The observations' type. With "uint8" they are compact: whole numbers, which `Batch.scale` turns
+                into the default `float32`.
+            **options: The game's options, such as `players`.
+
+        Raises:
+            ValueError: If an argument or an option is invalid.
+
+        Example:
+            >>> batch = bang_env.batch(1024, seed=0, players=5)
+            >>> rewards, done = batch.step(batch.sample())
+        """
         return Batch(self._ruleset(**options), size, seed, encoder, threads, dtype)

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tabletop.inputs.users_code import is_users_fault
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_locked: set[tuple[int, Path]] = set()  # each with its thread
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_held_locks: set[tuple[int, Path]] = set()  # pairs of a thread's id and a path that it has locked
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -30,49 +30,61 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 
 
 def beside(path: Path, suffix: str, prefix: str = "") -> Path:
-    """A file in the same folder whose name is this one's with more before and after it."""
+    """The path in the same folder whose name is this one's with a prefix and a suffix added."""
     return path.with_name(prefix + path.name + suffix)
 
 
 def is_ours(path: Path) -> bool:
     """Whether this thread is the sole writer of this file, or of a folder that holds it."""
     real = path.resolve()
-    return any((threading.get_ident(), each) in _locked for each in (real, *real.parents))
+    thread = threading.get_ident()
+    return any((thread, each) in _held_locks for each in (real, *real.parents))
 
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """Keep other processes and threads from a file or a folder. The lock ends with its process, however that ends."""
+    """Lock a file or a folder against other processes and threads.
+
+    A thread may lock the same path again. The lock is released when its process ends, even by a crash.
+
+    Raises:
+        ValueError: If another process or thread holds the lock.
+    """
     import filelock  # slow to import
 
     real = path.resolve()
-    if (key := (threading.get_ident(), real)) in _locked:
+    key = (threading.get_ident(), real)
+    if key in _held_locks:
         yield
         return
-    file = real / ".lock" if real.is_dir() else beside(real, ".lock", ".")
-    file.parent.mkdir(parents=True, exist_ok=True)
+    lock_file = real / ".lock" if real.is_dir() else beside(real, ".lock", prefix=".")
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
     try:
-        held = filelock.FileLock(file).acquire(blocking=False)
+        lock = filelock.FileLock(lock_file).acquire(blocking=False)
     except filelock.Timeout:
         raise ValueError(f"Another run is writing {path}. Wait for it to end, or choose another name.") from None
-    with held:
-        _locked.add(key)
+    with lock:
+        _held_locks.add(key)
         try:
             yield
         finally:
-            _locked.discard(key)
+            _held_locks.discard(key)
             with suppress(OSError):
-                file.unlink()
+                lock_file.unlink()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary name beside `path`. If the block succeeds, flush that file to the disk and rename it to `path`.
+    """Write a file atomically.
 
-    A link is written through. The temporary name is always the same, so the next try takes over what a kill has left.
+    If the block succeeds, the temporary file is flushed to the disk and renamed to `path`. A symbolic link is followed.
+    The temporary name is always the same, so the next try cleans up after a killed process.
+
+    Yields:
+        The temporary path to write to, in the same folder.
     """
     real = user_path(path).resolve()
-    scratch = beside(real, ".tmp", ".")
+    scratch = beside(real, ".tmp", prefix=".")
     with sole_writer(real):
         try:
             scratch.unlink(missing_ok=True)
@@ -82,8 +94,8 @@ def replacing(path: Path) -> Iterator[Path]:
                 shutil.copymode(real, scratch)
             scratch.replace(real)
         except OSError as error:
-            if error.errno in _NO_ROOM and not is_users_fault(error):
-                error.filename = str(path)
+            if error.errno in _OUT_OF_SPACE and not is_users_fault(error):
+                error.filename = str(path)  # the user's name for it, and not the temporary one
             raise
         finally:
             scratch.unlink(missing_ok=True)
@@ -100,7 +112,16 @@ def _flush(path: Path, mode: int) -> None:
 
 
 def read_text(path: str | os.PathLike[str], what: str, max_bytes: int) -> str:
-    """The text of a file in UTF-8, UTF-16 or UTF-32, with no byte-order mark and with `\\n` for each end of a line."""
+    """Read a small text file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, and with any line ends.
+
+    Args:
+        path: The path that the user gave.
+        what: What the file is, as an error should say it: "position file".
+        max_bytes: The largest size that is accepted.
+
+    Raises:
+        ValueError: If the file is missing, unreadable, too large, or not text.
+    """
     file = user_path(path)
     try:
         if not file.is_file():

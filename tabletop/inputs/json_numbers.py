@@ -4,21 +4,31 @@ import json
 from typing import Any
 
 _EXACT_UP_TO = 2**53 - 1
+_MAX_SEED_DIGITS = 19
 
 
 def to_json(data: Any, **style: Any) -> str:
+    """`json.dumps`, with large integers written as text."""
     return json.dumps(_quoted(data), **style)
 
 
 def from_json(text: str | bytes) -> Any:
-    """With each `seed` as a number again."""
-    return json.loads(text, object_hook=lambda own: own | {"seed": unquoted(own["seed"])} if "seed" in own else own)
+    """`json.loads`, with the value of each key `seed` as a number again."""
+    return json.loads(text, object_hook=_with_seed_unquoted)
 
 
 def unquoted(value: object) -> Any:
-    """The number that `to_json` wrote as text, and anything else as it is."""
-    is_digits = isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 20
-    return int(str(value)) if is_digits and int(str(value)) > _EXACT_UP_TO else value
+    """The number that `to_json` wrote as text. Any other value is returned as it is."""
+    if not isinstance(value, str):
+        return value
+    is_digits = value.isascii() and value.isdecimal() and len(value) <= _MAX_SEED_DIGITS
+    return int(value) if is_digits and int(value) > _EXACT_UP_TO else value
+
+
+def _with_seed_unquoted(entries: dict[str, Any]) -> dict[str, Any]:
+    if "seed" in entries:
+        entries["seed"] = unquoted(entries["seed"])
+    return entries
 
 
 def _quoted(data: Any) -> Any:
@@ -26,4 +36,6 @@ def _quoted(data: Any) -> Any:
         return {key: _quoted(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [_quoted(value) for value in data]
-    return str(data) if isinstance(data, int) and abs(data) > _EXACT_UP_TO else data
+    if isinstance(data, int) and abs(data) > _EXACT_UP_TO:
+        return str(data)
+    return data

@@ -18,11 +18,19 @@ MAX_MESSAGE = 1_000
 
 
 def bounded(what: str, given: object) -> Any:
-    """A copy of `given` in JSON's own types, with 3 for 3.0. It reads no further than the first limit passed."""
-    values = itertools.count(1)
+    """Copy what a user gave into JSON's own types, within the limits above. A whole float becomes an integer.
+
+    Args:
+        what: Its name in an error, such as "options".
+        given: Any nesting of mappings, sequences, arrays, text and numbers.
+
+    Raises:
+        ValueError: As soon as a limit is passed, so that an endless or circular input is never read to its end.
+    """
+    values_read = itertools.count(1)
 
     def copy(value: object, where: str, depth: int) -> Any:
-        if next(values) > MAX_VALUES:
+        if next(values_read) > MAX_VALUES:
             raise ValueError(f"{what} holds over {MAX_VALUES:,} values, which is the limit.")
         if depth > MAX_DEPTH:
             raise ValueError(f"{where} is nested over {MAX_DEPTH} deep, which is the limit.")
@@ -63,23 +71,24 @@ def _scalar(value: Any, where: str) -> object:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, str):
-        return unicodedata.normalize("NFKC", _text(value, where))  # such as an input method's full-width letters
+        return unicodedata.normalize("NFKC", _text(value, where))  # full-width letters become plain ones
     if not isinstance(value, numbers.Integral | float | np.floating):
         raise ValueError(f"{where} must be text, a number, a list or a mapping, not of type {type(value).__name__}.")
     number = int(value) if isinstance(value, numbers.Integral) else float(value)
-    if not abs(number) < 10**MAX_DIGITS:  # NaN too
+    if not abs(number) < 10**MAX_DIGITS:  # written with `not` so that NaN fails too
         raise ValueError(f"{where} must be a finite number of at most {MAX_DIGITS} digits.")
     return int(number) if number == int(number) else number
 
 
 @contextmanager
 def brief_errors(prefix: str = "") -> Iterator[None]:
-    """Put `prefix` before the message of a `ValueError`, and cut the middle out of one that quotes a lot."""
+    """Put `prefix` before the message of a `ValueError` from the block, and shorten a very long message."""
     try:
         yield
     except ValueError as error:
-        message, kept = f"{prefix}{error}", MAX_MESSAGE // 2 - 3
+        message = f"{prefix}{error}"
         if len(message) > MAX_MESSAGE:
+            kept = (MAX_MESSAGE - len(" ... ")) // 2  # at each end
             message = f"{message[:kept]} ... {message[-kept:]}"
         error.args = (message,)
         raise

@@ -12,27 +12,32 @@ from tabletop.inputs.terminal import notice
 
 
 class Kind(NamedTuple):
-    """Of an output."""
+    """A kind of output file. A file may be replaced only by one of its own kind."""
 
-    name: str  # as in "It holds ..."
+    name: str  # completes the sentence "It holds ..."
     recognises: Callable[[Path], bool]
 
 
 def checked_destination(out: str | os.PathLike[str]) -> Path:
-    """Fail now, and not after hours of play, if a file cannot be written."""
+    """Check that a file can be written, so that a run fails at its start and not after hours. This makes its folder.
+
+    Raises:
+        ValueError: If the path is a folder or a circular link, or its folder is not writable.
+    """
     path = user_path(out)
     if path.is_dir():
         raise ValueError(f"{path} is a folder: give the name of a file.")
-    folder = user_path(os.path.realpath(path)).parent
-    folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK):
-        raise ValueError(f"The folder {folder} is not writable.")
-    if path.is_symlink() and Path(os.path.realpath(path)).is_symlink():
+    real = user_path(os.path.realpath(path))
+    real.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(real.parent, os.W_OK):
+        raise ValueError(f"The folder {real.parent} is not writable.")
+    if real.is_symlink():  # `realpath` follows every other link to its end
         raise ValueError(f"{path} is a link that leads round in a circle.")
     return path
 
 
 def check_apart(*outs: str | os.PathLike[str] | None) -> None:
+    """Check that no two of these outputs are the same file. `None` stands for an output that is not wanted."""
     paths = [user_path(out).resolve() for out in outs if out is not None]
     for path in paths:
         if paths.count(path) > 1:
@@ -40,7 +45,11 @@ def check_apart(*outs: str | os.PathLike[str] | None) -> None:
 
 
 def check_kind(path: Path, kind: Kind) -> bool:
-    """Whether there is a file to replace. One of another kind is an error."""
+    """Whether `path` holds a file of this kind. An empty file counts as none.
+
+    Raises:
+        ValueError: If it holds anything else.
+    """
     if not path.exists() or (path.is_file() and path.stat().st_size == 0):
         return False
     if not (path.is_file() and kind.recognises(path)):
@@ -53,25 +62,36 @@ def check_kind(path: Path, kind: Kind) -> bool:
 
 @contextmanager
 def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
-    """Be this file's sole writer. One of the same kind will be replaced, with a notice, and any other is refused."""
+    """Lock an output file for the length of the block, and yield its path.
+
+    If a file of the same kind is there, a notice says that it will be replaced.
+
+    Raises:
+        ValueError: If the file cannot be written, is of another kind, or is locked by another run.
+    """
     path = checked_destination(out)
-    is_claimed = is_ours(path)
+    already_claimed = is_ours(path)
     with sole_writer(path):
-        if not is_claimed and check_kind(path, kind):
+        if not already_claimed and check_kind(path, kind):
             notice(f"Note: {path} already holds {kind.name}, and will be replaced.")
         yield path
 
 
 @contextmanager
 def writing(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
-    """`replacing`, for a file that a user has named."""
+    """Claim an output file and write it atomically. This yields the temporary path to write to."""
     with claimed(out, kind) as path, replacing(path) as scratch:
         yield scratch
 
 
 @contextmanager
 def claimed_folder(path: Path, work: str) -> Iterator[None]:
-    """Be the sole writer of a run's or a study's folder. A new one that stays empty is removed again."""
+    """Make and lock the folder of a run or a study. A new folder that stays empty is removed again.
+
+    Args:
+        path: The folder.
+        work: What needs it, as an error should say it: "a run".
+    """
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file, and {work} needs a folder.")
     is_new = not path.exists()
@@ -85,7 +105,7 @@ def claimed_folder(path: Path, work: str) -> Iterator[None]:
 
 
 def fresh_folder(stem: Path) -> Path:
-    """Make a folder that no other run has, even one that starts in the same second."""
+    """Make a folder that no other run has, by adding `+` to its name for as long as the name is taken."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     try:
         stem.mkdir()

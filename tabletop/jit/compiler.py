@@ -1,4 +1,8 @@
-"""The project's extensions to Numba's compiler. They use private classes, which is why Numba's version is capped."""
+"""The project's extensions to Numba's compiler. They use private classes, which is why Numba's version is capped.
+
+A kernel has two compiled forms. Called from Python it is a `Kernel`, which becomes machine code and is cached. Called
+from another kernel it is a `_Callee`, which stays LLVM code and is linked into its caller.
+"""
 
 import hashlib
 import sys
@@ -28,27 +32,32 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=_KernelCompiler)
         self.identity = f"{function.__module__}.{function.__qualname__}"
         self._callee: _Callee | None = None
-        captured = [cell.cell_contents for cell in function.__closure__ or ()]
+        self._enable_cache(function)
+
+    def _enable_cache(self, function: Callable[..., Any]) -> None:
+        """Cache the kernel if source files determine its code: it may close over other cached kernels only."""
         try:
             sources = source_hash(function.__module__)
-        except (OSError, KeyError):  # typed into a notebook or a prompt
+        except (OSError, KeyError):  # it was typed into a notebook or a prompt
             return
+        captured = [cell.cell_contents for cell in function.__closure__ or ()]
         if all(isinstance(each, Kernel) and isinstance(each._cache, KernelCache) for each in captured):
             self.identity += "".join(f"({each.identity})" for each in captured) + sources
             self._cache = KernelCache(self.identity, sources)
 
     @property
     def _numba_type_(self) -> Any:
-        """What other kernels get when they name this one."""
+        """The type that Numba gives this kernel where another kernel calls it."""
         if self._callee is None:
             self._callee = _Callee(self)
         return types.Dispatcher(self._callee)
 
     def compile(self, signature: Any) -> Any:
+        """Compile for one signature, or load the code from the cache."""
         return _compile_under_own_name(self, signature, self.identity)
 
     def __reduce__(self) -> str:
-        """Pickled by name, as a function is. Numba would send its code, and rebuild it without our cache."""
+        """Pickle by name, as for a function. Numba would send the code, and rebuild it without our cache."""
         name: str = self.py_func.__name__
         return name
 
@@ -70,14 +79,16 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
 
 
 def _widen(argument: Any) -> Any:
+    """The type of an argument, with constants and all signed integers as plain `int64`."""
     argument = types.unliteral(argument)
     return types.int64 if isinstance(argument, types.Integer) and argument.signed else argument
 
 
 def _compile_under_own_name(dispatcher: Any, signature: Any, identity: str) -> Any:
-    """Numba names machine code by the function's name and two counters of the compiling process.
+    """Compile under a name that is unique to this kernel and signature.
 
-    Code cached by different processes could then share a symbol, and one would silently stand in for the other.
+    Numba names machine code by the function's name and two counters of the compiling process. Code cached by different
+    processes could then share a symbol, and one would silently stand in for the other.
     """
     function = dispatcher.py_func
     with global_compiler_lock:
@@ -137,13 +148,13 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that a pause is the compiler at work."""
+    """Tells the user, once, that a pause is the compiler at work."""
 
-    said = False
+    has_announced = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.said and isinstance(compilation.data["dispatcher"], Kernel):
-            self.said = True
+        if not self.has_announced and isinstance(compilation.data["dispatcher"], Kernel):
+            self.has_announced = True
             print("renegade-rl: compiling. This takes under a minute, and the result is cached.", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:

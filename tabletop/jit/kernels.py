@@ -27,19 +27,26 @@ def kernel(function: Function) -> Function:
 
 
 def direct(function: Function, *examples: Any) -> Function:
-    """A kernel's machine code for arguments like these. Calling it skips the slow check of their types."""
-    dispatcher: Any = function
-    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples)))) if COMPILED else function
+    """A kernel's machine code for one signature. Calling it skips Numba's slow check of the arguments' types.
+
+    Args:
+        function: A kernel.
+        *examples: Arguments of exactly the types that every later call must have.
+    """
+    if not COMPILED:
+        return function
+    signature = tuple(numba.typeof(example) for example in examples)
+    return cast(Function, cast(Kernel, function).compile(signature))
 
 
 def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """A table that kernels read. It is read-only, because compiled code has its own copy and would miss a change."""
+    """An array for kernels to read. It is read-only, because compiled code has its own copy and would miss a change."""
     array = np.array(values, dtype)
-    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)  # an array over `bytes` stays read-only
 
 
 class _CodeType(EnumType):
-    pass
+    """The metaclass by which Numba tells a `Code` from any other enum."""
 
 
 class Code(IntEnum, metaclass=_CodeType):
@@ -56,6 +63,8 @@ class Code(IntEnum, metaclass=_CodeType):
 
 
 class _CodeClass(types.IntEnumClass):  # type: ignore[misc]
+    """Numba's type for a `Code` class. It makes each member an `int64`."""
+
     member_type = types.int64
 
 

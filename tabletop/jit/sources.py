@@ -4,10 +4,11 @@ import ast
 import hashlib
 import sys
 from importlib.machinery import ModuleSpec
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
-_own_packages = {"tabletop"}
+_packages_with_kernels = {"tabletop"}
 
 
 class _Source(NamedTuple):
@@ -24,17 +25,21 @@ def source_hash(module_name: str) -> str:
 
     Call this at import time: a file that is edited later must not be taken for the code that is running.
     """
-    _own_packages.add(module_name.partition(".")[0])
+    _packages_with_kernels.add(_top_package(module_name))
     digests: dict[str, bytes] = {}
     waiting = [module_name]
     while waiting:
         name = waiting.pop()
-        if name in digests or name not in sys.modules or name.partition(".")[0] not in _own_packages:
+        if name in digests or name not in sys.modules or _top_package(name) not in _packages_with_kernels:
             continue
         source = _read(name)
         digests[name] = source.digest
         waiting += source.imports
     return hashlib.sha256(b"".join(digests[name] for name in sorted(digests))).hexdigest()[:16]
+
+
+def _top_package(module_name: str) -> str:
+    return module_name.partition(".")[0]
 
 
 def _read(name: str) -> _Source:
@@ -46,20 +51,25 @@ def _read(name: str) -> _Source:
     if file is None:
         raise FileNotFoundError(f"{name} has no source file")
     path = Path(file)
-    texts = [each.read_bytes().replace(b"\r\n", b"\n") for each in [path, *sorted(path.parent.glob("*.csv"))]]
-    imports = _imports(texts[0], module.__package__ or "")
-    _sources[name] = _Source(module.__spec__, hashlib.sha256(b"\0".join(texts)).digest(), imports)
+    code = _with_unix_line_ends(path)
+    data = [_with_unix_line_ends(each) for each in sorted(path.parent.glob("*.csv"))]
+    digest = hashlib.sha256(b"\0".join([code, *data])).digest()
+    _sources[name] = _Source(module.__spec__, digest, _imports(code, module.__package__ or ""))
     return _sources[name]
 
 
-def _imports(text: bytes, package: str) -> set[str]:
+def _with_unix_line_ends(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")
+
+
+def _imports(code: bytes, package: str) -> set[str]:
+    """The modules that this code imports at its top level."""
     names: set[str] = set()
-    for node in ast.parse(text).body:
+    for node in ast.parse(code).body:
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parents = [package.rsplit(".", node.level - 1)[0]] if node.level else []
-            origin = ".".join(filter(None, [*parents, node.module]))
+            origin = resolve_name("." * node.level + (node.module or ""), package)
             for alias in node.names:
                 submodule = f"{origin}.{alias.name}"
                 names.add(submodule if submodule in sys.modules else origin)

@@ -15,22 +15,34 @@ def _pool(process_id: int, threads: int) -> ThreadPoolExecutor:
 
 
 def in_slices(work: Callable[[slice], object], length: int, threads: int, slices_a_thread: int = 1) -> None:
-    """Cut `range(length)` into slices and run `work` on them all. With more slices, a slow core holds nobody up."""
+    """Cut `range(length)` into slices, and run `work` on each.
+
+    Args:
+        work: Takes one slice.
+        length: The number of items.
+        threads: The number of threads, including the calling one.
+        slices_a_thread: With more slices than threads, a slow core does not hold up the others.
+    """
     count = 1 if threads == 1 else threads * slices_a_thread
-    on_threads(lambda part: work(slice(length * part // count, length * (part + 1) // count)), count, threads)
+
+    def run_slice(number: int) -> None:
+        work(slice(length * number // count, length * (number + 1) // count))
+
+    on_threads(run_slice, count, threads)
 
 
 def on_threads(work: Callable[[int], object], jobs: int, threads: int) -> None:
-    """Run `work` on each number below `jobs`. A thread that is free takes the next."""
-    waiting = iter(list(range(jobs)))
+    """Run `work` on each number below `jobs`. A thread that is free takes the next job, and the caller is one."""
+    waiting = iter(list(range(jobs)))  # a list's iterator hands each item to exactly one thread
 
     def take_jobs() -> None:
-        for job in waiting:  # a list's iterator hands each item to one thread
+        for job in waiting:
             work(job)
 
-    helpers = [_pool(os.getpid(), threads - 1).submit(take_jobs) for _ in range(min(threads, jobs) - 1)]
+    extra_threads = min(threads, jobs) - 1
+    futures = [_pool(os.getpid(), threads - 1).submit(take_jobs) for _ in range(extra_threads)]
     try:
         take_jobs()
     finally:
-        for helper in helpers:
-            helper.result()
+        for future in futures:
+            future.result()

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from tabletop.inputs.checks import look_up
+from tabletop.inputs.checks import one_of
 from tabletop.sim.game import Game
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -17,14 +17,25 @@ Rendering = str | NDArray[np.uint8] | None
 
 
 def valid_render_mode(mode: object) -> str | None:
-    return None if mode is None else look_up("render_mode", mode, {name: name for name in RENDER_MODES})
+    """Check a user's `render_mode`."""
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
 class Viewer:
+    """Renders an environment's games, and remembers where the "human" mode shows them."""
+
     def __init__(self) -> None:
+        # "dismissed" means that the user has closed the window, and nothing more is shown.
         self._output: Literal["undecided", "window", "text", "dismissed"] = "undecided"
 
     def render(self, game: Game, mode: str | None, fps: float) -> Rendering:
+        """Render a game as an environment's `render` does.
+
+        Args:
+            game: The game to show.
+            mode: One of `RENDER_MODES`, or `None`.
+            fps: In the "human" mode, the window holds the frame for `1 / fps` seconds.
+        """
         if mode == "ansi":
             return game.render()
         if mode == "rgb_array":
@@ -36,6 +47,7 @@ class Viewer:
         return None
 
     def close(self) -> None:
+        """Close the window, if this viewer opened one."""
         if self._output == "window":
             from tabletop.rendering import window
 
@@ -43,6 +55,7 @@ class Viewer:
         self._output = "undecided"
 
     def _show(self, game: Game, fps: float) -> None:
+        """Show the game in a window, or print it if no window can be opened."""
         if self._output in ("undecided", "window") and find_spec("pygame"):
             from tabletop.rendering import window
 

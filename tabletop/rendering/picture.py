@@ -10,34 +10,56 @@ from tabletop.jit.structs import mirror
 from tabletop.rendering.canvas import Box, Canvas, text_width, wrap
 from tabletop.sim.game import Game
 
-WIDTH, HEIGHT = 1120, 620
+WIDTH = 1120
+HEIGHT = 620
 
-_PAPER, _WHITE, _FADED, _FELT = "#F4F1EA", "#FFFFFF", "#E6E3DC", "#35524A"
-_INK, _SOFT_INK, _NEUTRAL, _GOLD = "#1F2326", "#6A6E70", "#DDDAD2", "#F0E442"
+_PAPER = "#F4F1EA"
+_WHITE = "#FFFFFF"
+_FADED = "#E6E3DC"
+_FELT = "#35524A"
+_INK = "#1F2326"
+_SOFT_INK = "#6A6E70"
+_NEUTRAL = "#DDDAD2"
+_GOLD = "#F0E442"
+_EMPTY_SEGMENT = "#CFCCC4"
 _COLOURS = {"": _NEUTRAL, "brown": "#E8CFAE", "blue": "#B5D8F2", "grey": "#C4C7CA", "green": "#CFE5C3", "black": _INK}
 
 _TABLE = Box(12, 12, 828, 596)
 _SIDE = Box(858, 12, 250, 596)
-_SEAT_WIDTH, _SEAT_HEIGHT = 266, 188
+_SEAT_WIDTH = 266
+_SEAT_HEIGHT = 188
 _SHARED_HEIGHT = 130
-_CARD_SIZES = range(16, 8, -1)
+_CARD_SIZES = range(16, 8, -1)  # of their text, in the order in which they are tried
 _CARD_GAP = 3
 _LABEL_WIDTH = 46
-_LOG_SIZE, _LOG_LINE, _LOG_INDENT = 14, 18, 10
+_LOG_SIZE = 14
+_LOG_LINE = 18
+_LOG_INDENT = 10
 
 Placed = list[tuple[Box, Card | str]]
+"""Cards and the labels of their rows, each with its place."""
 
 
 def picture(game: Game) -> Image.Image:
-    """The game as a spectator sees it, with every hand and role."""
+    """Draw a game as a spectator sees it, with every hand and role.
+
+    Returns:
+        A Pillow image of `WIDTH` by `HEIGHT` pixels.
+
+    Example:
+        >>> picture(bang_env.new_game(seed=0)).size
+        (1120, 620)
+    """
     return draw(scene_of(game))
 
 
 def scene_of(game: Game) -> Board:
+    """A spectator's board of a game, with the public events as its history."""
     return game.rules.scene(mirror(game.states), game.events())
 
 
 def draw(board: Board) -> Image.Image:
+    """Draw a spectator's board."""
     canvas = Canvas(WIDTH, HEIGHT, _PAPER)
     canvas.box(_TABLE.grown(-56), _FELT, radius=200)
     boxes = seat_boxes(len(board.panels))
@@ -50,18 +72,22 @@ def draw(board: Board) -> Image.Image:
 
 
 def seat_boxes(players: int) -> list[Box]:
-    """Clockwise from the top left: a row above, a seat on the right, a row below and a seat on the left."""
-    sides = 1 if players >= 4 else 0
-    below = players // 2 - sides
-    above = players - below - 2 * sides
-    places = [
-        *((column - (above - 1) / 2, -1) for column in range(above)),
-        *[(1, 0)] * sides,
-        *(((below - 1) / 2 - column, 1) for column in range(below)),
-        *[(-1, 0)] * sides,
-    ]
+    """Each seat's box, clockwise from the top left: a row above, a seat on the right, a row below, one on the left."""
+    on_each_side = 1 if players >= 4 else 0
+    below = players // 2 - on_each_side
+    above = players - below - 2 * on_each_side
+
+    # Each place is (column, row), where the centre of the table is (0, 0) and its edges are at -1 and 1.
+    places = [(index - (above - 1) / 2, -1) for index in range(above)]
+    if on_each_side:
+        places.append((1, 0))
+    places += [((below - 1) / 2 - index, 1) for index in range(below)]
+    if on_each_side:
+        places.append((-1, 0))
+
     x, y = _TABLE.centre
-    across, down = (_TABLE.width - _SEAT_WIDTH) / 2, (_TABLE.height - _SEAT_HEIGHT) / 2
+    across = (_TABLE.width - _SEAT_WIDTH) / 2
+    down = (_TABLE.height - _SEAT_HEIGHT) / 2
     return [Box.around((x + column * across, y + row * down), _SEAT_WIDTH, _SEAT_HEIGHT) for column, row in places]
 
 
@@ -70,7 +96,8 @@ def _draw_act(canvas: Canvas, act: Act, boxes: Sequence[Box]) -> None:
     if act.seat is not None:
         canvas.line(boxes[act.seat].centre, box.centre, _WHITE, 4)
     if act.target is not None:
-        canvas.arrow(box.centre, boxes[act.target].grown(6).edge_towards(box.centre), _WHITE, 4)
+        tip = boxes[act.target].grown(6).edge_towards(box.centre)
+        canvas.arrow(box.centre, tip, _WHITE, 4)
     _draw_card(canvas, box, act.card, 20)
 
 
@@ -78,14 +105,16 @@ def _draw_seat(canvas: Canvas, number: int, seat: Panel, box: Box) -> None:
     if seat.is_mover or seat.has_won:
         canvas.box(box.grown(5), _GOLD if seat.has_won else _INK, radius=15)
     canvas.box(box, _WHITE if seat.is_in else _FADED, radius=10, outline=_SOFT_INK)
-    ink, inside = _INK if seat.is_in else _SOFT_INK, box.grown(-10)
+    ink = _INK if seat.is_in else _SOFT_INK
+    inside = box.grown(-10)
     badge = Box(inside.left, inside.top, 24, 24)
     canvas.box(badge, ink, radius=12)
     canvas.text(badge, str(number), 15, _WHITE, centred=True)
     role = Box(inside.right - 88, inside.top, 88, 24)
     if seat.role_card is not None:
         _draw_card(canvas, role, seat.role_card, 15)
-    canvas.text(Box(badge.right + 7, inside.top, role.left - badge.right - 12, 24), seat.title, 17, ink)
+    title = Box(badge.right + 7, inside.top, role.left - badge.right - 12, 24)
+    canvas.text(title, seat.title, 17, ink)
     if seat.gauge is not None:
         _draw_gauge(canvas, Box(inside.left, inside.top + 32, inside.width, 12), seat.gauge, ink)
     _draw_rows(canvas, Box(inside.left, inside.top + 54, inside.width, inside.height - 54), seat.rows)
@@ -96,7 +125,7 @@ def _draw_gauge(canvas: Canvas, box: Box, gauge: Gauge, ink: str) -> None:
     step = min(24, (label.left - box.left - 4) // max(gauge.full, 1))
     for unit in range(gauge.full):
         segment = Box(box.left + unit * step, box.top, step - 2, box.height)
-        canvas.box(segment, ink if unit < gauge.value else "#CFCCC4", radius=2)
+        canvas.box(segment, ink if unit < gauge.value else _EMPTY_SEGMENT, radius=2)
     canvas.text(label, gauge.caption, 14, ink, centred=True)
 
 
@@ -110,37 +139,59 @@ def _draw_rows(canvas: Canvas, box: Box, rows: Sequence[Row]) -> None:
 
 
 def fit_rows(box: Box, rows: Sequence[Row]) -> tuple[int, Placed]:
-    """The largest size of text at which the rows fit, and their places. Failing that, the longest row is cut short."""
-    counted = {row.label: list(Counter(row.cards).items()) for row in rows if row.cards}
-    shown = {label: len(counts) for label, counts in counted.items()}
-    sizes = iter(_CARD_SIZES)
-    size = next(sizes)
+    """Lay rows of cards out in a box.
+
+    If they do not fit even at the smallest size, the longest row is cut short until they do.
+
+    Returns:
+        The largest size of text at which the rows fit, and the place of each card and label.
+    """
+    counts = {row.label: Counter(row.cards) for row in rows if row.cards}
+    kinds_shown = {label: len(kinds) for label, kinds in counts.items()}
+    size = _CARD_SIZES[0]
     while True:
-        placed = _flow(box, {label: _stacked(counts, shown[label]) for label, counts in counted.items()}, size)
-        if not placed or placed[-1][0].bottom <= box.bottom or not any(shown.values()):
+        stacks = {label: _stacked(kinds, kinds_shown[label]) for label, kinds in counts.items()}
+        placed = _flow(box, stacks, size)
+        fits = all(place.bottom <= box.bottom for place, _ in placed)
+        if fits or not any(kinds_shown.values()):
             return size, placed
-        if size == _CARD_SIZES[-1]:
-            shown[max(shown, key=shown.__getitem__)] -= 1
-        size = next(sizes, size)
+        if size > _CARD_SIZES[-1]:
+            size -= 1
+        else:
+            longest = max(kinds_shown, key=lambda label: kinds_shown[label])
+            kinds_shown[longest] -= 1
 
 
-def _stacked(counts: Sequence[tuple[Card, int]], shown: int) -> list[Card]:
-    """A card for each of the first kinds, and one for all the rest."""
-    cards = [card if count == 1 else card._replace(name=f"{card.name} x{count}") for card, count in counts[:shown]]
-    rest = sum(count for _, count in counts[shown:])
-    return [*cards, Card(f"{rest} more", is_hollow=True)] if rest else cards
+def _stacked(counts: Counter[Card], kinds_shown: int) -> list[Card]:
+    """One card for each of the first kinds, as in "beer x2", and one for all the rest."""
+    cards = []
+    left_out = 0
+    for index, (card, count) in enumerate(counts.items()):
+        if index >= kinds_shown:
+            left_out += count
+        elif count == 1:
+            cards.append(card)
+        else:
+            cards.append(card._replace(name=f"{card.name} x{count}"))
+    if left_out:
+        cards.append(Card(f"{left_out} more", is_hollow=True))
+    return cards
 
 
 def _flow(box: Box, rows: Mapping[str, Sequence[Card]], size: int) -> Placed:
+    """Place cards as words are placed in a paragraph. They may run past the bottom of the box."""
     placed: Placed = []
-    start, top, height = box.left + _LABEL_WIDTH, box.top, size + 6
+    margin = box.left + _LABEL_WIDTH
+    top = box.top
+    height = size + 6
     for label, cards in rows.items():
         placed.append((Box(box.left, top, _LABEL_WIDTH - _CARD_GAP, height), label))
-        left = start
+        left = margin
         for card in cards:
-            width = min(text_width(_spaced(card.name), size) + 10, box.right - start)
+            width = min(text_width(_spaced(card.name), size) + 10, box.right - margin)
             if left + width > box.right:
-                left, top = start, top + height + _CARD_GAP
+                left = margin
+                top += height + _CARD_GAP
             placed.append((Box(left, top, width, height), card))
             left += width + _CARD_GAP
         top += height + 2 * _CARD_GAP
@@ -156,20 +207,28 @@ def _draw_card(canvas: Canvas, box: Box, card: Card, size: int) -> None:
 
 
 def _draw_side(canvas: Canvas, board: Board) -> None:
+    """From the top down: the heading, the shared cards, the log and the question."""
     left, top, width, _ = _SIDE
     canvas.text(Box(left, top, width, 28), board.facts[0], 22, _INK)
     shared = Box(left, top + 38, width, _SHARED_HEIGHT)
     _draw_rows(canvas, shared, board.rows)
-    canvas.box(Box(left, shared.bottom + 4, width, 1), _NEUTRAL)
+    divider = Box(left, shared.bottom + 4, width, 1)
+    canvas.box(divider, _NEUTRAL)
+    question = Box(left, _SIDE.bottom - 56, width, 56)
+    _draw_question(canvas, question, board.question)
+    log = Box(left, shared.bottom + 12, width, question.top - shared.bottom - 18)
+    _draw_log(canvas, log, board.history)
 
-    status = Box(left, _SIDE.bottom - 56, width, 56)
-    canvas.box(status, _INK, radius=10)
-    lines = wrap(_spaced(board.question), 15, width - 20)
+
+def _draw_question(canvas: Canvas, box: Box, question: str) -> None:
+    canvas.box(box, _INK, radius=10)
+    width = box.width - 20
+    lines = wrap(_spaced(question), 15, width)
     height = min(20, 50 / len(lines))
+    _, middle = box.centre
     for index, line in enumerate(lines):
-        line_top = status.centre[1] + (index - len(lines) / 2) * height
-        canvas.text(Box(left + 10, line_top, width - 20, height), line, 15, _WHITE)
-    _draw_log(canvas, Box(left, shared.bottom + 12, width, status.top - shared.bottom - 18), board.history)
+        top = middle + (index - len(lines) / 2) * height
+        canvas.text(Box(box.left + 10, top, width, height), line, 15, _WHITE)
 
 
 def _draw_log(canvas: Canvas, box: Box, log: Sequence[str]) -> None:

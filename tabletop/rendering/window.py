@@ -12,7 +12,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
 _LINUX_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-_UNSEEN_DRIVERS = ("dummy", "offscreen")
+_INVISIBLE_DRIVERS = ("dummy", "offscreen")
 _POLL_SECONDS = 0.02
 
 
@@ -25,7 +25,7 @@ def start() -> bool:
     except pygame.error:
         return False
     # If the display does not answer, SDL falls back on a driver that shows nothing. That will do only if asked for.
-    if pygame.display.get_driver() in _UNSEEN_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
+    if pygame.display.get_driver() in _INVISIBLE_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
         close()
         return False
     return True
@@ -48,4 +48,5 @@ def show(frame: NDArray[np.uint8], title: str, seconds: float) -> bool:
 
 
 def close() -> None:
+    """Close the window."""
     pygame.display.quit()

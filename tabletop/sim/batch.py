@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tabletop.core.engine import Ints, deal_seeds, first_illegal, sample_actions
-from tabletop.core.rng import Rng, seed_stream
+from tabletop.core.rng import RANDOM_PLAY_STREAM, Rng, seed_stream
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.kernels import kernel
@@ -16,17 +16,32 @@ from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.game import Game, game_at
 
 MAX_GAMES = 1_000_000
-_SAMPLING_STREAM = 1
+
+_STRUCT_ARRAYS = ("states", "final_states")
+_NO_OBSERVATIONS = np.empty((0, 0), np.float32)  # for the compiled loop, when a custom encoder observes
 
 
 @kernel
 def _seed_samplers(rngs: Structs, seeds: Ints) -> None:
     for row in range(len(rngs)):
-        seed_stream(rngs[row], seeds[row], _SAMPLING_STREAM)
+        seed_stream(rngs[row], seeds[row], RANDOM_PLAY_STREAM)
 
 
 def checked_actions(rules: Ruleset, states: Structs, rows: Ints, actions: ArrayLike) -> Ints:
-    """One legal action for each of these games, or a `ValueError`."""
+    """Check that there is one legal action for each of these games.
+
+    Args:
+        rules: The games' rules.
+        states: An array of games.
+        rows: The indices in `states` of the games that are to move.
+        actions: An integer for each of `rows`.
+
+    Returns:
+        The actions as an `int64` array that kernels can read.
+
+    Raises:
+        ValueError: If their shape or type is wrong, or one of them is illegal.
+    """
     try:
         given = np.asarray(actions)
     except ValueError:
@@ -35,19 +50,41 @@ def checked_actions(rules: Ruleset, states: Structs, rows: Ints, actions: ArrayL
         raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got shape {given.shape}.")
     if given.dtype.kind not in "iu":
         raise ValueError(f"Actions must be integers, not {given.dtype}.")
-    checked = np.require(given, np.int64, ["C", "A", "W"])
+    checked = np.require(given, np.int64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
     index = first_illegal(states, rows, checked)
     if index >= 0:
         row = int(rows[index])
-        raise ValueError(f"Game {row}: {game_at(rules, states, row).refusal(int(given[index]))}")
+        refusal = game_at(rules, states, row).refusal(int(given[index]))
+        raise ValueError(f"Game {row}: {refusal}")
     return checked
 
 
 class Batch:
-    """`size` games side by side. Row `i` plays games `i`, `i + size`, ... of the seed's series.
+    """Many games side by side, stepped in one compiled call. Get one from a game's `batch` function.
 
-    `observations`, `masks` and `seats` are those of each game's mover. They, and the arrays that `step` returns, are
-    reused: copy what you keep.
+    Row `i` plays games `i`, `i + size`, ... of the seed's series. Results never depend on the number of threads.
+
+    Args:
+        rules: The rules of every game.
+        size: The number of games.
+        seed: Starts the series of games. By default it is random.
+        encoder: The name of a built-in encoder, or a `CustomEncoder`.
+        threads: The number of threads that share a step.
+        dtype: The observations' type: `float32` by default, or `uint8` for compact ones.
+
+    Attributes:
+        observations: What each game's mover sees, indexed by game.
+        masks: The movers' action masks, indexed `[game, action]`.
+        seats: The seat that is to move in each game.
+        states: The games' structs, with all their secrets.
+
+    These arrays, and those that `step` returns, are overwritten by the next step. Copy what you keep.
+
+    Example:
+        >>> batch = bang_env.batch(1024, seed=0, players=5)
+        >>> rewards, done = batch.step(batch.sample())
+        >>> rewards.shape
+        (1024, 5)
     """
 
     def __init__(
@@ -69,7 +106,7 @@ class Batch:
         self._encoder_choice = encoder
         self._seed = valid_seed(seed)
         self._rows = np.arange(self.size, dtype=np.int64)
-        self._numbers = self._rows.copy()
+        self._numbers = self._rows.copy()  # each game's number in the seed's series
         self._rewards = np.zeros((self.size, rules.players), np.float32)
         self._done = np.zeros(self.size, np.bool_)
         self._samplers = Rng.array(self.size)
@@ -88,21 +125,27 @@ class Batch:
 
     @property
     def scale(self) -> NDArray[np.float32]:
-        """`observations * scale` is exactly what a batch of floats holds."""
-        return (
-            np.ones(self.observations.shape[1:], np.float32)
-            if self.encoder.scale is None
-            else self.encoder.scale.copy()
-        )
+        """The factors that turn compact observations into floats: `observations * scale` is exactly the default."""
+        if self.encoder.scale is None:
+            return np.ones(self.observations.shape[1:], np.float32)
+        return self.encoder.scale.copy()
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """Make one action in every game, and give `rewards[game, seat]` and `done[game]`.
+        """Make one action in every game. A game that ends is replaced by a new one at once.
 
-        A finished game starts again by itself. If any action is illegal, no game changes.
+        Args:
+            actions: An integer for each game.
+
+        Returns:
+            `rewards[game, seat]`, which is zero until a game ends, and `done[game]`.
+
+        Raises:
+            ValueError: If any action is illegal. No game changes then.
         """
         checked = checked_actions(self.rules, self.states, self._rows, actions)
+        is_compiled = self.encoder.is_compiled
 
-        def work(part: slice) -> None:
+        def step_part(part: slice) -> None:
             self.rules.engine.step_batch(
                 self.states[part],
                 checked[part],
@@ -115,12 +158,12 @@ class Batch:
                 self._done[part],
                 self.seats[part],
                 self.encoder.spans,
-                self.observations[part] if len(self.encoder.spans) else _UNUSED,
+                self.observations[part] if is_compiled else _NO_OBSERVATIONS,
                 self.masks[part],
             )
 
-        in_slices(work, self.size, self.threads)
-        if not len(self.encoder.spans):
+        in_slices(step_part, self.size, self.threads)
+        if not is_compiled:
             self._observe()
         return self._rewards, self._done
 
@@ -131,24 +174,34 @@ class Batch:
         return actions
 
     def game(self, row: int) -> Game:
-        """A copy of one game in play."""
-        return game_at(self.rules, self.states, whole_number("row", row, 0, self.size - 1), self._encoder_choice)
+        """A copy of the game in play in this row. It has only its last 128 events."""
+        return game_at(self.rules, self.states, self._checked_row(row), self._encoder_choice)
 
     def final_game(self, row: int) -> Game:
-        """A copy of the game that the last step finished in this row."""
-        if not self._done[whole_number("row", row, 0, self.size - 1)]:
+        """A copy of the game that the last step finished in this row. It has only its last 128 events.
+
+        Raises:
+            ValueError: If the last step did not finish a game in this row.
+        """
+        row = self._checked_row(row)
+        if not self._done[row]:
             raise ValueError(f"The last step did not finish game {row}.")
         return game_at(self.rules, self.final_states, row, self._encoder_choice)
+
+    def _checked_row(self, row: int) -> int:
+        return whole_number("row", row, 0, self.size - 1)
 
     def _observe(self) -> None:
         self.encoder.fill(self.states, self._rows, self.seats, self.observations, self.masks)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {name: getattr(self, name).tobytes() for name in ("states", "final_states")}
+        """Structs are pickled as bytes, and get their dtype back from the rules."""
+        fields = self.__dict__.copy()
+        for name in _STRUCT_ARRAYS:
+            fields[name] = fields[name].tobytes()
+        return fields
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        dtype = fields["rules"].state_type.DTYPE
-        vars(self).update(fields, **{name: from_bytes(fields[name], dtype) for name in ("states", "final_states")})
-
-
-_UNUSED = np.empty((0, 0), np.float32)
+        self.__dict__.update(fields)
+        for name in _STRUCT_ARRAYS:
+            setattr(self, name, from_bytes(fields[name], self.rules.state_type.DTYPE))
