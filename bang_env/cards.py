@@ -3,6 +3,7 @@
 import csv
 from enum import auto
 from pathlib import Path
+from typing import NamedTuple
 
 from tabletop.inputs.checks import look_up
 from tabletop.jit.kernels import Code, constant
@@ -13,7 +14,7 @@ NO_KIND = -1
 
 
 class Kind(Code):
-    """The base game's kinds come first, so that its actions and observations leave the expansion's out."""
+    """The kinds of card. The base game's come first, so that its actions and observations leave the others out."""
 
     BANG = auto()
     MISSED = auto()
@@ -61,12 +62,16 @@ class Kind(Code):
 
 
 class Colour(Code):
+    """A card's border, which says where it goes when it is played."""
+
     BROWN = auto()  # resolves and is discarded
     BLUE = auto()  # stays on a table
     GREY = auto()  # waits on a table until it is used
 
 
 class Effect(Code):
+    """What a card does. Several kinds may share one effect."""
+
     DRAW = auto()  # nothing but the card's `draws`
     SHOOT = auto()
     SHOOT_ALL = auto()
@@ -89,16 +94,20 @@ class Effect(Code):
 
 
 class Aim(Code):
+    """Who may be a card's target."""
+
     NOBODY = auto()
     ANOTHER = auto()
     ANYONE = auto()  # yourself included
 
 
 ANY_DISTANCE = 99
-WEAPON_REACH = -1
+WEAPON_REACH = -1  # as a card's range: as far as its player's weapon reaches
 
 
 class Facts(Struct):
+    """What is printed on a kind of card. Kernels read it as `FACTS[kind]`."""
+
     colour: Colour
     effect: Effect
     aim: Aim
@@ -172,16 +181,19 @@ KINDS = len(Kind)
 BASE_KINDS = int(Kind.PET_WALKER)
 TABLE_KINDS = [kind for kind in Kind if FACTS[kind].colour != BROWN]
 NUMBERS = [(kind, name) for kind in Kind for name in ("amount", "draws") if FACTS[kind][name]]
-"""Those that a house rule may change."""
+"""The numbers on cards that a house rule may change, each as its kind and its field of `Facts`."""
 NOT_FOR_BEGINNERS = (Kind.DUEL, Kind.DYNAMITE, Kind.GENERAL_STORE, Kind.INDIANS, Kind.JAIL, Kind.VOLCANIC)
+"""The kinds that the option `simplified` leaves out."""
 assert KINDS < 64, "a set of kinds is the bits of one integer"
 USED_IN_PLAY = sum(
     1 << kind for kind in Kind if FACTS[kind].colour == Colour.GREY and FACTS[kind].effect != Effect.DODGE
 )
-"""The set of kinds that their owner uses from the table, in a later play phase."""
+"""A bit for each kind that its owner lays down, and then uses in a later play phase."""
 
 
 class Suit(Code):
+    """A card's suit, which decides checks."""
+
     HEARTS = auto()
     DIAMONDS = auto()
     CLUBS = auto()
@@ -190,9 +202,12 @@ class Suit(Code):
 
 _RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "j", "q", "k", "a")
 FACES = [rank + suit.label[0] for suit in Suit for rank in _RANKS]
+"""Each rank and suit as text: `qh` is the queen of hearts."""
 
 
 class Card(Struct):
+    """One printed card. Kernels read it as `CARDS[card]`."""
+
     kind: Kind
     face: Int8  # an index into FACES
     suit: Suit
@@ -201,27 +216,49 @@ class Card(Struct):
     in_expansion: bool
 
 
-def _read_deck() -> tuple[list[tuple[int, ...]], list[int]]:
-    """The cards, and each one's row in the file. Twins of one name and face all rank at the first one's row."""
+class _Line(NamedTuple):
+    """A line of `deck.csv`."""
+
+    number: int
+    kind: Kind
+    face: int
+    in_expansion: bool
+
+
+def _read_lines() -> list[_Line]:
     kinds = {kind.label: kind for kind in Kind}
     faces = {face: number for number, face in enumerate(FACES)}
-    twins: dict[tuple[Kind, int], list[tuple[int, bool]]] = {}
     with Path(__file__).with_name("deck.csv").open(encoding="utf-8-sig", newline="") as file:
-        for number, row in enumerate(csv.DictReader(file)):
-            card = look_up("card in deck.csv", row["card"], kinds), look_up("face in deck.csv", row["face"], faces)
-            in_expansion = look_up("set in deck.csv", row["set"], {"base": False, "expansion": True})
-            twins.setdefault(card, []).append((number, in_expansion))
-    cards: list[tuple[int, ...]] = [
-        (kind, face, face // len(_RANKS), face % len(_RANKS) + 2, len(copies) > 1, in_expansion)
-        for (kind, face), copies in twins.items()
-        for _, in_expansion in copies
-    ]
-    return cards, [number for copies in twins.values() for number, _ in copies]
+        return [
+            _Line(
+                number=number,
+                kind=look_up("card in deck.csv", row["card"], kinds),
+                face=look_up("face in deck.csv", row["face"], faces),
+                in_expansion=look_up("set in deck.csv", row["set"], {"base": False, "expansion": True}),
+            )
+            for number, row in enumerate(csv.DictReader(file))
+        ]
+
+
+def _read_deck() -> tuple[list[tuple[int, ...]], list[int]]:
+    """The cards, and each one's row in the file. They keep the file's order, except that twins are put together."""
+    twins: dict[tuple[Kind, int], list[_Line]] = {}
+    for line in _read_lines():
+        twins.setdefault((line.kind, line.face), []).append(line)
+    cards: list[tuple[int, ...]] = []
+    rows = []
+    for copies in twins.values():
+        has_twin = len(copies) > 1
+        for line in copies:
+            suit, rank_index = divmod(line.face, len(_RANKS))
+            cards.append((line.kind, line.face, suit, rank_index + 2, has_twin, line.in_expansion))
+            rows.append(line.number)
+    return cards, rows
 
 
 _CARDS, ROW_IN_FILE = _read_deck()
 CARDS = constant(_CARDS, Card.DTYPE)
 DECK_SIZE = len(CARDS)
 MAX_CARDS = 127
-"""In one game, under any house rule."""
+"""The most cards in one game, under any house rule."""
 assert DECK_SIZE <= MAX_CARDS, "a card is one signed byte"

@@ -6,6 +6,8 @@ from tabletop.jit.kernels import Code
 
 
 class Role(Code):
+    """The roles, under their classic names."""
+
     SHERIFF = auto()
     DEPUTY = auto()
     OUTLAW = auto()
@@ -14,14 +16,19 @@ class Role(Code):
 
 ROLES = len(Role)
 ROLE_COUNTS = {4: (1, 0, 2, 1), 5: (1, 1, 2, 1), 6: (1, 1, 3, 1), 7: (1, 2, 3, 1), 8: (1, 2, 3, 2)}
+"""For each number of players, how many hold each `Role`."""
 
 
 def roles_for(players: int) -> list[Role]:
-    return [role for role, count in zip(Role, ROLE_COUNTS[players], strict=True) for _ in range(count)]
+    """The roles that are dealt to this many players, in the order of `Role`."""
+    roles = []
+    for role, count in zip(Role, ROLE_COUNTS[players], strict=True):
+        roles += [role] * count
+    return roles
 
 
 class Character(Code):
-    """The base game's characters come first, like its cards."""
+    """The characters. The base game's come first, as its cards do."""
 
     NONE = auto()
     BART_CASSIDY = auto()
@@ -52,4 +59,4 @@ class Character(Code):
 
 CHARACTERS = len(Character)
 BASE_CHARACTERS = int(Character.GABRIEL)
-TO_BE_DEALT = -1
+TO_BE_DEALT = -1  # a seat's character in a blank state, if the deal is to draw it

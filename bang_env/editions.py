@@ -11,20 +11,31 @@ from tabletop.jit.kernels import Code
 
 @dataclass(frozen=True)
 class Edition:
-    renamed: Mapping[str, str] = field(default_factory=dict)  # classic name -> this edition's
-    has_extras: bool = False  # the expansion and Walker mode
+    """One edition of BANG!.
+
+    Attributes:
+        renamed: This edition's name for each role, card and character whose classic name it changes.
+        has_extras: Whether it has the expansion and Walker mode.
+        suzy_waits_for_duels: Whether Suzy Lafayette draws only after a Duel is decided.
+    """
+
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    has_extras: bool = False
     suzy_waits_for_duels: bool = False
 
     @cached_property
     def roles(self) -> list[str]:
+        """The names of the roles, by number."""
         return self._names(Role)
 
     @cached_property
     def kinds(self) -> list[str]:
+        """The names of the kinds of card, by number."""
         return self._names(Kind)
 
     @cached_property
     def characters(self) -> list[str]:
+        """The names of the characters, by number."""
         return self._names(Character)
 
     @cached_property
@@ -32,8 +43,12 @@ class Edition:
         """Each card as `name:face`."""
         return [f"{self.kinds[card.kind]}:{FACES[card.face]}" for card in CARDS]
 
+    def name_of(self, code: Code) -> str:
+        """This edition's name for a role, a kind of card, a character, or a question that is named after one."""
+        return self.renamed.get(code.label, code.label)
+
     def _names(self, codes: Iterable[Code]) -> list[str]:
-        return [self.renamed.get(code.label, code.label) for code in codes]
+        return [self.name_of(code) for code in codes]
 
 
 _WALKING_DEAD_NAMES = {

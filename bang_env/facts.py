@@ -1,4 +1,4 @@
-"""What a trace says of the state at each decision. Some of it is secret. A negative one is null."""
+"""What a trace records of the state at each decision. Some of it is secret. A negative number is null."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,6 +14,8 @@ EVENT_KEYS = {"card": str, "face": str, "role": str, "amount": int}
 
 
 class Moment(Struct):
+    """The columns about the whole table."""
+
     turn: int  # from 1
     turn_of: Int8
     question: Int8
@@ -24,6 +26,8 @@ class Moment(Struct):
 
 
 class SeatFacts(Struct):
+    """The columns about one seat."""
+
     role: Int8
     character: Int8
     life: Int8
@@ -33,20 +37,30 @@ class SeatFacts(Struct):
 
 @kernel
 def note_moment(state: State, moment: Moment) -> None:
+    """Fill the columns about the whole table."""
     task = top(state)
-    moment.turn, moment.turn_of, moment.in_play = state.turns_ended + 1, state.turn, state.in_play
-    moment.question, moment.question_card, moment.other = task.step, task.kind, task.other
+    moment.turn = state.turns_ended + 1
+    moment.turn_of = state.turn
+    moment.question = task.step
+    moment.question_card = task.kind
+    moment.other = task.other
+    moment.in_play = state.in_play
     moment.sheriff_life = max(state.players[state.sheriff].life, 0)
 
 
 @kernel
 def note_seat(state: State, seat: int, facts: SeatFacts) -> None:
+    """Fill the columns about one seat."""
     player = state.players[seat]
-    facts.role, facts.character, facts.walker = player.role, player.character, player.walker
-    facts.life, facts.hand_size = max(player.life, 0), player.hand.size
+    facts.role = player.role
+    facts.character = player.character
+    facts.life = max(player.life, 0)
+    facts.hand_size = player.hand.size
+    facts.walker = player.walker
 
 
 def labels(rules: Ruleset) -> Mapping[str, Sequence[str]]:
+    """The names of the codes in each column that holds codes."""
     names = EDITIONS[rules.options["edition"]]
-    questions = [names.renamed.get(step.label, step.label) for step in list(Step)[:QUESTIONS]]
+    questions = [names.name_of(step) for step in Step if step < QUESTIONS]
     return {"question": questions, "question_card": names.kinds, "role": names.roles, "character": names.characters}

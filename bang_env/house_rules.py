@@ -1,4 +1,8 @@
-"""The checks on the house rules. Each gives its option in one plain form, so that equal rules compare equal."""
+"""The checks on the house rules. Each returns its option in a canonical form, so that equal rules compare equal.
+
+In each check, `given` is what the user passed, `number_of` looks up the number of a card's or a role's name, and
+`names` lists the edition's names by number.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle, islice
@@ -17,15 +21,28 @@ Numbering = Callable[[object], int]
 
 
 def _by_number(what: str, given: object, number_of: Numbering) -> dict[int, Any]:
-    if not isinstance(given, Mapping | None):
+    """Turn a mapping from names into one from their numbers, in order."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
         raise ValueError(f"{what} must be a mapping from names, not {given!r}.")
-    found = {number_of(name): value for name, value in (given or {}).items()}
-    if len(found) < len(given or {}):
-        raise ValueError(f"{what} has one name twice among {list(given or {})}.")
+    found = {number_of(name): value for name, value in given.items()}
+    if len(found) < len(given):
+        raise ValueError(f"{what} has one name twice among {list(given)}.")
     return dict(sorted(found.items()))
 
 
+def name_list(what: str, given: object) -> list[Any]:
+    """An option that lists names. It may also be a single name, or `None`."""
+    if given is None:
+        return []
+    if isinstance(given, str):
+        return [given]
+    return listed(what, given)
+
+
 def checked_copies(given: object, number_of: Numbering, names: Sequence[str]) -> dict[str, int]:
+    """Check the option `deck`."""
     return {
         names[kind]: whole_number(f"The copies of {names[kind]} in deck", count, 0, MAX_CARDS)
         for kind, count in _by_number("deck", given, number_of).items()
@@ -33,38 +50,56 @@ def checked_copies(given: object, number_of: Numbering, names: Sequence[str]) ->
 
 
 def with_copies(deck: list[int], copies: Mapping[int, int]) -> list[int]:
-    """Fewer keeps a kind's first faces in `deck.csv`, and more repeats its faces in that order."""
-    kinds: list[int] = CARDS["kind"].tolist()
-    cards = [card for card in deck if kinds[card] not in copies]
+    """Change the number of copies of some kinds in a deck.
+
+    With fewer copies, a kind keeps its first faces in `deck.csv`. With more, its faces repeat in that order.
+
+    Args:
+        deck: Indices in `CARDS`.
+        copies: The number of copies that is wanted of each kind that changes.
+    """
+    kind_of: list[int] = CARDS["kind"].tolist()
+    cards = [card for card in deck if kind_of[card] not in copies]
     for kind, count in copies.items():
-        cards += islice(
-            cycle(sorted((card for card in deck if kinds[card] == kind), key=ROW_IN_FILE.__getitem__)), count
-        )
+        originals = [card for card in deck if kind_of[card] == kind]
+        originals.sort(key=lambda card: ROW_IN_FILE[card])
+        cards += islice(cycle(originals), count)
     return sorted(cards)
 
 
 def checked_numbers(given: object, number_of: Numbering, names: Sequence[str]) -> dict[str, dict[str, int]]:
-    found: dict[str, dict[str, int]] = {}
+    """Check the option `cards`."""
+    found = {}
     for kind, changes in _by_number("cards", given, number_of).items():
-        card, own = names[kind], [name for each, name in NUMBERS if each == kind]
-        if not isinstance(changes, Mapping):
-            raise ValueError(f"cards must give {card} a mapping, such as {{'amount': 2}}, and not {changes!r}.")
-        if len({*map(plain, changes)}) < len(changes):
-            raise ValueError(f"One number of {card} is given twice among {list(changes)}.")
-        for name, value in changes.items():
-            if plain(name) not in own:
-                has = f"It has {' and '.join(own)}" if own else "It has no number that a house rule can change"
-                raise ValueError(f"The card {card} has no number {name!r}. {has}.")
-            found.setdefault(card, {})[plain(name)] = whole_number(f"The {name} of {card}", value, 0, MAX_NUMBER)
+        checked = _checked_changes(names[kind], kind, changes)
+        if checked:
+            found[names[kind]] = checked
     return found
 
 
+def _checked_changes(card: str, kind: int, changes: object) -> dict[str, int]:
+    if not isinstance(changes, Mapping):
+        raise ValueError(f"cards must give {card} a mapping, such as {{'amount': 2}}, and not {changes!r}.")
+    if len({plain(name) for name in changes}) < len(changes):
+        raise ValueError(f"One number of {card} is given twice among {list(changes)}.")
+    changeable = [name for each, name in NUMBERS if each == kind]
+    checked = {}
+    for name, value in changes.items():
+        if plain(name) not in changeable:
+            has = " and ".join(changeable) or "no number that a house rule can change"
+            raise ValueError(f"The card {card} has no number {name!r}. It has {has}.")
+        checked[plain(name)] = whole_number(f"The {name} of {card}", value, 0, MAX_NUMBER)
+    return checked
+
+
 def checked_open_roles(given: object, number_of: Numbering, names: Sequence[str]) -> list[str]:
-    roles = [] if given is None else [given] if isinstance(given, str) else listed("open_roles", given)
-    return [names[role] for role in sorted(set(map(number_of, roles)))]
+    """Check the option `open_roles`."""
+    roles = {number_of(name) for name in name_list("open_roles", given)}
+    return [names[role] for role in sorted(roles)]
 
 
 def players_of(role_counts: object) -> int:
+    """The number of players that the option `role_counts` deals to."""
     if not isinstance(role_counts, Mapping):
         raise ValueError(f"role_counts must be a mapping from roles to numbers, not {role_counts!r}.")
     total = sum(whole_number(f"The {name} of role_counts", count, 0, MAX_SEATS) for name, count in role_counts.items())
@@ -72,9 +107,12 @@ def players_of(role_counts: object) -> int:
 
 
 def checked_roles(given: object, number_of: Numbering, names: Sequence[str], players: int) -> dict[str, int]:
-    total, counts = players_of(given), _by_number("role_counts", given, number_of)
-    if counts.get(Role.SHERIFF) != 1:
-        raise ValueError(f"role_counts needs exactly one {names[Role.SHERIFF]}, and has {counts.get(Role.SHERIFF, 0)}.")
+    """Check the option `role_counts`, for a table of this many players."""
+    total = players_of(given)
+    counts = _by_number("role_counts", given, number_of)
+    sheriffs = counts.get(Role.SHERIFF, 0)
+    if sheriffs != 1:
+        raise ValueError(f"role_counts needs exactly one {names[Role.SHERIFF]}, and has {sheriffs}.")
     if not (counts.get(Role.OUTLAW) or counts.get(Role.RENEGADE)):
         raise ValueError(f"role_counts needs at least one {names[Role.OUTLAW]} or {names[Role.RENEGADE]}.")
     if total != players:

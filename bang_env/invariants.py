@@ -17,6 +17,8 @@ MOST_DECISIONS_A_TURN = 10_000  # far above any turn, in which the deck is rebui
 
 
 class Invariant(Code):
+    """The invariants, in the order in which they are checked."""
+
     LISTS_KEEP_WITHIN_THEIR_SIZES = auto()
     EACH_CARD_IS_IN_ONE_PLACE = auto()
     THE_DISCARD_PILE_IS_COUNTED = auto()
@@ -39,18 +41,22 @@ class Invariant(Code):
 
 
 class Books(Struct):
+    """The totals that never change during a game."""
+
     cards: Int64  # the sum of their marks
-    roles: Int64
+    roles: Int64  # see `role_sum`
 
 
 @kernel
 def open_books(start: State, books: Books) -> None:
-    books.cards, books.roles = all_marks(start), role_sum(start)
+    """Note the totals of a blank state or a position."""
+    books.cards = all_marks(start)
+    books.roles = role_sum(start)
 
 
 @kernel
 def first_broken(state: State, books: Books, decisions: int) -> int:
-    """Each check may rely on those before it."""
+    """The first `Invariant` that the state breaks, or ALL_HOLD. Each check may rely on those before it."""
     if not sizes_fit(state):
         return Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES
     if all_marks(state) != books.cards:
@@ -86,13 +92,11 @@ def first_broken(state: State, books: Books, decisions: int) -> int:
 
 @kernel
 def first_broken_at(state: State, seat: int) -> int:
+    """The first `Invariant` that one seat breaks, or ALL_HOLD."""
     player = state.players[seat]
-    seated = NO_SEAT if player.character == Character.NONE else seat
-    if not 0 <= player.character < CHARACTERS or state.seat_of[player.character] != seated:
+    if not character_is_seated(state, seat):
         return Invariant.EACH_CHARACTER_HAS_ONE_SEAT
-    public = (seat == state.sheriff) | player.walker | (not player.in_play) | (state.outcome != Outcome.UNDECIDED)
-    is_open = (state.rulings.open_roles >> int(player.role)) & 1 == 1
-    if player.role_shown != (public | is_open):
+    if player.role_shown != role_is_public(state, seat):
         return Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN
     if not player.in_play and (player.life != 0 or player.hand.size != 0 or player.table.size != 0):
         return Invariant.THE_ELIMINATED_HAVE_NOTHING
@@ -101,9 +105,14 @@ def first_broken_at(state: State, seat: int) -> int:
     if not table_fits(state.rulings, player, seat == state.sheriff):
         return Invariant.TABLES_ARE_LEGAL_AND_COUNTED
     for index in range(1, player.hand.size):
-        if player.hand.cards[index - 1] > player.hand.cards[index]:  # any other order would tell how they came
+        if player.hand.cards[index - 1] > player.hand.cards[index]:  # any other order would reveal how they came
             return Invariant.HANDS_ARE_IN_ORDER
     return ALL_HOLD
+
+
+@kernel
+def has_bit(bits: int, index: int) -> bool:
+    return (bits >> index) & 1 == 1
 
 
 # Cards
@@ -111,11 +120,16 @@ def first_broken_at(state: State, seat: int) -> int:
 
 @kernel
 def sizes_fit(state: State) -> bool:
-    fit = 0 <= state.deck.size <= MAX_CARDS and 0 <= state.discard.size <= MAX_CARDS
-    fit &= 0 <= state.store.size <= state.seats and 0 <= state.fallen_count <= state.seats
-    fit &= 0 <= state.depth <= MAX_TASKS and 0 <= state.turn < state.seats and 0 <= state.sheriff < state.seats
+    fit = 0 <= state.deck.size <= MAX_CARDS
+    fit &= 0 <= state.discard.size <= MAX_CARDS
+    fit &= 0 <= state.store.size <= state.seats
+    fit &= 0 <= state.fallen_count <= state.seats
+    fit &= 0 <= state.depth <= MAX_TASKS
+    fit &= 0 <= state.turn < state.seats
+    fit &= 0 <= state.sheriff < state.seats
     for seat in range(state.seats):
-        fit &= 0 <= state.players[seat].hand.size <= MAX_CARDS and 0 <= state.players[seat].table.size <= MAX_ROW
+        fit &= 0 <= state.players[seat].hand.size <= MAX_CARDS
+        fit &= 0 <= state.players[seat].table.size <= MAX_ROW
     return fit
 
 
@@ -137,7 +151,7 @@ def all_marks(state: State) -> int:
 
 @kernel
 def kind_bits(rulings: Rulings, pile: Pile) -> int:
-    """A bit for each kind."""
+    """A bit for each kind of card in the pile."""
     kinds = 0
     for index in range(pile.size):
         kinds |= 1 << kind_of(rulings, pile.cards[index])
@@ -154,12 +168,13 @@ def discards_are_counted(state: State) -> bool:
 
 @kernel
 def table_fits(rulings: Rulings, player: Player, is_sheriff: bool) -> bool:
+    """Whether a player's cards in play are legal, and agree with the fields that summarise them."""
     kinds = mustangs = scopes = 0
     weapon = NO_KIND
     for index in range(player.table.size):
         kind = kind_of(rulings, player.table.cards[index])
         facts = FACTS[kind]
-        if facts.colour == Colour.BROWN or (kinds >> kind) & 1 or (is_sheriff and kind == Kind.JAIL):
+        if facts.colour == Colour.BROWN or has_bit(kinds, kind) or (is_sheriff and kind == Kind.JAIL):
             return False
         if facts.effect == Effect.WEAPON:
             if weapon != NO_KIND:
@@ -168,24 +183,29 @@ def table_fits(rulings: Rulings, player: Player, is_sheriff: bool) -> bool:
         kinds |= 1 << kind
         mustangs += facts.effect == Effect.MUSTANG
         scopes += facts.effect == Effect.SCOPE
-    counted = player.weapon == weapon and player.mustangs == mustangs and player.scopes == scopes
-    counted &= weapon == NO_KIND or player.weapon_reach == amount_of(rulings, weapon)
-    return counted and player.table_kinds == kinds and player.waiting_kinds & ~kinds == 0
+    if player.weapon != weapon or player.mustangs != mustangs or player.scopes != scopes:
+        return False
+    if weapon != NO_KIND and player.weapon_reach != amount_of(rulings, weapon):
+        return False
+    waiting_but_absent = player.waiting_kinds & ~kinds
+    return player.table_kinds == kinds and waiting_but_absent == 0
 
 
 @kernel
 def held_over_cards_are_in_hands(state: State) -> bool:
-    unfound = 0
+    not_found = 0
     for card in range(MAX_CARDS):
-        unfound += is_held_over(state, card)
+        not_found += is_held_over(state, card)
     for seat in range(state.seats):
-        player, held = state.players[seat], 0
-        for index in range(player.hand.size if unfound else 0):
-            held += is_held_over(state, player.hand.cards[index])
+        player = state.players[seat]
+        held = 0
+        if not_found:
+            for index in range(player.hand.size):
+                held += is_held_over(state, player.hand.cards[index])
         if not held <= player.most_held_over <= player.hand.size:
             return False
-        unfound -= held
-    return unfound == 0
+        not_found -= held
+    return not_found == 0
 
 
 # Players
@@ -201,18 +221,35 @@ def roles_fit(state: State) -> bool:
 
 @kernel
 def role_sum(state: State) -> int:
-    """A hexadecimal digit counts each role."""
+    """How many players hold each role, with one hexadecimal digit for each role."""
     total = 0
     for seat in range(state.seats):
-        total += 1 << 4 * int(state.players[seat].role)
+        total += 1 << (4 * int(state.players[seat].role))
     return total
+
+
+@kernel
+def character_is_seated(state: State, seat: int) -> bool:
+    character = state.players[seat].character
+    due = NO_SEAT if character == Character.NONE else seat
+    return 0 <= character < CHARACTERS and state.seat_of[character] == due
+
+
+@kernel
+def role_is_public(state: State, seat: int) -> bool:
+    player = state.players[seat]
+    if seat == state.sheriff or has_bit(state.rulings.open_roles, player.role):
+        return True
+    return player.walker or not player.in_play or state.outcome != Outcome.UNDECIDED
 
 
 @kernel
 def life_fits(state: State, seat: int) -> bool:
     player = state.players[seat]
-    most = LIFE[player.character] + (state.rulings.sheriff_bonus if seat == state.sheriff else 0)
-    if player.max_life != most or not 1 - max(amount_of(state.rulings, Kind.DYNAMITE), 1) <= player.life <= most:
+    bonus = state.rulings.sheriff_bonus if seat == state.sheriff else 0
+    most = LIFE[player.character] + bonus
+    largest_loss = max(amount_of(state.rulings, Kind.DYNAMITE), 1)
+    if player.max_life != most or not 1 - largest_loss <= player.life <= most:
         return False
     return player.life > 0 or not player.in_play or is_falling(state, seat)
 
@@ -235,7 +272,9 @@ def players_are_counted(state: State) -> bool:
     for seat in range(state.seats):
         player = state.players[seat]
         fell = player.walker or not player.in_play
-        if player.walker != (fell and state.rulings.walkers) or (player.in_play and player.order != in_play):
+        if player.walker != (fell and state.rulings.walkers):
+            return False
+        if player.in_play and player.order != in_play:
             return False
         in_play += player.in_play
         eliminated += fell
@@ -247,20 +286,24 @@ def players_are_counted(state: State) -> bool:
 
 @kernel
 def due_outcome(state: State) -> Outcome:
-    roles = 0  # a bit for each that a living player has
+    """The outcome that follows from who is left."""
+    living_roles = 0  # a bit for each
     for seat in range(state.seats):
         player = state.players[seat]
-        roles |= int(player.in_play and not player.walker) << int(player.role)
+        if player.in_play and not player.walker:
+            living_roles |= 1 << int(player.role)
     living = state.seats - state.eliminated
     if state.in_play > 2 * living:
         return Outcome.WALKERS
-    if not (roles >> Role.SHERIFF) & 1:
-        if living == 1 and (roles >> Role.RENEGADE) & 1:
+    outlaw_lives = has_bit(living_roles, Role.OUTLAW)
+    renegade_lives = has_bit(living_roles, Role.RENEGADE)
+    if not has_bit(living_roles, Role.SHERIFF):
+        if living == 1 and renegade_lives:
             return Outcome.RENEGADE
-        any_dealt = (role_sum(state) >> 4 * Role.OUTLAW) & 15 > 0
-        can_win = (roles >> Role.OUTLAW) & 1 == 1 if state.rulings.walkers else any_dealt
-        return Outcome.OUTLAWS if can_win else Outcome.NOBODY
-    if not roles & (1 << Role.OUTLAW | 1 << Role.RENEGADE):
+        outlaws_dealt = (role_sum(state) >> (4 * Role.OUTLAW)) & 0xF
+        outlaws_can_win = outlaw_lives if state.rulings.walkers else outlaws_dealt > 0
+        return Outcome.OUTLAWS if outlaws_can_win else Outcome.NOBODY
+    if not outlaw_lives and not renegade_lives:
         return Outcome.LAW
     return Outcome.UNDECIDED if state.turns_ended < state.rulings.max_turns else Outcome.TRUNCATED
 
@@ -278,8 +321,10 @@ def winning_outcome(player: Player) -> Outcome:
 @kernel
 def winners_are_paid(state: State) -> bool:
     for seat in range(state.seats):
-        share = int(state.outcome == winning_outcome(state.players[seat]))
-        if state.win_shares[seat] != share or state.returns[seat] != 2 * share - 1:
+        has_won = state.outcome == winning_outcome(state.players[seat])
+        share = 1.0 if has_won else 0.0
+        reward = 1.0 if has_won else -1.0
+        if state.win_shares[seat] != share or state.returns[seat] != reward:
             return False
     return True
 
@@ -291,51 +336,63 @@ def winners_are_paid(state: State) -> bool:
 def stack_asks_the_mover(state: State) -> bool:
     if state.depth == 0:
         return False
-    task, player = state.tasks[state.depth - 1], state.players[state.mover]
+    task = state.tasks[state.depth - 1]
+    player = state.players[state.mover]
     if not 0 <= task.step < QUESTIONS or task.seat != state.mover or state.tasks[0].seat != state.turn:
         return False
-    if (task.step == Step.PICK) != (state.store.size > 0) or (state.depth == 1 and state.fallen_count > 0):
+    if (task.step == Step.PICK) != (state.store.size > 0):
+        return False
+    is_only_task = state.depth == 1
+    if is_only_task and state.fallen_count > 0:
         return False
     if task.step == Step.DISCARD and player.hand.size <= player.life:
         return False
-    return player.in_play and (state.depth == 1) == (task.step == Step.PLAY or task.step == Step.DISCARD)
+    is_phase_of_turn = task.step == Step.PLAY or task.step == Step.DISCARD
+    return player.in_play and is_only_task == is_phase_of_turn
 
 
 @kernel
 def suzy_is_owed_a_card(state: State) -> bool:
     """She may have to wait while a card resolves, but not once it has."""
     seat = state.seat_of[Character.SUZY_LAFAYETTE]
-    if seat == NO_SEAT or state.depth > 1 or not state.players[seat].in_play or state.players[seat].hand.size > 0:
+    if seat == NO_SEAT or state.depth > 1:
         return False
-    return state.deck.size > 0 or (state.discard.size > 0 and not state.deck_rebuilt)
+    suzy = state.players[seat]
+    can_draw = state.deck.size > 0 or (state.discard.size > 0 and not state.deck_rebuilt)
+    return suzy.in_play and suzy.hand.size == 0 and can_draw
 
 
 @kernel
 def moves_are_possible(state: State) -> bool:
-    player, task = state.players[state.mover], state.tasks[state.depth - 1]
+    player = state.players[state.mover]
+    task = state.tasks[state.depth - 1]
     hand = kind_bits(state.rulings, player.hand)
     for index in range(state.legal_count):
         move = MEANINGS[state.legal[index]]
-        if move.place != NO_PLACE and (
-            move.place >= state.seats or not state.players[seat_at(state, state.mover, move.place)].in_play
-        ):
+        if move.place != NO_PLACE and not is_in_play_at(state, move.place):
             return False
-        held = hand
+        available = hand
         if move.verb == Verb.USE:
-            held = player.table_kinds & ~player.waiting_kinds
+            available = player.table_kinds & ~player.waiting_kinds
         elif move.verb == Verb.PICK:
-            held = kind_bits(state.rulings, state.store)
+            available = kind_bits(state.rulings, state.store)
         elif move.verb == Verb.TAKE:
-            held = state.players[task.other].table_kinds
-        if move.kind != NO_KIND and not (held >> int(move.kind)) & 1:
+            available = state.players[task.other].table_kinds
+        if move.kind != NO_KIND and not has_bit(available, move.kind):
             return False
     return True
 
 
 @kernel
+def is_in_play_at(state: State, place: int) -> bool:
+    """Whether a player in play sits this many steps clockwise from the mover."""
+    return place < state.seats and state.players[seat_at(state, state.mover, place)].in_play
+
+
+@kernel
 def offers_a_second_bang(state: State) -> bool:
     player = state.players[state.mover]
-    unlimited = TRAITS[player.character].has_no_bang_limit or (player.table_kinds >> Kind.VOLCANIC) & 1 == 1
+    unlimited = TRAITS[player.character].has_no_bang_limit or has_bit(player.table_kinds, Kind.VOLCANIC)
     if state.bangs_played == 0 or state.depth > 1 or unlimited:
         return False
     for index in range(state.legal_count):

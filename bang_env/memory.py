@@ -16,11 +16,14 @@ from tabletop.core.state import MAX_SEATS, seat_at
 from tabletop.jit.kernels import kernel
 
 LEVELS = 4
-_ODDS = 24  # a probability is a whole number out of this
+_ODDS = 24  # a role's probability is a whole number out of this
+_CARD_ODDS = 64  # and so is a card's
 _piece = partial(Piece, encoder="memory")
 
 
 class MemorySpans(Pieces):
+    """The pieces that the `memory` encoder adds to the flat ones."""
+
     harmed_lately: Annotated[
         Span,
         _piece(
@@ -61,12 +64,19 @@ class MemorySpans(Pieces):
     sheriff_low_life: Annotated[Span, _piece("levels", "the Sheriff's life is at most 1, 2, 3, 4")]
     over_limit: Annotated[Span, _piece("levels", "the observer's hand is at least 0, 1, 2, 3 cards over its limit")]
     card_odds: Annotated[
-        Span, _piece("tells", "the share of Missed!, BANG! and Beer among unseen cards, out of 64", cap=64, unit=16)
+        Span,
+        _piece(
+            "tells",
+            f"the share of Missed!, BANG! and Beer among unseen cards, out of {_CARD_ODDS}",
+            cap=_CARD_ODDS,
+            unit=16,
+        ),
     ]
 
 
 @kernel
 def observe_memory(state: State, seat: int, at: MemorySpans, out: Observation) -> None:
+    """Write the `memory` encoder's own pieces for one seat."""
     me = state.players[seat]
     for place in range(state.seats):
         remember_player(state, seat, place, at, out)
@@ -82,11 +92,13 @@ def observe_memory(state: State, seat: int, at: MemorySpans, out: Observation) -
 
 @kernel
 def remember_player(state: State, seat: int, place: int, at: MemorySpans, out: Observation) -> None:
+    """The pieces about the player at one place."""
     other = seat_at(state, seat, place)
     player = state.players[other]
     for column in range(state.seats):
         target = seat_at(state, seat, column)
-        put(out, at.harmed_lately, cell(at.harmed_lately, place, column), player.harmed_lately[target] * player.in_play)
+        harmed_lately = player.harmed_lately[target] if player.in_play else 0
+        put(out, at.harmed_lately, cell(at.harmed_lately, place, column), harmed_lately)
         put(out, at.damage, cell(at.damage, place, column), player.damage_to[target])
     if not player.in_play:
         return
@@ -103,42 +115,50 @@ def remember_player(state: State, seat: int, place: int, at: MemorySpans, out: O
         put(out, at.low_life, cell(at.low_life, place, level), int(player.life <= level + 1))
         put(out, at.small_hand, cell(at.small_hand, place, level), int(player.hand.size <= level))
     if other != state.sheriff and state.players[state.sheriff].in_play:
-        put(out, at.reaches_sheriff, place, int(distance(state, other, state.sheriff) <= reach(player)))
+        reaches_sheriff = distance(state, other, state.sheriff) <= reach(player)
+        put(out, at.reaches_sheriff, place, int(reaches_sheriff))
     if other != seat and state.players[seat].in_play:
         mark(out, at.steps_away, cell(at.steps_away, place, steps_between(state, seat, other) - 1))
-        put(out, at.moves_before_me, place, int(place > (state.turn - seat) % state.seats))
+        place_of_turn = (state.turn - seat) % state.seats
+        put(out, at.moves_before_me, place, int(place > place_of_turn))
 
 
 @kernel
 def count_roles(state: State, seat: int, at: MemorySpans, out: Observation) -> None:
     """These sums are the roles dealt minus those shown, so they do not depend on who holds which."""
-    hidden = counts = 0  # a byte of `counts` for each role
+    hidden = 0
+    hidden_by_role = 0  # one byte for each role, since a kernel cannot allocate an array
     for other in range(state.seats):
         player = state.players[other]
         count(out, at.roles_alive, player.role, int(player.in_play and not player.walker))
         if other != seat and not player.role_shown:
             hidden += 1
-            counts += 1 << (8 * int(player.role))
+            hidden_by_role += 1 << (8 * int(player.role))
     for place in range(1, state.seats):
         if not state.players[seat_at(state, seat, place)].role_shown:
             for role in range(ROLES):
-                put(out, at.role_odds, cell(at.role_odds, place, role), (counts >> (8 * role) & 255) * _ODDS // hidden)
+                holders = (hidden_by_role >> (8 * role)) & 0xFF
+                put(out, at.role_odds, cell(at.role_odds, place, role), holders * _ODDS // hidden)
 
 
 @kernel
 def count_cards(state: State, seat: int, at: MemorySpans, out: Observation) -> None:
-    """Likewise, the unseen cards are all the cards minus those that the seat can place."""
+    """The unseen cards are all the cards minus those that the seat can place, so these sums reveal no secret either."""
     unseen = dodges = bangs = beers = 0
-    for holder in range(state.seats + 1):
+    for holder in range(state.seats + 1):  # each hand, and then the deck
+        if holder == seat:
+            continue
         heap = state.deck if holder == state.seats else state.players[holder].hand
-        for index in range(heap.size if holder != seat else 0):
+        for index in range(heap.size):
             card = heap.cards[index]
-            kind, is_unseen = kind_of(state.rulings, card), int(not knows(state, seat, card))
+            kind = kind_of(state.rulings, card)
+            is_unseen = not knows(state, seat, card)
+            # `&` avoids branches, which the CPU could not predict here.
             unseen += is_unseen
-            dodges += is_unseen * (kind == Kind.MISSED)
-            bangs += is_unseen * (kind == Kind.BANG)
-            beers += is_unseen * (kind == Kind.BEER)
+            dodges += is_unseen & (kind == Kind.MISSED)
+            bangs += is_unseen & (kind == Kind.BANG)
+            beers += is_unseen & (kind == Kind.BEER)
     if unseen:
-        put(out, at.card_odds, Tell.DODGE, 64 * dodges // unseen)
-        put(out, at.card_odds, Tell.BANG, 64 * bangs // unseen)
-        put(out, at.card_odds, Tell.BEER, 64 * beers // unseen)
+        put(out, at.card_odds, Tell.DODGE, _CARD_ODDS * dodges // unseen)
+        put(out, at.card_odds, Tell.BANG, _CARD_ODDS * bangs // unseen)
+        put(out, at.card_odds, Tell.BEER, _CARD_ODDS * beers // unseen)

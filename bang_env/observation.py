@@ -30,12 +30,15 @@ from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
 from tabletop.jit.kernels import Code, constant, kernel
 
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
+# Each kind's column in the pieces `table` and `ready`.
 _TABLE_COLUMN = constant([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
 _GREY_COLUMN = constant([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
-_USUAL_HAND = 6
+_USUAL_HAND = 6  # few hands have more cards
 
 
 class Spans(MemorySpans):
+    """The pieces of BANG!'s observations."""
+
     hand: Annotated[Span, Piece("kinds", "the observer's hand", cap=32, unit=2)]
     seated: Annotated[Span, Piece("seats", "the table has this place")]
     in_play: Annotated[Span, Piece("seats", "still in play")]
@@ -77,7 +80,7 @@ class Spans(MemorySpans):
 
 @cache
 def axis_names(kinds: int, characters: int) -> dict[str, list[str]]:
-    """The classic names along the axes, in a game with so many kinds of card and characters."""
+    """The classic names along each named axis, in a game with this many kinds of card and characters."""
     axes: dict[str, Sequence[Code]] = {
         "kinds": list(Kind)[:kinds],
         "table_kinds": [kind for kind in TABLE_KINDS if kind < kinds],
@@ -91,7 +94,7 @@ def axis_names(kinds: int, characters: int) -> dict[str, list[str]]:
 
 
 def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
-    """The sizes of those axes, and of the ones that are only counted."""
+    """The size of every axis that the pieces use."""
     named = {axis: len(names) for axis, names in axis_names(kinds, characters).items()}
     counted = {"peeks": KIT_SEES, "checks": 2, "levels": LEVELS, "counts": MAX_SEATS}
     return named | counted | {"walker_seats": MAX_SEATS if walkers else 0}
@@ -99,6 +102,7 @@ def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
 
 @kernel
 def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """Write what `seat` knows into the zeroed array `out`. `at` says where each piece lies."""
     for place in range(state.seats):
         observe_player(state, seat, place, at, out)
     observe_piles(state, seat, at, out)
@@ -108,20 +112,23 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
     put(out, at.bang_played, 0, state.bangs_played)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
-    if at.damage.length:
+    if at.damage.length:  # only the `memory` encoder has this piece
         observe_memory(state, seat, at, out)
-    if at.all_roles.length:
+    if at.all_roles.length:  # only the `oracle` encoder has this one
         observe_secrets(state, seat, at, out)
 
 
 @kernel
 def observe_player(state: State, seat: int, place: int, at: Spans, out: Observation) -> None:
+    """The pieces about the player at one place, counted clockwise from the observer."""
     other = seat_at(state, seat, place)
-    me, player = state.players[seat], state.players[other]
+    me = state.players[seat]
+    player = state.players[other]
     mark(out, at.seated, place)
     mark(out, at.character, cell(at.character, place, player.character))
-    # Writing a 0 is quicker than a branch that the processor cannot predict.
-    put(out, at.role, cell(at.role, place, player.role), int(player.role_shown | (other == seat)))
+    # Writing a 0 is quicker than a branch that the CPU cannot predict.
+    role_is_known = player.role_shown | (other == seat)
+    put(out, at.role, cell(at.role, place, player.role), int(role_is_known))
     if player.walker:
         mark(out, at.walker, place)
     put_by_place(out, at.harmed, place, player.harmed, seat, state.seats)
@@ -143,29 +150,31 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
             count_one(out, at.hand, kind_of(state.rulings, player.hand.cards[index]))
         return
 
-    if knows_any(state, seat, player.hand):
+    if may_know_any(state, seat, player.hand):
         for index in range(player.hand.size):
             card = player.hand.cards[index]
-            count(
-                out,
-                at.known_hand,
-                cell(at.known_hand, place, kind_of(state.rulings, card)),
-                int(knows(state, seat, card)),
-            )
+            entry = cell(at.known_hand, place, kind_of(state.rulings, card))
+            count(out, at.known_hand, entry, int(knows(state, seat, card)))
     if me.in_play:
-        steps, steps_back = distance(state, seat, other), distance(state, other, seat)
-        is_in_reach, reaches_me = steps <= reach(me), steps_back <= reach(player)
+        steps = distance(state, seat, other)
+        steps_back = distance(state, other, seat)
+        is_in_reach = steps <= reach(me)
+        reaches_me = steps_back <= reach(player)
         put(out, at.distance_to, place, steps)
         put(out, at.in_reach, place, int(is_in_reach))
         put(out, at.reaches_me, place, int(reaches_me))
 
 
 @kernel
-def knows_any(state: State, seat: int, hand: Heap) -> bool:
-    """It may say yes for a large hand. A loop of fixed length is quicker than one whose end cannot be predicted."""
+def may_know_any(state: State, seat: int, hand: Heap) -> bool:
+    """A quick test of whether `seat` knows any card of a hand. It is always true for a large hand.
+
+    The loop has a fixed length and no branch, which is quicker than one whose end the CPU cannot predict.
+    """
     seen_by = 0
     for index in range(_USUAL_HAND):
-        seen_by |= int(state.seen_by[hand.cards[index]]) * (index < hand.size)
+        is_held = index < hand.size
+        seen_by |= int(state.seen_by[hand.cards[index]]) * is_held
     return (seen_by >> seat) & 1 == 1 or hand.size > _USUAL_HAND
 
 
@@ -202,6 +211,7 @@ def observe_question(state: State, seat: int, at: Spans, out: Observation) -> No
 
 @kernel
 def still_needed(state: State) -> int:
+    """How many dodges, or discards for a cost or a power, the pending question still needs."""
     task = top(state)
     if task.step == Step.DODGE:
         return state.dodges_needed
@@ -210,10 +220,13 @@ def still_needed(state: State) -> int:
 
 @kernel
 def observe_secrets(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """The `oracle` encoder's own pieces."""
     for place in range(state.seats):
         player = state.players[seat_at(state, seat, place)]
         mark(out, at.all_roles, cell(at.all_roles, place, player.role))
         for index in range(player.hand.size):
-            count_one(out, at.all_hands, cell(at.all_hands, place, kind_of(state.rulings, player.hand.cards[index])))
+            kind = kind_of(state.rulings, player.hand.cards[index])
+            count_one(out, at.all_hands, cell(at.all_hands, place, kind))
     for depth in range(min(KIT_SEES, state.deck.size)):
-        mark(out, at.next_cards, cell(at.next_cards, depth, kind_of(state.rulings, from_top(state.deck, depth))))
+        kind = kind_of(state.rulings, from_top(state.deck, depth))
+        mark(out, at.next_cards, cell(at.next_cards, depth, kind))

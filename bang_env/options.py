@@ -25,10 +25,10 @@ from bang_env.cards import (
 from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, Role, roles_for
 from bang_env.editions import EDITIONS, Edition
 from bang_env.rules.powers import LIFE
-from bang_env.state import NEVER, Heap, State
+from bang_env.state import NEVER, Rulings, State
 from tabletop.core.ruleset import Json
 from tabletop.core.state import MAX_SEATS, NO_SEAT
-from tabletop.inputs.checks import flag, known_keys, listed, look_up, plain, unknown, whole_number
+from tabletop.inputs.checks import flag, known_keys, listed, one_of, plain, unknown, whole_number
 from tabletop.inputs.limits import bounded, brief_errors
 from tabletop.jit.structs import Structs
 
@@ -38,7 +38,17 @@ MAX_TURNS = 1_000_000
 
 @dataclass
 class Options:
-    """`docs/bang.md` explains each."""
+    """The options of BANG!, which `env`, `new_game` and `batch` take as keywords. `docs/bang.md` explains each.
+
+    Making one checks every option, and rewrites names in the edition's plain form, so equal rules compare equal.
+
+    Raises:
+        ValueError: If an option is invalid, or two conflict.
+
+    Example:
+        >>> env = bang_env.env(players=7, edition="walking_dead", expansion=True)
+        >>> duel = bang_env.new_game(role_counts={"sheriff": 1, "renegade": 1}, deck={"beer": 3})
+    """
 
     players: Annotated[int, "4 to 8."] = 5
     edition: Annotated[str, "classic or walking_dead."] = "classic"
@@ -63,29 +73,19 @@ class Options:
     @classmethod
     @brief_errors()
     def read(cls, given: Mapping[str, Any]) -> Self:
+        """Check a user's options. If `players` is left out, it follows from `role_counts`, `roles` or `characters`."""
         options = bounded("options", known_keys("option", given, OPTION_NAMES))
-        seats = options.get("roles") if options.get("roles") is not None else options.get("characters")
-        if "players" not in options and options.get("role_counts") is not None:
-            options["players"] = house_rules.players_of(options["role_counts"])
-        elif "players" not in options and isinstance(seats, list):
-            options["players"] = len(seats)
+        if "players" not in options:
+            options["players"] = _implied_players(options, default=cls.players)
         return cls(**options)
 
     def __post_init__(self) -> None:
-        fewest = min(ROLE_COUNTS) if self.role_counts is None else house_rules.FEWEST_PLAYERS
-        self.players = whole_number("players", self.players, fewest, max(ROLE_COUNTS))
-        self.edition = look_up("edition", self.edition, {name: name for name in EDITIONS})
-        for name in ("expansion", "walkers", "official", "simplified"):
-            setattr(self, name, flag(name, getattr(self, name)))
-        if (self.expansion or self.walkers) and not self.names.has_extras:
-            extra = "expansion" if self.expansion else "walkers"
-            raise ValueError(f"The {self.edition} edition has no {extra}: it needs edition='walking_dead'.")
+        # The order matters: names are looked up in the edition, and the size of the deck depends on the characters.
+        self._check_players_and_edition()
         self.max_turns = whole_number("max_turns", self.max_turns, 1, MAX_TURNS)
         self.bounty = whole_number("bounty", self.bounty, 0, MAX_BONUS)
         self.sheriff_bonus = whole_number("sheriff_bonus", self.sheriff_bonus, 0, MAX_BONUS)
-        without = [] if self.without is None else [self.without] if isinstance(self.without, str) else self.without
-        kinds = dict.fromkeys(map(self.kind_number, listed("without", without)))
-        self.without = [self.kind_names[kind] for kind in kinds]
+        self.without = self._checked_without()
         self.beer_in_duel = flag("beer_in_duel", self.beer_in_duel)
         self.open_roles = house_rules.checked_open_roles(self.open_roles, self.role_number, self.names.roles)
         self.cards = house_rules.checked_numbers(self.cards, self.kind_number, self.kind_names)
@@ -95,8 +95,6 @@ class Options:
             )
         if self.roles is not None:
             self.roles = self._checked_roles()
-        if isinstance(self.characters, str) and plain(self.characters) in ("none", "random"):
-            self.characters = [self.characters] * self.players
         if self.characters is not None:
             self.characters = self._checked_characters()
         self.deck = house_rules.checked_copies(self.deck, self.kind_number, self.kind_names)
@@ -104,48 +102,62 @@ class Options:
             self._check_deck()
 
     def as_json(self) -> Json:
-        return asdict(self) | {"deck": dict(self.deck)}
+        """Every option, in a new dict that JSON can hold."""
+        return asdict(self)
 
     @property
     def names(self) -> Edition:
+        """The edition, which has the names of the roles, cards and characters."""
         return EDITIONS[self.edition]
 
     @cached_property
     def kind_names(self) -> list[str]:
+        """The kinds of card of this game, by number. The expansion's are included only if it is on."""
         return self.names.kinds[: KINDS if self.expansion else BASE_KINDS]
 
     @cached_property
     def character_names(self) -> list[str]:
+        """The characters of this game, by number. The expansion's are included only if it is on."""
         return self.names.characters[: CHARACTERS if self.expansion else BASE_CHARACTERS]
 
     def kind_number(self, name: object) -> int:
-        return self._number("card", name, self.kind_names, self.names.kinds)
+        """The `Kind` that a user's name stands for, or else a `ValueError`."""
+        return self._look_up("card", name, self.kind_names, self.names.kinds)
 
     def role_number(self, name: object) -> int:
-        return self._number("role", name, self.names.roles, self.names.roles)
+        """The `Role` that a user's name stands for, or else a `ValueError`."""
+        return self._look_up("role", name, self.names.roles, self.names.roles)
 
     def character_number(self, name: object) -> int:
-        return self._number("character", name, self.character_names, self.names.characters)
+        """The `Character` that a user's name stands for, or else a `ValueError`."""
+        return self._look_up("character", name, self.character_names, self.names.characters)
 
     @cached_property
     def roles_dealt(self) -> list[Role]:
+        """A role for each player, in the order of `Role`."""
         if self.role_counts is None:
             return roles_for(self.players)
-        return [Role(self.role_number(name)) for name, count in self.role_counts.items() for _ in range(count)]
+        roles = []
+        for name, count in self.role_counts.items():
+            roles += [Role(self.role_number(name))] * count
+        return roles
 
     def number(self, kind: Kind, name: str) -> int:
-        """A card's `amount` or `draws`."""
-        return self.cards.get(self.names.kinds[kind], {}).get(name, int(FACTS[kind][name]))
+        """A card's `amount` or `draws`, under the house rules."""
+        changed = self.cards.get(self.names.kinds[kind], {})
+        return changed.get(name, int(FACTS[kind][name]))
 
     @cached_property
     def printed(self) -> list[int]:
-        """For each card's number in this game, its index in `CARDS`."""
+        """For each card's number in this game, its index in `CARDS`. They differ only under the option `deck`."""
+        if not self.deck:
+            return list(range(DECK_SIZE))
         copies = {self.kind_number(name): count for name, count in self.deck.items()}
-        return house_rules.with_copies(self._usual_deck(), copies) if copies else list(range(DECK_SIZE))
+        return house_rules.with_copies(self._usual_deck(), copies)
 
     @cached_property
     def card_labels(self) -> list[str]:
-        """By number, each card as `name:face`."""
+        """Each card as `name:face`, by its number in this game."""
         return [self.names.cards[card] for card in self.printed] if self.deck else self.names.cards
 
     def card_numbers(self) -> list[int]:
@@ -153,25 +165,48 @@ class Options:
         return list(range(len(self.printed))) if self.deck else self._usual_deck()
 
     def _usual_deck(self) -> list[int]:
-        left_out = {*map(self.kind_number, self.without), *(NOT_FOR_BEGINNERS if self.simplified else ())}
-        facts = zip(CARDS["kind"].tolist(), CARDS["in_expansion"].tolist(), strict=True)
-        return [card for card, (kind, extra) in enumerate(facts) if kind not in left_out and extra <= self.expansion]
+        """The indices in `CARDS` of this game's cards, before the option `deck` changes them."""
+        left_out = {self.kind_number(name) for name in self.without}
+        if self.simplified:
+            left_out.update(NOT_FOR_BEGINNERS)
+        kinds = CARDS["kind"].tolist()
+        in_expansion = CARDS["in_expansion"].tolist()
+        in_box = [card for card in range(DECK_SIZE) if self.expansion or not in_expansion[card]]
+        return [card for card in in_box if kinds[card] not in left_out]
+
+    def _check_players_and_edition(self) -> None:
+        fewest = min(ROLE_COUNTS) if self.role_counts is None else house_rules.FEWEST_PLAYERS
+        self.players = whole_number("players", self.players, fewest, max(ROLE_COUNTS))
+        self.edition = one_of("edition", self.edition, EDITIONS)
+        self.expansion = flag("expansion", self.expansion)
+        self.walkers = flag("walkers", self.walkers)
+        self.official = flag("official", self.official)
+        self.simplified = flag("simplified", self.simplified)
+        if (self.expansion or self.walkers) and not self.names.has_extras:
+            extra = "expansion" if self.expansion else "walkers"
+            raise ValueError(f"The {self.edition} edition has no {extra}: it needs edition='walking_dead'.")
 
     def _check_deck(self) -> None:
-        kinds = set(CARDS["kind"][self._usual_deck()].tolist())
+        available = set(CARDS["kind"][self._usual_deck()].tolist())
         for name, count in self.deck.items():
-            if count and self.kind_number(name) not in kinds:
+            if count and self.kind_number(name) not in available:
                 raise ValueError(f"deck asks for {count} of {name!r}, which `without` or `simplified` leaves out.")
-        lives = [
-            LIFE[: len(self.character_names)].max() if name == "random" else LIFE[self.character_number(name)]
-            for name in self.characters or ["random"] * self.players
-        ]
-        if (size := len(self.printed)) > MAX_CARDS:
+        size = len(self.printed)
+        if size > MAX_CARDS:
             raise ValueError(f"This deck is too large: it has {size} cards, and the limit is {MAX_CARDS}.")
-        if size < (needed := sum(lives) + self.sheriff_bonus):
+        # A player is dealt one card for each life.
+        characters = self.characters or ["random"] * self.players
+        needed = sum(self._most_life(name) for name in characters) + self.sheriff_bonus
+        if size < needed:
             raise ValueError(f"This deck is too small to deal: it has {size} cards, and the hands may need {needed}.")
 
-    def _number(self, what: str, name: object, valid: Sequence[str], with_expansion: Sequence[str]) -> int:
+    def _most_life(self, character: str) -> int:
+        if character == "random":
+            return int(LIFE[: len(self.character_names)].max())
+        return int(LIFE[self.character_number(character)])
+
+    def _look_up(self, what: str, name: object, valid: Sequence[str], with_expansion: Sequence[str]) -> int:
+        """A name's index in `valid`. The error says so if the name belongs to the expansion or another edition."""
         word = plain(name) if isinstance(name, str) else None
         if word in valid:
             return valid.index(word)
@@ -184,14 +219,19 @@ class Options:
                 raise ValueError(f"Unknown {what} {name!r} in the {self.edition} edition. Did you mean {ours!r}?")
         raise unknown(what, name, valid)
 
-    def _one_a_seat(self, what: str, value: object) -> list[Any]:
+    def _one_per_seat(self, what: str, value: object) -> list[Any]:
         entries = listed(what, value)
         if len(entries) != self.players:
             raise ValueError(f"{what} needs one entry a seat, which is {self.players}, but has {len(entries)}.")
         return entries
 
+    def _checked_without(self) -> list[str]:
+        given = house_rules.name_list("without", self.without)
+        names = [self.kind_names[self.kind_number(name)] for name in given]
+        return list(dict.fromkeys(names))  # without repeats
+
     def _checked_roles(self) -> list[str]:
-        numbers = [self.role_number(name) for name in self._one_a_seat("roles", self.roles)]
+        numbers = [self.role_number(name) for name in self._one_per_seat("roles", self.roles)]
         roles = [self.names.roles[number] for number in numbers]
         if sorted(numbers) != self.roles_dealt:
             needed = ", ".join(self.names.roles[role] for role in self.roles_dealt)
@@ -199,9 +239,12 @@ class Options:
         return roles
 
     def _checked_characters(self) -> list[str]:
+        given = self.characters
+        if isinstance(given, str) and plain(given) in ("none", "random"):
+            given = [given] * self.players
         characters = [
             "random" if plain(str(name)) == "random" else self.character_names[self.character_number(name)]
-            for name in self._one_a_seat("characters", self.characters)
+            for name in self._one_per_seat("characters", given)
         ]
         for name in characters:
             if name not in ("random", "none") and characters.count(name) > 1:
@@ -212,82 +255,144 @@ class Options:
 OPTION_NAMES = [option.name for option in fields(Options)]
 
 
+def _implied_players(options: Json, default: int) -> int:
+    if options.get("role_counts") is not None:
+        return house_rules.players_of(options["role_counts"])
+    by_seat = options.get("roles")
+    if by_seat is None:
+        by_seat = options.get("characters")
+    return len(by_seat) if isinstance(by_seat, list) else default
+
+
 def random_options(rng: random.Random) -> Json:
-    """Valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
-    players, edition = rng.choice(list(ROLE_COUNTS)), rng.choice(list(EDITIONS))
-    options: Json = {"players": players, "edition": edition, "official": rng.random() < 0.5}
-    if EDITIONS[edition].has_extras:
-        options |= {"expansion": rng.random() < 0.5, "walkers": rng.random() < 0.5}
+    """Draw valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
+    options: Json = {
+        "players": rng.choice(list(ROLE_COUNTS)),
+        "edition": rng.choice(list(EDITIONS)),
+        "official": rng.random() < 0.5,
+    }
+    if EDITIONS[options["edition"]].has_extras:
+        options["expansion"] = rng.random() < 0.5
+        options["walkers"] = rng.random() < 0.5
     if rng.random() < 0.5:
         options |= random_house_rules(rng, Options(**options))
-    table = Options(**options)
-    characters = [*table.character_names, *["random", "none"] * table.players]
-    rare = {
-        "roles": [table.names.roles[role] for role in rng.sample(table.roles_dealt, table.players)],
-        "characters": rng.sample(characters, table.players),
-        "max_turns": rng.randint(1, 40),
-        "bounty": rng.randint(0, MAX_BONUS),
-    }
-    if not table.deck:  # these could leave too few cards for it
-        without = rng.sample(table.kind_names, rng.randint(1, len(table.kind_names)))
-        rare |= {"simplified": True, "sheriff_bonus": rng.randint(0, MAX_BONUS), "without": without}
-    options |= {name: value for name, value in rare.items() if rng.random() < 0.2}
-    if "without" in options or table.deck:
+    so_far = Options(**options)
+    for name, value in _random_rare_options(rng, so_far).items():
+        if rng.random() < 0.2:
+            options[name] = value
+    if "without" in options or so_far.deck:
         options.setdefault("max_turns", 40)  # a thin deck seldom ends a game
     return options
 
 
-def random_house_rules(rng: random.Random, table: Options) -> Json:
-    """At least one of them."""
-    roles, kinds, players = table.names.roles, table.kind_names, rng.randint(house_rules.FEWEST_PLAYERS, MAX_SEATS)
-    dealt = [roles[Role.SHERIFF], rng.choice(roles[Role.OUTLAW :]), *rng.choices(roles[1:], k=players - 2)]
+def _random_rare_options(rng: random.Random, so_far: Options) -> Json:
+    characters = so_far.character_names + ["random", "none"] * so_far.players
+    rare = {
+        "roles": [so_far.names.roles[role] for role in rng.sample(so_far.roles_dealt, so_far.players)],
+        "characters": rng.sample(characters, so_far.players),
+        "max_turns": rng.randint(1, 40),
+        "bounty": rng.randint(0, MAX_BONUS),
+    }
+    if not so_far.deck:  # with the option `deck`, these could leave too few cards to deal
+        without = _some_of(rng, so_far.kind_names)
+        rare |= {"simplified": True, "sheriff_bonus": rng.randint(0, MAX_BONUS), "without": without}
+    return rare
+
+
+def random_house_rules(rng: random.Random, so_far: Options) -> Json:
+    """Draw one or more house rules that can be added to these options."""
+    role_counts = _random_role_counts(rng, so_far.names.roles)
+    rules: Json = {
+        "role_counts": role_counts,
+        "cards": _random_card_numbers(rng, so_far.kind_names),
+        "deck": _random_deck(rng, so_far),
+        "open_roles": _some_of(rng, so_far.names.roles),
+        "beer_in_duel": True,
+    }
+    chosen = {name: rules[name] for name in _some_of(rng, house_rules.NAMES)}
+    if "role_counts" in chosen:
+        chosen["players"] = sum(role_counts.values())
+    return chosen
+
+
+def _some_of(rng: random.Random, names: Sequence[str]) -> list[str]:
+    return rng.sample(names, rng.randint(1, len(names)))
+
+
+def _random_role_counts(rng: random.Random, roles: Sequence[str]) -> dict[str, int]:
+    players = rng.randint(house_rules.FEWEST_PLAYERS, MAX_SEATS)
+    enemy = rng.choice([roles[Role.OUTLAW], roles[Role.RENEGADE]])
+    others = rng.choices(roles[Role.DEPUTY :], k=players - 2)
+    return dict(Counter([roles[Role.SHERIFF], enemy, *others]))
+
+
+def _random_card_numbers(rng: random.Random, kind_names: Sequence[str]) -> Json:
     cards: Json = {}
     for kind, name in NUMBERS:
-        if kind < len(kinds) and rng.random() < 0.3:
-            cards.setdefault(kinds[kind], {})[name] = rng.choice([0, 1, 2, 3, 5, house_rules.MAX_NUMBER])
+        if kind < len(kind_names) and rng.random() < 0.3:
+            changes = cards.setdefault(kind_names[kind], {})
+            changes[name] = rng.choice([0, 1, 2, 3, 5, house_rules.MAX_NUMBER])
+    return cards
+
+
+def _random_deck(rng: random.Random, so_far: Options) -> Json:
+    """Change one kind at a time, and keep each change that leaves a deck for the largest table."""
     deck: Json = {}
-    for name in rng.sample(kinds, rng.randint(1, len(kinds))):
+    for name in _some_of(rng, so_far.kind_names):
+        changed = deck | {name: rng.choice([0, 1, 2, 5, 9, 40])}
         with suppress(ValueError):  # too many cards, or too few
-            deck = dict(replace(table, players=MAX_SEATS, deck=deck | {name: rng.choice([0, 1, 2, 5, 9, 40])}).deck)
-    rules: Json = {"deck": deck, "cards": cards, "beer_in_duel": True, "role_counts": dict(Counter(dealt))}
-    rules["open_roles"] = rng.sample(roles, rng.randint(1, len(roles)))
-    chosen = {name: rules[name] for name in rng.sample(house_rules.NAMES, rng.randint(1, len(rules)))}
-    return chosen | ({"players": players} if "role_counts" in chosen else {})
-
-
-def fill(heap: Heap, cards: Sequence[int]) -> None:
-    heap.size = len(cards)
-    for index, card in enumerate(cards):
-        heap.cards[index] = card
+            checked = replace(so_far, players=MAX_SEATS, deck=changed)
+            deck = dict(checked.deck)
+    return deck
 
 
 def blank_state(options: Options) -> Structs:
+    """An array of one state that holds these options and an unshuffled deck, ready for the engine's `deal`."""
     states = State.array(seats=options.players, second_card=NO_CARD, seat_of=NO_SEAT)
-    state: State = states[0]
-    rulings = state.rulings
-    rulings.official, rulings.walkers = options.official, options.walkers
+    _set_rulings(states, options)
+    _set_players(states, options)
+    cards = options.card_numbers()
+    states["deck"]["size"] = len(cards)
+    states["deck"]["cards"][0, : len(cards)] = cards
+    return states
+
+
+def _set_rulings(states: Structs, options: Options) -> None:
+    rulings: Rulings = states[0].rulings
+    rulings.official = options.official
+    rulings.walkers = options.walkers
     rulings.suzy_waits_for_duels = options.official or options.names.suzy_waits_for_duels
     rulings.deal_roles = options.roles is None
     rulings.random_copy = True
     rulings.characters = len(options.character_names)
-    rulings.bounty, rulings.sheriff_bonus, rulings.max_turns = options.bounty, options.sheriff_bonus, options.max_turns
+    rulings.bounty = options.bounty
+    rulings.sheriff_bonus = options.sheriff_bonus
+    rulings.max_turns = options.max_turns
     rulings.beer_in_duel = options.beer_in_duel
     rulings.open_roles = sum(1 << options.role_number(name) for name in options.open_roles)
-    states["rulings"]["numbers"][0, 1:] = [options.number(kind, name) for kind, name in NUMBERS]
     rulings.has_own_deck = bool(options.deck)
+    states["rulings"]["numbers"][0, 1:] = [options.number(kind, name) for kind, name in NUMBERS]
     if options.deck:
-        states["rulings"]["copy_of"][0] = options.printed + [NO_CARD] * (MAX_CARDS - len(options.printed))
-    fill(state.deck, options.card_numbers())
+        padding = [NO_CARD] * (MAX_CARDS - len(options.printed))
+        states["rulings"]["copy_of"][0] = options.printed + padding
 
+
+def _set_players(states: Structs, options: Options) -> None:
     players = states["players"][0, : options.players]
-    players["in_play"], players["weapon"], players["killer"] = True, NO_KIND, NO_SEAT
+    players["in_play"] = True
+    players["weapon"] = NO_KIND
+    players["killer"] = NO_SEAT
     for name in ("elimination_order", "eliminated_turn", "destroyed_turn", "first_attack_on_sheriff"):
         players[name] = NEVER
-    players["role"] = [*map(options.role_number, options.roles)] if options.roles else options.roles_dealt
+    if options.roles:
+        players["role"] = [options.role_number(name) for name in options.roles]
+    else:
+        players["role"] = options.roles_dealt  # the deal shuffles them
     players["character"] = TO_BE_DEALT
     for seat, name in enumerate(options.characters or ()):
-        if name != "random":
-            players["character"][seat] = character = options.character_number(name)
-            if character != Character.NONE:
-                state.seat_of[character] = seat
-    return states
+        if name == "random":
+            continue
+        character = options.character_number(name)
+        players["character"][seat] = character
+        if character != Character.NONE:
+            states["seat_of"][0, character] = seat

@@ -15,6 +15,8 @@ _SHUFFLE_STREAM = -2
 
 
 class Place(Code):
+    """Where a position may list cards. Each one's label is its key in a position."""
+
     DECK = auto()
     DISCARD = auto()
     HAND = auto()
@@ -22,25 +24,36 @@ class Place(Code):
 
 
 class Named(Struct):
+    """A card that a position names."""
+
     place: Place
     seat: Int8
     kind: Int8
-    face: Int8
+    face: Int8  # ANY_FACE for a bare name
     card: Int8  # the copy that was found for it
 
 
 @kernel
 def place_cards(states: Structs, seeds: Ints, wanted: Structs) -> None:
-    """In each state, all cards are still in the deck. `wanted` lists each pile from its top."""
+    """Move the named cards to their places in each state, and shuffle the rest.
+
+    Args:
+        states: States in which all cards are still in the deck.
+        seeds: A seed for each state.
+        wanted: The `Named` cards. Each pile is listed from its top.
+    """
     for row in range(len(states)):
         state = states[row]
         seed_stream(state.rng, seeds[row], _SHUFFLE_STREAM)
         shuffle(state.rng, state.deck.cards, state.deck.size)
-        for is_bare in range(2):  # those with faces go first, so that a bare name cannot use one up
-            for index in range(len(wanted)):
-                if int(wanted[index].face == ANY_FACE) == is_bare:
-                    take_first_copy(state, wanted[index])
-        # Taking the first copy that fits leaves the late cards of the shuffle poorer in that kind.
+        # Cards with faces go first, so that a bare name cannot use one of them up.
+        for index in range(len(wanted)):
+            if wanted[index].face != ANY_FACE:
+                take_first_copy(state, wanted[index])
+        for index in range(len(wanted)):
+            if wanted[index].face == ANY_FACE:
+                take_first_copy(state, wanted[index])
+        # Shuffle again, because taking the first copies has left one end of the deck short of those kinds.
         shuffle(state.rng, state.deck.cards, state.deck.size)
         for index in range(len(wanted) - 1, -1, -1):
             put_in_place(state, wanted[index])
@@ -50,9 +63,9 @@ def place_cards(states: Structs, seeds: Ints, wanted: Structs) -> None:
 def take_first_copy(state: State, named: Named) -> None:
     for index in range(state.deck.size):
         card = state.deck.cards[index]
-        if kind_of(state.rulings, card) == named.kind and (
-            named.face == ANY_FACE or face_of(state.rulings, card) == named.face
-        ):
+        if kind_of(state.rulings, card) != named.kind:
+            continue
+        if named.face == ANY_FACE or face_of(state.rulings, card) == named.face:
             named.card = remove_at(state.deck, index)
             return
 
@@ -69,4 +82,4 @@ def put_in_place(state: State, named: Named) -> None:
             insert(player.hand, named.card)
         case Place.TABLE:
             add_to_table(state.rulings, player, named.card)
-            player.waiting_kinds = 0
+            player.waiting_kinds = 0  # in a position, every grey card is ready

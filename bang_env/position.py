@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from bang_env.rules.flow import is_dealt_openly
 from bang_env.rules.powers import LIFE
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import push_step
-from bang_env.state import Outcome, Pile, State, Step
+from bang_env.state import Outcome, Pile, Player, State, Step
 from tabletop.core.engine import Ints
 from tabletop.core.positions import opened_position
 from tabletop.core.ruleset import Json
@@ -29,14 +29,39 @@ _PHASES = {"play": Step.PLAY, "start": Step.START_TURN}
 _SEATING_OPTIONS = ("players", "roles", "characters")
 
 
+class _Listed(NamedTuple):
+    """A card as a position lists it, before it is checked."""
+
+    place: Place
+    seat: int
+    text: object
+
+
+class _Copy(NamedTuple):
+    kind: int
+    face: int
+
+
 def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
-    """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
+    """Check a position, and set up its state.
+
+    Args:
+        given: A mapping, or the path of a JSON file. `docs/bang.md` lists its keys.
+        seed: Decides which copy a card's bare name gets, and the order of the cards that are not listed.
+        defaults: Options that apply unless the position sets them.
+
+    Returns:
+        The position's options, and an array of one state that the engine's `deal` runs on to its first decision.
+
+    Raises:
+        ValueError: If the position is malformed or impossible.
+    """
     options, blanks = prepare(given, defaults)
     return options, blanks(np.array([seed], np.int64))
 
 
 def prepare(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Callable[[Ints], Structs]]:
-    """The same, with a function that gives such a state for each of many seeds."""
+    """`read_position` for many seeds: it returns the options, and a function from seeds to states."""
     with opened_position(given, _KEYS) as position:
         return _set_up(position, defaults)
 
@@ -54,26 +79,28 @@ def _set_up(position: Json, defaults: Mapping[str, Any]) -> tuple[Options, Calla
 
     state.turn = whole_number("turn", position.get("turn", 0), 0, options.players - 1)
     close_ranks(state)
-    if victory(state) != Outcome.UNDECIDED:
-        raise ValueError(f"The game is already decided: its outcome is {Outcome(victory(state)).label!r}.")
+    outcome = Outcome(victory(state))
+    if outcome != Outcome.UNDECIDED:
+        raise ValueError(f"The game is already decided: its outcome is {outcome.label!r}.")
     if not state.players[state.turn].in_play:
         raise ValueError(f"Seat {state.turn} is eliminated and cannot have the turn.")
     mark_last_two(state, Outcome.UNDECIDED)
-    push_step(state, look_up("phase", position.get("phase", "play"), _PHASES), state.turn)
+    first_step = look_up("phase", position.get("phase", "play"), _PHASES)
+    push_step(state, first_step, state.turn)
 
     def blanks(seeds: Ints) -> Structs:
         copies = repeated(states, len(seeds))
-        place_cards(copies, seeds, copy_of(wanted))
+        place_cards(copies, seeds, copy_of(wanted))  # it writes to its last argument
         return copies
 
     return options, blanks
 
 
 def _read_options(given: object, entries: list[Json], defaults: Mapping[str, Any]) -> Options:
+    """The defaults, then the position's own options, then the roles and characters of its players."""
     own = known_keys("option", given, OPTION_NAMES)
-    fewest = min(ROLE_COUNTS) if {**defaults, **own}.get("role_counts") is None else house_rules.FEWEST_PLAYERS
-    what = "The number of players" + ", without the option role_counts," * (len(entries) < fewest == min(ROLE_COUNTS))
-    whole_number(what, len(entries), fewest, max(ROLE_COUNTS))
+    merged = {**defaults, **own}
+    _check_player_count(len(entries), has_role_counts=merged.get("role_counts") is not None)
     for seat, entry in enumerate(entries):
         if "role" not in entry:
             raise ValueError(f"Seat {seat} has no role.")
@@ -84,13 +111,21 @@ def _read_options(given: object, entries: list[Json], defaults: Mapping[str, Any
     }
     if own.get("players") not in (None, len(entries)):
         raise ValueError(f"The option players={own['players']!r} disagrees with the position's {len(entries)} players.")
-    options = Options.read({**defaults, **own, **seating})
+    options = Options.read(merged | seating)
     if "random" in (options.characters or ()):
         raise ValueError("A position's character is a name or 'none', not 'random'.")
     for name in ("roles", "characters"):
         if own.get(name) is not None and replace(options, **{name: own[name]}) != options:
             raise ValueError(f"The option {name}={own[name]!r} disagrees with the position's players.")
     return options
+
+
+def _check_player_count(players: int, has_role_counts: bool) -> None:
+    fewest = house_rules.FEWEST_PLAYERS if has_role_counts else min(ROLE_COUNTS)
+    what = "The number of players"
+    if players < fewest and not has_role_counts:
+        what += ", without the option role_counts,"
+    whole_number(what, players, fewest, max(ROLE_COUNTS))
 
 
 def _seat_player(state: State, seat: int, entry: Json, options: Options) -> None:
@@ -110,50 +145,59 @@ def _seat_player(state: State, seat: int, entry: Json, options: Options) -> None
         raise ValueError(f"Seat {seat} is eliminated and cannot have cards.")
     if player.walker or not player.in_play:
         state.eliminated += 1
-        player.elimination_order, player.eliminated_turn = state.eliminated, 0
+        player.elimination_order = state.eliminated
+        player.eliminated_turn = 0
     player.role_shown = player.walker or not player.in_play or is_dealt_openly(state, seat)
 
 
 def _named_cards(position: Json, entries: list[Json], options: Options, sheriff: int) -> Structs:
-    """Those that the position lists, checked against the deck and the rules of tables."""
-    piles = [(Place.DECK, 0, "deck", position), (Place.DISCARD, 0, "discard", position)]
-    for seat, entry in enumerate(entries):
-        piles += [
-            (Place.HAND, seat, f"The hand of seat {seat}", entry),
-            (Place.TABLE, seat, f"The table of seat {seat}", entry),
-        ]
-    named = [
-        (place, seat, text) for place, seat, what, owner in piles for text in listed(what, owner.get(place.label, []))
-    ]
-    deck = CARDS[[options.printed[card] for card in options.card_numbers()]]
-    free = [*zip(deck["kind"].tolist(), deck["face"].tolist(), strict=True)]
-    wanted, whole = Named.array(len(named)), free.copy()
-    for index in sorted(range(len(named)), key=lambda index: ":" not in str(named[index][2])):  # as `place_cards` does
-        place, seat, text = named[index]
-        wanted[index] = place, seat, *_find_card(text, free, whole, options), NO_CARD
+    """The `Named` cards of a position, checked against the deck and the rules for cards in play."""
+    cards = _listed_cards(position, entries)
+    printed = CARDS[[options.printed[card] for card in options.card_numbers()]]
+    deck = [_Copy(kind, face) for kind, face in zip(printed["kind"].tolist(), printed["face"].tolist(), strict=True)]
+    unclaimed = deck.copy()
+    wanted = Named.array(len(cards))
+    # As in `place_cards`, the cards with faces claim their copies first.
+    with_faces = [index for index, card in enumerate(cards) if ":" in str(card.text)]
+    bare = [index for index, card in enumerate(cards) if ":" not in str(card.text)]
+    for index in with_faces + bare:
+        card = cards[index]
+        copy = _claim_copy(card.text, unclaimed, deck, options)
+        wanted[index] = (card.place, card.seat, copy.kind, copy.face, NO_CARD)
     for seat in range(options.players):
         on_table = (wanted["place"] == Place.TABLE) & (wanted["seat"] == seat)
         _check_table(wanted["kind"][on_table].tolist(), seat, seat == sheriff, options)
     return wanted
 
 
-def _find_card(
-    text: object, free: list[tuple[int, int]], whole: list[tuple[int, int]], options: Options
-) -> tuple[int, int]:
-    """Its kind and face. One such card leaves `free`."""
-    name, colon, label = text.partition(":") if isinstance(text, str) else (text, "", "")
-    kind, label = options.kind_number(name), label.strip().lower()
-    copies = [card for card in whole if card[0] == kind]
+def _listed_cards(position: Json, entries: list[Json]) -> list[_Listed]:
+    cards = []
+    for place in (Place.DECK, Place.DISCARD):
+        texts = listed(place.label, position.get(place.label, []))
+        cards += [_Listed(place, 0, text) for text in texts]
+    for seat, entry in enumerate(entries):
+        for place in (Place.HAND, Place.TABLE):
+            texts = listed(f"The {place.label} of seat {seat}", entry.get(place.label, []))
+            cards += [_Listed(place, seat, text) for text in texts]
+    return cards
+
+
+def _claim_copy(text: object, unclaimed: list[_Copy], deck: list[_Copy], options: Options) -> _Copy:
+    """Remove a copy of the card `name` or `name:face` from `unclaimed`. A bare name is returned with ANY_FACE."""
+    name, colon, face = text.partition(":") if isinstance(text, str) else (text, "", "")
+    kind = options.kind_number(name)
+    copies = [copy for copy in deck if copy.kind == kind]
     if colon:
-        faces = dict.fromkeys(FACES[face] for _, face in copies)
-        if copies and label not in faces:
+        face = face.strip().lower()
+        faces = dict.fromkeys(FACES[copy.face] for copy in copies)
+        if copies and face not in faces:
             raise ValueError(f"There is no card {text!r}: the faces of {name!r} are {', '.join(faces)}.")
-        copies = [card for card in copies if FACES[card[1]] == label]
-    card = next((card for card in free if card in copies), None)
-    if card is None:
+        copies = [copy for copy in copies if FACES[copy.face] == face]
+    found = next((copy for copy in unclaimed if copy in copies), None)
+    if found is None:
         raise ValueError(f"Too many copies of {text!r}: the deck of this game has {len(copies)}.")
-    free.remove(card)
-    return kind, card[1] if colon else ANY_FACE
+    unclaimed.remove(found)
+    return found if colon else _Copy(kind, ANY_FACE)
 
 
 def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options) -> None:
@@ -171,35 +215,41 @@ def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options
 
 
 def card_names(options: Options, pile: Pile) -> list[str]:
+    """A pile's cards as `name:face`. For the deck and the discard pile, the top card is last."""
     names = options.card_labels
     return [names[card] for card in pile.cards[: pile.size]]
 
 
-def _is_in_snapshots(option: str, value: object) -> bool:
-    return bool(value) if option in house_rules.NAMES else option not in _SEATING_OPTIONS
-
-
 def snapshot(options: Options, state: State) -> Json:
-    players = []
-    for seat in range(options.players):
-        player = state.players[seat]
-        players.append(
-            {
-                "role": options.names.roles[player.role],
-                "character": options.names.characters[player.character],
-                "life": player.life,
-                "hand": card_names(options, player.hand),
-                "table": card_names(options, player.table),
-                **({"walker": player.walker} if options.walkers else {}),
-            }
-        )
-    drawn = state.depth == 0 or state.tasks[0].step in (Step.PLAY, Step.DISCARD)
-    return {
+    """The whole table, secrets included, in the form of a position."""
+    has_drawn = state.depth == 0 or state.tasks[0].step in (Step.PLAY, Step.DISCARD)
+    position = {
         "options": {name: value for name, value in options.as_json().items() if _is_in_snapshots(name, value)},
         "turn": state.turn,
-        "phase": "play" if drawn else "start",
-        "players": players,
+        "phase": "play" if has_drawn else "start",
+        "players": [_player_entry(options, state.players[seat]) for seat in range(options.players)],
         "deck": card_names(options, state.deck)[::-1],
         "discard": card_names(options, state.discard)[::-1],
-        **({"store": card_names(options, state.store)} if state.store.size else {}),
     }
+    if state.store.size:
+        position["store"] = card_names(options, state.store)
+    return position
+
+
+def _is_in_snapshots(option: str, value: object) -> bool:
+    if option in house_rules.NAMES:
+        return bool(value)
+    return option not in _SEATING_OPTIONS
+
+
+def _player_entry(options: Options, player: Player) -> Json:
+    entry = {
+        "role": options.names.roles[player.role],
+        "character": options.names.characters[player.character],
+        "life": player.life,
+        "hand": card_names(options, player.hand),
+        "table": card_names(options, player.table),
+    }
+    if options.walkers:
+        entry["walker"] = player.walker
+    return entry

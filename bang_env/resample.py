@@ -13,6 +13,7 @@ from tabletop.jit.kernels import kernel
 
 @kernel
 def redeal(state: State, seat: int) -> None:
+    """Deal the hidden roles and cards again from `state.rng`, and keep no trace of the true ones."""
     redeal_roles(state, seat)
     redeal_cards(state, seat)
     if state.second_card != NO_CARD and state.mover != seat:
@@ -24,19 +25,23 @@ def redeal(state: State, seat: int) -> None:
 
 @kernel
 def redeal_roles(state: State, seat: int) -> None:
-    """Sort the hidden roles, so that nothing is left of the true ones, and shuffle them."""
-    players = state.players
+    """Sort the hidden roles, so that nothing is left of the true order, and shuffle them."""
     for first in range(state.seats):
         for second in range(first + 1, state.seats):
             both_hidden = is_hidden(state, seat, first) and is_hidden(state, seat, second)
-            if both_hidden and players[first].role > players[second].role:
-                players[first].role, players[second].role = players[second].role, players[first].role
-    passed = 0
-    for first in range(state.seats):
-        if is_hidden(state, seat, first):
-            passed += 1
-            second = nth_hidden(state, seat, below(state.rng, passed))
-            players[first].role, players[second].role = players[second].role, players[first].role
+            if both_hidden and state.players[first].role > state.players[second].role:
+                swap_roles(state, first, second)
+    shuffled = 0
+    for other in range(state.seats):
+        if is_hidden(state, seat, other):
+            shuffled += 1
+            swap_roles(state, other, nth_hidden(state, seat, below(state.rng, shuffled)))
+
+
+@kernel
+def swap_roles(state: State, first: int, second: int) -> None:
+    players = state.players
+    players[first].role, players[second].role = players[second].role, players[first].role
 
 
 @kernel
@@ -46,29 +51,29 @@ def is_hidden(state: State, seat: int, other: int) -> bool:
 
 @kernel
 def nth_hidden(state: State, seat: int, number: int) -> int:
+    """The seat that is this number, from 0, among those whose roles are hidden from `seat`."""
     other = -1
     while number >= 0:
         other += 1
-        number -= is_hidden(state, seat, other)
+        if is_hidden(state, seat, other):
+            number -= 1
     return other
 
 
 @kernel
 def redeal_cards(state: State, seat: int) -> None:
-    """Pool the unknown cards in the deck, sorted for the same reason, shuffle, and refill the hands from it."""
+    """Pool the unknown cards in the deck, in sorted order as with the roles, shuffle, and refill the hands from it."""
     deck = state.deck
-    # Only Kit Carlson ever knows cards of the deck, and they are its top ones. That he does is public.
+    # Only Kit Carlson ever knows cards of the deck, and they are its top ones. That he knows them is public.
     peeked = 0
     while peeked < deck.size and state.seen_by[from_top(deck, peeked)]:
         peeked += 1
-    peeker = state.seen_by[from_top(deck, 0)] if peeked else 0
-    kept = peeked if (peeker >> seat) & 1 else 0
-    for _ in range(kept):
-        put_on_top(state.discard, remove_at(deck, deck.size - 1))  # set aside for a moment
+    peeker_bit = state.seen_by[from_top(deck, 0)] if peeked else 0
+    is_peeker = (peeker_bit >> seat) & 1
+    kept = peeked if is_peeker else 0
+    move_top_cards(deck, state.discard, kept)  # set aside for a moment
 
-    unknown, deck.size = deck.size, 0
-    for index in range(unknown):
-        insert(deck, deck.cards[index])
+    sort_cards(deck)
     for other in range(state.seats):
         pool_unknown_cards(state, seat, other)
     for index in range(deck.size):
@@ -76,15 +81,34 @@ def redeal_cards(state: State, seat: int) -> None:
     shuffle(state.rng, deck.cards, deck.size)
     deal_held_over(state)
     for other in range(state.seats):
-        hand = state.players[other].hand
-        while hand.size and hand.cards[0] == NO_CARD:
-            remove_at(hand, 0)
-            insert(hand, remove_at(deck, deck.size - 1))
+        refill(state.players[other].hand, deck)
 
-    for _ in range(kept):
-        put_on_top(deck, remove_at(state.discard, state.discard.size - 1))
+    move_top_cards(state.discard, deck, kept)
     for depth in range(peeked):
-        state.seen_by[from_top(deck, depth)] = peeker
+        state.seen_by[from_top(deck, depth)] = peeker_bit
+
+
+@kernel
+def move_top_cards(source: Heap, target: Heap, count: int) -> None:
+    for _ in range(count):
+        put_on_top(target, remove_at(source, source.size - 1))
+
+
+@kernel
+def sort_cards(heap: Heap) -> None:
+    """An insertion sort in place."""
+    size = heap.size
+    heap.size = 0
+    for index in range(size):
+        insert(heap, heap.cards[index])
+
+
+@kernel
+def refill(hand: Heap, deck: Heap) -> None:
+    """Replace each NO_CARD in a hand with the deck's top card."""
+    while hand.size and hand.cards[0] == NO_CARD:
+        remove_at(hand, 0)
+        insert(hand, remove_at(deck, deck.size - 1))
 
 
 @kernel
@@ -103,7 +127,9 @@ def pool_unknown_cards(state: State, seat: int, holder: int) -> None:
 @kernel
 def deal_held_over(state: State) -> None:
     """Cards that missed the last rebuilt deck go back to hands that can hold them, each open place equally likely."""
-    deck, cards, places = state.deck, 0, 0
+    deck = state.deck
+    cards = 0
+    places = 0
     for index in range(deck.size):
         cards += is_held_over(state, deck.cards[index])
     for holder in range(state.seats):
@@ -123,8 +149,10 @@ def deal_held_over(state: State) -> None:
 
 @kernel
 def room_for_held_over(state: State, holder: int) -> int:
+    """How many of a hand's empty places could hold a held-over card."""
     player = state.players[holder]
-    empty, allowed = 0, int(player.most_held_over)
+    empty = 0
+    allowed = int(player.most_held_over)
     for index in range(player.hand.size):
         card = player.hand.cards[index]
         if card == NO_CARD:
@@ -137,11 +165,12 @@ def room_for_held_over(state: State, holder: int) -> int:
 @kernel
 def choose_second_card(state: State, seat: int) -> None:
     """Any unknown card of Black Jack's could be the one that he has just drawn."""
-    hand, candidates = state.players[state.mover].hand, 0
+    hand = state.players[state.mover].hand
+    candidates = 0
     for index in range(hand.size):
         if not knows(state, seat, hand.cards[index]):
             candidates += 1
-            if below(state.rng, candidates) == 0:
+            if below(state.rng, candidates) == 0:  # reservoir sampling
                 state.second_card = hand.cards[index]
 
 

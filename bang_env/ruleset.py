@@ -25,6 +25,8 @@ from tabletop.jit.structs import Structs
 
 
 class Bang(Ruleset):
+    """The rules of `bang_v1`. It takes the keywords of `bang_env.options.Options`."""
+
     name = "bang"
     env_id = "bang_v1"
     engine = Engine(deal, apply, observation.observe, redeal, tally)
@@ -38,7 +40,8 @@ class Bang(Ruleset):
     seating_options = ("roles", "characters")
 
     def __init__(self, **options: Any) -> None:
-        self._options = checked = Options.read(options)
+        checked = Options.read(options)
+        self._options = checked
         self.options = checked.as_json()
         self.players = checked.players
         self.actions = named_actions(checked.kind_names)
@@ -92,12 +95,15 @@ class Bang(Ruleset):
 
     @cached_property
     def public(self) -> Self:
-        return self if self._options.roles is None else type(self)(**self.options | {"roles": None})
+        if self._options.roles is None:
+            return self
+        return type(self)(**self.options | {"roles": None})
 
     def role_number(self, name: object) -> int:
-        """Classic names seat agents in every edition, so that one script covers them all."""
+        """The number of a role. Its classic name works in every edition, so that one script covers them all."""
         classic = {role.label: int(role) for role in Role}
-        number = classic[plain(str(name))] if plain(str(name)) in classic else self._options.role_number(name)
+        word = plain(str(name))
+        number = classic[word] if word in classic else self._options.role_number(name)
         if number not in self._options.roles_dealt:
             raise ValueError(f"A table of {self.players} players has no {self.role_names[number]}.")
         return number
@@ -107,15 +113,20 @@ class Bang(Ruleset):
 
 
 class BangV0(Bang):
-    """For stored games. A move takes the first copy in a hand, so its face tells the table about the others."""
+    """The rules of `bang_v0`, which stored games need.
+
+    A move takes the first copy of a card in a hand, so the face that is shown leaks something about the other copies.
+    """
 
     env_id = "bang_v0"
     release = Release(
-        "3b6695565bd17476",
-        ("edition", "expansion", "walkers", "official"),
-        "68aa102682c34bec 7c4620fcd220535c 4bb1e4675e104394 cdb4970f88b6a005 b245979542238347 "
-        "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee "
-        "dcb4416a363e9cc4 9de01e2546382e09 2e29625b1aa5e306 397a3211095e22cb",
+        source_hash="3b6695565bd17476",
+        main_options=("edition", "expansion", "walkers", "official"),
+        fingerprints=(
+            "68aa102682c34bec 7c4620fcd220535c 4bb1e4675e104394 cdb4970f88b6a005 b245979542238347 "
+            "1f27a524471d3b85 45580c2f2eb49ffb ce06cbe43208f1c3 0db588e2f00509ee "
+            "dcb4416a363e9cc4 9de01e2546382e09 2e29625b1aa5e306 397a3211095e22cb"
+        ),
     )
 
     def make_blank(self) -> Structs:

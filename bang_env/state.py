@@ -13,10 +13,12 @@ from tabletop.jit.structs import Int8, Int16, Int64, Struct, UInt8
 MAX_ROW = max(1 + sum(int(FACTS[kind].effect != Effect.WEAPON) for kind in TABLE_KINDS), MAX_SEATS)
 MAX_TASKS = 8  # the deepest is 6: play phase, next target, dodge, Barrel, its result, Lucky Duke's choice
 PUBLIC = 2**MAX_SEATS - 1  # in `seen_by`
-NEVER = -1
+NEVER = -1  # for the turn or the order of something that has not happened
 
 
 class Outcome(Code):
+    """Who has won, or else how the game ended."""
+
     UNDECIDED = auto()
     LAW = auto()
     OUTLAWS = auto()
@@ -59,6 +61,7 @@ class Step(Code):
 
 
 QUESTIONS = int(Step.START_TURN)
+"""The number of steps that are questions."""
 
 
 class EventKind(Code):
@@ -101,6 +104,8 @@ TELLS = len(Tell)
 
 
 class Task(Struct):
+    """One entry of the stack of things that are still to be decided or done."""
+
     step: Step
     seat: Int8  # who decides, or whom it concerns
     other: Int8  # the attacker, the opponent or the target
@@ -120,7 +125,7 @@ class Heap(Struct):
 
 
 class Row(Struct):
-    """A table or a General Store, in the order of `deck.csv`."""
+    """A player's cards in play, or a General Store, in the order of `deck.csv`."""
 
     size: Int8
     cards: Annotated[list[Int8], MAX_ROW]
@@ -130,13 +135,15 @@ Pile: TypeAlias = Heap | Row
 
 
 class Player(Struct):
+    """One seat. Its *table* is the cards that it has in play."""
+
     table_kinds: Int64  # a bit for each kind on the table
     waiting_kinds: Int64  # a bit for each grey card that is not ready yet
     role: Role
     character: Character
     life: Int8
     max_life: Int8
-    in_play: bool  # the doomed are in play until their elimination is settled, and so are Walkers
+    in_play: bool  # also true for Walkers, and for a player at 0 life until the elimination is settled
     walker: bool
     role_shown: bool
     order: Int8  # the place round the table among those in play
@@ -150,7 +157,7 @@ class Player(Struct):
     # The ledger: public counts of acts aimed at each seat, from which roles are inferred.
     harmed: Annotated[list[Int16], MAX_SEATS]
     helped: Annotated[list[Int16], MAX_SEATS]
-    # What else an attentive table remembers. No rule reads it.
+    # What else an attentive player remembers, for the `memory` encoder. No rule reads it.
     harmed_lately: Annotated[list[Int8], MAX_SEATS]
     dodged: Int8  # since their last turn
     threw_away: Int8  # cards over the limit, at the end of that turn
@@ -170,6 +177,8 @@ class Player(Struct):
 
 
 class Rulings(Struct):
+    """The options, as the kernels read them."""
+
     official: bool
     walkers: bool
     suzy_waits_for_duels: bool
@@ -177,34 +186,36 @@ class Rulings(Struct):
     characters: Int8  # how many of `Character` this edition has
     bounty: Int8
     sheriff_bonus: Int8
-    random_copy: bool  # of several in a hand; `bang_v0` takes the first
+    random_copy: bool  # a move takes a random one of a card's copies in the hand; `bang_v0` takes the first
     max_turns: int
     # House rules
     beer_in_duel: bool
     open_roles: Int8  # a bit for each
     has_own_deck: bool  # its cards are then numbered afresh, in the same order
-    numbers: Annotated[list[Int8], 1 + len(NUMBERS)]  # after a 0, for those that a card lacks
+    numbers: Annotated[list[Int8], 1 + len(NUMBERS)]  # a 0, for a number that a card lacks, and then `NUMBERS`
     copy_of: Annotated[list[Int8], MAX_CARDS]  # for each card of such a deck, its index in `CARDS`
 
 
 class State(GameState):
+    """One game of BANG!. A card is *held over* if it was in a hand when the deck was last rebuilt."""
+
     rulings: Rulings
-    turn: Int8  # whose it is
+    turn: Int8  # the seat whose turn it is
     turns_ended: int
     sheriff: Int8
-    in_play: Int8  # how many are
-    eliminated: Int8  # how many have been, not counting destroyed Walkers twice
+    in_play: Int8  # the number of players in play
+    eliminated: Int8  # the number eliminated so far, not counting destroyed Walkers twice
     bangs_played: Int8
     deck_rebuilt: bool  # in this turn
     dodges_needed: Int8
     second_card: Int8  # of Black Jack's draw, while he decides
     holly_owed: Int8  # the draws that she gets when a Duel is decided
-    depth: Int8
+    depth: Int8  # the number of tasks
     tasks: Annotated[list[Task], MAX_TASKS]  # a stack, with the turn's phase at the bottom
     fallen_count: Int8
-    fallen: Annotated[list[Int8], MAX_SEATS]  # waiting for their card to finish
+    fallen: Annotated[list[Int8], MAX_SEATS]  # players at 0 life, who wait for the card to finish
     fallen_to: Annotated[list[Int8], MAX_SEATS]  # and the source of each one's last loss
-    seat_of: Annotated[list[Int8], CHARACTERS]
+    seat_of: Annotated[list[Int8], CHARACTERS]  # each character's seat, or NO_SEAT
     players: Annotated[list[Player], MAX_SEATS]
     deck: Heap
     discard: Heap
@@ -212,4 +223,4 @@ class State(GameState):
     discard_counts: Annotated[list[Int8], KINDS]
     seen_by: Annotated[list[UInt8], MAX_CARDS]  # for a card in a hand or the deck, a bit for each seat that knows where
     held_over: Annotated[list[UInt8], MAX_CARDS // 8 + 1]  # a bit for each card that missed the last rebuilt deck
-    tells: Annotated[list[Int8], MAX_SEATS * TELLS]  # how fresh each of each seat's is
+    tells: Annotated[list[Int8], MAX_SEATS * TELLS]  # how fresh each tell is, at `seat * TELLS + tell`

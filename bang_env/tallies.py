@@ -9,6 +9,8 @@ from tabletop.jit.structs import Int8, Int16, Struct
 
 
 class Tallies(Struct):
+    """One seat's counts. A negative one has no value yet."""
+
     role: Int8
     classic_role: Int8
     character: Int8
@@ -37,6 +39,7 @@ SHAPINGS = {"survival": {"outlived": 0.2}}
 
 @kernel
 def tally(state: State, seat: int, row: Tallies) -> None:
+    """Fill one seat's tallies."""
     player = state.players[seat]
     row.role = row.classic_role = player.role
     row.character = player.character
@@ -62,6 +65,7 @@ def tally(state: State, seat: int, row: Tallies) -> None:
 
 @kernel
 def damage_to(state: State, seat: int, role: Role) -> int:
+    """The life that `seat` has taken from the players with this role."""
     total = 0
     for other in range(state.seats):
         if state.players[other].role == role:

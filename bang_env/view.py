@@ -6,13 +6,14 @@ from bang_env.observation import still_needed
 from bang_env.options import Options
 from bang_env.position import card_names
 from bang_env.rules.seating import distance, reach
-from bang_env.state import EventKind, Outcome, State, Step
+from bang_env.state import EventKind, Outcome, Player, State, Step
 from tabletop.core.events import NOTHING
 from tabletop.core.ruleset import Json
 from tabletop.core.state import NO_SEAT
 
 
 def view(options: Options, state: State, seat: int) -> Json:
+    """What `seat` knows. `docs/bang.md` explains each key."""
     me = state.players[seat]
     deck = state.deck
     deck_top = deck.cards[max(deck.size - KIT_SEES, 0) : deck.size]
@@ -35,46 +36,59 @@ def view(options: Options, state: State, seat: int) -> Json:
 
 
 def _known(options: Options, state: State, seat: int, cards: list[int]) -> list[str]:
+    """The names of those cards that `seat` knows."""
     seen_by = state.seen_by
     return [options.card_labels[card] for card in cards if (seen_by[card] >> seat) & 1]
 
 
 def _player(options: Options, state: State, seat: int, other: int) -> Json:
-    player, names = state.players[other], options.names
-    hand, table = player.hand, player.table
-    facing = other != seat and player.in_play and state.players[seat].in_play
-    kinds = [CARDS[options.printed[card]].kind for card in table.cards[: table.size]] if options.expansion else []
-    grey = [kind for kind in kinds if FACTS[kind].colour == Colour.GREY]
+    """What `seat` knows about `other`."""
+    player = state.players[other]
+    names = options.names
+    hand = player.hand
+    is_self = other == seat
+    known_hand = card_names(options, hand) if is_self else _known(options, state, seat, hand.cards[: hand.size])
+    has_distance = not is_self and player.in_play and state.players[seat].in_play
     return {
         "seat": other,
-        "role": names.roles[player.role] if player.role_shown or other == seat else None,
+        "role": names.roles[player.role] if player.role_shown or is_self else None,
         "character": names.characters[player.character],
         "in_play": player.in_play,
         "walker": player.walker,
         "life": player.life,
         "max_life": player.max_life,
         "hand_size": hand.size,
-        "known_hand": card_names(options, hand)
-        if other == seat
-        else _known(options, state, seat, hand.cards[: hand.size]),
-        "table": card_names(options, table),
-        "ready": [names.kinds[kind] for kind in grey if not (player.waiting_kinds >> kind) & 1],
-        "distance": distance(state, seat, other) if facing else None,
+        "known_hand": known_hand,
+        "table": card_names(options, player.table),
+        "ready": _ready_kinds(options, player) if options.expansion else [],
+        "distance": distance(state, seat, other) if has_distance else None,
         "reach": reach(player),
         "harmed": list(player.harmed[: options.players]),
         "helped": list(player.helped[: options.players]),
     }
 
 
+def _ready_kinds(options: Options, player: Player) -> list[str]:
+    """The grey cards that a player has in play and may use. Only the expansion has grey cards."""
+    table = player.table
+    ready = []
+    for card in table.cards[: table.size]:
+        kind = CARDS[options.printed[card]].kind
+        is_waiting = (player.waiting_kinds >> kind) & 1
+        if FACTS[kind].colour == Colour.GREY and not is_waiting:
+            ready.append(options.names.kinds[kind])
+    return ready
+
+
 def question(options: Options, state: State, seat: int) -> Json | None:
-    """The pending decision, as `seat` sees it."""
+    """The pending decision as `seat` sees it, or `None` when the game is over."""
     if state.mover == NO_SEAT:
         return None
-    task, names = state.tasks[state.depth - 1], options.names
-    step = Step(task.step).label
+    task = state.tasks[state.depth - 1]
+    names = options.names
     asked: Json = {
         "seat": task.seat,
-        "kind": names.renamed.get(step, step),
+        "kind": names.name_of(Step(task.step)),
         "card": None if task.kind == NO_KIND else names.kinds[task.kind],
         "other": None if task.other == NO_SEAT else task.other,
         "needed": still_needed(state),
@@ -87,6 +101,7 @@ def question(options: Options, state: State, seat: int) -> Json | None:
 
 
 def describe(options: Options, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
+    """An event as a dict. `subject` is a role in an elimination; otherwise it is a card, and `amount` its face."""
     event: Json = {
         "event": EventKind(kind).label,
         "seat": None if seat == NO_SEAT else seat,
@@ -95,7 +110,8 @@ def describe(options: Options, kind: int, seat: int, target: int, subject: int, 
     if kind == EventKind.ELIMINATED:
         event["role"] = options.names.roles[subject]
     elif subject != NOTHING:
-        event["card"], event["face"] = options.names.kinds[subject], FACES[amount]
+        event["card"] = options.names.kinds[subject]
+        event["face"] = FACES[amount]
     elif amount != NOTHING:
         event["amount"] = amount
     return event

@@ -13,6 +13,8 @@ NO_AMOUNT = -1
 
 
 class Verb(Code):
+    """The first word of a move."""
+
     PASS = auto()
     ASK_ROLES = auto()
     FORCE_END = auto()
@@ -32,6 +34,8 @@ class Verb(Code):
 
 
 class Meaning(Struct):
+    """What an action stands for. Kernels read it as `MEANINGS[action]`."""
+
     verb: Verb
     role: Int8
     place: Int8  # the target, in steps clockwise from the mover
@@ -42,14 +46,30 @@ _meanings: list[tuple[int, int, int, int]] = []
 
 
 def _add(verb: Verb, role: int = NO_ROLE, place: int = NO_PLACE, amount: int = NO_AMOUNT) -> int:
+    """Add an action, and return its number."""
     _meanings.append((verb, role, place, amount))
     return len(_meanings) - 1
 
 
+def _add_roles(verb: Verb) -> int:
+    """Add an action for each role. Return `base`, such that `base + role` is the action for a role."""
+    actions = [_add(verb, role) for role in Role]
+    return actions[0]
+
+
+def _add_places(verb: Verb) -> int:
+    """Add an action for each other place. Return `base`, such that `base + place` is the action for a place."""
+    actions = [_add(verb, place=place) for place in range(1, MAX_SEATS)]
+    return actions[0] - 1
+
+
 def _add_proposals(verb: Verb, lowest: int) -> list[int]:
-    """Add an action for each place and amount. Give, by place, the number to which an amount is added."""
-    amounts, places = range(lowest, MAX_PRICE + 1), range(1, MAX_SEATS)
-    return [-1, *(min(_add(verb, place=place, amount=amount) for amount in amounts) - lowest for place in places)]
+    """Add an action for each other place and each amount. Return `bases`, for use as `bases[place] + amount`."""
+    bases = [-1]  # place 0 is the mover's own
+    for place in range(1, MAX_SEATS):
+        actions = [_add(verb, place=place, amount=amount) for amount in range(lowest, MAX_PRICE + 1)]
+        bases.append(actions[0] - lowest)
+    return bases
 
 
 PASS = _add(Verb.PASS)
@@ -62,13 +82,13 @@ REJECT = _add(Verb.REJECT)
 KEEP = _add(Verb.KEEP)
 BREAK = _add(Verb.BREAK)
 
-# Add a role to these.
-CHOOSE = min(_add(Verb.CHOOSE, role) for role in Role)
-CLAIM = min(_add(Verb.CLAIM, role) for role in Role)
-NAME = min(_add(Verb.NAME, role) for role in Role)
+# `CHOOSE + role`
+CHOOSE = _add_roles(Verb.CHOOSE)
+CLAIM = _add_roles(Verb.CLAIM)
+NAME = _add_roles(Verb.NAME)
 
-# Add a place to this.
-PEEK = min(_add(Verb.PEEK, place=place) for place in range(1, MAX_SEATS)) - 1
+# `PEEK + place`
+PEEK = _add_places(Verb.PEEK)
 
 # `OFFER[place] + amount`
 OFFER = constant(_add_proposals(Verb.OFFER, lowest=0))

@@ -7,7 +7,7 @@ from tabletop.jit.kernels import Code
 
 
 class Role(Code):
-    """In the order in which larger tables add them."""
+    """The roles, in the order in which larger tables add them."""
 
     BRUTE = auto()
     DRIVER = auto()
@@ -23,11 +23,17 @@ ROLES_IN_PLAY = {4: 3, 5: 4, 6: 4, 7: 5, 8: 5}  # by the number of players
 
 LOOT_DECK = [
     *({"amount": 8, "ante": 1, "symbol": name} for name in ROLE_NAMES),
-    *({"amount": amount, "ante": ante, "symbol": None} for amount, ante in [(9, 1), (9, 1), (10, 2), (11, 2), (12, 2)]),
+    {"amount": 9, "ante": 1, "symbol": None},
+    {"amount": 9, "ante": 1, "symbol": None},
+    {"amount": 10, "ante": 2, "symbol": None},
+    {"amount": 11, "ante": 2, "symbol": None},
+    {"amount": 12, "ante": 2, "symbol": None},
 ]
 
 
 class Length(NamedTuple):
+    """A game ends after a round in which someone has `target` in cash, or else after `rounds` rounds."""
+
     target: int
     rounds: int
 
@@ -45,4 +51,5 @@ MAX_PRICE = 5  # of an offer, a demand or a promise
 
 
 def role_name(role: int) -> str | None:
+    """A role's name, or `None` for NO_ROLE."""
     return None if role == NO_ROLE else ROLE_NAMES[role]

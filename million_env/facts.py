@@ -1,4 +1,4 @@
-"""What a trace says of the state at each decision. Some of it is secret. A negative number is null."""
+"""What a trace records of the state at each decision. Some of it is secret. A negative number is null."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,15 +7,18 @@ from million_env.observation import NO_PROPOSAL, proposal_in_question
 from million_env.rules.table import part_of
 from million_env.state import Deal, Question, State
 from tabletop.core.ruleset import Ruleset
-from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Int8, Int16, Struct
 
 FOR_ALL_SEATS = {"all_cash": "cash"}
 EVENT_KEYS = {"role": str, "answer": str, "amount": int}
 
+_NULL = -1
+
 
 class Moment(Struct):
+    """The columns about the whole table."""
+
     round: Int8  # from 1
     lap: Int8
     loot: Int8
@@ -27,6 +30,8 @@ class Moment(Struct):
 
 
 class SeatFacts(Struct):
+    """The columns about one seat."""
+
     role: Int8  # in this round
     claim: Int8  # the latest
     cash: Int16
@@ -35,22 +40,37 @@ class SeatFacts(Struct):
 
 @kernel
 def note_moment(state: State, moment: Moment) -> None:
-    moment.round, moment.lap, moment.loot = state.round, state.lap, state.loot[state.played].amount
-    moment.players_in, moment.question = state.players_in, state.question
-    moment.proposal = moment.proposal_amount = moment.other = NO_SEAT
+    """Fill the columns about the whole table."""
+    moment.round = state.round
+    moment.lap = state.lap
+    moment.loot = state.loot[state.played].amount
+    moment.players_in = state.players_in
+    moment.question = state.question
     index = proposal_in_question(state)
-    if index != NO_PROPOSAL:
+    if index == NO_PROPOSAL:
+        moment.proposal = moment.proposal_amount = moment.other = _NULL
+    else:
         proposal = state.proposals[index]
-        moment.proposal, moment.proposal_amount = proposal.kind, proposal.amount
+        moment.proposal = proposal.kind
+        moment.proposal_amount = proposal.amount
         moment.other = proposal.target if proposal.seat == state.mover else proposal.seat
 
 
 @kernel
 def note_seat(state: State, seat: int, facts: SeatFacts) -> None:
+    """Fill the columns about one seat."""
     part = part_of(state, seat)
-    facts.role, facts.claim, facts.cash, facts.is_in = part.role, part.claim, state.players[seat].cash, part.is_in
+    facts.role = part.role
+    facts.claim = part.claim
+    facts.cash = state.players[seat].cash
+    facts.is_in = part.is_in
 
 
 def labels(rules: Ruleset) -> Mapping[str, Sequence[str]]:
-    codes = {"question": [each.label for each in Question], "proposal": [each.label for each in Deal]}
-    return codes | {"role": ROLE_NAMES, "claim": ROLE_NAMES}
+    """The names of the codes in each column that holds codes."""
+    return {
+        "question": [question.label for question in Question],
+        "proposal": [deal.label for deal in Deal],
+        "role": ROLE_NAMES,
+        "claim": ROLE_NAMES,
+    }

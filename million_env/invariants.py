@@ -13,6 +13,8 @@ from tabletop.jit.structs import Int64, Struct
 
 
 class Invariant(Code):
+    """The invariants, in the order in which they are checked."""
+
     LISTS_KEEP_WITHIN_THEIR_SIZES = auto()
     NOBODY_HOLDS_LESS_THAN_NOTHING = auto()
     ONLY_PLAYERS_WHO_ARE_IN_HAVE_ANTES = auto()
@@ -32,6 +34,8 @@ class Invariant(Code):
 
 
 class Books(Struct):
+    """What there was at the start of a game."""
+
     cards: Int64  # the sum of their marks
     threats: int  # of all players
     cash: Annotated[list[int], MAX_SEATS]
@@ -39,7 +43,9 @@ class Books(Struct):
 
 @kernel
 def open_books(start: State, books: Books) -> None:
-    books.cards, books.threats = all_marks(start), 0
+    """Note the totals of a blank state or a position."""
+    books.cards = all_marks(start)
+    books.threats = 0
     for seat in range(start.seats):
         books.cash[seat] = start.players[seat].cash
         books.threats += start.players[seat].threats
@@ -47,7 +53,7 @@ def open_books(start: State, books: Books) -> None:
 
 @kernel
 def first_broken(state: State, books: Books, decisions: int) -> int:
-    """Each check may rely on those before it."""
+    """The first `Invariant` that the state breaks, or ALL_HOLD. Each check may rely on those before it."""
     if not sizes_fit(state):
         return Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES
     for seat in range(state.seats):
@@ -60,10 +66,12 @@ def first_broken(state: State, books: Books, decisions: int) -> int:
         return Invariant.THE_CENTRE_COUNTS_THE_ROLES
     if not players_are_counted(state):
         return Invariant.THE_PLAYERS_ARE_COUNTED
-    over = state.outcome != Outcome.UNDECIDED
-    if over or (state.question == Question.CHOOSE and state.mover == state.leader):
-        broken = first_broken_between_rounds(state, books, state.played if over else state.played - 1)
-        if broken != ALL_HOLD or over:
+    is_over = state.outcome != Outcome.UNDECIDED
+    round_starts = state.question == Question.CHOOSE and state.mover == state.leader
+    if is_over or round_starts:
+        finished = state.played if is_over else state.played - 1
+        broken = first_broken_between_rounds(state, books, finished)
+        if broken != ALL_HOLD or is_over:
             return broken
     if not question_fits_the_mover(state):
         return Invariant.THE_QUESTION_FITS_THE_MOVER
@@ -76,22 +84,34 @@ def first_broken(state: State, books: Books, decisions: int) -> int:
 
 @kernel
 def first_broken_at(state: State, books: Books, seat: int) -> int:
-    player, part = state.players[seat], state.rounds[state.played].parts[seat]
+    """The first `Invariant` that one seat breaks, or ALL_HOLD."""
+    player = state.players[seat]
+    part = state.rounds[state.played].parts[seat]
     if player.cash < 0 or player.ante < 0 or player.threats < 0:
         return Invariant.NOBODY_HOLDS_LESS_THAN_NOTHING
-    heist_is_over = state.outcome != Outcome.UNDECIDED or state.question == Question.PROMISE
-    if player.ante > (state.loot[state.played].ante if part.is_in and not heist_is_over else 0):
+    most_ante = state.loot[state.played].ante if part.is_in and not heist_is_over(state) else 0
+    if player.ante > most_ante:
         return Invariant.ONLY_PLAYERS_WHO_ARE_IN_HAVE_ANTES
-    due = books.cash[seat] + player.received - player.paid
-    for index in range(state.played + 1):
-        due += state.rounds[index].parts[seat].take - state.rounds[index].parts[seat].loss
-    if player.cash + player.ante != due:
+    if player.cash + player.ante != due_money(state, books, seat):
         return Invariant.ALL_MONEY_IS_ACCOUNTED_FOR
-    if not (NO_ROLE if state.question == Question.CHOOSE else 0) <= part.role < state.rulings.roles:
+    lowest_role = NO_ROLE if state.question == Question.CHOOSE else 0
+    if not lowest_role <= part.role < state.rulings.roles:
         return Invariant.THE_ROLES_FIT_THE_TABLE
-    if part.shown != (part.is_in if heist_is_over else state.question == Question.NAME and seat == state.mover):
+    is_naming_snitch = state.question == Question.NAME and seat == state.mover
+    role_is_public = part.is_in if heist_is_over(state) else is_naming_snitch
+    if part.shown != role_is_public:
         return Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN
     return ALL_HOLD
+
+
+@kernel
+def heist_is_over(state: State) -> bool:
+    return state.outcome != Outcome.UNDECIDED or state.question == Question.PROMISE
+
+
+@kernel
+def has_bit(bits: int, index: int) -> bool:
+    return (bits >> index) & 1 == 1
 
 
 @kernel
@@ -106,7 +126,8 @@ def first_broken_between_rounds(state: State, books: Books, finished: int) -> in
         return Invariant.SOLE_UNNAMED_STAYERS_SURVIVE
     if not loot_was_shared(state, round_, state.loot[finished]):
         return Invariant.SURVIVORS_SHARE_THE_LOOT
-    if state.outcome != due_outcome(state, state.round - state.played + finished):
+    first_round = state.round - state.played  # a position may start after round 1
+    if state.outcome != due_outcome(state, first_round + finished):
         return Invariant.THE_OUTCOME_FOLLOWS_FROM_THE_CASH
     if state.outcome != Outcome.UNDECIDED and not winners_are_paid(state):
         return Invariant.THE_RICHEST_ARE_PAID
@@ -118,9 +139,12 @@ def first_broken_between_rounds(state: State, books: Books, finished: int) -> in
 
 @kernel
 def sizes_fit(state: State) -> bool:
-    fit = 0 <= state.played < state.round <= state.rulings.rounds and state.played < state.loot_size <= MAX_PILE
-    fit &= 0 <= state.lap <= state.rulings.laps and 0 <= state.proposal_count <= state.lap * state.seats
-    return fit and 0 <= state.leader < state.seats
+    fit = 0 <= state.played < state.round <= state.rulings.rounds
+    fit &= state.played < state.loot_size <= MAX_PILE
+    fit &= 0 <= state.lap <= state.rulings.laps
+    fit &= 0 <= state.proposal_count <= state.lap * state.seats
+    fit &= 0 <= state.leader < state.seats
+    return fit
 
 
 @kernel
@@ -128,8 +152,19 @@ def all_marks(state: State) -> int:
     total = 0
     for index in range(state.loot_size):
         card = state.loot[index]
-        total += mark(card.amount) ^ mark(card.ante) << 1 ^ mark(card.symbol) << 2
+        total += mark(card.amount) ^ (mark(card.ante) << 1) ^ (mark(card.symbol) << 2)
     return total
+
+
+@kernel
+def due_money(state: State, books: Books, seat: int) -> int:
+    """A seat's starting cash, with its deals and the results of its heists."""
+    player = state.players[seat]
+    due = books.cash[seat] + player.received - player.paid
+    for index in range(state.played + 1):
+        part = state.rounds[index].parts[seat]
+        due += part.take - part.loss
+    return due
 
 
 @kernel
@@ -143,22 +178,28 @@ def deals_balance(state: State) -> bool:
 @kernel
 def loot_was_shared(state: State, round_: Round, card: Loot) -> bool:
     """Fees and thefts stay among the survivors, so together they gain just what the bank paid."""
-    survivors = gained = roles = 0
+    survivors = gained = 0
+    surviving_roles = 0  # a bit for each
     for seat in range(state.seats):
         part = round_.parts[seat]
+        most_loss = card.ante if part.is_in else 0
         if part.survived:
             survivors += 1
             gained += part.take - part.loss
-            roles |= 1 << int(part.role)
-        elif part.take != 0 or not 0 <= part.loss <= (card.ante if part.is_in else 0):
+            surviving_roles |= 1 << int(part.role)
+        elif part.take != 0 or not 0 <= part.loss <= most_loss:
             return False
     if survivors == 0:
         return True
-    if state.rulings.official and roles == 1 << Role.SNITCH:
+    if state.rulings.official and surviving_roles == 1 << Role.SNITCH:
         return -LONE_SNITCH_FINE <= gained <= 0
-    loot = card.amount + (MASTERMIND_BONUS if (roles >> Role.MASTERMIND) & 1 else 0)
-    bonus = SYMBOL_BONUS if card.symbol != NO_ROLE and (roles >> int(card.symbol)) & 1 else 0
-    return gained == loot - loot % survivors + bonus
+    loot = int(card.amount)
+    if has_bit(surviving_roles, Role.MASTERMIND):
+        loot += MASTERMIND_BONUS
+    paid = loot - loot % survivors
+    if card.symbol != NO_ROLE and has_bit(surviving_roles, card.symbol):
+        paid += SYMBOL_BONUS
+    return gained == paid
 
 
 # Players
@@ -166,16 +207,20 @@ def loot_was_shared(state: State, round_: Round, card: Loot) -> bool:
 
 @kernel
 def centre_fits(state: State, round_: Round) -> bool:
-    """Both sides are written with a hexadecimal digit for each role."""
-    early = state.rulings.official and state.question != Question.CHOOSE
-    if round_.centre_shown != (early or state.outcome != Outcome.UNDECIDED or state.question == Question.PROMISE):
+    is_shown_early = state.rulings.official and state.question != Question.CHOOSE
+    if round_.centre_shown != (is_shown_early or heist_is_over(state)):
         return False
-    shown = chosen = 0
+    if (round_.set_aside != NO_ROLE) != is_shown_early:
+        return False
+    # Each of these counts the roles, with one hexadecimal digit for each.
+    in_centre = chosen = 0
     for role in range(state.rulings.roles):
-        shown += (round_.centre[role] + int(role == round_.set_aside)) << 4 * role
-    for seat in range(state.seats if round_.centre_shown else 0):
-        chosen += 1 << 4 * round_.parts[seat].role
-    return shown == chosen and (round_.set_aside != NO_ROLE) == early
+        cards = round_.centre[role] + int(role == round_.set_aside)
+        in_centre += cards << (4 * role)
+    if round_.centre_shown:
+        for seat in range(state.seats):
+            chosen += 1 << (4 * round_.parts[seat].role)
+    return in_centre == chosen
 
 
 @kernel
@@ -188,15 +233,18 @@ def players_are_counted(state: State) -> bool:
 
 @kernel
 def survivors_are_right(state: State, round_: Round) -> bool:
-    held = shared = 0  # a bit for each role that a stayer has, and that two have
-    for seat in range(state.seats):
-        role = int(round_.parts[seat].is_in) << int(round_.parts[seat].role)
-        shared |= held & role
-        held |= role
+    held = 0  # a bit for each role that a stayer has
+    shared = 0  # a bit for each role that several stayers have
     for seat in range(state.seats):
         part = round_.parts[seat]
-        sole = part.is_in and not (shared >> int(part.role)) & 1
-        if part.survived != (sole and part.role != round_.named) or part.shown != part.is_in:
+        if part.is_in:
+            role_bit = 1 << int(part.role)
+            shared |= held & role_bit
+            held |= role_bit
+    for seat in range(state.seats):
+        part = round_.parts[seat]
+        should_survive = part.is_in and not has_bit(shared, part.role) and part.role != round_.named
+        if part.survived != should_survive or part.shown != part.is_in:
             return False
     return True
 
@@ -221,23 +269,27 @@ def due_outcome(state: State, finished_round: int) -> Outcome:
 
 @kernel
 def winners_are_paid(state: State) -> bool:
-    most, shares, largest = most_cash(state), 0.0, 0.0
+    most = most_cash(state)
+    total = largest = 0.0
     for seat in range(state.seats):
-        shares += state.win_shares[seat]
+        total += state.win_shares[seat]
         largest = max(largest, state.win_shares[seat])
     for seat in range(state.seats):
         share = largest if state.players[seat].cash == most else 0.0
-        if state.win_shares[seat] != share or abs(state.returns[seat] - share + 1 / state.seats) > 1e-9:
+        reward = share - 1 / state.seats
+        if state.win_shares[seat] != share or abs(state.returns[seat] - reward) > 1e-9:
             return False
-    return abs(shares - 1) < 1e-9
+    return abs(total - 1) < 1e-9
 
 
 @kernel
 def most_decisions(state: State) -> int:
     """The bound of `docs/million.md` up to the end of this round, and an answer for each promise that can be made."""
-    seats, rounds = state.seats, state.played + 1
-    answers = 0 if state.rulings.binding else seats - 1
-    return rounds * (3 * seats + 1 + state.rulings.laps * (2 * seats + 1) + answers) + rounds - 1
+    seats = state.seats
+    rounds = state.played + 1
+    promise_answers = 0 if state.rulings.binding else seats - 1
+    per_round = 3 * seats + 1 + state.rulings.laps * (2 * seats + 1) + promise_answers
+    return rounds * per_round + rounds - 1
 
 
 # The pending question
@@ -271,7 +323,9 @@ def moves_are_possible(state: State) -> bool:
             return False
         if move.place != NO_PLACE:
             target = seat_at(state, state.mover, move.place)
-            if not state.rounds[state.played].parts[target].is_in or (move.verb == Verb.PEEK and player.threats == 0):
+            if not state.rounds[state.played].parts[target].is_in:
+                return False
+            if move.verb == Verb.PEEK and player.threats == 0:
                 return False
             payer = target if move.verb == Verb.DEMAND else state.mover
             if move.verb != Verb.PROMISE and move.amount > state.players[payer].cash:

@@ -11,12 +11,14 @@ from tabletop.core.state import MAX_SEATS, seat_at
 from tabletop.jit.kernels import kernel
 
 LEVELS = 4
-_LEVEL = 3  # millions
+_LEVEL = 3  # millions between two levels of `near_target`
 _piece = partial(Piece, encoder="memory")
 _by_round = partial(_piece, cap=MAX_ROUNDS, unit=4)
 
 
 class MemorySpans(Pieces):
+    """The pieces that the `memory` encoder adds to the flat ones."""
+
     ever_shown: Annotated[Span, _piece("seats x roles", "a heist has shown them with the role")]
     latest_seen: Annotated[Span, _piece("seats x roles", "the latest earlier role of theirs that the observer saw")]
     survivals: Annotated[Span, _by_round("seats x roles", "heists survived with each role")]
@@ -41,9 +43,11 @@ class MemorySpans(Pieces):
 
 @kernel
 def observe_memory(state: State, seat: int, at: MemorySpans, out: Observation) -> None:
-    mine, most = this_round(state).parts[seat].role, 0
-    if mine != NO_ROLE:
-        mark(out, at.own_role, mine)
+    """Write the `memory` encoder's own pieces for one seat."""
+    my_role = this_round(state).parts[seat].role
+    if my_role != NO_ROLE:
+        mark(out, at.own_role, my_role)
+    most = 0
     for other in range(state.seats):
         most = max(most, wealth(state, other))
     for place in range(state.seats):
@@ -64,7 +68,10 @@ def wealth(state: State, seat: int) -> int:
 
 @kernel
 def remember_rounds(state: State, seat: int, place: int, at: MemorySpans, out: Observation) -> None:
-    other, latest = seat_at(state, seat, place), NO_ROLE
+    """The pieces about the earlier rounds of the player at one place."""
+    other = seat_at(state, seat, place)
+    is_other = place != 0
+    latest = NO_ROLE  # the last role of theirs that the observer saw
     for number in range(state.played):
         part = state.rounds[number].parts[other]
         if part.claim != NO_ROLE:
@@ -84,7 +91,7 @@ def remember_rounds(state: State, seat: int, place: int, at: MemorySpans, out: O
         latest = part.role
     if latest != NO_ROLE:
         mark(out, at.latest_seen, cell(at.latest_seen, place, latest))
-        if place:
+        if is_other:
             count_one(out, at.holders, latest)
     if state.played:
         last = state.rounds[state.played - 1].parts[other]
@@ -96,17 +103,21 @@ def remember_rounds(state: State, seat: int, place: int, at: MemorySpans, out: O
 
 @kernel
 def compare_claims(state: State, seat: int, place: int, at: MemorySpans, out: Observation) -> None:
-    other, round_ = seat_at(state, seat, place), this_round(state)
-    part, mine = round_.parts[other], round_.parts[seat].role
+    """The pieces that compare one player's claim with the others' claims and the observer's role."""
+    other = seat_at(state, seat, place)
+    is_other = place != 0
+    round_ = this_round(state)
+    part = round_.parts[other]
+    my_role = round_.parts[seat].role
     if not part.is_in:
         return
-    if place and mine != NO_ROLE and knows_role(round_, seat, other) and part.role == mine:
+    if is_other and my_role != NO_ROLE and knows_role(round_, seat, other) and part.role == my_role:
         mark(out, at.has_my_role, place)
     if part.claim == NO_ROLE:
         return
-    if place:
+    if is_other:
         count_one(out, at.claimants, part.claim)
-        put(out, at.claims_my_role, place, int(part.claim == mine))
+        put(out, at.claims_my_role, place, int(part.claim == my_role))
     for rival in range(state.seats):
         if rival != other and round_.parts[rival].is_in and round_.parts[rival].claim == part.claim:
             mark(out, at.claim_contested, place)

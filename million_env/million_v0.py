@@ -10,4 +10,7 @@ class raw_env(TableEnv, ruleset=Million):
 
 
 _factories = Factories(raw_env)
-env, new_game, from_position, batch = _factories.env, _factories.new_game, _factories.from_position, _factories.batch
+env = _factories.env
+new_game = _factories.new_game
+from_position = _factories.from_position
+batch = _factories.batch

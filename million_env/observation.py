@@ -15,13 +15,17 @@ from tabletop.jit.kernels import kernel
 NO_PROPOSAL = -1
 
 AXIS_NAMES = {
-    axis: [code.label for code in codes]
-    for axis, codes in {"roles": Role, "questions": Question, "deals": Deal, "answers": Answer}.items()
+    "roles": [role.label for role in Role],
+    "questions": [question.label for question in Question],
+    "deals": [deal.label for deal in Deal],
+    "answers": [answer.label for answer in Answer],
 }
 DIMENSIONS = {axis: len(names) for axis, names in AXIS_NAMES.items()} | {"rounds": MAX_ROUNDS, "levels": LEVELS}
 
 
 class Spans(MemorySpans):
+    """The pieces of the observations of Millions of Dollars."""
+
     official: Annotated[Span, Piece("", "the option")]
     binding: Annotated[Span, Piece("", "the option")]
     target: Annotated[Span, Piece("", "the cash that ends the game", cap=32, unit=16)]
@@ -81,6 +85,7 @@ class Spans(MemorySpans):
 
 @kernel
 def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """Write what `seat` knows into the zeroed array `out`. `at` says where each piece lies."""
     observe_round(state, at, out)
     for place in range(state.seats):
         observe_player(state, seat, place, at, out)
@@ -93,9 +98,9 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
         observe_past(state, seat, at, out)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
-    if at.holders.length:
+    if at.holders.length:  # only the `memory` encoder has this piece
         observe_memory(state, seat, at, out)
-    if at.all_roles.length:
+    if at.all_roles.length:  # only the `oracle` encoder has this one
         observe_secrets(state, seat, at, out)
 
 
@@ -107,7 +112,8 @@ def mark_role(out: Observation, span: Span, row: int, role: int) -> None:
 
 @kernel
 def observe_round(state: State, at: Spans, out: Observation) -> None:
-    rulings, card = state.rulings, loot_card(state)
+    rulings = state.rulings
+    card = loot_card(state)
     put(out, at.official, 0, int(rulings.official))
     put(out, at.binding, 0, int(rulings.binding))
     put(out, at.target, 0, rulings.target)
@@ -126,8 +132,11 @@ def observe_round(state: State, at: Spans, out: Observation) -> None:
 
 @kernel
 def observe_player(state: State, seat: int, place: int, at: Spans, out: Observation) -> None:
-    other, round_ = seat_at(state, seat, place), this_round(state)
-    player, part = state.players[other], round_.parts[other]
+    """The pieces about this round of the player at one place, counted clockwise from the observer."""
+    other = seat_at(state, seat, place)
+    round_ = this_round(state)
+    player = state.players[other]
+    part = round_.parts[other]
     mark(out, at.seated, place)
     put(out, at.is_in, place, int(part.is_in))
     put(out, at.survived, place, int(part.survived))
@@ -143,11 +152,13 @@ def observe_player(state: State, seat: int, place: int, at: Spans, out: Observat
                 mark(out, at.claim_changed, place)
     if part.peeked:
         for column in range(state.seats):
-            put(out, at.peeked, cell(at.peeked, place, column), int(has_peeked(part, seat_at(state, seat, column))))
+            target = seat_at(state, seat, column)
+            put(out, at.peeked, cell(at.peeked, place, column), int(has_peeked(part, target)))
 
 
 @kernel
 def observe_record(state: State, seat: int, place: int, at: Spans, out: Observation) -> None:
+    """The public counts of what the player at one place has done in the game so far."""
     player = state.players[seat_at(state, seat, place)]
     for role in range(state.rulings.roles):
         put(out, at.heists, cell(at.heists, place, role), player.heists[role])
@@ -165,7 +176,9 @@ def observe_record(state: State, seat: int, place: int, at: Spans, out: Observat
 def observe_proposals(state: State, seat: int, at: Spans, out: Observation) -> None:
     for index in range(state.proposal_count):
         proposal = state.proposals[index]
-        pair = cell(at.offered, place_of(state, seat, proposal.seat), place_of(state, seat, proposal.target))
+        row = place_of(state, seat, proposal.seat)
+        column = place_of(state, seat, proposal.target)
+        pair = cell(at.offered, row, column)  # the four pieces have the same shape
         match proposal.kind:
             case Deal.OFFER:
                 put(out, at.offered, pair, proposal.amount + 1)
@@ -216,6 +229,7 @@ def observe_question(state: State, seat: int, at: Spans, out: Observation) -> No
 
 @kernel
 def observe_secrets(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """The `oracle` encoder's own pieces."""
     round_ = this_round(state)
     for place in range(state.seats):
         other = seat_at(state, seat, place)

@@ -15,7 +15,7 @@ from million_env.cards import (
     ROLES_IN_PLAY,
     Length,
 )
-from million_env.state import MAX_LAPS, MAX_PILE, NO_ANSWER, State
+from million_env.state import MAX_LAPS, MAX_PILE, NO_ANSWER, Rulings, State
 from tabletop.core.ruleset import Json
 from tabletop.core.state import NO_SEAT
 from tabletop.inputs.checks import flag, known_keys, listed, look_up, whole_number
@@ -30,7 +30,16 @@ _SYMBOLS: dict[str, str | None] = {**{name: name for name in ROLE_NAMES}, "none"
 
 @dataclass
 class Options:
-    """`docs/million.md` explains each."""
+    """The options of Millions of Dollars, which `env`, `new_game` and `batch` take as keywords.
+
+    `docs/million.md` explains each. Making one checks them all.
+
+    Raises:
+        ValueError: If an option is invalid.
+
+    Example:
+        >>> env = million_env.env(players=6, quick=True, binding=False)
+    """
 
     players: Annotated[int, "4 to 8."] = 5
     quick: Annotated[bool, "A target of 16, and 6 rounds."] = False
@@ -43,12 +52,14 @@ class Options:
     @classmethod
     @brief_errors()
     def read(cls, given: Mapping[str, Any]) -> Self:
+        """Check a user's options, whose names may be in any letter case."""
         return cls(**bounded("options", known_keys("option", given, OPTION_NAMES)))
 
     def __post_init__(self) -> None:
         self.players = whole_number("players", self.players, min(ROLES_IN_PLAY), max(ROLES_IN_PLAY))
-        for name in ("quick", "official", "binding"):
-            setattr(self, name, flag(name, getattr(self, name)))
+        self.quick = flag("quick", self.quick)
+        self.official = flag("official", self.official)
+        self.binding = flag("binding", self.binding)
         self.laps = whole_number("laps", self.laps, 0, MAX_LAPS)
         target, rounds = self.length
         if self.starting_cash is not None:
@@ -64,15 +75,17 @@ class Options:
 
     @property
     def length(self) -> Length:
+        """The cash that ends the game, and the most rounds that it can last."""
         return QUICK_GAME if self.quick else FULL_GAME
 
     @property
     def role_names(self) -> list[str]:
-        """The roles in play."""
+        """The names of the roles in play, by number."""
         return ROLE_NAMES[: ROLES_IN_PLAY[self.players]]
 
     @property
     def first_cash(self) -> int:
+        """Each player's cash at the start, with the default filled in."""
         if self.starting_cash is not None:
             return self.starting_cash
         return OFFICIAL_STARTING_CASH if self.official else 0
@@ -82,7 +95,7 @@ OPTION_NAMES = [option.name for option in fields(Options)]
 
 
 def random_options(rng: random.Random) -> Json:
-    """Valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
+    """Draw valid options for the soak. Each is varied, and those for balance studies mostly keep their defaults."""
     options: Json = {"players": rng.choice(list(ROLES_IN_PLAY)), "laps": rng.randint(0, MAX_LAPS)}
     options |= {name: rng.random() < 0.5 for name in ("quick", "official", "binding")}
     target, rounds = Options(**options).length
@@ -98,6 +111,12 @@ def random_options(rng: random.Random) -> Json:
 
 
 def read_loot(what: str, given: object) -> list[Json]:
+    """Check a list of loot cards, and return each with its `amount`, `ante` and `symbol`.
+
+    Args:
+        what: The list's name in an error.
+        given: What the user passed.
+    """
     cards = []
     for index, card in enumerate(listed(what, given)):
         try:
@@ -120,23 +139,40 @@ def _read_card(given: object) -> Json:
 
 
 def blank_state(options: Options, top_cards: Sequence[Json] = ()) -> Structs:
+    """An array of one state that holds these options, ready for the engine's `deal`.
+
+    Args:
+        options: The game's options.
+        top_cards: Loot cards that a position lays on top of the deck. The deal leaves them in order.
+    """
     pile = [*top_cards, *(options.loot_deck or LOOT_DECK)]
     if len(pile) > MAX_PILE:
         raise ValueError(f"loot and the deck under it may have {MAX_PILE} cards together, but have {len(pile)}.")
     states = State.array(
         seats=options.players, round=1, leader=NO_SEAT, loot_size=len(pile), loot_listed=len(top_cards)
     )
-    state: State = states[0]
-    rulings = state.rulings
-    rulings.official, rulings.binding, rulings.laps = options.official, options.binding, options.laps
-    rulings.roles = len(options.role_names)
-    rulings.target, rulings.rounds = options.length
+    _set_rulings(states[0].rulings, options)
     for index, card in enumerate(pile):
         symbol = NO_ROLE if card["symbol"] is None else ROLE_NAMES.index(card["symbol"])
         states["loot"][0, index] = (card["amount"], card["ante"], symbol)
 
-    players, rounds = states["players"][0, : options.players], states["rounds"]
-    players["cash"], players["answer"] = options.first_cash, NO_ANSWER
-    rounds["set_aside"] = rounds["named"] = rounds["parts"]["role"] = rounds["parts"]["claim"] = NO_ROLE
+    players = states["players"][0, : options.players]
+    players["cash"] = options.first_cash
+    players["answer"] = NO_ANSWER
+
+    rounds = states["rounds"]
+    rounds["set_aside"] = NO_ROLE
+    rounds["named"] = NO_ROLE
+    rounds["parts"]["role"] = NO_ROLE
+    rounds["parts"]["claim"] = NO_ROLE
     rounds["parts"]["is_in"][..., : options.players] = True
     return states
+
+
+def _set_rulings(rulings: Rulings, options: Options) -> None:
+    rulings.official = options.official
+    rulings.binding = options.binding
+    rulings.roles = len(options.role_names)
+    rulings.laps = options.laps
+    rulings.target = options.length.target
+    rulings.rounds = options.length.rounds

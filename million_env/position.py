@@ -16,12 +16,24 @@ MAX_CASH = 10_000
 MAX_THREATS = 100
 
 _KEYS = ("options", "round", "leader", "players", "loot")
-_BEFORE_PLANNING = {"role": None, "ante": 0, "in": True}  # a snapshot's further keys
+# A snapshot also has these keys for each player. A position may have them only with these values.
+_BEFORE_PLANNING = {"role": None, "ante": 0, "in": True}
 _PLAYER_KEYS = ("cash", "threats", *_BEFORE_PLANNING)
 
 
 def read_position(given: object, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
-    """The options of a position, and a state that the engine's `deal` runs on to its first decision."""
+    """Check a position, and set up its state.
+
+    Args:
+        given: A mapping, or the path of a JSON file. `docs/million.md` lists its keys.
+        defaults: Options that apply unless the position sets them.
+
+    Returns:
+        The position's options, and an array of one state that the engine's `deal` runs on to its first decision.
+
+    Raises:
+        ValueError: If the position is malformed, or is not at the planning of a round.
+    """
     with opened_position(given, _KEYS) as position:
         return _set_up(position, defaults)
 
@@ -58,11 +70,14 @@ def _seat_player(player: Player, seat: int, entry: Json) -> None:
 
 
 def card_data(card: Loot) -> Json:
+    """A loot card as a dict."""
     return {"amount": card.amount, "ante": card.ante, "symbol": role_name(card.symbol)}
 
 
 def snapshot(options: Options, state: State) -> Json:
-    players, parts, loot = state.players, state.rounds[state.played].parts, state.loot
+    """The whole table, secrets included, in the form of a position."""
+    players = state.players
+    parts = state.rounds[state.played].parts
     return {
         "options": {name: value for name, value in asdict(options).items() if name != "players"},
         "round": state.round,
@@ -77,5 +92,5 @@ def snapshot(options: Options, state: State) -> Json:
             }
             for seat in range(options.players)
         ],
-        "loot": [card_data(card) for card in loot[state.played : state.loot_size]],
+        "loot": [card_data(card) for card in state.loot[state.played : state.loot_size]],
     }

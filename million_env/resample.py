@@ -15,16 +15,12 @@ from tabletop.jit.kernels import kernel
 
 @kernel
 def redeal(state: State, seat: int) -> None:
-    # A position that lists a card for every round, as a snapshot does, has named the deck. What lies under is unused.
-    needed = state.played + 1 + state.rulings.rounds - state.round
-    end = state.loot_listed if state.loot_listed >= needed else state.loot_size
-    sort_loot(state, state.played + 1, end)
-    shuffle_loot(state, state.played + 1, end)
-    sort_loot(state, end, state.loot_size)
+    """Deal the loot deck, the hidden roles and the secret answers again, and keep no trace of the true ones."""
+    redeal_loot(state)
     for index in range(state.played + 1):
         round_ = state.rounds[index]
         redeal_roles(state, round_, seat)
-        while index == state.played and hides_second_snitch(state, round_):
+        while index == state.played and hides_second_snitch(state, round_):  # rejection sampling
             redeal_roles(state, round_, seat)
     for other in range(state.seats):
         if other != seat and state.players[other].answer != NO_ANSWER:
@@ -32,8 +28,20 @@ def redeal(state: State, seat: int) -> None:
 
 
 @kernel
+def redeal_loot(state: State) -> None:
+    start = state.played + 1
+    rounds_left = state.rulings.rounds - state.round
+    # A position that lists a card for every round, as a snapshot does, has named the deck. What lies under is unused.
+    lists_every_round = state.loot_listed >= start + rounds_left
+    end = state.loot_listed if lists_every_round else state.loot_size
+    sort_loot(state, start, end)
+    shuffle_loot(state, start, end)
+    sort_loot(state, end, state.loot_size)
+
+
+@kernel
 def sort_loot(state: State, start: int, end: int) -> None:
-    """So that nothing is left of the true order."""
+    """Sort a part of the deck, so that nothing is left of its true order."""
     for first in range(start, end):
         for second in range(first + 1, end):
             if rank(state.loot[second]) < rank(state.loot[first]):
@@ -42,6 +50,7 @@ def sort_loot(state: State, start: int, end: int) -> None:
 
 @kernel
 def rank(card: Loot) -> int:
+    """A number by which loot cards are sorted."""
     return (card.amount * 256 + card.ante) * 256 + card.symbol
 
 
@@ -79,12 +88,18 @@ def deal_from_centre(state: State, round_: Round, seat: int) -> None:
         round_.set_aside = draw_set_aside(state, round_)
     for other in range(state.seats):
         if round_.parts[other].role == NO_ROLE:
-            card, role = below(state.rng, unknown), -1
-            while card >= 0:
-                role += 1
-                card -= unplaced(state, round_, role) + int(role == round_.set_aside)
-            round_.parts[other].role = role
+            round_.parts[other].role = nth_unplaced_role(state, round_, below(state.rng, unknown))
             unknown -= 1
+
+
+@kernel
+def nth_unplaced_role(state: State, round_: Round, number: int) -> int:
+    """The role on the card that is this number, from 0, among the unplaced cards and the one set aside."""
+    role = -1
+    while number >= 0:
+        role += 1
+        number -= unplaced(state, round_, role) + int(role == round_.set_aside)
+    return role
 
 
 @kernel
@@ -98,14 +113,15 @@ def unplaced(state: State, round_: Round, role: int) -> int:
 
 @kernel
 def draw_set_aside(state: State, round_: Round) -> int:
-    """A role's probability goes as (centre + 1) / (unplaced + 1).
+    """Draw the role that is set aside, with a probability proportional to (centre + 1) / (unplaced + 1).
 
-    The first counts its cards that could have been set aside. The second divides the ways to seat the unknown roles.
+    The numerator counts the role's cards that could have been set aside. The denominator comes from the number of ways
+    to seat the unknown roles.
     """
     for role in range(state.rulings.roles):
-        if unplaced(state, round_, role) < 0:
+        if unplaced(state, round_, role) < 0:  # more players have it than the centre shows
             return role
-    while True:
+    while True:  # rejection sampling
         role = below(state.rng, state.rulings.roles)
         if below(state.rng, MAX_SEATS * (unplaced(state, round_, role) + 1)) <= round_.centre[role]:
             return role

@@ -19,13 +19,17 @@ from tabletop.jit.structs import Structs, repeated
 
 
 class Million(Ruleset):
+    """The rules of `million_v0`. It takes the keywords of `million_env.options.Options`."""
+
     name = "million"
     env_id = "million_v0"
     release = Release(
-        "a69426d0b35eb121",
-        ("official", "binding"),
-        "6a4ccf0ede85da58 de99cfc7d171007c 8b59fac371c0fb6d c3c60f5c5ef89829 "
-        "d258e4a6d614c1ae 1cbb5a6776eba367 d851ac61704b4da7 36db741b451bfe00",
+        source_hash="a69426d0b35eb121",
+        main_options=("official", "binding"),
+        fingerprints=(
+            "6a4ccf0ede85da58 de99cfc7d171007c 8b59fac371c0fb6d c3c60f5c5ef89829 "
+            "d258e4a6d614c1ae 1cbb5a6776eba367 d851ac61704b4da7 36db741b451bfe00"
+        ),
     )
     engine = Engine(deal, apply, observation.observe, redeal, tally)
     state_type = State
@@ -39,7 +43,8 @@ class Million(Ruleset):
     axis_names = observation.AXIS_NAMES
 
     def __init__(self, **options: Any) -> None:
-        self._options = checked = Options.read(options)
+        checked = Options.read(options)
+        self._options = checked
         self.options = asdict(checked)
         self.players = checked.players
         self.ratios = ratios(checked.role_names)
@@ -54,7 +59,7 @@ class Million(Ruleset):
 
     @classmethod
     def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
-        rules, blank = cls.read_position(given, defaults, 0)  # the deal itself draws all that is left open
+        rules, blank = cls.read_position(given, defaults, 0)  # the seed matters only to the deal
         return rules, lambda seeds: repeated(blank, len(seeds))
 
     def most_seats_with(self, role: int) -> int:

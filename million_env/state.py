@@ -15,6 +15,8 @@ MAX_PILE = 200  # the loot deck, and the cards that a position lays on it
 
 
 class Outcome(Code):
+    """Why the game ended: someone reached the target, or the rounds ran out."""
+
     UNDECIDED = auto()
     TARGET = auto()
     ROUNDS = auto()
@@ -71,7 +73,7 @@ class EventKind(Code):
 
 
 class Answer(Code):
-    """To the last call."""
+    """An answer to the last call."""
 
     STAY = auto()
     LEAVE = auto()
@@ -81,12 +83,16 @@ NO_ANSWER = -1
 
 
 class Deal(Code):
+    """The kinds of proposal."""
+
     OFFER = auto()
     DEMAND = auto()
     PROMISE = auto()
 
 
 class Status(Code):
+    """How a proposal stands."""
+
     OPEN = auto()
     REJECTED = auto()
     ACCEPTED = auto()
@@ -97,6 +103,8 @@ class Status(Code):
 
 
 class Proposal(Struct):
+    """An offer, a demand or a promise, made by `seat` to `target`."""
+
     kind: Deal
     seat: Int8
     target: Int8
@@ -105,6 +113,8 @@ class Proposal(Struct):
 
 
 class Loot(Struct):
+    """A loot card."""
+
     amount: Int8
     ante: Int8
     symbol: Int8  # a role
@@ -125,7 +135,7 @@ class Part(Struct):
 
 
 class Round(Struct):
-    """Past rounds are kept whole: their leavers' roles stay secret, and `resample` must deal them again."""
+    """One round. Past rounds are kept whole: their leavers' roles stay secret, and `resample` deals them again."""
 
     parts: Annotated[list[Part], MAX_SEATS]
     centre_shown: bool
@@ -135,11 +145,13 @@ class Round(Struct):
 
 
 class Player(Struct):
+    """One seat, apart from its `Part` in each round."""
+
     cash: Int16
     ante: Int8  # on the table
     threats: Int8
     answer: Int8  # secret, while the last call lasts
-    # The public struct of the game so far.
+    # The public record of the game so far.
     heists: Annotated[list[Int8], ROLES]  # how often each role was shown
     leaves: Int8
     late_leaves: Int8  # those at the last call
@@ -154,6 +166,8 @@ class Player(Struct):
 
 
 class Rulings(Struct):
+    """The options, as the kernels read them."""
+
     official: bool
     binding: bool
     roles: Int8  # how many of `Role` are in play
@@ -163,6 +177,8 @@ class Rulings(Struct):
 
 
 class State(GameState):
+    """One game of Millions of Dollars."""
+
     rulings: Rulings
     question: Question
     round: Int8  # from 1

@@ -11,6 +11,8 @@ from tabletop.jit.structs import Int16, Struct
 
 
 class Tallies(Struct):
+    """One seat's counts."""
+
     rounds: Int16
     cash: Int16
     survived: Int16
@@ -50,7 +52,10 @@ SHAPINGS = {"survival": {"survived": 0.1}}
 
 
 def ratios(role_names: Sequence[str]) -> list[Ratio]:
-    """Each is over all the rounds in which the role was chosen, whether its player then stayed or left."""
+    """The figures for each role in the report of a match.
+
+    Each is an average over all the rounds in which the role was chosen, whether its player then stayed or left.
+    """
     measures = {"survival rate": "survived", "mean take": "take", "mean loss": "loss"}
     return [
         Ratio(measure, role, f"{column}_{role}", f"chose_{role}", is_share=column == "survived")
@@ -61,6 +66,7 @@ def ratios(role_names: Sequence[str]) -> list[Ratio]:
 
 @kernel
 def tally(state: State, seat: int, row: Tallies) -> None:
+    """Fill one seat's tallies."""
     player = state.players[seat]
     row.rounds = state.round
     row.cash = player.cash
@@ -82,18 +88,20 @@ def tally(state: State, seat: int, row: Tallies) -> None:
 
 @kernel
 def tally_rounds(state: State, seat: int, row: Tallies) -> None:
-    row.survived = row.knocked_out = row.claims = row.lies = row.peeks = 0
+    row.survived = row.claims = row.lies = row.peeks = 0
     for index in range(state.played + 1):
         part = state.rounds[index].parts[seat]
         row.survived += int(part.survived)
         for role in range(state.rulings.roles):
             row.claims += part.claims[role]
-            row.lies += 0 if role == part.role else part.claims[role]
+            if role != part.role:
+                row.lies += part.claims[role]
         for other in range(state.seats):
             row.peeks += int(has_peeked(part, other))
+    heists = 0
     for role in range(state.rulings.roles):
-        row.knocked_out += state.players[seat].heists[role]
-    row.knocked_out -= row.survived
+        heists += state.players[seat].heists[role]
+    row.knocked_out = heists - row.survived
 
 
 @kernel

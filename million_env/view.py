@@ -11,7 +11,9 @@ from tabletop.core.state import NO_SEAT
 
 
 def view(options: Options, state: State, seat: int) -> Json:
-    now, answer = state.rounds[state.played], state.players[seat].answer
+    """What `seat` knows. `docs/million.md` explains each key."""
+    now = state.rounds[state.played]
+    answer = state.players[seat].answer
     roles = _known_roles(options, now, seat)
     return {
         "seat": seat,
@@ -40,20 +42,26 @@ def view(options: Options, state: State, seat: int) -> Json:
 
 
 def _known_roles(options: Options, round_: Round, seat: int) -> list[str | None]:
+    """Each seat's role in a round, or `None` where `seat` does not know it."""
     parts = round_.parts[: options.players]
     peeked = parts[seat].peeked
-    return [
-        role_name(part.role) if other == seat or part.shown or (peeked >> other) & 1 else None
-        for other, part in enumerate(parts)
-    ]
+    roles = []
+    for other, part in enumerate(parts):
+        is_known = other == seat or part.shown or (peeked >> other) & 1
+        roles.append(role_name(part.role) if is_known else None)
+    return roles
 
 
 def centre(options: Options, round_: Round) -> dict[str, int] | None:
-    return dict(zip(options.role_names, round_.centre, strict=False)) if round_.centre_shown else None
+    """The number of cards of each role in the centre, or `None` while it is not shown."""
+    if not round_.centre_shown:
+        return None
+    return dict(zip(options.role_names, round_.centre, strict=False))
 
 
 def _player(options: Options, state: State, other: int, known_role: str | None) -> Json:
-    player, part = state.players[other], state.rounds[state.played].parts[other]
+    player = state.players[other]
+    part = state.rounds[state.played].parts[other]
     peeked = part.peeked
     return {
         "seat": other,
@@ -94,6 +102,7 @@ def _past_round(options: Options, state: State, seat: int, index: int) -> Json:
 
 
 def proposal_data(proposal: Proposal) -> Json:
+    """A proposal as a dict."""
     return {
         "kind": Deal(proposal.kind).label,
         "seat": proposal.seat,
@@ -104,7 +113,7 @@ def proposal_data(proposal: Proposal) -> Json:
 
 
 def question(state: State) -> Json | None:
-    """The pending decision. It is public."""
+    """The pending decision, which is public, or `None` when the game is over."""
     if state.mover == NO_SEAT:
         return None
     index = proposal_in_question(state)
@@ -116,7 +125,7 @@ def question(state: State) -> Json | None:
 
 
 def final_info(options: Options, state: State) -> Json:
-    """A leaver's role stays secret even now."""
+    """The last round's roles and the final cash. A leaver's role stays secret even at the end."""
     parts = state.rounds[state.played].parts[: options.players]
     return {
         "roles": [role_name(part.role) if part.shown else None for part in parts],
@@ -125,6 +134,7 @@ def final_info(options: Options, state: State) -> Json:
 
 
 def describe(kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
+    """An event as a dict. `subject` is a role, and `amount` is a number or an answer to the last call."""
     event: Json = {
         "event": EventKind(kind).label,
         "seat": None if seat == NO_SEAT else seat,

@@ -14,6 +14,7 @@ from tabletop.core.state import NO_SEAT
 
 
 def scene(options: Options, state: State, events: Sequence[Json]) -> Board:
+    """The spectator's board, with these events as its history."""
     discards = _cards(options, state.discard)
     return Board(
         facts=[f"Turn {min(state.turns_ended + 1, options.max_turns)}"],
@@ -30,8 +31,9 @@ def scene(options: Options, state: State, events: Sequence[Json]) -> Board:
 
 
 def _panel(options: Options, state: State, seat: int) -> Panel:
-    player, names = state.players[seat], options.names
-    role, character = names.roles[player.role], names.characters[player.character]
+    player = state.players[seat]
+    role = options.names.roles[player.role]
+    character = options.names.characters[player.character]
     title = character.replace("_", " ").title().replace(" The ", " the ")
     life = f"life {player.life}/{player.max_life}" if player.in_play else "out"
     return Panel(
@@ -39,7 +41,7 @@ def _panel(options: Options, state: State, seat: int) -> Panel:
         character=character,
         is_in=player.in_play,
         gauge=Gauge("life", player.life, player.max_life, life),
-        facts=["Walker"] * player.walker,
+        facts=["Walker"] if player.walker else [],
         rows=[
             Row("status", [Card("Walker", colour="black")] if player.walker and player.in_play else []),
             Row("table", _cards(options, player.table, player.waiting_kinds)),
@@ -59,7 +61,8 @@ def _act(options: Options, events: Sequence[Json]) -> Act | None:
         if event["event"] == "turn":
             break
         if event["event"] in ("play", "use"):
-            return Act(_card(options, options.names.kinds.index(event["card"])), event["seat"], event["target"])
+            kind = options.names.kinds.index(event["card"])
+            return Act(_card(options, kind), event["seat"], event["target"])
     return None
 
 
@@ -73,10 +76,15 @@ def _card(options: Options, kind: int, waiting: bool = False) -> Card:
 
 
 def status(options: Options, state: State) -> str:
+    """One line on who is to decide what, or else the result."""
     asked = question(options, state, NO_SEAT)
     if asked is None:
-        winners = ", ".join(str(seat) for seat in range(options.players) if state.win_shares[seat]) or "none"
-        return f"Game over: {Outcome(state.outcome).label}. Winners: {winners}."
-    about = [asked["card"], None if asked["other"] is None else f"seat {asked['other']}"]
-    details = ", ".join(filter(None, about))
-    return f"Seat {asked['seat']} to decide: {asked['kind']}{f' ({details})' if details else ''}"
+        winners = [str(seat) for seat in range(options.players) if state.win_shares[seat]]
+        return f"Game over: {Outcome(state.outcome).label}. Winners: {', '.join(winners) or 'none'}."
+    details = []
+    if asked["card"] is not None:
+        details.append(asked["card"])
+    if asked["other"] is not None:
+        details.append(f"seat {asked['other']}")
+    line = f"Seat {asked['seat']} to decide: {asked['kind']}"
+    return f"{line} ({', '.join(details)})" if details else line

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bang_env.cards import FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
+from bang_env.cards import ANY_DISTANCE, FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
 from bang_env.characters import Character, Role
 from bang_env.options import Options
 from bang_env.rules.powers import TRAITS, help_on
@@ -38,7 +38,6 @@ _ROLES = {
 }
 
 _EFFECTS = {
-    Effect.DRAW: "",
     Effect.SHOOT: "Shoot a player {where}.",
     Effect.SHOOT_ALL: "Shoot every other player.",
     Effect.DODGE: "Dodge a shot.",
@@ -70,18 +69,24 @@ _MOVES = {
 
 
 def brief(options: Options) -> str:
-    counts = Counter(options.names.roles[role] for role in options.roles_dealt).items()
+    """The rules in brief, under these options."""
+    paragraphs = [_BRIEF]
+    if options.expansion:
+        paragraphs.append(_GREY)
+    if options.walkers:
+        paragraphs.append(_WALKERS)
+    house_rules = _house_rules(options)
+    if house_rules:
+        paragraphs.append(f"House rules: {' '.join(house_rules)}")
+
+    counts = Counter(options.names.roles[role] for role in options.roles_dealt)
     sheriff = options.names.roles[Role.SHERIFF]
-    known = [
-        f"the {sheriff}",
-        *(f"each {role}" for role in options.open_roles if role != sheriff and dict(counts).get(role)),
-    ]
-    text = "\n".join([_BRIEF, *[_GREY] * options.expansion, *[_WALKERS] * options.walkers])
-    text = "\n".join([text, *_house_rules(options)])
-    return text.format(
+    known = [f"the {sheriff}"]
+    known += [f"each {role}" for role in options.open_roles if role != sheriff and role in counts]
+    return "\n".join(paragraphs).format(
         **_names(options),
         players=options.players,
-        role_counts=", ".join(f"{count} {role}" for role, count in counts if count),
+        role_counts=", ".join(f"{count} {role}" for role, count in counts.items()),
         max_turns=options.max_turns,
         bounty=options.bounty,
         known=" and ".join(known),
@@ -89,54 +94,73 @@ def brief(options: Options) -> str:
 
 
 def _house_rules(options: Options) -> list[str]:
-    """Those that the rest of the brief does not show."""
-    copies = ", ".join(f"{count} {name}" for name, count in options.deck.items())
-    rules = [f"The deck has {len(options.printed)} cards, with {copies}."] * bool(copies)
-    rules += [f"{name}: {_card_help(Kind(options.kind_number(name)), options)}" for name in options.cards]
-    rules += ["{beer} works even when only two players are left."] * options.beer_in_duel
+    """A sentence for each house rule that the rest of the brief does not show."""
+    rules = []
+    if options.deck:
+        copies = ", ".join(f"{count} {name}" for name, count in options.deck.items())
+        rules.append(f"The deck has {len(options.printed)} cards, with {copies}.")
+    for name in options.cards:
+        rules.append(f"{name}: {_card_help(Kind(options.kind_number(name)), options)}")
+    if options.beer_in_duel:
+        rules.append("{beer} works even when only two players are left.")
     if Role.OUTLAW not in options.roles_dealt:
         rules.append("No {outlaw} is dealt, so if the {sheriff} falls with no {renegade} alone, nobody wins.")
-    return [f"House rules: {' '.join(rules)}"] if rules else []
+    return rules
 
 
 def glossary(options: Options) -> dict[str, str]:
-    names, powers = _names(options), {each: help_on(each, options.official) for each in Character}
-    if options.number(Kind.BEER, "amount") > TRAITS[Character.LORI]["beer"]:
-        powers[Character.LORI] = "Gains no more from {beer} than others do, under these house rules."
-    return {
-        **{name: _ROLES[role].format_map(names) for role, name in zip(Role, options.names.roles, strict=True)},
-        **{name: _card_help(kind, options) for kind, name in zip(Kind, options.kind_names, strict=False)},
-        **{
-            name: (powers[character] or UNDESCRIBED).format_map(names)
-            for character, name in zip(Character, options.character_names, strict=False)
-        },
-        **_MOVES,
-    }
+    """Help on each role, card, character and kind of move, by the edition's name for it."""
+    names = _names(options)
+    entries = {}
+    for role, name in enumerate(options.names.roles):
+        entries[name] = _ROLES[Role(role)].format_map(names)
+    for kind, name in enumerate(options.kind_names):
+        entries[name] = _card_help(Kind(kind), options)
+    for character, name in enumerate(options.character_names):
+        entries[name] = _character_help(Character(character), options).format_map(names)
+    return entries | _MOVES
 
 
 def _names(options: Options) -> dict[str, str]:
-    return {code.label: options.names.renamed.get(code.label, code.label) for code in (*Role, *Kind)}
+    """The edition's name for each role and card, by its classic name."""
+    return {code.label: options.names.name_of(code) for code in (*Role, *Kind)}
+
+
+def _character_help(character: Character, options: Options) -> str:
+    if character == Character.LORI and options.number(Kind.BEER, "amount") > TRAITS[character]["beer"]:
+        return "Gains no more from {beer} than others do, under these house rules."
+    return help_on(character, options.official) or UNDESCRIBED
 
 
 def _card_help(kind: Kind, options: Options) -> str:
     """It is put together from the card's facts, so that a new card has help and a changed one stays right."""
-    facts, draws = FACTS[kind], options.number(kind, "draws")
-    places = {WEAPON_REACH: "within your reach", **{near: f"within distance {near}" for near in range(1, 9)}}
-    sentences = [
-        "Discard one more card to play it." * int(facts.cost),
-        f"Draw {draws}." if facts.draws else "",
-        _EFFECTS.get(Effect(facts.effect), UNDESCRIBED),
-        _EXTRAS.get(kind, ""),
-    ]
+    facts = FACTS[kind]
+    sentences = []
     if facts.colour == Colour.GREY:
         when = "when you are shot" if facts.effect == Effect.DODGE else "in a later turn"
-        sentences.insert(0, f"Lay it on your table, and `use` it once {when}:")
-    elif facts.colour == Colour.BLUE and facts.effect not in (Effect.JAIL, Effect.DYNAMITE):
+        sentences.append(f"Lay it on your table, and `use` it once {when}:")
+    sentences += ["Discard one more card to play it."] * facts.cost
+    if facts.draws:
+        sentences.append(f"Draw {options.number(kind, 'draws')}.")
+    if facts.effect != Effect.DRAW:
+        sentences.append(_EFFECTS.get(Effect(facts.effect), UNDESCRIBED))
+    if kind in _EXTRAS:
+        sentences.append(_EXTRAS[kind])
+    if facts.colour == Colour.BLUE and facts.effect not in (Effect.JAIL, Effect.DYNAMITE):
         sentences.append("It stays on your table.")
-    return " ".join(filter(None, sentences)).format(
+    beer_works = "works even" if options.beer_in_duel else "does nothing"
+    return " ".join(sentences).format(
         **_names(options),
         amount=options.number(kind, "amount"),
-        beer_in_duel=f"It {'works even' if options.beer_in_duel else 'does nothing'} when only two players are left.",
-        where=places.get(int(facts.range), "at any distance"),
+        beer_in_duel=f"It {beer_works} when only two players are left.",
+        where=_range_in_words(facts.range),
         who="Any one player gains" if facts.aim == Aim.ANYONE else "Gain",
     )
+
+
+def _range_in_words(card_range: int) -> str:
+    if card_range == WEAPON_REACH:
+        return "within your reach"
+    if card_range == ANY_DISTANCE:
+        return "at any distance"
+    return f"within distance {card_range}"

@@ -11,24 +11,35 @@ from tabletop.core.ruleset import Json
 
 
 def render(options: Options, state: State, events: Sequence[Json]) -> str:
-    board, discards = scene(options, state, events), card_names(options, state.discard)
-    top, store = f" (top {discards[-1]})" if discards else "", board.rows[-1]
+    """The whole table, secrets included, and these events."""
+    board = scene(options, state, events)
+    discards = card_names(options, state.discard)
+    heading = f"{board.facts[0]}   deck {state.deck.size}   discard {len(discards)}"
+    if discards:
+        heading += f" (top {discards[-1]})"
+    _deck, _discard, store = board.rows
     return board.screen(
-        f"{board.facts[0]}   deck {state.deck.size}   discard {len(discards)}{top}",
-        [_player(options, panel) for panel in board.panels],
-        _cards(store) if store.cards else "",
+        heading,
+        players=[_player(options, panel) for panel in board.panels],
+        middle=_cards(store) if store.cards else "",
     )
 
 
 def _cards(row: Row) -> str:
-    return f"{row.label}: {' '.join(card.name for card in row.cards) or '-'}"
+    names = " ".join(card.name for card in row.cards)
+    return f"{row.label}: {names or '-'}"
 
 
 def _player(options: Options, panel: Panel) -> str:
-    role = f"{panel.role}{''.join(f' ({fact})' for fact in panel.facts)}"
-    who = f"{role:<{17 if options.walkers else 9}} {panel.character:<16} {panel.gauge and panel.gauge.caption}"
+    assert panel.gauge is not None
+    role = str(panel.role) + "".join(f" ({fact})" for fact in panel.facts)
+    role_width = 17 if options.walkers else 9
+    line = f"{role:<{role_width}} {panel.character:<16} {panel.gauge.caption}"
     if not panel.is_in:
-        return who
-    _, table, hand = panel.rows
-    waiting = " ".join(sorted((card.name for card in table.cards if card.is_hollow), key=options.names.kinds.index))
-    return f"{who}  {_cards(table)}{f' (not ready: {waiting})' if waiting else ''}  {_cards(hand)}"
+        return line
+    _status, table, hand = panel.rows
+    line += f"  {_cards(table)}"
+    waiting = sorted((card.name for card in table.cards if card.is_hollow), key=options.names.kinds.index)
+    if waiting:
+        line += f" (not ready: {' '.join(waiting)})"
+    return f"{line}  {_cards(hand)}"

@@ -16,10 +16,10 @@ ${bonus}M. So you want to stay, and to be the only stayer with your role.
 
 _TALK = "Then come up to {laps} lap(s) of talk: claim any role, true or not, pay others to leave, or leave yourself."
 
-_CENTRES = {
-    False: "The centre, which is shown in the heist, counts the roles that were chosen, leavers' included.",
-    True: "The centre, which is shown before the talk, counts the roles that were chosen, less one card set aside.",
-}
+_CENTRE = "The centre, which is shown in the heist, counts the roles that were chosen, leavers' included."
+_OFFICIAL_CENTRE = (
+    "The centre, which is shown before the talk, counts the roles that were chosen, less one card set aside."
+)
 
 _ROLES = {
     "brute": "If it survives, it gains a threat card, which buys a `peek`. Brutes who clash keep their antes.",
@@ -50,19 +50,28 @@ _MOVES = {
 
 
 def brief(options: Options) -> str:
-    talk = _TALK.format(laps=options.laps) if options.laps else "There is no talk."
-    promises = " A promise is enforced." if options.binding else " A promise may be broken, in public."
+    """The rules in brief, under these options."""
     return _BRIEF.format(
         players=options.players,
         rounds=options.length.rounds,
         target=options.length.target,
         roles=", ".join(options.role_names),
-        talk=talk + promises * bool(options.laps),
+        talk=_talk(options),
         bonus=SYMBOL_BONUS,
-        centre=_CENTRES[options.official],
+        centre=_OFFICIAL_CENTRE if options.official else _CENTRE,
     )
 
 
+def _talk(options: Options) -> str:
+    if options.laps == 0:
+        return "There is no talk."
+    promises = "A promise is enforced." if options.binding else "A promise may be broken, in public."
+    return f"{_TALK.format(laps=options.laps)} {promises}"
+
+
 def glossary(options: Options) -> dict[str, str]:
-    roles = _ROLES | ({"snitch": _OFFICIAL_SNITCH} if options.official else {})
-    return {name: roles[name] for name in options.role_names} | _MOVES
+    """Help on each role in play and each kind of move, by name."""
+    entries = {name: _ROLES[name] for name in options.role_names}
+    if options.official and "snitch" in entries:
+        entries["snitch"] = _OFFICIAL_SNITCH
+    return entries | _MOVES

@@ -1,5 +1,6 @@
 """Millions of Dollars in words, for people and language models. This is the game's `tabletop.core.board.Wording`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from million_env.display import glossary as texts
@@ -79,66 +80,107 @@ _COUNTS = {
 
 
 def title(rules: Ruleset) -> str:
+    """The name of the game."""
     return "Millions of Dollars"
 
 
 def brief(rules: Ruleset) -> str:
+    """The rules in brief."""
     return texts.brief(Options(**rules.options))
 
 
 def glossary(rules: Ruleset) -> dict[str, str]:
+    """Help on each role and kind of move, by name."""
     return texts.glossary(Options(**rules.options))
 
 
 def role_names(rules: Ruleset) -> Sequence[str]:
+    """The roles in play, by number."""
     return Options(**rules.options).role_names
 
 
 def board(rules: Ruleset, view: Json) -> Board:
+    """The table as one seat sees it."""
     facts = [f"Round {view['round']} of {view['rounds']}"]
-    facts += [f"lap {view['lap']} of {view['laps']}"] if view["lap"] else []
-    facts += [f"the snitch named {view['named']}"] if view["named"] else []
+    if view["lap"]:
+        facts.append(f"lap {view['lap']} of {view['laps']}")
+    if view["named"]:
+        facts.append(f"the snitch named {view['named']}")
     rows = [Row("loot", [_loot(view["loot"])])]
     if view["centre"]:
-        rows.append(Row("centre", [Card(role) for role, count in view["centre"].items() for _ in range(count)]))
+        centre: Counter[str] = Counter(view["centre"])
+        rows.append(Row("centre", [Card(role) for role in centre.elements()]))
     history = [_past_round(past) for past in view["past_rounds"]]
     history += [f"This round, {_proposal(proposal)}: {proposal['status']}" for proposal in view["proposals"]]
-    panels = [_panel(view, player) for player in view["players"]]
-    return Board(facts, rows, history, panels, _question(view["question"]) if view["question"] else "")
+    return Board(
+        facts=facts,
+        rows=rows,
+        history=history,
+        panels=[_panel(view, player) for player in view["players"]],
+        question=_question(view["question"]) if view["question"] else "",
+    )
 
 
 def warning(view: Json) -> str:
-    """For the mover alone: whether the talk is about to end."""
+    """A sentence for the mover if the talk may end before their next turn, or else an empty string."""
     if view["question"]["kind"] != "turn":
         return ""
     if view["lap"] == view["laps"]:
         return "This is your last chance to talk or propose a deal in this round."
-    ends = ["everyone passes in this lap"] * view["all_passed"]
-    ends += ["the Leader stops it"] * view["players"][view["leader"]]["in"]
-    return f"The talk ends before your next turn if {', or if '.join(ends)}." if ends else ""
+    causes = []
+    if view["all_passed"]:
+        causes.append("everyone passes in this lap")
+    if view["players"][view["leader"]]["in"]:
+        causes.append("the Leader stops it")
+    return f"The talk ends before your next turn if {', or if '.join(causes)}." if causes else ""
 
 
 def secrets(rules: Ruleset, snapshot: Json) -> list[Row]:
-    return [Row("next loot", [_loot(card) for card in snapshot["loot"][1 : 1 + _NEXT_CARDS]])]
+    """The next loot cards, for a spectator."""
+    _this_round, *to_come = snapshot["loot"]
+    return [Row("next loot", [_loot(card) for card in to_come[:_NEXT_CARDS]])]
 
 
 def summary(opening: Json, closing: Json) -> list[list[str]]:
     """A heading and a row for each seat, from one seat's views at the start of a round and after it."""
-    past = next((each for each in closing["past_rounds"] if each["round"] == opening["round"]), None)
     rows = [[f"Round {opening['round']}", "claimed", "was", "and", "got"]]
     for seat, (before, after) in enumerate(zip(opening["players"], closing["players"], strict=True)):
-        claim, role = (past["claims"][seat], past["roles"][seat]) if past else (after["claim"], after["role"])
-        left, survived = (
-            (seat in past["left"], seat in past["survivors"]) if past else (not after["in"], after["survived"])
-        )
+        part = _part_in_round(closing, opening["round"], seat)
         gain = after["cash"] + after["ante"] - before["cash"] - before["ante"]
-        fate = "left" if left else "survived" if survived else "knocked out"
-        money = f"{'-' if gain < 0 else '+' * bool(gain)}${abs(gain)}M"
-        rows.append([f"Seat {seat}", claim or "nothing", role or "?", fate, money])
+        rows.append([f"Seat {seat}", part["claim"] or "nothing", part["role"] or "?", _fate(part), _signed(gain)])
     return rows
 
 
+def _part_in_round(view: Json, number: int, seat: int) -> Json:
+    """A seat's `claim`, `role`, `in` and `survived` in a past round, or else in the current one."""
+    for past in view["past_rounds"]:
+        if past["round"] == number:
+            return {
+                "claim": past["claims"][seat],
+                "role": past["roles"][seat],
+                "in": seat not in past["left"],
+                "survived": seat in past["survivors"],
+            }
+    player: Json = view["players"][seat]
+    return player
+
+
+def _fate(part: Json) -> str:
+    if not part["in"]:
+        return "left"
+    return "survived" if part["survived"] else "knocked out"
+
+
+def _signed(amount: int) -> str:
+    if amount > 0:
+        return f"+${amount}M"
+    if amount < 0:
+        return f"-${-amount}M"
+    return "$0M"
+
+
 def sentence(event: Json) -> str:
+    """An event in words."""
     amount = event.get("amount")
     words = {
         "role": "a role",
@@ -154,6 +196,7 @@ def sentence(event: Json) -> str:
 
 
 def ending(info: Json) -> str:
+    """The result in words, from a game's final `info`."""
     cash = ", ".join(f"seat {seat} ${amount}M" for seat, amount in enumerate(info["cash"]))
     return f"A win for {seat_list(info['winners'])}. The final cash: {cash}."
 
@@ -164,16 +207,47 @@ def _loot(card: Json) -> Card:
 
 
 def _panel(view: Json, player: Json) -> Panel:
-    facts = ["Leader"] * (player["seat"] == view["leader"]) + ["has left"] * (not player["in"])
-    facts += [f"ante ${player['ante']}M"] if player["ante"] else []
-    facts += [f"threat cards {player['threats']}"] if player["threats"] else []
-    facts += [f"claims {player['claim']}"] if player["claim"] else []
-    facts += [f"peeked at {seat_list(player['peeked'])}"] if player["peeked"] else []
-    facts += [f"will {view['answer']}"] if view["answer"] and player["seat"] == view["seat"] else []
-    facts += ["survived"] * player["survived"]
-    history = [f"in heists as {_counts(player['heists'])}"] if any(player["heists"].values()) else []
-    history += filter(None, [_counts({words: player[key] for key, words in _COUNTS.items()})])
-    return Panel(player["role"], None, player["in"], Gauge("cash", player["cash"], view["target"]), facts, [], history)
+    return Panel(
+        role=player["role"],
+        character=None,
+        is_in=player["in"],
+        gauge=Gauge("cash", player["cash"], view["target"]),
+        facts=_player_facts(view, player),
+        rows=[],
+        history=_player_history(player),
+    )
+
+
+def _player_facts(view: Json, player: Json) -> list[str]:
+    facts = []
+    if player["seat"] == view["leader"]:
+        facts.append("Leader")
+    if not player["in"]:
+        facts.append("has left")
+    if player["ante"]:
+        facts.append(f"ante ${player['ante']}M")
+    if player["threats"]:
+        facts.append(f"threat cards {player['threats']}")
+    if player["claim"]:
+        facts.append(f"claims {player['claim']}")
+    if player["peeked"]:
+        facts.append(f"peeked at {seat_list(player['peeked'])}")
+    if view["answer"] and player["seat"] == view["seat"]:
+        facts.append(f"will {view['answer']}")
+    if player["survived"]:
+        facts.append("survived")
+    return facts
+
+
+def _player_history(player: Json) -> list[str]:
+    history = []
+    heists = _counts(player["heists"])
+    if heists:
+        history.append(f"in heists as {heists}")
+    record = _counts({words: player[key] for key, words in _COUNTS.items()})
+    if record:
+        history.append(record)
+    return history
 
 
 def _counts(counts: Mapping[str, int]) -> str:
@@ -181,10 +255,14 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 def _past_round(past: Json) -> str:
-    seats = [
-        f"{seat} {role or '?'}{' left' * (seat in past['left'])}{' survived' * (seat in past['survivors'])}"
-        for seat, role in enumerate(past["roles"])
-    ]
+    seats = []
+    for seat, role in enumerate(past["roles"]):
+        words = f"{seat} {role or '?'}"
+        if seat in past["left"]:
+            words += " left"
+        if seat in past["survivors"]:
+            words += " survived"
+        seats.append(words)
     centre = f"; centre {_counts(past['centre'])}" if past["centre"] else ""
     return f"Round {past['round']}, by seat: {', '.join(seats)}{centre}"
 
