@@ -1,3 +1,5 @@
+"""The options `deck`, `cards`, `beer_in_duel`, `open_roles` and `role_counts`."""
+
 import json
 import random
 from collections import Counter
@@ -28,17 +30,20 @@ ALL = {
 
 def cards_of(game):
     table = game.snapshot()
-    return (
-        table["deck"] + table["discard"] + [card for each in table["players"] for card in each["hand"] + each["table"]]
-    )
+    cards = table["deck"] + table["discard"]
+    for player in table["players"]:
+        cards += player["hand"] + player["table"]
+    return cards
 
 
 def test_fewer_copies_keep_the_first_faces_and_more_repeat_them():
-    cards = Counter(
-        cards_of(bang_env.new_game(seed=0, deck={"Beer": 2, "stagecoach": 3, "duel": 5}, characters="none"))
-    )
+    game = bang_env.new_game(seed=0, deck={"Beer": 2, "stagecoach": 3, "duel": 5}, characters="none")
+    cards = Counter(cards_of(game))
     assert [card for card in sorted(cards) if card.startswith("beer")] == ["beer:6h", "beer:7h"]
-    assert (cards["stagecoach:9s"], cards["duel:qd"], cards["duel:8c"], cards["duel:js"]) == (3, 2, 2, 1)
+    assert cards["stagecoach:9s"] == 3
+    assert cards["duel:qd"] == 2
+    assert cards["duel:8c"] == 2
+    assert cards["duel:js"] == 1
     assert cards.total() == 80 - 4 + 1 + 2
 
 
@@ -46,7 +51,11 @@ def test_rules_that_change_nothing_play_the_usual_games():
     same = {"deck": {"beer": 6}, "cards": {"beer": {"amount": 1}}, "open_roles": ["sheriff"]}
     same["role_counts"] = {"sheriff": 1, "deputy": 1, "outlaw": 2, "renegade": 1}
     assert rules_of("bang", **same).rules_hash == rules_of("bang").rules_hash
-    assert len({rules_of("bang", **{name: value}).rules_hash for name, value in ALL.items()}) == len(ALL)
+
+
+def test_each_house_rule_has_its_own_fingerprint():
+    hashes = {rules_of("bang", **{name: value}).rules_hash for name, value in ALL.items()}
+    assert len(hashes) == len(ALL)
 
 
 def duel(sheriff, renegade, **options):
@@ -54,13 +63,17 @@ def duel(sheriff, renegade, **options):
     return bang_env.from_position({"options": {"role_counts": DUEL, **options}, "players": players})
 
 
-def test_each_kind_of_number_counts():
+def test_a_cards_draws_and_a_weapons_reach_can_change():
     game = duel(
         {"hand": ["stagecoach", "schofield"]}, {}, cards={"stagecoach": {"draws": 4}, "schofield": {"amount": 7}}
     )
     game.apply("play stagecoach")
     game.apply("play schofield")
-    assert (len(game.view(0)["hand"]), game.view(0)["players"][0]["reach"]) == (4, 7)
+    assert len(game.view(0)["hand"]) == 4
+    assert game.view(0)["players"][0]["reach"] == 7
+
+
+def test_dynamites_damage_can_change():
     players = [{"role": "sheriff", "character": "none", "table": ["dynamite"]}, {"role": "renegade"}]
     options = {"role_counts": DUEL, "cards": {"dynamite": {"amount": 1}}}
     game = bang_env.from_position({"options": options, "players": players, "phase": "start", "deck": ["missed:2s"]})
@@ -72,14 +85,16 @@ def test_beer_in_the_duel_rescues(works):
     game = duel({"hand": ["bang"]}, {"life": 1, "hand": ["beer"]}, beer_in_duel=works)
     game.apply("play bang 1")
     game.apply("pass")
-    assert ("play beer" in game.legal_moves(), game.is_over) == (works, not works)
+    assert ("play beer" in game.legal_moves()) == works
+    assert game.is_over == (not works)
 
 
 def test_with_no_outlaw_dealt_a_fallen_sheriff_may_leave_nobody():
     players = [{"role": "renegade", "hand": ["bang"]}, {"role": "sheriff", "life": 1}, {"role": "deputy"}]
     game = bang_env.from_position({"options": {"role_counts": DUEL | {"deputy": 1}}, "players": players})
     game.apply("play bang 1")
-    assert (game.outcome, game.winners) == ("nobody", [])
+    assert game.outcome == "nobody"
+    assert game.winners == []
 
 
 def test_an_open_role_is_known_to_views_resampling_and_beliefs():
@@ -100,7 +115,8 @@ def test_the_prompt_and_the_replay_page_tell_the_house_rules(tmp_path):
         assert words in brief
     rows = experiments.match("bang", games=3, out=tmp_path / "r.parquet", record=tmp_path / "g.jsonl", **ALL)
     record = experiments.read_record(tmp_path / "g.jsonl", 2)
-    assert record.rules.options == rules.options == experiments.play_again(tmp_path / "r.parquet").rules.options
+    assert record.rules.options == rules.options
+    assert experiments.play_again(tmp_path / "r.parquet").rules.options == rules.options
     assert record.outcome == rows["outcome"][-1]
     assert "House rules" in experiments.write_replay(record, tmp_path / "page.html").read_text("utf-8")
 
@@ -116,30 +132,24 @@ def test_flags_take_them_as_pairs_or_as_json():
 )
 def test_every_shipped_agent_plays_them(roles):
     rules = rules_of("bang", **ALL | {"role_counts": roles})
-    for agent in [
-        "random",
-        *built_in(rules),
-        "pretrained",
-        "expert",
-        "search:50",
-        "expert:search:5",
-        *members.members("bang"),
-    ]:
-        assert (
-            len(experiments.match("bang", table=agent, games=2, **rules.options | {"max_turns": 30}))
-            == 2 * rules.players
-        )
+    learned_and_searching = ["pretrained", "expert", "search:50", "expert:search:5"]
+    for agent in ["random", *built_in(rules), *learned_and_searching, *members.members("bang")]:
+        rows = experiments.match("bang", table=agent, games=2, **rules.options | {"max_turns": 30})
+        assert len(rows) == 2 * rules.players
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_house_rules_keep_the_invariants_the_spaces_and_the_secrets(seed):
-    rng, options = random.Random(seed), {"edition": "walking_dead", "expansion": True} if seed % 2 else {}
+    rng = random.Random(seed)
+    options = {"edition": "walking_dead", "expansion": True} if seed % 2 else {}
     options |= random_house_rules(rng, Options(**options)) | {"max_turns": 40}
-    assert checker_of(rules_of("bang", **options)).play(np.arange(30))[1] is None
+    _, violation = checker_of(rules_of("bang", **options)).play(np.arange(30))
+    assert violation is None
     game = bang_env.new_game(seed=seed, encoder="memory", **options)
     while not game.is_over:
         if rng.random() < 0.05:
-            assert_no_leak(game, seat := rng.randrange(game.players), seed)
+            seat = rng.randrange(game.players)
+            assert_no_leak(game, seat, seed)
             assert game.resample(seat, 1).states.tobytes() == game.resample(seat, 2).resample(seat, 1).states.tobytes()
             assert game.encoder.space().contains(game.observe(seat))
         game.apply(rng.choice(game.legal_actions()))

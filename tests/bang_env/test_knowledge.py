@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 
 import bang_env
+from bang_env.options import Options
 from tests.bang_env.test_positions import position
-from tests.cases import play
+from tests.cases import names_of, play
 from tests.contract import Variant, assert_no_leak, knowledge
 
 
 def known(game, seat, holder):
-    return [card.split(":")[0] for card in game.view(seat)["players"][holder]["known_hand"]]
+    """The cards in `holder`'s hand that `seat` knows."""
+    return names_of(game.view(seat)["players"][holder]["known_hand"])
 
 
 @pytest.mark.parametrize("secret", ["role", "hand"])
@@ -62,8 +64,12 @@ def test_only_the_mover_has_a_mask_and_nobody_an_info():
 def test_resampled_roles_are_uniform_and_known_ones_stay():
     game = bang_env.new_game(seed=0, roles=["sheriff", "deputy", "outlaw", "outlaw", "renegade"])
     worlds = [game.resample(1, seed) for seed in range(600)]
-    deals = Counter(tuple(player["role"][0] for player in world.snapshot()["players"]) for world in worlds)
-    assert set(map("".join, deals)) == {"sdoor", "sdoro", "sdroo"}
+
+    def initials(world):
+        return "".join(player["role"][0] for player in world.snapshot()["players"])
+
+    deals = Counter(initials(world) for world in worlds)
+    assert set(deals) == {"sdoor", "sdoro", "sdroo"}
     assert all(160 < count < 240 for count in deals.values())
     assert worlds[0].rules.options["roles"] is None
 
@@ -71,7 +77,8 @@ def test_resampled_roles_are_uniform_and_known_ones_stay():
 def test_a_stolen_card_is_known_to_thief_and_victim_alone():
     game = bang_env.from_position(position({"hand": ["panic"]}, {"hand": ["beer", "beer"]}))
     play(game, "0: play panic 1")
-    assert (known(game, 1, 0), known(game, 2, 0)) == (["beer"], [])
+    assert known(game, 1, 0) == ["beer"]
+    assert known(game, 2, 0) == []
     assert [game.events(seat)[-1].get("card") for seat in (0, 1, 2, None)] == ["beer", "beer", None, None]
     assert game.resample(2, 0).events(0)[-1].get("card") is None
     assert all(known(game.resample(1, seed), 0, 0) == ["beer"] for seed in range(5))
@@ -80,16 +87,12 @@ def test_a_stolen_card_is_known_to_thief_and_victim_alone():
 def test_onlookers_lose_track_after_a_blind_theft():
     start = position({"hand": ["general_store", "panic"]}, {"hand": ["duel"]}, deck=["bang", "beer", "missed", "scope"])
     for seed in range(6):
-        game = play(
-            bang_env.from_position(start, seed),
-            "0: play general_store",
-            "0: pick bang",
-            "1: pick beer",
-            "2: pick scope",
-        )
+        game = bang_env.from_position(start, seed)
+        play(game, "0: play general_store", "0: pick bang", "1: pick beer", "2: pick scope")
         assert known(game, 2, 1) == ["beer"]
         play(game, "0: play panic 1")
-        assert (known(game, 2, 1), known(game, 2, 0)) == ([], ["bang"])
+        assert known(game, 2, 1) == []
+        assert known(game, 2, 0) == ["bang"]
 
 
 def test_playing_a_twin_does_not_betray_the_other():
@@ -105,51 +108,55 @@ def test_kit_carlson_remembers_the_card_that_he_put_back():
     game = bang_env.from_position(
         position({"character": "kit_carlson"}, phase="start", deck=["bang", "duel:qd", "beer"])
     )
-    assert [len(game.view(seat)["deck_top"]) for seat in (0, 1)] == [3, 0]
+    assert len(game.view(0)["deck_top"]) == 3
+    assert game.view(1)["deck_top"] == []
     assert len(game.resample(1, 0).view(0)["deck_top"]) == 3
     play(game, "0: choose 1")
     assert game.resample(0, 3).snapshot()["deck"][0] == "duel:qd"
     play(game, "0: end")
-    assert (known(game, 0, 1), known(game, 2, 1)) == (["duel"], [])
+    assert known(game, 0, 1) == ["duel"]
+    assert known(game, 2, 1) == []
 
 
 def test_black_jack_is_asked_whatever_he_drew():
     def game(second):
         return bang_env.from_position(position({"character": "black_jack"}, phase="start", deck=["duel", second]))
 
-    red, black = game("beer:6h"), game("missed:2s")
-    assert (red.legal_moves(), black.legal_moves()) == (["pass", "power"], ["pass"])
+    red = game("beer:6h")
+    black = game("missed:2s")
+    assert red.legal_moves() == ["pass", "power"]
+    assert black.legal_moves() == ["pass"]
     assert knowledge(red, 1) == knowledge(black, 1)
     assert {len(red.resample(1, seed).legal_moves()) for seed in range(20)} == {1, 2}
+
+
+def counts_by_kind(game, cards):
+    names = names_of(cards)
+    return [names.count(kind) for kind in Options(**game.rules.options).kind_names]
 
 
 @pytest.mark.parametrize("options", [{"players": 6}, {"edition": "walking_dead", "expansion": True, "walkers": True}])
 def test_the_observation_says_what_the_view_says(options):
     for number, game in enumerate(Variant("bang", options).moments(range(4), every=4)):
-        seat, kinds = number % game.players, game.rules._options.kind_names
-        view, pieces = game.view(seat), game.rules.layout().decode(game.observe(seat))
-
-        def counts(cards, kinds=kinds):
-            return [sum(card.split(":")[0] == kind for card in cards) for kind in kinds]
-
-        assert pieces["hand"].tolist() == counts(view["hand"])
-        assert pieces["discard"].tolist() == counts(view["discard"])
+        seat = number % game.players
+        view = game.view(seat)
+        pieces = game.rules.layout().decode(game.observe(seat))
+        assert pieces["hand"].tolist() == counts_by_kind(game, view["hand"])
+        assert pieces["discard"].tolist() == counts_by_kind(game, view["discard"])
         for place in range(game.players):
             player = view["players"][(seat + place) % game.players]
             assert pieces["life"][place] == max(player["life"], 0)
             assert pieces["hand_size"][place] == player["hand_size"]
             assert pieces["distance_to"][place] == (player["distance"] or 0)
             assert pieces["table"][place].sum() == len(player["table"])
-            assert [game.rules.role_names[role] for role in pieces["role"][place].nonzero()[0]] == [
-                player["role"]
-            ] * bool(player["role"])
+            marked_roles = [game.rules.role_names[role] for role in np.flatnonzero(pieces["role"][place])]
+            assert marked_roles == ([player["role"]] if player["role"] else [])
             assert pieces["harmed"][place, : game.players].tolist() == np.roll(player["harmed"], -seat).tolist()
-            assert place == 0 or pieces["known_hand"][place].tolist() == counts(player["known_hand"])
+            if place != 0:
+                assert pieces["known_hand"][place].tolist() == counts_by_kind(game, player["known_hand"])
             if "walkers" in options:
-                assert (pieces["walker"][place], pieces["ready"][place].sum()) == (
-                    player["walker"],
-                    len(player["ready"]),
-                )
+                assert pieces["walker"][place] == player["walker"]
+                assert pieces["ready"][place].sum() == len(player["ready"])
 
 
 def test_history_is_the_flat_observation_and_the_latest_events():
@@ -162,14 +169,16 @@ def test_history_is_the_flat_observation_and_the_latest_events():
 
 def test_a_custom_encoder_works_in_the_env_and_the_batch():
     encoder = (lambda view: [len(view["hand"]), view["seat"]], gymnasium.spaces.Box(0, 80, (2,), np.int16))
-    env, batch = bang_env.env(encoder=encoder), bang_env.batch(2, seed=4, encoder=encoder)
+    env = bang_env.env(encoder=encoder)
+    batch = bang_env.batch(2, seed=4, encoder=encoder)
     env.reset(seed=4)
     for _ in range(30):
-        seen, seat = env.last()[0], env.game.current_seat
+        seen = env.last()[0]
+        seat = env.game.current_seat
         assert env.observation_space(env.agent_selection).contains(seen)
-        assert (
-            seen["observation"].tolist() == batch.observations[0].tolist() == [len(env.game.view(seat)["hand"]), seat]
-        )
+        expected = [len(env.game.view(seat)["hand"]), seat]
+        assert seen["observation"].tolist() == expected
+        assert batch.observations[0].tolist() == expected
         assert np.array_equal(seen["action_mask"], batch.masks[0])
         actions = batch.sample()
         batch.step(actions)

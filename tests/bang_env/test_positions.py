@@ -5,15 +5,22 @@ from collections import Counter
 import pytest
 
 import bang_env
+from tests.cases import names_of
 
 WALKERS = {"edition": "walking_dead", "walkers": True}
 
 
 def position(*changes, options=None, **keys):
-    dead = options and options.get("edition") == "walking_dead"
-    roles = ["leader", "savior", "savior", "loner"] if dead else ["sheriff", "outlaw", "outlaw", "renegade"]
-    players = [{"role": role, **change} for role, change in zip(roles, [*changes, {}, {}, {}, {}], strict=False)]
-    return {"players": players, "options": options or {}, **keys}
+    """A position with a Sheriff, two Outlaws and a Renegade. `changes` has further keys for the first seats."""
+    options = options or {}
+    if options.get("edition") == "walking_dead":
+        roles = ["leader", "savior", "savior", "loner"]
+    else:
+        roles = ["sheriff", "outlaw", "outlaw", "renegade"]
+    players = [{"role": role} for role in roles]
+    for seat, change in enumerate(changes):
+        players[seat] |= change
+    return {"players": players, "options": options, **keys}
 
 
 @pytest.mark.parametrize(
@@ -79,15 +86,18 @@ def test_a_bare_name_leaves_the_copy_that_is_named_elsewhere():
 
 def test_unlisted_cards_are_evenly_shuffled():
     given = position({"hand": ["bang"] * 20})
-    tops = Counter(
-        card[:4] for seed in range(60) for card in bang_env.from_position(given, seed).snapshot()["deck"][:10]
-    )
+    tops = Counter()
+    for seed in range(60):
+        deck = bang_env.from_position(given, seed).snapshot()["deck"]
+        tops.update(names_of(deck[:10]))
     assert 30 < tops["bang"] < 75  # 5 of the 60 cards left: 50 expected
 
 
 @pytest.mark.parametrize("options", [{}, {**WALKERS, "expansion": True}])
 def test_a_snapshot_at_the_start_of_a_play_phase_is_a_position(options):
-    game, rng, checked = bang_env.new_game(seed=1, **options), random.Random(1), 0
+    game = bang_env.new_game(seed=1, **options)
+    rng = random.Random(1)
+    checked = 0
     while not game.is_over:
         if game.view(0)["question"]["kind"] == "play" and game.events()[-1]["event"] == "draw":
             snapshot = json.loads(json.dumps(game.snapshot()))

@@ -29,11 +29,12 @@ def said(game, script):
 
 
 def question(game):
+    """The kind of the pending question, or `None` when the game is over."""
     return None if game.is_over else game.view(0)["question"]["kind"]
 
 
 def heist(game, leavers=()):
-    """Pass until the last call, and stay but for these seats."""
+    """Pass until the last call, at which everyone stays except these seats."""
     while question(game) != "last_call":
         game.apply("pass")
     while question(game) == "last_call":
@@ -42,4 +43,5 @@ def heist(game, leavers=()):
 
 
 def column(game, key):
+    """One key of every player in the snapshot, such as their cash."""
     return [player[key] for player in game.snapshot()["players"]]

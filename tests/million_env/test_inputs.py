@@ -80,11 +80,13 @@ def test_starting_cash_follows_the_options_of_a_position_given_to_an_env(options
 def test_a_position_is_read_in_any_letter_case():
     position = {"Players": [{"CASH": 3}] * 4, "Loot": [{"Amount": 7, "Ante": 0, "Symbol": "Crook"}]}
     snapshot = million_env.from_position(position).snapshot()
-    assert (snapshot["loot"][0], len(snapshot["loot"])) == ({"amount": 7, "ante": 0, "symbol": "crook"}, 11)
+    assert snapshot["loot"][0] == {"amount": 7, "ante": 0, "symbol": "crook"}
+    assert len(snapshot["loot"]) == 11
     assert snapshot["players"][0]["cash"] == 3
 
 
 def test_a_snapshot_at_the_planning_is_a_position():
     snapshot = heist(planned("brute driver crook crook", leader=2, laps=1)).snapshot()
     again = million_env.from_position(json.loads(json.dumps(snapshot)), seed=9).snapshot()
-    assert again | {"loot": again["loot"][:10]} == snapshot
+    again["loot"] = again["loot"][:10]  # a position's loot lies on top of a whole deck
+    assert again == snapshot

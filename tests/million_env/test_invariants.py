@@ -16,23 +16,24 @@ START = {
     "players": [{}] * 4,
     "loot": [{"amount": 9, "ante": 1}],
 }
-GOING = ("0: choose brute", "1: choose driver", "2: choose crook", "3: choose crook", "0: pass", "0: leave")
-OVER = (*GOING, "1: pass", "2: pass", "3: pass", "1: stay", "2: stay", "3: stay")
+# The moves that lead from START to a game in play, and to a finished one.
+IN_PLAY = ("0: choose brute", "1: choose driver", "2: choose crook", "3: choose crook", "0: pass", "0: leave")
+OVER = (*IN_PLAY, "1: pass", "2: pass", "3: pass", "1: stay", "2: stay", "3: stay")
 
 CORRUPTIONS = [
-    (Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES, GOING, {"proposal_count": 33}),
-    (Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES, GOING, {"round": 9}),
-    (Invariant.NOBODY_HOLDS_LESS_THAN_NOTHING, GOING, {"players.1.cash": -1}),
-    (Invariant.NOBODY_HOLDS_LESS_THAN_NOTHING, GOING, {"players.1.threats": -1}),
-    (Invariant.ONLY_PLAYERS_WHO_ARE_IN_HAVE_ANTES, GOING, {"players.0.cash": 1, "players.0.ante": 1}),
-    (Invariant.ALL_MONEY_IS_ACCOUNTED_FOR, GOING, {"players.2.cash": one_more}),
-    (Invariant.ALL_MONEY_IS_ACCOUNTED_FOR, GOING, {"players.2.cash": one_more, "players.2.received": 1}),
-    (Invariant.THE_ROLES_FIT_THE_TABLE, GOING, {"rounds.0.parts.1.role": Role.SNITCH}),
-    (Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN, GOING, {"rounds.0.parts.1.shown": True}),
+    (Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES, IN_PLAY, {"proposal_count": 33}),
+    (Invariant.LISTS_KEEP_WITHIN_THEIR_SIZES, IN_PLAY, {"round": 9}),
+    (Invariant.NOBODY_HOLDS_LESS_THAN_NOTHING, IN_PLAY, {"players.1.cash": -1}),
+    (Invariant.NOBODY_HOLDS_LESS_THAN_NOTHING, IN_PLAY, {"players.1.threats": -1}),
+    (Invariant.ONLY_PLAYERS_WHO_ARE_IN_HAVE_ANTES, IN_PLAY, {"players.0.cash": 1, "players.0.ante": 1}),
+    (Invariant.ALL_MONEY_IS_ACCOUNTED_FOR, IN_PLAY, {"players.2.cash": one_more}),
+    (Invariant.ALL_MONEY_IS_ACCOUNTED_FOR, IN_PLAY, {"players.2.cash": one_more, "players.2.received": 1}),
+    (Invariant.THE_ROLES_FIT_THE_TABLE, IN_PLAY, {"rounds.0.parts.1.role": Role.SNITCH}),
+    (Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN, IN_PLAY, {"rounds.0.parts.1.shown": True}),
     (Invariant.ONLY_PUBLIC_ROLES_ARE_SHOWN, OVER, {"rounds.0.parts.0.shown": True}),
-    (Invariant.THE_CENTRE_COUNTS_THE_ROLES, GOING, {"rounds.0.centre.1": 1}),
+    (Invariant.THE_CENTRE_COUNTS_THE_ROLES, IN_PLAY, {"rounds.0.centre.1": 1}),
     (Invariant.THE_CENTRE_COUNTS_THE_ROLES, OVER, {"rounds.0.centre.0": 0}),
-    (Invariant.THE_PLAYERS_ARE_COUNTED, GOING, {"players_in": 4}),
+    (Invariant.THE_PLAYERS_ARE_COUNTED, IN_PLAY, {"players_in": 4}),
     (Invariant.EACH_CARD_IS_IN_ONE_PLACE, OVER, {"loot.5.amount": one_more}),
     (Invariant.SOLE_UNNAMED_STAYERS_SURVIVE, OVER, {"rounds.0.parts.2.survived": True}),
     (Invariant.SOLE_UNNAMED_STAYERS_SURVIVE, OVER, {"rounds.0.named": Role.DRIVER}),
@@ -41,11 +42,11 @@ CORRUPTIONS = [
     (Invariant.THE_OUTCOME_FOLLOWS_FROM_THE_CASH, OVER, {"outcome": Outcome.TARGET}),
     (Invariant.THE_RICHEST_ARE_PAID, OVER, {"win_shares.0": 1.0}),
     (Invariant.THE_RICHEST_ARE_PAID, OVER, {"returns.1": 1.0}),
-    (Invariant.THE_QUESTION_FITS_THE_MOVER, GOING, {"mover": 0}),
-    (Invariant.THE_QUESTION_FITS_THE_MOVER, GOING, {"question": Question.CHAIR}),
-    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, GOING, {"legal.0": actions.OFFER[1] + 2}),
-    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, GOING, {"legal.0": actions.PROMISE[3] + 1}),
-    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, GOING, {"legal.0": actions.PEEK + 1}),
+    (Invariant.THE_QUESTION_FITS_THE_MOVER, IN_PLAY, {"mover": 0}),
+    (Invariant.THE_QUESTION_FITS_THE_MOVER, IN_PLAY, {"question": Question.CHAIR}),
+    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, IN_PLAY, {"legal.0": actions.OFFER[1] + 2}),
+    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, IN_PLAY, {"legal.0": actions.PROMISE[3] + 1}),
+    (Invariant.MOVES_NAME_HELD_CASH_AND_PLAYERS_WHO_ARE_IN, IN_PLAY, {"legal.0": actions.PEEK + 1}),
 ]
 
 
@@ -59,7 +60,8 @@ def test_a_corruption_is_noticed(invariant, moves, changes):
 
 def test_a_game_without_end_is_noticed():
     game = million_env.new_game(seed=0, players=4, laps=1)  # a round takes at most 22 decisions
-    assert [first_broken(game, decisions=count) for count in (21, 22)] == [None, "the_game_ends"]
+    assert first_broken(game, decisions=21) is None
+    assert first_broken(game, decisions=22) == "the_game_ends"
 
 
 def test_every_invariant_is_tried():

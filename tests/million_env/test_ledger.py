@@ -2,11 +2,13 @@
 
 import random
 from collections import Counter
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import million_env
-from million_env.display.render import sentence
+from million_env.display.text import sentence
 from tests.million_env.scenes import column, question
 from tests.million_env.test_contract import VARIANTS
 
@@ -20,7 +22,15 @@ OPTIONS = [
 ]
 
 
+class Promise(NamedTuple):
+    payer: int
+    payee: int
+    amount: int
+
+
 class Ledger:
+    """Each seat's cash, threat cards and tallies, worked out from the moves. `antes` has the seats that are in."""
+
     def __init__(self, game):
         self.options = game.rules.options
         self.cash = column(game, "cash")
@@ -28,8 +38,12 @@ class Ledger:
         self.counts = [Counter() for _ in range(game.players)]
 
     def start_round(self, card):
-        self.card, self.named = card, None
-        self.roles, self.antes, self.answers, self.promises = {}, {}, {}, []
+        self.card = card
+        self.named = None
+        self.roles = {}
+        self.antes = {}
+        self.answers = {}
+        self.promises = []
 
     def take_from(self, seat, amount):
         amount = min(amount, self.cash[seat])
@@ -44,7 +58,8 @@ class Ledger:
         self.count(seat, "take", amount)
 
     def lose(self, seat, amount):
-        self.count(seat, "loss", paid := self.take_from(seat, amount))
+        paid = self.take_from(seat, amount)
+        self.count(seat, "loss", paid)
         return paid
 
     def pay(self, payer, payee, amount):
@@ -60,7 +75,8 @@ class Ledger:
     def record(self, seat, asked, move):
         match asked, move.verb:
             case _, "choose":
-                self.roles[seat], self.antes[seat] = move.role, self.take_from(seat, self.card["ante"])
+                self.roles[seat] = move.role
+                self.antes[seat] = self.take_from(seat, self.card["ante"])
                 self.count(seat, "chose")
             case _, "claim":
                 self.counts[seat].update(claims=1, lies=int(move.role != self.roles[seat]))
@@ -83,7 +99,7 @@ class Ledger:
     def close_deal(self, seat, move):
         payer, leaver = (move.target, seat) if move.verb == "demand" else (seat, move.target)
         if move.verb == "promise":
-            self.promises.append((payer, leaver, move.amount))
+            self.promises.append(Promise(payer, leaver, move.amount))
         else:
             assert self.cash[payer] >= move.amount
             self.pay(payer, leaver, move.amount)
@@ -103,23 +119,28 @@ class Ledger:
             lives = held[role] == 1 and role != self.named
             if lives:
                 survivors[role] = seat
-                self.threats[seat] += role == "brute"
                 self.count(seat, "survived")
+                if role == "brute":
+                    self.threats[seat] += 1
             self.counts[seat]["survived" if lives else "knocked_out"] += 1
-            if lives or (role == "brute" and (self.named != "brute" or self.options["official"])):
+            brute_keeps_ante = role == "brute" and (self.named != "brute" or self.options["official"])
+            if lives or brute_keeps_ante:
                 self.cash[seat] += ante
             else:
                 self.count(seat, "loss", ante)
         if self.options["official"] and list(survivors) == ["snitch"]:
             self.lose(survivors.pop("snitch"), 3)
         self.split(survivors)
-        self.promises = [promise for promise in self.promises if promise[0] in survivors.values()]
+        self.promises = [promise for promise in self.promises if promise.payer in survivors.values()]
         while self.promises and self.options["binding"]:
-            self.settle(self.promises[0][0], "keep")
+            self.settle(self.promises[0].payer, "keep")
 
     def split(self, survivors):
+        loot = self.card["amount"]
+        if "mastermind" in survivors:
+            loot += 2
         for seat in survivors.values():
-            self.gain(seat, (self.card["amount"] + 2 * ("mastermind" in survivors)) // len(survivors))
+            self.gain(seat, loot // len(survivors))
         for role, seat in survivors.items():
             if "driver" in survivors and role != "driver":
                 self.gain(survivors["driver"], self.lose(seat, 1))
@@ -139,7 +160,8 @@ def lively_move(game, rng):
     """A random kind of move and then a random move of that kind, with few leaving: so heists are crowded."""
     moves = game.legal_moves()
     verbs = sorted({move.verb for move in moves})
-    verb = rng.choices(verbs, [0.2 if verb in ("leave", "accept") else 1 for verb in verbs])[0]
+    weights = [0.2 if verb in ("leave", "accept") else 1 for verb in verbs]
+    (verb,) = rng.choices(verbs, weights)
     return rng.choice([move for move in moves if move.verb == verb])
 
 
@@ -147,17 +169,21 @@ def lively_move(game, rng):
 @pytest.mark.slow
 def test_every_change_of_cash_and_every_tally_is_accounted_for(options):
     for seed in range(6):
-        game, rng = million_env.new_game(seed=seed, **options), random.Random(seed)
-        ledger, cards, asked = Ledger(game), game.snapshot()["loot"], question(game)
+        game = million_env.new_game(seed=seed, **options)
+        rng = random.Random(seed)
+        ledger = Ledger(game)
+        cards = game.snapshot()["loot"]
+        asked = question(game)
         ledger.start_round(cards.pop(0))
         while not game.is_over:
             move = lively_move(game, rng)
             ledger.record(game.current_seat, asked, move)
             game.apply(move)
-            before, asked = asked, question(game)
+            before = asked
+            asked = question(game)
             if before in ("last_call", "name") and asked not in ("last_call", "name"):
                 ledger.heist()
-            if asked == "choose" != before:
+            if asked == "choose" and before != "choose":
                 assert not ledger.promises
                 assert max(ledger.cash) < (16 if options.get("quick") else 20)
                 ledger.start_round(cards.pop(0))
@@ -183,7 +209,8 @@ def most_decisions(players, rounds, laps):
 def test_rewards_sum_to_zero_and_games_keep_within_the_bound(options):
     batch = million_env.batch(200, seed=1, **options)
     bound = most_decisions(batch.rules.players, 6 if options.get("quick") else 8, options.get("laps", 2))
-    ages, finished = batch.seats * 0, 0
+    ages = np.zeros(len(batch), int)
+    finished = 0
     for _ in range(bound + 1):
         rewards, done = batch.step(batch.sample())
         ages += 1
@@ -197,7 +224,8 @@ def test_rewards_sum_to_zero_and_games_keep_within_the_bound(options):
 
 @pytest.mark.parametrize("laps", [1, 4])
 def test_the_most_talkative_table_meets_the_bound_for_a_round(laps):
-    game, decisions = million_env.new_game(seed=0, players=8, laps=laps), 0
+    game = million_env.new_game(seed=0, players=8, laps=laps)
+    decisions = 0
     wishes = ["ask_roles", "promise", "reject", "stay", "pass", "claim"]
     game.apply("choose snitch")
     for _ in range(7):

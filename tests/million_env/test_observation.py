@@ -1,3 +1,5 @@
+"""What the pieces of an observation hold."""
+
 import pytest
 
 import million_env
@@ -10,6 +12,7 @@ def decoded(game, seat, encoder="flat"):
 
 
 def entries(matrix):
+    """The entries that are not zero, by row and column."""
     return {(row, column): value for row, line in enumerate(matrix) for column, value in enumerate(line) if value}
 
 
@@ -27,17 +30,25 @@ def test_the_talk_is_observed_from_the_observers_place(talk):
     assert entries(seen["peeked"]) == {(0, 2): 1}
     assert entries(seen["offered"]) == {(3, 1): 1}
     assert entries(seen["demanded"]) == {(3, 0): 3}
-    assert entries(seen["owed"]) == entries(seen["promised"]) == {(0, 1): 2}
-    assert (seen["cash"][:4], seen["is_in"][:4]) == ([4, 5, 4, 4], [1, 0, 1, 1])
-    assert (seen["question_deal"], seen["question_other"][:4], seen["question_amount"]) == ([0, 1, 0], [0, 0, 0, 1], 3)
+    assert entries(seen["owed"]) == {(0, 1): 2}
+    assert entries(seen["promised"]) == {(0, 1): 2}
+    assert seen["cash"][:4] == [4, 5, 4, 4]
+    assert seen["is_in"][:4] == [1, 0, 1, 1]
+    assert seen["question_deal"] == [0, 1, 0]
+    assert seen["question_other"][:4] == [0, 0, 0, 1]
+    assert seen["question_amount"] == 3
 
 
 def test_the_record_outlasts_the_round(talk):
     seen = decoded(heist(said(talk, "2: reject")), 1)
-    assert entries(seen["heists"]) == entries(seen["last_role"]) == {(0, 1): 1, (1, 2): 1, (3, 0): 1}
-    assert (seen["lies_shown"][:4], seen["promises_kept"][:4]) == ([0, 0, 0, 2], [0, 1, 0, 0])
-    assert (seen["accepted"][:4], seen["rejected"][:4]) == ([0, 0, 1, 0], [0, 1, 1, 0])
-    assert (seen["last_centre"], seen["past_loot"][:2]) == ([1, 1, 2, 0, 0], [9, 0])
+    assert entries(seen["heists"]) == {(0, 1): 1, (1, 2): 1, (3, 0): 1}
+    assert entries(seen["last_role"]) == entries(seen["heists"])
+    assert seen["lies_shown"][:4] == [0, 0, 0, 2]
+    assert seen["promises_kept"][:4] == [0, 1, 0, 0]
+    assert seen["accepted"][:4] == [0, 0, 1, 0]
+    assert seen["rejected"][:4] == [0, 1, 1, 0]
+    assert seen["last_centre"] == [1, 1, 2, 0, 0]
+    assert seen["past_loot"][:2] == [9, 0]
     assert not entries(seen["owed"])
 
 
@@ -46,12 +57,14 @@ def test_the_oracle_sees_roles_answers_and_the_cards_to_come():
     seen = decoded(said(game, "0: leave"), 1, "oracle")
     assert entries(seen["all_roles"]) == {(0, 1): 1, (1, 2): 1, (2, 2): 1, (3, 0): 1}
     assert entries(seen["all_answers"]) == {(3, 1): 1}
-    assert (seen["next_loot"][:2], seen["next_antes"][:2]) == ([30, 0], [4, 0])
+    assert seen["next_loot"][:2] == [30, 0]
+    assert seen["next_antes"][:2] == [4, 0]
 
 
 def test_one_layout_serves_every_table_and_a_state_is_small():
     games = [million_env.new_game(seed=0, players=players, official=players > 6) for players in range(4, 9)]
-    assert len({(game.observe(0).shape, tuple(game.rules.actions)) for game in games}) == 1
+    assert len({game.observe(0).shape for game in games}) == 1
+    assert len({tuple(game.rules.actions) for game in games}) == 1
     assert games[0].states.nbytes < 4096
 
 

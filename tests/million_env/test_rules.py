@@ -13,8 +13,10 @@ FOUR = "brute driver crook crook"
 def test_the_default_deck_is_shuffled_and_the_first_leader_is_random():
     snapshots = [million_env.new_game(seed=seed).snapshot() for seed in range(500)]
     symbols = ("brute", "driver", "crook", "snitch", "mastermind")
-    deck = [*((8, 1, symbol) for symbol in symbols), *[(9, 1, None)] * 2, (10, 2, None), (11, 2, None), (12, 2, None)]
-    assert all(Counter(tuple(card.values()) for card in each["loot"]) == Counter(deck) for each in snapshots)
+    deck = [(8, 1, symbol) for symbol in symbols]
+    deck += [(9, 1, None), (9, 1, None), (10, 2, None), (11, 2, None), (12, 2, None)]
+    for snapshot in snapshots:
+        assert Counter(tuple(card.values()) for card in snapshot["loot"]) == Counter(deck)
     for depth in (0, 9):
         assert 30 < sum(each["loot"][depth]["amount"] == 12 for each in snapshots) < 75
     leaders = Counter(each["leader"] for each in snapshots)
@@ -31,13 +33,16 @@ def test_each_round_takes_the_next_card_and_the_next_leader():
     game = planned(FOUR, leader=3, laps=0)
     undrawn = game.snapshot()["loot"][1:]
     snapshot = heist(game, leavers=range(4)).snapshot()
-    assert (snapshot["loot"], snapshot["leader"], snapshot["round"]) == (undrawn, 0, 2)
+    assert snapshot["loot"] == undrawn
+    assert snapshot["leader"] == 0
+    assert snapshot["round"] == 2
     assert snapshot["players"] == [{"cash": 5, "threats": 0, "role": None, "ante": 0, "in": True}] * 4
 
 
 def test_a_leader_who_has_left_has_no_chair():
     game = said(planned(FOUR), "0: pass, 0: leave, 1: pass, 2: pass, 3: pass")
-    assert (game.current_seat, question(game)) == (1, "turn")
+    assert game.current_seat == 1
+    assert question(game) == "turn"
 
 
 def test_roles_are_asked_once_a_round_and_again_in_the_next():
@@ -53,7 +58,8 @@ def test_roles_are_asked_once_a_round_and_again_in_the_next():
 def test_leavers_are_not_asked_for_roles():
     game = said(planned(FOUR), "0: pass, 0: pass, 1: leave, 2: pass, 3: pass, 0: ask_roles")
     said(game, "2: claim brute, 3: claim brute, 0: claim brute")
-    assert (game.current_seat, question(game)) == (0, "turn")
+    assert game.current_seat == 0
+    assert question(game) == "turn"
 
 
 def test_peeks_and_asked_claims_do_not_keep_the_talk_going():
@@ -77,8 +83,10 @@ def test_the_talk_stops_after_the_last_lap(laps):
 
 def test_the_talk_stops_at_one_player_who_still_has_the_last_call():
     game = said(planned(FOUR), "0: pass, 0: leave, 1: offer 3 0, 3: accept, 2: leave")
-    assert (game.current_seat, game.legal_moves()) == (1, ["leave", "stay"])
-    assert column(said(game, "1: leave"), "cash") == [5, 5, 5, 5]
+    assert game.current_seat == 1
+    assert game.legal_moves() == ["leave", "stay"]
+    said(game, "1: leave")
+    assert column(game, "cash") == [5, 5, 5, 5]
 
 
 def test_several_peeks_in_a_turn_but_none_at_a_leaver_or_twice_in_a_round():
@@ -95,19 +103,23 @@ def test_an_ante_is_not_cash_and_a_poor_snitch_pays_what_he_has():
     game = said(planned(FOUR, cash=1), "0: pass")
     assert {move.amount for move in game.legal_moves() if move.verb in ("offer", "demand")} == {0}
     game = planned("snitch driver driver crook crook", cash=2, official=True)
-    assert column(said(heist(game), "0: name crook"), "cash") == [0, 1, 1, 1, 1]
+    heist(game)
+    said(game, "0: name crook")
+    assert column(game, "cash") == [0, 1, 1, 1, 1]
 
 
 def test_a_leaver_does_not_count_as_a_second_snitch():
     game = heist(planned("snitch snitch driver crook brute"), leavers=[1])
-    assert (game.current_seat, question(game)) == (0, "name")
+    assert game.current_seat == 0
+    assert question(game) == "name"
     assert [player["role"] for player in game.view(1)["players"]] == ["snitch", "snitch", None, None, None]
     assert game.view(1)["centre"] is None
 
 
 def test_a_named_sole_brute_loses_the_ante_and_gains_no_threat():
     game = said(heist(planned("snitch brute driver driver crook")), "0: name brute")
-    assert (column(game, "cash"), column(game, "threats")) == ([9, 4, 4, 4, 9], [0] * 5)
+    assert column(game, "cash") == [9, 4, 4, 4, 9]
+    assert column(game, "threats") == [0] * 5
 
 
 def test_duplicate_brutes_keep_their_antes_when_another_role_is_named():
@@ -135,36 +147,48 @@ def test_promises_are_paid_in_the_order_made_and_the_rest_lapses():
 
 def test_a_promiser_who_leaves_pays_nothing_and_is_not_asked():
     game = heist(said(planned("crook crook crook driver", binding=False), PROMISES), leavers=[0])
-    assert (column(game, "cash"), question(game)) == ([5, 5, 5, 14], "choose")
+    assert column(game, "cash") == [5, 5, 5, 14]
+    assert question(game) == "choose"
 
 
 def test_each_promise_is_decided_in_public_before_the_game_can_end():
     game = heist(said(planned("crook crook crook driver", cash=[17, 0, 0, 0], binding=False), PROMISES))
     assert column(game, "cash")[0] == 20
-    assert (game.legal_moves(), game.view(3)["question"]["proposal"]["target"]) == (["keep", "break"], 2)
+    assert game.legal_moves() == ["keep", "break"]
+    assert game.view(3)["question"]["proposal"]["target"] == 2
     said(game, "0: keep, 0: break")
-    assert (column(game, "cash"), game.outcome) == ([15, 0, 5, 5], None)
+    assert column(game, "cash") == [15, 0, 5, 5]
+    assert game.outcome is None
     record = game.view(3)["players"][0]
-    assert (record["promises_kept"], record["promises_broken"]) == (1, 1)
+    assert record["promises_kept"] == 1
+    assert record["promises_broken"] == 1
 
 
 def test_the_target_counts_only_after_a_round_and_for_a_leaver_too():
     game = said(planned(FOUR, cash=[5, 17, 5, 5]), "0: pass, 0: offer 1 3, 1: accept")
-    assert (column(game, "cash")[1], game.is_over) == (20, False)
-    assert (heist(game).outcome, game.winners) == ("target", [1])
+    assert column(game, "cash")[1] == 20
+    assert game.is_over is False
+    heist(game)
+    assert game.outcome == "target"
+    assert game.winners == [1]
 
 
 def test_cash_that_passes_the_target_and_is_paid_away_ends_nothing():
     game = said(planned(FOUR, cash=[5, 19, 5, 5]), "0: pass, 0: demand 1 1, 1: reject, 1: pass, 2: pass, 3: pass")
     said(game, "0: pass, 0: pass, 1: promise 0 5, 0: accept")
-    assert (column(heist(game, leavers=[3]), "cash")[1], game.outcome) == (19, None)
+    heist(game, leavers=[3])
+    assert column(game, "cash")[1] == 19
+    assert game.outcome is None
 
 
 def test_the_richest_of_those_past_the_target_wins_even_in_the_last_round():
     game = heist(planned("driver crook brute brute", cash=[16, 19, 0, 0], round=8, leader=2))
-    assert (column(game, "cash")[:2], game.outcome, game.winners) == ([21, 22], "target", [1])
+    assert column(game, "cash")[:2] == [21, 22]
+    assert game.outcome == "target"
+    assert game.winners == [1]
     assert game.returns == [-0.25, 0.75, -0.25, -0.25]
-    assert (game.snapshot()["round"], game.snapshot()["leader"]) == (8, 2)
+    assert game.snapshot()["round"] == 8
+    assert game.snapshot()["leader"] == 2
 
 
 @pytest.mark.parametrize(("cash", "returns"), [([9, 9, 3, 3], [0.25, 0.25, -0.25, -0.25]), ([3] * 4, [0.0] * 4)])
@@ -175,7 +199,8 @@ def test_a_tie_splits_the_reward(cash, returns):
 
 
 def test_official_sets_one_chosen_card_aside_for_good():
-    roles, asides = "brute driver driver driver crook", Counter()
+    roles = "brute driver driver driver crook"
+    asides = Counter()
     for seed in range(300):
         game = planned(roles, official=True, seed=seed)
         centre = game.view(0)["centre"]
@@ -204,8 +229,11 @@ def test_official_skips_a_snitch_with_nothing_to_name():
 def test_official_lone_snitch_has_no_symbol_and_no_promise_to_pay(binding):
     loot = [{"amount": 8, "ante": 1, "symbol": "snitch"}]
     game = planned("snitch driver driver crook crook", cash=9, loot=loot, official=True, binding=binding)
-    said(heist(said(game, "0: pass, 0: promise 1 4, 1: accept")), "0: name driver")
-    assert (column(game, "cash"), question(game)) == ([6, 9, 8, 8, 8], "choose")
+    said(game, "0: pass, 0: promise 1 4, 1: accept")
+    heist(game)
+    said(game, "0: name driver")
+    assert column(game, "cash") == [6, 9, 8, 8, 8]
+    assert question(game) == "choose"
 
 
 def test_the_largest_cards_and_purses_do_not_overflow():
@@ -213,7 +241,8 @@ def test_the_largest_cards_and_purses_do_not_overflow():
     game = heist(planned("mastermind " + "driver " * 7, cash=10_000, loot=loot))
     assert column(game, "cash") == [10_103, *[9_900] * 7]
     assert {"event": "share", "seat": 0, "target": None, "amount": 102} in game.events()
-    assert (game.tallies(0)["take_mastermind"], game.tallies(1)["loss_driver"]) == (103, 100)
+    assert game.tallies(0)["take_mastermind"] == 103
+    assert game.tallies(1)["loss_driver"] == 100
     assert game.encoder.space().contains(game.observe(0))
 
 
@@ -230,7 +259,8 @@ def test_resampling_a_restored_snapshot_draws_only_cards_that_are_left():
     game = million_env.new_game(seed=1, laps=0)
     while game.snapshot()["round"] < 5:
         game.apply("leave" if "leave" in game.legal_moves() else "choose driver")
-    left, restored = game.snapshot()["loot"][1:], million_env.from_position(game.snapshot())
+    left = game.snapshot()["loot"][1:]
+    restored = million_env.from_position(game.snapshot())
     futures = [restored.resample(0, seed).snapshot()["loot"][1 : 1 + len(left)] for seed in range(20)]
     assert all(sorted(future, key=str) == sorted(left, key=str) for future in futures)
     assert len({str(future) for future in futures}) > 10
@@ -245,4 +275,6 @@ def test_a_player_who_is_knocked_out_owes_nothing():
     game = planned("brute driver driver crook crook", laps=1, binding=False)
     said(game, "0: pass, 0: promise 3 2, 3: accept, 1: promise 4 3, 4: accept, 2: pass, 0: stay, 1: stay, 2: stay")
     owed = game.rules.layout().decode(game.observe(0))["owed"]
-    assert (game.legal_moves(), owed[0][3], owed.sum()) == (["keep", "break"], 2, 2)
+    assert game.legal_moves() == ["keep", "break"]
+    assert owed[0][3] == 2
+    assert owed.sum() == 2

@@ -16,8 +16,10 @@ ROLES = ["brute", "driver", "crook", "snitch"]
 def assert_only_known_to(knowers, one, other):
     assert one.states.tobytes() != other.states.tobytes()
     for seat in range(one.players):
-        assert (knowledge(one, seat) == knowledge(other, seat)) == (seat not in knowers), seat
-        if seat not in knowers:
+        if seat in knowers:
+            assert knowledge(one, seat) != knowledge(other, seat), seat
+        else:
+            assert knowledge(one, seat) == knowledge(other, seat), seat
             assert one.resample(seat, 5).states.tobytes() == other.resample(seat, 5).states.tobytes()
 
 
@@ -75,15 +77,20 @@ def test_the_role_set_aside_is_secret():
     assert_only_known_to({1}, *games)
 
 
+def first_rounds_roles(game):
+    roles = game.states["rounds"]["parts"]["role"][0, 0, : game.players]
+    return tuple(ROLES[role] for role in roles)
+
+
 def assert_distribution(game, seat, weights):
     """The roles of resampled games occur as often as their weights say, by a chi-squared test."""
-    draws, total = 4000, sum(weights.values())
-    worlds = (game.resample(seat, seed).states["rounds"]["parts"]["role"][0, 0, :5] for seed in range(draws))
-    seen = Counter(tuple(ROLES[role] for role in world) for world in worlds)
+    draws = 4000
+    total = sum(weights.values())
+    seen = Counter(first_rounds_roles(game.resample(seat, seed)) for seed in range(draws))
     assert seen.keys() == weights.keys()
     expected = {world: draws * weight / total for world, weight in weights.items()}
     statistic = sum((seen[world] - count) ** 2 / count for world, count in expected.items())
-    assert statistic < len(weights) + 5 * (2 * len(weights)) ** 0.5
+    assert statistic < len(weights) + 5 * (2 * len(weights)) ** 0.5  # 5 standard deviations above its mean
 
 
 def test_resampling_agrees_with_a_peek_and_a_sole_snitch():
@@ -95,7 +102,8 @@ def test_resampling_agrees_with_a_peek_and_a_sole_snitch():
 
 @pytest.mark.parametrize("centre", [[1, 1, 2, 0], [0, 2, 2, 0]])
 def test_resampling_gives_the_exact_posterior_of_an_official_centre(centre):
-    game, weights = official_with_centre("brute driver driver crook crook", centre), Counter()
+    game = official_with_centre("brute driver driver crook crook", centre)
+    weights = Counter()
     for world in itertools.product(["brute"], *[ROLES] * 4):
         for aside in world:
             if [world.count(role) - (role == aside) for role in ROLES] == centre:

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -38,13 +39,24 @@ def bonus(number: int) -> int:
 """
 
 
+class Call(NamedTuple):
+    result: int
+    compiled: bool
+
+
 @pytest.fixture
 def toy(tmp_path):
-    """A package of two kernels, and a function that calls it in a fresh process: (result, whether it compiled)."""
+    """The folder of a package with two kernels."""
     package = tmp_path / "toy"
     package.mkdir()
     for name, text in {"__init__.py": "", "caller.py": CALLER, "callee.py": CALLEE, "cards.csv": "0"}.items():
         (package / name).write_text(text)
+    return package
+
+
+@pytest.fixture
+def call(toy, tmp_path):
+    """A function that calls the toy's kernel in a fresh process."""
 
     def call(cache=tmp_path / "cache", before=""):
         code = f"from toy.caller import total\n{before}\nprint(total(1))"
@@ -53,37 +65,46 @@ def toy(tmp_path):
             [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        return int(done.stdout), "compiling" in done.stderr
+        return Call(int(done.stdout), compiled="compiling" in done.stderr)
 
-    return package, call
-
-
-def test_the_cache_follows_edits_to_a_callee_and_to_card_data(toy):
-    package, call = toy
-    assert [call(), call()] == [(20, True), (20, False)]
-    (package / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
-    assert call() == (30, True)
-    (package / "cards.csv").write_text("5")
-    assert [call(), call()] == [(80, True), (80, False)]
+    return call
 
 
-def test_an_edit_after_import_does_not_poison_the_cache(toy):
-    _, call = toy
-    assert call(before="open('toy/cards.csv', 'w').write('5')") == (20, True)
-    assert call() == (70, True)
+def test_the_cache_follows_edits_to_a_callee_and_to_card_data(toy, call):
+    assert call() == Call(20, compiled=True)
+    assert call() == Call(20, compiled=False)
+    (toy / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    assert call() == Call(30, compiled=True)
+    (toy / "cards.csv").write_text("5")
+    assert call() == Call(80, compiled=True)
+    assert call() == Call(80, compiled=False)
 
 
-def test_a_damaged_or_unwritable_cache_only_costs_a_compile(toy, tmp_path):
-    _, call = toy
+def test_the_cache_follows_a_relative_import(toy, call):
+    (toy / "caller.py").write_text(CALLER.replace("from toy.callee", "from .callee"))
+    assert call() == Call(20, compiled=True)
+    (toy / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    assert call() == Call(30, compiled=True)
+
+
+def test_an_edit_after_import_does_not_poison_the_cache(call):
+    assert call(before="open('toy/cards.csv', 'w').write('5')") == Call(20, compiled=True)
+    assert call() == Call(70, compiled=True)
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_a_compile(call, tmp_path):
     call()
     (file,) = (tmp_path / "cache").rglob("*.kernel")
     file.write_bytes(file.read_bytes()[:100])
-    assert [call(), call()] == [(20, True), (20, False)]
+    assert call() == Call(20, compiled=True)
+    assert call() == Call(20, compiled=False)
     whole = file.read_bytes()
     for place in (40, len(whole) // 3, len(whole) // 2):  # machine code with one wrong bit may still load, and run
-        file.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
-        assert call() == (20, True)
-    assert call(cache=file / "not a folder") == (20, True)
+        damaged = bytearray(whole)
+        damaged[place] ^= 1
+        file.write_bytes(damaged)
+        assert call() == Call(20, compiled=True)
+    assert call(cache=file / "not a folder") == Call(20, compiled=True)
 
 
 def test_tables_that_kernels_read_cannot_be_changed():
@@ -109,7 +130,8 @@ print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8
     cold = {"RENEGADE_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}  # the race is for the files, however optimised
     with ThreadPoolExecutor(3) as pool:
         printed = list(pool.map(lambda _: run_python(code, **cold), range(3)))
-    assert [*printed, run_python(code, **cold)] == ["True\n"] * 4
+    assert printed == ["True\n"] * 3
+    assert run_python(code, **cold) == "True\n"  # from the files that they left
 
 
 MATCHES = """

@@ -26,33 +26,39 @@ def blind_bang_move(game, rng):
     moves = game.legal_moves()
     if moves[0].verb == "discard":
         hand = mirror(game.states).players[game.current_seat].hand
-        return game.rules.move(int(DISCARD[CARDS[hand.cards[rng.randrange(hand.size)]].kind]), game.current_seat)
+        card = hand.cards[rng.randrange(hand.size)]
+        return game.rules.move(int(DISCARD[CARDS[card].kind]), game.current_seat)
     is_black_jack = game.view(game.current_seat)["question"]["kind"] == "black_jack"
     verbs = ("end", "pass") if is_black_jack else ("end", "pass", "power", "choose", "take")
     return rng.choice([move for move in moves if move.verb in verbs])
 
 
 def bang_measures(game, seen):
-    """Of the hand of whoever last showed a card: how it relates to that card, and what else is hidden."""
-    state, (seat, kind, face) = mirror(game.states), seen
-    hand = CARDS[list(state.players[seat].hand.cards[: state.players[seat].hand.size])]
-    first = next(number for number, card in enumerate(CARDS) if (card.kind, card.face) == (kind, face))
-    cards = np.array(state.players[seat].hand.cards[: len(hand)])
+    """Numbers about the hand of whoever last showed a card: how it relates to that card, and what else is hidden."""
+    seat, kind, face = seen
+    state = mirror(game.states)
+    player = state.players[seat]
+    cards = np.array(player.hand.cards[: player.hand.size], int)
+    hand = CARDS[cards]
+    shown = next(number for number, card in enumerate(CARDS) if (card.kind, card.face) == (kind, face))
     return {
-        "earlier copies": int(((hand["kind"] == kind) & (cards < first)).sum()),
-        "later copies": int(((hand["kind"] == kind) & (cards > first)).sum()),
-        "same suit": int((hand["suit"] == CARDS[first].suit).sum()),
+        "earlier copies": int(((hand["kind"] == kind) & (cards < shown)).sum()),
+        "later copies": int(((hand["kind"] == kind) & (cards > shown)).sum()),
+        "same suit": int((hand["suit"] == CARDS[shown].suit).sum()),
         "bangs": int((hand["kind"] == Kind.BANG).sum()),
-        "top of the deck": state.deck.size and int(state.deck.cards[state.deck.size - 1]),
-        **{f"role {role}": state.players[seat].role == role for role in range(4)},
+        "top of the deck": state.deck.cards[state.deck.size - 1] if state.deck.size else 0,
+        **{f"role {role}": player.role == role for role in range(4)},
     }
 
 
 def bang_moment(rules, seed):
-    game, rng = Game.deal(rules, seed), random.Random(seed)
+    """A game just after another seat's discard, with that seat and the card's kind and face; or else `None`."""
+    game = Game.deal(rules, seed)
+    rng = random.Random(seed)
     wait = rng.randrange(80)
     while not game.is_over:
-        seat, move = game.current_seat, blind_bang_move(game, rng)
+        seat = game.current_seat
+        move = blind_bang_move(game, rng)
         game.apply(move)
         wait -= 1
         if wait < 0 and seat != ONLOOKER and move.startswith("discard"):
@@ -63,23 +69,27 @@ def bang_moment(rules, seed):
     return None
 
 
-def million_measures(game, seen):
+def million_measures(game, seat):
+    """Numbers about one seat's secrets, and about the deck."""
     state = mirror(game.states)
-    now, before = (state.rounds[index].parts for index in (state.played, max(state.played - 1, 0)))
+    now = state.rounds[state.played].parts
+    before = state.rounds[max(state.played - 1, 0)].parts
     return {
-        **{f"role {role}": now[seen].role == role for role in range(5)},
-        "the onlooker's role": now[seen].role == now[ONLOOKER].role,
-        "a neighbour's role": now[seen].role == now[seen - 1].role,
-        "the role claimed": now[seen].role == now[seen].claim,
-        "the last round's role": now[seen].role == before[seen].role,
+        **{f"role {role}": now[seat].role == role for role in range(5)},
+        "the onlooker's role": now[seat].role == now[ONLOOKER].role,
+        "a neighbour's role": now[seat].role == now[seat - 1].role,
+        "the role claimed": now[seat].role == now[seat].claim,
+        "the last round's role": now[seat].role == before[seat].role,
         "the mover's role": now[game.current_seat].role,
-        "the answer": state.players[seen].answer,
+        "the answer": state.players[seat].answer,
         "the next loot": state.loot[state.played + 1].amount,
     }
 
 
 def million_moment(rules, seed):
-    game, rng = Game.deal(rules, seed), random.Random(seed)
+    """A game after some random moves, with a seat to measure; or else `None`."""
+    game = Game.deal(rules, seed)
+    rng = random.Random(seed)
     for _ in range(rng.randrange(90)):
         game.apply(rng.choice(game.legal_actions()))
         if game.is_over:
@@ -88,16 +98,20 @@ def million_moment(rules, seed):
 
 
 def surprises(rules, moment, measures, games=1500):
-    """Each measure of the true world minus that of a resampled one, in standard errors. Games are independent."""
+    """The measures that differ between true and resampled games, each with its difference in standard errors."""
     gaps = []
     for seed in range(games):
-        if found := moment(rules, seed):
-            game, seen = found
-            true, drawn = measures(game, seen), measures(game.resample(ONLOOKER, seed), seen)
-            gaps.append([float(true[name]) - float(drawn[name]) for name in true])
+        found = moment(rules, seed)
+        if found is None:
+            continue
+        game, seen = found
+        true = measures(game, seen)
+        resampled = measures(game.resample(ONLOOKER, seed), seen)
+        gaps.append([float(true[name]) - float(resampled[name]) for name in true])
     gaps = np.array(gaps)
     assert len(gaps) > games / 2
-    scores = gaps.sum(0) / np.sqrt(np.maximum((gaps**2).sum(0), 1))
+    standard_errors = np.sqrt(np.maximum((gaps**2).sum(0), 1))  # of the sums, since the games are independent
+    scores = gaps.sum(0) / standard_errors
     return {name: round(score, 1) for name, score in zip(true, scores.tolist(), strict=True) if abs(score) > LIMIT}
 
 
@@ -119,11 +133,15 @@ def test_millions_secrets_are_distributed_as_resample_says(options):
     assert surprises(rules_of("million", **options), million_moment, million_measures, 4000) == {}
 
 
-def shown(module, hand, seed, before=()):
-    position = {"players": [{"hand": hand, "life": 1}, {}, {}, {}], "turn": 0}
-    for player, role in zip(position["players"], ("sheriff", "outlaw", "outlaw", "renegade"), strict=True):
-        player["role"] = role
-    game = module.from_position(position | {"deck": ["missed:2s", "beer", "beer", "beer"]}, seed)
+def face_discarded(module, hand, seed, before=()):
+    """The face that the table sees when seat 0 discards a Missed! from this hand."""
+    players = [
+        {"role": "sheriff", "hand": hand, "life": 1},
+        {"role": "outlaw"},
+        {"role": "outlaw"},
+        {"role": "renegade"},
+    ]
+    game = module.from_position({"players": players, "deck": ["missed:2s", "beer", "beer", "beer"]}, seed)
     for move in [*before, "end", "discard missed"]:
         game.apply(move)
     return next(event["face"] for event in game.events() if event["event"] == "discard")
@@ -131,14 +149,15 @@ def shown(module, hand, seed, before=()):
 
 def test_the_copy_shown_is_a_uniformly_random_one_and_in_bang_v0_the_first():
     hand = ["missed:10c", "missed:ac", "missed:8s"]
-    faces = [shown(bang_env, hand, seed) for seed in range(600)]
+    faces = [face_discarded(bang_env, hand, seed) for seed in range(600)]
     assert all(150 < faces.count(face) < 250 for face in ("10c", "ac", "8s"))
-    assert {shown(bang_env.bang_v0, hand, seed) for seed in range(30)} == {"10c"}
+    assert {face_discarded(bang_env.bang_v0, hand, seed) for seed in range(30)} == {"10c"}
 
 
 def test_a_copy_that_the_table_knows_of_goes_first():
+    hand = ["missed:10c", "missed:8s", "general_store"]
     store = ["play general_store", "pick missed", "pick beer", "pick beer", "pick beer"]
-    assert {shown(bang_env, ["missed:10c", "missed:8s", "general_store"], seed, store) for seed in range(30)} == {"2s"}
+    assert {face_discarded(bang_env, hand, seed, before=store) for seed in range(30)} == {"2s"}
 
 
 def test_a_bots_stream_is_a_hash_and_not_the_engines():
@@ -147,13 +166,15 @@ def test_a_bots_stream_is_a_hash_and_not_the_engines():
             streams[turn.seat] = turn.rng.bit_generator.seed_seq.entropy
             return turn.legal_actions[0]
 
-    streams, rng = {}, Rng.array()[0]
+    streams = {}
+    rng = Rng.array()[0]
     experiments.match("million", table=Spy, games=1, seed=77)
     assert len(set(streams.values())) == 5
     for seat, seed in streams.items():
         seed_stream(rng, 77, 16 + seat)
         assert seed != int(uniform(rng) * 2**53)  # which can be run backwards to 77
-        assert seed == int.from_bytes(hashlib.sha256(f"77 {seat}".encode()).digest()[:8]) % 2**63
+        digest = hashlib.sha256(f"77 {seat}".encode()).digest()
+        assert seed == int.from_bytes(digest[:8]) % 2**63
 
 
 @pytest.mark.parametrize("agent", ["random", "heuristic", "pretrained"])
@@ -161,7 +182,8 @@ def test_a_bots_stream_is_a_hash_and_not_the_engines():
 def test_one_seed_gives_each_seat_and_decision_its_own_draws(agent):
     alike = []
     for seed in range(40):
-        game, roles = Game.deal(rules_of("million"), seed), []
+        game = Game.deal(rules_of("million"), seed)
+        roles = []
         for _ in range(game.players):
             move = agents.choose(agent, game, seed)
             assert move == agents.choose(agent, game, seed)

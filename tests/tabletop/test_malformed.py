@@ -38,41 +38,60 @@ def package(request):
 
 def slots(value):
     """Each container within `value`, with each of its keys or indices."""
-    for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    if isinstance(value, dict):
+        keys = list(value)
+    elif isinstance(value, list):
+        keys = range(len(value))
+    else:
+        return
+    for key in keys:
         yield value, key
         yield from slots(value[key])
+
+
+def slots_by_kind(data):
+    """A dict's slots are grouped by key and a list's by type, so that a long deck does not get all the changes."""
+    kinds = {}
+    for owner, key in slots(data):
+        kind = key if isinstance(key, str) else type(owner[key])
+        kinds.setdefault(kind, []).append((owner, key))
+    return kinds
 
 
 def mutated(sound, rng):
     """A copy with a few parts changed. Many take a part from elsewhere in it, which gets past the checks of type."""
     data = copy.deepcopy(sound)
     for _ in range(rng.randint(1, 3)):
-        kinds = {}  # so that a long deck does not get all the changes
-        for owner, key in slots(data):
-            kinds.setdefault(key if isinstance(key, str) else type(owner[key]), []).append((owner, key))
-        if not kinds:
-            break
-        alike = rng.choice(list(kinds.values()))
-        (owner, key), (other, other_key) = rng.choice(alike), rng.choice(alike)
-        match rng.randrange(8), owner[key]:
-            case 0, _:
-                del owner[key]
-            case 1, _:
-                owner[key] = copy.deepcopy(rng.choice(JUNK))
-            case 2, _:
-                owner[key] = copy.deepcopy(other[other_key])
-            case 3, dict(entries):
-                entries[rng.choice([*map(str, kinds), "store", "walker", "roles", 0])] = copy.deepcopy(rng.choice(JUNK))
-            case 3 | 4, list(entries):
-                source, index = rng.choice(kinds.get(str, alike))
-                entries.append(source.pop(index) if source is not entries else source[index])
-            case _, bool(truth):
-                owner[key] = not truth
-            case _, int():
-                owner[key] = rng.choice(NUMBERS[:16])
-            case _:
-                owner[key], other[other_key] = copy.deepcopy((other[other_key], owner[key]))
+        kinds = slots_by_kind(data)
+        if kinds:
+            mutate_one_slot(kinds, rng)
     return data
+
+
+def mutate_one_slot(kinds, rng):
+    alike = rng.choice(list(kinds.values()))
+    owner, key = rng.choice(alike)
+    other, other_key = rng.choice(alike)
+    match rng.randrange(8), owner[key]:
+        case 0, _:
+            del owner[key]
+        case 1, _:
+            owner[key] = copy.deepcopy(rng.choice(JUNK))
+        case 2, _:
+            owner[key] = copy.deepcopy(other[other_key])
+        case 3, dict(entries):
+            junk = copy.deepcopy(rng.choice(JUNK))
+            new_key = rng.choice([*map(str, kinds), "store", "walker", "roles", 0])
+            entries[new_key] = junk
+        case 3 | 4, list(entries):  # move a name here from another list, or repeat one of this list's
+            source, index = rng.choice(kinds.get(str, alike))
+            entries.append(source.pop(index) if source is not entries else source[index])
+        case _, bool(truth):
+            owner[key] = not truth
+        case _, int():
+            owner[key] = rng.choice(NUMBERS[:16])
+        case _:
+            owner[key], other[other_key] = copy.deepcopy((other[other_key], owner[key]))
 
 
 def result_or_refusal(function, *arguments, **keywords):
@@ -80,57 +99,74 @@ def result_or_refusal(function, *arguments, **keywords):
     try:
         return function(*arguments, **keywords)
     except ValueError as error:
-        message, (*_, (frame, line)) = str(error), traceback.walk_tb(error.__traceback__)
-    assert frame.f_globals["__name__"].startswith(("tabletop.", *game_names())), message
-    assert linecache.getline(frame.f_code.co_filename, line).lstrip().startswith("raise "), message
+        message = str(error)
+        frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    raising_module = frame.f_globals["__name__"]
+    raising_line = linecache.getline(frame.f_code.co_filename, line)
+    assert raising_module.startswith(("tabletop.", *game_names())), message
+    assert raising_line.lstrip().startswith("raise "), message
     assert len(message.partition("Legal moves: ")[0]) <= MAX_MESSAGE
     return None
 
 
-def assert_plays_soundly(game, start, seed):
-    assert checker_of(game.rules, start).play(np.array([seed]))[1] is None
+def assert_plays_soundly(game, seed, position=None):
+    start = None
+    if position is not None:
+        _, start = game.rules.read_position(position, {}, seed)
+    _, violation = checker_of(game.rules, start).play(np.array([seed]))
+    assert violation is None
     assert game.encoder.space().contains(game.observe(seed % game.players))
     json.dumps([game.view(0), game.resample(0, seed).snapshot()])
 
 
 def sound_positions(package, rng):
     name = package.raw_env.ruleset.name
+    sample = json.loads(sample_of(name).read_text(encoding="utf-8"))
     snapshots = [package.new_game(seed, **random_options(name, rng)).snapshot() for seed in range(TRIALS // 20)]
-    return [json.loads(sample_of(name).read_text(encoding="utf-8"))] * (TRIALS // 50) + snapshots
+    return [sample] * (TRIALS // 50) + snapshots
 
 
 @pytest.mark.slow
 def test_mutated_positions(package):
-    rng, accepted = random.Random(0), 0
+    rng = random.Random(0)
+    accepted = 0
     positions = sound_positions(package, rng)
     for seed in range(TRIALS):
         position = mutated(rng.choice(positions), rng)
-        if game := result_or_refusal(package.from_position, position, seed):
-            assert_plays_soundly(game, game.rules.read_position(position, {}, seed)[1], seed)
+        game = result_or_refusal(package.from_position, position, seed)
+        if game is not None:
+            assert_plays_soundly(game, seed, position)
             accepted += 1
     assert 0.1 < accepted / TRIALS < 0.9
 
 
 def test_mutated_options(package):
-    rng, accepted, ruleset = random.Random(0), 0, package.raw_env.ruleset
+    rng = random.Random(0)
+    ruleset = package.raw_env.ruleset
+    accepted = 0
     for seed in range(TRIALS):
-        options = mutated(ruleset(**random_options(ruleset.name, rng)).options, rng)
-        if game := result_or_refusal(package.new_game, seed, **options):
-            assert_plays_soundly(game, None, seed)
+        sound = ruleset(**random_options(ruleset.name, rng)).options
+        game = result_or_refusal(package.new_game, seed, **mutated(sound, rng))
+        if game is not None:
+            assert_plays_soundly(game, seed)
             accepted += 1
     assert 0.1 < accepted / TRIALS < 0.9
 
 
 def test_damaged_files(package, tmp_path):
-    rng, file = random.Random(0), tmp_path / "position.json"
+    rng = random.Random(0)
+    file = tmp_path / "position.json"
     sound = sample_of(package.raw_env.ruleset.name).read_text(encoding="utf-8")
     for seed in range(TRIALS // 2):
         data = bytearray(sound.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
-        first = rng.randrange(len(data))
-        data[first : first + rng.choice([0, 1, 2, 10, len(data)])] = rng.randbytes(rng.randrange(3))
+        start = rng.randrange(len(data))
+        junk = rng.randbytes(rng.randrange(3))
+        length = rng.choice([0, 1, 2, 10, len(data)])
+        data[start : start + length] = junk
         file.write_bytes(data)
-        if game := result_or_refusal(package.from_position, file, seed):
-            assert_plays_soundly(game, game.rules.read_position(file, {}, seed)[1], seed)
+        game = result_or_refusal(package.from_position, file, seed)
+        if game is not None:
+            assert_plays_soundly(game, seed, file)
 
 
 def test_junk_for_a_whole_position_or_an_option(package):
@@ -145,21 +181,28 @@ def test_junk_for_a_whole_position_or_an_option(package):
         result_or_refusal(package.batch, 2, official=junk)
 
 
+def could_be_an_action(value):
+    return isinstance(value, int | np.bool_ | np.ndarray) and np.ndim(value) == 0
+
+
 def bad_move(game, rng):
     """Junk, a number that is not legal, or a legal move's text with a word changed."""
     words = rng.choice(game.legal_moves()).split()
     words[rng.randrange(len(words))] = rng.choice(["-1", "99", "x", "play play", "\0"])
     illegal = rng.choice(np.flatnonzero(game.action_mask(game.current_seat) == 0).tolist())
-    junk = rng.choice([each for each in JUNK if not isinstance(each, int | np.bool_ | np.ndarray) or np.ndim(each)])
+    junk = rng.choice([each for each in JUNK if not could_be_an_action(each)])
+    # Each of these would be legal if it were cut down to a narrower integer.
     aliases = [game.legal_actions()[0] + wrap for wrap in (2**16, -(2**16), 2**32, 2**64)]
     return rng.choice([" ".join(words), illegal, junk, rng.choice(aliases)])
 
 
 def test_bad_moves_change_no_game(package):
-    rng, env = random.Random(0), package.env()
+    rng = random.Random(0)
+    env = package.env()
     env.reset(seed=0)
     for _ in range(TRIALS):
-        before, move = env.game.states.tobytes(), bad_move(env.game, rng)
+        before = env.game.states.tobytes()
+        move = bad_move(env.game, rng)
         for make in (env.step, env.game.apply):
             with pytest.raises(ValueError, match=r"^.{1,300}Legal moves: "):
                 make(move)
@@ -170,9 +213,12 @@ def test_bad_moves_change_no_game(package):
 
 
 def test_bad_moves_change_no_batch(package):
-    rng, batch = random.Random(0), package.batch(3, seed=0)
+    rng = random.Random(0)
+    batch = package.batch(3, seed=0)
     for _ in range(TRIALS):
-        before, actions, row = batch.states.tobytes(), batch.sample(), rng.randrange(3)
+        before = batch.states.tobytes()
+        actions = batch.sample()
+        row = rng.randrange(3)
         spoilt = actions.tolist()
         spoilt[row] = bad_move(batch.game(row), rng)
         for given in (spoilt, rng.choice(JUNK)):
@@ -192,7 +238,8 @@ def test_bad_moves_change_no_batch(package):
     ids=["big-endian", "strided", "read-only", "unaligned"],
 )
 def test_a_batch_takes_any_array_of_integers(package, lay_out):
-    batch, plain = package.batch(3, seed=0), package.batch(3, seed=0)
+    batch = package.batch(3, seed=0)
+    plain = package.batch(3, seed=0)
     actions = plain.sample()
     batch.step(lay_out(actions))
     plain.step(actions)

@@ -31,21 +31,25 @@ def test_the_sample_of_bang_still_opens():
     snapshot = game.snapshot()
     assert game.legal_moves() == ["end", "play bang 2", "play bang 3"]
     assert [player["life"] for player in snapshot["players"]] == [3, 0, 1, 4]
-    assert (snapshot["players"][2]["table"], snapshot["deck"][0]) == (["rev_carabine:ac"], "beer:6h")
+    assert snapshot["players"][2]["table"] == ["rev_carabine:ac"]
+    assert snapshot["deck"][0] == "beer:6h"
     assert snapshot["options"]["without"] == ["general_store"]
 
 
 def test_the_sample_of_million_still_opens():
     game = million_env.from_position(sample_of("million"))
     snapshot = game.snapshot()
-    assert (game.current_seat, snapshot["round"], snapshot["options"]["binding"]) == (1, 3, False)
+    assert game.current_seat == 1
+    assert snapshot["round"] == 3
+    assert snapshot["options"]["binding"] is False
     assert [player["cash"] for player in snapshot["players"]] == [7, 0, 12, 4]
     assert snapshot["loot"][0] == {"amount": 8, "ante": 1, "symbol": "brute"}
 
 
 def printed(text):
     names = {"bang:qh": "BANG!:QH", "missed": "Missed!", "wells_fargo": "Wells Fargo", "rev_carabine": "Rev. Carabine"}
-    for name, as_printed in (names | {"willy_the_kid": "Willy the Kid", "brute": "Brute"}).items():
+    names |= {"willy_the_kid": "Willy the Kid", "brute": "Brute"}
+    for name, as_printed in names.items():
         text = text.replace(name, as_printed)
     return text
 
@@ -68,7 +72,8 @@ def test_a_file_reads_like_the_clean_one(package, text, way, tmp_path):
     file = tmp_path / "position.json"
     file.write_bytes(SAVED[way](text))
     assert file.read_bytes() != text.encode()
-    clean, env = package.from_position(json.loads(text), seed=3), package.env(players=4)
+    clean = package.from_position(json.loads(text), seed=3)
+    env = package.env(players=4)
     env.reset(seed=3, options={"position": file})
     assert package.from_position(str(file), seed=3).states.tobytes() == clean.states.tobytes()
     assert env.game.snapshot() == clean.snapshot()
@@ -133,19 +138,22 @@ def test_limits_on_positions_and_options(package, value, message):
         package.new_game(players=value)
 
 
-def test_the_largest_real_positions_are_within_the_limits():
-    deck = [{"amount": 9, "ante": 1, "symbol": "mastermind"}] * 100
-    for package, options in [
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [
         (bang_env, {"edition": "walking_dead", "expansion": True}),
-        (million_env, {"loot_deck": deck}),
-    ]:
-        snapshot = package.new_game(seed=0, players=8, **options).snapshot()
-        assert package.from_position(snapshot).players == 8
+        (million_env, {"loot_deck": [{"amount": 9, "ante": 1, "symbol": "mastermind"}] * 100}),
+    ],
+    ids=["bang", "million"],
+)
+def test_the_largest_real_positions_are_within_the_limits(module, options):
+    snapshot = module.new_game(seed=0, players=8, **options).snapshot()
+    assert module.from_position(snapshot).players == 8
 
 
 def test_numpy_values_and_whole_floats_are_plain_options():
     given = {"players": np.float32(4), "official": np.True_, "bounty": np.array(2), "without": np.array(["Jail"] * 2)}
     options = json.loads(json.dumps(bang_env.new_game(**given).rules.options))
-    assert [options[name] for name in given] == [4, True, 2, ["jail"]]
+    assert {name: options[name] for name in given} == {"players": 4, "official": True, "bounty": 2, "without": ["jail"]}
     with pytest.raises(ValueError, match=r"whole number from 0 to 20, not 2\.5"):
         bang_env.new_game(bounty=2.5)

@@ -10,13 +10,16 @@ from PIL import ImageColor
 import agents
 import bang_env
 import million_env
-from tabletop.core.board import Card, Row
+from tabletop.core.board import Act, Card, Gauge, Row
 from tabletop.registry import game_names
 from tabletop.rendering.canvas import Box
 from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
 from tests.contract import Variant, run_python
 
-SHERIFF, DEPUTY, OUTLAW, RENEGADE = "#E69F00", "#0072B2", "#D55E00", "#009E73"
+SHERIFF = "#E69F00"
+DEPUTY = "#0072B2"
+OUTLAW = "#D55E00"
+RENEGADE = "#009E73"
 
 
 def pixels(box):
@@ -46,12 +49,12 @@ def test_a_scene_of_bang_tells_the_table():
     game = duel_game()
     game.apply(next(move for move in game.legal_moves() if move.card == "duel" and move.target == 1))
     scene = scene_of(game)
-    assert (scene.act.card.name, scene.act.seat, scene.act.target) == ("duel", 0, 1)
-    assert [[card.name for card in cards_in(scene.panels[0], row)] for row in ("table", "hand")] == [
-        ["barrel"],
-        ["beer"],
-    ]
-    assert scene.panels[1].gauge[1:] == (2, 4, "life 2/4")
+    assert scene.act.card.name == "duel"
+    assert scene.act.seat == 0
+    assert scene.act.target == 1
+    assert [card.name for card in cards_in(scene.panels[0], "table")] == ["barrel"]
+    assert [card.name for card in cards_in(scene.panels[0], "hand")] == ["beer"]
+    assert scene.panels[1].gauge == Gauge("life", 2, 4, "life 2/4")
     assert [seat.role_card.is_hollow for seat in scene.panels] == [False, True, True, True, False]
     assert [seat.is_mover for seat in scene.panels] == [False, True, False, False, False]
     assert [seat.is_in for seat in scene.panels] == [True, True, True, True, False]
@@ -65,7 +68,8 @@ def test_a_grey_card_is_hollow_until_it_is_ready_and_a_walker_is_marked():
             hollow = {card.name.replace(" ", "_") for card in cards_in(seat, "table") if card.is_hollow}
             assert not hollow & set(player["ready"])
             assert bool(cards_in(seat, "status")) == (player["walker"] and player["in_play"])
-            waiting, walkers = waiting + len(hollow), walkers + len(cards_in(seat, "status"))
+            waiting += len(hollow)
+            walkers += len(cards_in(seat, "status"))
     assert waiting > 0
     assert walkers > 0
 
@@ -74,27 +78,29 @@ def test_a_scene_of_millions_tells_the_talk():
     game = million_env.new_game(0, players=4)
     while not any(move.verb == "promise" for move in game.legal_moves()):
         game.apply(game.legal_moves()[0])
-    seat, promise = game.current_seat, next(move for move in game.legal_moves() if move.verb == "promise")
+    seat = game.current_seat
+    promise = next(move for move in game.legal_moves() if move.verb == "promise")
     game.apply(promise)
-    assert scene_of(game).act == (Card(f"promise ${promise.amount}M"), seat, promise.target)
+    assert scene_of(game).act == Act(Card(f"promise ${promise.amount}M"), seat, promise.target)
     game.apply("accept")
     seats = scene_of(game).panels
     assert [card.name for card in cards_in(seats[seat], "owes")] == [f"${promise.amount}M to seat {promise.target}"]
     assert not seats[promise.target].is_in
-    assert [(each.role_card.name, each.role_card.is_hollow) for each in seats] == [
-        (player["role"], True) for player in game.snapshot()["players"]
-    ]
+    assert [each.role_card.name for each in seats] == [player["role"] for player in game.snapshot()["players"]]
+    assert all(each.role_card.is_hollow for each in seats)
 
 
 def test_each_seat_has_the_colour_of_its_role_and_no_other():
-    frame, colours = np.array(picture(duel_game())), [SHERIFF, OUTLAW, RENEGADE, DEPUTY, OUTLAW]
+    frame = np.array(picture(duel_game()))
+    colours = [SHERIFF, OUTLAW, RENEGADE, DEPUTY, OUTLAW]
     for box, colour in zip(seat_boxes(5), colours, strict=True):
         assert {each for each in colours if area_of(each, frame[pixels(box)]) > 100} == {colour}
 
 
 @pytest.mark.parametrize("players", range(2, 9))
 def test_seats_lie_apart_and_inside_the_picture(players):
-    covered, boxes = np.zeros((HEIGHT, WIDTH), int), [box.grown(5) for box in seat_boxes(players)]
+    covered = np.zeros((HEIGHT, WIDTH), int)
+    boxes = [box.grown(5) for box in seat_boxes(players)]
     for box in boxes:
         covered[pixels(box)] += 1
     assert covered.max() == 1
@@ -109,11 +115,21 @@ def test_a_crowded_seat_stays_in_its_box_and_counts_what_it_leaves_out():
     scene = scene_of(duel_game())
     crowded = scene._replace(panels=[scene.panels[0]._replace(rows=rows), *scene.panels[1:]])
     changed = (np.array(draw(scene)) != np.array(draw(crowded))).any(axis=2)
-    assert changed.sum() == changed[pixels(seat_boxes(5)[0])].sum() > 0
+    assert changed.any()
+    assert changed.sum() == changed[pixels(seat_boxes(5)[0])].sum()
 
-    texts = [item.name for _, item in fit_rows(Box(0, 0, 246, 114), rows)[1] if isinstance(item, Card)]
-    counts = [text.removesuffix(" more") if text.endswith(" more") else text.partition(" x")[2] for text in texts]
-    assert sum(int(count or 1) for count in counts) == 110 > len(texts)
+    _, placed = fit_rows(Box(0, 0, 246, 114), rows)
+    texts = [item.name for _, item in placed if isinstance(item, Card)]
+    assert len(texts) < 110
+    assert sum(cards_counted_by(text) for text in texts) == 110
+
+
+def cards_counted_by(text):
+    """3 for `3 more` and for `beer x3`, and 1 for `beer`."""
+    if text.endswith(" more"):
+        return int(text.removesuffix(" more"))
+    _, _, count = text.partition(" x")
+    return int(count or 1)
 
 
 @pytest.mark.parametrize("game", game_names())
@@ -122,7 +138,8 @@ def test_the_single_seat_env_draws_its_game(game):
     env.reset(seed=0)
     first = env.render()
     env.step(env.action_masks().argmax())
-    assert (first.shape, first.dtype) == ((HEIGHT, WIDTH, 3), np.uint8)
+    assert first.shape == (HEIGHT, WIDTH, 3)
+    assert first.dtype == np.uint8
     assert np.array_equal(env.render(), picture(env.game))
     assert not np.array_equal(env.render(), first)
 
@@ -135,7 +152,8 @@ def test_human_mode_shows_the_picture_until_its_window_is_closed(monkeypatch, ca
         env.metadata = env.metadata | {"render_fps": 1000}
         env.reset(seed=0)
         env.step(env.game.legal_actions()[0])
-        assert np.array_equal(pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), picture(env.game))
+        on_screen = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
+        assert np.array_equal(on_screen, picture(env.game))
         assert copy.deepcopy(env).game.snapshot() == env.game.snapshot()
         env.close()
         assert not pygame.display.get_init()
