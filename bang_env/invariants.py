@@ -238,9 +238,10 @@ def character_is_seated(state: State, seat: int) -> bool:
 @kernel
 def role_is_public(state: State, seat: int) -> bool:
     player = state.players[seat]
-    if seat == state.sheriff or has_bit(state.rulings.open_roles, player.role):
-        return True
-    return player.walker or not player.in_play or state.outcome != Outcome.UNDECIDED
+    # `|` avoids branches, which the CPU could not predict here.
+    is_dealt_openly = (seat == state.sheriff) | has_bit(state.rulings.open_roles, player.role)
+    has_fallen = player.walker | (not player.in_play)
+    return is_dealt_openly | has_fallen | (state.outcome != Outcome.UNDECIDED)
 
 
 @kernel
@@ -290,8 +291,8 @@ def due_outcome(state: State) -> Outcome:
     living_roles = 0  # a bit for each
     for seat in range(state.seats):
         player = state.players[seat]
-        if player.in_play and not player.walker:
-            living_roles |= 1 << int(player.role)
+        is_living = player.in_play and not player.walker
+        living_roles |= int(is_living) << int(player.role)
     living = state.seats - state.eliminated
     if state.in_play > 2 * living:
         return Outcome.WALKERS

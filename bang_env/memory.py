@@ -97,7 +97,7 @@ def remember_player(state: State, seat: int, place: int, at: MemorySpans, out: O
     player = state.players[other]
     for column in range(state.seats):
         target = seat_at(state, seat, column)
-        harmed_lately = player.harmed_lately[target] if player.in_play else 0
+        harmed_lately = player.harmed_lately[target] * player.in_play  # zero for the eliminated, without a branch
         put(out, at.harmed_lately, cell(at.harmed_lately, place, column), harmed_lately)
         put(out, at.damage, cell(at.damage, place, column), player.damage_to[target])
     if not player.in_play:
