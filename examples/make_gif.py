@@ -13,35 +13,46 @@ import agents
 import bang_env
 
 COLOURS = 18
-FRAME_MS, LAST_FRAME_MS = 1300, 4000
+FRAME_MS = 1300
+LAST_FRAME_MS = 4000
 
 
-def film(players: int, seed: int) -> list[np.ndarray]:
+def render_game(players: int, seed: int) -> list[np.ndarray]:
+    """Play a game, and return pictures of its start, of each aimed card, and of its end."""
     env = bang_env.env(players=players, render_mode="rgb_array")
     env.reset(seed=seed)
-    frames, streams = [env.render()], np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
+    frames = [env.render()]
     while not env.game.is_over:
-        move = agents.choose("heuristic", env.game, streams.integers(2**32))
+        move = agents.choose("heuristic", env.game, seed=rng.integers(2**32))
         env.step(move.action)
-        if (move.verb == "play" and move.target is not None) or env.game.is_over:
+        is_aimed_card = move.verb == "play" and move.target is not None
+        if is_aimed_card or env.game.is_over:
             frames.append(env.render())
     return frames
 
 
-def commonest_colours(frames: list[np.ndarray]) -> Image.Image:
-    counts = sorted(Image.fromarray(np.vstack(frames)).getcolors(2**20) or [], reverse=True)
+def palette_of(frames: list[np.ndarray]) -> Image.Image:
+    """The commonest colours in these frames, as the palette image that Pillow wants."""
+    all_frames = Image.fromarray(np.vstack(frames))
+    counts_and_colours = sorted(all_frames.getcolors(maxcolors=2**24), reverse=True)
+    commonest = [colour for _, colour in counts_and_colours[:COLOURS]]
     palette = Image.new("P", (1, 1))
-    palette.putpalette(np.array([colour for _, colour in counts[:COLOURS]], np.uint8).tobytes())
+    palette.putpalette(np.array(commonest, np.uint8).tobytes())
     return palette
 
 
 def main(out: Path, players: int = 5, seed: int = 25) -> None:
-    frames = film(players, seed)
+    """Write one game to the GIF file OUT."""
+    frames = render_game(players, seed)
     # With one small palette for all frames, each is stored as its difference from the last.
-    palette = commonest_colours(frames[::10] + frames[-1:])
-    first, *rest = (Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    palette = palette_of([*frames[::10], frames[-1]])
+    images = [Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    durations = [FRAME_MS] * len(images)
+    durations[-1] = LAST_FRAME_MS
+
     out.parent.mkdir(parents=True, exist_ok=True)
-    first.save(out, save_all=True, append_images=rest, duration=[FRAME_MS] * len(rest) + [LAST_FRAME_MS], loop=0)
+    images[0].save(out, save_all=True, append_images=images[1:], duration=durations, loop=0)
     print(f"{out}: {len(frames)} frames, {out.stat().st_size // 1000} KB")
 
 
