@@ -33,18 +33,18 @@ import experiments
     ],
 )
 @pytest.mark.parametrize("make", [bang_env.env, bang_env.new_game, lambda **options: bang_env.batch(2, **options)])
-def test_bad_options(make, options, message):
+def test_a_bad_option_is_named(make, options, message):
     with pytest.raises(ValueError, match=message):
         make(**options)
 
 
 @pytest.mark.parametrize("seed", [-1, 2**63, 1.5, "1"])
-def test_bad_seeds(seed):
+def test_a_bad_seed_is_refused(seed):
     with pytest.raises(ValueError, match="seed must be"):
         bang_env.new_game(seed=seed)
 
 
-def test_bad_env_arguments():
+def test_a_misspelt_reward_or_render_mode_gets_a_suggestion():
     with pytest.raises(ValueError, match="Did you mean 'survival'"):
         bang_env.env(reward="survive")
     with pytest.raises(ValueError, match="Did you mean 'ansi'"):
@@ -67,10 +67,12 @@ def test_bad_env_arguments():
 def test_bad_actions_list_the_legal_moves_and_change_nothing(action, message):
     env = bang_env.env(characters=["none"] * 5)
     env.reset(seed=0)
-    before = env.game.states.tobytes(), env.agent_selection
+    state_before = env.game.states.tobytes()
+    mover_before = env.agent_selection
     with pytest.raises(ValueError, match=f"{message}.*Legal moves: end"):
         env.step(action)
-    assert (env.game.states.tobytes(), env.agent_selection) == before
+    assert env.game.states.tobytes() == state_before
+    assert env.agent_selection == mover_before
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,7 @@ def test_single_seat_envs_need_reset():
 
 
 @pytest.mark.parametrize("seat", [-1, 5, "0", None])
-def test_bad_seats(seat):
+def test_a_bad_seat_is_refused(seat):
     game = bang_env.new_game(seed=0)
     for read in (game.view, game.observe, game.resample, game.tallies, game.action_mask):
         with pytest.raises(ValueError, match="seat must be a whole number from 0 to 4"):
@@ -140,11 +142,11 @@ def test_a_bad_batch_of_actions_changes_no_game(spoil, message):
         ({"workers": 0}, "workers must be"),
     ],
 )
-def test_bad_matches(arguments, message):
+def test_a_bad_argument_of_a_match_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         experiments.match("bang", **arguments)
 
 
-def test_a_misspelt_game():
+def test_a_misspelt_game_gets_a_suggestion():
     with pytest.raises(ValueError, match=r"Unknown game 'bnag'\. Did you mean 'bang'"):
         experiments.match("bnag")

@@ -21,6 +21,7 @@ GAMES = 6
 
 
 def example(name, needs):
+    """Import a framework's example, or skip the test if the module `needs` is not installed."""
     if os.environ.get("RENEGADE_FRAMEWORK") != name:  # otherwise it has just been installed, and must import
         pytest.importorskip(needs)
     importlib.import_module("torch").manual_seed(0)
@@ -29,17 +30,25 @@ def example(name, needs):
 
 @dataclass
 class Finished:
+    """A finished game, and the seat that made each of its moves."""
+
     game: Game
     movers: list
 
     def returns_of_movers(self):
         return {f"player_{seat}": self.game.returns[seat] for seat in self.movers}
 
+    def has_eliminated_winner(self):
+        players = self.game.snapshot()["players"]
+        return any(players[seat]["life"] == 0 for seat in self.game.winners)
+
 
 @pytest.fixture
 def finished(monkeypatch, options):
     """The games that any environment plays to the end. They must include the endings that are easy to get wrong."""
-    games, movers, step = [], [], bang_env.raw_env.step
+    games = []
+    movers = []
+    step = bang_env.raw_env.step
 
     def watched_step(env, action):
         seat = env.game.current_seat
@@ -52,26 +61,31 @@ def finished(monkeypatch, options):
 
     monkeypatch.setattr(bang_env.raw_env, "step", watched_step)
     yield games
-    if games and "max_turns" in options:
+    if not games:  # the test was skipped
+        return
+    if "max_turns" in options:
         assert any(each.game.outcome == "truncated" for each in games)
-    elif games:
-        assert any(each.game.snapshot()["players"][seat]["life"] == 0 for each in games for seat in each.game.winners)
+    else:
+        assert any(each.has_eliminated_winner() for each in games)
 
 
 @every_ending
-def test_tianshou(options, finished):
-    script, env = example("tianshou", needs="tianshou"), bang_env.env(**options)
+def test_tianshou_pays_each_seat_at_its_last_decision(options, finished):
+    script = example("tianshou", needs="tianshou")
+    env = bang_env.env(**options)
     env.reset(seed=0)
     policy = script.make_ppo(env).policy
     for _ in range(GAMES):
         episodes = {agent: steps for agent, steps in script.play(env, policy).items() if steps}
         assert {agent: steps[-1].rew for agent, steps in episodes.items()} == finished[-1].returns_of_movers()
         for steps in episodes.values():
-            assert [bool(step.terminated) for step in steps] == [False] * (len(steps) - 1) + [True]
+            *earlier, last = steps
+            assert not any(step.terminated for step in earlier)
+            assert last.terminated
 
 
 @every_ending
-def test_torchrl(options, finished):
+def test_torchrl_gives_each_decision_its_seats_return(options, finished):
     script = example("torchrl", needs="torchrl")
     env = script.wrap(bang_env.env(**options), seed=0)
     actor, _ = script.make_networks(env)
@@ -81,7 +95,7 @@ def test_torchrl(options, finished):
 
 
 @every_ending
-def test_rllib(options, finished):
+def test_rllib_ends_each_seats_episode_with_its_return(options, finished):
     """It samples without starting Ray."""
     script = example("rllib", needs="tree")  # Ray itself is there for matches, without what RLlib adds
     runner = importlib.import_module("ray.rllib.env.multi_agent_env_runner").MultiAgentEnvRunner
@@ -89,7 +103,8 @@ def test_rllib(options, finished):
     for episode, truth in zip(played, finished, strict=True):
         seats = episode.agent_episodes
         assert {agent: seat.get_return() for agent, seat in seats.items()} == pytest.approx(truth.returns_of_movers())
-        assert all(seat.is_terminated and not seat.is_truncated for seat in seats.values())
+        assert all(seat.is_terminated for seat in seats.values())
+        assert not any(seat.is_truncated for seat in seats.values())
 
 
 @pytest.mark.slow
@@ -100,9 +115,9 @@ def test_an_example_beats_random(name, needs, iterations, local_ray):
     example(name, needs)
     command = [sys.executable, ROOT / f"examples/train_{name}.py", "--game", "million", "--iterations", str(iterations)]
     printed = subprocess.run(command, env=os.environ | local_ray, stdout=subprocess.PIPE, text=True, check=True).stdout
-    found = re.search(r"Gain over random: \S+ \((\S+) to .*", printed)
+    found = re.search(r"Gain over random: \S+ \((?P<low>\S+) to .*", printed)
     print(found[0])
-    assert float(found[1]) > 0
+    assert float(found["low"]) > 0
 
 
 @pytest.mark.parametrize("package", [bang_env, million_env])
@@ -116,20 +131,23 @@ def test_tianshous_own_collector_keeps_the_winners(package, kind):
     options = {"max_turns": 30} if package is bang_env else {}  # so that some games have no winner
     table = env.PettingZooEnv(package.env())
     players = [MARLRandomDiscreteMaskedOffPolicyAlgorithm(action_space=table.action_space) for _ in table.agents]
-    envs, buffer = (
-        getattr(env, kind)([lambda: env.PettingZooEnv(package.env(**options))] * 2),
-        data.VectorReplayBuffer(40_000, 2),
-    )
+    vector_env_class = getattr(env, kind)
+    envs = vector_env_class([lambda: env.PettingZooEnv(package.env(**options))] * 2)
+    buffer = data.VectorReplayBuffer(40_000, 2)
     envs.seed([0, 1])
     collector = data.Collector(MultiAgentOffPolicyAlgorithm(algorithms=players, env=table), envs, buffer)
     assert collector.collect(n_episode=30, reset_before_collect=True).n_collected_episodes == 30
     ends = buffer[np.flatnonzero(buffer.done)]
-    assert [list(winners) for winners in ends.info.winners] == [np.flatnonzero(row > 0).tolist() for row in ends.rew]
-    assert package is million_env or len({len(winners) for winners in ends.info.winners}) > 1
+    for winners, rewards in zip(ends.info.winners, ends.rew, strict=True):
+        assert list(winners) == np.flatnonzero(rewards > 0).tolist()
+    if package is bang_env:
+        numbers_of_winners = {len(winners) for winners in ends.info.winners}
+        assert len(numbers_of_winners) > 1
     envs.close()
 
 
 @pytest.mark.slow
 def test_the_one_file_ppo_learns(capsys):
     importlib.import_module("examples.ppo").train(role="sheriff", total_timesteps=80_000)
-    assert float(capsys.readouterr().out.split()[-3]) > 0.05
+    gain_over_random = re.search(r"(?P<low>\S+) to \S+$", capsys.readouterr().out)
+    assert float(gain_over_random["low"]) > 0.05

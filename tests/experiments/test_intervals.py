@@ -1,11 +1,12 @@
+"""Intervals stay sound with few games, at rates near 0 and 1, and far from zero."""
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 
 import experiments
-from experiments.analysis.differences import paired_differences
-from experiments.analysis.ratings import fit_ratings
+from experiments import fit_ratings, paired_differences
 from tools import coverage
 
 
@@ -14,8 +15,11 @@ def test_a_win_rate_is_the_same_in_a_match_and_a_comparison():
     rates = experiments.win_rates(experiments.match("bang", **given)).filter(agent="heuristic")
     rows = experiments.compare("bang", "heuristic", "random", average=True, **given)
     for row in rates.iter_rows(named=True):
-        found = rows.filter(role=row["role"]).select("first_rate", "first_low", "first_high", "games").row(0)
-        assert found == pytest.approx((row["win_rate"], row["low"], row["high"], row["games"]))
+        (compared,) = rows.filter(role=row["role"]).to_dicts()
+        assert compared["first_rate"] == pytest.approx(row["win_rate"])
+        assert compared["first_low"] == pytest.approx(row["low"])
+        assert compared["first_high"] == pytest.approx(row["high"])
+        assert compared["games"] == row["games"]
     *roles, mean = rows.to_dicts()
     for name in ("first_rate", "second_rate", "difference"):
         assert mean[name] == pytest.approx(np.mean([row[name] for row in roles]))
@@ -26,48 +30,59 @@ def test_a_win_rate_is_the_same_in_a_match_and_a_comparison():
 def test_a_paired_difference_of_means_is_scipys_in_any_unit(unit, offset):
     first, second = np.random.default_rng(0).normal([[0.5], [0]], size=(2, 12)) * unit + offset
     rows = pl.DataFrame({"game": [*range(12)] * 2, "arm": ["a"] * 12 + ["b"] * 12, "x": [*first, *second]})
-    found, test = paired_differences(rows, "x", "arm", "b", share=False), stats.ttest_rel(first, second)
-    assert found.select("p", "low", "high").row(0) == pytest.approx((test.pvalue, *test.confidence_interval()), 1e-9, 0)
+    (found,) = paired_differences(rows, "x", "arm", "b", share=False).to_dicts()
+    test = stats.ttest_rel(first, second)
+    interval = test.confidence_interval()
+    assert found["p"] == pytest.approx(test.pvalue, rel=1e-9, abs=0)
+    assert found["low"] == pytest.approx(interval.low, rel=1e-9, abs=0)
+    assert found["high"] == pytest.approx(interval.high, rel=1e-9, abs=0)
+
+
+def gap_between_two(pairings, winners, wins):
+    """The gap when each pairing plays 20 games. The pairings in `winners` win the first `wins`, and the rest none.
+
+    A pairing such as "ab" is the agent `a` against opponents `b`.
+    """
+    rows = []
+    for pairing in pairings:
+        agent, opponents = pairing
+        for game in range(20):
+            has_won = pairing in winners and game < wins
+            rows.append({"agent": agent, "table": opponents, "game": game, "win_share": float(has_won)})
+    (gap,) = fit_ratings(pl.DataFrame(rows)).gaps.to_dicts()
+    return gap
 
 
 @pytest.mark.parametrize(("wins", "is_clear"), [(0, False), (3, False), (12, True), (20, True)])
 def test_a_few_wins_against_none_are_no_clear_gap(wins, is_clear):
-    pairings = {"agent": ["a"] * 20 + ["b"] * 20, "table": ["b"] * 20 + ["a"] * 20}
-    rows = pl.DataFrame({"game": [*range(20)] * 2, "win_share": [1.0] * wins + [0.0] * (40 - wins)} | pairings)
-    gap = fit_ratings(rows).gaps.row(0, named=True)
-    assert (gap["low"] > 0) == (gap["p"] < 0.05) == is_clear
+    gap = gap_between_two(["ab", "ba"], {"ab"}, wins)
+    assert (gap["low"] > 0) == is_clear
+    assert (gap["p"] < 0.05) == is_clear
 
 
 @pytest.mark.parametrize("winners", [{"ab"}, {"ab", "aa"}, {"ab", "aa", "bb"}])
-def test_nor_are_they_beside_the_agents_own_tables(winners):
-    def gap(wins):
-        cells = [
-            (*cell, game, float(game < wins and cell in winners))
-            for cell in ("aa", "ab", "ba", "bb")
-            for game in range(20)
-        ]
-        return fit_ratings(pl.DataFrame(cells, ["agent", "table", "game", "win_share"], orient="row")).gaps.row(
-            0, named=True
-        )
-
-    few, many = gap(3), gap(12)
-    assert few["low"] <= 0 < many["low"]
-    assert many["p"] < 0.05 <= few["p"]
+def test_a_few_wins_are_no_clear_gap_when_agents_also_play_themselves(winners):
+    pairings = ["aa", "ab", "ba", "bb"]
+    few = gap_between_two(pairings, winners, wins=3)
+    assert few["low"] <= 0
+    assert few["p"] >= 0.05
+    many = gap_between_two(pairings, winners, wins=12)
+    assert many["low"] > 0
+    assert many["p"] < 0.05
 
 
 @pytest.mark.parametrize("offset", [0, 1.7e9])
 def test_a_means_interval_is_students_at_any_offset(offset):
     values = np.random.default_rng(0).normal(size=12) + offset
     found = experiments.means(pl.DataFrame({"game": range(12), "x": values}), "x").row(0, named=True)
-    assert found["high"] - found["value"] == pytest.approx(stats.t.ppf(0.975, 11) * stats.sem(values), 1e-5)
+    assert found["high"] - found["value"] == pytest.approx(stats.t.ppf(0.975, 11) * stats.sem(values), rel=1e-5)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("trial", coverage.TRIALS, ids=lambda trial: trial.__name__)
 def test_intervals_cover_at_small_samples_and_at_the_ends(trial):
-    least = (
-        0.85 if trial is coverage.mean_of_a_skewed_count else 0.89
-    )  # Student's interval is known to fall short there
+    # Student's interval is known to fall short on a skewed count.
+    least = 0.85 if trial is coverage.mean_of_a_skewed_count else 0.89
     repeats = 20 if trial.__name__.startswith("gap") else 100
     assert np.mean([coverage.coverage(trial, 20, rate, repeats) for rate in (0.05, 0.5)]) >= least
     assert np.mean([coverage.coverage(trial, 10, rate, repeats // 2) for rate in (0, 1)]) >= 0.85

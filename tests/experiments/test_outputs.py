@@ -29,11 +29,13 @@ TRAIN = "train million --algo selfplay --steps 200 --set games_at_once=8 --set e
 
 
 def everything(folder):
+    """The contents of every file under a folder."""
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture
 def outputs(renegade):
+    """The names of four files of different kinds."""
     renegade("match million --games 4 --out rows.parquet --record games.jsonl")
     renegade("replay games.jsonl --out page.html")
     Path("bot.py").write_text(BOT)
@@ -59,16 +61,19 @@ def test_an_output_replaces_its_own_kind_with_a_notice_and_no_other(
     before = everything(tmp_path)
     for name in set(outputs) - {own}:
         code, _, errors = renegade(f"{line} {name}")
-        assert (code, everything(tmp_path)) == (2, before)
+        assert code == 2
+        assert everything(tmp_path) == before
         assert f"{name} exists, and is a file of another kind" in errors
     code, _, errors = renegade(f"{line} {own}")
-    assert (code, errors.count("will be replaced")) == (0, 1)
+    assert code == 0
+    assert errors.count("will be replaced") == 1
     assert Path(own).read_bytes() != before[tmp_path / own]
 
 
 def test_scores_figures_episodes_and_policies_are_guarded_alike(tmp_path, capsys):
-    rules, rates = rules_of("million"), experiments.win_rates(experiments.match("bang", games=4))
-    weights = read_policy(pretrained_file(rules), rules)[0]
+    rules = rules_of("million")
+    rates = experiments.win_rates(experiments.match("bang", games=4))
+    weights, _ = read_policy(pretrained_file(rules), rules)
     writers = {
         "a.json": lambda path: experiments.score("million", "random", deals=2, out=path),
         "b.png": lambda path: plot_win_rates(rates, "agent", "", path),
@@ -77,7 +82,8 @@ def test_scores_figures_episodes_and_policies_are_guarded_alike(tmp_path, capsys
         "e.safetensors": lambda path: write_policy(path, weights, rules, "flat", "seats"),
     }
     for name, write in writers.items():
-        (path := tmp_path / name).write_text("{my notes}")
+        path = tmp_path / name
+        path.write_text("{my notes}")
         with pytest.raises(ValueError, match="another kind"):
             write(path)
         assert path.read_text() == "{my notes}"
@@ -89,7 +95,8 @@ def test_scores_figures_episodes_and_policies_are_guarded_alike(tmp_path, capsys
 
 
 def test_an_output_has_one_writer_at_a_time(tmp_path):
-    out, errors = tmp_path / "rows.parquet", []
+    out = tmp_path / "rows.parquet"
+    errors = []
 
     def second():
         try:
@@ -100,7 +107,8 @@ def test_an_output_has_one_writer_at_a_time(tmp_path):
     class Slow:
         def act(self, turn):
             if not errors:
-                (thread := threading.Thread(target=second)).start()
+                thread = threading.Thread(target=second)
+                thread.start()
                 thread.join()
             return turn.legal_actions[0]
 
@@ -111,32 +119,43 @@ def test_an_output_has_one_writer_at_a_time(tmp_path):
 
 
 def test_a_file_is_flushed_before_it_is_renamed_and_a_link_is_written_through(tmp_path, monkeypatch):
-    (link := tmp_path / "link").symlink_to(target := tmp_path / "elsewhere" / "rows.parquet")
+    link = tmp_path / "link"
+    target = tmp_path / "elsewhere" / "rows.parquet"
+    link.symlink_to(target)
     experiments.match("million", games=2, out=link)
     assert link.is_symlink()
     assert len(experiments.read_results(target)) == 10
-    seen = []
-    monkeypatch.setattr(
-        os, "fsync", lambda descriptor: seen.append((os.fstat(descriptor).st_size, target.stat().st_size))
-    )
-    size = target.stat().st_size
+    flushed_sizes = []
+    target_sizes = []
+
+    def note_sizes(descriptor):
+        flushed_sizes.append(os.fstat(descriptor).st_size)
+        target_sizes.append(target.stat().st_size)
+
+    monkeypatch.setattr(os, "fsync", note_sizes)
+    old_size = target.stat().st_size
     with files.replacing(link) as scratch:
         scratch.write_text("new")
-    assert seen[0] == (3, size)
-    assert seen[1][1] == 3
+    assert flushed_sizes[0] == len("new")
+    assert target_sizes[0] == old_size  # the file is flushed before the rename
+    assert target_sizes[1] == len("new")  # and its folder after it
 
 
 @pytest.mark.parametrize("name", ["~/a", "~nobody-at-all", "[a]*?", "x" * 230, "é", "s3:b #%20"], ids=range(6))
 def test_any_name_will_do(tmp_path, monkeypatch, renegade, name):
-    (home := tmp_path / "home").mkdir()
+    home = tmp_path / "home"
+    home.mkdir()
     monkeypatch.setenv("RENEGADE_CACHE_DIR", str(cache_folder()))
     monkeypatch.setenv("HOME", str(home))
-    record, page, merged = (f"{name}{end}" for end in "123")
+    record = f"{name}1"
+    page = f"{name}2"
+    merged = f"{name}3"
     rows = experiments.match("million", games=2, out=name, record=record)
     assert experiments.read_results(name).equals(rows)
     assert len(list(experiments.read_records(record))) == 2
     for line in (f"replay '{name}'", f"replay '{record}' --out '{page}'", f"merge '{name}' --out '{merged}'"):
-        assert renegade(line)[0] == 0
+        code, _, _ = renegade(line)
+        assert code == 0
     assert len(everything(tmp_path)) == 5
     assert not Path("~").exists()
 
@@ -153,7 +172,8 @@ def test_a_name_that_cannot_be_used_is_refused_before_any_game(renegade, tmp_pat
 
 @contextmanager
 def files_of_at_most(size):
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
         yield
@@ -168,7 +188,8 @@ def test_a_disk_without_room_is_a_plain_error_and_spares_the_old_file(renegade, 
     before = Path("kept").read_bytes()
     with files_of_at_most(4000):
         code, _, errors = renegade(f"match million --games 200 {flag} kept")
-    assert (code, Path("kept").read_bytes()) == (2, before)
+    assert code == 2
+    assert Path("kept").read_bytes() == before
     assert "File too large: 'kept" in errors
     assert "Traceback" not in errors
 
@@ -178,9 +199,11 @@ def test_seeds_survive_a_reader_that_rounds_numbers(renegade):
         return json.loads(text, parse_int=lambda digits: int(float(digits)))
 
     seed = 2**60 + 1
-    printed = renegade(f"match million --games 3 --seed {seed} --json --record g.jsonl --out r.parquet")[1]
-    assert int(rounded(printed)["seed"]) == seed == experiments.read_header("r.parquet")["seed"]
-    assert int(rounded(pl.read_parquet_metadata("r.parquet")["renegade-rl"])["seed"]) == seed
+    _, printed, _ = renegade(f"match million --games 3 --seed {seed} --json --record g.jsonl --out r.parquet")
+    assert int(rounded(printed)["seed"]) == seed
+    assert experiments.read_header("r.parquet")["seed"] == seed
+    stored_header = pl.read_parquet_metadata("r.parquet")["renegade-rl"]
+    assert int(rounded(stored_header)["seed"]) == seed
     lines = [rounded(line) for line in Path("g.jsonl").read_text().splitlines()]
     Path("g.jsonl").write_text("\n".join(map(json.dumps, lines)))
     seeds = experiments.read_results("r.parquet").filter(seat=0)["seed"].to_list()
@@ -190,14 +213,19 @@ def test_seeds_survive_a_reader_that_rounds_numbers(renegade):
 
 def test_a_policys_hash_follows_its_weights(tmp_path):
     rules = rules_of("million")
-    weights = read_policy(pretrained_file(rules), rules)[0]
-    other = weights | {"table.bias": weights["table.bias"] + np.float32(1)}
-    runs = {"a": (weights, "1"), "b": (weights, "1"), "c": (weights, "2"), "d": (other, "1")}
-    a, b, c, d = (
-        write_policy(tmp_path / name, own, rules, "flat", "seats", progress=t) for name, (own, t) in runs.items()
-    )
-    assert a.read_bytes() == b.read_bytes()
-    assert policy_hash(str(a), rules) == policy_hash(str(c), rules) != policy_hash(str(d), rules)
+    weights, _ = read_policy(pretrained_file(rules), rules)
+    other_weights = weights | {"table.bias": weights["table.bias"] + np.float32(1)}
+
+    def written(name, tensors, progress):
+        return write_policy(tmp_path / name, tensors, rules, "flat", "seats", progress=progress)
+
+    original = written("original", weights, progress="1")
+    twin = written("twin", weights, progress="1")
+    relabelled = written("relabelled", weights, progress="2")
+    changed = written("changed", other_weights, progress="1")
+    assert twin.read_bytes() == original.read_bytes()
+    assert policy_hash(str(relabelled), rules) == policy_hash(str(original), rules)
+    assert policy_hash(str(changed), rules) != policy_hash(str(original), rules)
 
 
 @pytest.mark.slow
@@ -206,9 +234,11 @@ def test_train_leaves_other_settings_alone(renegade, tmp_path):
         Path("settings.toml").write_text(text)
         for line in (f"{TRAIN} --out .", "exploit million random --steps 100 --games 2 --out ."):
             code, _, errors = renegade(line)
-            assert (code, "is not this run's own" in errors) == (2, True)
+            assert code == 2
+            assert "is not this run's own" in errors
             assert everything(tmp_path) == {tmp_path / "settings.toml": text.encode()}
-    assert renegade(f"{TRAIN} --out run --resume run")[0] == 0  # which had been killed before it wrote anything
+    code, _, _ = renegade(f"{TRAIN} --out run --resume run")  # as for a run that was killed before it wrote anything
+    assert code == 0
     assert fresh_folder(Path("new")) != fresh_folder(Path("new"))
 
 
@@ -227,7 +257,8 @@ def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tm
     assert run_study("ladder", "study", "own.toml", quick=True).exists()
     assert not Path("calls").exists()
     code, _, errors = renegade("replay study/rows.parquet")
-    assert (code, "is a table of a study" in errors) == (2, True)
+    assert code == 2
+    assert "is a table of a study" in errors
 
 
 def test_a_game_that_is_too_long_is_refused_before_it_is_played_again(renegade, monkeypatch):
@@ -235,7 +266,8 @@ def test_a_game_that_is_too_long_is_refused_before_it_is_played_again(renegade, 
     monkeypatch.setattr("tabletop.play.game_records.MAX_MOVES", 10)
     monkeypatch.setattr("experiments.commands.replays.play_again", None)
     code, _, errors = renegade("replay rows.parquet")
-    assert (code, "a record or a replay holds 10" in errors) == (2, True)
+    assert code == 2
+    assert "a record or a replay holds 10" in errors
 
 
 def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet(renegade, tmp_path):
@@ -246,17 +278,21 @@ def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet(renegade, tmp_pat
         assert "\\x1b[2J" in printed + errors
     names = ["=1+1", "@a", " -b", "plain"]
     write_csv(tmp_path / "a.csv", pl.DataFrame({"a": names, "b": pl.Series(names, dtype=pl.Enum(names)), "c": -1}))
-    assert pl.read_csv(tmp_path / "a.csv").rows() == [(name, name, -1) for name in ("'=1+1", "'@a", "' -b", "plain")]
+    written = pl.read_csv(tmp_path / "a.csv")
+    escaped = ["'=1+1", "'@a", "' -b", "plain"]
+    assert written.to_dict(as_series=False) == {"a": escaped, "b": escaped, "c": [-1] * 4}
 
 
 def test_a_file_that_only_mentions_a_format_is_of_another_kind(renegade):
     Path("bot.py").write_text('CONF = {"format": "renegade-record"}')
-    assert "another kind" in renegade("match million --games 1 --record bot.py")[2]
+    _, _, errors = renegade("match million --games 1 --record bot.py")
+    assert "another kind" in errors
 
 
 def test_ctrl_c_before_any_move_keeps_the_old_record(renegade, monkeypatch):
     renegade("match million --games 3 --record games.jsonl")
     before = Path("games.jsonl").read_bytes()
     monkeypatch.setattr("builtins.input", lambda prompt: signal.raise_signal(signal.SIGINT))
-    assert "left as it was" in renegade("play million --record games.jsonl")[1]
+    _, printed, _ = renegade("play million --record games.jsonl")
+    assert "left as it was" in printed
     assert Path("games.jsonl").read_bytes() == before

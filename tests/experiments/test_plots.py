@@ -1,3 +1,5 @@
+"""Figures keep their colours, show names as they are, and refuse frames that they cannot draw."""
+
 from itertools import pairwise
 
 import polars as pl
@@ -28,7 +30,8 @@ def test_a_role_keeps_its_colour_in_any_company_and_no_agent_takes_it():
 
 def test_an_agent_of_an_enum_keeps_its_colour_when_others_are_left_out():
     agents = estimates(agent=["a", "b"], size=4).cast({"agent": pl.Enum(["a", "b"])})
-    both, last = (colours(plots.plot_curves(frame, "size", "agent", label="x")) for frame in (agents, agents.tail(1)))
+    both = colours(plots.plot_curves(agents, "size", "agent", label="x"))
+    last = colours(plots.plot_curves(agents.tail(1), "size", "agent", label="x"))
     assert last == both[1:]
 
 
@@ -46,13 +49,20 @@ def test_a_name_is_not_read_as_a_formula_or_hidden(tmp_path):
 
 def test_a_difference_is_hollow_unless_it_passes_holm():
     frame = estimates(agent=["a", "b"], p_holm=[0.01, 0.2]).rename({"value": "difference"})
-    dots = [line for line in plots.plot_estimates(frame, "agent", label="x").axes[0].lines if line.get_marker() == "o"]
-    assert [dot.get_markerfacecolor() == "white" for dot in dots] == [False, True]
+    (axes,) = plots.plot_estimates(frame, "agent", label="x").axes
+    significant, unclear = [line for line in axes.lines if line.get_marker() == "o"]
+    assert significant.get_markerfacecolor() != "white"
+    assert unclear.get_markerfacecolor() == "white"
 
 
 def test_a_frame_without_intervals_is_refused():
     with pytest.raises(ValueError, match="Unknown column 'low'"):
         plots.plot_estimates(pl.DataFrame({"agent": ["a"], "value": [0.5]}), "agent", label="x")
+
+
+def test_a_misspelt_x_column_is_named():
+    with pytest.raises(ValueError, match="Did you mean 'players'"):
+        plots.plot_curves(estimates(players=[4, 5]), "playres", label="x")
 
 
 def test_learning_curves_of_a_folder_of_seeds_ask_for_each_seeds_own(tmp_path):

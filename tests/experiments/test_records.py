@@ -1,3 +1,5 @@
+"""Game records hold a match's games, read back in any spelling, and name the line at fault when damaged."""
+
 import json
 import random
 import re
@@ -36,6 +38,8 @@ def lines(tmp_path_factory):
 
 @pytest.fixture
 def read(tmp_path):
+    """Writes lines as a record file, and returns what its games mean."""
+
     def read_lines(lines, encoding="utf-8", newline="\n"):
         file = tmp_path / "record.jsonl"
         file.write_bytes("".join(line + newline for line in lines).encode(encoding))
@@ -45,10 +49,14 @@ def read(tmp_path):
 
 
 def changed(lines, number, **fields):
-    return [*lines[: number - 1], json.dumps(json.loads(lines[number - 1]) | fields), *lines[number:]]
+    """A copy in which the line with this number, counted from 1, has these fields."""
+    copy = list(lines)
+    copy[number - 1] = json.dumps(json.loads(lines[number - 1]) | fields)
+    return copy
 
 
 def closing_line(lines):
+    """The number of the first game's closing line."""
     return next(number for number, line in enumerate(lines, 1) if "outcome" in line)
 
 
@@ -60,8 +68,11 @@ def test_a_record_holds_the_games_of_the_rows_and_changes_none(tmp_path, game, o
     assert_frame_equal(rows, experiments.match(game, **arguments))
     assert_frame_equal(rows, experiments.read_results(tmp_path / "rows.parquet"))
     for record, theirs in zip(read_records(tmp_path / "games.jsonl"), rows.partition_by("game"), strict=True):
-        assert (record.number, record.seed, record.outcome) == theirs.select("game", "seed", "outcome").row(0)
-        assert (record.agents, len(record.moves)) == (theirs["agent"].to_list(), theirs["decisions"][0])
+        assert record.number == theirs["game"][0]
+        assert record.seed == theirs["seed"][0]
+        assert record.outcome == theirs["outcome"][0]
+        assert record.agents == theirs["agent"].to_list()
+        assert len(record.moves) == theirs["decisions"][0]
         played = record.game()
         for row in theirs.iter_rows(named=True):
             assert played.tallies(row["seat"]).items() <= row.items()
@@ -81,8 +92,14 @@ def test_a_resumed_match_records_every_game(tmp_path, monkeypatch, at_first):
     monkeypatch.setattr(plans, "_SMALLEST_PART", 2)
     monkeypatch.chdir(tmp_path)
     play = plans.Plan.play
+
+    def play_only_four_games(plan, games):
+        if games.start >= 4:
+            raise ZeroDivisionError
+        return play(plan, games)
+
     with monkeypatch.context() as patch:
-        patch.setattr(plans.Plan, "play", lambda plan, games: play(plan, games) if games.start < 4 else 1 / 0)
+        patch.setattr(plans.Plan, "play", play_only_four_games)
         with pytest.raises(ZeroDivisionError):
             experiments.match("bang", games=6, out="rows.parquet", record=at_first)
     assert not Path("games.jsonl").exists()
@@ -96,12 +113,19 @@ def test_a_resumed_match_records_every_game(tmp_path, monkeypatch, at_first):
 def test_a_row_is_played_again_from_its_seed(renegade, game):
     seats = f"--seat renegade={SAMPLES / 'policy_v1.safetensors'}" if game == "bang" else "--seat 3=random"
     renegade(f"match {game} {seats} --seat 0=heuristic --games 8 --shard 1/2 --out rows.parquet --record all.jsonl")
-    assert renegade("replay rows.parquet --game 6 --record six.jsonl")[0] == 0
-    again, first = read_record("six.jsonl"), read_record("all.jsonl", 6)
-    assert (again.number, again.seed, again.agents, again.moves) == (6, first.seed, first.agents, first.moves)
+    code, _, _ = renegade("replay rows.parquet --game 6 --record six.jsonl")
+    assert code == 0
+    again = read_record("six.jsonl")
+    first = read_record("all.jsonl", 6)
+    assert again.number == 6
+    assert again.seed == first.seed
+    assert again.agents == first.agents
+    assert again.moves == first.moves
     assert Path("rows-6.html").is_file()
-    assert "from 4 to 7, not 2" in renegade("replay rows.parquet --game 2")[2]
-    assert "run from 4 to 7" in renegade("replay all.jsonl --game 2")[2]
+    _, _, errors = renegade("replay rows.parquet --game 2")
+    assert "from 4 to 7, not 2" in errors
+    _, _, errors = renegade("replay all.jsonl --game 2")
+    assert "run from 4 to 7" in errors
 
 
 def test_a_bot_must_be_given_again_and_must_play_alike(tmp_path):
@@ -118,17 +142,26 @@ def test_a_bot_must_be_given_again_and_must_play_alike(tmp_path):
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_records_of_format_version_1_still_open(game):
     record = read_record(SAMPLES / f"{game}_record_v1.jsonl")
-    assert (record.rules.env_id, record.game().is_over) == (f"{game}_v0", True)
+    assert record.rules.env_id == f"{game}_v0"
+    assert record.game().is_over
 
 
 def test_other_spellings_read_like_a_clean_record(read, lines):
     printed = {"bang": "BANG!", "missed": "Missed!", "wells_fargo": "Wells Fargo", "cat_balou": "Cat Balou"}
-    as_printed = [lines[0], *(re.sub("|".join(printed), lambda name: printed[name[0]], line) for line in lines[1:])]
+    header, *games = lines
+    games_text = "\n".join(games)
+    for name, printed_name in printed.items():
+        assert name in games_text
+        games_text = games_text.replace(name, printed_name)
+    as_printed = [header, *games_text.splitlines()]
     shouted = [re.sub(r'"[^"]*"', lambda text: text[0].upper(), line) for line in lines]
-    assert all(name in "".join(as_printed) for name in printed.values())
+
     clean = read(lines)
-    assert read(as_printed) == read(shouted) == read(lines, newline=" \r\n\r\n") == clean
-    assert read(lines, "utf-8-sig", "\r\n") == read(lines, "utf-16") == clean
+    assert read(as_printed) == clean
+    assert read(shouted) == clean
+    assert read(lines, newline=" \r\n\r\n") == clean
+    assert read(lines, "utf-8-sig", "\r\n") == clean
+    assert read(lines, "utf-16") == clean
 
 
 def test_another_rules_hash_is_a_note(read, lines):
@@ -137,11 +170,13 @@ def test_another_rules_hash_is_a_note(read, lines):
 
 
 def test_a_record_that_is_cut_anywhere_is_refused_at_its_last_line(tmp_path, lines):
-    text, file = "\n".join(lines), tmp_path / "cut.jsonl"
+    text = "\n".join(lines)
+    file = tmp_path / "cut.jsonl"
     between_games = len("\n".join(lines[: closing_line(lines)])) + 1
     for size in [0, between_games, len(text) - 1, *random.Random(0).sample(range(len(text)), 30)]:
         file.write_text(text[:size])
-        with pytest.raises(ValueError, match=rf"line {max(len(text[:size].splitlines()), 1)}: .*cut short"):
+        last_line = max(len(text[:size].splitlines()), 1)
+        with pytest.raises(ValueError, match=rf"line {last_line}: .*cut short"):
             read_record(file)
 
 
@@ -151,6 +186,7 @@ def test_a_record_that_is_cut_anywhere_is_refused_at_its_last_line(tmp_path, lin
         (1, {"format_version": 2, "novelty": 1}, "format version 2: upgrade"),
         (1, {"format": "other"}, "not a game record"),
         (1, {"env_id": "bang_v9"}, "plays bang_v1"),
+        (1, {"env_id": "bang"}, "plays bang_v1"),
         (1, {"env_id": "chess_v0"}, "Unknown game"),
         (1, {"options": {"players": 9}}, "players must be"),
         (1, {"options": {"self": 1}}, "Unknown option"),
@@ -173,17 +209,20 @@ def test_an_edit_that_leaves_every_move_legal_is_caught_unless_it_is_meant(read,
     with pytest.raises(ValueError, match=rf"line {end}: The game's outcome is given as 'nobody'"):
         read(changed(lines, end, outcome="nobody"))
     renamed = changed(lines, 2, agents=["mine"] * 4)
-    for edited in (renamed, [lines[0].replace('"max_turns": 500', '"max_turns": 499'), *lines[1:]]):
+    other_options = [lines[0].replace('"max_turns": 500', '"max_turns": 499'), *lines[1:]]
+    for edited in (renamed, other_options):
         with pytest.raises(ValueError, match=rf"line {end}: The checksum differs"):
             read(edited)
-    assert read([re.sub(r', "checksum": "\w+"', "", line) for line in renamed]) == read(lines)
+    without_checksums = [re.sub(r', "checksum": "\w+"', "", line) for line in renamed]
+    assert read(without_checksums) == read(lines)
     with pytest.raises(ValueError, match=rf"line {len(lines) + 1}: .*the file goes on"):
         read(lines + lines)
 
 
 def test_the_limits_hold_for_reading_and_writing(read, lines, tmp_path, monkeypatch):
+    header, deal, move, *_ = lines
     with pytest.raises(ValueError, match=r"line 50003: A game has at most 50,000 moves"):
-        read([*lines[:2], *[lines[2]] * 60_000])
+        read([header, deal] + [move] * 60_000)
     with pytest.raises(ValueError, match="at most 100,000 games"):
         experiments.match("bang", games=10**9, record=tmp_path / "many.jsonl")
     monkeypatch.setattr(record_reader, "MAX_BYTES", 100)
@@ -220,19 +259,20 @@ def damaged(data, rng):
     """A record with one random fault, in its bytes, its lines or one value."""
     lines = data.splitlines(keepends=True)
     at = rng.choice([0, 0, 1, len(lines) - 1, rng.randrange(len(lines))])
-    fields, byte = json.loads(lines[at]), rng.randrange(len(lines[at]))
+    fields = json.loads(lines[at])
+    byte = rng.randrange(len(lines[at]))
     inner = fields.get("options", fields) if rng.random() < 0.5 else fields
     match rng.randrange(8):
-        case 0:
+        case 0:  # one wrong byte
             lines[at] = lines[at][:byte] + rng.randbytes(1) + lines[at][byte + 1 :]
-        case 1:
+        case 1:  # a line is lost, doubled or nonsense
             lines[at] = rng.choice([b"", lines[at] * 2, b"[" * 50_000, b"1" * 5000, b"null\n", b'{"a": 1, "A": 1}\n'])
-        case 2:
+        case 2:  # a line is moved
             lines.insert(rng.randrange(len(lines)), lines.pop(at))
-        case 3:
+        case 3:  # a key is missing
             del inner[rng.choice(list(inner))]
             lines[at] = f"{json.dumps(fields)}\n".encode()
-        case _:
+        case _:  # a value is junk
             inner[rng.choice(list(inner))] = rng.choice(JUNK)
             lines[at] = f"{json.dumps(fields)}\n".encode()
     return b"".join(lines)
@@ -241,8 +281,11 @@ def damaged(data, rng):
 @pytest.mark.filterwarnings("ignore:.*another text of the rules")
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_a_damaged_record_gives_an_error_with_a_line_or_the_same_game(tmp_path, game):
-    sample, file, rng = SAMPLES / f"{game}_record_v1.jsonl", tmp_path / "damaged.jsonl", random.Random(game)
-    whole, errors = read_record(sample), []
+    sample = SAMPLES / f"{game}_record_v1.jsonl"
+    file = tmp_path / "damaged.jsonl"
+    rng = random.Random(game)
+    whole = read_record(sample)
+    errors = []
     for _ in range(300):
         file.write_bytes(damaged(sample.read_bytes(), rng))
         try:
@@ -250,9 +293,13 @@ def test_a_damaged_record_gives_an_error_with_a_line_or_the_same_game(tmp_path, 
         except ValueError as error:
             errors.append(str(error))
         else:
-            assert (record.seed, record.moves, record.rules.options) == (whole.seed, whole.moves, whole.rules.options)
+            assert record.seed == whole.seed
+            assert record.moves == whole.moves
+            assert record.rules.options == whole.rules.options
     assert len(errors) > 250
-    assert all(re.search(r"damaged.jsonl, line \d+: ", error) and len(error) < 1500 for error in errors)
+    for error in errors:
+        assert re.search(r"damaged.jsonl, line \d+: ", error)
+        assert len(error) < 1500
 
 
 @pytest.mark.filterwarnings("ignore:.*another text of the rules")
@@ -262,6 +309,8 @@ def test_results_without_the_bots_columns_open_and_merge(renegade):
         renegade(f"match bang --games 4 --shard {shard}/2 --out {shard}.parquet")
     metadata = {"renegade-rl": json.dumps(experiments.read_header("0.parquet"))}
     pl.read_parquet("0.parquet").drop("bot_calls", "fallbacks").write_parquet("0.parquet", metadata=metadata)
-    assert renegade("merge 0.parquet 1.parquet --out all.parquet")[1] == renegade("match bang --games 4")[1]
+    _, merged_report, _ = renegade("merge 0.parquet 1.parquet --out all.parquet")
+    _, whole_report, _ = renegade("match bang --games 4")
+    assert merged_report == whole_report
     assert experiments.read_results("all.parquet")["bot_calls"].to_list() == [None] * 10 + [0] * 10
     assert play_again("0.parquet", 1).rules.options == rules_of("bang").options

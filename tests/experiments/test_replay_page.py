@@ -1,3 +1,5 @@
+"""The replay page, in a real browser."""
+
 import dataclasses
 import json
 import re
@@ -24,9 +26,11 @@ MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 
 
 def save_network(path, rules, seed=0):
-    rng, tensors = np.random.default_rng(seed), {}
+    rng = np.random.default_rng(seed)
+    tensors = {}
     for layer, shape in layer_shapes(Wiring(rules, "flat"), MESSAGE, 8).items():
-        tensors |= {f"{layer}.weight": rng.normal(0, 0.1, shape), f"{layer}.bias": rng.normal(0, 0.1, shape[1:])}
+        tensors[f"{layer}.weight"] = rng.normal(0, 0.1, shape)
+        tensors[f"{layer}.bias"] = rng.normal(0, 0.1, shape[1:])
     return write_policy(path, tensors, rules, "flat", "seats")
 
 
@@ -57,7 +61,8 @@ def tab(browser):
 @pytest.fixture
 def show(tab, tmp_path):
     """Opens a record's page. The page must raise nothing, and ask for no other file."""
-    errors, requests = [], []
+    errors = []
+    requests = []
     listeners = {
         "pageerror": lambda error: errors.append(error),
         "request": lambda asked: requests.append(asked.url.partition("#")[0]),
@@ -72,7 +77,8 @@ def show(tab, tmp_path):
     yield open_page
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    assert (errors, set(requests)) == ([], {(tmp_path / "page.html").as_uri()})
+    assert errors == []
+    assert set(requests) == {(tmp_path / "page.html").as_uri()}
 
 
 def step_of(page):
@@ -80,19 +86,27 @@ def step_of(page):
 
 
 def press(page, *keys):
+    """Press these keys, and return the step that the page then shows."""
     for key in keys:
         page.keyboard.press(key)
     return step_of(page)
 
 
 def test_keys_and_mouse_step_and_scrub(show, bang):
-    page, last = show(bang), len(bang.moves)
-    keys = ["ArrowLeft", "ArrowRight", "PageDown", "End", "ArrowRight", "PageUp", "Home"]
-    assert [press(page, key) for key in keys] == [0, 1, 11, last, last, last - 10, 0]
+    page = show(bang)
+    last = len(bang.moves)
+    assert press(page, "ArrowLeft") == 0
+    assert press(page, "ArrowRight") == 1
+    assert press(page, "PageDown") == 11
+    assert press(page, "End") == last
+    assert press(page, "ArrowRight") == last
+    assert press(page, "PageUp") == last - 10
+    assert press(page, "Home") == 0
     page.click("#last")
     assert page.locator(".seat.winner").count() == len(bang.winners)
     page.click("#back")
-    assert (step_of(page), page.inner_text(".made .move")) == (last - 1, bang.moves[-1][1])
+    assert step_of(page) == last - 1
+    assert page.inner_text(".made .move") == bang.moves[-1][1]
     page.click("#scrubber")
     middle = step_of(page)
     assert abs(middle - last / 2) <= 1
@@ -104,7 +118,8 @@ def test_keys_and_mouse_step_and_scrub(show, bang):
 
 
 def test_a_seat_sees_its_own_knowledge_and_the_spectator_everything(show, bang):
-    page, game = show(bang), bang.game(10)
+    page = show(bang)
+    game = bang.game(10)
     press(page, "PageDown")
     assert page.locator(".seat .role").count() == 5
     for seat, player in enumerate(game.snapshot()["players"]):
@@ -115,12 +130,17 @@ def test_a_seat_sees_its_own_knowledge_and_the_spectator_everything(show, bang):
     page.get_by_role("button", name=f"Seat {viewer}").click()
     players = game.view(viewer)["players"]
     assert [page.inner_text(f"#seat-{seat} .role") for seat in range(5)] == [each["role"] or "?" for each in players]
-    assert page.locator(".unseen").count() == sum(each["hand_size"] - len(each["known_hand"]) for each in players) > 0
-    assert [page.locator(part).count() for part in (".agent", ".move", "#beliefs td")] == [1, 0, 0]
+    unseen_cards = sum(each["hand_size"] - len(each["known_hand"]) for each in players)
+    assert unseen_cards > 0
+    assert page.locator(".unseen").count() == unseen_cards
+    assert page.locator(".agent").count() == 1
+    assert page.locator(".move").count() == 0
+    assert page.locator("#beliefs td").count() == 0
 
 
 def test_a_secret_move_stays_secret_in_a_seats_log(show, million):
-    page, (seat, move) = show(million), million.moves[0]
+    page = show(million)
+    (seat, move) = million.moves[0]
     secret = f"(seat {seat} chooses {move.role})"
     press(page, "ArrowRight")
     assert secret in page.inner_text("#log")
@@ -136,17 +156,16 @@ def test_a_networks_opinions_are_shown_at_its_choices(show, request, game):
     record = request.getfixturevalue(game)
     page = show(record)
     position = record.game(press(page, "1", "ArrowDown", "ArrowDown"))
-    expected = policy_output(
-        make_agent(record.agents[1], record.rules), record.rules, position.states, np.zeros(1, int)
-    )
+    network = make_agent(record.agents[1], record.rules)
+    expected = policy_output(network, record.rules, position.states, np.zeros(1, int))
 
     def shares(selector):
         return [float(text.rstrip("%")) / 100 for text in page.locator(selector).all_text_contents()]
 
     assert position.current_seat == 1
-    assert dict(zip(page.locator(".move").all_text_contents(), shares(".chance"), strict=True)) == pytest.approx(
-        {move: expected.probs[0, move.action] for move in position.legal_moves()}, abs=0.001
-    )
+    shown_probs = dict(zip(page.locator(".move").all_text_contents(), shares(".chance"), strict=True))
+    expected_probs = {move: expected.probs[0, move.action] for move in position.legal_moves()}
+    assert shown_probs == pytest.approx(expected_probs, abs=0.001)
     assert float(page.inner_text(".value")) == pytest.approx(expected.values[0], abs=0.006)
     roles = page.locator("#beliefs thead th").count() - 1
     assert shares("#beliefs td") == pytest.approx(expected.roles[0, :, :roles].flatten(), abs=0.006)
@@ -154,7 +173,8 @@ def test_a_networks_opinions_are_shown_at_its_choices(show, request, game):
 
 def test_names_stay_text_and_an_unfinished_game_replays(show, million):
     page = show(dataclasses.replace(million, agents=[MARKUP] * 4, moves=million.moves[:5], outcome=None, winners=[]))
-    assert (page.inner_text("#seat-0 .agent"), page.locator("img").count()) == (MARKUP, 0)
+    assert page.inner_text("#seat-0 .agent") == MARKUP
+    assert page.locator("img").count() == 0
     assert press(page, "End") == 5
     assert "unfinished" in page.inner_text("#question")
 
@@ -167,16 +187,21 @@ def annotations_in(page):
 def test_a_policy_that_has_changed_or_gone_is_not_passed_off_as_the_player(renegade):
     save_network(Path("run"), rules_of("bang"))
     renegade("match bang --table run --games 1 --max-turns 3 --record game.jsonl")
-    assert renegade("replay game.jsonl")[::2] == (0, "")
+    code, _, errors = renegade("replay game.jsonl")
+    assert code == 0
+    assert errors == ""
     played = annotations_in("game.html")
+    assert played
     shutil.copytree("run", "kept")
     save_network(Path("run"), rules_of("bang"), seed=1)
-    assert "Note: The opinions of 'run' are not shown: its policy has changed" in renegade("replay game.jsonl")[2]
+    _, _, errors = renegade("replay game.jsonl")
+    assert "Note: The opinions of 'run' are not shown: its policy has changed" in errors
     assert annotations_in("game.html") == []
     shutil.rmtree("run")
-    assert "its policy is not here" in renegade("replay game.jsonl")[2]
+    _, _, errors = renegade("replay game.jsonl")
+    assert "its policy is not here" in errors
     renegade("replay game.jsonl --table kept")
-    assert annotations_in("game.html") == [annotation | {"agent": "kept"} for annotation in played] != []
+    assert annotations_in("game.html") == [annotation | {"agent": "kept"} for annotation in played]
 
 
 @pytest.mark.parametrize("name", ["bot.py:Bot", "oracle:bot.py:Bot", "BOT.PY:Bot", "bot.py", "~nobody/x.y", "x" * 999])
@@ -187,13 +212,17 @@ def test_a_file_never_makes_a_bot_run(renegade, name):
     dataclasses.replace(read_record("game.jsonl"), agents=[name] * 5, policies={name: "0"}).save("game.jsonl")
     head = experiments.read_header("rows.parquet") | {"table": name}
     rows.write_parquet("rows.parquet", metadata={"renegade-rl": json.dumps(head)})
-    assert (renegade("replay game.jsonl")[0], renegade("replay rows.parquet")[0]) == (0, 2)
+    code, _, _ = renegade("replay game.jsonl")
+    assert code == 0
+    code, _, _ = renegade("replay rows.parquet")
+    assert code == 2
     assert not Path("ran").exists()
 
 
 def test_the_page_never_overwrites_its_record(renegade):
     renegade("match bang --games 1 --record game.html")
-    assert "must be different files" in renegade("replay game.html")[2]
+    _, _, errors = renegade("replay game.html")
+    assert "must be different files" in errors
     assert read_record("game.html").outcome
 
 
@@ -205,9 +234,11 @@ def walkers(tmp_path_factory):
 
 
 def test_every_event_is_in_the_log_and_a_click_on_one_shows_it_happen(show, walkers):
-    page, events = show(walkers), walkers.game().all_events()
+    page = show(walkers)
+    events = walkers.game().all_events()
     press(page, "End")
-    assert page.locator("#log li").count() == len(events) > 400
+    assert len(events) > 400
+    assert page.locator("#log li").count() == len(events)
     line = page.locator("#log li").nth(40)
     line.click()
     assert "latest" in line.get_attribute("class")
@@ -220,25 +251,36 @@ def test_the_address_holds_the_moment(show, bang):
     press(page, "PageDown", "3")
     assert page.url.endswith("#game=0&step=10&seat=3")
     page.reload()
-    assert (step_of(page), page.inner_text("[aria-pressed=true]")) == (10, "Seat 3")
+    assert step_of(page) == 10
+    assert page.inner_text("[aria-pressed=true]") == "Seat 3"
     page.goto(page.url.replace("step=10&seat=3", "step=7&seat=all"))
     page.locator("#counter", has_text="Step 7 ").wait_for()
     page.goto(page.url.replace("game=0", "game=5"))
     page.locator("#other-game", has_text="this page holds game 0").wait_for()
 
 
-@pytest.mark.parametrize("size", [(1280, 720), (375, 667)], ids=str)
+PARTS_OUT_OF_VIEW = """step => {
+    go(step);
+    const table = byId("table").getBoundingClientRect();
+    const isOutOfView = (part) => {
+        const box = part.getBoundingClientRect();
+        const bottom = part.closest("#table") ? table.bottom : innerHeight;
+        return box.top < 0 || box.left < 0 || box.right > innerWidth || box.bottom > bottom + 1;
+    };
+    const parts = [...document.querySelectorAll(".seat, #middle, #controls, #now")];
+    return parts.filter(isOutOfView).map((part) => part.id);
+}"""
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 667)])
 @pytest.mark.parametrize("game", ["walkers", "million"])
-def test_the_table_the_controls_and_the_latest_line_are_in_view_together(show, request, game, size):
+def test_the_table_the_controls_and_the_latest_line_are_in_view_together(show, request, game, width, height):
     record = request.getfixturevalue(game)
-    page, usual = show(record), request.getfixturevalue("tab").viewport_size
-    page.set_viewport_size({"width": size[0], "height": size[1]})
-    outside = """step => { go(step); const table = byId("table").getBoundingClientRect();
-        return [...document.querySelectorAll(".seat, #middle, #controls, #now")].filter((each) => {
-            const box = each.getBoundingClientRect(), end = each.closest("#table") ? table.bottom : innerHeight;
-            return box.top < 0 || box.left < 0 || box.right > innerWidth || box.bottom > end + 1;
-        }).map((each) => each.id) }"""
-    found = {step: page.evaluate(outside, step) for step in [*range(0, len(record.moves), 25), len(record.moves)]}
+    page = show(record)
+    usual = page.viewport_size
+    page.set_viewport_size({"width": width, "height": height})
+    last = len(record.moves)
+    found = {step: page.evaluate(PARTS_OUT_OF_VIEW, step) for step in [*range(0, last, 25), last]}
     page.set_viewport_size(usual)
     assert not any(found.values()), found
 
@@ -246,7 +288,8 @@ def test_the_table_the_controls_and_the_latest_line_are_in_view_together(show, r
 def test_walkers_are_marked_at_the_table_and_their_turnings_on_the_timeline(show, walkers):
     page = show(walkers)
     turned = [event["seat"] for event in walkers.game().events() if event["event"] == "turned"]
-    assert page.locator(".mark.turned").all_text_contents() == [f"W{seat}" for seat in turned] != []
+    assert turned
+    assert page.locator(".mark.turned").all_text_contents() == [f"W{seat}" for seat in turned]
     page.locator(".mark.turned").first.click()
     assert "walker" in page.inner_text(f"#seat-{turned[0]} .badge").lower()
     press(page, "ArrowLeft")
@@ -265,35 +308,47 @@ def test_beliefs_are_drawn_over_time_and_the_counts_are_explained(show, bang):
 def test_a_seats_view_does_not_tell_of_later_turning_points(show, bang):
     page = show(bang)
     lines = page.locator("#milestones li:visible")
-    assert (every := lines.count()) > 0
+    every = lines.count()
+    assert every > 0
     press(page, "2")
     assert lines.count() == 0
     press(page, "End")
     assert lines.count() == every
 
 
+def column_of(table, heading):
+    """The cells under a heading of a round's summary, by seat."""
+    headings, *rows = [line.split("\t") for line in table.inner_text().strip().splitlines()]
+    return [row[headings.index(heading)] for row in rows]
+
+
 def test_each_round_of_millions_ends_with_a_summary(show, million):
-    page, last = show(million), million.game().view(0)
+    page = show(million)
+    start = million.game(0).view(0)
+    end = million.game().view(0)
     press(page, "End")
-    tables = [
-        [row.split("\t") for row in each.inner_text().strip().splitlines()] for each in page.locator("#log table").all()
-    ]
-    assert len(tables) == last["round"]
-    assert page.inner_text("#middle table") == page.locator("#log table").last.inner_text()
-    gains = [sum(int(re.sub("[$M]", "", table[1 + seat][4])) for table in tables) for seat in range(4)]
-    start = million.game(0).view(0)["players"]
-    assert gains == [after["cash"] - before["cash"] for before, after in zip(start, last["players"], strict=True)]
-    assert [row[2] for row in tables[0][1:]] == [move.role for _, move in sorted(million.moves[:4])]
+    tables = page.locator("#log table")
+    assert tables.count() == end["round"]
+    assert page.inner_text("#middle table") == tables.last.inner_text()
+
+    gains_by_round = [column_of(table, "got") for table in tables.all()]
+    for seat in range(4):
+        gain = sum(int(re.sub("[$M]", "", gains[seat])) for gains in gains_by_round)
+        assert gain == end["players"][seat]["cash"] - start["players"][seat]["cash"]
+
+    chosen_roles = [move.role for _, move in sorted(million.moves[:4])]
+    assert column_of(tables.first, "was") == chosen_roles
     press(page, "1")
-    seen = [row.split("\t")[2] for row in page.locator("#log table").first.inner_text().strip().splitlines()[1:]]
-    assert seen == [role or "?" for role in million.game().view(1)["past_rounds"][0]["roles"]]
+    known_roles = million.game().view(1)["past_rounds"][0]["roles"]
+    assert column_of(tables.first, "was") == [role or "?" for role in known_roles]
 
 
 def test_a_reply_stands_beside_its_move_and_talk_stays_text(show, tmp_path):
     talker = agents.TextAgent(lambda prompt: f"My secret plan.\nMove: 1\nSay: {MARKUP}", talk=True)
     experiments.match("million", seats={0: talker}, games=1, quick=True, record=tmp_path / "g.jsonl")
-    page = show(read_record(tmp_path / "g.jsonl"))
-    step = min(read_record(tmp_path / "g.jsonl").replies)
+    record = read_record(tmp_path / "g.jsonl")
+    page = show(record)
+    step = min(record.replies)
     page.evaluate("step => go(step)", step)
     assert "My secret plan." in page.inner_text("#decision .reply")
     press(page, "1")
