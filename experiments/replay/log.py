@@ -55,7 +55,7 @@ def milestones(record: GameRecord, positions: Sequence[Game]) -> list[Json]:
         positions: The game before each move, and after the last.
     """
     wording = wording_of(record.rules)
-    symbols = getattr(wording, "MILESTONES", {})
+    symbols = wording.MILESTONES
     marks: dict[tuple[int, int], Json] = {}
     for number, event in enumerate(positions[-1].events()):
         kind = event["event"]
@@ -95,11 +95,9 @@ def _speech_entries(record: GameRecord, positions: Sequence[Game]) -> Iterator[L
 
 
 def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
-    """A table after each finished round, in a game whose wording has a `summary`."""
+    """A table after each finished round, in a game that logs its rounds and summarises them."""
     last = positions[-1]
-    summarise = getattr(wording_of(last.rules), "summary", None)
-    if summarise is None:
-        return
+    wording = wording_of(last.rules)
     boundaries = [number for number, event in enumerate(last.all_events()) if event["event"] == "round"]
     if last.is_over:
         boundaries.append(last.event_count)
@@ -108,8 +106,9 @@ def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
         closing_step = min(_step_of_event(positions, end), len(positions) - 1)
         opening = positions[opening_step]
         closing = positions[closing_step]
-        tables = [summarise(opening.view(seat), closing.view(seat)) for seat in range(last.players)]
-        yield LogEntry(end, EntryKind.ROUND_SUMMARY, closing_step, [*tables, _spectators_table(tables)])
+        tables = [wording.summary(opening.view(seat), closing.view(seat)) for seat in range(last.players)]
+        if tables[0]:
+            yield LogEntry(end, EntryKind.ROUND_SUMMARY, closing_step, [*tables, _spectators_table(tables)])
 
 
 def _spectators_table(seat_tables: Sequence[Table]) -> Table:

@@ -54,7 +54,7 @@ def write_replay(
         record=record,
         notes=notes,
         data=data,
-        history_help=getattr(wording, "HISTORY_HELP", ""),
+        history_help=wording.HISTORY_HELP,
     )
     with writing(path, PAGE) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="replace")
