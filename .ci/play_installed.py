@@ -10,7 +10,7 @@ import safetensors
 import experiments
 from agents import expert, pretrained
 from agents.games import rules_of
-from agents.names import files_of
+from agents.names import agent_spec
 from experiments.benchmark.suites import SUITES
 from tabletop.registry import game_spec
 
@@ -42,7 +42,7 @@ def check_policies(game):
     for agent, file in policies:
         with safetensors.safe_open(file, "numpy") as opened:
             options = json.loads(opened.metadata()["settings"])["options"]
-        assert files_of(agent, rules_of(game, **options)) == [file], f"`{agent}` never picks {file.name}"
+        assert agent_spec(agent, rules_of(game, **options)).files == (file,), f"`{agent}` never picks {file.name}"
         rows = experiments.match(game, table=agent, games=20, **options)
         assert rows["game"].n_unique() == 20
         print(f"played {file.name}")

@@ -3,12 +3,12 @@
 from agents.acting import act, choose
 from agents.batching import batched
 from agents.envs import single_seat_env, vec_env, vector_env
-from agents.names import heuristic
 from agents.own_networks import own_network
 from agents.restricting import restrict
 from agents.sb3.export import save_sb3
 from agents.text.llm import Reply, TextAgent
 from agents.text.openai_api import OpenAIModel
+from agents.tuning import heuristic
 from tabletop.play.lineup import Fallback
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Turns

@@ -9,9 +9,11 @@ from numpy.typing import DTypeLike
 
 from agents.extras import require
 from agents.games import rules_of
-from agents.names import make_lineup, warn_of_test_pool
-from agents.restricting import bans_of
-from tabletop.envs.single_seat import SeatGames, SingleSeatEnv
+from agents.held_out import warn_of_test_pool
+from agents.lineups import make_lineup
+from agents.restricting import constraints_from
+from tabletop.envs.seat_games import SeatGames
+from tabletop.envs.single_seat import SingleSeatEnv
 from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
 from tabletop.registry import env_ids
@@ -20,6 +22,8 @@ from tabletop.sim.rewards import RewardChoice
 
 if TYPE_CHECKING:
     from agents.sb3.vec_env import SeatVecEnv
+
+_ARGUMENTS_OF_A_MATCH = {"table": "opponents=", "seats": "opponents=", "seed": "reset(seed=)"}  # and what to use
 
 
 def single_seat_env(
@@ -38,13 +42,26 @@ def single_seat_env(
 ) -> SingleSeatEnv:
     """A Gymnasium environment in which the learner has one seat.
 
-    role: the learner's role, or its seat's number; by default a random seat in each game.
-    opponents: an agent, or a mapping from roles or seats to agents. The key "table" (`heuristic`) fills the rest.
-    on_illegal: "raise", or "random" to make a random legal move instead.
-    mask_in_info: put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
-    allow: a ban on the learner, as for `restrict`. Its masks leave the forbidden moves out.
+    Args:
+        game: A game's name, or an env id.
+        role: The learner's role, or its seat's number. By default it takes a random seat in each game.
+        opponents: An agent, or a mapping from roles or seats to agents. In a mapping, the key "table" fills the
+            other seats, with `heuristic` by default.
+        encoder: A built-in encoder's name, or your own pair of a function and a space.
+        reward: A shaping on top of the game's own reward: a name, or a function of the tallies.
+        on_illegal: "raise", or "random" to make a random legal move instead.
+        render_mode: "ansi", "rgb_array" or "human".
+        mask_in_info: Put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
+        dtype: "uint8" for compact observations.
+        allow: An action constraint on the learner, as for `restrict`. The masks leave the forbidden moves out.
+        **options: The game's own options, such as `players`.
+
+    Example:
+        env = agents.single_seat_env("bang", role="renegade", players=5)
+        observation, info = env.reset(seed=0)
     """
-    games = SeatGames(_lineup(game, opponents, options), 1, role, encoder, reward, dtype, bans_of(allow))
+    lineup = _lineup(game, opponents, options)
+    games = SeatGames(lineup, 1, role, encoder, reward, dtype, constraints_from(allow))
     return SingleSeatEnv(games, on_illegal, render_mode, mask_in_info)
 
 
@@ -62,8 +79,16 @@ def vector_env(
     allow: Any = None,
     **options: Any,
 ) -> SeatVectorEnv:
-    """`num_envs` single-seat games as one Gymnasium `VectorEnv`. This is what `gymnasium.make_vec` gives."""
-    games = SeatGames(_lineup(game, opponents, options), num_envs, role, encoder, reward, dtype, bans_of(allow))
+    """Many single-seat games as one Gymnasium `VectorEnv`. This is what `gymnasium.make_vec` gives.
+
+    Args:
+        num_envs: The number of games.
+        autoreset_mode: When a finished game is dealt again, as Gymnasium defines it.
+
+    The other arguments are those of `single_seat_env`.
+    """
+    lineup = _lineup(game, opponents, options)
+    games = SeatGames(lineup, num_envs, role, encoder, reward, dtype, constraints_from(allow))
     return SeatVectorEnv(games, autoreset_mode, render_mode)
 
 
@@ -79,21 +104,29 @@ def vec_env(
     allow: Any = None,
     **options: Any,
 ) -> "SeatVecEnv":
-    """`size` single-seat games as one SB3 `VecEnv`, stepped together in the engine."""
+    """Many single-seat games as one Stable-Baselines3 `VecEnv`, stepped together in the engine.
+
+    Args:
+        size: The number of games.
+        seed: Decides the series of deals.
+
+    The other arguments are those of `single_seat_env`.
+    """
     require("train", "agents.vec_env")
     from agents.sb3.vec_env import SeatVecEnv  # imports torch
 
-    return SeatVecEnv(
-        SeatGames(_lineup(game, opponents, options), size, role, encoder, reward, bans=bans_of(allow)), seed
-    )
+    lineup = _lineup(game, opponents, options)
+    games = SeatGames(lineup, size, role, encoder, reward, constraints=constraints_from(allow))
+    return SeatVecEnv(games, seed)
 
 
 def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
-    for name, advice in {"table": "opponents=", "seats": "opponents=", "seed": "reset(seed=)"}.items():
+    for name, advice in _ARGUMENTS_OF_A_MATCH.items():
         if name in options:
             raise ValueError(f"A single-seat environment has no argument {name!r}: use {advice}.")
+    rules = rules_of(game, **options)
     seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
-    table, rules = seats.pop("table", "heuristic"), rules_of(game, **options)
+    table = seats.pop("table", "heuristic")
     warn_of_test_pool([table, *seats.values()], rules)
     return make_lineup(rules, table, seats)
 
@@ -102,7 +135,10 @@ def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> S
     return single_seat_env(game, mask_in_info=mask_in_info, **arguments)
 
 
-for _id in env_ids():
+for _env_id in env_ids():
     gymnasium.register(
-        _id, f"{__name__}:_registered_env", vector_entry_point=f"{__name__}:vector_env", kwargs={"game": _id}
+        _env_id,
+        entry_point=f"{__name__}:_registered_env",
+        vector_entry_point=f"{__name__}:vector_env",
+        kwargs={"game": _env_id},
     )

@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,89 +20,118 @@ from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.tables import Tables
 from tabletop.play.turn import Turn
 from tabletop.sim.game import game_at
 
-_GAMES, _EVENTS = 96, 600
-_SEARCHES, _SEARCH_BUDGET = 6, 2000
+_GAMES = 96
+_EVENTS = 600  # at which each of those games is cut off
+_SEARCHES = 6
+_SEARCH_BUDGET = 2000
+_EVENTS_BEFORE_SEARCH = 40
 _SCRIPT_GAMES = 48
-
-# For each id of the first release: the hash of its heuristics' source, and the fingerprint of their play.
-_RELEASED = {
-    "bang_v0": ("c51d7998b13083e2", "799a471634c471b6"),
-    "million_v0": ("ee431ffec13e6679", "468fd9bbf9307e9e"),
-}
+_NO_CHANGES = "{}"
 
 
 def agents_hash(lineup: Lineup, files: Iterable[Path], versions: Iterable[str] = ()) -> str:
-    own = [fingerprint(agent, lineup.rules).encode() for agent in lineup.agents]
-    return digest(*own, *(file_hash(file).encode() for file in files), *map(str.encode, versions))
-
-
-def released_agents_hash(lineup: Lineup, files: Iterable[Path]) -> str | None:
-    """What the first release wrote for these agents, if it had this id and the heuristic still plays as it did."""
-    rules = lineup.rules
-    usual = json.dumps(rules_of(rules.env_id).options)
-    if rules.env_id not in _RELEASED or _play(rules.env_id, usual, "{}") != _RELEASED[rules.env_id][1]:
-        return None
-    tuned = [agent.weights for agent in lineup.agents if isinstance(agent, CompiledAgent) and agent.weights is not None]
-    weights = [json.dumps(each.tolist()).encode() for each in tuned]
-    return digest(_RELEASED[rules.env_id][0].encode(), *weights, *(file.read_bytes() for file in files if file.suffix))
+    """One hash of all that is known to decide a lineup's play."""
+    texts = [fingerprint(agent, lineup.rules) for agent in lineup.agents]
+    texts += [file_hash(file) for file in files]
+    texts += versions
+    return _digest_of(*texts)
 
 
 def fingerprint(agent: Agent, rules: Ruleset) -> str:
-    """Of a built-in agent. A heuristic's changed weights count too, since a small change may show in few games."""
-    options = json.dumps(rules.options)
-    if isinstance(agent, PythonAgent) and agent.is_built_in:
-        if isinstance(bot := agent.make(), LookAhead):  # its policy counts as a file
-            return digest(json.dumps([bot.budget, *bot.tuning]).encode())
-        plays = _play(rules.env_id, options, "{}"), _search(rules.env_id, options), str(vars(agent.make())["budget"])
-        return digest(*map(str.encode, plays))
+    """A hash of a built-in agent's play. It is empty for any other agent."""
+    if isinstance(agent, CompiledAgent):
+        return _compiled_fingerprint(agent, rules)
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
-        return _script(rules.env_id, options, type(agent.decide))
-    if not isinstance(agent, CompiledAgent):
-        return ""
+        return _script_play(_RulesKey.of(rules), type(agent.decide))
+    if isinstance(agent, PythonAgent) and agent.is_built_in:
+        bot = agent.make()
+        if isinstance(bot, LookAhead):  # its policy counts as a file
+            return _digest_of(json.dumps([bot.budget, *bot.tuning]))
+        assert isinstance(bot, Search)
+        return _digest_of(heuristic_play(rules), _search_play(_RulesKey.of(rules)), str(bot.budget))
+    return ""
+
+
+def heuristic_play(rules: Ruleset) -> str:
+    """A hash of the plain heuristic's moves in some fixed games."""
+    return _compiled_play(_RulesKey.of(rules), _NO_CHANGES)
+
+
+class _RulesKey(NamedTuple):
+    """Rules as the key of a cache."""
+
+    env_id: str
+    options: str
+
+    @classmethod
+    def of(cls, rules: Ruleset) -> "_RulesKey":
+        return cls(rules.env_id, json.dumps(rules.options))
+
+    def rules(self) -> Ruleset:
+        return rules_of(self.env_id, **json.loads(self.options))
+
+
+def _compiled_fingerprint(agent: CompiledAgent, rules: Ruleset) -> str:
+    """A heuristic's changed weights count too, since a small change may show in few games."""
     if agent.weights is None:
-        return _play(rules.env_id, options, None)
-    usual = heuristics_of(rules).weights_type.array()
-    names = [name for name in sorted(usual.dtype.names or ()) if agent.weights[name] != usual[name]]
-    changes = json.dumps({name: agent.weights[name].item() for name in names})
-    values = sorted((usual[name].item(), agent.weights[name].item()) for name in names)  # a weight may be renamed
-    return digest(_play(rules.env_id, options, changes).encode(), json.dumps(values).encode())
-
-
-def _openings(rules: Ruleset, changes: str | None, games: int, events: int) -> Arena:
-    heuristics = heuristics_of(rules)
-    agent = CompiledAgent("", None if changes is None else heuristics.weights_type.array(**json.loads(changes)))
-    arena, rows = Arena(Lineup(rules, heuristics, [agent], {}, {}), games, keeps_moves=True), np.arange(games)
-    arena.deal(rows, rows)
-    arena.play_opening(rows, events)
-    return arena
+        return _compiled_play(_RulesKey.of(rules), None)
+    weights_type = heuristics_of(rules).weights_type
+    usual = weights_type.array()
+    changed = [name for name in sorted(weights_type.FIELDS) if agent.weights[name] != usual[name]]
+    changes = {name: agent.weights[name].item() for name in changed}
+    play = _compiled_play(_RulesKey.of(rules), json.dumps(changes))
+    values = sorted((usual[name].item(), changes[name]) for name in changed)  # without names, which may change
+    return _digest_of(play, json.dumps(values))
 
 
 @lru_cache(maxsize=1024)
-def _play(env_id: str, options: str, changes: str | None) -> str:
-    arena = _openings(rules_of(env_id, **json.loads(options)), changes, _GAMES, _EVENTS)
-    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in range(_GAMES)))
+def _compiled_play(key: _RulesKey, changes: str | None) -> str:
+    return _digest_of_moves(_play_openings(key.rules(), changes, _GAMES, _EVENTS))
 
 
 @lru_cache(maxsize=1024)
-def _search(env_id: str, options: str) -> str:
-    rules = rules_of(env_id, **json.loads(options))
-    search, states, found = Search(rules, _SEARCH_BUDGET), _openings(rules, "{}", _SEARCHES, 40).states, []
-    for row in range(_SEARCHES):
-        if not (game := game_at(rules, states, row)).is_over:
-            found.append((search.act(Turn(game, np.random.default_rng(row))), search.spent))
-    return digest(json.dumps(found).encode())
+def _search_play(key: _RulesKey) -> str:
+    rules = key.rules()
+    search = Search(rules, _SEARCH_BUDGET)
+    tables = _play_openings(rules, _NO_CHANGES, _SEARCHES, _EVENTS_BEFORE_SEARCH)
+    outcomes = []
+    for row in tables.unfinished(np.arange(_SEARCHES)).tolist():
+        turn = Turn(game_at(rules, tables.states, row), np.random.default_rng(row))
+        outcomes.append((search.act(turn), search.spent))
+    return _digest_of(json.dumps(outcomes))
 
 
 @lru_cache(maxsize=1024)
-def _script(env_id: str, options: str, script: type[Script]) -> str:
-    rules, rows = rules_of(env_id, **json.loads(options)), np.arange(_SCRIPT_GAMES)
+def _script_play(key: _RulesKey, script: type[Script]) -> str:
+    rules = key.rules()
     agent = ArrayAgent("script", "flat", script(rules))
-    arena = Arena(Lineup(rules, heuristics_of(rules), [agent], {}, {}), len(rows), keeps_moves=True)
-    arena.deal(rows, rows)
-    playing = rows
+    arena = Arena(Lineup(rules, heuristics_of(rules), [agent]), _SCRIPT_GAMES, keeps_moves=True)
+    rows = np.arange(_SCRIPT_GAMES)
+    arena.deal(rows, seeds=rows)
     for _ in range(_EVENTS):
-        playing = arena.advance(playing)
-    return digest(*(arena.actions_made(row).astype("<i2").tobytes() for row in range(len(rows))))
+        rows = arena.advance(rows)
+    return _digest_of_moves(arena.tables)
+
+
+def _play_openings(rules: Ruleset, changes: str | None, games: int, events: int) -> Tables:
+    """Games up to so many events. `changes` is JSON with a heuristic's changed weights, or None for random play."""
+    heuristics = heuristics_of(rules)
+    weights = None if changes is None else heuristics.weights_type.array(**json.loads(changes))
+    tables = Tables(Lineup(rules, heuristics, [CompiledAgent("", weights)]), games, keeps_moves=True)
+    rows = np.arange(games)
+    tables.deal(rows, seeds=rows)
+    tables.pause_at[:] = events
+    tables.run(rows)
+    return tables
+
+
+def _digest_of_moves(tables: Tables) -> str:
+    return digest(*(tables.move_log.of_table(row).astype("<i2").tobytes() for row in range(len(tables))))
+
+
+def _digest_of(*texts: str) -> str:
+    return digest(*(text.encode() for text in texts))

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agents.batching import actions_from
+from agents.bots import python_agent
 from agents.extras import require
 from agents.network.files import POLICY_FILE
+from agents.specs import AgentRecipe, AgentSpec, Origin
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import flag
 from tabletop.inputs.files import user_path
+from tabletop.play.lineup import Agent
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 
@@ -20,30 +23,45 @@ if TYPE_CHECKING:
 
 
 class ModulePlayer:
+    """A torch module as a batched agent."""
+
     def __init__(self, module: "torch.nn.Module", encoder: EncoderChoice, name: str, greedy: bool = False) -> None:
         from agents.network.modules import Stepper  # imports torch
 
-        self.stepper, self.encoder, self.name, self.greedy = Stepper(module), encoder, name, greedy
+        self.stepper = Stepper(module)
+        self.encoder = encoder
+        self.name = name
+        self.greedy = greedy
 
     def act_batch(self, turns: Turns) -> Ints:
-        before = self.stepper.states_of(turns.slots, turns.is_first)
-        logits, _ = self.stepper.step(turns.observations, turns.slots, before, turns.masks.shape[1])
+        recurrent_states = self.stepper.states_of(turns.slots, turns.is_first)
+        action_count = turns.masks.shape[1]
+        logits, _ = self.stepper.step(turns.observations, turns.slots, recurrent_states, action_count)
         return actions_from(logits, turns, self.name, self.greedy)
 
 
 @dataclass(frozen=True, eq=False)
-class OwnNetwork:
+class OwnNetwork(AgentRecipe):
+    """A user's network, with the weights in `file`."""
+
     file: Path
     network: Any
     name: str
     greedy: bool = False
     encoder: EncoderChoice | None = None
 
+    def spec(self, rules: Ruleset) -> AgentSpec:
+        def build() -> Agent:
+            return python_agent(self.player(rules))
+
+        return AgentSpec(self.name, build, Origin.OBJECT, is_identifiable=False, policy=self.file)
+
     def player(self, rules: Ruleset) -> ModulePlayer:
         require("train", "A network of your own")
         from agents.network.modules import load_module  # imports torch
 
-        return ModulePlayer(*load_module(self.file, self.network, rules, self.encoder), self.name, self.greedy)
+        module, encoder = load_module(self.file, self.network, rules, self.encoder)
+        return ModulePlayer(module, encoder, self.name, self.greedy)
 
 
 def own_network(
@@ -56,13 +74,27 @@ def own_network(
 ) -> OwnNetwork:
     """The agent that self-play trained from your network. As text, this is `file.py:Class@RUN`.
 
-    network: its class, or a module of the same shape, which is copied.
-    run: the run's folder, or a policy file in it.
-    encoder: the custom encoder that it was trained on, if any. A built-in one is read from the file.
+    Args:
+        network: Its class, or a module of the same shape, which is copied.
+        run: The run's folder, or a policy file in it.
+        name: Its name in results.
+        greedy: Make the likeliest legal move. Otherwise it samples.
+        encoder: The custom encoder that it was trained on, if any. A built-in one is read from the file.
     """
+    class_name = getattr(network, "__name__", type(network).__name__)
+    return OwnNetwork(
+        existing_policy_file(run), network, name or f"{class_name}@{run}", flag("greedy", greedy), encoder
+    )
+
+
+def policy_file(run: str | os.PathLike[str]) -> Path:
+    """The policy in a run's folder. A file's own path stays as it is."""
     path = user_path(run)
-    path = path / POLICY_FILE if path.is_dir() else path
+    return path / POLICY_FILE if path.is_dir() else path
+
+
+def existing_policy_file(run: str | os.PathLike[str]) -> Path:
+    path = policy_file(run)
     if not path.is_file():
         raise ValueError(f"There is no policy at {run}: it must be a .safetensors file or a folder with {POLICY_FILE}.")
-    own = f"{getattr(network, '__name__', type(network).__name__)}@{run}"
-    return OwnNetwork(path, network, name or own, flag("greedy", greedy), encoder)
+    return path

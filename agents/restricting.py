@@ -1,5 +1,6 @@
-"""Interventions: any agent, with some of its moves forbidden."""
+"""Action constraints: any agent, with some of its moves forbidden."""
 
+import dataclasses
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,18 +9,48 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from agents.bots import load_function, name_of
+from agents.names import agent_spec, check_name_is_free
+from agents.specs import AgentRecipe, AgentSpec, Origin
+from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.files import user_path
-from tabletop.play.lineup import Ban
+from tabletop.play.lineup import ActionConstraint, Agent
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 
 
 @dataclass(frozen=True, eq=False)
-class Restricted:
+class Restricted(AgentRecipe):
+    """An agent under an action constraint."""
+
     agent: Any
-    ban: Ban
+    constraint: ActionConstraint
     name: str
     version: str | None = None
+
+    def spec(self, rules: Ruleset) -> AgentSpec:
+        if "+" not in self.name:  # a default name, such as search:30+ban, may start like one of ours
+            check_name_is_free(self.name, rules)
+        inner = agent_spec(self.agent, rules)
+
+        def build() -> Agent:
+            free = inner.build()
+            return dataclasses.replace(free, name=self.name, constraints=(self.constraint, *free.constraints))
+
+        versions = list(inner.versions)
+        if inner.is_name:  # our own name may not say which agent this is
+            versions.append(str(self.agent))
+        if self.version is not None:
+            versions.append(str(self.version))
+        return AgentSpec(
+            self.name,
+            build,
+            Origin.OBJECT,
+            files=inner.files,
+            is_shipped=inner.is_shipped,
+            versions=tuple(versions),
+            is_identifiable=inner.is_identifiable and self.version is not None,
+            inner=inner,
+        )
 
 
 def restrict(
@@ -30,30 +61,39 @@ def restrict(
     encoder: EncoderChoice | None = None,
     version: str | None = None,
 ) -> Restricted:
-    """The agent chooses among the moves that are allowed, as it would if the rest were illegal.
+    """An agent that chooses among the allowed moves, as it would if the rest were illegal.
 
-    allow: takes `turns`, as a batched agent does, and gives booleans [row, action]. Where it allows no legal move, the
-        ban is lifted for that decision, and `bans_lifted` counts that.
-    encoder: of those `turns`. By default `allow.encoder`, or `flat`.
-    version: any text that you change with `allow`. With one, a stopped match or study goes on.
+    Args:
+        agent: Any agent.
+        allow: Takes `turns`, as a batched agent does, and gives booleans `[row, action]`. Where it allows no legal
+            move, the constraint is lifted for that decision, and the column `bans_lifted` counts that.
+        name: Its name in results. By default that joins the agent's name and the function's.
+        encoder: The encoder of those `turns`. By default it is `allow.encoder`, or `flat`.
+        version: Any text that you change whenever you change `allow`. With one, a stopped match or study resumes.
+
+    Example:
+        never_shoots = agents.restrict("expert", lambda turns: turns.masks * (turns.actions.card != "bang"))
     """
     if not isinstance(name, str | None):
         raise ValueError(f"name must be text, not {name!r}.")
-    ban = ban_of(allow, encoder)
-    own = getattr(agent, "name", None) if not isinstance(agent, os.PathLike | str) else os.fspath(agent)
-    rule = getattr(ban.allow, "__name__", type(allow).__name__).replace("<lambda>", "ban")
-    return Restricted(agent, ban, name or f"{own or name_of(agent)}+{rule}", version)
+    constraint = _constraint_from(allow, encoder)
+    if not name:
+        agent_name = os.fspath(agent) if isinstance(agent, os.PathLike | str) else name_of(agent)
+        function_name = getattr(constraint.allow, "__name__", type(allow).__name__).replace("<lambda>", "ban")
+        name = f"{agent_name}+{function_name}"
+    return Restricted(agent, constraint, name, version)
 
 
-def ban_of(allow: Any, encoder: EncoderChoice | None = None) -> Ban:
+def constraints_from(allow: Any) -> list[ActionConstraint]:
+    """The constraints that an `allow` argument asks for: none if it is None, and otherwise one."""
+    return [] if allow is None else [_constraint_from(allow)]
+
+
+def _constraint_from(allow: Any, encoder: EncoderChoice | None = None) -> ActionConstraint:
     """From a function, or from `file.py:function`."""
     if isinstance(allow, str) and ".py:" in allow.lower():
         file, _, name = allow.rpartition(":")
         allow = load_function(user_path(file), name)
     if not callable(allow):
         raise ValueError(f"allow must be a function from turns to booleans, or file.py:function; not {allow!r}.")
-    return Ban(allow, encoder or getattr(allow, "encoder", "flat"))
-
-
-def bans_of(allow: Any) -> list[Ban]:
-    return [] if allow is None else [ban_of(allow)]
+    return ActionConstraint(allow, encoder or getattr(allow, "encoder", "flat"))

@@ -19,7 +19,8 @@ from experiments.datasets.tracing import trace
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.costs import dry_run
 from experiments.evaluation.matches import match, summarise_match
-from experiments.evaluation.results import merge_results, read_header, read_results
+from experiments.evaluation.merging import merge_results
+from experiments.evaluation.results import read_header, read_results
 from experiments.replay import write_replay
 from experiments.replay.load import play_again, read_record, read_records
 from experiments.selfplay.best_response import exploit

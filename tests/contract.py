@@ -20,7 +20,7 @@ import pytest
 from pettingzoo.test import api_test, render_test, seed_test
 
 import agents
-from agents.names import built_in
+from agents.tuning import built_in
 from tabletop.core.events import MAX_EVENTS_A_MOVE
 from tabletop.core.layout import ENCODERS
 from tabletop.registry import game_names

@@ -6,7 +6,7 @@ import joblib
 import typer
 
 from agents.expert import RUNS, SEARCH
-from agents.names import built_in
+from agents.tuning import built_in
 from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
 from experiments.benchmark.scoring import score

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from tabletop.core.engine import deal_seeds
-from tabletop.envs.single_seat import SeatGames, refuse_options
+from tabletop.envs.seat_games import SeatGames
+from tabletop.envs.single_seat import refuse_options
 from tabletop.inputs.checks import valid_seed
-from tabletop.sim.game import game_at
 
 _SETTINGS = ("rules", "encoder", "seat", "game", "role", "opponents", "reward", "on_illegal")
 
@@ -122,8 +122,7 @@ class SeatVecEnv(VecEnv):
         if name == "seat":
             return int(self.games.seats[row])
         if name == "game":
-            self.games.require_reset()
-            return game_at(self.games.rules, self.games.arena.states, row)
+            return self.games.game(row)
         if name in ("rules", "encoder"):
             return getattr(self.games, name)
         return getattr(self, name)

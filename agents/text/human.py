@@ -22,8 +22,8 @@ Type a move's number or its text, or:
   quit        stop, and save the game so far"""
 
 
-class Quit(BaseException):
-    """The person has stopped. Like `KeyboardInterrupt`, it is not a fault of the bot's."""
+class Quit(Exception):
+    """The person has stopped."""
 
 
 class Human:

@@ -11,57 +11,72 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.benchmark.suites import Scenario, Suite
-from experiments.evaluation.parts import ROWS, Tables
+from experiments.evaluation import transcripts
+from experiments.evaluation.parts import ROWS, Frames
 from experiments.evaluation.plans import Plan, check_unchanged
-from experiments.evaluation.transcripts import COLUMN
+from experiments.evaluation.playing import ALONE, PlayContext, play_rows
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
+
+_KEPT_COLUMNS = ("win_share", "outcome", "bot_calls", "fallbacks")
 
 
 @dataclass(frozen=True)
 class ScenarioPlan(Plan):
-    """The agent that `seats` gives seat 0 moves to a seat with the role."""
+    """The agent that `seats` gives seat 0 moves to a seat with the role, or to any seat if there is no role."""
 
     role: str | None = None
 
-    def _deal(self, arena: Arena, rows: Ints, numbers: Ints) -> None:
-        super()._deal(arena, rows, numbers)
-        roles = self.rules.roles(arena.states)[rows]
+    def deal(self, arena: Arena, numbers: Ints) -> None:
+        super().deal(arena, numbers)
+        rows = np.arange(len(numbers))
+        roles = self.rules.roles(arena.tables.states)[rows]
         may_sit = np.full(roles.shape, True) if self.role is None else roles == self.rules.role_number(self.role)
-        arena.seating[rows] = np.where(_seat_among(may_sit, numbers), self.lineup.by_seat[0], 0)
+        agent = self.lineup.by_seat[0]
+        table = 0
+        arena.tables.seating[rows] = np.where(_agents_seats(may_sit, numbers), agent, table)
 
-    def agents_rows(self, games: range) -> pl.DataFrame:
-        rows = self.play(games)
+    def agents_rows(self, games: range, context: PlayContext = ALONE) -> pl.DataFrame:
+        """Play these games, and give the agent's own row of each."""
+        rows = play_rows(self, games, context)
         may_sit = np.full(len(rows), True) if self.role is None else (rows["role"] == self.role).to_numpy()
-        return rows.filter(_seat_among(may_sit.reshape(len(games), -1), np.array(games)).flatten())
+        is_agents = _agents_seats(may_sit.reshape(len(games), -1), np.array(games))
+        return rows.filter(is_agents.flatten())
 
 
-def _seat_among(may_sit: NDArray[np.bool_], numbers: Ints) -> NDArray[np.bool_]:
-    """Where several seats have the role, the games take them in turn."""
-    return np.asarray(may_sit & (may_sit.cumsum(1) == 1 + (numbers % may_sit.sum(1))[:, None]))
+def _agents_seats(may_sit: NDArray[np.bool_], numbers: Ints) -> NDArray[np.bool_]:
+    """By game and seat, whether the agent sits there. Where it may take several seats, the games take them in turn."""
+    rank_of_seat = may_sit.cumsum(axis=1) - 1
+    chosen_rank = numbers % may_sit.sum(axis=1)
+    return np.asarray(may_sit & (rank_of_seat == chosen_rank[:, None]))
 
 
 def scenario_plan(
     suite: Suite, scenario: Scenario, agent: Any, deals: int, is_transcribed: bool = False
 ) -> ScenarioPlan:
-    players, role, table, seed = scenario
-    return ScenarioPlan(suite.rules(players), table, {0: agent}, deals, seed, is_transcribed=is_transcribed, role=role)
+    return ScenarioPlan(
+        suite.rules(scenario.players),
+        table=scenario.table,
+        seats={0: agent},
+        games=deals,
+        seed=scenario.seed,
+        is_transcribed=is_transcribed,
+        role=scenario.role,
+    )
 
 
 def play_scenario(
     suite: Suite,
     scenario: Scenario,
     agent: Any,
+    is_transcribed: bool,
+    hashes: Mapping[Path, str],
     games: range,
-    is_transcribed: bool = False,
-    hashes: Mapping[Path, str] | None = None,
-) -> Tables:
-    """The plan is made here, so that only one copy of a user's model lives at a time."""
+    context: PlayContext,
+) -> Frames:
+    """One part of a score. Its plan is made here, so that only one copy of a user's model is in memory at a time."""
     with warnings.catch_warnings(action="ignore"):  # they were given when the agent was first loaded
         plan = scenario_plan(suite, scenario, agent, games.stop, is_transcribed)
-    check_unchanged(hashes or {})
-    return {
-        ROWS: plan.agents_rows(games).select(
-            "win_share", "outcome", "bot_calls", "fallbacks", *[COLUMN] * is_transcribed
-        )
-    }
+    check_unchanged(hashes)
+    columns = [*_KEPT_COLUMNS, transcripts.COLUMN] if is_transcribed else _KEPT_COLUMNS
+    return {ROWS: plan.agents_rows(games, context).select(columns)}

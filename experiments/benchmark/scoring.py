@@ -3,11 +3,9 @@
 import dataclasses
 import importlib.metadata
 import json
-import os
-import shutil
 import tempfile
 import warnings
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,28 +14,28 @@ import numpy as np
 import polars as pl
 
 from agents.extras import require
-from agents.names import files_of, is_in_memory, is_unknowable, saw_test_pool
+from agents.held_out import saw_test_pool
+from agents.names import agent_spec
 from agents.network.files import read_policy
-from agents.own_networks import OwnNetwork
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
-from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts
+from experiments.evaluation.driver import Job, run_job, store_for
+from experiments.evaluation.parts import Part
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.results import PathLike, checked_destination
+from experiments.evaluation.results import PathLike
 from experiments.evaluation.transcripts import transcribing
 from experiments.selfplay import best_response
 from experiments.workers import Workers
-from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
 from tabletop.inputs.files import beside, user_path
-from tabletop.inputs.outputs import check_apart, claimed
+from tabletop.inputs.outputs import check_apart, checked_destination, claimed
 
+SCORE_FILE = "score.json"
 _QUICK = 10  # a quick score plays one deal in so many
 _RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
-SCORE_FILE = "score.json"
 
 
 def score(
@@ -59,102 +57,63 @@ def score(
 ) -> Score:
     """An agent's mean share of the wins over a suite's scenarios, in points.
 
-    game: a game for its main suite, or a suite's name. `suite`, or options such as `edition`, choose one too.
-    pool: "test" for a result, or "validation" for tuning.
-    quick, deals: play a tenth of each scenario's deals, or so many. The score is then labelled as rough.
-    exploit: also train a best response to the agent, and give its gain. This needs the `train` extra.
-    workers, ray: local processes, or a cluster's address. The score does not depend on them, unless the agent has a
-        state or randomness of its own.
-    out: a .json file or a folder, for the score and its figure. A run that was stopped there goes on.
-    concurrency, transcript: as for `match`.
+    Args:
+        game: A game for its main suite, or a suite's name.
+        agent: Any agent.
+        suite: Chooses among a game's suites. Options such as `edition` do so too.
+        pool: "test" for a result, or "validation" for tuning.
+        quick: Play a tenth of each scenario's deals. The score is then labelled as rough.
+        deals: Play so many of each scenario's deals, with the same label.
+        exploit: Also train a best response to the agent, and give its gain. This needs the `train` extra.
+        workers: The number of local processes. The score does not depend on it, unless the agent has a state or
+            randomness of its own.
+        out: A .json file or a folder, for the score and its figure. A run that was stopped there is resumed.
+
+    The other arguments are those of `match`.
+
+    Example:
+        print(experiments.score("million", "heuristic", pool="validation", quick=True))
     """
-    chosen, pool, processes = find_suite(game, suite, options), pool_named(pool), Workers(workers, ray, concurrency)
+    chosen = find_suite(game, suite, options)
+    pool = pool_named(pool)
+    processes = Workers(workers, ray, concurrency)
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
-    deals, file = _deals(chosen, quick, deals), None if out is None else checked_destination(score_file(out))
+    deals = _deals(chosen, quick, deals)
+    file = None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
         require("train", "Exploiting an agent")
     check_apart(file, transcript)
-    with ExitStack() as claims:
+
+    with ExitStack() as stack:
         if file is not None:
             from experiments.plots import FIGURE  # imports Matplotlib
 
-            claims.enter_context(claimed(file, SCORE))
-            claims.enter_context(claimed(file.with_suffix(".png"), FIGURE))
-        return _score(chosen, agent, pool, deals, exploit, processes, file, progress, transcript)
+            stack.enter_context(claimed(file, SCORE))
+            stack.enter_context(claimed(file.with_suffix(".png"), FIGURE))
+        job = _job(chosen, agent, pool, deals, file, transcript)
+        training = _training_of(agent, chosen.rules())
+        parts = stack.enter_context(run_job(job, processes, progress))
 
+        parts_per_scenario = len(job.parts) // len(chosen.scenarios(pool))
+        with transcribing(transcript) as calls:
+            rows = pl.concat(
+                [calls.take_from(part.rows, scenario=index // parts_per_scenario) for index, part in enumerate(parts)]
+            )
+        found = _score_from(rows, chosen, job.header, training)
+        if exploit:
+            gain = _best_response(chosen, agent, found, file, processes.count, progress)
+            found = dataclasses.replace(found, best_response=gain)
+        if file is not None:
+            from experiments.benchmark.figure import draw_score
 
-def _score(
-    chosen: Suite,
-    agent: Any,
-    pool: str,
-    deals: int,
-    exploit: bool,
-    processes: Workers,
-    file: Path | None,
-    progress: bool,
-    transcript: PathLike | None,
-) -> Score:
-    scenarios = chosen.scenarios(pool)
-    plan, own = scenario_plan(chosen, scenarios[0], agent, deals), Plan(chosen.rules(), agent, None, 1, 0).settings()
-    head = {"suite": chosen.name, "pool": pool, "agent": own["table"]}
-    head |= {"agent_hash": None if is_unknowable(agent) else own["agents_hash"]}
-    head |= {"fingerprint": chosen.fingerprint(pool)}
-    if is_modified := head["fingerprint"] != chosen.fingerprints[pool]:
-        warnings.warn(
-            f"The rules or the co-players of {chosen.name} have been edited, so this is not its score.", stacklevel=2
-        )
-    training = training_of(agent, chosen.rules())
-    plan = dataclasses.replace(plan, is_transcribed=transcript is not None)
-    keeper = keeper_of(plan, file, transcript)
-    parts = [
-        Part(
-            partial(play_scenario, chosen, scenario, agent, is_transcribed=plan.is_transcribed, hashes=plan.user_files),
-            games,
-            folder_of(keeper or Path(SCORE_FILE)) / f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
-        )
-        for number, scenario in enumerate(scenarios)
-        for games in plan.parts()
-    ]
-    pieces = []
-    with (
-        transcribing(transcript) as transcribe,
-        closing(play_parts(parts, plan, head | {"deals": deals}, keeper, processes, "scoring")) as played,
-        progress_bar("Scoring", len(scenarios) * deals, progress) as advance,
-    ):
-        for number, tables in enumerate(played):
-            pieces.append(transcribe(tables[ROWS], scenario=number // len(plan.parts())))
-            advance(len(pieces[-1]))
-    rows = pl.concat(pieces)
-    shares = rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), deals)
-    found = Score(
-        **head,
-        is_rough=deals < chosen.deals,
-        places=[scenario[:3] for scenario in scenarios],
-        results=shares,
-        is_modified=is_modified,
-        version=importlib.metadata.version("renegade-rl"),
-        training=training,
-        truncation_rate=float((rows["outcome"] == "truncated").sum() / len(rows)),
-        bot_calls=int(rows["bot_calls"].sum()),
-        fallbacks=int(rows["fallbacks"].sum()),
-    )
-    if exploit:
-        key = digest(json.dumps([found.agent, found.agent_hash]).encode())
-        folder = None if file is None or is_in_memory(agent) else beside(file.with_suffix(""), ".exploit") / key
-        gain = _best_response(chosen, agent, _RESPONSE_DEALS * deals, folder, processes.count, progress)
-        found = dataclasses.replace(found, best_response=gain)
-    if file is not None:
-        from experiments.benchmark.figure import draw_score
-
-        found.write(file)
-        draw_score(found, file.with_suffix(".png"))
-    if keeper is not None:
-        shutil.rmtree(folder_of(keeper))
+            found.write(file)
+            draw_score(found, file.with_suffix(".png"))
     return found
 
 
 def score_file(out: PathLike) -> Path:
+    """The .json file that `out` stands for."""
     path = user_path(out)
     if path.suffix.lower() == ".json":
         return path
@@ -163,46 +122,121 @@ def score_file(out: PathLike) -> Path:
     return path / SCORE_FILE
 
 
-def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
-    if flag("quick", quick) and deals is not None:
-        raise ValueError("Give quick or deals, not both.")
-    return whole_number("deals", suite.deals // (_QUICK if quick else 1) if deals is None else deals, 2, suite.deals)
-
-
 def plans_of(suite: Suite, agent: Any, pool: str, quick: bool, deals: int | None) -> list[Plan]:
     """The matches that a score plays."""
-    return [scenario_plan(suite, each, agent, _deals(suite, quick, deals)) for each in suite.scenarios(pool)]
+    return [scenario_plan(suite, scenario, agent, _deals(suite, quick, deals)) for scenario in suite.scenarios(pool)]
 
 
-def training_of(agent: Any, rules: Ruleset) -> Json | None:
+def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
+    if flag("quick", quick):
+        if deals is not None:
+            raise ValueError("Give quick or deals, not both.")
+        deals = suite.deals // _QUICK
+    return whole_number("deals", suite.deals if deals is None else deals, 2, suite.deals)
+
+
+def _job(suite: Suite, agent: Any, pool: str, deals: int, file: Path | None, transcript: PathLike | None) -> Job:
+    scenarios = suite.scenarios(pool)
+    # The scenarios differ only in our own players, so the first one's plan stands for all.
+    plan = scenario_plan(suite, scenarios[0], agent, deals, is_transcribed=transcript is not None)
+    parts = [
+        Part(
+            f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
+            games,
+            partial(play_scenario, suite, scenario, agent, plan.is_transcribed, plan.user_files),
+        )
+        for number, scenario in enumerate(scenarios)
+        for games in plan.parts()
+    ]
+
+    alone = Plan(suite.rules(), agent, None, games=1, seed=0)
+    settings = alone.settings()
+    header = {
+        "suite": suite.name,
+        "pool": pool,
+        "agent": settings["table"],
+        "agent_hash": settings["agents_hash"] if alone.is_identifiable() else None,
+        "fingerprint": suite.fingerprint(pool),
+        "deals": deals,
+    }
+    if _is_modified(suite, header):
+        warnings.warn(
+            f"The rules or the co-players of {suite.name} have been edited, so this is not its score.", stacklevel=3
+        )
+    return Job("scoring", "Scoring", [plan], parts, store_for([plan], file, transcript), header)
+
+
+def _is_modified(suite: Suite, header: Json) -> bool:
+    return bool(header["fingerprint"] != suite.fingerprints[header["pool"]])
+
+
+def _score_from(rows: pl.DataFrame, suite: Suite, header: Json, training: Json | None) -> Score:
+    scenarios = suite.scenarios(header["pool"])
+    return Score(
+        suite=suite.name,
+        pool=header["pool"],
+        agent=header["agent"],
+        agent_hash=header["agent_hash"],
+        fingerprint=header["fingerprint"],
+        is_rough=header["deals"] < suite.deals,
+        places=[(scenario.players, scenario.role, scenario.table) for scenario in scenarios],
+        results=rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), header["deals"]),
+        is_modified=_is_modified(suite, header),
+        version=importlib.metadata.version("renegade-rl"),
+        training=training,
+        truncation_rate=float((rows["outcome"] == "truncated").sum() / len(rows)),
+        bot_calls=int(rows["bot_calls"].sum()),
+        fallbacks=int(rows["fallbacks"].sum()),
+    )
+
+
+def _training_of(agent: Any, rules: Ruleset) -> Json | None:
     """What a learned agent's file says that it trained against."""
-    if not best_response.is_learned(agent, rules):
+    policy = agent_spec(agent, rules).policy
+    if policy is None:
         return None
-    file = agent.file if isinstance(agent, OwnNetwork) else files_of(os.fspath(agent), rules)[-1]
-    metadata = read_policy(file, rules)[1]
+    _, metadata = read_policy(policy, rules)
     if "settings" not in metadata:
         return None
-    settings, steps = json.loads(metadata["settings"]), json.loads(metadata["progress"])["steps"]
-    own = {"opponents": settings["opponents"], "start_from": settings.get("start_from"), "steps": steps}
-    return own | {"saw_test_pool": saw_test_pool(file, rules)}
+    settings = json.loads(metadata["settings"])
+    return {
+        "opponents": settings["opponents"],
+        "start_from": settings.get("start_from"),
+        "steps": json.loads(metadata["progress"])["steps"],
+        "saw_test_pool": saw_test_pool(policy, rules),
+    }
 
 
-def _best_response(suite: Suite, agent: Any, games: int, folder: Path | None, workers: int, progress: bool) -> Json:
+def _best_response(suite: Suite, agent: Any, scored: Score, file: Path | None, workers: int, progress: bool) -> Json:
+    """Train a best response and give its gain, in points. Its run is kept beside the score, where it can resume."""
     rules = suite.rules()
-    more: Json = {"games": games, "seed": suite.seed, "players": USUAL_SIZE, **suite.options}
+    spec = agent_spec(agent, rules)
     with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if file is not None and not spec.is_object:
+            identity = digest(json.dumps([scored.agent, scored.agent_hash]).encode())
+            folder = beside(file.with_suffix(""), ".exploit") / identity
         rows = best_response.exploit(
             suite.env_id,
             agent,
-            folder or scratch,
+            folder,
+            games=_RESPONSE_DEALS * scored.results.shape[1],
+            seed=suite.seed,
             settings={"workers": workers},
             average=True,
             way_to_go_on="the same command",
             progress=progress,
-            **more,
+            players=USUAL_SIZE,
+            **suite.options,
         )
-    points = (100 * pl.col("difference")).alias("gain"), pl.col("low", "high") * 100
-    *roles, mean = rows.select(pl.first().alias("role"), *points, "games").to_dicts()
-    start = "own weights" if best_response.is_learned(agent, rules) else "imitation"
+    in_points = rows.select(
+        pl.first().alias("role"), (pl.col("difference") * 100).alias("gain"), pl.col("low", "high") * 100, "games"
+    )
+    *by_role, mean = in_points.to_dicts()
     del mean["role"]
-    return mean | {"steps": best_response.STEPS[rules.name], "start": start, "players": USUAL_SIZE, "by_role": roles}
+    return mean | {
+        "steps": best_response.STEPS[rules.name],
+        "start": "imitation" if spec.policy is None else "own weights",
+        "players": USUAL_SIZE,
+        "by_role": by_role,
+    }

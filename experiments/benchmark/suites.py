@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agents.fingerprints import fingerprint
 from agents.games import rules_of
-from agents.names import files_of, make_agent
+from agents.names import agent_spec, make_agent
 from agents.pools.members import TEST, VALIDATION
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
@@ -82,7 +82,7 @@ class Suite:
         policies = []
         for table in self.tables(pool):
             hashes += [fingerprint(make_agent(table, rules), rules) for rules in rules_by_size]
-            policies += [file.read_bytes() for file in files_of(table, usual_rules)]
+            policies += [file.read_bytes() for file in agent_spec(table, usual_rules).files]
         return digest(json.dumps([hashes, self.scenarios(pool)]).encode(), *policies)
 
 

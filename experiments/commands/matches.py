@@ -1,6 +1,5 @@
 """`renegade match`, `compare` and `merge`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,9 +24,10 @@ from experiments.commands.flags import (
     seat_agents,
 )
 from experiments.evaluation import results
-from experiments.evaluation.comparisons import compare, paired_plans
+from experiments.evaluation.comparisons import compare, pairings_of
 from experiments.evaluation.costs import show_estimate
-from experiments.evaluation.matches import shard_range, summarise_match
+from experiments.evaluation.matches import summarise_match
+from experiments.evaluation.merging import merge_results, shard_range
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.summary import empty_summary, match_report, print_comparison, print_match
 from tabletop.core.ruleset import Json
@@ -121,7 +121,8 @@ def compare_command(
     places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
     if is_dry_run:
         base = Plan.of(game, options_of(context, game), positions or None, table, places["seats"], games, seed)
-        show_estimate(chain(*paired_plans(base, first, second, role, average)[1]), as_json)
+        pairings = pairings_of(base, first, second, role, average)
+        show_estimate([plan for pairing in pairings for plan in pairing.plans], as_json)
         return
     more |= {"concurrency": concurrency, "transcript": transcript, "out": out}
     rows = compare(game, first, second, games=games, seed=seed, **places, **more)
@@ -138,7 +139,7 @@ def merge_command(
     as_json: AsJson = False,
 ) -> None:
     """Join the shards of a match, and report on the whole."""
-    head = results.merge_results(shards, out)
+    head = merge_results(shards, out)
     rules = results.rules_in(head)
     summary = empty_summary(rules)
     for rows in results.read_in_parts(out):

@@ -12,7 +12,7 @@ import typer
 
 from agents.expert import expert_file
 from agents.games import rules_of
-from agents.names import make_lineup, place_named, policy_hashes
+from agents.lineups import make_lineup, place_named, policy_hashes
 from agents.text.human import COMMANDS, Human, Quit, show
 from agents.text.prompt import wording_of
 from experiments.commands.flags import (
@@ -24,14 +24,13 @@ from experiments.commands.flags import (
     seat_agents,
     whole_option,
 )
-from experiments.evaluation.plans import record_of
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
 from tabletop.inputs.outputs import check_kind, claimed
 from tabletop.inputs.terminal import say
-from tabletop.play.arena import Arena
 from tabletop.play.game_records import RECORD
-from tabletop.play.remarks import with_talk
+from tabletop.play.lineup import Lineup
+from tabletop.play.session import Session
 from tabletop.sim.game import Game
 
 app = typer.Typer()
@@ -69,53 +68,68 @@ def _usual_table(rules: Ruleset) -> str:
 def play(
     rules: Ruleset, place: str | int | None, table: Any, seats: Mapping[Any, Any], seed: int | None, record: Path | None
 ) -> None:
-    """`place` is the person's seat or role. However the game stops, its record is saved."""
-    seed, human, wording = valid_seed(seed), Human(), wording_of(rules)
-    taken = {place_named(rules, key) for key in seats}
-    seat = _seat_for(None if place is None else place_named(rules, place), taken, Game.deal(rules, seed), seed)
-    arena = Arena(make_lineup(rules, table, {**seats, seat: human}), 1, keeps_moves=True)
-    rows, policies = np.zeros(1, np.int64), policy_hashes(arena.lineup)
-    arena.deal(rows, np.array([seed], np.int64))
-    is_saved = True
+    """Play one game, with the person in the seat or role `place`. However the game stops, its record is saved."""
+    seed = valid_seed(seed)
+    lineup = make_lineup(rules, table, seats)
+    policies = policy_hashes(lineup)
+    seat = _persons_seat(place, lineup, seed)
+    human = Human()
+    session = Session(lineup, {seat: human.name}, seed)
+    wording = wording_of(rules)
+
+    has_moved = False
+    should_save = True
     with claimed(record or _fresh_file(rules), RECORD) as path:
         try:
-            # Who plays which seat is not told: agents may be seated by their secret roles.
+            # Who plays which seat is not told, since agents may be seated by their secret roles.
             show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
-            arena.play(rows)
-        except (Quit, KeyboardInterrupt) as stop:
-            # Whoever presses Ctrl-C at once may have just seen that the file would be replaced.
-            is_saved = isinstance(stop, Quit) or bool(arena.bot_calls[0, seat]) or not check_kind(path, RECORD)
+            while turn := session.next_turn():
+                session.make_move(human.act(turn))
+                has_moved = True
+        except Quit:
+            print()
+        except KeyboardInterrupt:
+            # Whoever presses Ctrl-C at once may have just seen that an existing file would be replaced.
+            should_save = has_moved or not check_kind(path, RECORD)
             print()
         finally:
-            played = record_of(arena, 0, 0, policies)
-            if is_saved:
+            played = session.record(policies)
+            if should_save:
                 played.save(path)
-    if not is_saved:
+    if not should_save:
         say(f"You made no move, so {path} is left as it was.")
         return
-    if (game := played.game()).is_over:
-        human.tell_news(rules, with_talk(game.events(seat), 0, played.speeches()))
+
+    game = session.game
+    if game.is_over:
+        human.tell_news(rules, session.events(seat))
         show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")
     say(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
 
 
-def _seat_for(place: str | int | None, taken: set[str | int], game: Game, seed: int) -> int:
-    if place is None:
-        holders = [seat for seat in range(game.players) if seat not in taken][:1]
-    elif isinstance(place, int):
-        holders = [place]
+def _persons_seat(place: str | int | None, lineup: Lineup, seed: int) -> int:
+    rules = lineup.rules
+    free = [seat for seat in range(rules.players) if seat not in lineup.by_seat]
+    wanted = None if place is None else place_named(rules, place)
+    if wanted is None:
+        candidates = free[:1]
+    elif isinstance(wanted, int):
+        candidates = [seat for seat in free if seat == wanted]
     else:
-        holders = np.flatnonzero(game.rules.roles(game.states)[0] == game.rules.role_number(place)).tolist()
-    free = [seat for seat in holders if seat not in taken]
-    if not free:
+        (roles,) = rules.roles(Game.deal(rules, seed).states)
+        candidates = [seat for seat in free if roles[seat] == rules.role_number(wanted)]
+    if not candidates:
         raise ValueError("--seat gives every seat that you could take to an agent.")
     # At random, since taking the first Outlaw's seat would tell the person that the seats before it hold none.
-    return int(np.random.default_rng(seed).choice(free))
+    return int(np.random.default_rng(seed).choice(candidates))
 
 
 def _fresh_file(rules: Ruleset) -> Path:
+    """Make an empty file that no other game has, even one that starts in the same second."""
     stem = f"{rules.name}-{datetime.now():%Y%m%d-%H%M%S}"
     while True:
-        with suppress(FileExistsError), (path := Path(f"{stem}.jsonl")).open("x"):
+        path = Path(f"{stem}.jsonl")
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
             return path
         stem += "+"

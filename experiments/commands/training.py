@@ -13,7 +13,7 @@ import typer
 
 from agents.extras import require
 from agents.games import game_to_resume, rules_of
-from agents.names import place_named
+from agents.lineups import place_named
 from experiments.commands.flags import (
     AGENT_HELP,
     WITH_GAME_OPTIONS,

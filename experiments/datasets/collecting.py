@@ -7,18 +7,20 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from agents.games import rules_of
+from agents.held_out import warn_of_test_pool
 from agents.insight import true_roles
-from agents.names import make_agent, make_lineup, place_named, warn_of_test_pool
+from agents.lineups import make_lineup, place_named
+from agents.names import make_agent
 from experiments.datasets.episodes import Episodes
 from experiments.evaluation.plans import Plan
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.state import NO_SEAT
-from tabletop.envs.single_seat import NOTHING_TO_DO
+from tabletop.envs.seat_games import NOTHING_TO_DO
 from tabletop.inputs.checks import flag
-from tabletop.play.adviser import Adviser
 from tabletop.play.arena import Arena
+from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
@@ -90,21 +92,23 @@ class _Played(NamedTuple):
 def _play(plan: Plan, games: range, place: str | int | None, teacher: Any) -> _Played:
     rules, arena, rows = plan.rules, Arena(plan.lineup, len(games), keeps_moves=True), np.arange(len(games))
     arena.deal(rows, deal_seeds(plan.seed, rows + games.start))
-    is_kept = np.broadcast_to(place is None or np.arange(rules.players) == place, arena.seating.shape)
+    is_kept = np.broadcast_to(place is None or np.arange(rules.players) == place, arena.tables.seating.shape)
     if isinstance(place, str):
-        is_kept = rules.roles(arena.states) == rules.role_number(place)
+        is_kept = rules.roles(arena.tables.states) == rules.role_number(place)
     arena.play(rows)
-    moves = np.zeros((len(games), arena.decisions.max()), np.int16)
+    moves = np.zeros((len(games), arena.tables.decisions.max()), np.int16)
     for row in rows.tolist():
-        moves[row, : arena.decisions[row]] = arena.actions_made(row)[:, 1]
+        moves[row, : arena.tables.decisions[row]] = arena.tables.move_log.actions(row)
 
     again = Arena(make_lineup(rules, "random" if teacher is None else teacher), len(games))
-    adviser, owners, taught = Adviser(again.lineup, len(games)), [], []
+    adviser, owners, taught = StandaloneAgent(again.tables.lineup, len(games)), [], []
     for waiting, movers in _choices(again, plan, games, moves):
         kept = is_kept[waiting, movers]
         owners.append(waiting[kept] * rules.players + movers[kept])
         if teacher is not None and kept.any():
-            taught.append(adviser.actions(again.states, waiting[kept], again.seeds, 0, again.game))
+            taught.append(
+                adviser.actions(again.tables.states, waiting[kept], again.tables.seeds, 0, again.bot_games.game)
+            )
     choices = np.bincount(np.concatenate([np.zeros(0, np.int64), *owners]), minlength=is_kept.size)
     idle = np.flatnonzero(is_kept.flatten() & (choices == 0))
     order = np.argsort(np.concatenate([*owners, idle]), kind="stable")
@@ -116,11 +120,11 @@ def _choices(arena: Arena, plan: Plan, games: range, moves: NDArray[np.int16]) -
     """Play the games again side by side, and stop at each real choice with its games and their movers."""
     rows = np.arange(len(games))
     arena.deal(rows, deal_seeds(plan.seed, rows + games.start))
-    arena.seating[:] = arena.learner
+    arena.tables.seating[:] = arena.tables.learner
     arena.play(rows)
-    while len(rows := rows[arena.states["mover"][rows] != NO_SEAT]):
-        yield rows, arena.states["mover"][rows].astype(np.int64)
-        arena.actions[rows] = moves[rows, arena.decisions[rows]]
+    while len(rows := rows[arena.tables.states["mover"][rows] != NO_SEAT]):
+        yield rows, arena.tables.states["mover"][rows].astype(np.int64)
+        arena.tables.actions[rows] = moves[rows, arena.tables.decisions[rows]]
         arena.play(rows)
 
 
@@ -154,26 +158,29 @@ class _Writer:
             rows, seats = rows[lengths[rows, seats] > 0], seats[lengths[rows, seats] > 0]
             at = following[rows, seats]
             self._observe(arena, part, rows, seats, at, arrays)
-            arrays["actions"][at] = part.moves[rows, arena.decisions[rows]]
+            arrays["actions"][at] = part.moves[rows, arena.tables.decisions[rows]]
             following[rows, seats] += 1
             if self._shaping:
-                tallies[at - first] = rules.tallies(arena.states)[rows, seats]
+                tallies[at - first] = rules.tallies(arena.tables.states)[rows, seats]
         is_kept = lengths > 0
-        arrays["rewards"][ends[is_kept] - 1] = arena.states["returns"][:, : rules.players][is_kept]
-        last_tallies = rules.tallies(arena.states)[is_kept]
-        arena.deal(np.arange(len(lengths)), arena.seeds.copy())
+        arrays["rewards"][ends[is_kept] - 1] = arena.tables.states["returns"][:, : rules.players][is_kept]
+        last_tallies = rules.tallies(arena.tables.states)[is_kept]
+        arena.deal(np.arange(len(lengths)), arena.tables.seeds.copy())
         rows, seats = np.divmod(np.flatnonzero(following < ends), rules.players)  # these never had a choice
         self._observe(arena, part, rows, seats, following[rows, seats], arrays)  # the deal: the end shows secrets
         arrays["masks"][following[rows, seats]] = np.arange(len(rules.actions)) == NOTHING_TO_DO
         if self._shaping:  # an episode is paid from the deal on
             after = np.roll(tallies, -1)
             after[ends[is_kept] - 1 - first] = last_tallies
-            tallies[(ends - lengths)[is_kept] - first] = rules.tallies(arena.states)[is_kept]
+            tallies[(ends - lengths)[is_kept] - first] = rules.tallies(arena.tables.states)[is_kept]
             arrays["rewards"][first : first + len(tallies)] += self._shaping.bonus(tallies, after)
 
     def _observe(self, arena: Arena, part: _Played, rows: Ints, seats: Ints, at: Ints, arrays: dict[str, Any]) -> None:
-        arrays["observations"][at], arrays["masks"][at] = self.encoder.many(arena.states, rows, seats)
+        arrays["observations"][at], arrays["masks"][at] = self.encoder.many(arena.tables.states, rows, seats)
         arrays["games"][at], arrays["seats"][at] = rows + part.games.start, seats
-        arrays["steps"][at], arrays["roles"][at] = arena.decisions[rows], true_roles(arena.rules, arena.states, rows)
+        arrays["steps"][at], arrays["roles"][at] = (
+            arena.tables.decisions[rows],
+            true_roles(arena.tables.rules, arena.tables.states, rows),
+        )
         if self._oracle:
-            arrays["oracle"][at] = self._oracle.many(arena.states, rows, seats)[0]
+            arrays["oracle"][at] = self._oracle.many(arena.tables.states, rows, seats)[0]

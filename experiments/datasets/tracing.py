@@ -2,9 +2,8 @@
 
 import json
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -13,16 +12,17 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from agents import expert
 from agents.insight import role_beliefs
-from agents.names import is_name, make_agent
-from agents.restricting import Restricted
+from agents.names import agent_spec, built
 from experiments.datasets.retracing import Played, facts_of, finished, frames_of
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
-from experiments.evaluation.parts import ROWS, Part, Tables, folder_of, play_parts
-from experiments.evaluation.plans import GAMES_AT_ONCE, Plan
+from experiments.evaluation.driver import Job, run_job
+from experiments.evaluation.parts import ROWS, Frames, Part, PartStore, PlayedPart
+from experiments.evaluation.plans import Plan, split
+from experiments.evaluation.playing import GAMES_AT_ONCE, PlayContext, play_chunks, rows_from
 from experiments.evaluation.rows import result_columns, rows_of
+from experiments.evaluation.upgrading import BOT_COLUMNS
 from experiments.frame_files import scan_frame
 from experiments.replay.load import read_records
 from experiments.workers import Workers
@@ -74,47 +74,36 @@ def trace(
         return _of_record(game, beliefs, folder, progress)
     plan = Plan.of(game, options, positions, table, seats, games, seed)
     facts_of(plan.rules), reader_of(beliefs, plan.rules)  # a mistake is an error now
-    head: Json = results.header(plan.settings(), range(plan.games)) | {"released_streams": []}
-    waiting = folder_of(table_file(folder or Path(), ROWS))
-    chunks = [
-        part[start : start + GAMES_AT_ONCE] for part in plan.parts() for start in range(0, len(part), GAMES_AT_ONCE)
-    ]
-    parts = [
-        Part(partial(_play, plan, beliefs), some, waiting / f"{some.start:013}-{some.stop:013}") for some in chunks
-    ]
+    head = results.new_header(plan.settings(), range(plan.games))
+    chunks = [chunk for part in plan.parts() for chunk in split(part, GAMES_AT_ONCE)]
+    parts = [Part(f"{some.start:013}-{some.stop:013}", some, partial(_play, plan, beliefs)) for some in chunks]
     reading = Plan(plan.rules, beliefs or "random", None, 1, 0)
-    own = head | {"beliefs": beliefs and reading.settings()}
-    keeper, blocker = folder and table_file(folder, ROWS), reading if reading.has_unnamed_code() else plan
-    with (
-        _claimed(folder) if folder else nullcontext(),
-        closing(play_parts(parts, blocker, own, keeper, pool, "trace")) as played,
-    ):
-        if folder is None:
-            return _in_memory(_counted(played, plan.games, progress), head)
-        for _ in _counted(played, plan.games, progress):
+    store = None if folder is None else PartStore.beside(table_file(folder, ROWS))
+    job = Job("trace", "Tracing", [plan, reading], parts, store, head | {"beliefs": beliefs and reading.settings()})
+    with _claimed(folder) if folder else nullcontext(), run_job(job, pool, progress) as played:
+        if folder is None or store is None:
+            return _in_memory((part.frames for part in played), head)
+        for _ in played:
             pass
-        return _joined(folder, parts, head)
+        return _joined(folder, store, [part.name for part in parts], head)
 
 
 def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
     """A search believes what the agent behind it does."""
     if beliefs is None:
         return None
-    while isinstance(beliefs, Restricted):  # a ban changes no belief
-        beliefs = beliefs.agent
-    word = f"{plain(os.fspath(beliefs))}:" if is_name(beliefs) else ""
-    searches = {"search:": "heuristic", f"{expert.SEARCH}:": "expert"}
-    agent = make_agent(next((own for start, own in searches.items() if word.startswith(start)), beliefs), rules)
+    agent = built(agent_spec(beliefs, rules).innermost, rules)
     if role_beliefs(agent, rules, Game.deal(rules, 0).states, np.zeros(1, np.int64)) is None:
         raise ValueError(f"{agent.name} has no beliefs about roles. The heuristics and self-play's networks have.")
     return agent
 
 
-def _play(plan: Plan, beliefs: Any, games: range) -> Tables:
-    ((arena, numbers),) = plan.in_chunks(games, keeps_moves=True)
-    counts = arena.states["log"]["count"].astype(np.int64)
-    played = Played(numbers, plan.openings(numbers), arena.all_actions(), arena.decisions, counts)
-    rows = plan.frame(plan.columns_of(arena, numbers))
+def _play(plan: Plan, beliefs: Any, games: range, context: PlayContext) -> Frames:
+    (chunk,) = play_chunks(plan, games, context, keeps_moves=True)
+    tables, numbers = chunk.arena.tables, chunk.numbers
+    counts = tables.states["log"]["count"].astype(np.int64)
+    played = Played(numbers, plan.openings(numbers), tables.move_log.all_actions(), tables.decisions, counts)
+    rows = rows_from(plan, [chunk])
     return frames_of(plan.rules, played, reader_of(beliefs, plan.rules)) | {ROWS: rows}
 
 
@@ -126,7 +115,7 @@ def _of_record(path: results.PathLike, beliefs: Any, folder: Path | None, progre
     head: Json = {"format_version": results.FORMAT_VERSION, "env_id": rules.env_id, "rules_hash": rules.rules_hash}
     head |= {"options": rules.stored_options, "games": 0, "positions": []}
 
-    def noted() -> Iterator[Tables]:
+    def noted() -> Iterator[Frames]:
         for tables in _counted(chunks, None, progress):
             head["games"] += len(tables[ROWS]) // rules.players
             yield tables
@@ -135,15 +124,16 @@ def _of_record(path: results.PathLike, beliefs: Any, folder: Path | None, progre
     if folder is None:
         return _in_memory(noted(), head)
     with _claimed(folder):
-        parts = []
+        store, names = PartStore.beside(table_file(folder, ROWS)), list[str]()
         for number, tables in enumerate(noted()):
-            parts.append(Part(lambda _: {}, range(0), folder_of(table_file(folder, ROWS)) / str(number)))
-            for name, frame in tables.items():
-                results.write_rows(parts[-1].file(name), frame, {})
-        return _joined(folder, parts, head)
+            names.append(str(number))
+            store.write(names[-1], PlayedPart(tables, 0.0), {})
+        found = _joined(folder, store, names, head)
+        store.remove()
+        return found
 
 
-def _retraced(records: list[GameRecord], reader: Agent | None, starts: dict[str, int]) -> Tables:
+def _retraced(records: list[GameRecord], reader: Agent | None, starts: dict[str, int]) -> Frames:
     """`starts` numbers the distinct positions so far."""
     rules, lengths = records[0].rules, np.array([len(record.moves) for record in records])
     moves = np.zeros((len(records), lengths.max()), np.int16)
@@ -154,21 +144,21 @@ def _retraced(records: list[GameRecord], reader: Agent | None, starts: dict[str,
     played, finals = finished(rules, numbers, openings, moves, lengths)
     agents, seating = np.unique([record.agents for record in records], return_inverse=True)
     rows = rows_of(rules, result_columns(rules, finals, numbers, seeds, seating, lengths), agents.tolist())
-    rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in results.BOT_COLUMNS)
+    rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in BOT_COLUMNS)
     indices = [each.position and starts.setdefault(json.dumps(each.position), len(starts)) for each in records]
     if starts:
         rows = rows.with_columns(pl.Series("position", indices, pl.Int32).gather(np.arange(len(rows)) // rules.players))
     return frames_of(rules, played, reader) | {ROWS: rows}
 
 
-def _counted(chunks: Iterable[Tables], games: int | None, progress: bool) -> Iterator[Tables]:
+def _counted(chunks: Iterable[Frames], games: int | None, progress: bool) -> Iterator[Frames]:
     with progress_bar("Tracing", games, progress) as advance:
         for tables in chunks:
             advance(tables[ROWS]["game"].n_unique())
             yield tables
 
 
-def _in_memory(chunks: Iterable[Tables], head: Json) -> Trace:
+def _in_memory(chunks: Iterable[Frames], head: Json) -> Trace:
     found = list(chunks)
     tables = {name: pl.concat([each[name] for each in found], how="diagonal").lazy() for name in TABLES}
     return Trace(results.settings_in(head), tables)
@@ -188,9 +178,8 @@ def _claimed(folder: Path) -> ExitStack:
         return stack.pop_all()
 
 
-def _joined(folder: Path, parts: list[Part], head: Json) -> Trace:
+def _joined(folder: Path, store: PartStore, parts: list[str], head: Json) -> Trace:
     for name in TABLES:
-        frames = pl.concat([scan_frame(part.file(name)) for part in parts], how="diagonal", parallel=False)
+        frames = pl.concat([scan_frame(store.file(part, name)) for part in parts], how="diagonal", parallel=False)
         results.write_rows(table_file(folder, name), frames, head if name == ROWS else {"trace": head})
-    shutil.rmtree(parts[0].path.parent)
     return read_trace(folder)

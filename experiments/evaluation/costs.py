@@ -13,6 +13,7 @@ import polars as pl
 from agents.acting import choose
 from agents.text.llm import TextAgent
 from experiments.evaluation.plans import Plan
+from experiments.evaluation.playing import play_rows
 from experiments.evaluation.summary import print_table
 from tabletop.play.lineup import Agent, BatchAgent, PythonAgent
 from tabletop.play.turn import Turn
@@ -115,10 +116,10 @@ def _measure_usage(plan: Plan, games: int) -> dict[str, _Usage]:
     for agent in plan.lineup.agents:
         if isinstance(agent, BatchAgent) or (isinstance(agent, PythonAgent) and not agent.is_built_in):
             make_stand_in = partial(_StandIn, agent, usages[agent.name])
-            agents.append(PythonAgent(agent.name, "flat", make_stand_in, bans=agent.bans))
+            agents.append(PythonAgent(agent.name, "flat", make_stand_in, constraints=agent.constraints))
         else:
             agents.append(agent)
     with_stand_ins = copy.copy(plan)
     object.__setattr__(with_stand_ins, "lineup", replace(plan.lineup, agents=agents))  # a plan is frozen
-    with_stand_ins.play(range(games))
+    play_rows(with_stand_ins, range(games))
     return usages

@@ -1,4 +1,7 @@
-"""Each game that a Python bot finishes is saved at once, beside the part that will hold it."""
+"""Each game that a Python bot finishes is saved at once, so that a stopped job loses none of its slow or costly games.
+
+A journal is JSON Lines. The first line has the header of its job, and each other line has one game's actions.
+"""
 
 import json
 import os
@@ -6,73 +9,111 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from experiments.evaluation.rows import counts_of
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json
 from tabletop.play.arena import Arena
 from tabletop.play.remarks import Call, Remark
 
 SUFFIX = ".games"
-COUNTS = ("bot_calls", "fallbacks", "bans_lifted")
-_FLUSH_EVERY = 0.05  # seconds. Quicker games are flushed to the disk some at a time.
+_SYNC_EVERY = 0.05  # seconds. Quicker games reach the disk several at a time.
 _WORTH_KEEPING = 10  # seconds
 
 
+class JournalFile(NamedTuple):
+    path: Path
+    header: Json  # of the job that it belongs to
+
+
+class Journal:
+    """The saved games of one part. Opening it discards a file that another job left there."""
+
+    def __init__(self, file: JournalFile) -> None:
+        self._file = file
+        if header_of(file.path) != file.header:
+            file.path.unlink(missing_ok=True)
+        self._saved = {game["game"]: game for game in _games(file.path)}
+        self._saved_at = time.monotonic()
+        self._synced_at = self._saved_at
+
+    def restore(self, arena: Arena, numbers: Ints) -> Ints:
+        """Replay the saved games at their tables, which have just been dealt. Give the tables that are left to play."""
+        unplayed = []
+        for row, number in enumerate(numbers.tolist()):
+            game = self._saved.get(number)
+            if game is None:
+                unplayed.append(row)
+                continue
+            arena.tables.replay(row, game["actions"])
+            arena.remarks(row).extend(_remarks(game))
+            for name, counts in counts_of(arena).items():
+                counts[row] = game[name]
+        return np.array(unplayed, np.int64)
+
+    def save(self, arena: Arena, numbers: Ints, row: int) -> None:
+        """Add the game that has just ended at a table."""
+        now = time.monotonic()
+        game = {
+            "game": int(numbers[row]),
+            "actions": arena.tables.move_log.actions(row).tolist(),
+            "remarks": arena.remarks(row),
+            **{name: counts[row].tolist() for name, counts in counts_of(arena).items()},
+            "seconds": now - self._saved_at,
+        }
+        self._saved_at = now
+
+        self._file.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._file.path.open("a", encoding="utf-8") as file:
+            if file.tell() == 0:
+                file.write(json.dumps({"head": self._file.header}))
+            file.write("\n" + json.dumps(game))  # the break comes first, in case a kill cut the last line short
+            if now - self._synced_at > _SYNC_EVERY:
+                file.flush()
+                os.fsync(file.fileno())
+                self._synced_at = time.monotonic()
+
+
+def header_of(path: Path) -> Json | None:
+    """The header of the job that wrote a journal, or None if there is no readable one."""
+    first_line = next(_lines(path), {})
+    header: Json | None = first_line.get("head")
+    return header
+
+
+def was_costly(path: Path) -> bool:
+    """Whether a model was called for its games, or they took long."""
+    games = list(_games(path))
+    seconds = sum(game["seconds"] for game in games)
+    return seconds > _WORTH_KEEPING or any(game["remarks"] for game in games)
+
+
+def lacks_prompts(path: Path) -> bool:
+    """Whether it has calls of a model that were saved without a transcript."""
+    calls = (call for game in _games(path) for remark in _remarks(game) for call in remark.calls)
+    return any(not call.prompt for call in calls)
+
+
 def _lines(path: Path) -> Iterator[Json]:
-    """The first has the work's settings. A kill may have cut any short."""
+    """Those that are whole. A kill may have cut any line short."""
     with suppress(FileNotFoundError), path.open("rb") as file:
         for line in file:
             with suppress(ValueError):
                 yield json.loads(line)
 
 
-def settings_of(path: Path) -> Json | None:
-    head: Json | None = next(_lines(path), {}).get("head")
-    return head
+def _games(path: Path) -> Iterator[Json]:
+    return (line for line in _lines(path) if "game" in line)
 
 
-def was_costly(path: Path) -> bool:
-    """Whether a model was called for its games, or they took long."""
-    games = [line for line in _lines(path) if "game" in line]
-    return sum(game["seconds"] for game in games) > _WORTH_KEEPING or any(game["remarks"] for game in games)
+def _remarks(game: Json) -> list[Remark]:
+    return [_remark(fields) for fields in game["remarks"]]
 
 
-def lacks_prompts(path: Path) -> bool:
-    remarks = (Remark(*each) for line in _lines(path) for each in line.get("remarks", ()))
-    return any(not Call(*call).prompt for remark in remarks for call in remark.calls)
-
-
-class Journal:
-    def __init__(self, path: Path, head: Json) -> None:
-        self._path, self._head = path, head
-        if settings_of(path) != head:
-            path.unlink(missing_ok=True)
-        self._saved = {line["game"]: line for line in _lines(path) if "game" in line}
-        self._saved_at = self._flushed_at = time.monotonic()
-
-    def restore(self, arena: Arena, numbers: Ints) -> list[int]:
-        """Play the saved games again at their tables, and give the other tables."""
-        for row, number in enumerate(numbers.tolist()):
-            if game := self._saved.get(number):
-                arena.repeat(row, game["actions"])
-                for name in COUNTS:
-                    getattr(arena, name)[row] = game[name]
-                remarks = (Remark(*each) for each in game["remarks"])
-                arena.remarks[row] = [each._replace(calls=[Call(*call) for call in each.calls]) for each in remarks]
-        return [row for row, number in enumerate(numbers.tolist()) if number not in self._saved]
-
-    def save(self, arena: Arena, numbers: Ints, row: int) -> None:
-        game = {
-            "game": int(numbers[row]),
-            "actions": arena.actions_made(row)[:, 1].tolist(),
-            "remarks": arena.remarks[row],
-        }
-        game |= {name: getattr(arena, name)[row].tolist() for name in COUNTS}
-        game["seconds"], self._saved_at = time.monotonic() - self._saved_at, time.monotonic()
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("a", encoding="utf-8") as file:
-            file.write(f"{'' if file.tell() else json.dumps({'head': self._head})}\n{json.dumps(game)}")
-            if self._saved_at - self._flushed_at > _FLUSH_EVERY:
-                file.flush()
-                os.fsync(file.fileno())
-                self._flushed_at = time.monotonic()
+def _remark(fields: list[Any]) -> Remark:
+    """JSON holds a named tuple as a list."""
+    remark = Remark(*fields)
+    return remark._replace(calls=[Call(*call) for call in remark.calls])

@@ -1,29 +1,35 @@
 """Matches between agents."""
 
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from agents.games import game_to_resume
-from agents.names import policy_hashes
+from agents.lineups import policy_hashes
 from experiments.evaluation import results, transcripts
-from experiments.evaluation.parts import ROWS, Part, folder_of, keeper_of, play_parts, rows_in, waiting_headers
-from experiments.evaluation.plans import RECORD_COLUMN, Plan
-from experiments.evaluation.results import RESULTS, PathLike, checked_destination, released_streams
+from experiments.evaluation.driver import Job, rows_only, run_job, store_for
+from experiments.evaluation.merging import shard_range
+from experiments.evaluation.parts import Part, PartStore
+from experiments.evaluation.plans import Plan
+from experiments.evaluation.playing import RECORD_COLUMN
+from experiments.evaluation.results import RESULTS, PathLike
 from experiments.evaluation.summary import empty_summary, match_report
+from experiments.evaluation.upgrading import released_hashes, upgraded_rows
 from experiments.workers import Workers
-from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
-from tabletop.inputs.checks import number_in
 from tabletop.inputs.files import user_path
-from tabletop.inputs.outputs import check_apart, claimed
+from tabletop.inputs.outputs import check_apart, checked_destination, claimed
 from tabletop.play.game_records import writing_records
+
+
+class _Outputs(NamedTuple):
+    results: PathLike | None
+    record: PathLike | None
+    transcript: PathLike | None
 
 
 def match(
@@ -45,21 +51,31 @@ def match(
 ) -> pl.DataFrame:
     """Play a fixed list of deals, and give a row for each seat of each game.
 
-    table: the agent in every seat that `seats` does not name.
-    seats: maps a role, which means every seat that holds it, or a seat's number to an agent.
-    workers, ray: local processes, or a cluster's address. The rows do not depend on them.
-    out: also write the rows to this Parquet file.
-    record: also write every game's moves to this JSON Lines file.
-    positions: one or several, which the games start from in turn. Each is a mapping, or the path of a file.
-    concurrency: how many games may wait on a model at once. The rows do not depend on it.
-    transcript: write each call of a model to this JSON Lines file.
-    options: the game's own, such as `players`.
+    Args:
+        game: A game's name, such as "bang", or an env id.
+        table: The agent in every seat that `seats` does not name.
+        seats: Maps a role, which means every seat that holds it, or a seat's number to an agent.
+        games: How many games to play.
+        seed: Decides the deals and the agents' random choices.
+        workers: The number of local processes. The rows do not depend on it.
+        ray: The address of a Ray cluster to play on instead.
+        out: Also write the rows to this Parquet file. A match that was stopped there is resumed.
+        record: Also write every game's moves to this JSON Lines file.
+        progress: Show a progress bar.
+        positions: One or several, which the games start from in turn. Each is a mapping, or the path of a file.
+        concurrency: How many games may wait for a model at once. The rows do not depend on it.
+        transcript: Write each call of a model to this JSON Lines file.
+        **options: The game's own options, such as `players`.
+
+    Example:
+        rows = experiments.match("bang", seats={"renegade": "expert"}, games=2000, players=5)
+        experiments.win_rates(rows)
     """
-    plan = _plan(game, options, positions, table, seats, games, seed, out, record)
-    with _playing(
-        plan, range(plan.games), out, record, Workers(workers, ray, concurrency), progress, transcript
-    ) as parts:
-        return pl.concat(list(parts))
+    outputs = _Outputs(out, record, transcript)
+    plan = _plan(game, options, positions, table, seats, games, seed, outputs)
+    pieces: list[pl.DataFrame] = []
+    _play(plan, range(plan.games), outputs, Workers(workers, ray, concurrency), progress, pieces.append)
+    return pl.concat(pieces)
 
 
 def summarise_match(
@@ -82,17 +98,17 @@ def summarise_match(
 ) -> Json:
     """Play a match of any size in bounded memory, and give its figures in place of its rows.
 
-    shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
+    Args:
+        shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.
+
+    The other arguments are those of `match`.
     """
-    plan = _plan(game, options, positions, table, seats, games, seed, out, record)
+    outputs = _Outputs(out, record, transcript)
+    plan = _plan(game, options, positions, table, seats, games, seed, outputs)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
-    with _playing(
-        plan, shard_range(shard, plan.games), out, record, Workers(workers, ray, concurrency), progress, transcript
-    ) as parts:
-        for rows in parts:
-            summary.add(rows)
+    _play(plan, shard_range(shard, plan.games), outputs, Workers(workers, ray, concurrency), progress, summary.add)
     return match_report(plan.settings(), summary, plan.rules)
 
 
@@ -104,72 +120,81 @@ def _plan(
     seats: Mapping[Any, Any] | None,
     games: int,
     seed: int,
-    out: PathLike | None,
-    record: PathLike | None,
+    outputs: _Outputs,
 ) -> Plan:
-    """An unfinished match goes on as it began: under its env id, and with the same streams for bots."""
-    stored = None if out is None else next((head for _, head in waiting_headers(checked_destination(out))), None)
-    game = game_to_resume(game, stored.get("env_id") if stored else None)
-    plan = Plan.of(game, options, positions, table, seats, games, seed, is_recorded=record is not None)
-    if stored and released_streams(stored) and not plan.has_unnamed_code():
+    """An unfinished match is resumed as it began: under its env id, and with the same random streams for bots."""
+    begun = _header_of_unfinished(outputs.results)
+    game = game_to_resume(game, begun.get("env_id"))
+    plan = Plan.of(
+        game,
+        options,
+        positions,
+        table,
+        seats,
+        games,
+        seed,
+        is_recorded=outputs.record is not None,
+        is_transcribed=outputs.transcript is not None,
+    )
+    if begun.get("released_streams") and plan.is_identifiable():
         return replace(plan, released_streams=True)
     return plan
 
 
-def shard_range(shard: str | None, games: int) -> range:
-    """Job arrays count from 0 or from 1, so shard N/N is the same as 0/N."""
-    index, _, count = map(number_in, ("0/1" if shard is None else str(shard)).partition("/"))
-    if not (isinstance(index, int) and isinstance(count, int) and 0 <= index <= count and 1 <= count <= games):
-        raise ValueError(f"A shard is I/N, with I from 0 to N and N from 1 to the number of games; not {shard!r}.")
-    index %= count
-    return range(games * index // count, games * (index + 1) // count)
+def _header_of_unfinished(out: PathLike | None) -> Json:
+    """It is empty unless parts wait beside this file."""
+    if out is None:
+        return {}
+    headers = PartStore.beside(checked_destination(out)).headers()
+    return next(iter(headers.values()), {})
 
 
-@contextmanager
-def _playing(
+def _play(
     plan: Plan,
     games: range,
-    out: PathLike | None,
-    record: PathLike | None,
+    outputs: _Outputs,
     workers: Workers,
     progress: bool,
-    transcript: PathLike | None = None,
-) -> Iterator[Iterator[pl.DataFrame]]:
-    """Give each part's rows in order. They wait in `OUT.parts`, and the files are whole when the block ends."""
-    check_apart(out, record, transcript)
-    plan = plan if transcript is None else replace(plan, is_transcribed=True)
-    keeper = keeper_of(plan, out, record or transcript)
-    streams = [[games.start, games.stop]] if plan.released_streams else []
-    head: Json = {}
-    if keeper:
-        head = results.header(plan.settings(), games) | {"released_streams": streams}
-        head |= {"released_hashes": plan.released_hashes()} if plan.rules.release else {}
-    folder = folder_of(keeper or Path("nowhere"))
+    take_rows: Callable[[pl.DataFrame], None],
+) -> None:
+    """Pass each part's rows to `take_rows`, in order, and write the outputs."""
+    check_apart(*outputs)
+    job = _job(plan, games, outputs)
+    with ExitStack() as stack:
+        # These are left in reverse order, so the parts are deleted only when every output is whole.
+        results_file = None if outputs.results is None else stack.enter_context(claimed(outputs.results, RESULTS))
+        parts = stack.enter_context(run_job(job, workers, progress))
+        write_record = None
+        if outputs.record is not None:
+            record = writing_records(user_path(outputs.record), plan.rules, len(games), policy_hashes(plan.lineup))
+            write_record = stack.enter_context(record)
+        transcript = stack.enter_context(transcripts.transcribing(outputs.transcript))
+
+        for part in parts:
+            rows = transcript.take_from(upgraded_rows(part.rows.lazy()).collect())
+            if write_record is not None:
+                write_record("".join(rows[RECORD_COLUMN].drop_nulls()))
+            take_rows(rows.drop(RECORD_COLUMN, strict=False))
+
+        if results_file is not None:
+            assert job.store is not None
+            files = [job.store.file(part.name) for part in job.parts]
+            results.join_files(results_file, files, job.header, without=[RECORD_COLUMN, transcripts.COLUMN])
+
+
+def _job(plan: Plan, games: range, outputs: _Outputs) -> Job:
     parts = [
-        Part(partial(rows_in, plan), part, folder / f"{part.start:013}-{part.stop:013}.parquet")
-        for part in plan.parts(games)
+        Part(f"{some.start:013}-{some.stop:013}.parquet", some, partial(rows_only, plan)) for some in plan.parts(games)
     ]
-    with ExitStack() as claim:
-        file = None if out is None else claim.enter_context(claimed(out, RESULTS))
-        with ExitStack() as stack:
-            write = None
-            if record is not None:
-                policies = policy_hashes(plan.lineup)
-                write = stack.enter_context(writing_records(user_path(record), plan.rules, len(games), policies))
-            transcribe = stack.enter_context(transcripts.transcribing(transcript))
-            played = stack.enter_context(closing(play_parts(parts, plan, head, keeper, workers, "match")))
-            advance = stack.enter_context(progress_bar("Playing", len(games), progress))
+    store = store_for([plan], outputs.results, outputs.record or outputs.transcript)
+    header = {} if store is None else _header(plan, games)  # it takes a while to compute
+    return Job("match", "Playing", [plan], parts, store, header)
 
-            def passed_on() -> Iterator[pl.DataFrame]:
-                for tables in played:
-                    rows = transcribe(results.with_bot_columns(tables[ROWS].lazy()).collect())
-                    if write:
-                        write("".join(rows[RECORD_COLUMN].drop_nulls()))
-                    advance(len(rows) // plan.rules.players)
-                    yield rows.drop(RECORD_COLUMN, strict=False)
 
-            yield passed_on()
-            if file is not None:
-                results.join_files(file, [part.path for part in parts], head, [RECORD_COLUMN, transcripts.COLUMN])
-        if keeper:  # only now, since the record's moves wait there too
-            shutil.rmtree(folder)
+def _header(plan: Plan, games: range) -> Json:
+    header = results.new_header(plan.settings(), games)
+    if plan.released_streams:
+        header["released_streams"] = [[games.start, games.stop]]
+    if plan.rules.release is not None:
+        header["released_hashes"] = released_hashes(plan.lineup, plan.files())
+    return header

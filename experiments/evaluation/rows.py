@@ -1,21 +1,38 @@
 """A match's rows, one for each seat of each game, from the games' last states."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.jit.structs import Structs
+from tabletop.play.arena import Arena
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+COUNTS = ("bot_calls", "fallbacks", "bans_lifted")
+"""The columns that count what happened around a seat's decisions, which its moves do not show."""
+_FIRST_COLUMNS = ("game", "seat", "role", "agent")
+_WIDE_COLUMNS = ("game", "seed")
+
+
+def counts_of(arena: Arena) -> dict[str, Ints]:
+    """The arena's own array, by table and seat, for each of `COUNTS`."""
+    arrays = (arena.bot_games.calls, arena.bot_games.fallbacks, arena.constraints_lifted)
+    return dict(zip(COUNTS, arrays, strict=True))
 
 
 def result_columns(
     rules: Ruleset, states: Structs, games: Ints, seeds: Ints, seating: Ints, decisions: Ints
-) -> dict[str, Any]:
-    players, tallies = rules.players, rules.tallies(states)
+) -> Columns:
+    """The columns of some finished games, with codes where the rows will have names. All the arrays are copies."""
+    players = rules.players
     shares = states["win_shares"][:, :players].flatten()
+    tallies = rules.tallies(states)
     return {
         "game": games.repeat(players),
         "seat": np.tile(np.arange(players), len(games)),
@@ -31,15 +48,18 @@ def result_columns(
     }
 
 
-def rows_of(rules: Ruleset, columns: Mapping[str, Any], agents: Sequence[str]) -> pl.DataFrame:
+def rows_of(rules: Ruleset, columns: Columns, agents: Sequence[str]) -> pl.DataFrame:
+    """The columns as a frame, with names in place of codes. `agents` names the codes in the column `agent`."""
     labels = {"agent": agents, "outcome": rules.outcomes, **rules.tally_labels}
     series = []
     for name, values in columns.items():
         column = pl.Series(name, values)
-        if column.dtype.is_integer() and name not in ("game", "seed"):
+        if column.dtype.is_integer() and name not in _WIDE_COLUMNS:
             column = column.cast(pl.Int32)  # wide enough for users' arithmetic
             if name in rules.tallies_type.FIELDS and values.min() < 0:
-                column = column.set(column < 0, None)
-        series.append(pl.Series(name, labels[name], pl.String).gather(column) if name in labels else column)
-    front = [name for name in ("game", "seat", "role", "agent") if name in columns]
-    return pl.DataFrame(series).select(*front, pl.exclude(front))
+                column = column.set(column < 0, None)  # a negative tally has no value
+        if name in labels:
+            column = pl.Series(name, labels[name], pl.String).gather(column)
+        series.append(column)
+    first = [name for name in _FIRST_COLUMNS if name in columns]
+    return pl.DataFrame(series).select(*first, pl.exclude(first))

@@ -1,10 +1,10 @@
 """Transcripts: a line of JSON for each call of a model."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TextIO
 
 import polars as pl
 
@@ -13,47 +13,81 @@ from tabletop.inputs.json_numbers import to_json
 from tabletop.inputs.outputs import Kind, has_near_start, writing
 from tabletop.inputs.terminal import notice
 from tabletop.play.arena import Arena
+from tabletop.play.remarks import Remark
 
 COLUMN = "transcript"
-"""In the parts of a match with a transcript, one row of each game carries its lines here."""
-_TRANSCRIPT = Kind(
-    "a transcript", lambda path: has_near_start(path, '{"game": ', 64) and has_near_start(path, '"attempt": ', 10**4)
-)
+"""In the parts of a job with a transcript, one row of each game carries that game's lines here."""
 
 
-def lines_by_seat(arena: Arena, row: int, number: int) -> list[str | None]:
-    """All of a game's lines, under the first seat that called a model."""
-    remarks, lines = [remark for remark in arena.remarks.get(row, ()) if remark.calls], []
-    for step, seat, words, calls, is_fallback in remarks:
-        agent = arena.lineup.agents[arena.seating[row, seat]].name
-        where = {"game": number, "seed": int(arena.seeds[row]), "step": step, "seat": seat, "agent": agent}
-        made = {
-            "move": arena.rules.move(int(arena.actions_made(row)[step, 1]), seat),
-            "is_fallback": is_fallback,
-            "say": words,
-        }
-        for attempt, call in enumerate(calls, 1):
-            outcome = made if attempt == len(calls) else {"move": None, "is_fallback": False, "say": None}
-            lines.append(to_json({**where, "attempt": attempt, **outcome, **call._asdict()}) + "\n")
-    return ["".join(lines) if remarks and seat == remarks[0].seat else None for seat in range(arena.rules.players)]
+class Transcript:
+    """Takes the lines out of a job's rows, and writes them to a file if there is one."""
+
+    def __init__(self, file: TextIO | None) -> None:
+        self._file = file
+        self.calls = 0
+        self.prompt_tokens = 0
+        self.reply_tokens = 0
+
+    def take_from(self, rows: pl.DataFrame, **labels: object) -> pl.DataFrame:
+        """Write the calls that these rows carry, each with the `labels` as more keys. Give the rows without them."""
+        if self._file is not None and COLUMN in rows.columns:
+            for line in "".join(rows[COLUMN].drop_nulls()).splitlines():
+                call = json.loads(line)
+                self.calls += 1
+                self.prompt_tokens += call["prompt_tokens"] or 0
+                self.reply_tokens += call["reply_tokens"] or 0
+                self._file.write(json.dumps(call | labels) + "\n")
+        return rows.drop(COLUMN, strict=False)
 
 
 @contextmanager
-def transcribing(path: PathLike | None) -> Iterator[Callable[..., pl.DataFrame]]:
-    """Give a function that writes the lines in some rows, with any more keys, and gives the rows without them."""
+def transcribing(path: PathLike | None) -> Iterator[Transcript]:
+    """The file appears when the block ends well."""
     if path is None:
-        yield lambda rows, **more: rows.drop(COLUMN, strict=False)
+        yield Transcript(None)
         return
-    totals: Counter[str] = Counter()
     with writing(path, _TRANSCRIPT) as scratch, scratch.open("w", encoding="utf-8") as file:
+        transcript = Transcript(file)
+        yield transcript
+    summary = f"{path} has {transcript.calls:,} calls"
+    if transcript.prompt_tokens:
+        summary += f", with {transcript.prompt_tokens:,} tokens in prompts and {transcript.reply_tokens:,} in replies"
+    notice(f"{summary}.")
 
-        def write(rows: pl.DataFrame, **more: Any) -> pl.DataFrame:
-            for line in "".join(rows[COLUMN].drop_nulls()).splitlines() if COLUMN in rows.columns else ():
-                call = json.loads(line)
-                totals.update(calls=1, prompts=call["prompt_tokens"] or 0, replies=call["reply_tokens"] or 0)
-                file.write(json.dumps(call | more) + "\n")
-            return rows.drop(COLUMN, strict=False)
 
-        yield write
-    tokens = f", with {totals['prompts']:,} tokens in prompts and {totals['replies']:,} in replies"
-    notice(f"{path} has {totals['calls']:,} calls{tokens if totals['prompts'] else ''}.")
+def lines_by_seat(arena: Arena, row: int, number: int) -> list[str | None]:
+    """The game's entries in `COLUMN`. All its lines go to the first seat that called a model."""
+    entries: list[str | None] = [None] * arena.tables.rules.players
+    remarks = [remark for remark in arena.remarks(row) if remark.calls]
+    if remarks:
+        entries[remarks[0].seat] = "".join(_lines_of(remark, arena, row, number) for remark in remarks)
+    return entries
+
+
+def _lines_of(remark: Remark, arena: Arena, row: int, number: int) -> str:
+    """One line for each attempt at a decision. Only the last attempt made the move."""
+    tables = arena.tables
+    agent = tables.lineup.agents[tables.seating[row, remark.seat]]
+    action = int(tables.move_log.actions(row)[remark.step])
+    where = {
+        "game": number,
+        "seed": int(tables.seeds[row]),
+        "step": remark.step,
+        "seat": remark.seat,
+        "agent": agent.name,
+    }
+    made = {"move": tables.rules.move(action, remark.seat), "is_fallback": remark.is_fallback, "say": remark.words}
+    failed = {"move": None, "is_fallback": False, "say": None}
+    lines = []
+    for attempt, call in enumerate(remark.calls, start=1):
+        outcome = made if attempt == len(remark.calls) else failed
+        lines.append(to_json({**where, "attempt": attempt, **outcome, **call._asdict()}) + "\n")
+    return "".join(lines)
+
+
+def _is_transcript(path: Path) -> bool:
+    """Its first line holds a whole prompt, so only the start of it is read."""
+    return has_near_start(path, '{"game": ', 64) and has_near_start(path, '"attempt": ', 10**4)
+
+
+_TRANSCRIPT = Kind("a transcript", _is_transcript)

@@ -1,47 +1,66 @@
 """What the agents of a recorded game made of each of their choices."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.insight import policy_output, role_beliefs
-from agents.names import make_agent, place_named, policy_named, trusted_choice
+from agents.lineups import place_named
+from agents.names import built, make_agent, stored_spec
 from agents.network.hashes import has_hash
 from agents.text.prompt import wording_of
 from tabletop.core.ruleset import Json
-from tabletop.play.bans import Bans
+from tabletop.play.asking import UNKNOWN_SEED
+from tabletop.play.constraints import SeatedConstraints
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.sim.game import Game
 
+_DECIMALS = 4
+
+
+class _Annotator(NamedTuple):
+    agent: Agent | None
+    note: str | None = None  # why a recorded agent cannot be asked
+
 
 def annotators(record: GameRecord, table: Any, seats: Mapping[Any, Any]) -> tuple[list[Agent | None], list[str]]:
-    """For each seat the agent that is given for it, or else the one that played; and notes on those that are amiss."""
+    """For each seat, the agent that is given for it, or else the one that played. Also notes on any that is missing."""
     rules = record.rules
-    given = {place_named(rules, place): make_agent(choice, rules) for place, choice in seats.items()}
+    by_place = {place_named(rules, place): make_agent(choice, rules) for place, choice in seats.items()}
     everyone = None if table is None else make_agent(table, rules)
-    roles = [None if role < 0 else rules.role_names[role] for role in rules.roles(record.game(0).states)[0]]
-    chosen = [given.get(seat) or given.get(role or seat) or everyone for seat, role in enumerate(roles)]
-    names = [name for name, agent in zip(record.agents, chosen, strict=True) if agent is None]
-    found = {name: _recorded_agent(name, record) for name in dict.fromkeys(names)}
-    agents = [agent or found[name][0] for name, agent in zip(record.agents, chosen, strict=True)]
-    return agents, [note for _, note in found.values() if note]
+    (roles,) = rules.roles(record.opening().states).tolist()
+
+    agents = []
+    recorded: dict[str, _Annotator] = {}
+    for seat, name in enumerate(record.agents):
+        by_role = by_place.get(rules.role_names[roles[seat]]) if roles[seat] >= 0 else None
+        agent = by_place.get(seat) or by_role or everyone
+        if agent is None:
+            if name not in recorded:
+                recorded[name] = _recorded_agent(name, record)
+            agent = recorded[name].agent
+        agents.append(agent)
+    return agents, [annotator.note for annotator in recorded.values() if annotator.note]
 
 
-def _recorded_agent(name: str, record: GameRecord) -> tuple[Agent | None, str | None]:
-    choice, missing = trusted_choice(name, record.rules), f"The opinions of {name!r} are not shown"
-    if choice is None:
-        return None, f"{missing}: its policy is not here. --seat can name it." if name in record.policies else None
+def _recorded_agent(name: str, record: GameRecord) -> _Annotator:
+    not_shown = f"The opinions of {name!r} are not shown"
+    spec = stored_spec(name, record.rules)
+    policy_hash = record.policies.get(name)
+    if spec is None and policy_hash is None:  # a bot or a person
+        return _Annotator(None)
+    if spec is None:
+        return _Annotator(None, f"{not_shown}: its policy is not here. --seat can name it.")
     try:
-        agent = make_agent(choice, record.rules)
+        agent = built(spec, record.rules)
     except (ValueError, OSError) as error:
-        return None, f"{missing}: {error}"
-    file = policy_named(name, record.rules)
-    if name in record.policies and not (file and has_hash(file, record.policies[name])):
-        return None, f"{missing}: its policy has changed since it played. --seat can ask the present one."
-    return agent, None
+        return _Annotator(None, f"{not_shown}: {error}")
+    if policy_hash is not None and not (spec.policy and has_hash(spec.policy, policy_hash)):
+        return _Annotator(None, f"{not_shown}: its policy has changed since it played. --seat can ask the present one.")
+    return _Annotator(agent)
 
 
 def annotations(positions: Sequence[Game], agents: Sequence[Agent | None]) -> dict[int, Json]:
@@ -49,30 +68,34 @@ def annotations(positions: Sequence[Game], agents: Sequence[Agent | None]) -> di
 
     Forced moves have none, since no agent is asked about them.
     """
-    rules, found = positions[0].rules, {}
+    rules = positions[0].rules
     role_count = len(wording_of(rules).role_names(rules))
     states = np.zeros(len(positions), rules.state_type.DTYPE)
     for step, game in enumerate(positions):
         states[step] = game.states[0]
+
+    by_step = {}
     for seat, agent in enumerate(agents):
         steps = np.flatnonzero((states["mover"] == seat) & (states["legal_count"] > 1))
         if agent is None or not len(steps):
             continue
-        if agent.bans:
-            Bans(agent.bans, agent.name, rules, len(states)).narrow(states, steps, np.zeros(len(states), np.int64))
-        theirs, beliefs = policy_output(agent, rules, states, steps), role_beliefs(agent, rules, states, steps)
+        if agent.constraints:
+            constraints = SeatedConstraints(agent.constraints, agent.name, rules, len(states))
+            constraints.apply(states, steps, seeds=np.full(len(states), UNKNOWN_SEED))
+        output = policy_output(agent, rules, states, steps)
+        beliefs = role_beliefs(agent, rules, states, steps)
         for index, step in enumerate(steps.tolist()):
             annotation: Json = {}
-            if theirs is not None:
-                annotation["chances"] = _rounded(theirs.probs[index, positions[step].legal_actions()])
-            if theirs is not None and theirs.values is not None:
-                annotation["value"] = _rounded(theirs.values[index])
+            if output is not None:
+                annotation["chances"] = _rounded(output.probs[index, positions[step].legal_actions()])
+            if output is not None and output.values is not None:
+                annotation["value"] = _rounded(output.values[index])
             if beliefs is not None:
                 annotation["beliefs"] = _rounded(beliefs[index, :, :role_count])
             if annotation:
-                found[step] = {"agent": agent.name, **annotation}
-    return found
+                by_step[step] = {"agent": agent.name, **annotation}
+    return by_step
 
 
 def _rounded(numbers: NDArray[Any]) -> Any:
-    return np.asarray(numbers, np.float64).round(4).tolist()
+    return np.asarray(numbers, np.float64).round(_DECIMALS).tolist()

@@ -4,17 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agents.games import rules_of
-from agents.names import place_named, trusted_choice
+from agents.lineups import place_named
+from agents.names import stored_spec
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.results import (
-    BOT_COLUMNS,
-    PathLike,
-    match_header,
-    released_streams,
-    rules_have_changed,
-    rules_in,
-    scan_rows,
-)
+from experiments.evaluation.playing import play_and_record
+from experiments.evaluation.results import PathLike, match_header, rules_have_changed, rules_in, scan_rows
+from experiments.evaluation.upgrading import BOT_COLUMNS
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, whole_number
 from tabletop.inputs.files import user_path
@@ -23,12 +18,17 @@ from tabletop.play.record_reader import read_games
 
 
 def read_records(path: PathLike) -> Iterator[GameRecord]:
-    """Each game of a file in turn, checked move by move."""
+    """Each game of a record file in turn, checked move by move."""
     return read_games(user_path(path), rules_of)
 
 
 def read_record(path: PathLike, game: int | None = None) -> GameRecord:
-    """One game of a file, checked move by move: the first, or the one with this number in its match."""
+    """One game of a record file, checked move by move.
+
+    Args:
+        path: The JSON Lines file.
+        game: The game's number in its match. By default it is the file's first game.
+    """
     number = None if game is None else whole_number("game", game, 0, MAX_SEED)
     (record,) = read_games(user_path(path), rules_of, "first" if number is None else number)
     return record
@@ -39,54 +39,72 @@ def play_again(
 ) -> GameRecord:
     """Play one game of a results file again from its seed, and check that it gives the same rows.
 
-    game: its number in the match. By default the file's first.
-    table, seats: the agents that are neither built in nor policy files, or have moved, as the match was given them.
+    Args:
+        results: The Parquet file of a match.
+        game: The game's number in the match. By default it is the file's first game.
+        table: The match's `table`. It is needed only if that is neither built in nor a policy file, or has moved.
+        seats: The same for the match's `seats`.
+
+    Raises:
+        ValueError: If the game goes differently this time.
     """
-    head = match_header(results)
-    number = _game_number(results, head, game)
-    plan = _plan_of(head, number, table, seats or {})
-    rows, (record,) = plan.play_and_record(range(number, number + 1))
+    header = match_header(results)
+    number = _game_number(results, header, game)
+    plan = _plan_of(header, number, table, seats or {})
+    rows, (record,) = play_and_record(plan, range(number, number + 1))
+
     stored = scan_rows(results).filter(game=number).collect()
-    shared = [name for name in rows.columns if name in stored.columns and name not in ("agent", *BOT_COLUMNS)]
-    if differ := [name for name in shared if rows[name].to_list() != stored[name].to_list()]:
-        cause = (
-            "The rules have changed since."
-            if rules_have_changed(head)
-            else "An agent has changed, remembers earlier games, or draws on other randomness than turn.rng."
-        )
-        raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differ)}. {cause}")
+    compared = [name for name in rows.columns if name in stored.columns and name not in ("agent", *BOT_COLUMNS)]
+    differing = [name for name in compared if rows[name].to_list() != stored[name].to_list()]
+    if differing:
+        if rules_have_changed(header):
+            cause = "The rules have changed since."
+        else:
+            cause = "An agent has changed, remembers earlier games, or draws on other randomness than turn.rng."
+        raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differing)}. {cause}")
     return record
 
 
 def check_replayable(results: PathLike, game: int | None) -> None:
-    """Refuse a game that is too long for a page before it is played again."""
+    """Refuse a game that is too long for a page, before it is played again."""
     number = _game_number(results, match_header(results), game)
-    for (moves,) in scan_rows(results).filter(game=number).select("decisions").head(1).collect().rows():
-        check_length(number, moves)
+    lengths = scan_rows(results).filter(game=number).select("decisions").collect()["decisions"]
+    if len(lengths):
+        check_length(number, lengths[0])
 
 
-def _game_number(results: PathLike, head: Json, game: int | None) -> int:
-    first, last = head["first_game"], head["end_game"] - 1
+def _game_number(results: PathLike, header: Json, game: int | None) -> int:
+    first = header["first_game"]
+    last = header["end_game"] - 1
     return whole_number(f"A game of {results}", first if game is None else game, first, last)
 
 
-def _plan_of(head: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Plan:
-    rules = rules_in(head)
-    chosen = {place_named(rules, place): agent for place, agent in seats.items()}
-    for place, name in head["seats"].items():
-        if place_named(rules, place) not in chosen:
-            chosen[place_named(rules, place)] = _stored(name, rules, f"--seat {place}=AGENT, or seats=")
-    table = _stored(head["table"], rules, "--table AGENT, or table=") if table is None else table
-    is_released = any(game in range(*games) for games in released_streams(head))
-    match = head["env_id"], head["options"], head.get("positions"), table, chosen, head["games"], head["seed"]
-    return Plan.of(*match, released_streams=is_released)
+def _plan_of(header: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Plan:
+    """The stored match, with the given agents in place of its own."""
+    rules = rules_in(header)
+    by_place = {place_named(rules, place): agent for place, agent in seats.items()}
+    for place, name in header["seats"].items():
+        if place_named(rules, place) not in by_place:
+            by_place[place_named(rules, place)] = _stored_agent(name, rules, f"--seat {place}=AGENT, or seats=")
+    if table is None:
+        table = _stored_agent(header["table"], rules, "--table AGENT, or table=")
+    return Plan.of(
+        header["env_id"],
+        header["options"],
+        header.get("positions"),
+        table,
+        by_place,
+        header["games"],
+        header["seed"],
+        released_streams=any(start <= game < stop for start, stop in header["released_streams"]),
+    )
 
 
-def _stored(name: str, rules: Ruleset, how: str) -> str:
-    choice = trusted_choice(name, rules)
-    if choice is None:
+def _stored_agent(name: str, rules: Ruleset, how_to_give_it: str) -> str:
+    spec = stored_spec(name, rules)
+    if spec is None:
         raise ValueError(
             f"The match's agent {name!r} is neither built in nor a policy on this machine, and code that a file names "
-            f"is never run. Give the agent yourself, with {how} in Python."
+            f"is never run. Give the agent yourself, with {how_to_give_it} in Python."
         )
-    return choice
+    return spec.name

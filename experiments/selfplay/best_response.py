@@ -1,7 +1,6 @@
 """Best response: how much a learner can gain at a table of one frozen agent."""
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,10 @@ import polars as pl
 
 from agents.extras import require
 from agents.games import game_to_resume, rules_of
-from agents.names import files_of, is_in_memory, make_agent, parse_name
+from agents.names import agent_spec, make_agent
 from agents.network.files import read_policy
 from agents.network.hashes import has_hash
-from agents.own_networks import OwnNetwork, own_network
+from agents.own_networks import own_network
 from agents.restricting import restrict
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
@@ -124,9 +123,7 @@ def exploit(
 
 def is_learned(agent: Any, rules: Ruleset) -> bool:
     """Whether it has weights that the trainer can take up."""
-    if is_in_memory(agent) or not isinstance(agent, str | os.PathLike):
-        return isinstance(agent, OwnNetwork)
-    return parse_name(os.fspath(agent), rules).kind in ("policy", "network")
+    return agent_spec(agent, rules).policy is not None
 
 
 def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
@@ -141,7 +138,8 @@ def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
 
 def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
     """A stored run keeps its recipe, as long as its opponent is the same."""
-    if is_in_memory(agent):
+    spec = agent_spec(agent, rules)
+    if spec.is_object:
         raise ValueError(
             f"{folder.path} holds a run already, and an agent that is an object may have changed since. "
             "Choose another folder."
@@ -150,7 +148,7 @@ def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
     if "opponents_files" in notes and "made_for" not in notes and not (folder.path / _GAINS).exists():
         raise ValueError(f"{folder.path} holds a training run, and not an exploiter. Choose another folder.")
     then = json.loads(notes.get("opponents_files", "{}"))
-    for file in files_of(agent):
+    for file in spec.user_files:
         is_newer = file.stat().st_mtime > folder.checkpoint.stat().st_mtime + _CLOCKS_SLACK
         if not has_hash(file, then[str(file)]) if str(file) in then else is_newer:  # the first release kept no hash
             raise ValueError(f"{file} has changed since {folder.path} was trained against it. Choose another folder.")

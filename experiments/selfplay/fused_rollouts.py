@@ -33,7 +33,13 @@ class Recorder:
     def __init__(
         self, arena: Arena, packing: Packing, critic: PrivilegedCritic, keeps_tallies: bool, room: list[Any]
     ) -> None:
-        rules, self._arena, self._packing, self._critic, self.count = arena.rules, arena, packing, critic, 0
+        rules, self._arena, self._packing, self._critic, self.count = (
+            arena.tables.rules,
+            arena.tables,
+            packing,
+            critic,
+            0,
+        )
         self._keeps_tallies = keeps_tallies
         self._routes = packing.routes(whole_numbers=True)
         self._arrays = room
@@ -51,7 +57,7 @@ class Recorder:
     def play(self, rows: Ints, weights: Any, has_critic: bool, known_actions: Any) -> None:
         """Play until each game is over or waits for an agent outside the engine. `known_actions` asks for imitation."""
         arena, rules, critic = self._arena, self._arena.rules, self._critic
-        heuristics, tables = arena.lineup.heuristics, arena.tables(arena.working_memory())
+        heuristics, tables = arena.lineup.heuristics, (arena.game_arrays(), arena.agent_arrays())
         network = (
             weights,
             self._routes,
@@ -61,7 +67,7 @@ class Recorder:
         )
         secrets = critic.first_secret, critic.routes[: len(critic.routes) * has_critic]
         teacher = heuristics.weights_type.array(), heuristics.scratch_type.array(), known_actions
-        play = _player(arena.runner, rules.engine.look, rules.engine.tally, heuristics.choose)
+        play = _player(arena.loop, rules.engine.look, rules.engine.tally, heuristics.choose)
         while len(rows):
             if self.count == len(self._arrays[0]):
                 self._grow(2 * self.count + 32 * len(rows))
@@ -71,8 +77,8 @@ class Recorder:
                 arena.seating,
                 arena.streams,
                 arena.learner,
-                arena.has_bans,
-                arena.is_narrowed,
+                arena.has_constraints,
+                arena.is_constrained,
             )
             out = *self._arrays, self._keeps_tallies
             played, self.count = play(rows, tables, seats, network, secrets, teacher, out, self.count)
@@ -101,7 +107,7 @@ def _player(
         for index in range(len(rows)):
             row = rows[index]
             state = states[row]
-            run(rows[index : index + 1], tables)
+            run(rows[index : index + 1], tables[0], tables[1])
             while state.mover != NO_SEAT and seating[row, state.mover] == learner and state.legal_count > 1:
                 if has_bans[learner] and not is_narrowed[row]:
                     break
@@ -125,7 +131,7 @@ def _player(
                 if keeps_tallies:
                     tally(state, state.mover, tallies[count])
                 count += 1
-                run(rows[index : index + 1], tables)
+                run(rows[index : index + 1], tables[0], tables[1])
         return len(rows), count
 
     return play

@@ -13,7 +13,8 @@ import torch
 
 from agents.batching import checked_logits
 from agents.bots import Maker, load_class, python_agent
-from agents.names import make_lineup, parse_name
+from agents.lineups import make_lineup
+from agents.names import code_named
 from agents.network import modules
 from agents.network.arithmetic import Floats, masked_softmax, sample
 from agents.network.files import playing, write_policy
@@ -28,9 +29,9 @@ from experiments.training.optimiser import Optimiser
 from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
-from tabletop.play.adviser import Adviser
 from tabletop.play.asking import draw_uniforms
 from tabletop.play.lineup import Agent
+from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import Encoder, make_encoder
 
 
@@ -44,7 +45,7 @@ class ModuleCollector(RolloutCollector):
         super().__init__(settings, players)
 
     def _set_up_network(self) -> None:
-        self._teacher = Adviser(make_lineup(self.rules, "heuristic"), self.settings.games_at_once)
+        self._teacher = StandaloneAgent(make_lineup(self.rules, "heuristic"), self.settings.games_at_once)
         self._encoder = compact_encoder(self.settings, self.rules.players)
         self._frozen = {}
 
@@ -61,17 +62,18 @@ class ModuleCollector(RolloutCollector):
         arena, steps = self._arena, []
         while len(rows):
             arena.advance(rows)
-            movers = arena.states["mover"][rows].astype(np.int64)
+            movers = arena.tables.states["mover"][rows].astype(np.int64)
             rows, movers = rows[movers != NO_SEAT], movers[movers != NO_SEAT]
             if (
-                asked := (arena.seating[rows, movers] == arena.learner) & (arena.states["legal_count"][rows] > 1)
+                asked := (arena.tables.seating[rows, movers] == arena.tables.learner)
+                & (arena.tables.states["legal_count"][rows] > 1)
             ).any():
                 steps.append(self._decide(rows[asked], movers[asked], imitating))
         return Steps._make(map(np.concatenate, zip(*steps, strict=True))) if steps else None
 
     def _decide(self, rows: Ints, seats: Ints, imitating: bool) -> Steps:
         arena, scale, name = self._arena, self._encoder.scale, type(self._stepper.module).__name__
-        observations, masks = self._encoder.many(arena.states, rows, seats)
+        observations, masks = self._encoder.many(arena.tables.states, rows, seats)
         owners = rows * self.rules.players + seats
         states = self._stepper.states_of(owners, np.zeros(len(rows), np.bool_))
         floats = observations.copy() if scale is None else observations * scale
@@ -79,12 +81,12 @@ class ModuleCollector(RolloutCollector):
         if not np.isfinite(values).all():
             raise ValueError(f"The network {name} gave NaN or inf among its values.")
         probs = masked_softmax(checked_logits(logits, masks, name), masks)
-        actions = arena.actions[rows] = sample(probs, draw_uniforms(arena.streams, rows, seats))
+        actions = arena.tables.actions[rows] = sample(probs, draw_uniforms(arena.tables.streams, rows, seats))
         old_probs = probs[np.arange(len(rows)), actions]
         if imitating:
-            taught = self._teacher.actions(arena.states, rows, arena.seeds, 0, arena.game)
+            taught = self._teacher.actions(arena.tables.states, rows, arena.tables.seeds, 0, arena.bot_games.game)
             actions = np.where(self.known_actions[taught] & self.known_actions[actions], actions, taught)
-        tallies = self.rules.tallies(arena.states)[rows, seats] if self._shaping else np.zeros(0)
+        tallies = self.rules.tallies(arena.tables.states)[rows, seats] if self._shaping else np.zeros(0)
         return Steps(observations, masks, states, owners, actions, old_probs, values.copy(), tallies)
 
 
@@ -205,9 +207,9 @@ def _collector(module: Maker, settings: Settings, players: int) -> ModuleCollect
 def _network_named(network: Any) -> tuple[Any, Path | None]:
     if not isinstance(network, str):
         return network, None
-    name = parse_name(network, None)
-    if name.kind != "bot" or name.file is None:
+    name = code_named(network)
+    if name is None or name.weights is not None:
         raise ValueError(f"Name the network as file.py:Class, with --network or as `network`; not as {network!r}.")
     if not name.file.is_file():
         raise ValueError(f"There is no file {name.file} with the network. Say where it is, by --network or `network`.")
-    return load_class(name.file, name.detail), name.file
+    return load_class(name.file, name.class_name), name.file

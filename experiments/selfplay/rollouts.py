@@ -18,7 +18,7 @@ from agents.network.layers import Weights, fresh_weights, layer_shapes
 from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
-from agents.restricting import bans_of
+from agents.restricting import constraints_from
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_rollouts import Recorder
 from experiments.selfplay.settings import EXPLOITER, OWN_OPPONENTS, PAST, SELF, Settings
@@ -80,9 +80,9 @@ class RolloutCollector:
         self.rooms: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
         self._shaping = Shaping(self.rules, settings.reward)
         self._set_up_network()
-        bans = bans_of(settings.allow)  # the learner's earlier selves keep to them too
+        bans = constraints_from(settings.allow)  # the learner's earlier selves keep to them too
         frozen = {
-            name: replace(self._frozen_agent(name), bans=bans * (name in settings.opponents))
+            name: replace(self._frozen_agent(name), constraints=bans if name in settings.opponents else ())
             for name in {PAST, EXPLOITER} & {PAST, *settings.opponents}
         }
         opponents = [
@@ -90,12 +90,14 @@ class RolloutCollector:
             for name in settings.opponents
         ]
         self._arena = Arena(
-            Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}), settings.games_at_once, learners_bans=bans
+            Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}),
+            settings.games_at_once,
+            learners_constraints=bans,
         )
 
     @property
     def needs_python(self) -> bool:
-        return self._arena.asks_python
+        return self._arena.needs_python
 
     def collect(
         self,
@@ -124,7 +126,7 @@ class RolloutCollector:
         """
         arena, settings, players = self._arena, self.settings, self.rules.players
         names, shares = list(settings.opponents), np.array(list(settings.opponents.values()))
-        role, roles, games = settings.role, self.rules.roles(arena.states)[rows], len(arena.states)
+        role, roles, games = settings.role, self.rules.roles(arena.tables.states)[rows], len(arena.tables.states)
         opponents = rng.choice(len(shares), games, p=shares / shares.sum())[rows, None]
         if isinstance(role, str):
             is_learner = roles == self.rules.role_number(role)
@@ -145,7 +147,7 @@ class RolloutCollector:
         if settings.exploiter_alone and not exploits:
             is_learner ^= np.array([name == EXPLOITER for name in names])[opponents].all(1, keepdims=True)
         is_learner |= np.array([name == SELF for name in names])[opponents]
-        arena.seating[rows] = np.where(is_learner, arena.learner, opponents)  # `learner` marks a seat
+        arena.tables.seating[rows] = np.where(is_learner, arena.tables.learner, opponents)  # `learner` marks a seat
 
     def _set_up_network(self) -> None:
         settings, self._recorders, self._frozen = self.settings, list[Recorder](), dict[str, Any]()
@@ -165,7 +167,7 @@ class RolloutCollector:
         arena, recorders, packed = self._arena, self._recorders, self._packing.pack(weights)[0]
         for name, player in self._frozen.items():
             player.set_weights(frozen[name])
-        arena.fuse_networks()
+        arena.tables.load_networks()
         jobs = [rows[start : start + _GAMES_A_JOB] for start in range(0, len(rows), _GAMES_A_JOB)]
         while len(recorders) < len(jobs):
             room = self.rooms.setdefault((len(recorders), self.critic.layout.size, len(self.rules.actions)), [])
@@ -179,7 +181,7 @@ class RolloutCollector:
                 len(jobs),
                 self.threads,
             )
-            rows = rows[arena.states["mover"][rows] != NO_SEAT]
+            rows = rows[arena.tables.states["mover"][rows] != NO_SEAT]
             arena.advance(rows)  # asks the opponents that play outside the engine
         arrays = list(zip(*(recorder.arrays() for recorder in recorders[: len(jobs)]), strict=True))
         decisions, observations, masks, tallies = (_joined(parts, self.threads) for parts in arrays)
@@ -193,7 +195,7 @@ class RolloutCollector:
     def _with_advantages(self, steps: Steps) -> Rollout:
         """Advantages run along each seat's own decisions. A game's end, truncation included, is final."""
         order = np.argsort(steps.owner, kind="stable")
-        owners, values, states = steps.owner[order], steps.value[order], self._arena.states
+        owners, values, states = steps.owner[order], steps.value[order], self._arena.tables.states
         is_last = np.append(owners[1:] != owners[:-1], True)
         # A game that nobody wins counts as lost, or whoever is behind would learn to stall.
         returns = np.where(states["win_shares"].any(1, keepdims=True), states["returns"], -1.0)

@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from agents.bots import Named
 from agents.games import heuristics_of, rules_of
-from agents.names import as_text, make_agent, place_named
+from agents.lineups import place_named
+from agents.names import Named, as_text, make_agent
 from agents.network.layers import MESSAGE
 from agents.own_networks import OwnNetwork
-from agents.restricting import bans_of
+from agents.restricting import constraints_from
 from experiments.settings_files import checked_fields, describe, number, real, table, text, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
@@ -141,7 +141,7 @@ class Settings:
         if self.anchor and not self.averaging:
             raise ValueError("anchor pulls the weights towards their average, so it needs averaging above 0.")
         Shaping(rules, self.reward)
-        bans_of(self.allow)
+        constraints_from(self.allow)
         sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
         clean |= {
             "game": plain(self.game),

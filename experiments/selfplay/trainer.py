@@ -13,7 +13,8 @@ import joblib
 import numpy as np
 
 from agents.games import game_to_resume
-from agents.names import is_in_memory, saw_test_pool, warn_of_test_pool
+from agents.held_out import saw_test_pool, warn_of_test_pool
+from agents.names import specs_of
 from agents.network.files import playing, read_policy, seats_weights, write_policy
 from agents.network.layers import Weights, fresh_weights
 from experiments.selfplay.averaging import averaged, moved_towards
@@ -93,7 +94,11 @@ def make_trainer(settings: Settings, folder: RunFolder) -> "Trainer":
 
 def _may_use_processes(settings: Settings) -> bool:
     """A user's object or function may have a state, which copies would not share. A daemon can have no children."""
-    has_objects = any(map(is_in_memory, settings.opponents)) or callable(settings.reward) or callable(settings.allow)
+    has_objects = (
+        any(spec.is_object for spec in specs_of(settings.opponents, settings.rules()))
+        or callable(settings.reward)
+        or callable(settings.allow)
+    )
     return not has_objects and isinstance(settings.encoder, str) and not multiprocessing.current_process().daemon
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents import expert
-from agents.names import parse_name
+from agents.names import code_named, find_spec
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy, seats_weights
 from agents.pretrained import FOLDER
@@ -33,13 +33,14 @@ def with_architecture(settings: Settings) -> Settings:
         case "mlp":
             theirs["network"] = MLP
         case "module":
-            name = parse_name(settings.start_from, None)
-            if name.kind != "network" and settings.network is None:
+            name = code_named(settings.start_from)
+            if name is None and settings.network is None:
                 raise ValueError(
                     f"{settings.start_from} holds the weights of a network of your own. Name its class too: "
                     f"FILE.py:Class@{settings.start_from}."
                 )
-            theirs["network"] = f"{name.file}:{name.detail}"
+            if name is not None:
+                theirs["network"] = f"{name.file}:{name.class_name}"
             theirs["network_options"] = json.loads(metadata.get("network_options", "{}"))
     usual = Settings(settings.game)
     unset = {name: value for name, value in theirs.items() if getattr(settings, name) == getattr(usual, name)}
@@ -64,16 +65,16 @@ def warm_start(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[st
     return dict(fresh) | theirs, np.isin(provenance.needed.actions, provenance.names.actions)
 
 
-def file_named(name: str, rules: Ruleset | None = None) -> Path:
+def file_named(name: str, rules: Ruleset) -> Path:
     """The weights of a learned agent, or of a shipped file by its own name."""
     shipped = {
         file.stem: file for file in sorted([*FOLDER.glob("*.safetensors"), *expert.FOLDER.glob("*.safetensors")])
     }
     if name.strip().lower() in shipped:
         return shipped[name.strip().lower()]
-    found = parse_name(name, rules)
-    path = found.file if found.kind in ("policy", "look_ahead") else found.weights
-    if path is None or not path.is_file():
+    spec = find_spec(name, rules)
+    path = None if spec is None else spec.innermost.policy
+    if path is None:
         raise ValueError(
             f"start_from must be a learned agent such as pretrained, a policy's path or one of {', '.join(shipped)}, "
             f"not {name!r}."

@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from experiments.evaluation import results
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.frame_files import scan_frame
 from experiments.settings_files import read_settings, write_settings
 from tabletop.core.ruleset import Json, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
-from tabletop.inputs.outputs import check_kind
+from tabletop.inputs.outputs import check_kind, checked_destination
 
 _TABLE = results.kind_with("a study's table", "tables")
 
@@ -58,11 +58,11 @@ class StudyFolder:
         for path in (self.report, self.figures, self.estimates):
             if not earlier and path.exists():
                 raise ValueError(f"{path} is in the way, and no study wrote it. {advice}")
-        results.checked_destination(self.rows)
+        checked_destination(self.rows)
         if not self._has_begun() and not (earlier and _names_a_version(read_settings(self.settings))):
             write_settings(self.settings, settings)
 
-    def write(self, tables: Tables, head: Json) -> None:
+    def write(self, tables: Frames, head: Json) -> None:
         head = {"format_version": results.FORMAT_VERSION, **head, "tables": sorted(tables)}
         for name in tables:
             check_kind(self.table(name), _TABLE)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from agents.extras import require
-from agents.names import files_of, make_agent
+from agents.names import make_agent, specs_of
 from agents.network.hashes import file_hash
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import whole
@@ -88,5 +88,6 @@ def _train(settings: Settings, folder: Path) -> None:
     from experiments.selfplay.trainer import train  # imports torch
 
     named = [*settings.opponents, *filter(None, [settings.start_from])]
-    hashes = [file_hash(file).encode() for name in named for file in files_of(name, settings.rules())]
+    specs = specs_of(named, settings.rules())
+    hashes = [file_hash(file).encode() for spec in specs for file in spec.files]
     train(settings, folder, resume=True, way_to_go_on="the same command", made_for=digest(*hashes))

@@ -12,7 +12,7 @@ from tabletop.core.engine import Ints
 from tabletop.core.moves import Move
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
-from tabletop.play.arena import NO_ACTION
+from tabletop.play.engine_loop import NO_ACTION
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 

@@ -1,9 +1,8 @@
 """Running a study from its settings to its report."""
 
 import json
-import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
@@ -12,16 +11,17 @@ from typing import Any
 import polars as pl
 
 from agents.games import game_to_resume
-from agents.names import policy_hashes
+from agents.lineups import policy_hashes
 from agents.network.hashes import released_hash
-from experiments.evaluation.parts import Part, Tables, play_in_parts
+from experiments.evaluation.driver import Job, run_job
+from experiments.evaluation.parts import Frames, Part, PartStore, PlayedPart
 from experiments.evaluation.results import PathLike
+from experiments.evaluation.upgrading import released_hashes
 from experiments.settings_files import announce_code
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.settings import Given, load_study, module_of, study_name
 from experiments.studies.study import Match
 from experiments.workers import Workers
-from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json
 from tabletop.inputs.outputs import claimed_folder
@@ -58,7 +58,7 @@ def run_study(
         folder.claim(used)
         study.prepare(folder.path, pool, progress)
         _play_into(folder, study.matches(folder.path), {"settings": used, "quick": quick}, pool, progress)
-        shutil.rmtree(folder.parts, ignore_errors=True)
+        PartStore(folder.parts).remove()
         return redraw_study(folder.path)
 
 
@@ -67,46 +67,49 @@ def _play_into(folder: StudyFolder, matches: list[Match], head: Json, workers: W
         matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
     described, has_objects = (
         [match.describe() for match in matches],
-        any(each.plan.has_unnamed_code() for each in matches),
+        not all(each.plan.is_identifiable() for each in matches),
     )
     if not has_objects and folder.awaits_its_report(described):
         notice(f"Resuming from the rows in {folder.path}.")
         return
     if folder.report.exists():
         notice(f"Note: {folder.path} already holds this study, which will be replaced.")
-    if has_objects and folder.parts.exists():
-        notice(f"Not resuming from {folder.parts}: an agent is an object, and may have changed.")
-        shutil.rmtree(folder.parts)
-    tables, seconds = play(matches, folder.parts, workers, progress)
-    rules = matches[0].plan.rules
-    head = {"env_id": rules.env_id, "rules_hash": rules.rules_hash, **head, "matches": described}
-    folder.write(tables, head | {"processor_seconds": seconds, "version": metadata.version("renegade-rl")})
+    with run_job(job_of(matches, PartStore(folder.parts)), workers, progress) as played:
+        tables, seconds = gathered(matches, played)
+        rules = matches[0].plan.rules
+        head = {"env_id": rules.env_id, "rules_hash": rules.rules_hash, **head, "matches": described}
+        folder.write(tables, head | {"processor_seconds": seconds, "version": metadata.version("renegade-rl")})
 
 
-def play(matches: Sequence[Match], waiting: Path, workers: Workers, progress: bool) -> tuple[Tables, float]:
-    """Give the study's tables, and the processor's seconds that their games took."""
-    numbers, parts = [], []
-    for number, (match, key) in enumerate(zip(matches, map(_key, matches), strict=True)):
-        for games in match.parts():
-            numbers.append(number)
-            parts.append(Part(match.play, games, waiting / f"{key}-{games.start}"))
+def job_of(matches: Sequence[Match], store: PartStore | None) -> Job:
+    """Each part's name has a hash of its match, so the job needs no header."""
+    keys = [_key(match) for match in matches]
+    parts = [
+        Part(f"{key}-{games.start}", games, match.play)
+        for match, key in zip(matches, keys, strict=True)
+        for games in match.parts()
+    ]
+    return Job("study", "Playing", [match.plan for match in matches], parts, store)
+
+
+def gathered(matches: Sequence[Match], played: Iterable[PlayedPart]) -> tuple[Frames, float]:
+    """The study's tables, and the CPU seconds that their games took."""
+    numbers = [number for number, match in enumerate(matches) for _ in match.parts()]
     labels = {name: [match.labels[name] for match in matches] for name in matches[0].labels}
     kinds = {name: pl.Enum(list(dict.fromkeys(values))) for name, values in labels.items()}
     pieces, total = defaultdict(list), 0.0
-    with progress_bar("Playing", len(parts), progress) as advance:
-        for (tables, seconds), number in zip(play_in_parts(parts, {}, workers), numbers, strict=True):
-            front = {name: pl.lit(labels[name][number], kind) for name, kind in kinds.items()}
-            front = {"match": pl.lit(number, pl.Int32), **front}
-            for name, piece in tables.items():
-                pieces[name].append(piece.with_columns(**front).select(*front, pl.exclude(front)))
-            total += seconds
-            advance(1)
+    for (tables, seconds), number in zip(played, numbers, strict=True):
+        front = {name: pl.lit(labels[name][number], kind) for name, kind in kinds.items()}
+        front = {"match": pl.lit(number, pl.Int32), **front}
+        for name, piece in tables.items():
+            pieces[name].append(piece.with_columns(**front).select(*front, pl.exclude(front)))
+        total += seconds
     return {name: pl.concat(frames, how="diagonal_relaxed") for name, frames in pieces.items()}, total
 
 
 def _key(match: Match) -> str:
     """A study that the first release began keeps the names that it gave to its parts."""
-    released = match.plan.released_hashes() if match.plan.released_streams else {}
+    released = released_hashes(match.plan.lineup, match.plan.files()) if match.plan.released_streams else {}
     if not (released and all(released.values())):
         return digest(json.dumps(match.describe()).encode())
     policies = policy_hashes(match.plan.lineup, released_hash)

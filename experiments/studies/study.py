@@ -10,9 +10,11 @@ from typing import Annotated, Any, Self
 import polars as pl
 
 from agents.games import rules_of
-from agents.names import as_text, make_agent, policy_hashes
-from experiments.evaluation.parts import ROWS, Tables
+from agents.lineups import policy_hashes
+from agents.names import as_text, make_agent
+from experiments.evaluation.parts import ROWS, Frames
 from experiments.evaluation.plans import Plan
+from experiments.evaluation.playing import PlayContext, play_and_record, play_rows
 from experiments.settings_files import Check, checked_fields, distinct, several, table, text, whole
 from experiments.studies.replays import Replay
 from experiments.workers import Workers
@@ -58,7 +60,7 @@ class Match:
     plan: Plan
     keep: pl.Expr | None = None  # which seats' rows; by default all
     without: Sequence[str] = ()  # columns to leave out, to save memory
-    watch: Callable[[Replay], Tables] | None = None  # gives more tables, from a replay of its games
+    watch: Callable[[Replay], Frames] | None = None  # gives more tables, from a replay of its games
 
     def describe(self) -> Json:
         """All that decides its rows, as far as it can be written down."""
@@ -69,11 +71,11 @@ class Match:
         size = min(max(len(games) // 20, _SMALLEST_PART), _PART) if self.plan.has_bots() else _PART
         return [games[start : start + size] for start in games[::size]]
 
-    def play(self, games: range) -> Tables:
+    def play(self, games: range, context: PlayContext) -> Frames:
         if self.watch is None:
-            rows, more = self.plan.play(games), {}
+            rows, more = play_rows(self.plan, games, context), {}
         else:
-            rows, records = self.plan.play_and_record(games)
+            rows, records = play_and_record(self.plan, games, context)
             more = self.watch(Replay(records))
         return {ROWS: (rows if self.keep is None else rows.filter(self.keep)).drop(self.without)} | more
 

@@ -14,7 +14,8 @@ from typing import Any, Self
 
 from torch.utils.tensorboard import SummaryWriter
 
-from agents.names import files_of, in_test_pool
+from agents.held_out import in_test_pool
+from agents.names import specs_of
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy
 from agents.network.hashes import file_hash, has_hash
@@ -171,7 +172,7 @@ class Run(ABC):
 
     @cached_property
     def _opponents_files(self) -> dict[str, str]:
-        files = [file for each in self.opponents() for file in files_of(each)]
+        files = [file for spec in specs_of(self.opponents(), self.rules) for file in spec.user_files]
         return {str(file): file_hash(file) for file in files}
 
     def read_checkpoint(self) -> tuple[dict[str, Floats], dict[str, str]]:

@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepR
 
 import agents
 from agents.games import game_to_resume
-from agents.names import make_lineup
+from agents.lineups import make_lineup
 from agents.network.files import TRAINING_PREFIX, write_policy
 from agents.network.modules import set_weights, weights_of
 from agents.sb3.policy import SeatsPolicy
@@ -27,7 +27,7 @@ from experiments.training.sb3_settings import Settings as Settings
 from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
-from tabletop.play.adviser import Adviser
+from tabletop.play.standalone import StandaloneAgent
 
 _MODEL = f"{TRAINING_PREFIX}model."
 
@@ -64,7 +64,7 @@ class _Watched(VecEnvWrapper):
         self.made: list[list[int]] = [[] for _ in range(env.num_envs)]
         self.taught: list[Ints] | None = None
         self.win_shares: list[float] = []
-        self._teacher = Adviser(make_lineup(self.games.rules, "heuristic"), env.num_envs)
+        self._teacher = StandaloneAgent(make_lineup(self.games.rules, "heuristic"), env.num_envs)
 
     def reset(self) -> VecEnvObs:
         return self.venv.reset()
@@ -74,8 +74,8 @@ class _Watched(VecEnvWrapper):
             made.append(action)
         if self.taught is not None:
             arena, taught = self.games.arena, actions.copy()
-            rows = np.flatnonzero(arena.states["mover"] != NO_SEAT)
-            taught[rows] = self._teacher.actions(arena.states, rows, arena.seeds, 0, arena.game)
+            rows = np.flatnonzero(arena.tables.states["mover"] != NO_SEAT)
+            taught[rows] = self._teacher.actions(arena.tables.states, rows, arena.tables.seeds, 0, arena.bot_games.game)
             self.taught.append(taught)
         self.venv.step_async(actions)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from agents.games import rules_of
-from agents.names import as_text, place_named
+from agents.lineups import place_named
+from agents.names import as_text
 from experiments.settings_files import checked_fields, describe, real, table, whole, with_own_keys
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, listed, plain

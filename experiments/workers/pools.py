@@ -2,20 +2,17 @@
 
 import contextlib
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from agents.extras import require
 from experiments.workers.cluster import check_address, connected_to, map_on_cluster
-from experiments.workers.jobs import lending
-from experiments.workers.ordering import in_order
 from experiments.workers.processes import map_in_processes
 from experiments.workers.remote_errors import Raised
+from experiments.workers.threads import map_with_threads
 from tabletop.inputs.checks import whole_number
-from tabletop.play.concurrency import MAX_CONCURRENCY, GameThreads, Threads
+from tabletop.play.concurrency import MAX_CONCURRENCY
 
 Result = TypeVar("Result")
 
@@ -62,50 +59,35 @@ class Workers:
             function: A job may run twice, so this must have no side effects. Its exceptions are raised here.
             jobs: The arguments of each call.
         """
-        if self.ray is None and self.count == 1:
-            if self.concurrency > 1:
-                return _side_by_side(self.concurrency, function, jobs)
+        if self._is_this_process:
             return (function(*job) for job in jobs)  # a generator, so that a job's StopIteration is an error
-        sent = ((Path.cwd(), self.concurrency, function, *job) for job in jobs)
+        sent = ((Path.cwd(), function, *job) for job in jobs)
         if self.ray is None:
             return map_in_processes(self.count, _run_job, sent)
         return map_on_cluster(self.ray, _run_job, sent)
 
+    def map_games(
+        self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
+    ) -> Generator[Result, None, None]:
+        """Like `map`, with one more argument for each call: `concurrency`'s `GameThreads`, or None if it is 1."""
+        if self._is_this_process:
+            return map_with_threads(self.concurrency, function, jobs)
+        return self.map(_run_with_threads, ((self.concurrency, function, job) for job in jobs))
 
-def _side_by_side(
-    count: int, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
-) -> Generator[Result, None, None]:
-    """Several jobs are under way too, or the last games of each would leave threads idle."""
-    games, runners = GameThreads(count), Threads(count)
-
-    def run(job: tuple[Any, ...]) -> Result:
-        with games.lock, lending(threads=games):
-            if games.fault or games.is_closed:
-                raise games.fault or CancelledError
-            return function(*job)
-
-    futures: list[Future[Any]] = []
-
-    def submit(job: tuple[Any, ...]) -> Future[Any]:
-        futures[:] = [*(each for each in futures if not each.done()), runners.submit(partial(run, job))]
-        return futures[-1]
-
-    try:
-        yield from in_order(submit, Future.result, jobs, lambda: count)
-    except Exception as error:
-        games.fault = games.fault or error
-        wait(futures)  # the games that have begun may yet be finished and saved
-        raise
-    finally:
-        games.close()
-        runners.close()
+    @property
+    def _is_this_process(self) -> bool:
+        return self.ray is None and self.count == 1
 
 
-def _run_job(folder: Path, concurrency: int, function: Callable[..., Any], *job: Any) -> Any:
-    """On a worker, agents' relative paths mean what they do to the caller."""
+def _run_with_threads(concurrency: int, function: Callable[..., Result], job: tuple[Any, ...]) -> Result:
+    (result,) = map_with_threads(concurrency, function, [job])
+    return result
+
+
+def _run_job(folder: Path, function: Callable[..., Result], *job: Any) -> Result | Raised:
+    """This runs on a worker, in the caller's folder, so that agents' relative paths mean the same."""
     try:
         with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
-            (result,) = Workers(concurrency=concurrency).map(function, [job])
-            return result
+            return function(*job)
     except BaseException as error:
         return Raised(error)

@@ -10,13 +10,21 @@ from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json
-from tabletop.envs.single_seat import SeatGames, refuse_options
+from tabletop.envs.seat_games import SeatGames
+from tabletop.envs.single_seat import refuse_options
 from tabletop.inputs.checks import ResetNeeded, look_up
 from tabletop.rendering.modes import RENDER_FPS, Viewer, valid_render_mode
-from tabletop.sim.game import game_at
 
 Flags = NDArray[np.bool_]
 _RENDER_MODES = ("ansi", "rgb_array")
+
+
+def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(given, AutoresetMode):
+        return given
+    by_name = {mode.name.lower(): mode for mode in AutoresetMode}
+    by_value = {mode.value.lower(): mode for mode in AutoresetMode}
+    return look_up("mode", given, by_name | by_value)
 
 
 class SeatVectorEnv(VectorEnv[Any, Any, Any]):
@@ -28,19 +36,19 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
     ) -> None:
-        modes = {spelling.lower(): mode for mode in AutoresetMode for spelling in (mode.name, mode.value)}
-        mode = autoreset_mode if isinstance(autoreset_mode, AutoresetMode) else look_up("mode", autoreset_mode, modes)
-        self.games, self.num_envs, self.render_mode = games, games.size, valid_render_mode(render_mode)
+        self.games = games
+        self.num_envs = games.size
+        self._mode = _autoreset_mode(autoreset_mode)
+        self.render_mode = valid_render_mode(render_mode)
         if self.render_mode not in (None, *_RENDER_MODES):
             raise ValueError(f"A vector environment renders as {' or '.join(_RENDER_MODES)}, and has no window.")
-        self.metadata = {"render_modes": list(_RENDER_MODES), "render_fps": RENDER_FPS, "autoreset_mode": mode}
+        self.metadata = {"render_modes": list(_RENDER_MODES), "render_fps": RENDER_FPS, "autoreset_mode": self._mode}
         self.single_observation_space = games.encoder.space()
         self.single_action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.outcomes = games.rules.outcomes
-        self._mode = mode
-        self._ended = np.zeros(self.num_envs, np.bool_)
+        self._ended = np.zeros(self.num_envs, np.bool_)  # by the last step, and not yet dealt again
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[NDArray[Any], Json]:
         """A seed starts its series of games. `options["reset_mask"]` deals some of the games alone."""
@@ -64,20 +72,19 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded(f"Game {self._ended.argmax()} is over: call reset() with a reset_mask.")
         rewards, done = self.games.step(actions)
         if self._ended.any():  # their actions were ignored
-            rewards[self._ended], done[self._ended] = 0.0, False
+            rewards[self._ended] = 0.0
+            done[self._ended] = False
             self.games.deal(np.flatnonzero(self._ended))
         finished = np.flatnonzero(done)
         info = self._results(finished, done) if len(finished) else {}
         if self._mode != AutoresetMode.SAME_STEP:
             self._ended = done.copy()
         elif len(finished):
-            last = np.full(self.num_envs, None, object)
-            for row, observation in zip(finished, self.games.observe(finished)[0], strict=True):
-                last[row] = observation
-            info = {"final_obs": last, "_final_obs": done.copy(), "final_info": info, "_final_info": done.copy()}
+            info = self._final_info(info, finished, done)
             self.games.deal(finished)
         observations, info = self._observe(info)
-        return observations, rewards, done, np.zeros(self.num_envs, np.bool_), info
+        truncated = np.zeros(self.num_envs, np.bool_)
+        return observations, rewards, done, truncated, info
 
     def action_masks(self) -> Flags:
         self.games.require_reset()
@@ -86,22 +93,36 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        self.games.require_reset()
-        games = (game_at(self.games.rules, self.games.arena.states, row) for row in range(self.num_envs))
-        return tuple(Viewer().render(game, self.render_mode, RENDER_FPS) for game in games)
+        return tuple(
+            Viewer().render(self.games.game(row), self.render_mode, RENDER_FPS) for row in range(self.num_envs)
+        )
 
     def _results(self, finished: Ints, done: Flags) -> Json:
-        info, columns = {}, self.games.result_columns(finished)
+        """In Gymnasium's form: an array for each key, and under `_key` which of its entries are valid."""
+        columns = self.games.result_columns(finished)
         del columns["outcome"]  # the stock wrappers cannot make a tensor of text
-        columns["outcome_index"] = self.games.arena.states["outcome"][finished].astype(np.int64)
+        columns["outcome_index"] = self.games.tables.states["outcome"][finished].astype(np.int64)
+        info = {}
         for name, values in columns.items():
             info[name] = np.zeros(self.num_envs, values.dtype)
-            info[name][finished], info[f"_{name}"] = values, done.copy()
+            info[name][finished] = values
+            info[f"_{name}"] = done.copy()
         return info
+
+    def _final_info(self, results: Json, finished: Ints, done: Flags) -> Json:
+        """Where a game is dealt again in the same step, its last observation and its results go into `info`."""
+        final_observations = np.full(self.num_envs, None, object)
+        observations, _ = self.games.observe(finished)
+        for row, observation in zip(finished, observations, strict=True):
+            final_observations[row] = observation
+        return {
+            "final_obs": final_observations,
+            "_final_obs": done.copy(),
+            "final_info": results,
+            "_final_info": done.copy(),
+        }
 
     def _observe(self, info: Json) -> tuple[NDArray[Any], Json]:
         observations, self._masks = self.games.observe(self.games.rows)
-        return observations, info | {
-            "action_mask": self._masks.copy(),
-            "_action_mask": np.ones(self.num_envs, np.bool_),
-        }
+        masks = {"action_mask": self._masks.copy(), "_action_mask": np.ones(self.num_envs, np.bool_)}
+        return observations, info | masks

@@ -1,1 +1,13 @@
-"""Agents at the table, and records of their games."""
+"""Agents at the table, and records of their games.
+
+lineup        the kinds of agent, and who sits where
+tables        games side by side, and the compiled loop that plays them
+arena         tables, together with the agents that decide in Python
+session       one game that people play a move at a time
+asking        the ways to ask an agent for its actions
+bot_games     what a game needs once a Python bot plays in it
+constraints   forbidding some of an agent's moves
+move_log      the moves that have been made
+talk          what bots say and which models they call
+standalone    asking an agent about games that it does not play in
+"""

@@ -1,33 +1,218 @@
-"""Asking an agent for its actions, and checking its answers."""
+"""The ways to ask an agent for its actions, one for each kind of agent, and the checks on its answers."""
 
 import reprlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints, first_illegal, random_action
 from tabletop.core.rng import Rng, uniform
+from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
-from tabletop.play.concurrency import awaited
-from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
+from tabletop.play.concurrency import GameThreads, awaited
+from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
 from tabletop.sim.game import Game, game_at
 
-_SEEDS_NAMED = 8
+UNKNOWN_SEED = -1
+_SEEDS_NAMED = 8  # in one error
+
+
+class Decisions(NamedTuple):
+    """The decisions that are waiting in some of many games."""
+
+    states: Structs  # of all the games
+    seeds: Ints  # of all the games; one may be UNKNOWN_SEED
+    streams: Structs  # of all the games, by table and seat
+    rows: Ints  # the games that are waiting
+    seats: Ints  # their movers
+
+
+class SeatedAgent(Protocol):
+    """An agent at some tables, which is asked about many games at once."""
+
+    def forget_games(self, rows: Ints) -> None:
+        """Drop what it remembers of the games at these tables."""
+
+    def actions(self, waiting: Decisions) -> Ints:
+        """A legal action for each waiting decision."""
+
+
+def seated(agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int) -> SeatedAgent:
+    """Seat an agent at `size` tables. A Python bot is asked about one game at a time, and needs `SeatedBot`."""
+    if isinstance(agent, CompiledAgent):
+        return SeatedHeuristic(agent, lineup)
+    if isinstance(agent, ArrayAgent):
+        return SeatedPolicy(agent, lineup.rules)
+    return SeatedBatchBot(agent, lineup.rules, size)
+
+
+class SeatedHeuristic:
+    """A heuristic or the random agent, outside the engine's loop."""
+
+    def __init__(self, agent: CompiledAgent, lineup: Lineup) -> None:
+        self._heuristics = lineup.heuristics
+        self._weights = self._heuristics.weights_type.array(0) if agent.weights is None else agent.weights
+
+    def forget_games(self, rows: Ints) -> None:
+        """It remembers nothing."""
+
+    def actions(self, waiting: Decisions) -> Ints:
+        actions = np.empty_like(waiting.rows)
+        scratch = self._heuristics.scratch_type.array()
+        choose_many = _batched(self._heuristics.choose)
+        choose_many(waiting.states, waiting.rows, self._weights, scratch, waiting.streams, actions)
+        return actions
+
+
+class SeatedPolicy:
+    """One of our own functions from observations and masks to actions."""
+
+    def __init__(self, agent: ArrayAgent, rules: Ruleset) -> None:
+        self._agent = agent
+        self._rules = rules
+        self._encoder = make_encoder(rules, agent.encoder)
+
+    def forget_games(self, rows: Ints) -> None:
+        """It remembers nothing."""
+
+    def actions(self, waiting: Decisions) -> Ints:
+        draws = draw_uniforms(waiting.streams, waiting.rows, waiting.seats)
+        observations, masks = self._encoder.many(waiting.states, waiting.rows, waiting.seats)
+        answer = self._agent.decide(observations, masks, draws)
+        return _checked_actions(answer, self._agent.name, self._rules, waiting.states, waiting.rows)
+
+
+class SeatedBatchBot:
+    """A user's object with `act_batch`.
+
+    Attributes:
+        is_new: By table and seat, whether it has yet to be asked in the present game.
+    """
+
+    def __init__(self, agent: BatchAgent, rules: Ruleset, size: int) -> None:
+        self._agent = agent
+        self._rules = rules
+        self._encoder = make_encoder(rules, agent.encoder)
+        self._slots = Slots(agent.bot, size, rules.players)
+        self.is_new = np.ones((size, rules.players), np.bool_)
+
+    def forget_games(self, rows: Ints) -> None:
+        self.is_new[rows] = True
+
+    def actions(self, waiting: Decisions) -> Ints:
+        # It gets the decisions in the order of their slots. In the tables' order it could tell which share a game.
+        slots = self._slots.numbers[waiting.rows, waiting.seats]
+        order = slots.argsort()
+        rows = waiting.rows[order]
+        seats = waiting.seats[order]
+
+        observations, masks = self._encoder.many(waiting.states, rows, seats)
+        draws = draw_uniforms(waiting.streams, rows, seats)
+        turns = Turns(self._encoder, observations, masks, seats, slots[order], self.is_new[rows, seats], draws)
+        self.is_new[rows, seats] = False
+
+        answer = users_code(
+            lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
+            lambda: self._agent.bot.act_batch(turns),
+        )
+        actions = np.empty_like(rows)
+        actions[order] = _checked_actions(answer, self._agent.name, self._rules, waiting.states, rows)
+        return actions
+
+
+class BotsAnswer(NamedTuple):
+    action: int
+    is_fallback: bool
+
+
+class SeatedBot:
+    """A Python bot with `act`. Each seat of each game gets a bot of its own, which is made when it is first asked."""
+
+    def __init__(self, agent: PythonAgent) -> None:
+        self.agent = agent
+        self._bots: dict[int, dict[int, Bot]] = {}  # by table and seat
+
+    def forget_games(self, rows: Ints) -> None:
+        if not self._bots:
+            return
+        for row in rows.tolist():
+            self._bots.pop(row, None)
+
+    def ask(self, game: Game, turn: Turn, row: int, seed: int, threads: GameThreads | None = None) -> BotsAnswer:
+        """Ask about the game at table `row`, which `seed` dealt. Other `threads` run while a user's bot decides."""
+        which_game = "" if seed == UNKNOWN_SEED else f" of the game with seed {seed}"
+        who = f"The agent {self.agent.name}, in seat {turn.seat}{which_game},"
+        bots = self._bots.setdefault(row, {})
+        if turn.seat not in bots:
+            bots[turn.seat] = users_code(who, self.agent.make)
+        bot = bots[turn.seat]
+
+        with threads.unlocked() if threads and not self.agent.is_built_in else nullcontext():
+            choice = users_code(who, lambda: awaited(bot.act(turn)))
+        try:
+            action = game.legal_action(choice)
+        except ValueError as error:
+            raise ValueError(f"{who} answered wrongly. {error}") from None
+        return BotsAnswer(action, isinstance(choice, Fallback))
 
 
 def draw_uniforms(streams: Structs, rows: Ints, seats: Ints) -> NDArray[np.float64]:
+    """The next number in [0, 1) from the stream of each of these seats."""
     draws = np.empty(len(rows))
     _fill_draws(streams, rows, seats, draws)
     return draws
+
+
+def naming_games(seeds: Ints) -> str:
+    """A clause that says, after an agent's name in an error, which games it was asked about."""
+    known = [str(seed) for seed in seeds.tolist() if seed != UNKNOWN_SEED]
+    if not known:
+        return ""
+    if len(known) == 1:
+        return f", in the game with seed {known[0]},"
+    listing = ", ".join(known[:_SEEDS_NAMED])
+    if len(known) > _SEEDS_NAMED:
+        listing += f" and {len(known) - _SEEDS_NAMED:,} more"
+    return f", asked about the games with seeds {listing},"
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """A user's array, list or torch tensor as an array."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
+            values = values.float()
+    return np.asarray(values)
+
+
+def _checked_actions(answer: object, name: str, rules: Ruleset, states: Structs, rows: Ints) -> Ints:
+    who = f"The agent {name}"
+    try:
+        given = as_array(answer)
+    except (ValueError, RuntimeError):
+        raise ValueError(f"{who} must give one action a row, and gave {reprlib.repr(answer)}.") from None
+    if given.shape != rows.shape:
+        found = "None" if answer is None else f"shape {given.shape}"
+        raise ValueError(f"{who} must give one action a row, in shape {rows.shape}, and gave {found}.")
+    if given.dtype.kind not in "iu":
+        has_nan = given.dtype.kind == "f" and np.isnan(given).any()
+        raise ValueError(f"{who} must give integers as its actions, and gave {'NaN' if has_nan else given.dtype}.")
+
+    actions = np.require(given, np.int64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
+    index = first_illegal(states, rows, actions)
+    if index >= 0:
+        refusal = game_at(rules, states, int(rows[index])).refusal(int(given[index]))
+        raise ValueError(f"{who} chose an illegal action. {refusal}")
+    return actions
 
 
 @kernel
@@ -37,115 +222,17 @@ def _fill_draws(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.flo
 
 
 @cache
-def _chooser(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
+def _batched(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
     @kernel
     def choose_many(
-        states: Structs, rows: Ints, weights: Structs, scratches: Structs, streams: Structs, actions: Ints
+        states: Structs, rows: Ints, weights: Structs, scratch: Structs, streams: Structs, actions: Ints
     ) -> None:
-        """With no weights, at random."""
         for index in range(len(rows)):
             state = states[rows[index]]
             rng = streams[rows[index], state.mover]
-            actions[index] = choose(state, weights[0], scratches[0], rng) if len(weights) else random_action(state, rng)
+            if len(weights):
+                actions[index] = choose(state, weights[0], scratch[0], rng)
+            else:
+                actions[index] = random_action(state, rng)
 
     return choose_many
-
-
-def in_games(deals: Ints) -> str:
-    seeds = [str(deal) for deal in deals.tolist() if deal >= 0]
-    if len(seeds) < 2:
-        return "".join(f", in the game with seed {seed}," for seed in seeds)
-    more = f" and {len(seeds) - _SEEDS_NAMED:,} more" if len(seeds) > _SEEDS_NAMED else ""
-    return f", asked about the games with seeds {', '.join(seeds[:_SEEDS_NAMED])}{more},"
-
-
-def as_array(values: Any) -> NDArray[Any]:
-    """A user's array, list or tensor."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
-    return np.asarray(values)
-
-
-class Asker:
-    """One agent at some tables, with what it keeps for each seat of each game."""
-
-    def __init__(self, agent: Agent, lineup: Lineup, size: int) -> None:
-        self.agent, self._rules, self._heuristics = agent, lineup.rules, lineup.heuristics
-        self.is_new = np.ones((size, lineup.rules.players), np.bool_)  # the seats that `ask` has not asked yet
-        self._slots = Slots(agent.bot, *self.is_new.shape) if isinstance(agent, BatchAgent) else None
-        self._bots: dict[int, dict[int, Bot]] = {}
-
-    def forget(self, rows: Ints) -> None:
-        """New games begin at these tables."""
-        self.is_new[rows] = True
-        for row in rows.tolist() if self._bots else ():
-            self._bots.pop(row, None)
-
-    def ask(self, states: Structs, rows: Ints, seats: Ints, streams: Structs, deals: Ints) -> Ints:
-        """The movers' actions in these games, from any agent but a Python bot.
-
-        `streams` is by table and seat, and `deals` has each table's seed, or a negative number if it is not known.
-        """
-        agent, actions = self.agent, np.empty_like(rows)
-        if isinstance(agent, CompiledAgent):
-            heuristics = self._heuristics
-            weights = heuristics.weights_type.array(0) if agent.weights is None else agent.weights
-            _chooser(heuristics.choose)(states, rows, weights, heuristics.scratch_type.array(), streams, actions)
-            return actions
-        encoder = make_encoder(self._rules, agent.encoder)
-        if isinstance(agent, ArrayAgent):
-            draws = draw_uniforms(streams, rows, seats)
-            return self._checked(agent.decide(*encoder.many(states, rows, seats), draws), states, rows)
-        assert isinstance(agent, BatchAgent)
-        assert self._slots is not None
-        slots = self._slots.numbers[rows, seats]
-        order = slots.argsort()  # in the tables' order, a row would be the same game from call to call
-        rows, seats = rows[order], seats[order]
-        draws = draw_uniforms(streams, rows, seats)
-        is_first, self.is_new[rows, seats] = self.is_new[rows, seats], False
-        turns = Turns(encoder, *encoder.many(states, rows, seats), seats, slots[order], is_first, draws)
-        answer = users_code(
-            lambda: f"The agent {agent.name}{in_games(deals[rows])}", lambda: agent.bot.act_batch(turns)
-        )
-        actions[order] = self._checked(answer, states, rows)
-        return actions
-
-    def _checked(self, answer: Any, states: Structs, rows: Ints) -> Ints:
-        who = f"The agent {self.agent.name}"
-        try:
-            given = as_array(answer)
-        except (ValueError, RuntimeError):
-            raise ValueError(f"{who} must give one action a row, and gave {reprlib.repr(answer)}.") from None
-        if given.shape != rows.shape:
-            found = "None" if answer is None else f"shape {given.shape}"
-            raise ValueError(f"{who} must give one action a row, in shape {rows.shape}, and gave {found}.")
-        if given.dtype.kind not in "iu":
-            found = "NaN" if given.dtype.kind == "f" and np.isnan(given).any() else str(given.dtype)
-            raise ValueError(f"{who} must give integers as its actions, and gave {found}.")
-        actions = np.require(given, np.int64, ["C", "A", "W"])
-        if (index := first_illegal(states, rows, actions)) >= 0:
-            refusal = game_at(self._rules, states, int(rows[index])).refusal(int(given[index]))
-            raise ValueError(f"{who} chose an illegal action. {refusal}")
-        return actions
-
-    def ask_bot(
-        self,
-        game: Game,
-        turn: Turn,
-        row: int,
-        deal: int | None,
-        meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
-    ) -> tuple[int, bool]:
-        """A Python bot's action, and whether it is a `Fallback`. `deal` is the game's seed."""
-        agent, seat, bots = self.agent, turn.seat, self._bots.setdefault(row, {})
-        assert isinstance(agent, PythonAgent)
-        who = f"The agent {agent.name}, in seat {seat}{'' if deal is None else f' of the game with seed {deal}'},"
-        if seat not in bots:
-            bots[seat] = users_code(who, agent.make)
-        with nullcontext() if agent.is_built_in else meanwhile():
-            choice = users_code(who, lambda: awaited(bots[seat].act(turn)))
-        try:
-            return game.legal_action(choice), isinstance(choice, Fallback)
-        except ValueError as error:
-            raise ValueError(f"{who} answered wrongly. {error}") from None

@@ -9,21 +9,28 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_CONCURRENCY = 1024
 
 
-class Threads:
-    """Unlike the standard library's pool, it does not keep a program that is stopped waiting for a slow call."""
+class _Task(NamedTuple):
+    function: Callable[[], Any]
+    future: Future[Any]
 
-    def __init__(self, count: int) -> None:
-        self._count, self._started = count, 0
-        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
 
-    def submit(self, task: Callable[[], Any]) -> Future[Any]:
-        self._tasks.put((future := Future[Any](), task))
-        if self._started < self._count:
+class DaemonThreadPool:
+    """Unlike the standard library's pool, it does not make a stopped program wait for a slow call to end."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._started = 0
+        self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()  # None ends a thread
+
+    def submit(self, function: Callable[[], Any]) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._tasks.put(_Task(function, future))
+        if self._started < self._size:
             self._started += 1
             threading.Thread(target=self._work, daemon=True).start()
         return future
@@ -33,23 +40,30 @@ class Threads:
             self._tasks.put(None)
 
     def _work(self) -> None:
-        while entry := self._tasks.get():
+        while task := self._tasks.get():
             try:
-                entry[0].set_result(entry[1]())
+                task.future.set_result(task.function())
             except BaseException as error:
-                entry[0].set_exception(error)
+                task.future.set_exception(error)
 
 
 class GameThreads:
-    """All of our own code runs under one lock, which a game gives up while its bot decides."""
+    """Threads for `count` games. Our own code runs under one lock, which a game gives up while its bot decides.
+
+    Attributes:
+        fault: The first exception in any game. After it, the games that have begun are finished, and no others start.
+    """
 
     def __init__(self, count: int) -> None:
-        self.count, self.lock, self._threads = count, threading.Lock(), Threads(count)
-        self.fault: BaseException | None = None  # the first. Games that have begun then go on, and no others.
+        self.count = count
+        self.lock = threading.Lock()
+        self.fault: BaseException | None = None
         self.is_closed = False
+        self._threads = DaemonThreadPool(count)
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:
+        """Let other games run during the block."""
         self.lock.release()
         try:
             yield
@@ -59,16 +73,18 @@ class GameThreads:
             raise CancelledError
 
     def play_each(self, play: Callable[[int], None], rows: Iterable[int]) -> None:
-        """Call this with the lock held."""
+        """Call `play(row)` for all these rows side by side, and wait for them. The caller must hold the lock."""
         if self.is_closed:
             raise CancelledError
         futures = [self._threads.submit(partial(self._play, play, row)) for row in rows]
         with self.unlocked():
             wait(futures)
-        if self.fault is not None and not all(future.result() for future in futures):
+        all_succeeded = all(future.result() for future in futures)
+        if self.fault is not None and not all_succeeded:
             raise self.fault
 
     def _play(self, play: Callable[[int], None], row: int) -> bool:
+        """Give whether the game was played without a fault."""
         with self.lock:
             if self.fault is not None or self.is_closed:
                 return False
@@ -87,7 +103,10 @@ class GameThreads:
 
 
 def awaited(value: Any) -> Any:
-    """What an `async` function gives. All share one loop in a thread of its own, so this works in a notebook too."""
+    """The result of an `async` call, or any other value as it is.
+
+    All such calls share one event loop in a thread of its own, so this also works in a notebook, which has a loop.
+    """
     if not inspect.isawaitable(value):
         return value
     with _starting:
@@ -109,6 +128,8 @@ _starting = threading.Lock()
 
 
 @cache
-def _loop_of(process: int) -> asyncio.AbstractEventLoop:
-    threading.Thread(target=(loop := asyncio.new_event_loop()).run_forever, daemon=True).start()
+def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
+    """A forked process does not inherit the thread, so it needs a loop of its own."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

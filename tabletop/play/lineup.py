@@ -46,7 +46,7 @@ class Fallback(str):
     """A move that a bot makes because its own way of choosing failed. A match counts these."""
 
 
-class Ban(NamedTuple):
+class ActionConstraint(NamedTuple):
     """`allow(turns)` gives booleans by row and action. The moves that it does not allow count as illegal."""
 
     allow: Callable[[Turns], ArrayLike]
@@ -55,7 +55,7 @@ class Ban(NamedTuple):
 
 @dataclass(frozen=True)
 class _AnyAgent:
-    bans: Sequence[Ban] = field(default=(), kw_only=True)
+    constraints: Sequence[ActionConstraint] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,15 @@ class Networks(Protocol):
     think: Callable[..., int]
 
     def data(self) -> Any:
-        """With working memory of its own, for one thread."""
+        """What `think` takes as `data`. It includes working memory, so each thread needs its own."""
 
 
 @dataclass(frozen=True)
 class ArrayAgent(_AnyAgent):
     """Decides for many games at once, from observations, masks and a uniform random number for each.
 
-    One with `fuse` makes the same moves inside the engine. That takes all such agents of a lineup, by their indices.
+    One that has `fuse` makes the same moves inside the engine. `fuse(rules, agents)` packs all such agents of a
+    lineup, keyed by their indices, into one `Networks`.
     """
 
     name: str
@@ -90,7 +91,7 @@ class ArrayAgent(_AnyAgent):
 
 @dataclass(frozen=True)
 class PythonAgent(_AnyAgent):
-    """Decides one turn at a time. `make` is called for each seat of each game."""
+    """Decides one turn at a time. `make` gives its bot, and is called for each seat of each game."""
 
     name: str
     encoder: EncoderChoice
@@ -100,7 +101,7 @@ class PythonAgent(_AnyAgent):
 
 @dataclass(frozen=True)
 class BatchAgent(_AnyAgent):
-    """One `BatchBot` in all its seats. `make` gives it."""
+    """One object, `bot`, decides for all its seats. `make` gives such an object."""
 
     name: str
     encoder: EncoderChoice
@@ -113,13 +114,13 @@ Agent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
 
 @dataclass(frozen=True)
 class Lineup:
-    """A seat's number decides its agent first, then its role. The rest of the table is `agents[0]`."""
+    """Who sits where. A seat's number decides its agent first, and then its role. `agents[0]` takes the other seats."""
 
     rules: Ruleset
     heuristics: Heuristics
     agents: Sequence[Agent]
-    by_role: Mapping[int, int]  # role -> index into `agents`
-    by_seat: Mapping[int, int]
+    by_role: Mapping[int, int] = field(default_factory=dict)  # role -> index into `agents`
+    by_seat: Mapping[int, int] = field(default_factory=dict)  # seat -> index into `agents`
     released_streams: bool = False
     """Give users' bots the first release's `turn.rng`, which tells the deal. This is for its stored games alone."""
 

@@ -17,13 +17,20 @@ from tabletop.sim.game import Game
 
 def one_way_seed(*numbers: int) -> int:
     """A seed for users' code. The engine's own streams can be run backwards to the deal's seed, and a hash cannot."""
-    return int.from_bytes(hashlib.sha256(" ".join(map(str, numbers)).encode()).digest()[:8]) & MAX_SEED
+    text = " ".join(map(str, numbers))
+    digest = hashlib.sha256(text.encode()).digest()
+    return int.from_bytes(digest[:8]) & MAX_SEED
 
 
 class Turn:
     """One seat's knowledge at one decision. Each part is computed when it is first read.
 
     It is built on a resampled game, so the true state is not in it. The one exception is the `oracle` encoder.
+
+    Attributes:
+        seat: The seat that is to move.
+        rng: A generator for this seat in this game. Draw from it, and a match can be repeated from its seed.
+        world: A whole game that agrees with all that the seat knows.
     """
 
     def __init__(self, game: Game, rng: np.random.Generator, talk: Sequence[Speech] = ()) -> None:
@@ -38,22 +45,27 @@ class Turn:
 
     @cached_property
     def view(self) -> Json:
+        """What the seat knows, as a dict that JSON can hold."""
         return self.world.view(self.seat)
 
     @cached_property
     def observation(self) -> Any:
+        """The same knowledge through the bot's encoder."""
         return self.world.observe(self.seat)
 
     @cached_property
     def mask(self) -> Mask:
+        """One for each legal action, and zero for the others."""
         return self.world.action_mask(self.seat)
 
     @cached_property
     def legal_moves(self) -> list[Move]:
+        """The legal moves as text, each with its parts as attributes."""
         return self.world.legal_moves()
 
     @cached_property
     def legal_actions(self) -> list[int]:
+        """The same moves as integers."""
         return self.world.legal_actions()
 
     @cached_property
@@ -63,10 +75,11 @@ class Turn:
 
     @property
     def event_count(self) -> int:
+        """How many events the game has had. Talk does not count."""
         return self.world.event_count
 
     def events_since(self, start: int) -> list[Json]:
-        """Those after the first `start` of `event_count`, in a time that does not grow with the game."""
+        """The events since `event_count` was `start`. Unlike `events`, this does not get slower as a game grows."""
         return with_talk(self.world.events(self.seat, start), start, self._talk)
 
     def say(self, words: str) -> None:
@@ -75,4 +88,6 @@ class Turn:
 
     def resample(self, seed: int | None = None) -> Game:
         """A whole game that agrees with all that this seat knows. Without a seed it draws on `rng`."""
-        return self.world.resample(self.seat, int(self.rng.integers(MAX_SEED)) if seed is None else seed)
+        if seed is None:
+            seed = int(self.rng.integers(MAX_SEED))
+        return self.world.resample(self.seat, seed)

@@ -14,7 +14,17 @@ from tabletop.sim.encoders import Encoder
 
 
 class Turns:
-    """Many seats' decisions, one to a row. The arrays are fresh, so the agent may keep them."""
+    """Many seats' decisions, one to a row. The arrays are fresh, so the agent may keep them.
+
+    Attributes:
+        observations: What each seat knows, through the agent's encoder.
+        masks: By row and action, one where the action is legal.
+        seats: The seat that is to move.
+        slots: A number that stays with a seat for a whole game. Keep a recurrent state under it.
+        is_first: Whether this is the seat's first decision in its game, so that the slot's state is stale.
+        draws: A uniform random number for each row. Sample with it, and a match can be repeated from its seed.
+        actions: The fields of every action, such as `verb` and `card`, as arrays.
+    """
 
     def __init__(
         self,
@@ -27,8 +37,12 @@ class Turns:
         draws: NDArray[np.float64],
     ) -> None:
         self._layout = None if encoder.name == "custom" else encoder.rules.layout(encoder.name)
-        self.observations, self.masks, self.seats = observations, masks, seats
-        self.slots, self.is_first, self.draws = slots, is_first, draws
+        self.observations = observations
+        self.masks = masks
+        self.seats = seats
+        self.slots = slots
+        self.is_first = is_first
+        self.draws = draws
         self.actions = encoder.rules.action_table
 
     def __len__(self) -> int:
@@ -36,6 +50,7 @@ class Turns:
 
     @cached_property
     def features(self) -> Mapping[str, NDArray[Any]]:
+        """The observations' pieces by name, each in its own shape."""
         if self._layout is None:
             raise ValueError("A custom encoder has no named features: read turns.observations.")
         return _Features(self._layout, self.observations)
@@ -45,7 +60,9 @@ class _Features(Mapping[str, NDArray[Any]]):
     """Each piece is decoded when it is first read."""
 
     def __init__(self, layout: Layout, observations: NDArray[Any]) -> None:
-        self._layout, self._observations, self._decoded = layout, observations, dict[str, NDArray[Any]]()
+        self._layout = layout
+        self._observations = observations
+        self._decoded: dict[str, NDArray[Any]] = {}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._decoded:
@@ -62,22 +79,28 @@ class _Features(Mapping[str, NDArray[Any]]):
 class Slots:
     """A number for each seat of some tables. They are shuffled, so they do not tell which seats share a table.
 
-    One object may play in several environments at once, so they are apart from all others that it is given.
+    One object, the `owner`, may play in several environments at once. Each then gets a range of numbers of its own.
     """
 
     _in_use: ClassVar["weakref.WeakSet[Slots]"] = weakref.WeakSet()
-    _owner: object
-    _span: range
 
     def __init__(self, owner: object, tables: int, players: int) -> None:
-        start, count = 0, tables * players
-        for taken in sorted((each._span for each in self._in_use if each._owner is owner), key=lambda span: span.start):
-            if start + count > taken.start:
-                start = max(start, taken.stop)
-        self._owner, self._span = owner, range(start, start + count)
-        self.numbers: Ints = start + np.random.default_rng(0).permutation(count).reshape(tables, players)
+        count = tables * players
+        self._owner: object = owner
+        self._span: range = self._first_free_span(owner, count)
+        shuffled = np.random.default_rng(0).permutation(count)
+        self.numbers: Ints = self._span.start + shuffled.reshape(tables, players)
         self._in_use.add(self)
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields)
+    @classmethod
+    def _first_free_span(cls, owner: object, count: int) -> range:
+        taken = [slots._span for slots in cls._in_use if slots._owner is owner]
+        start = 0
+        for span in sorted(taken, key=lambda span: span.start):
+            if start + count > span.start:
+                start = max(start, span.stop)
+        return range(start, start + count)
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        self.__dict__.update(attributes)
         self._in_use.add(self)

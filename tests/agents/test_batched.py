@@ -13,10 +13,10 @@ import experiments
 import million_env
 from agents import acting
 from agents.games import rules_of
-from agents.names import make_lineup
+from agents.lineups import make_lineup
 from agents.network.arithmetic import linear, sample
 from agents.network.files import save_policy
-from experiments.evaluation import plans
+from experiments.evaluation import playing
 from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import ArrayAgent
@@ -94,7 +94,7 @@ def test_slots_carry_a_seats_memory_in_matches_and_in_own_loops(game):
 def test_results_do_not_depend_on_the_batch(game, monkeypatch):
     me = agents.batched(Linear(game))
     together = played(game, me, seats={1: OneCounter, 2: "pretrained"})
-    monkeypatch.setattr(plans, "GAMES_AT_ONCE", 7)
+    monkeypatch.setattr(playing, "GAMES_AT_ONCE", 7)
     assert_frame_equal(played(game, me, seats={1: OneCounter, 2: "pretrained"}), together)
 
 
@@ -286,7 +286,7 @@ def test_a_network_plays_inside_the_engine_as_its_plain_twin_does_outside(game, 
         arena, rows = Arena(replace(lineup, agents=[agent, lineup.agents[1]]), 20, keeps_moves=True), np.arange(20)
         arena.deal(rows, rows)
         arena.play(rows)
-        made.append([arena.actions_made(row).tolist() for row in rows])
+        made.append([arena.tables.move_log.of_table(row).tolist() for row in rows])
     assert made[0] == made[1]
 
 

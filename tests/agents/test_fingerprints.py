@@ -16,9 +16,10 @@ import safetensors.numpy
 import agents
 from agents.fingerprints import fingerprint
 from agents.games import rules_of
-from agents.names import built_in, make_agent
+from agents.names import make_agent
 from agents.network.files import load_policy, read_policy, save_policy
 from agents.network.naming import Names, Size
+from agents.tuning import built_in
 from tabletop.sim.game import Game
 from tests import ROOT
 

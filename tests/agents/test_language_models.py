@@ -98,7 +98,7 @@ def test_an_outage_costs_as_little_beside_a_batched_agent(concurrency, tmp_path)
     expected = play(unbroken)
 
     resumable = {"concurrency": concurrency, "out": tmp_path / "rows.parquet"}
-    with pytest.raises(ConnectionError, match="the same command goes on"):
+    with pytest.raises(ConnectionError, match="the same command resumes"):
         play(Model(budget=unbroken.calls * 3 // 4), **resumable)
 
     resumed = Model()

@@ -9,7 +9,8 @@ import agents
 import bang_env
 import experiments
 from agents.games import rules_of
-from agents.names import in_test_pool, make_agent
+from agents.held_out import in_test_pool
+from agents.names import make_agent
 from agents.pools.bang_habits import Table
 from agents.pools.members import members, policy_file, scripts
 from agents.pools.script import Rule, Script, Seen

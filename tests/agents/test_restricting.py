@@ -8,7 +8,7 @@ import agents
 import bang_env
 import experiments
 from agents.games import rules_of
-from agents.names import built_in
+from agents.tuning import built_in
 from experiments.replay.annotations import annotations, annotators
 from experiments.selfplay.settings import Settings
 

@@ -12,9 +12,10 @@ import bang_env
 import experiments
 from agents.games import heuristics_of, readings_of, rules_of
 from agents.insight import policy_output, role_beliefs
-from agents.names import built_in, make_agent
+from agents.names import make_agent
 from agents.pretrained import FOLDER, pretrained_file
 from agents.search import Search
+from agents.tuning import built_in
 from experiments.selfplay.settings import Settings
 from experiments.settings_files import read_settings
 from tabletop.core.rng import Rng, seed_stream

@@ -10,9 +10,9 @@ import pytest
 import bang_env
 import experiments
 from agents.games import rules_of
-from agents.names import built_in
 from agents.pools import members
 from agents.text.prompt import wording_of
+from agents.tuning import built_in
 from bang_env.options import Options, random_house_rules
 from experiments.commands.flags import game_options
 from experiments.soak import checker_of

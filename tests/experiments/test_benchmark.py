@@ -16,6 +16,7 @@ from experiments.benchmark import scoring
 from experiments.benchmark.scenarios import scenario_plan
 from experiments.benchmark.scores import read_score
 from experiments.benchmark.suites import SUITES, Scenario, find_suite
+from experiments.evaluation.playing import play_rows
 from tests import ROOT
 from tools import leaderboard
 
@@ -65,7 +66,7 @@ def test_no_two_scenarios_share_a_seed():
 )
 def test_the_agent_has_one_seat_and_its_partners_are_pool_players(suite, role):
     plan = scenario_plan(SUITES[suite], Scenario(players=7, role=role, table="heuristic", seed=5), "random", 70)
-    rows = plan.play(range(70)).filter(agent="random")
+    rows = play_rows(plan, range(70)).filter(agent="random")
     assert rows["game"].to_list() == list(range(70))
     assert rows["seat"].n_unique() == 7
     if role is not None:

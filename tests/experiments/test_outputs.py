@@ -14,8 +14,8 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from agents.names import policy_hash
 from agents.network.files import read_policy, write_policy
+from agents.network.hashes import file_hash
 from agents.pretrained import pretrained_file
 from experiments.frame_files import write_csv
 from experiments.plots import plot_win_rates
@@ -224,8 +224,8 @@ def test_a_policys_hash_follows_its_weights(tmp_path):
     relabelled = written("relabelled", weights, progress="2")
     changed = written("changed", other_weights, progress="1")
     assert twin.read_bytes() == original.read_bytes()
-    assert policy_hash(str(relabelled), rules) == policy_hash(str(original), rules)
-    assert policy_hash(str(changed), rules) != policy_hash(str(original), rules)
+    assert file_hash(relabelled) == file_hash(original)
+    assert file_hash(changed) != file_hash(original)
 
 
 @pytest.mark.slow

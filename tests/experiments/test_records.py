@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import experiments
 from agents.games import rules_of
-from experiments.evaluation import plans
+from experiments.evaluation import driver, plans
 from experiments.replay.load import play_again, read_record, read_records
 from tabletop.play import game_records, record_reader
 from tests import SAMPLES
@@ -91,15 +91,15 @@ def test_workers_write_the_same_record(tmp_path, monkeypatch):
 def test_a_resumed_match_records_every_game(tmp_path, monkeypatch, at_first):
     monkeypatch.setattr(plans, "_SMALLEST_PART", 2)
     monkeypatch.chdir(tmp_path)
-    play = plans.Plan.play
+    play_rows = driver.play_rows
 
-    def play_only_four_games(plan, games):
+    def fails_from_game_4(plan, games, context):
         if games.start >= 4:
             raise ZeroDivisionError
-        return play(plan, games)
+        return play_rows(plan, games, context)
 
     with monkeypatch.context() as patch:
-        patch.setattr(plans.Plan, "play", play_only_four_games)
+        patch.setattr(driver, "play_rows", fails_from_game_4)
         with pytest.raises(ZeroDivisionError):
             experiments.match("bang", games=6, out="rows.parquet", record=at_first)
     assert not Path("games.jsonl").exists()

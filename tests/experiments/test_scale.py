@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 from safetensors.numpy import load_file
 
 import experiments
+from experiments.evaluation import driver
 from tests.contract import run_python
 
 pytestmark = pytest.mark.slow
@@ -85,10 +86,14 @@ def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monk
         experiments.match("bang", out=out, **settings)
     (tmp_path / "bot.py").write_text(BOT)
 
-    played, play = [], experiments.evaluation.plans.Plan.play
-    monkeypatch.setattr(
-        experiments.evaluation.plans.Plan, "play", lambda plan, games: played.append(games.start) or play(plan, games)
-    )
+    played = []
+    play_rows = driver.play_rows
+
+    def noting_the_start(plan, games, context):
+        played.append(games.start)
+        return play_rows(plan, games, context)
+
+    monkeypatch.setattr(driver, "play_rows", noting_the_start)
     assert_frame_equal(experiments.match("bang", out=out, **settings), expected)
     assert played == [250, 500, 750]
     assert_frame_equal(experiments.read_results(out), expected)

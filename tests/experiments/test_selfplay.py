@@ -360,7 +360,7 @@ def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkey
         learned.append(trainer.learner.weights()["seat.weight"])
     assert np.array_equal(*learned) == (encoder == "flat")
     # What is left is what a player may see: the flat observation of each game's first decision.
-    rollout, seeds = rollouts[0], trainer.collectors[5]._arena.seeds
+    rollout, seeds = rollouts[0], trainer.collectors[5]._arena.tables.seeds
     dealt = [Game.deal(trainer.rules, int(seed)) for seed in seeds]
     firsts = [(each, np.flatnonzero(rollout.owner == 5 * row + each.current_seat)) for row, each in enumerate(dealt)]
     firsts = [(each, rows[0]) for each, rows in firsts if len(rows) and len(each.legal_actions()) > 1]

@@ -11,7 +11,9 @@ import bang_env
 import experiments
 from agents.games import rules_of
 from experiments import studies
+from experiments.evaluation.driver import run_job
 from experiments.evaluation.plans import Plan
+from experiments.evaluation.playing import play_and_record
 from experiments.evaluation.results import rules_in
 from experiments.studies import playing
 from experiments.studies.deduction.report import scored
@@ -74,6 +76,11 @@ SMALL = {
 DUEL = {"game": "million", "agents": ["random", "heuristic"], "games": 20, "resamples": 20}
 
 
+def tables_of(matches, workers=1):
+    with run_job(playing.job_of(matches, None), Workers(workers), progress=False) as parts:
+        return playing.gathered(matches, parts)[0]
+
+
 @pytest.fixture(scope="module")
 def folder_of(tmp_path_factory):
     """Each study is run once, when it is first asked for."""
@@ -134,9 +141,7 @@ def test_a_studys_own_settings_load_and_quick_plays_fewer_games(name):
 )
 def test_a_study_with_next_to_nothing_to_tell_still_reports(name, least, tmp_path):
     study = load_study(name, SMALL[name] | least | {"games": 2})
-    report = module_of(name, "report").report(
-        study, playing.play(study.matches(tmp_path), tmp_path, Workers(), False)[0]
-    )
+    report = module_of(name, "report").report(study, tables_of(study.matches(tmp_path)))
     assert all(section.findings for section in report.sections)
 
 
@@ -148,7 +153,7 @@ def test_survival_plays_the_games_that_a_match_does(folder_of):
 
 def test_the_acts_of_a_renegade_are_those_on_the_public_record(folder_of):
     acts = experiments.read_study(folder_of("survival"))["acts"].filter(agent="heuristic")
-    for record in Plan(rules_of("bang"), "heuristic", None, 10, 1000).play_and_record(range(10))[1]:
+    for record in play_and_record(Plan(rules_of("bang"), "heuristic", None, 10, 1000), range(10))[1]:
         players = record.game().view(0)["players"]
         renegade = next(player for player in players if player["role"] == "renegade")
         harmed = [player["role"] for player in players for _ in range(renegade["harmed"][player["seat"]])]
@@ -260,7 +265,7 @@ def test_the_reward_study_judges_across_training_seeds_and_trains_each_once(fold
 
 
 def played(name, settings, folder, workers=1):
-    return playing.play(load_study(name, settings).matches(folder), folder, Workers(workers), False)[0]
+    return tables_of(load_study(name, settings).matches(folder), workers)
 
 
 def test_the_same_settings_give_the_same_rows_on_any_workers_and_another_seed_does_not(folder_of, tmp_path):

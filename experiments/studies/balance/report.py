@@ -5,7 +5,7 @@ import polars as pl
 from bang_env.characters import Role
 from experiments.analysis.differences import differences_from_rest, paired_differences
 from experiments.analysis.rates import rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves
 from experiments.studies.across import HOLDS, METHOD, ONE_RUN, POPULATION, draw_runs, listing, present, stacked
 from experiments.studies.balance.games import Balance
@@ -17,7 +17,7 @@ _SHOWN = pl.col("verdict").is_in([HOLDS, ONE_RUN])
 _LARGEST = pl.col("difference").abs()
 
 
-def report(study: Balance, tables: Tables) -> Report:
+def report(study: Balance, tables: Frames) -> Report:
     rows = tables["rows"].rename({"classic_role": "role"}).cast({"role": pl.Enum([role.label for role in Role])})
     editions = rows.filter(pl.col("rules").is_in(list(study.editions)))
     focus = editions.filter(players=study.focus_players)

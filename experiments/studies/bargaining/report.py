@@ -4,18 +4,18 @@ import polars as pl
 
 from experiments.analysis.differences import paired_differences
 from experiments.analysis.rates import means, rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.studies.across import METHOD, POPULATION, draw_runs, listing, present, stacked
 from experiments.studies.bargaining.games import AS_IT_IS, BANS, FREE, TRAINED, Bargaining
 from experiments.studies.negotiation.games import USUAL
 from experiments.studies.sections import Report, Section, extremes, levels
 
 
-def report(study: Bargaining, tables: Tables) -> Report:
+def report(study: Bargaining, tables: Frames) -> Report:
     rows = tables["rows"]
     return Report(
         "How is Millions of Dollars played well?",
-        f"Tables of {study.players}. Money is in millions. {METHOD}",
+        f"Frames of {study.players}. Money is in millions. {METHOD}",
         [
             roles(tables["rounds"]),
             lies_and_deals(tables["rounds"], tables["proposals"]),

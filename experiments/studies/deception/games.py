@@ -9,7 +9,7 @@ import polars as pl
 
 from bang_env.characters import Role
 from experiments.datasets.tracing import reader_of
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import table
 from experiments.studies.populations import Run, TrainingStudy
@@ -72,7 +72,7 @@ class Deception(TrainingStudy):
         ]
 
 
-def readings(population: str, replay: Replay) -> Tables:
+def readings(population: str, replay: Replay) -> Frames:
     """What the Sheriff believes of each living player at his first choice in each of his turns, which are the laps."""
     trace, names = replay.trace(reader_of(population, replay.rules)), replay.rules.role_names
     own = trace["decisions"].filter(pl.col("seat") == pl.col("turn_of"), role=names[Role.SHERIFF])

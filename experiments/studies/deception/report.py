@@ -4,7 +4,7 @@ import polars as pl
 
 from experiments.analysis.differences import differences_from_rest, paired_differences
 from experiments.analysis.rates import rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves
 from experiments.studies.across import METHOD, POPULATION, draw_runs, listing, present, stacked
 from experiments.studies.balance.report import SIDES
@@ -16,7 +16,7 @@ _TOLD_LAPS = (2, 4, 6)
 _HIDDEN = ("deputy", "outlaw", "renegade")
 
 
-def report(study: Deception, tables: Tables) -> Report:
+def report(study: Deception, tables: Frames) -> Report:
     rows, readings = tables["rows"], tables["readings"].filter(pl.col("lap") <= _LAPS)
     return Report(
         "What is secrecy worth?",

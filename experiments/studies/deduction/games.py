@@ -11,12 +11,12 @@ from agents.insight import role_beliefs
 from agents.names import make_agent
 from bang_env.characters import Role
 from bang_env.state import Step
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.studies.replays import Replay, labelled
 from experiments.studies.study import Games, Match, Names, Options, Sizes, Study, names_of, rules_for
 from tabletop.core.engine import Ints
-from tabletop.play.arena import Arena
+from tabletop.play.tables import Tables
 
 ROLES = [role.label for role in Role]
 PRIOR = "prior"
@@ -40,7 +40,7 @@ class Deduction(Study):
             for table, name in names_of("tables", self.tables, sizes[0]).items()
             for rules in sizes
         ]
-        arena, row = Arena(matches[0].plan.lineup, 1), np.zeros(1, np.int64)
+        arena, row = Tables(matches[0].plan.lineup, 1), np.zeros(1, np.int64)
         arena.deal(row, row)
         for reader in readers:
             if role_beliefs(make_agent(reader, arena.rules), arena.rules, arena.states, row) is None:
@@ -48,7 +48,7 @@ class Deduction(Study):
         return matches
 
 
-def beliefs(readers: dict[str, str], replay: Replay) -> Tables:
+def beliefs(readers: dict[str, str], replay: Replay) -> Frames:
     """A row for each reader and hidden seat at the start of each play phase, with each role's probability."""
     rules, states, pieces = replay.rules, replay.states, []
     agents = [make_agent(reader, rules) for reader in readers]

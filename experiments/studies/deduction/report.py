@@ -4,7 +4,7 @@ import polars as pl
 
 from experiments.analysis.differences import paired_differences
 from experiments.analysis.rates import means, rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import Plot, plot_curves
 from experiments.studies.deduction.games import PRIOR, ROLES, Deduction
 from experiments.studies.sections import Report, Section, each, joined, levels, only, verdicts
@@ -29,7 +29,7 @@ def scored(beliefs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def report(study: Deduction, tables: Tables) -> Report:
+def report(study: Deduction, tables: Frames) -> Report:
     beliefs = scored(tables["beliefs"])
     return Report(
         "How fast do hidden roles become readable?",

@@ -4,14 +4,14 @@ import polars as pl
 
 from experiments.analysis.rates import rates
 from experiments.analysis.ratings import fit_ratings
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_estimates, plot_matrix
 from experiments.studies.ladder.games import CrossPlay
 from experiments.studies.sections import PASSES, Report, Section, each, figure, levels, only
 from experiments.studies.study import rules_for
 
 
-def report(study: CrossPlay, tables: Tables) -> Report:
+def report(study: CrossPlay, tables: Frames) -> Report:
     rules, rows = rules_for(study.game, study.options, study.players), tables["rows"]
     if "role" in rows.columns:
         rows = rows.cast({"role": pl.Enum(rules.role_names)})

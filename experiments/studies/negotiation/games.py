@@ -1,4 +1,4 @@
-"""Tables that are watched round by round, and experiments on one seat's habits and on the rules."""
+"""Frames that are watched round by round, and experiments on one seat's habits and on the rules."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 
-from agents.names import heuristic
-from experiments.evaluation.parts import Tables
+from agents.tuning import heuristic
+from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import distinct, real, several
 from experiments.studies.replays import Replay, labelled
@@ -70,7 +70,7 @@ class Negotiation(Study):
         return matches
 
 
-def rounds_and_proposals(replay: Replay) -> Tables:
+def rounds_and_proposals(replay: Replay) -> Frames:
     states, cash = replay.states, replay.states["players"]["cash"][:, : replay.rules.players]
     opening, closing = np.zeros((2, len(states), MAX_ROUNDS, replay.rules.players), np.int64)
     opening[:, 0] = cash

@@ -4,7 +4,7 @@ import polars as pl
 
 from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
 from experiments.analysis.rates import means, rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves, plot_estimates
 from experiments.studies.across import stacked
 from experiments.studies.negotiation.games import USUAL, Negotiation
@@ -22,11 +22,11 @@ _MEASURES = {  # each a total over a total, and whether it is a share
 }
 
 
-def report(study: Negotiation, tables: Tables) -> Report:
+def report(study: Negotiation, tables: Frames) -> Report:
     rows, rounds, proposals = tables["rows"], tables["rounds"], tables["proposals"]
     return Report(
         "Roles, lies and deals in Millions of Dollars",
-        f"Tables of {study.players}, each with one agent in every seat, were watched round by round. Then one seat's "
+        f"Frames of {study.players}, each with one agent in every seat, were watched round by round. Then one seat's "
         f"habits, and the rules, were changed at the {levels(rows, 'table')[0]} table, on the same deals. Money is in "
         "millions.",
         [roles(rounds), lies(rows, rounds), leaving(rows, rounds, proposals), rules(rows)],

@@ -4,7 +4,7 @@ import polars as pl
 
 from experiments.analysis.differences import differences_from_rest, paired_differences
 from experiments.analysis.rates import rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_matrix
 from experiments.studies.across import METHOD, POPULATION, draw_runs, listing, present, stacked
 from experiments.studies.renegade.bans import BANS
@@ -20,7 +20,7 @@ _MEASURES = {
 }
 
 
-def report(study: Renegade, tables: Tables) -> Report:
+def report(study: Renegade, tables: Frames) -> Report:
     rows = tables["rows"]
     whole = rows.filter(pl.col("stage") != DUEL)
     return Report(

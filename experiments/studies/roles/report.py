@@ -5,7 +5,7 @@ import polars as pl
 from bang_env.characters import Role
 from experiments.analysis.differences import differences_from_rest, paired_differences, with_holm
 from experiments.analysis.rates import means, rates
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves, plot_estimates
 from experiments.studies.roles.games import Roles
 from experiments.studies.sections import HOLLOW, PASSES, Report, Section, each, extremes, levels, verdicts
@@ -13,7 +13,7 @@ from experiments.studies.sections import HOLLOW, PASSES, Report, Section, each, 
 _SIDES = ["law", "outlaws", "renegade", "walkers", "nobody", "truncated"]
 
 
-def report(study: Roles, tables: Tables) -> Report:
+def report(study: Roles, tables: Frames) -> Report:
     roles = pl.Enum([role.label for role in Role])
     rows = tables["rows"].rename({"classic_role": "role"}).cast({"role": roles})
     games = rows.filter(seat=0).select("rules", "players", "seed", "outcome", "turns")

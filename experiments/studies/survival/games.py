@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from bang_env.characters import Role
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import whole
 from experiments.studies.replays import Replay, labelled
@@ -64,7 +64,7 @@ def mortal_rules(options: Options, players: int, game: str = "bang") -> Ruleset:
     return rules
 
 
-def hostile_acts(replay: Replay) -> Tables:
+def hostile_acts(replay: Replay) -> Frames:
     """A row for each hostile act of a Renegade, with the true balance of power just before it."""
     seats, pieces = replay.rules.players, []
     players = replay.states["players"][:, :seats]

@@ -9,7 +9,7 @@ import polars as pl
 from experiments.analysis.differences import ALPHA, differences_from_rest, paired_differences, with_holm
 from experiments.analysis.rates import means, rates
 from experiments.analysis.survival import survival_curves
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves, plot_estimates, plot_scatter, plot_survival
 from experiments.studies.sections import HOLLOW, PASSES, Form, Report, Section, each, extremes, levels, only, verdicts
 from experiments.studies.study import rules_for
@@ -56,7 +56,7 @@ class Renegades:
         return paired_differences(self.rows, value, "agent", self.baseline, ["table", "players"], share=share)
 
 
-def report(study: Survival, tables: Tables) -> Report:
+def report(study: Survival, tables: Frames) -> Report:
     found = Renegades(study, tables["rows"])
     return Report(
         "How does the Renegade survive?",

@@ -5,7 +5,7 @@ import polars as pl
 from experiments.analysis.differences import across_runs, paired_differences, with_holm
 from experiments.analysis.rates import rates
 from experiments.analysis.survival import survival_curves
-from experiments.evaluation.parts import Tables
+from experiments.evaluation.parts import Frames
 from experiments.plots import plot_estimates, plot_survival
 from experiments.studies.across import stacked
 from experiments.studies.sections import HOLLOW, PASSES, Report, Section, joined, levels, only, verdicts
@@ -15,7 +15,7 @@ from experiments.studies.survival_reward.games import SurvivalReward
 _ALL = "all seeds"
 
 
-def report(study: SurvivalReward, tables: Tables) -> Report:
+def report(study: SurvivalReward, tables: Frames) -> Report:
     rows = tables["rows"].with_columns(reward="agent")
     measures = {
         "wins": WON,

@@ -1,0 +1,130 @@
+"""Playing a range of a plan's games."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from agents.lineups import policy_hashes
+from experiments.evaluation import transcripts
+from experiments.evaluation.journal import Journal, JournalFile
+from experiments.evaluation.plans import Plan, split
+from experiments.evaluation.rows import Columns, counts_of, result_columns, rows_of
+from tabletop.core.engine import Ints
+from tabletop.play.arena import Arena
+from tabletop.play.concurrency import GameThreads
+from tabletop.play.game_records import GameRecord
+from tabletop.play.recording import record_of
+
+GAMES_AT_ONCE = 1024  # their states fit the CPU's cache
+RECORD_COLUMN = "record"
+"""In the rows of a recorded plan, each game's first row carries the lines of its record here."""
+
+
+class PlayContext(NamedTuple):
+    """What the driver provides for the games of one part. Neither changes any game."""
+
+    threads: GameThreads | None = None  # on which many games wait for their bots at once
+    journal: JournalFile | None = None  # where each game of Python bots is saved as it ends
+
+
+ALONE = PlayContext()
+
+
+class Chunk(NamedTuple):
+    """Finished games. Table `i` of the arena holds game `numbers[i]`, until the next chunk is played."""
+
+    arena: Arena
+    numbers: Ints
+
+
+def play_rows(plan: Plan, games: range, context: PlayContext = ALONE) -> pl.DataFrame:
+    """A row for each seat of each of these games, with the record and the transcript if the plan asks for them."""
+    if not plan.is_recorded:
+        return rows_from(plan, play_chunks(plan, games, context, keeps_moves=plan.is_transcribed))
+    rows, records = play_and_record(plan, games, context)
+    lines: list[str | None] = [None] * len(rows)
+    lines[:: plan.rules.players] = [record.lines() for record in records]
+    return rows.with_columns(pl.Series(RECORD_COLUMN, lines, pl.String))
+
+
+def play_and_record(plan: Plan, games: range, context: PlayContext = ALONE) -> tuple[pl.DataFrame, list[GameRecord]]:
+    """The rows of these games, and each one's record."""
+    policies = policy_hashes(plan.lineup)
+    records = []
+
+    def recording(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        for chunk in chunks:
+            for row, number in enumerate(chunk.numbers.tolist()):
+                position = None if plan.positions is None else plan.positions.data[plan.positions.indices(number)]
+                records.append(record_of(chunk.arena, row, policies=policies, number=number, position=position))
+            yield chunk
+
+    rows = rows_from(plan, recording(play_chunks(plan, games, context, keeps_moves=True)))
+    return rows, records
+
+
+def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: bool) -> Iterator[Chunk]:
+    """Play the games in one arena, as many at a time as is quickest."""
+    journal = None
+    if context.journal is not None and plan.has_bots() and plan.is_identifiable():
+        journal = Journal(context.journal)
+    arena = Arena(
+        plan.lineup,
+        min(len(games), GAMES_AT_ONCE),
+        keeps_moves=keeps_moves or journal is not None,
+        keeps_prompts=plan.is_transcribed,
+        threads=context.threads,
+    )
+    for chunk in split(games, GAMES_AT_ONCE):
+        numbers = np.arange(chunk.start, chunk.stop, dtype=np.int64)
+        plan.deal(arena, numbers)
+        arena.describe_games = partial(_describe_games, plan, numbers)
+        if journal is None:
+            arena.play(np.arange(len(numbers)))
+        else:
+            unplayed = journal.restore(arena, numbers)
+            arena.on_game_over = partial(journal.save, arena, numbers)
+            arena.play_a_few_at_a_time(unplayed)
+        yield Chunk(arena, numbers)
+
+
+def rows_from(plan: Plan, chunks: Iterable[Chunk]) -> pl.DataFrame:
+    """The rows of finished games."""
+    pieces = []
+    calls: list[str | None] = []
+    for chunk in chunks:
+        pieces.append(_columns(plan, chunk))
+        if plan.is_transcribed:
+            for row, number in enumerate(chunk.numbers.tolist()):
+                calls += transcripts.lines_by_seat(chunk.arena, row, number)
+
+    columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    rows = rows_of(plan.rules, columns, [agent.name for agent in plan.lineup.agents])
+    if plan.is_transcribed:
+        rows = rows.with_columns(pl.Series(transcripts.COLUMN, calls, pl.String))
+    return rows
+
+
+def _columns(plan: Plan, chunk: Chunk) -> Columns:
+    tables = chunk.arena.tables
+    used = slice(len(chunk.numbers))
+    columns = result_columns(
+        plan.rules, tables.states[used], chunk.numbers, tables.seeds[used], tables.seating[used], tables.decisions[used]
+    )
+    for name, counts in counts_of(chunk.arena).items():
+        columns[name] = counts[used].flatten()
+    if not any(agent.constraints for agent in plan.lineup.agents):
+        del columns["bans_lifted"]
+    if plan.positions is not None:
+        columns["position"] = plan.positions.indices(chunk.numbers).repeat(plan.rules.players)
+    return columns
+
+
+def _describe_games(plan: Plan, numbers: Ints, rows: Ints) -> str:
+    games = f"game {numbers[rows[0]]}"
+    if len(rows) > 1:
+        games += f", or one of {len(rows) - 1:,} more up to {numbers[rows[-1]]},"
+    return f"{games} of this {plan.rules.env_id} match, with seed {plan.seed}"

@@ -1,0 +1,184 @@
+"""Games as one seat plays them: an episode is that seat's decisions, and the other seats move inside `step`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from tabletop.core.engine import Ints, Mask, deal_seeds
+from tabletop.core.rng import Rng, below, seed_stream
+from tabletop.core.ruleset import Json
+from tabletop.core.state import NO_SEAT
+from tabletop.inputs.checks import ResetNeeded, valid_seed, whole_number
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.arena import Arena
+from tabletop.play.engine_loop import NO_ACTION
+from tabletop.play.lineup import ActionConstraint, Lineup
+from tabletop.sim.batch import MAX_GAMES, checked_actions
+from tabletop.sim.encoders import EncoderChoice, make_encoder
+from tabletop.sim.game import Game, game_at
+from tabletop.sim.rewards import RewardChoice, Shaping
+
+NOTHING_TO_DO = 0
+"""The one legal action in a game that ended before the learner had a choice."""
+_SEAT_STREAM = 2
+
+
+class SeatGames:
+    """Many games with a learner in one seat of each. The single-seat environments are built on this.
+
+    A game that ends before the learner has a choice is an episode of one step, with one legal action. Dropping it
+    would bias every win rate.
+
+    Attributes:
+        rows: The number of every table.
+        seats: The learner's seat at each.
+        numbers: The number of each game in the seed's series. Table `i` plays games `i`, `i + size` and so on.
+    """
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        size: int,
+        role: str | int | None,
+        encoder: EncoderChoice,
+        reward: RewardChoice,
+        dtype: DTypeLike | None = None,
+        constraints: Sequence[ActionConstraint] = (),
+    ) -> None:
+        self.rules = lineup.rules
+        self.size = whole_number("The number of games", size, 1, MAX_GAMES)
+        self.encoder = make_encoder(self.rules, encoder, dtype)
+        self.arena = Arena(lineup, self.size, learners_constraints=constraints)
+        self.tables = self.arena.tables
+        self.rows = np.arange(self.size, dtype=np.int64)
+        self.seats = np.zeros(self.size, np.int64)
+        self.numbers = self.rows - self.size  # `deal` adds the size
+
+        self._role: int | None = None
+        self._fixed_seat: int | None = None
+        if isinstance(role, str):
+            self._role = self.rules.role_number(role)
+        elif role is not None:
+            self._fixed_seat = whole_number("seat", role, 0, self.rules.players - 1)
+        self._shaping = Shaping(self.rules, reward)
+        self._tallies = np.zeros(self.size, self.rules.tallies_type.DTYPE)  # the learner's, at its last step
+        self._seed = valid_seed(None)
+        self._has_been_reset = False
+
+    def reset(self, seed: int | None) -> None:
+        """Deal every game. Without a seed, the last seed's series continues."""
+        if seed is not None:
+            self._seed = valid_seed(seed)
+            self.numbers = self.rows - self.size
+        self.deal(self.rows)
+        self._has_been_reset = True
+
+    def replay(self, seed: int, numbers: Ints, actions: Sequence[Sequence[int]]) -> None:
+        """Deal these games of a seed's series, and make the learner's first actions in each again."""
+        self._seed = valid_seed(seed)
+        self.numbers = numbers - self.size
+        self.reset(seed=None)
+        lengths = np.array([len(own) for own in actions])
+        for step in range(lengths.max()):
+            rows = self.rows[lengths > step]
+            self._make_actions(rows, [actions[row][step] for row in rows.tolist()])
+        self._tallies[lengths > 0] = self._learners_tallies()[lengths > 0]
+
+    def deal(self, rows: Ints) -> None:
+        """Start the next game at each of these tables, and play it up to the learner's first choice."""
+        self.numbers[rows] += self.size
+        seeds = deal_seeds(self._seed, self.numbers[rows])
+        self.arena.deal(rows, seeds)
+        self.seats[rows] = self._learners_seats(rows, seeds)
+        self.tables.seating[rows, self.seats[rows]] = self.tables.learner
+        if self._shaping:
+            self._tallies[rows] = self._learners_tallies()[rows]
+        self.arena.play(rows)
+
+    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Make the learner's actions and play on. Give rewards and which games are over; those are not dealt again."""
+        self.require_reset()
+        given = np.asarray(actions)
+        if given.shape != self.rows.shape:
+            raise ValueError(f"Expected one action a game, in shape {self.rows.shape}, but got shape {given.shape}.")
+        states = self.tables.states
+        playing = self.rows[states["mover"] != NO_SEAT]
+        self.tables.actions[:] = NO_ACTION
+        self._make_actions(playing, given[playing])
+
+        rewards: NDArray[np.float64] = states["returns"][self.rows, self.seats]
+        if self._shaping:
+            tallies = self._learners_tallies()
+            rewards += self._shaping.bonus(self._tallies, tallies)
+            self._tallies = tallies
+        return rewards, states["mover"] == NO_SEAT
+
+    def observe(self, rows: Ints) -> tuple[NDArray[Any], Mask]:
+        """The learner's observations and masks in these games."""
+        observations, masks = self.encoder.many(self.tables.states, rows, self.seats[rows])
+        is_over = self.tables.states["mover"][rows] == NO_SEAT
+        masks[is_over, NOTHING_TO_DO] = 1
+        return observations, masks
+
+    def game(self, row: int) -> Game:
+        """A copy of the game at a table, with all that is hidden."""
+        self.require_reset()
+        return game_at(self.rules, self.tables.states, row)
+
+    def result_columns(self, rows: Ints) -> dict[str, NDArray[Any]]:
+        """The final `info` of these finished games."""
+        seats = self.seats[rows]
+        shares = self.tables.states["win_shares"][rows, seats]
+        outcome_names = np.array(self.rules.outcomes, object)
+        return {
+            "outcome": outcome_names[self.tables.states["outcome"][rows]],
+            "won": shares > 0,
+            "win_share": shares,
+            "is_success": shares > 0,
+            "seat": seats,
+            "seed": self.tables.seeds[rows],
+        }
+
+    def results(self, rows: Ints) -> list[Json]:
+        """The same, with a dict for each game."""
+        columns = {name: values.tolist() for name, values in self.result_columns(rows).items()}
+        return [{name: values[index] for name, values in columns.items()} for index in range(len(rows))]
+
+    def require_reset(self) -> None:
+        if not self._has_been_reset:
+            raise ResetNeeded
+
+    def _make_actions(self, rows: Ints, actions: ArrayLike) -> None:
+        self.tables.actions[rows] = checked_actions(self.rules, self.tables.states, rows, actions)
+        self.arena.play(rows)
+
+    def _learners_seats(self, rows: Ints, seeds: Ints) -> Ints:
+        if self._fixed_seat is not None:
+            return np.full(len(rows), self._fixed_seat, np.int64)
+        if self._role is None:
+            may_take = np.ones((len(rows), self.rules.players), np.bool_)
+        else:
+            may_take = self.rules.roles(self.tables.states)[rows] == self._role
+        seats = np.zeros(len(rows), np.int64)
+        _draw_seats(may_take, seeds, Rng.array(), seats)
+        return seats
+
+    def _learners_tallies(self) -> Structs:
+        tallies: Structs = self.rules.tallies(self.tables.states)[self.rows, self.seats]
+        return tallies
+
+
+@kernel
+def _draw_seats(may_take: NDArray[np.bool_], seeds: Ints, rngs: Structs, seats: Ints) -> None:
+    """For each game, draw one of the seats that the learner may take, by reservoir sampling."""
+    for index in range(len(seeds)):
+        seed_stream(rngs[0], seeds[index], _SEAT_STREAM)
+        found = 0
+        for seat in range(may_take.shape[1]):
+            if may_take[index, seat]:
+                found += 1
+                if below(rngs[0], found) == 0:
+                    seats[index] = seat

@@ -1,0 +1,103 @@
+"""What games need once a Python bot or a person plays in them: all their events, their talk and counts of calls."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tabletop.core.engine import Ints
+from tabletop.core.events import ARCHIVE_AFTER
+from tabletop.core.rng import uniform
+from tabletop.jit.structs import copy_of, mirror
+from tabletop.play.asking import SeatedBot
+from tabletop.play.concurrency import GameThreads
+from tabletop.play.tables import Tables
+from tabletop.play.talk import Talk
+from tabletop.play.turn import Turn, one_way_seed
+from tabletop.sim.archive import Archive
+from tabletop.sim.encoders import EncoderChoice
+from tabletop.sim.game import Game
+
+_SLOW_CALL = 0.01  # seconds
+
+
+@dataclass
+class _BotGame:
+    talk: Talk
+    archive: Archive = field(default_factory=Archive)  # the events that have left the state's ring
+    rngs: dict[int, np.random.Generator] = field(default_factory=dict)  # `turn.rng`, by seat
+
+
+class BotGames:
+    """The Python side of the games at some tables.
+
+    A state holds only its latest events, and a bot may read them all. So each game pauses before it would overwrite
+    any, until `archive_events` has copied them out.
+
+    Attributes:
+        calls: By table and seat, how often a bot has been asked in the present game.
+        fallbacks: How many of those calls it answered with a `Fallback`.
+    """
+
+    def __init__(self, tables: Tables, keeps_prompts: bool, threads: GameThreads | None) -> None:
+        self._tables = tables
+        self._keeps_prompts = keeps_prompts
+        self._threads = threads
+        self._games: dict[int, _BotGame] = {}
+        self.calls = np.zeros_like(tables.seating)
+        self.fallbacks = np.zeros_like(tables.seating)
+        self._total_calls = 0
+        self._total_seconds = 0.0
+        self._has_called_a_model = False
+
+    def start_games(self, rows: Ints) -> None:
+        self._tables.pause_at[rows] = ARCHIVE_AFTER
+        self.calls[rows] = 0
+        self.fallbacks[rows] = 0
+        for row in rows.tolist():
+            self._games[row] = _BotGame(Talk(self._tables.move_log.is_kept, self._keeps_prompts))
+
+    def archive_events(self, row: int) -> None:
+        """Copy a paused game's events out of its state, so that it can play on."""
+        game = self._games[row]
+        game.archive = game.archive.up_to_date(mirror(self._tables.states, row).log)
+        self._tables.pause_at[row] = game.archive.count + ARCHIVE_AFTER
+
+    def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
+        """A copy of the game at a table, with all its events."""
+        state = copy_of(self._tables.states[row : row + 1])
+        return Game(self._tables.rules, state, encoder, self._games[row].archive)
+
+    def talk(self, row: int) -> Talk:
+        return self._games[row].talk
+
+    def ask(self, bot: SeatedBot, row: int, seat: int) -> int:
+        """Give a bot its turn at a table, and return its action."""
+        game = self.game(row, bot.agent.encoder)
+        talk = self.talk(row)
+        turn = Turn(game, self._rng(row, seat, bot.agent.is_built_in), talk.speeches)
+
+        started = time.perf_counter()
+        answer = bot.ask(game, turn, row, int(self._tables.seeds[row]), self._threads)
+        self._total_seconds += time.perf_counter() - started
+        self._total_calls += 1
+        self._has_called_a_model |= bool(turn.calls)
+
+        self.calls[row, seat] += 1
+        self.fallbacks[row, seat] += answer.is_fallback
+        talk.add(turn, int(self._tables.decisions[row]), answer.is_fallback)
+        return answer.action
+
+    def may_be_slow(self) -> bool:
+        """Whether the bots have been slow or have called a model. Before their first call, they may be."""
+        return self._has_called_a_model or self._total_seconds >= _SLOW_CALL * self._total_calls
+
+    def _rng(self, row: int, seat: int, is_built_in: bool) -> np.random.Generator:
+        rngs = self._games[row].rngs
+        if seat not in rngs:
+            if is_built_in or self._tables.lineup.released_streams:
+                seed = int(uniform(self._tables.streams[row, seat]) * 2**53)
+            else:  # a user's bot could work out the deal from the seat's own stream
+                seed = one_way_seed(int(self._tables.seeds[row]), seat)
+            rngs[seat] = np.random.default_rng(seed)
+        return rngs[seat]

@@ -1,0 +1,85 @@
+"""One game, a move at a time, for people at a terminal or in a browser, or for a test."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import valid_seed, whole_number
+from tabletop.play.arena import Arena
+from tabletop.play.game_records import GameRecord
+from tabletop.play.lineup import Lineup
+from tabletop.play.recording import record_of
+from tabletop.play.remarks import with_talk
+from tabletop.play.turn import Turn, one_way_seed
+from tabletop.sim.game import Game
+
+_ROW = 0  # a session's arena has one table
+_ROWS = np.array([_ROW], np.int64)
+
+
+class Session:
+    """A game in which the caller makes the moves of some seats, and a lineup's agents make the rest.
+
+    Forced moves are made for everybody, so a person is asked only about real choices.
+
+    Args:
+        lineup: The agents of the seats that no person takes.
+        people: Maps each seat that the caller plays to its name in the record.
+        seed: Decides the deal and the agents' random choices. By default it is a fresh one.
+
+    Example:
+        session = Session(lineup, people={0: "human"}, seed=1)
+        while turn := session.next_turn():
+            session.make_move(turn.legal_moves[0])
+        session.record().save("game.jsonl")
+    """
+
+    def __init__(self, lineup: Lineup, people: Mapping[int, str], seed: int | None = None) -> None:
+        self.rules = lineup.rules
+        self.seed = valid_seed(seed)
+        self.people = {whole_number("A seat", seat, 0, self.rules.players - 1): name for seat, name in people.items()}
+        self._rngs = {seat: np.random.default_rng(one_way_seed(self.seed, seat)) for seat in self.people}
+        self._open_turn: Turn | None = None
+
+        self._arena = Arena(lineup, 1, keeps_moves=True, keeps_events=True)
+        self._arena.deal(_ROWS, np.array([self.seed], np.int64))
+        self._tables = self._arena.tables
+        self._tables.seating[_ROW, list(self.people)] = self._tables.learner
+        self._talk = self._arena.bot_games.talk(_ROW)
+
+    @property
+    def game(self) -> Game:
+        """A copy of the whole game as it stands, with its secrets. Show a person only their own seat's part."""
+        return self._arena.bot_games.game(_ROW)
+
+    def events(self, seat: int) -> list[Json]:
+        """All that a seat has seen and heard so far."""
+        return with_talk(self.game.events(seat), 0, self._talk.speeches)
+
+    def next_turn(self) -> Turn | None:
+        """Let the agents play until a person must choose. Give that person's turn, or None when the game is over."""
+        if self._open_turn is None:
+            self._arena.play(_ROWS)
+            game = self.game
+            if game.current_seat is not None:
+                self._open_turn = Turn(game, self._rngs[game.current_seat], self._talk.speeches)
+        return self._open_turn
+
+    def make_move(self, move: int | str) -> None:
+        """Make a move for the person whose turn it is. Words given to that turn's `say` are spoken with it.
+
+        Raises:
+            ValueError: If the move is illegal or the game is over. Nothing has changed then.
+        """
+        turn = self.next_turn()
+        action = self.game.legal_action(move)
+        assert turn is not None  # no move is legal at the end
+        self._talk.add(turn, int(self._tables.decisions[_ROW]), is_fallback=False)
+        self._tables.actions[_ROW] = action
+        self._open_turn = None
+        self._tables.run(_ROWS)
+
+    def record(self, policies: Mapping[str, str] | None = None) -> GameRecord:
+        """The game so far, finished or not. `policies` maps each learned agent's name to the hash of its policy."""
+        return record_of(self._arena, _ROW, policies=policies or {}, people=self.people)

@@ -1,0 +1,99 @@
+"""Asking an agent what it would do in games that somebody else runs: a user's loop, or a learner that it teaches."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from tabletop.core.engine import Ints
+from tabletop.core.rng import Rng, seed_stream
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.asking import Decisions, SeatedAgent, SeatedBot, seated
+from tabletop.play.constraints import SeatedConstraints
+from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.turn import Turn, one_way_seed
+from tabletop.sim.encoders import EncoderChoice
+from tabletop.sim.game import Game
+
+GameCopier: TypeAlias = Callable[[int, EncoderChoice], Game]
+"""Gives a copy of the game at a table, which observes through an encoder."""
+
+_NO_GAME_YET = -2
+
+
+class StandaloneAgent:
+    """The first agent of a lineup, which can be asked about `size` games. Asking changes none of them.
+
+    Its random numbers depend on the caller's seed, the game's seed and the decision, and on nothing else.
+    """
+
+    def __init__(self, lineup: Lineup, size: int) -> None:
+        agent = self.agent = lineup.agents[0]
+        self._seated: SeatedBot | SeatedAgent
+        self._seated = SeatedBot(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size)
+        self._constraints = None
+        if agent.constraints:
+            self._constraints = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
+        self._streams = np.zeros((size, lineup.rules.players), Rng.DTYPE)
+        self._known_seeds = np.full(size, _NO_GAME_YET, np.int64)
+        self._keys = np.zeros(size, np.int64)  # a hash of each game's seed
+
+    def actions(self, states: Structs, rows: Ints, game_seeds: Ints, seed: int, copy_game: GameCopier) -> Ints:
+        """The agent's action for the mover of each of these games.
+
+        Args:
+            states: Those of all the games.
+            rows: The games to ask about.
+            game_seeds: Those of all the games. A changed one tells that a new game has begun.
+            seed: Decides the agent's random numbers.
+            copy_game: Only a Python bot needs it.
+        """
+        self._notice_new_games(rows, game_seeds)
+        salt = one_way_seed(seed, 0, 0)
+        _seed_movers(states, rows, self._keys, salt, self._streams)
+        if self._constraints is None:
+            return self._ask(states, rows, game_seeds, copy_game)
+
+        legal = states["legal"][rows]
+        legal_counts = states["legal_count"][rows]
+        try:
+            self._constraints.apply(states, rows, game_seeds, salt)
+            actions: Ints = states["legal"][rows, 0].astype(np.int64)
+            has_choice = states["legal_count"][rows] > 1
+            if has_choice.any():
+                actions[has_choice] = self._ask(states, rows[has_choice], game_seeds, copy_game)
+            return actions
+        finally:  # put back the moves that the constraints removed
+            states["legal"][rows] = legal
+            states["legal_count"][rows] = legal_counts
+
+    def _notice_new_games(self, rows: Ints, game_seeds: Ints) -> None:
+        new = rows[game_seeds[rows] != self._known_seeds[rows]]
+        if not len(new):
+            return
+        self._seated.forget_games(new)
+        if self._constraints is not None:
+            self._constraints.start_games(new, game_seeds[new])
+        self._known_seeds[new] = game_seeds[new]
+        self._keys[new] = [one_way_seed(game_seed) for game_seed in game_seeds[new].tolist()]
+
+    def _ask(self, states: Structs, rows: Ints, game_seeds: Ints, copy_game: GameCopier) -> Ints:
+        seats = states["mover"][rows].astype(np.int64)
+        if not isinstance(self._seated, SeatedBot):
+            return self._seated.actions(Decisions(states, game_seeds, self._streams, rows, seats))
+
+        actions = []
+        rng_seeds = self._streams["counter"][rows, seats]
+        for row, rng_seed in zip(rows.tolist(), rng_seeds.tolist(), strict=True):
+            game = copy_game(row, self._seated.agent.encoder)
+            turn = Turn(game, np.random.default_rng(rng_seed))
+            actions.append(self._seated.ask(game, turn, row, int(game_seeds[row])).action)
+        return np.array(actions, np.int64)
+
+
+@kernel
+def _seed_movers(states: Structs, rows: Ints, keys: Ints, salt: int, streams: Structs) -> None:
+    """Every decision logs an event, so the number of events, which is public, tells a game's decisions apart."""
+    for row in rows:
+        seed_stream(streams[row, states[row].mover], keys[row] ^ salt, states[row].log.count)

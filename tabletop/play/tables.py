@@ -1,0 +1,205 @@
+"""Games side by side, played by the agents that run inside the engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tabletop.core.engine import Ints
+from tabletop.core.moves import Move
+from tabletop.core.rng import Rng, seed_stream
+from tabletop.core.state import NO_SEAT
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoop, GameArrays, engine_loop, no_network
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, Networks
+from tabletop.play.move_log import MoveLog
+
+NEVER = 2**62
+_FIRST_SEAT_STREAM = 16
+
+
+def control_of(agent: Agent) -> Control:
+    if isinstance(agent, CompiledAgent):
+        return Control.RANDOM if agent.weights is None else Control.HEURISTIC
+    if isinstance(agent, ArrayAgent) and agent.fuse is not None:
+        return Control.NETWORK
+    return Control.PYTHON
+
+
+class Tables:
+    """A number of tables with one game at each. Every array has a row for each table, so `row` names a table.
+
+    `run` makes forced moves and those of compiled agents. Where anybody else must choose, the game waits until
+    `actions` holds the choice. An `Arena` adds the agents that choose in Python.
+
+    Args:
+        lineup: The agents, and who sits where.
+        size: The number of tables.
+        keeps_moves: Whether `move_log` is filled.
+        learner_has_constraints: Whether a game waits for the learner's action constraints to be applied.
+
+    Attributes:
+        learner: The index that `seating` holds for a seat whose moves the caller makes. It is past the lineup's agents.
+        states: Each game's state.
+        seeds: The seed that dealt each game.
+        seating: By table and seat, the index of its agent in the lineup.
+        actions: The action that each game will make next, or NO_ACTION.
+        decisions: How many moves each game has had, forced ones included.
+        streams: By table and seat, the random stream of its agent.
+        pause_at: A game waits once it has had this many events.
+        is_constrained: Whether the mover's action constraints have been applied to the present decision.
+    """
+
+    def __init__(
+        self, lineup: Lineup, size: int, keeps_moves: bool = False, learner_has_constraints: bool = False
+    ) -> None:
+        self.lineup = lineup
+        self.rules = lineup.rules
+        self.learner = len(lineup.agents)
+
+        self.states = np.zeros(size, self.rules.state_type.DTYPE)
+        self.seeds = np.zeros(size, np.int64)
+        self.seating = np.zeros((size, self.rules.players), np.int64)
+        self.actions = np.full(size, NO_ACTION, np.int64)
+        self.decisions = np.zeros(size, np.int64)
+        self.streams = np.zeros((size, self.rules.players), Rng.DTYPE)
+        self.pause_at = np.full(size, NEVER, np.int64)
+        self.is_constrained = np.zeros(size, np.bool_)
+        self.move_log = MoveLog(self.decisions, keeps_moves)
+
+        self.has_constraints = np.array(
+            [*(bool(agent.constraints) for agent in lineup.agents), learner_has_constraints]
+        )
+        self._controls = np.array([*map(control_of, lineup.agents), Control.PYTHON], np.int64)
+        self._weights = _heuristic_weights(lineup)
+        self.load_networks()
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def deal(self, rows: Ints, seeds: Ints, positions: Structs | None = None) -> None:
+        """Start a new game at each of these tables: from a fresh deal, or from its state in `positions`."""
+        if positions is None:
+            self.rules.engine.start_many(self.states, rows, self.rules.blank, seeds)
+        else:
+            self.rules.engine.start_each(self.states, rows, positions, seeds)
+        self._seat_agents(rows, seeds)
+
+    def copy_games(self, states: Structs, sources: Ints, seeds: Ints) -> None:
+        """Put copies of `states[sources]` on the first tables. The seeds serve the agents' streams alone."""
+        _copy_states(states, sources, self.states)
+        self._seat_agents(np.arange(len(sources)), seeds)
+
+    def run(self, rows: Ints) -> None:
+        """Play these games until each is over, is paused, or waits for a choice from Python."""
+        self.loop(rows, self.game_arrays(), self._agent_arrays)
+        while self.move_log.is_full(rows):
+            self.move_log.grow()
+            self.loop(rows, self.game_arrays(), self._agent_arrays)
+
+    def replay(self, row: int, actions: Sequence[int]) -> None:
+        """Make a whole game's stored actions at a table that has just been dealt. No agent is asked."""
+        while self.move_log.capacity <= len(actions):
+            self.move_log.grow()
+        game = self.states[row : row + 1]
+        mover = self.states["mover"][row]
+        for step, action in enumerate(actions):
+            self.move_log.entries[row, step] = mover, action
+            mover, _ = self.rules.engine.step(game, action)
+        self.decisions[row] = len(actions)
+        if mover != NO_SEAT:
+            raise ValueError("A saved game went differently this time, so the rules have changed since.")
+
+    def movers(self, rows: Ints) -> Ints:
+        """The seat that is to move in each of these games, or NO_SEAT in one that is over."""
+        return self.states["mover"][rows].astype(np.int64)
+
+    def unfinished(self, rows: Ints) -> Ints:
+        """Those of these games that are not over."""
+        playing: Ints = rows[self.states["mover"][rows] != NO_SEAT]
+        return playing
+
+    def moves(self, row: int) -> list[tuple[int, Move]]:
+        """Each move of a game so far, with its seat."""
+        return [(seat, self.rules.move(action, seat)) for seat, action in self.move_log.of_table(row).tolist()]
+
+    def load_networks(self) -> None:
+        """Copy the networks' weights into the engine. Call this again after they have changed."""
+        self._networks = _fused_networks(self.lineup)
+        think = no_network if self._networks is None else self._networks.think
+        self.loop: EngineLoop = engine_loop(self.rules.engine.apply, self.lineup.heuristics.choose, think)
+        self._agent_arrays = self.agent_arrays()
+
+    def game_arrays(self) -> GameArrays:
+        """The games, for a kernel that calls `loop` itself."""
+        return GameArrays(
+            self.states,
+            self.seating,
+            self.actions,
+            self.decisions,
+            self.streams,
+            self.pause_at,
+            self.is_constrained,
+            self.move_log.entries,
+        )
+
+    def agent_arrays(self) -> AgentArrays:
+        """The agents, with fresh working memory, for one thread that calls `loop`."""
+        return AgentArrays(
+            controls=self._controls,
+            weights=self._weights,
+            has_constraints=self.has_constraints,
+            scratch=self.lineup.heuristics.scratch_type.array(),
+            networks=() if self._networks is None else self._networks.data(),
+        )
+
+    def _seat_agents(self, rows: Ints, seeds: Ints) -> None:
+        _seed_seats(self.streams, rows, seeds)
+        self.seeds[rows] = seeds
+        self.seating[rows] = self.lineup.seating(self.states)[rows]
+        self.actions[rows] = NO_ACTION
+        self.decisions[rows] = 0
+        self.is_constrained[rows] = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled code and its aligned memory cannot be pickled, so they are made again on loading."""
+        compiled = ("loop", "_networks", "_agent_arrays")
+        return {name: value for name, value in self.__dict__.items() if name not in compiled}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        self.__dict__.update(attributes)
+        self.load_networks()
+
+
+def _heuristic_weights(lineup: Lineup) -> Structs:
+    weights = lineup.heuristics.weights_type.array(len(lineup.agents))
+    for index, agent in enumerate(lineup.agents):
+        if isinstance(agent, CompiledAgent) and agent.weights is not None:
+            weights[index] = agent.weights[0]
+    return weights
+
+
+def _fused_networks(lineup: Lineup) -> Networks | None:
+    """All the networks that can play inside the engine, packed together."""
+    networks = {}
+    fuse = None
+    for index, agent in enumerate(lineup.agents):
+        if isinstance(agent, ArrayAgent) and agent.fuse is not None:
+            networks[index] = agent
+            fuse = agent.fuse
+    return None if fuse is None else fuse(lineup.rules, networks)
+
+
+@kernel
+def _seed_seats(streams: Structs, rows: Ints, seeds: Ints) -> None:
+    """Each seat has a stream apart from the deal's, so that changing one agent changes nobody else's luck."""
+    for index in range(len(rows)):
+        for seat in range(streams.shape[1]):
+            seed_stream(streams[rows[index], seat], seeds[index], _FIRST_SEAT_STREAM + seat)
+
+
+@kernel
+def _copy_states(states: Structs, sources: Ints, copies: Structs) -> None:
+    for index in range(len(sources)):
+        copies[index] = states[sources[index]]
