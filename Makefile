@@ -35,6 +35,6 @@ bench: setup
 # After a deliberate change of a rule or an encoding: the generated tables, and the playthroughs.
 docs: setup
 	$(BIN)/python -m tools.doc_tables docs
-	$(BIN)/python -m tests.contract
+	$(BIN)/python -m tests.playthroughs
 	$(BIN)/python -m tests.agents.test_strong_agents
 	$(BIN)/python -m tests.agents.test_fingerprints

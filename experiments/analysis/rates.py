@@ -11,8 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
-from experiments.analysis.frames import Columns, Frame, Quantity, as_polars, deal_columns, ratio_terms
-from experiments.analysis.frames import column_names as column_names
+from experiments.analysis.frames import Columns, Frame, Quantity, as_polars, column_names, deal_columns, ratio_terms
 
 GroupKey: TypeAlias = tuple[object, ...]
 """A group's value in each of the columns that the rows are grouped by."""

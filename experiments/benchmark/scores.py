@@ -13,7 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.differences import paired_difference
-from experiments.analysis.rates import Estimate, column_names, effective_trials, wilson
+from experiments.analysis.frames import column_names
+from experiments.analysis.rates import Estimate, effective_trials, wilson
 from experiments.benchmark.suites import without_version
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json

@@ -97,7 +97,10 @@ def test_it_works_in_millions_in_a_comparison_and_from_a_file(renegade):
     )
     chosen = experiments.trace("million", table="bans.py:bound", games=5).decisions.filter(verb="choose")
     assert set(chosen["named_role"]) == {"driver"}
-    assert "Bans lifted for bans.py:bound" in renegade("compare million bans.py:bound heuristic --games 5")[1]
+    assert (
+        "Action constraints lifted for bans.py:bound"
+        in renegade("compare million bans.py:bound heuristic --games 5")[1]
+    )
     assert "was lifted there" in renegade("match million --table bans.py:bound --games 5")[1]
 
 

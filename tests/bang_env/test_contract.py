@@ -2,22 +2,25 @@ import itertools
 
 import pytest
 
-from tests.contract import Contract, Variant, playthrough
-from tests.corruptions import first_broken
+from tabletop.testing import Contract, Variant
 
-TABLE_SIZES = [Variant("bang", {"players": players}) for players in range(4, 9)]
-COMBINATIONS = [
-    Variant("bang", {"edition": "walking_dead", "expansion": a, "walkers": b, "official": c, "players": 4 + number % 5})
-    for number, (a, b, c) in enumerate(itertools.product([False, True], repeat=3), start=2)
-]
+
+def walking_dead_variants():
+    """Every combination of its switches, each at another table size."""
+    switches = itertools.product([False, True], repeat=3)
+    table_sizes = itertools.cycle([6, 7, 8, 4, 5])
+    for (expansion, walkers, official), players in zip(switches, table_sizes, strict=False):
+        options = {"expansion": expansion, "walkers": walkers, "official": official, "players": players}
+        yield Variant("bang", {"edition": "walking_dead", **options})
+
+
 VARIANTS = [
-    *TABLE_SIZES,
+    *(Variant("bang", {"players": players}) for players in range(4, 9)),
     Variant("bang", {"official": True, "players": 7}),
     Variant("bang", {"simplified": True, "bounty": 1, "sheriff_bonus": 2, "max_turns": 20}),
-    *COMBINATIONS,
+    *walking_dead_variants(),
 ]
-RELEASED = [Variant("bang", each.options, "bang_v0") for each in VARIANTS]
-PLAYTHROUGHS = VARIANTS + RELEASED
+FIRST_VERSION = [Variant("bang_v0", variant.options) for variant in VARIANTS]
 
 
 @pytest.fixture(params=VARIANTS, ids=lambda variant: variant.name)
@@ -25,15 +28,15 @@ def variant(request):
     return request.param
 
 
-@pytest.mark.parametrize("released", RELEASED, ids=lambda variant: variant.name)
-def test_bang_v0_plays_as_released(released):
-    assert playthrough(released) == released.playthrough_file.read_text(encoding="utf-8")
+def deck_size(options):
+    if options["expansion"]:
+        return 117
+    return 67 if options["simplified"] else 80
 
 
 class TestBang(Contract):
     def check_invariants(self, game):
-        assert first_broken(game) is None
-        snapshot, options = game.snapshot(), game.rules.options
+        snapshot = game.snapshot()
         piles = [snapshot["deck"], snapshot["discard"], snapshot.get("store", [])]
         piles += [player["hand"] + player["table"] for player in snapshot["players"]]
-        assert sum(map(len, piles)) == (117 if options["expansion"] else 67 if options["simplified"] else 80)
+        assert sum(map(len, piles)) == deck_size(game.rules.options)

@@ -16,7 +16,7 @@ from agents.tuning import built_in
 from bang_env.options import Options, random_house_rules
 from experiments.commands.flags import game_options
 from experiments.soak import checker_of
-from tests.contract import assert_no_leak
+from tabletop.testing import assert_no_leak
 
 DUEL = {"sheriff": 1, "renegade": 1}
 ALL = {

@@ -8,9 +8,9 @@ import pytest
 
 import bang_env
 from bang_env.options import Options
+from tabletop.testing import Variant, assert_no_leak, knowledge
 from tests.bang_env.test_positions import position
 from tests.cases import names_of, play
-from tests.contract import Variant, assert_no_leak, knowledge
 
 
 def known(game, seat, holder):

@@ -9,8 +9,8 @@ import agents
 import bang_env
 import experiments
 from tabletop.registry import game_names
+from tabletop.testing import knowledge
 from tests import SAMPLES
-from tests.contract import knowledge
 
 
 class Careful:

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 import experiments
 from experiments.evaluation import driver
-from tests.contract import run_python
+from tests.processes import run_python
 
 pytestmark = pytest.mark.slow
 

@@ -18,7 +18,7 @@ from experiments.commands.demo import run_demo
 from experiments.training.runs import RunFolder
 from experiments.training.sb3 import Settings, Trainer, train
 from tests.agents.test_batched import Counter
-from tests.contract import run_python
+from tests.processes import run_python
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.contract import Contract, Variant
-from tests.corruptions import first_broken
+from tabletop.testing import Contract, Variant
 
 VARIANTS = [
     *(
@@ -12,7 +11,6 @@ VARIANTS = [
     Variant("million", {"quick": True, "laps": 1, "starting_cash": 3}),
     Variant("million", {"binding": False, "laps": 4, "players": 6}),
 ]
-PLAYTHROUGHS = VARIANTS
 
 
 @pytest.fixture(params=VARIANTS, ids=lambda variant: variant.name)
@@ -22,6 +20,5 @@ def variant(request):
 
 class TestMillion(Contract):
     def check_invariants(self, game):
-        assert first_broken(game) is None
         snapshot = game.snapshot()
         assert len(snapshot["loot"]) == 11 - snapshot["round"]

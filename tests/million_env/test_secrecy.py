@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import million_env
-from tests.contract import knowledge
+from tabletop.testing import knowledge
 from tests.million_env.scenes import NINE, column, heist, planned, question, said
 from tests.million_env.test_contract import VARIANTS
 

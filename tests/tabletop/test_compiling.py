@@ -14,8 +14,8 @@ import pytest
 
 import experiments
 from bang_env.cards import FACTS, Kind
-from tabletop.registry import game_names
-from tests.contract import run_python, variants_of
+from tests.playthroughs import OUR_GAMES, variants_of
+from tests.processes import run_python
 
 pytestmark = pytest.mark.slow
 
@@ -110,7 +110,7 @@ def test_a_damaged_or_unwritable_cache_only_costs_a_compile(call, tmp_path):
 def test_tables_that_kernels_read_cannot_be_changed():
     with pytest.raises(ValueError, match="read-only"):
         FACTS["amount"][Kind.BEER] = 2
-    for game in game_names():
+    for game in OUR_GAMES:
         experiments.match(game, games=1)
         importlib.import_module(f"{game}_env.invariants")
     ours = [
@@ -123,9 +123,9 @@ def test_tables_that_kernels_read_cannot_be_changed():
 
 def test_processes_that_start_together_on_a_cold_cache_all_get_right_results(tmp_path):
     code = """
-from tests.contract import playthrough, variants_of
+from tests.playthroughs import is_unchanged, variants_of
 variant = variants_of("million")[0]
-print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"))
+print(is_unchanged(variant))
 """
     cold = {"RENEGADE_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}  # the race is for the files, however optimised
     with ThreadPoolExecutor(3) as pool:
@@ -136,7 +136,7 @@ print(playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8
 
 MATCHES = """
 import json, experiments
-from tests.contract import variants_of
+from tests.playthroughs import variants_of
 print(json.dumps([
     experiments.match({game!r}, table=table, games={games}, seed=1, **variant.options).rows()
     for variant in variants_of({game!r}) for table in ("heuristic", "random")
@@ -153,27 +153,27 @@ def matches(game, games):
     return json.loads(json.dumps(rows))
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", OUR_GAMES)
 def test_interpreted_mode_plays_the_same_games(game):
     playthroughs = f"""
-from tests.contract import playthrough, variants_of
+from tests.playthroughs import is_unchanged, variants_of
 for variant in variants_of({game!r}):
-    assert playthrough(variant) == variant.playthrough_file.read_text(encoding="utf-8"), variant.name
+    assert is_unchanged(variant), variant.name
     variant.new_game(0).resample(1, 1)
 """
     printed = run_python(playthroughs + MATCHES.format(game=game, games=1), NUMBA_DISABLE_JIT="1")
     assert json.loads(printed) == matches(game, 1)
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", OUR_GAMES)
 def test_no_bound_is_crossed(game):
     observations = f"""
 import numpy as np, pytest
 from tabletop.core.engine import write_mask
-from tests.contract import variants_of
+from tests.playthroughs import variants_of
 for variant in variants_of({game!r}):
     for encoder in ("history", "oracle"):
-        batch = variant.package.batch(64, seed=0, encoder=encoder, **variant.options)
+        batch = variant.batch(64, seed=0, encoder=encoder)
         for step in range(600):
             batch.step(batch.sample())
             batch.game(step % 64).resample(step % 4, step)

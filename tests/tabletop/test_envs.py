@@ -12,8 +12,8 @@ from gymnasium.utils.env_checker import check_env
 import agents
 import bang_env
 import experiments
-from tabletop.registry import game_names
-from tests.contract import Variant
+
+PACKAGES = {"bang": bang_env, "million": million_env}
 
 
 def play_out(env, seed):
@@ -28,9 +28,9 @@ def play_out(env, seed):
     return list(paid.values())
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", PACKAGES)
 def test_ids_are_registered_and_importable(game):
-    package = Variant(game).package
+    package = PACKAGES[game]
     assert isinstance(pettingzoo.make("aec", package.raw_env.ruleset.env_id, players=6), package.raw_env)
     assert pettingzoo.make("aec", f"{game}_v0").rules.env_id == f"{game}_v0"
     assert getattr(package, f"{game}_v0").env().metadata["name"] == f"{game}_v0"
@@ -77,9 +77,9 @@ def test_resets_without_a_seed_go_on_with_the_series():
     assert not set(bang_env.batch(50, seed=0).seeds) & set(bang_env.batch(50, seed=1).seeds)
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", PACKAGES)
 def test_threads_and_copies_do_not_change_a_batch(game):
-    package = Variant(game).package
+    package = PACKAGES[game]
     one, three = package.batch(17, seed=2), package.batch(17, seed=2, threads=3)
     finished = 0
     for step in range(400):
@@ -108,7 +108,7 @@ def test_a_batch_rewrites_its_buffers_whatever_was_done_to_them():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", PACKAGES)
 def test_gymnasium_conformance(game):
     check_env(agents.single_seat_env(game, on_illegal="random"))
 

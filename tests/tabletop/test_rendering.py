@@ -14,7 +14,8 @@ from tabletop.core.board import Act, Card, Gauge, Row
 from tabletop.registry import game_names
 from tabletop.rendering.canvas import Box
 from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
-from tests.contract import Variant, run_python
+from tabletop.testing import Variant
+from tests.processes import run_python
 
 SHERIFF = "#E69F00"
 DEPUTY = "#0072B2"

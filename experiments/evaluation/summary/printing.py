@@ -1,8 +1,6 @@
 """Tables for the terminal."""
 
-import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import polars as pl
 from rich import box
@@ -11,7 +9,6 @@ from rich.table import Table
 from rich.text import Text
 
 from tabletop.core.ruleset import Json
-from tabletop.inputs.files import replacing
 from tabletop.inputs.terminal import printable, printable_lines, say
 
 _LOG_WIDTH = 200  # characters: so wide that a log file does not fold names
@@ -21,9 +18,7 @@ _WIN_RATE_TABLES = {"by_role": ["role", "agent"], "by_agent": ["agent"], "by_sea
 """The key of each in a report, with the columns that name its rows."""
 
 
-def print_table(
-    title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int, out: Path | None = None
-) -> None:
+def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> None:
     """Print a table. Its text is never read as markup or as control codes, so it may hold users' names.
 
     Args:
@@ -31,9 +26,7 @@ def print_table(
         headings: One for each column.
         rows: The cells of each row.
         names: How many columns hold text. They come first, and the rest hold numbers.
-        out: A JSON file in which to keep the table too, for the docs.
     """
-    rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in headings[:names]:
         table.add_column(Text(printable(heading)), overflow="fold")
@@ -47,9 +40,6 @@ def print_table(
         console.width = _LOG_WIDTH
     console.print(Text(printable_lines(title), style="bold"))
     console.print(table)
-    if out is not None:
-        with replacing(out) as scratch:
-            scratch.write_text(json.dumps({"title": title, "headings": headings, "rows": rows}, indent=1) + "\n")
 
 
 def print_match(report: Json) -> None:
@@ -62,7 +52,7 @@ def print_match(report: Json) -> None:
     if any(row["fallbacks"] for row in report["fallbacks"]):
         _print_fallbacks(report["fallbacks"])
     for row in report["bans_lifted"]:
-        say(f"A ban on {row['agent']} left no move in {row['decisions']:,} decisions, and was lifted there.")
+        say(f"The action constraint on {row['agent']} left no move in {row['decisions']:,} decisions, and was lifted.")
     outcomes = [[row["outcome"], *_estimate_cells(row, "share")] for row in report["outcomes"]]
     print_table("Outcomes", ["outcome", "share", "95% interval", "games"], outcomes, names=1)
     print(f"Truncated: {report['truncation_rate']:.2%} of {report['games_played']:,} games")
@@ -134,4 +124,4 @@ def _print_notes_on_side(row: Json, side: str, place: str) -> None:
         say(f"Fallbacks of {who}: {fallbacks:,} of {calls:,} decisions")
     bans_lifted = row.get(f"{side}_bans_lifted")
     if bans_lifted:
-        say(f"Bans lifted for {who}: {bans_lifted:,} decisions")
+        say(f"Action constraints lifted for {who}: {bans_lifted:,} decisions")
