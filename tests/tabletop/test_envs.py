@@ -12,6 +12,7 @@ from gymnasium.utils.env_checker import check_env
 import agents
 import bang_env
 import experiments
+import million_env
 
 PACKAGES = {"bang": bang_env, "million": million_env}
 
