@@ -66,7 +66,7 @@ def scatter(observation: NDArray[Any], first: int, routes: Structs, work: Work) 
 @kernel
 def gather(work: Work, vector: int, length: int, to: int, first_row: int) -> None:
     """Add a vector's units that are not zero to the list `to`, as the inputs from `first_row` on."""
-    at = vector * work.net.vector_room
+    at = vector * work.net.vector_stride
     end = work.ends[to]
     for start in range(0, length, LANES):
         bits = nonzero_bits(work.units, at + start)
@@ -83,22 +83,22 @@ def gather(work: Work, vector: int, length: int, to: int, first_row: int) -> Non
 @kernel
 def linear(weights: Floats, layer: Layer, work: Work, inputs: int, vector: int) -> None:
     """Apply a hidden layer to the list `inputs`, and write its outputs to `vector`."""
-    first = inputs * work.net.list_room
+    first = inputs * work.net.list_stride
     end = work.ends[inputs]
-    row_length = layer.row
+    row_length = layer.row_length
     for column in range(0, row_length, LANES):
         sums = load(weights, layer.bias + column)
         start = layer.start + column
         for entry in range(first, end):
             row = work.rows[unsigned(entry)]
             sums = sums + load(weights, start + row * row_length) * work.values[unsigned(entry)]
-        store(work.units, vector * work.net.vector_room + column, sums)
+        store(work.units, vector * work.net.vector_stride + column, sums)
 
 
 @kernel
 def relu(work: Work, vector: int, length: int) -> None:
     """Apply a ReLU to a vector, in place."""
-    start = vector * work.net.vector_room
+    start = vector * work.net.vector_stride
     for at in range(start, start + length, LANES):
         units = load(work.units, at)
         store(work.units, at, where_positive(units, units))
@@ -109,10 +109,10 @@ def add_shared(work: Work, seats: int, into: int) -> None:
     """Set each place's vector in `into` to the ReLU of its vector in `seats` plus the shared one."""
     net = work.net
     for column in range(0, net.seat_width, LANES):
-        shared = load(work.units, SHARED * net.vector_room + column)
+        shared = load(work.units, SHARED * net.vector_stride + column)
         for place in range(net.players):
-            sums = load(work.units, (seats + place) * net.vector_room + column) + shared
-            store(work.units, (into + place) * net.vector_room + column, where_positive(sums, sums))
+            sums = load(work.units, (seats + place) * net.vector_stride + column) + shared
+            store(work.units, (into + place) * net.vector_stride + column, where_positive(sums, sums))
 
 
 @kernel
@@ -122,8 +122,8 @@ def pool(work: Work, seats: int, factor: float) -> None:
     for column in range(0, net.seat_width, LANES):
         sums = zeros()
         for place in range(net.players):
-            sums = sums + load(work.units, (seats + place) * net.vector_room + column)
-        store(work.units, SHARED * net.vector_room + column, sums * factor)
+            sums = sums + load(work.units, (seats + place) * net.vector_stride + column)
+        store(work.units, SHARED * net.vector_stride + column, sums * factor)
 
 
 @kernel
@@ -131,7 +131,7 @@ def clear_extra(work: Work, length: int) -> None:
     """Zero the start of each place's vector in `EXTRA`."""
     for place in range(work.net.players):
         for column in range(0, length, LANES):
-            store(work.units, (EXTRA + place) * work.net.vector_room + column, zeros())
+            store(work.units, (EXTRA + place) * work.net.vector_stride + column, zeros())
 
 
 @kernel
@@ -149,7 +149,7 @@ def read(observation: NDArray[Any], routes: Structs, work: Work) -> None:
     """Fill the lists of the first layers' inputs from an observation, as `Wiring.inputs` does."""
     net = work.net
     for each in range(LISTS):
-        work.ends[each] = each * net.list_room
+        work.ends[each] = each * net.list_stride
     scatter(observation, 0, routes, work)
     pair_features = net.pair_pieces * (2 + net.roles)
     clear_extra(work, pair_features)
@@ -166,8 +166,8 @@ def read(observation: NDArray[Any], routes: Structs, work: Work) -> None:
 def _summarise_pairs(observation: NDArray[Any], work: Work) -> None:
     """Write to `EXTRA` what each seat did to the observer, the observer to it, and it to each role's known holders."""
     net = work.net
-    stride = net.vector_room
-    for entry in range(PAIRS * net.list_room, work.ends[PAIRS]):
+    stride = net.vector_stride
+    for entry in range(PAIRS * net.list_stride, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
         value = work.values[entry]
         at = EXTRA * stride + piece * (2 + net.roles)
@@ -214,9 +214,9 @@ def _first_table_layer(weights: Floats, work: Work) -> None:
 def _pass_messages(work: Work) -> None:
     """Sum in `EXTRA`, for each seat, the first features of the seats that it has acted on."""
     net = work.net
-    stride = net.vector_room
+    stride = net.vector_stride
     clear_extra(work, net.pair_pieces * MESSAGE)
-    for entry in range(PAIRS * net.list_room, work.ends[PAIRS]):
+    for entry in range(PAIRS * net.list_stride, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
         value = work.values[entry]
         into = (EXTRA + place) * stride + piece * MESSAGE
@@ -261,10 +261,10 @@ def _third_seat_layer(weights: Floats, work: Work) -> None:
 @kernel
 def head(weights: Floats, layer: Layer, output: int, work: Work, vector: int) -> float:
     """Compute one output of a head, from the features in `vector`."""
-    row = layer.start + output * layer.row
-    at = vector * work.net.vector_room
+    row = layer.start + output * layer.row_length
+    at = vector * work.net.vector_stride
     sums = zeros()
-    for column in range(0, layer.row, LANES):
+    for column in range(0, layer.row_length, LANES):
         sums = sums + load(weights, row + column) * load(work.units, at + column)
     result: float = total(sums) + weights[layer.bias + output]
     return result

@@ -45,7 +45,7 @@ class Layer(Struct):
 
     start: int
     bias: int
-    row: int  # a row's length, padded with zeros
+    row_length: int  # with its padding of zeros
 
 
 class Route(Struct):
@@ -68,8 +68,8 @@ class Shape(Struct):
     roles: int
     plain_actions: int
     aimed_kinds: int
-    vector_room: int  # the stride of the dense vectors in `Work.units`
-    list_room: int  # the stride of the sparse lists in `Work.rows` and `Work.values`
+    vector_stride: int  # between the dense vectors in `Work.units`
+    list_stride: int  # between the sparse lists in `Work.rows` and `Work.values`
     known_roles: Annotated[list[int], MAX_SEATS]  # where each place's role starts in the observation
     seat: Layer
     table: Layer
@@ -155,7 +155,7 @@ class Packing:
         bias = start + rows * padded(columns)
         self._layers[layer] = _PackedLayer(start, bias, rows, columns)
         field = layer.rpartition(".")[2]  # a trainer's own layer has a prefix
-        self.shape[field] = Layer.array(start=start, bias=bias, row=padded(columns))
+        self.shape[field] = Layer.array(start=start, bias=bias, row_length=padded(columns))
         self.size = bias + padded(outputs)
 
     def routes(self, whole_numbers: bool) -> Structs:
@@ -225,8 +225,8 @@ def _shape_of(wiring: Wiring, seat_width: int, width: int) -> Structs:
         roles=wiring.roles,
         plain_actions=wiring.plain_actions,
         aimed_kinds=wiring.aimed_kinds,
-        vector_room=vector_stride,
-        list_room=list_stride,
+        vector_stride=vector_stride,
+        list_stride=list_stride,
     )
     shape["known_roles"][0, : wiring.players] = wiring.known_roles[:, 0]
     return shape

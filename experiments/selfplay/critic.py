@@ -53,6 +53,6 @@ def fused_worth_of_secrets(
     scatter(observation, first, routes, work)
     worth = 0.0
     for place in range(work.net.players):
-        for entry in range((SECRETS + place) * work.net.list_room, work.ends[SECRETS + place]):
+        for entry in range((SECRETS + place) * work.net.list_stride, work.ends[SECRETS + place]):
             worth += work.values[entry] * head(weights, work.net.critic_head, work.rows[entry], work, SEATS_3 + place)
     return worth * SCALE

@@ -66,9 +66,9 @@ def head_backward(
     weights: Floats, gradients: Floats, layer: Layer, output: int, slope: float, work: Work, vector: int
 ) -> None:
     """`slope` is the loss's derivative by one output of a head."""
-    row, at = layer.start + output * layer.row, vector * work.net.vector_room
+    row, at = layer.start + output * layer.row_length, vector * work.net.vector_stride
     gradients[layer.bias + output] += slope
-    for column in range(0, layer.row, LANES):
+    for column in range(0, layer.row_length, LANES):
         store(gradients, row + column, load(gradients, row + column) + load(work.units, at + column) * slope)
         store(
             work.unit_gradients,
@@ -79,9 +79,9 @@ def head_backward(
 
 @kernel
 def weights_backward(gradients: Floats, layer: Layer, work: Work, inputs: int, end: int, vector: int) -> None:
-    first, length = inputs * work.net.list_room, layer.row
+    first, length = inputs * work.net.list_stride, layer.row_length
     for column in range(0, length, LANES):
-        slopes, start = load(work.unit_gradients, vector * work.net.vector_room + column), layer.start + column
+        slopes, start = load(work.unit_gradients, vector * work.net.vector_stride + column), layer.start + column
         store(gradients, layer.bias + column, load(gradients, layer.bias + column) + slopes)
         for entry in range(first, end):
             at = start + work.rows[unsigned(entry)] * length
@@ -93,8 +93,8 @@ def inputs_backward(
     weights: Floats, layer: Layer, work: Work, inputs: int, vector: int, first_row: int, rows: int, into: int
 ) -> None:
     """Add the derivatives by some rows of a layer's inputs to a vector. Those that are zero need none, after a ReLU."""
-    at, target, length = vector * work.net.vector_room, into * work.net.vector_room - first_row, layer.row
-    for entry in range(inputs * work.net.list_room, work.ends[inputs]):
+    at, target, length = vector * work.net.vector_stride, into * work.net.vector_stride - first_row, layer.row_length
+    for entry in range(inputs * work.net.list_stride, work.ends[inputs]):
         row = work.rows[unsigned(entry)]
         if first_row <= row < first_row + rows:
             sums = zeros()
@@ -107,7 +107,7 @@ def inputs_backward(
 
 @kernel
 def clear(work: Work, vector: int, length: int) -> None:
-    for at in range(vector * work.net.vector_room, vector * work.net.vector_room + length, LANES):
+    for at in range(vector * work.net.vector_stride, vector * work.net.vector_stride + length, LANES):
         store(work.unit_gradients, at, zeros())
 
 
@@ -119,20 +119,20 @@ def seats_backward(work: Work, seats: int, source: int, shared: float) -> None:
     """
     net = work.net
     for column in range(0, net.seat_width, LANES):
-        more, sums = load(work.unit_gradients, SHARED * net.vector_room + column) * shared, zeros()
+        more, sums = load(work.unit_gradients, SHARED * net.vector_stride + column) * shared, zeros()
         for place in range(net.players):
-            at = (seats + place) * net.vector_room + column
-            slopes = load(work.unit_gradients, (source + place) * net.vector_room + column) + more
+            at = (seats + place) * net.vector_stride + column
+            slopes = load(work.unit_gradients, (source + place) * net.vector_stride + column) + more
             slopes = where_positive(load(work.units, at), slopes)
             store(work.unit_gradients, at, slopes)
             sums = sums + slopes
-        store(work.unit_gradients, SHARED * net.vector_room + column, sums)
+        store(work.unit_gradients, SHARED * net.vector_stride + column, sums)
 
 
 @kernel
 def hidden_layers_backward(weights: Floats, gradients: Floats, work: Work) -> None:
     """`hidden_layers` in reverse, from the derivatives by `SEATS_3` and `TABLE_2`."""
-    net, room, messages = work.net, work.net.vector_room, work.net.pair_pieces * MESSAGE
+    net, room, messages = work.net, work.net.vector_stride, work.net.pair_pieces * MESSAGE
     clear(work, SHARED, net.seat_width)
     seats_backward(work, SEATS_3, SEATS_3, 0.0)
     weights_backward(gradients, net.table_2_to_seat, work, TABLE_2_UNITS, work.ends[TABLE_2_UNITS], SHARED)
@@ -155,7 +155,7 @@ def hidden_layers_backward(weights: Floats, gradients: Floats, work: Work) -> No
         clear(work, EXTRA + place, messages)
         inputs_backward(weights, net.seat_2, work, inputs, vector, 0, net.seat_width, SEATS_1 + place)
         inputs_backward(weights, net.seat_2, work, inputs, vector, net.seat_width, messages, EXTRA + place)
-    for entry in range(PAIRS * net.list_room, work.ends[PAIRS]):
+    for entry in range(PAIRS * net.list_stride, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
         source, into, value = (EXTRA + place) * room + piece * MESSAGE, (SEATS_1 + other) * room, work.values[entry]
         for unit in range(MESSAGE):
@@ -262,7 +262,7 @@ def add_gradients(
             error += fused_worth_of_secrets(weights, seen, loss.first_secret, secret_routes, work)
             sums.critic += error**2
             for place in range(net.players):
-                for entry in range((SECRETS + place) * net.list_room, work.ends[SECRETS + place]):
+                for entry in range((SECRETS + place) * net.list_stride, work.ends[SECRETS + place]):
                     slope = 2 * loss.critic * error * SCALE * work.values[entry]
                     head_backward(weights, gradients, net.critic_head, work.rows[entry], slope, work, SEATS_3 + place)
         if loss.roles:

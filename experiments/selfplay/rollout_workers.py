@@ -51,7 +51,7 @@ def _collect(
         for old in [each for each in _collectors if each[0] != key[0]]:
             del _collectors[old]
         _collectors[key] = make(key[1])
-        _collectors[key].rooms = next(iter(_collectors.values())).rooms
+        _collectors[key].buffers = next(iter(_collectors.values())).buffers
     collector = _collectors[key]
     collector.known_actions = known_actions.copy()
     with torch_threads(1), torch_seed(np.random.default_rng([collector.settings.seed, batch[0], games.start])):

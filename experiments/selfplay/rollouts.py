@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.games import heuristics_of
 from agents.names import make_agent
@@ -19,13 +18,13 @@ from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
+from experiments.selfplay.advantages import compute_advantages
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_rollouts import Recorder
 from experiments.selfplay.settings import EXPLOITER, OWN_OPPONENTS, PAST, SELF, Settings
 from experiments.training.runs import TRAINING_DEALS
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.state import NO_SEAT
-from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.jit.threads import on_threads
 from tabletop.play.arena import Arena
@@ -77,7 +76,7 @@ class RolloutCollector:
         self.settings, self.rules, self.threads = settings, settings.rules(players), 1
         # What a policy to start from has learned, imitation leaves alone.
         self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
-        self.rooms: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
+        self.buffers: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
         self._shaping = Shaping(self.rules, settings.reward)
         self._set_up_network()
         bans = constraints_from(settings.allow)  # the learner's earlier selves keep to them too
@@ -170,7 +169,7 @@ class RolloutCollector:
         arena.tables.load_networks()
         jobs = [rows[start : start + _GAMES_A_JOB] for start in range(0, len(rows), _GAMES_A_JOB)]
         while len(recorders) < len(jobs):
-            room = self.rooms.setdefault((len(recorders), self.critic.layout.size, len(self.rules.actions)), [])
+            room = self.buffers.setdefault((len(recorders), self.critic.layout.size, len(self.rules.actions)), [])
             recorders.append(Recorder(arena, self._packing, self.critic, bool(self._shaping), room))
         for recorder in recorders:
             recorder.count = 0
@@ -227,21 +226,3 @@ def joined(rollouts: Sequence[Rollout]) -> Rollout:
     """The rollouts of a batch's parts as one."""
     arrays = zip(*(rollout[:-1] for rollout in rollouts), strict=True)
     return rollouts[0] if len(rollouts) == 1 else Rollout._make([*map(np.concatenate, arrays), rollouts[0].players])
-
-
-def compute_advantages(
-    rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float
-) -> Floats:
-    """Generalised advantage estimates, without discounting, of episodes that lie end to end."""
-    out = np.empty(len(values), np.float32)
-    _fill_advantages(rewards, values, is_last, gae_lambda, out)
-    return out
-
-
-@kernel
-def _fill_advantages(
-    rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float, out: Floats
-) -> None:
-    for index in range(len(values) - 1, -1, -1):
-        future = 0.0 if is_last[index] else values[index + 1] + gae_lambda * out[index + 1]
-        out[index] = rewards[index] + future - values[index]

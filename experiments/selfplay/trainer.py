@@ -130,9 +130,9 @@ class Trainer(Run):
         known_actions = np.zeros(len(self.rules.actions), np.bool_)
         if settings.start_from is not None:
             weights, known_actions = warm_start(settings, weights)
-        rooms = self.collectors[self.rules.players].rooms
+        buffers = self.collectors[self.rules.players].buffers
         for each in self.collectors.values():
-            each.known_actions, each.threads, each.rooms = known_actions, self.workers, rooms
+            each.known_actions, each.threads, each.buffers = known_actions, self.workers, buffers
         self.learner = self._new_learner(settings, weights)
         return make
 

@@ -23,9 +23,10 @@ from agents.network.files import read_policy
 from agents.network.layers import forward, fresh_weights, layer_shapes
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Inputs, Wiring
+from experiments.selfplay.advantages import compute_advantages
 from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import TORCH, Learner, Predictions
-from experiments.selfplay.rollouts import Rollout, RolloutCollector, compute_advantages
+from experiments.selfplay.rollouts import Rollout, RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.settings_files import read_settings
