@@ -101,7 +101,7 @@ def test_it_works_in_millions_in_a_comparison_and_from_a_file(renegade):
         "Action constraints lifted for bans.py:bound"
         in renegade("compare million bans.py:bound heuristic --games 5")[1]
     )
-    assert "was lifted there" in renegade("match million --table bans.py:bound --games 5")[1]
+    assert "and was lifted." in renegade("match million --table bans.py:bound --games 5")[1]
 
 
 @pytest.mark.parametrize(
