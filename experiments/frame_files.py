@@ -57,6 +57,7 @@ class _ErrorKeepingStream(io.RawIOBase):
     """Polars reports a full disk as "Invalid thrift", so this keeps the system's own error."""
 
     def __init__(self, file: BinaryIO) -> None:
+        self._file = file
         self.error: OSError | None = None
 
     def write(self, data: Any) -> int:
