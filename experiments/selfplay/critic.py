@@ -1,58 +1,62 @@
-"""The privileged critic: a value that also sees hidden roles and hands. It judges moves, and never makes one."""
+"""The privileged critic: a value that also sees hidden roles and hands. It judges moves, and never makes one.
+
+A *secret* is one entry of the oracle's observation about one seat, such as whether it is an Outlaw. The critic's head
+reads a seat's features and gives a value for each of its secrets. The privileged value is the network's own value plus
+those of the secrets that are true, so no secret ever enters the hidden layers that the policy shares.
+"""
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from agents.network.arithmetic import NUMPY, Backend, Floats
-from agents.network.fused import head, scatter
+from agents.network.arithmetic import NUMPY, Backend
 from agents.network.layers import Outputs, Shapes, Weights, layer_of
-from agents.network.packing import SEATS_3, SECRETS, TABLE_2, UNUSED, Route, Work, route_by_place
+from agents.network.packing import SECRETS, UNUSED, Route, route_by_place
 from agents.network.wiring import sort_pieces
 from tabletop.core.ruleset import Ruleset
-from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Structs
 
 _LAYER = "training.critic_head"
 SCALE = 1 / 32  # so that a step of the optimiser moves this sum of many terms no more than it moves the value
 
 
 class PrivilegedCritic:
-    """Its `layout` is the encoder's, followed by what the mover does not know."""
+    """Where the secrets lie in the observations that the critic reads.
+
+    Args:
+        rules: The game, at one table size.
+        encoder: The name of the policy's encoder.
+
+    Attributes:
+        layout: The encoder's layout, followed by what the mover does not know.
+        secrets: Indices into an observation, by `[place, secret]`.
+        roles: The indices of the true roles among them, by `[place, role]`.
+        routes: For the fused kernels, a `Route` for each entry of an observation. Only the secrets are used.
+        first_secret: The lowest index of a secret.
+    """
 
     def __init__(self, rules: Ruleset, encoder: str = "flat") -> None:
-        self.layout = layout = rules.layout(f"{encoder}+oracle")
-        names = [name for name, piece in layout.pieces.items() if piece.encoder == "oracle"]
-        self.secrets = sort_pieces(layout, names, rules.players).seats
+        layout = rules.layout(f"{encoder}+oracle")
+        secret_pieces = [name for name, piece in layout.pieces.items() if piece.encoder == "oracle"]
+        self.layout = layout
+        self.secrets = sort_pieces(layout, secret_pieces, rules.players).seats
         self.roles = sort_pieces(layout, ["all_roles"], rules.players).seats
         self.routes = Route.array(layout.size, to=UNUSED, scale=layout.scale)
         route_by_place(self.routes, self.secrets, SECRETS)
         self.first_secret = int(self.secrets.min())
 
     def layer_shapes(self, seat_width: int) -> Shapes:
-        return {_LAYER: (seat_width, self.secrets.shape[1])}
+        """Return the shape of the critic's head, the one layer that it adds to the network."""
+        secrets_per_seat = self.secrets.shape[1]
+        return {_LAYER: (seat_width, secrets_per_seat)}
 
 
 def privileged_value(weights: Weights, outputs: Outputs, secrets: Any, backend: Backend = NUMPY) -> Any:
-    """The network's own value, plus what it thinks each secret of each seat is worth, for those that are true."""
-    worths = layer_of(weights, backend)(_LAYER, outputs.seats) * SCALE
-    return outputs.value + (worths * secrets).sum((1, 2))
+    """Return the network's own value plus the values of the secrets that are true.
 
-
-@kernel
-def fused_value(weights: Floats, work: Work) -> float:
-    return head(weights, work.net.value_head, 0, work, TABLE_2)
-
-
-@kernel
-def fused_worth_of_secrets(
-    weights: Floats, observation: NDArray[np.uint8], first: int, routes: Structs, work: Work
-) -> float:
-    """What `privileged_value` adds, after the hidden layers. This leaves the secrets in their lists."""
-    scatter(observation, first, routes, work)
-    worth = 0.0
-    for place in range(work.net.players):
-        for entry in range((SECRETS + place) * work.net.list_stride, work.ends[SECRETS + place]):
-            worth += work.values[entry] * head(weights, work.net.critic_head, work.rows[entry], work, SEATS_3 + place)
-    return worth * SCALE
+    Args:
+        weights: The network's, with the critic's head.
+        outputs: From the network's forward pass.
+        secrets: An array or a tensor, indexed `[decision, place, secret]`.
+        backend: `NUMPY`, or `agents.network.in_torch.TORCH`.
+    """
+    layer = layer_of(weights, backend)
+    secret_values = layer(_LAYER, outputs.seats) * SCALE
+    return outputs.value + (secret_values * secrets).sum((1, 2))

@@ -1,281 +1,248 @@
-"""The gradient of `Learner._loss` for the built-in network, by hand, as kernels that skip what is zero or illegal.
+"""The PPO loss and its gradients for the built-in network, written by hand as kernels.
 
-On a processor this is several times as fast as torch's. A test checks that the two agree.
+`learner.py` has the same loss in plain torch, so read that first; a test checks that the two agree. On a CPU these
+kernels are several times as fast, because they skip whatever is zero or illegal. Each loss here works out the gradient
+of its heads' outputs, and `fused_backward` carries that back through the layers.
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 from agents.network.arithmetic import Floats
-from agents.network.fused import head, hidden_layers, pair_at, policy, read, unsigned
-from agents.network.layers import MESSAGE
-from agents.network.packing import (
-    EXTRA,
-    PAIRS,
-    SEAT_2_INPUTS,
-    SEAT_INPUTS,
-    SEATS_1,
-    SEATS_2,
-    SEATS_3,
-    SECRETS,
-    SHARED,
-    TABLE_1,
-    TABLE_2,
-    TABLE_2_INPUTS,
-    TABLE_2_UNITS,
-    TABLE_INPUTS,
-    Layer,
-    Work,
-)
-from experiments.selfplay.critic import SCALE, fused_value, fused_worth_of_secrets
-from tabletop.core.engine import Ints
+from agents.network.fused import head, unsigned
+from agents.network.packing import SEATS_3, SECRETS, TABLE_2, Work
+from experiments.selfplay.critic import SCALE
+from experiments.selfplay.fused_backward import head_backward, hidden_layers_backward, start_backward_pass
+from experiments.selfplay.fused_forward import CompactObservations, FusedNetwork, forward, own_value, value_of_secrets
+from tabletop.core.engine import Ints, Mask
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.kernels import kernel
-from tabletop.jit.lanes import LANES, load, store, total, where_positive, zeros
+from tabletop.jit.lanes import LANES, store, zeros
 from tabletop.jit.structs import Struct, Structs
+
+# Denormal numbers are slow, and these two limits keep them out.
+_MIN_GRADIENT = 1e-20
+_MIN_LOGIT = -40.0  # relative to the highest
+
+_NOT_HIDDEN = -1
 
 
 class Loss(Struct):
-    """The weight of each term for one decision, or for one hidden role."""
+    """The loss's settings. Each coefficient is already divided by the number of terms in its minibatch's mean."""
 
-    policy: float
-    imitation: float
-    entropy: float
-    value: float
-    critic: float
-    roles: float
+    policy_coef: float
+    imitation_coef: float
+    entropy_coef: float
+    value_coef: float  # of the network's own value, and of the privileged critic's
+    role_coef: float
     clip: float
-    first_secret: int
-    true_roles: Annotated[list[int], MAX_SEATS]  # where each place's starts in the observation
+    true_roles: Annotated[list[int], MAX_SEATS]  # where each place's true role starts in the observation
 
 
 class Metrics(Struct):
-    """Sums over decisions."""
+    """Sums over decisions, under the names by which they are logged."""
 
-    value: float
-    imitation: float
-    policy: float
+    value: float  # the value loss
+    imitation: float  # the cross-entropy to the teacher's action
+    policy: float  # the clipped policy loss
     entropy: float
-    clipped: float
-    critic: float
-    roles: float
+    clipped: float  # how many ratios were clipped
+    critic: float  # the privileged critic's value loss
+    roles: float  # the cross-entropy of the predictions of hidden roles
+
+
+class RolloutArrays(NamedTuple):
+    """The arrays of a `Rollout` that the loss reads."""
+
+    observations: CompactObservations
+    masks: Mask
+    actions: Ints
+    old_probs: Floats
+    advantages: Floats
+    value_targets: Floats
+
+
+class JobMemory(NamedTuple):
+    """What one thread writes to while it works on a part of a minibatch."""
+
+    gradients: Floats  # laid out like the packed weights
+    metrics: Structs  # a single `Metrics`
+    work: Structs  # a single `Work`
 
 
 @kernel
-def head_backward(
-    weights: Floats, gradients: Floats, layer: Layer, output: int, slope: float, work: Work, vector: int
+def compute_gradients(
+    rollout: RolloutArrays, rows: Ints, network: FusedNetwork, losses: Structs, memory: JobMemory
 ) -> None:
-    """`slope` is the loss's derivative by one output of a head."""
-    row, at = layer.start + output * layer.row_length, vector * work.net.vector_stride
-    gradients[layer.bias + output] += slope
-    for column in range(0, layer.row_length, LANES):
-        store(gradients, row + column, load(gradients, row + column) + load(work.units, at + column) * slope)
-        store(
-            work.unit_gradients,
-            at + column,
-            load(work.unit_gradients, at + column) + load(weights, row + column) * slope,
-        )
+    """Run the forward and backward passes of some decisions, one decision at a time.
 
-
-@kernel
-def weights_backward(gradients: Floats, layer: Layer, work: Work, inputs: int, end: int, vector: int) -> None:
-    first, length = inputs * work.net.list_stride, layer.row_length
-    for column in range(0, length, LANES):
-        slopes, start = load(work.unit_gradients, vector * work.net.vector_stride + column), layer.start + column
-        store(gradients, layer.bias + column, load(gradients, layer.bias + column) + slopes)
-        for entry in range(first, end):
-            at = start + work.rows[unsigned(entry)] * length
-            store(gradients, at, load(gradients, at) + slopes * work.values[unsigned(entry)])
-
-
-@kernel
-def inputs_backward(
-    weights: Floats, layer: Layer, work: Work, inputs: int, vector: int, first_row: int, rows: int, into: int
-) -> None:
-    """Add the derivatives by some rows of a layer's inputs to a vector. Those that are zero need none, after a ReLU."""
-    at, target, length = vector * work.net.vector_stride, into * work.net.vector_stride - first_row, layer.row_length
-    for entry in range(inputs * work.net.list_stride, work.ends[inputs]):
-        row = work.rows[unsigned(entry)]
-        if first_row <= row < first_row + rows:
-            sums = zeros()
-            for column in range(0, length, LANES):
-                sums = sums + load(weights, layer.start + row * length + column) * load(
-                    work.unit_gradients, at + column
-                )
-            work.unit_gradients[unsigned(target + row)] += total(sums)
-
-
-@kernel
-def clear(work: Work, vector: int, length: int) -> None:
-    for at in range(vector * work.net.vector_stride, vector * work.net.vector_stride + length, LANES):
-        store(work.unit_gradients, at, zeros())
-
-
-@kernel
-def seats_backward(work: Work, seats: int, source: int, shared: float) -> None:
-    """Each place's derivatives in `source`, plus a multiple of the shared ones, pass the ReLU of `seats`.
-
-    Their sum becomes the shared vector's.
+    Args:
+        rollout: All the decisions.
+        rows: Which of them to take.
+        network: The learner's.
+        losses: A single `Loss`.
+        memory: Its gradients are set to the sum over these decisions, and its metrics are added to.
     """
+    loss = losses[0]
+    gradients = memory.gradients
+    metrics = memory.metrics[0]
+    work = memory.work[0]
+    for start in range(0, len(gradients), LANES):
+        store(gradients, start, zeros())
+
+    for row in rows:
+        observation = rollout.observations[row]
+        forward(network, observation, rollout.masks[row], work)
+
+        start_backward_pass(work)
+        _policy_loss_backward(network, gradients, rollout, row, loss, metrics, work)
+        _value_loss_backward(network, gradients, observation, rollout.value_targets[row], loss, metrics, work)
+        if loss.role_coef:
+            _role_loss_backward(network.weights, gradients, observation, loss, metrics, work)
+        hidden_layers_backward(network.weights, gradients, work)
+
+
+@kernel
+def _policy_loss_backward(
+    network: FusedNetwork, gradients: Floats, rollout: RolloutArrays, row: int, loss: Loss, metrics: Metrics, work: Work
+) -> None:
+    """The three terms that read the logits: the clipped policy loss, the entropy bonus and the imitation loss."""
+    action = rollout.actions[row]
+    advantage = rollout.advantages[row]
+    log_probs = work.logits  # the forward pass has normalised them
+    log_prob = 0.0
+    entropy = 0.0
+    for index in range(work.legal_count):
+        entropy -= work.probs[index] * log_probs[index]
+        if work.legal[index] == action:
+            log_prob = log_probs[index]
+
+    ratio = math.exp(log_prob) / rollout.old_probs[row]
+    clipped_ratio = min(max(ratio, 1 - loss.clip), 1 + loss.clip)
+    metrics.policy -= min(ratio * advantage, clipped_ratio * advantage)
+    metrics.imitation -= log_prob
+    metrics.entropy += entropy
+    metrics.clipped += int(ratio != clipped_ratio)
+
+    # The imitation loss is -log_prob, so its derivative by log_prob is -1.
+    log_prob_grad = -loss.imitation_coef
+    # The policy loss is -ratio * advantage, which is its own derivative by log_prob. Where it is clipped, it is flat.
+    if ratio * advantage <= clipped_ratio * advantage:
+        log_prob_grad -= loss.policy_coef * ratio * advantage
+
+    for index in range(work.legal_count):
+        prob = work.probs[index]
+        # The derivative of log_prob by a logit is 1 - prob for the action itself, and -prob for any other.
+        one_hot = int(work.legal[index] == action)
+        logit_grad = log_prob_grad * (one_hot - prob)
+        # The entropy's derivative by a logit is -prob * (log(prob) + entropy), and the loss subtracts the entropy.
+        logit_grad += loss.entropy_coef * prob * (log_probs[index] + entropy)
+        if abs(logit_grad) < _MIN_GRADIENT:
+            continue
+        _logit_backward(network.weights, gradients, network.logit_index_of[work.legal[index]], logit_grad, work)
+
+
+@kernel
+def _logit_backward(weights: Floats, gradients: Floats, logit_index: int, logit_grad: float, work: Work) -> None:
+    """An action without a target was scored from the table's features, and an aimed one from its target's."""
     net = work.net
-    for column in range(0, net.seat_width, LANES):
-        more, sums = load(work.unit_gradients, SHARED * net.vector_stride + column) * shared, zeros()
-        for place in range(net.players):
-            at = (seats + place) * net.vector_stride + column
-            slopes = load(work.unit_gradients, (source + place) * net.vector_stride + column) + more
-            slopes = where_positive(load(work.units, at), slopes)
-            store(work.unit_gradients, at, slopes)
-            sums = sums + slopes
-        store(work.unit_gradients, SHARED * net.vector_stride + column, sums)
+    if logit_index < net.plain_actions:
+        head_backward(weights, gradients, net.plain_head, logit_index, logit_grad, work, TABLE_2)
+    else:
+        place, kind = divmod(logit_index - net.plain_actions, net.aimed_kinds)
+        head_backward(weights, gradients, net.aimed_head, kind, logit_grad, work, SEATS_3 + place)
 
 
 @kernel
-def hidden_layers_backward(weights: Floats, gradients: Floats, work: Work) -> None:
-    """`hidden_layers` in reverse, from the derivatives by `SEATS_3` and `TABLE_2`."""
-    net, room, messages = work.net, work.net.vector_stride, work.net.pair_pieces * MESSAGE
-    clear(work, SHARED, net.seat_width)
-    seats_backward(work, SEATS_3, SEATS_3, 0.0)
-    weights_backward(gradients, net.table_2_to_seat, work, TABLE_2_UNITS, work.ends[TABLE_2_UNITS], SHARED)
-    inputs_backward(weights, net.table_2_to_seat, work, TABLE_2_UNITS, SHARED, 0, net.width, TABLE_2)
-    for at in range(TABLE_2 * room, TABLE_2 * room + net.width, LANES):
-        store(work.unit_gradients, at, where_positive(load(work.units, at), load(work.unit_gradients, at)))
-    weights_backward(gradients, net.table_2, work, TABLE_2_INPUTS, work.ends[TABLE_2_INPUTS], TABLE_2)
-    clear(work, TABLE_1, net.width)
-    clear(work, SHARED, net.seat_width)
-    inputs_backward(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2, 0, net.width, TABLE_1)
-    inputs_backward(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2, net.width, net.seat_width, SHARED)
-
-    seats_backward(work, SEATS_2, SEATS_3, 0.25)
-    weights_backward(gradients, net.table_to_seat, work, TABLE_2_INPUTS, work.table_units, SHARED)
-    inputs_backward(weights, net.table_to_seat, work, TABLE_2_INPUTS, SHARED, 0, net.width, TABLE_1)
-    for place in range(net.players):
-        inputs, vector = SEAT_2_INPUTS + place, SEATS_2 + place
-        weights_backward(gradients, net.seat_2, work, inputs, work.ends[inputs], vector)
-        clear(work, SEATS_1 + place, net.seat_width)
-        clear(work, EXTRA + place, messages)
-        inputs_backward(weights, net.seat_2, work, inputs, vector, 0, net.seat_width, SEATS_1 + place)
-        inputs_backward(weights, net.seat_2, work, inputs, vector, net.seat_width, messages, EXTRA + place)
-    for entry in range(PAIRS * net.list_stride, work.ends[PAIRS]):
-        piece, place, other = pair_at(work, entry)
-        source, into, value = (EXTRA + place) * room + piece * MESSAGE, (SEATS_1 + other) * room, work.values[entry]
-        for unit in range(MESSAGE):
-            work.unit_gradients[unsigned(into + unit)] += value * work.unit_gradients[unsigned(source + unit)]
-
-    weights_backward(gradients, net.table, work, TABLE_INPUTS, work.ends[TABLE_INPUTS], TABLE_1)
-    clear(work, SHARED, net.seat_width)
-    inputs_backward(weights, net.table, work, TABLE_INPUTS, TABLE_1, net.common_inputs, net.seat_width, SEATS_1)
-    pooled = net.common_inputs + net.seat_width
-    inputs_backward(weights, net.table, work, TABLE_INPUTS, TABLE_1, pooled, net.seat_width, SHARED)
-    seats_backward(work, SEATS_1, SEATS_1, 1 / net.players)
-    for place in range(net.players):
-        weights_backward(
-            gradients, net.seat, work, SEAT_INPUTS + place, work.ends[SEAT_INPUTS + place], SEATS_1 + place
-        )
-
-
-@kernel
-def policy_backward(
-    weights: Floats,
+def _value_loss_backward(
+    network: FusedNetwork,
     gradients: Floats,
-    logit_index_of: Ints,
-    action: int,
-    old_prob: float,
-    advantage: float,
+    observation: CompactObservations,
+    value_target: float,
     loss: Loss,
     metrics: Metrics,
     work: Work,
 ) -> None:
-    net, log_prob, entropy = work.net, 0.0, 0.0
-    for index in range(work.legal_count):
-        entropy -= work.probs[index] * work.logits[index]
-        if work.legal[index] == action:
-            log_prob = work.logits[index]
-    ratio = math.exp(log_prob) / old_prob
-    clipped_ratio = min(max(ratio, 1 - loss.clip), 1 + loss.clip)
-    is_followed = ratio * advantage <= clipped_ratio * advantage
-    log_prob_slope = -loss.imitation - (loss.policy * ratio * advantage if is_followed else 0.0)
-    metrics.imitation -= log_prob
-    metrics.policy -= min(ratio * advantage, clipped_ratio * advantage)
-    metrics.entropy += entropy
-    metrics.clipped += int(ratio != clipped_ratio)
-    for index in range(work.legal_count):
-        prob, logit_index = work.probs[index], logit_index_of[work.legal[index]]
-        slope = log_prob_slope * (int(work.legal[index] == action) - prob)
-        slope += loss.entropy * prob * (work.logits[index] + entropy)
-        if abs(slope) < 1e-20:  # its products would be denormal numbers, which are slow
-            continue
-        if logit_index < net.plain_actions:
-            head_backward(weights, gradients, net.plain_head, logit_index, slope, work, TABLE_2)
-        else:
-            place, kind = divmod(logit_index - net.plain_actions, net.aimed_kinds)
-            head_backward(weights, gradients, net.aimed_head, kind, slope, work, SEATS_3 + place)
+    """The value loss is the squared error, so its derivative by the value is twice the error. So is the critic's."""
+    error = own_value(network, work) - value_target
+    metrics.value += error**2
+    value_grad = 2 * loss.value_coef * error
+    head_backward(network.weights, gradients, work.net.value_head, 0, value_grad, work, TABLE_2)
+
+    if network.has_privileged_critic:  # its loss treats the network's own value as a constant
+        critic_error = error + value_of_secrets(network, observation, work)
+        metrics.critic += critic_error**2
+        _value_of_secrets_backward(network.weights, gradients, 2 * loss.value_coef * critic_error, work)
 
 
 @kernel
-def roles_backward(weights: Floats, gradients: Floats, seen: Any, loss: Loss, metrics: Metrics, work: Work) -> None:
+def _value_of_secrets_backward(weights: Floats, gradients: Floats, value_grad: float, work: Work) -> None:
+    """That value sums `SCALE * secret * output` over the secrets, so its derivative by an output is the other two."""
     net = work.net
     for place in range(net.players):
-        truth = -1
-        for role in range(net.roles):
-            if seen[loss.true_roles[place] + role] > seen[net.known_roles[place] + role]:
-                truth = role
-        if truth < 0:
-            continue
-        highest, sums = -math.inf, 0.0
-        for role in range(net.roles):
-            work.logits[role] = head(weights, net.role_head, role, work, SEATS_3 + place)
-            highest = max(highest, work.logits[role])
-        for role in range(net.roles):
-            work.probs[role] = math.exp(max(work.logits[role] - highest, -40.0))
-            sums += work.probs[role]
-        metrics.roles -= work.logits[truth] - highest - math.log(sums)
-        for role in range(net.roles):
-            slope = loss.roles * (work.probs[role] / sums - int(role == truth))
-            head_backward(weights, gradients, net.role_head, role, slope, work, SEATS_3 + place)
+        secrets = SECRETS + place
+        for entry in range(secrets * net.list_stride, work.ends[secrets]):
+            output_grad = value_grad * SCALE * work.values[entry]
+            head_backward(weights, gradients, net.critic_head, work.rows[entry], output_grad, work, SEATS_3 + place)
 
 
 @kernel
-def add_gradients(
-    rows: Ints, rollout: Any, network: Any, losses: Structs, gradients: Floats, metrics: Structs, works: Structs
+def _role_loss_backward(
+    weights: Floats, gradients: Floats, observation: CompactObservations, loss: Loss, metrics: Metrics, work: Work
 ) -> None:
-    """Set `gradients` to those of these decisions, and add to the metrics."""
-    observations, masks, actions, old_probs, advantages, value_targets = rollout
-    weights, routes, secret_routes, logit_index_of = network
-    loss, sums, work, net = losses[0], metrics[0], works[0], works[0].net
-    for at in range(0, len(gradients), LANES):
-        store(gradients, at, zeros())
-    for row in rows:
-        seen = observations[row]
-        read(seen, routes, work)
-        hidden_layers(weights, work)
-        policy(weights, masks[row], logit_index_of, work)
-        clear(work, TABLE_2, net.width)
-        for place in range(net.players):
-            clear(work, SEATS_3 + place, net.seat_width)
-        policy_backward(
-            weights, gradients, logit_index_of, actions[row], old_probs[row], advantages[row], loss, sums, work
-        )
-        error = fused_value(weights, work) - value_targets[row]
-        sums.value += error**2
-        head_backward(weights, gradients, net.value_head, 0, 2 * loss.value * error, work, TABLE_2)
-        if len(secret_routes):
-            error += fused_worth_of_secrets(weights, seen, loss.first_secret, secret_routes, work)
-            sums.critic += error**2
-            for place in range(net.players):
-                for entry in range((SECRETS + place) * net.list_stride, work.ends[SECRETS + place]):
-                    slope = 2 * loss.critic * error * SCALE * work.values[entry]
-                    head_backward(weights, gradients, net.critic_head, work.rows[entry], slope, work, SEATS_3 + place)
-        if loss.roles:
-            roles_backward(weights, gradients, seen, loss, sums, work)
-        hidden_layers_backward(weights, gradients, work)
+    """The auxiliary loss: the cross-entropy of the role head's prediction, for each seat whose role is hidden."""
+    net = work.net
+    # The policy is finished with these two arrays, so they are used again.
+    logits = work.logits
+    exps = work.probs
+    for place in range(net.players):
+        true_role = _hidden_role(observation, place, loss, work)
+        if true_role == _NOT_HIDDEN:
+            continue
+
+        highest = -math.inf
+        for role in range(net.roles):
+            logits[role] = head(weights, net.role_head, role, work, SEATS_3 + place)
+            highest = max(highest, logits[role])
+        normaliser = 0.0
+        for role in range(net.roles):
+            exps[role] = math.exp(max(logits[role] - highest, _MIN_LOGIT))
+            normaliser += exps[role]
+        metrics.roles -= logits[true_role] - highest - math.log(normaliser)
+
+        for role in range(net.roles):
+            # A cross-entropy's derivative by a logit is its probability, minus 1 for the true class.
+            prob = exps[role] / normaliser
+            logit_grad = loss.role_coef * (prob - int(role == true_role))
+            head_backward(weights, gradients, net.role_head, role, logit_grad, work, SEATS_3 + place)
 
 
 @kernel
-def count_hidden_roles(observations: Any, true_roles: Ints, known_roles: Ints, counts: Ints) -> None:
+def _hidden_role(observation: CompactObservations, place: int, loss: Loss, work: Work) -> int:
+    """The true role of the seat at `place`, or _NOT_HIDDEN if the mover knows it."""
+    hidden_role = _NOT_HIDDEN
+    for role in range(work.net.roles):
+        is_true = observation[loss.true_roles[place] + role]
+        is_known = observation[work.net.known_roles[place] + role]
+        if is_true > is_known:
+            hidden_role = role
+    return hidden_role
+
+
+@kernel
+def count_hidden_roles(observations: CompactObservations, true_roles: Ints, known_roles: Ints, counts: Ints) -> None:
+    """Count, for each decision, the seats whose roles the mover does not know.
+
+    Args:
+        observations: With the oracle's secrets.
+        true_roles: For each place and role, the index of the entry that says whether the seat has that role.
+        known_roles: Likewise, of the entry that says whether the mover knows that it has.
+        counts: Filled with the result.
+    """
     for row in range(len(counts)):
         count = 0
         for index in range(len(true_roles)):
-            count += int(
-                observations[row, unsigned(true_roles[index])] > observations[row, unsigned(known_roles[index])]
-            )
+            is_true = observations[row, unsigned(true_roles[index])]
+            is_known = observations[row, unsigned(known_roles[index])]
+            count += int(is_true > is_known)
         counts[row] = count

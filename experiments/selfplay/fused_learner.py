@@ -1,8 +1,7 @@
-"""The PPO update on a processor: the gradients come from kernels, on several threads."""
+"""The PPO update on a CPU. It is `Learner`'s, but the gradients come from hand-written kernels, on several threads."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,88 +10,165 @@ from agents.network.arithmetic import Floats
 from agents.network.packing import Packing, aligned, working_memory
 from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic
-from experiments.selfplay.fused_gradients import Loss, Metrics, add_gradients, count_hidden_roles
+from experiments.selfplay.fused_forward import CompactObservations, fused_network
+from experiments.selfplay.fused_gradients import (
+    JobMemory,
+    Loss,
+    Metrics,
+    RolloutArrays,
+    compute_gradients,
+    count_hidden_roles,
+)
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollouts import Rollout
 from experiments.selfplay.settings import Settings
 from tabletop.core.engine import Ints
+from tabletop.jit.structs import Structs
 from tabletop.jit.threads import on_threads
 
-# A minibatch is cut into jobs by its size alone, so that the sums are rounded alike on any number of threads.
-_ROWS_A_JOB, _MOST_JOBS = 256, 64
+# The number of jobs depends on the minibatch size alone, so that sums are rounded alike on any number of threads.
+_ROWS_PER_JOB = 256
+_MAX_JOBS = 64
+_METRICS_SPACING = 2  # the jobs' sums lie apart, so that threads seldom write to the same cache line
+
+
+class _TableSize:
+    """What the kernels need that depends on the number of players."""
+
+    def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats], packed_weights: Floats) -> None:
+        rules = settings.rules(players)
+        wiring = Wiring(rules, settings.encoder_name)
+        packing = Packing(wiring, weights)
+        critic = PrivilegedCritic(rules, settings.encoder_name)
+        self.shape = packing.shape
+        self.network = fused_network(packed_weights, packing, critic, settings.hidden_critic)
+        self.losses = Loss.array(clip=settings.clip)  # each minibatch sets the coefficients
+        self.losses["true_roles"][0, :players] = critic.roles[:, 0]
+        self._true_roles = critic.roles.flatten()
+        self._known_roles = wiring.known_roles.flatten()
+
+    def hidden_role_counts(self, observations: CompactObservations) -> Ints:
+        """For each decision, the number of seats whose roles the mover does not know."""
+        counts = np.empty(len(observations), np.int64)
+        count_hidden_roles(observations, self._true_roles, self._known_roles, counts)
+        return counts
 
 
 class _Minibatch(NamedTuple):
-    rollout: Rollout
+    """Some rows of a rollout. The kernels read them in place."""
+
+    rollout: RolloutArrays
     rows: Ints
-    hidden_roles: int
-
-
-class _Table:
-    """What the kernels need at one table size."""
-
-    def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats]) -> None:
-        rules = settings.rules(players)
-        self.packing = Packing(Wiring(rules, settings.encoder_name), weights)
-        self.critic = PrivilegedCritic(rules, settings.encoder_name)
-        secret_routes = self.critic.routes if settings.hidden_critic else self.critic.routes[:0]
-        self.wires = self.packing.routes(whole_numbers=True), secret_routes, self.packing.wiring.logit_index_of
-        self.loss = Loss.array(clip=settings.clip, first_secret=self.critic.first_secret)
-        self.loss["true_roles"][0, :players] = self.critic.roles[:, 0]
+    table_size: _TableSize
+    hidden_roles: int  # the role loss is a mean over these, so this is at least 1
 
 
 class FusedLearner(Learner):
+    """A `Learner` for the built-in network whose forward and backward passes are kernels.
+
+    A minibatch is cut into jobs, each of which sums its own gradients. Their total goes to the parameters' `grad`.
+
+    Args:
+        settings: The run's.
+        weights: The network's initial weights.
+        threads: How many threads share the jobs. The result does not depend on it.
+    """
+
     def __init__(self, settings: Settings, weights: Mapping[str, Floats], threads: int = 1) -> None:
         super().__init__(settings, weights)
-        self.threads = self.optimiser.threads = threads
-        self._jobs = min(max(settings.minibatch // _ROWS_A_JOB, 1), _MOST_JOBS)
+        self.threads = threads
+        self.optimiser.threads = threads
+        self._jobs = min(max(settings.minibatch // _ROWS_PER_JOB, 1), _MAX_JOBS)
         self._works = [working_memory() for _ in range(self._jobs)]
-        self._tables = cache(lambda players: _Table(settings, players, weights))
-        packing = self._tables(settings.table_sizes[0]).packing
-        self._packed = packing.pack(weights)[0]
-        self._gradients = aligned(self._jobs * packing.size, np.float32).reshape(self._jobs, -1)
-        self._weight_views, self._gradient_views = packing.views(self._packed), packing.views(self._gradients[0])
+        self._table_sizes: dict[int, _TableSize] = {}
+
+        # The packed weights are the same at every table size, so any will do here.
+        wiring = Wiring(settings.rules(settings.table_sizes[0]), settings.encoder_name)
+        packing = Packing(wiring, weights)
+        (self._packed_weights,) = packing.pack(weights)
+        self._job_gradients = aligned(self._jobs * packing.size, np.float32).reshape(self._jobs, packing.size)
+        self._total_gradients = self._job_gradients[0]  # the other jobs' are added to the first's
+        self._weight_views = packing.views(self._packed_weights)
+        self._gradient_views = packing.views(self._total_gradients)
+
+    def _table_size(self, players: int) -> _TableSize:
+        if players not in self._table_sizes:
+            self._table_sizes[players] = _TableSize(self.settings, players, self._weight_views, self._packed_weights)
+        return self._table_sizes[players]
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Minibatch]:
-        table, hidden = self._tables(rollout.players), np.empty(len(rollout.action), np.int64)
+        table_size = self._table_size(rollout.players)
         for work in self._works:
-            work["net"] = table.packing.shape
-        count_hidden_roles(
-            rollout.observations, table.critic.roles.flatten(), table.packing.wiring.known_roles.flatten(), hidden
+            work["net"] = table_size.shape
+        arrays = RolloutArrays(
+            observations=rollout.observations,
+            masks=rollout.masks,
+            actions=rollout.action,
+            old_probs=rollout.old_prob,
+            advantages=rollout.advantage,
+            value_targets=rollout.value_target,
         )
+        hidden_role_counts = table_size.hidden_role_counts(rollout.observations)
+        decisions = len(rollout.action)
+        minibatch_count = max(decisions // self.settings.minibatch, 1)
         for _ in range(self.settings.epochs):
-            order = rng.permutation(len(rollout.action))
-            for rows in np.array_split(order, max(len(order) // self.settings.minibatch, 1)):
-                yield _Minibatch(rollout, np.sort(rows), int(hidden[rows].sum()))  # in order, they are read faster
+            for shuffled_rows in np.array_split(rng.permutation(decisions), minibatch_count):
+                rows = np.sort(shuffled_rows)  # memory is read faster in order
+                hidden_roles = max(int(hidden_role_counts[rows].sum()), 1)
+                yield _Minibatch(arrays, rows, table_size, hidden_roles)
 
-    def _backward(self, batch: _Minibatch, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
-        (rollout, rows, hidden_roles), settings, jobs = batch, self.settings, self._jobs
-        table, gradients, sums = self._tables(rollout.players), self._gradients, Metrics.array(2 * jobs)
-        loss, share = table.loss[0], 1 / len(rows)
-        loss.policy, loss.entropy, loss.imitation = (0, 0, share) if imitating else (share, ent_coef * share, 0)
-        loss.value = loss.critic = settings.value_weight * share
-        loss.roles = settings.role_weight / max(hidden_roles, 1)
+    def _backward(self, batch: _Minibatch, ent_coef: float, imitating: bool) -> Mapping[str, float]:
+        """Set the parameters' gradients from one minibatch, and return its metrics."""
+        self._set_loss_coefficients(batch, ent_coef, imitating)
         for name, parameter in self.parameters.items():
             self._weight_views[name][...] = parameter.detach().numpy()
-        arrays = (
-            rollout.observations,
-            rollout.masks,
-            rollout.action,
-            rollout.old_prob,
-            rollout.advantage,
-            rollout.value_target,
-        )
 
-        def work(job: int) -> None:
-            own, network = rows[len(rows) * job // jobs : len(rows) * (job + 1) // jobs], (self._packed, *table.wires)
-            add_gradients(own, arrays, network, table.loss, gradients[job], sums[2 * job :], self._works[job])
+        metric_sums = self._compute_gradients(batch)
 
-        on_threads(work, jobs, self.threads)
-        for more in gradients[1:]:
-            gradients[0] += more
         for name, parameter in self.parameters.items():
-            if settings.role_weight or not name.startswith("role_head"):
+            is_unused = name.startswith("role_head") and not self.settings.role_weight
+            if not is_unused:  # as with autograd, a parameter that the loss does not read gets no gradient
                 parameter.grad = torch.from_numpy(np.ascontiguousarray(self._gradient_views[name]))
-        names = ["value", *(["imitation"] if imitating else ["policy", "entropy", "clipped"])]
-        metrics = {name: sums[name].sum() * share for name in names + ["critic"] * settings.hidden_critic}
-        return metrics | ({"roles": sums["roles"].sum() / max(hidden_roles, 1)} if settings.role_weight else {})
+        return self._mean_metrics(metric_sums, batch, imitating)
+
+    def _set_loss_coefficients(self, batch: _Minibatch, ent_coef: float, imitating: bool) -> None:
+        """The kernels sum over decisions, so the coefficients also turn those sums into means."""
+        loss = batch.table_size.losses[0]
+        per_decision = 1 / len(batch.rows)
+        if imitating:
+            loss.imitation_coef = per_decision
+            loss.policy_coef = 0.0
+            loss.entropy_coef = 0.0
+        else:
+            loss.imitation_coef = 0.0
+            loss.policy_coef = per_decision
+            loss.entropy_coef = ent_coef * per_decision
+        loss.value_coef = self.settings.value_weight * per_decision
+        loss.role_coef = self.settings.role_weight / batch.hidden_roles
+
+    def _compute_gradients(self, batch: _Minibatch) -> Structs:
+        """Fill `_total_gradients`, and return an array of `Metrics` that add up to the minibatch's."""
+        metric_sums = Metrics.array(_METRICS_SPACING * self._jobs)
+
+        def run_job(job: int) -> None:
+            start = len(batch.rows) * job // self._jobs
+            stop = len(batch.rows) * (job + 1) // self._jobs
+            slot = _METRICS_SPACING * job
+            memory = JobMemory(self._job_gradients[job], metric_sums[slot : slot + 1], self._works[job])
+            table_size = batch.table_size
+            compute_gradients(batch.rollout, batch.rows[start:stop], table_size.network, table_size.losses, memory)
+
+        on_threads(run_job, self._jobs, self.threads)
+        for gradients in self._job_gradients[1:]:
+            self._total_gradients += gradients
+        return metric_sums
+
+    def _mean_metrics(self, metric_sums: Structs, batch: _Minibatch, imitating: bool) -> dict[str, float]:
+        names = ["value", "imitation"] if imitating else ["value", "policy", "entropy", "clipped"]
+        if self.settings.hidden_critic:
+            names.append("critic")
+        per_decision = 1 / len(batch.rows)
+        metrics = {name: metric_sums[name].sum() * per_decision for name in names}
+        if self.settings.role_weight:
+            metrics["roles"] = metric_sums["roles"].sum() / batch.hidden_roles
+        return metrics

@@ -1,137 +1,150 @@
-"""The built-in network's games: a kernel plays each to its end, and keeps the learner's decisions in compact form."""
+"""The built-in network's rollouts: a kernel plays each game to its end, and stores the learner's decisions."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agents.network.fused import draw_index, hidden_layers, policy, read
+from agents.network.fused import draw_index
 from agents.network.packing import Packing
-from experiments.selfplay.critic import PrivilegedCritic, fused_value, fused_worth_of_secrets
+from experiments.selfplay.fused_forward import FusedNetwork, forward, own_value, value_of_secrets
+from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer
 from tabletop.core.engine import Ints
-from tabletop.core.rng import uniform
+from tabletop.core.rng import Rng, uniform
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Float32, Int64, Struct
-from tabletop.play.arena import Arena
+from tabletop.jit.structs import Structs
+from tabletop.play.engine_loop import AgentArrays, EngineLoop, GameArrays
+from tabletop.play.tables import Tables
+
+_DECISIONS_PER_GAME = 32  # a first guess, for the size of a buffer
 
 
-class Decision(Struct):
-    owner: Int64  # the game and the seat, as one number
-    action: Int64  # that was taken, or in imitation the teacher's
-    old_prob: Float32  # that the network gave to its own action
-    value: Float32
+class Actor(NamedTuple):
+    """The learner as it plays one batch: its network, and what is stored about its decisions."""
+
+    agent: int  # the index that marks its seats in `GameArrays.seating`
+    network: FusedNetwork
+    observation_spans: Structs  # where each piece of an observation lies
+    stores_tallies: bool  # reward shaping needs them
+    is_imitating: bool  # if so, the teacher's actions are stored in place of its own
+    known_actions: NDArray[np.bool_]  # by action; the teacher does not correct a choice between two of these
 
 
-class Recorder:
-    """The decisions of some games, which one thread plays.
+class _WorkingMemory(NamedTuple):
+    """What each thread needs for itself. Each array holds a single struct."""
 
-    `room` holds its arrays. Recorders that never work at the same time may share one, at any table sizes.
+    work: Structs  # the network's `Work`
+    teacher_weights: Structs  # the teacher is the game's heuristic, with its default weights
+    teacher_scratch: Structs
+
+
+def play_and_store(tables: Tables, rows: Ints, actor: Actor, packing: Packing, buffer: RolloutBuffer) -> None:
+    """Play games until each is over or waits for Python, and add the learner's decisions to a buffer.
+
+    Several threads may call this at once, each with its own games and its own buffer.
+
+    Args:
+        tables: The games, dealt and seated.
+        rows: Which of them to play.
+        actor: The learner.
+        packing: The layout of its network.
+        buffer: It grows as needed.
     """
+    engine = tables.rules.engine
+    heuristics = tables.lineup.heuristics
+    play_games = _play_games_kernel(tables.loop, engine.look, engine.tally, heuristics.choose)
+    games = tables.game_arrays()
+    agents = tables.agent_arrays()
+    memory = _WorkingMemory(packing.work(), heuristics.weights_type.array(), heuristics.scratch_type.array())
+    while len(rows):
+        if buffer.is_full:  # a kernel cannot allocate, so it returns here for more space
+            buffer.grow(2 * buffer.count + _DECISIONS_PER_GAME * len(rows))
+        games_played, buffer.count = play_games(rows, games, agents, actor, memory, buffer.arrays, buffer.count)
+        rows = rows[games_played:]
 
-    def __init__(
-        self, arena: Arena, packing: Packing, critic: PrivilegedCritic, keeps_tallies: bool, room: list[Any]
-    ) -> None:
-        rules, self._arena, self._packing, self._critic, self.count = (
-            arena.tables.rules,
-            arena.tables,
-            packing,
-            critic,
-            0,
-        )
-        self._keeps_tallies = keeps_tallies
-        self._routes = packing.routes(whole_numbers=True)
-        self._arrays = room
-        room[:] = room or [
-            Decision.array(0),
-            np.empty((0, critic.layout.size), np.uint8),
-            np.empty((0, len(rules.actions)), np.int8),
-            rules.tallies_type.array(0),
-        ]
 
-    def arrays(self) -> list[Any]:
-        """The decisions, with their observations, masks and tallies."""
-        return [array[: self.count] for array in self._arrays]
-
-    def play(self, rows: Ints, weights: Any, has_critic: bool, known_actions: Any) -> None:
-        """Play until each game is over or waits for an agent outside the engine. `known_actions` asks for imitation."""
-        arena, rules, critic = self._arena, self._arena.rules, self._critic
-        heuristics, tables = arena.lineup.heuristics, (arena.game_arrays(), arena.agent_arrays())
-        network = (
-            weights,
-            self._routes,
-            self._packing.wiring.logit_index_of,
-            critic.layout.whole_spans,
-            self._packing.work(),
-        )
-        secrets = critic.first_secret, critic.routes[: len(critic.routes) * has_critic]
-        teacher = heuristics.weights_type.array(), heuristics.scratch_type.array(), known_actions
-        play = _player(arena.loop, rules.engine.look, rules.engine.tally, heuristics.choose)
-        while len(rows):
-            if self.count == len(self._arrays[0]):
-                self._grow(2 * self.count + 32 * len(rows))
-            seats = (
-                arena.states,
-                arena.actions,
-                arena.seating,
-                arena.streams,
-                arena.learner,
-                arena.has_constraints,
-                arena.is_constrained,
-            )
-            out = *self._arrays, self._keeps_tallies
-            played, self.count = play(rows, tables, seats, network, secrets, teacher, out, self.count)
-            rows = rows[played:]
-
-    def _grow(self, room: int) -> None:
-        for index, array in enumerate(self._arrays):
-            self._arrays[index] = np.zeros((room, *array.shape[1:]), array.dtype)
-            self._arrays[index][: self.count] = array
+@kernel
+def _learner_can_choose(row: int, games: GameArrays, agents: AgentArrays, learner: int) -> bool:
+    """Whether the learner is to move, has a choice, and need not wait for Python to apply its action constraints."""
+    state = games.states[row]
+    if state.mover == NO_SEAT or games.seating[row, state.mover] != learner:
+        return False
+    if agents.has_constraints[learner] and not games.is_constrained[row]:
+        return False
+    return bool(state.legal_count > 1)
 
 
 @cache
-def _player(
-    run: Callable[..., None], look: Callable[..., None], tally: Callable[..., None], choose: Callable[..., int]
+def _play_games_kernel(
+    run_engine: EngineLoop,
+    observe: Callable[..., None],
+    tally: Callable[[Any, int, Any], None],
+    teacher: Callable[[Any, Any, Any, Rng], int],
 ) -> Callable[..., tuple[int, int]]:
+    """Compile the rollout loop around a game's own kernels."""
+
     @kernel
-    def play(
-        rows: Ints, tables: Any, seats: Any, network: Any, secrets: Any, teacher: Any, out: Any, count: int
+    def decide(
+        row: int, games: GameArrays, actor: Actor, memory: _WorkingMemory, buffer: BufferArrays, slot: int
+    ) -> int:
+        """Sample the learner's action in one game, store the decision in the buffer's row `slot`, and return it."""
+        state = games.states[row]
+        seat = state.mover
+        rng = games.streams[row, seat]
+        work = memory.work[0]
+        observation = buffer.observations[slot]
+        mask = buffer.masks[slot]
+
+        observe(games.states, row, seat, actor.observation_spans, observation, mask)
+        forward(actor.network, observation, mask, work)
+        chosen = draw_index(work, uniform(rng))
+        action: int = work.legal[chosen]
+
+        decision = buffer.decisions[slot]
+        decision.owner = row * state.seats + seat
+        decision.action = action
+        decision.old_prob = work.probs[chosen]
+        decision.value = own_value(actor.network, work)
+        if actor.network.has_privileged_critic:
+            decision.value += value_of_secrets(actor.network, observation, work)
+        if actor.is_imitating:
+            # As in DAgger, the learner still makes its own move, and so learns to recover from its mistakes.
+            teachers_action = teacher(state, memory.teacher_weights[0], memory.teacher_scratch[0], rng)
+            knows_both = actor.known_actions[teachers_action] and actor.known_actions[action]
+            if not knows_both:
+                decision.action = teachers_action
+        if actor.stores_tallies:
+            tally(state, seat, buffer.tallies[slot])
+        return action
+
+    @kernel
+    def play_games(
+        rows: Ints,
+        games: GameArrays,
+        agents: AgentArrays,
+        actor: Actor,
+        memory: _WorkingMemory,
+        buffer: BufferArrays,
+        count: int,
     ) -> tuple[int, int]:
-        """Give how many games were played before the room ran out, and the new number of decisions."""
-        states, actions, seating, streams, learner, has_bans, is_narrowed = seats
-        weights, routes, logit_index_of, spans, works = network
-        (first_secret, secret_routes), (teacher_weights, scratches, known_actions) = secrets, teacher
-        decisions, observations, masks, tallies, keeps_tallies = out
-        work = works[0]
+        """Play the games in turn, and store decisions after the `count` that the buffer holds.
+
+        Returns:
+            How many games were played before the buffer was full, and the new count.
+        """
         for index in range(len(rows)):
             row = rows[index]
-            state = states[row]
-            run(rows[index : index + 1], tables[0], tables[1])
-            while state.mover != NO_SEAT and seating[row, state.mover] == learner and state.legal_count > 1:
-                if has_bans[learner] and not is_narrowed[row]:
-                    break
-                if count == len(decisions):
+            only_row = rows[index : index + 1]
+            run_engine(only_row, games, agents)  # the opponents' moves, up to the learner's first choice
+            while _learner_can_choose(row, games, agents, actor.agent):
+                if count == len(buffer.decisions):
                     return index, count
-                decision, seen, rng = decisions[count], observations[count], streams[row, state.mover]
-                look(states, row, state.mover, spans, seen, masks[count])
-                read(seen, routes, work)
-                hidden_layers(weights, work)
-                policy(weights, masks[count], logit_index_of, work)
-                chosen = draw_index(work, uniform(rng))
-                actions[row] = decision.action = work.legal[chosen]
-                decision.owner, decision.old_prob = row * state.seats + state.mover, work.probs[chosen]
-                decision.value = fused_value(weights, work)
-                if len(secret_routes):
-                    decision.value += fused_worth_of_secrets(weights, seen, first_secret, secret_routes, work)
-                if len(known_actions):  # DAgger: it makes its own move, and so learns to recover from its mistakes
-                    taught = choose(state, teacher_weights[0], scratches[0], rng)
-                    if not (known_actions[taught] and known_actions[actions[row]]):
-                        decision.action = taught
-                if keeps_tallies:
-                    tally(state, state.mover, tallies[count])
+                games.actions[row] = decide(row, games, actor, memory, buffer, count)
                 count += 1
-                run(rows[index : index + 1], tables[0], tables[1])
+                run_engine(only_row, games, agents)  # that action, and the moves up to its next choice
         return len(rows), count
 
-    return play
+    return play_games

@@ -5,9 +5,10 @@ No game is left unfinished, so a run's whole state is its weights, its optimiser
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.games import heuristics_of
 from agents.names import make_agent
@@ -18,84 +19,127 @@ from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
-from experiments.selfplay.advantages import compute_advantages
+from experiments.selfplay.advantages import estimate_advantages
 from experiments.selfplay.critic import PrivilegedCritic
-from experiments.selfplay.fused_rollouts import Recorder
-from experiments.selfplay.settings import EXPLOITER, OWN_OPPONENTS, PAST, SELF, Settings
+from experiments.selfplay.fused_forward import fused_network
+from experiments.selfplay.fused_rollouts import Actor, play_and_store
+from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer, concatenate_buffers
+from experiments.selfplay.seating import draw_seating
+from experiments.selfplay.settings import EXPLOITER, PAST, SELF, Settings
 from experiments.training.runs import TRAINING_DEALS
-from tabletop.core.engine import Ints, deal_seeds
-from tabletop.core.state import NO_SEAT
+from tabletop.core.engine import Ints, Mask, deal_seeds
 from tabletop.jit.structs import Structs
 from tabletop.jit.threads import on_threads
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, ArrayAgent, Lineup
+from tabletop.play.lineup import ActionConstraint, Agent, ArrayAgent, Lineup
 from tabletop.sim.rewards import Shaping
 
-_GAMES_A_JOB = 32  # of a thread
-_EXPLOITERS_BATCHES = 2**40  # added to their numbers, so that their deals are their own
+_GAMES_PER_JOB = 32  # a thread takes one job at a time
+_EXPLOITER_BATCH_OFFSET = 2**40  # added to the numbers of the exploiter's batches, so that it gets other deals
+
+ArrayOrTensor: TypeAlias = Any  # a NumPy array as collected, and a torch tensor once it is on the learner's device
 
 
 class Rollout(NamedTuple):
-    """NumPy's arrays or torch's, with a row for each of the learner's decisions."""
+    """The learner's decisions in one batch of games. Each array has a row for each decision.
 
-    observations: Any  # compact. For the built-in network they are the oracle's, whose secrets only the losses read.
-    masks: Any
-    states: Any  # of a recurrent network, before the decision
-    owner: Any  # the game and the seat, as one number. Each one's decisions are in order.
-    action: Any  # that was taken, or in imitation the teacher's
-    old_prob: Any  # that the network gave to its action
-    advantage: Any
-    value_target: Any  # the lambda-return
+    Attributes:
+        observations: Unscaled bytes, unless the encoder is a user's own. For the built-in network they include the
+            oracle's secrets, which only the losses read.
+        masks: Which actions were legal.
+        states: A recurrent network's state before the decision. It has no columns for other networks.
+        owner: The episode, as `game * players + seat`. Each episode's decisions are in order.
+        action: The action that was taken, or in imitation the teacher's.
+        old_prob: The probability that the network gave to the action that it took.
+        advantage: From GAE.
+        value_target: The lambda-return.
+        players: The table size, which all the games share.
+    """
+
+    observations: ArrayOrTensor
+    masks: ArrayOrTensor
+    states: ArrayOrTensor
+    owner: ArrayOrTensor
+    action: ArrayOrTensor
+    old_prob: ArrayOrTensor
+    advantage: ArrayOrTensor
+    value_target: ArrayOrTensor
     players: int
 
 
 class Steps(NamedTuple):
-    """The same decisions before the games' results are known."""
+    """The same decisions as they were played, before their advantages are known."""
 
-    observations: Any
-    masks: Any
+    observations: NDArray[np.uint8] | Floats
+    masks: Mask
     states: Floats
     owner: Ints
     action: Ints
     old_prob: Floats
-    value: Floats
-    tallies: Structs
+    value: Floats  # the critic's estimate
+    tallies: Structs  # the mover's, before the decision, for reward shaping
 
 
 class Rival(NamedTuple):
-    """The network in the seats that the settings give to "exploiter"."""
+    """The frozen network in the seats that the settings give to "exploiter".
+
+    Attributes:
+        weights: Usually the exploiter's.
+        is_target: Whether the two have changed places. The exploiter is then the one that learns, and these are the
+            weights of its target, the main network, which has all the other seats.
+    """
 
     weights: Weights
-    is_target: bool = False  # the two have changed places: the exploiter learns, at a table of this one alone
+    is_target: bool = False
+
+
+class _BufferKey(NamedTuple):
+    job: int
+    observation_size: int
+    action_count: int
 
 
 class RolloutCollector:
-    """The games of one table size. What it collects does not depend on its `threads`."""
+    """Plays batches of games at one table size, and turns them into rollouts.
+
+    This class plays the built-in network. One for another kind of network overrides `_set_up_network`, `_frozen_agent`
+    and `_play`.
+
+    Args:
+        settings: The run's.
+        players: The table size.
+
+    Attributes:
+        threads: How many threads play. The rollouts do not depend on it.
+        known_actions: By action, whether the policy that the run started from has learned it. Imitation does not
+            correct a choice between two such actions.
+        buffers: The rollout buffers. They are large, so collectors that take turns may share this dict.
+        shapes: The shapes of the network's layers, with the privileged critic's if there is one.
+
+    Example:
+        collector = RolloutCollector(Settings("bang"), players=5)
+        rng = np.random.default_rng(0)
+        weights = fresh_weights(collector.shapes, rng)
+        rollout = collector.collect(0, weights, past=weights, imitating=False, rng=rng)
+    """
 
     def __init__(self, settings: Settings, players: int) -> None:
-        self.settings, self.rules, self.threads = settings, settings.rules(players), 1
-        # What a policy to start from has learned, imitation leaves alone.
+        self.settings = settings
+        self.rules = settings.rules(players)
+        self.threads = 1
         self.known_actions = np.zeros(len(self.rules.actions), np.bool_)
-        self.buffers: dict[object, list[Any]] = {}  # by job and shape; a run's collectors share these large arrays
+        self.buffers: dict[_BufferKey, RolloutBuffer] = {}
         self._shaping = Shaping(self.rules, settings.reward)
+        self._frozen: dict[str, Any] = {}  # by name, the players that `_frozen_agent` made, of whatever kind
         self._set_up_network()
-        bans = constraints_from(settings.allow)  # the learner's earlier selves keep to them too
-        frozen = {
-            name: replace(self._frozen_agent(name), constraints=bans if name in settings.opponents else ())
-            for name in {PAST, EXPLOITER} & {PAST, *settings.opponents}
-        }
-        opponents = [
-            frozen.get(name, frozen[PAST]) if name in OWN_OPPONENTS else make_agent(name, self.rules)
-            for name in settings.opponents
-        ]
-        self._arena = Arena(
-            Lineup(self.rules, heuristics_of(self.rules), opponents, {}, {}),
-            settings.games_at_once,
-            learners_constraints=bans,
-        )
+
+        constraints = constraints_from(settings.allow)
+        lineup = Lineup(self.rules, heuristics_of(self.rules), self._make_opponents(constraints), {}, {})
+        self._arena = Arena(lineup, settings.games_at_once, learners_constraints=constraints)
 
     @property
     def needs_python(self) -> bool:
+        """Whether the games return to Python as they are played, so that threads would not speed them up."""
         return self._arena.needs_python
 
     def collect(
@@ -108,121 +152,149 @@ class RolloutCollector:
         games: slice = slice(None),
         rival: Rival | None = None,
     ) -> Rollout | None:
-        """Play batch number `batch`, or some of its games. In a tiny one the learner may never have a choice."""
-        arena, rows = self._arena, np.arange(self.settings.games_at_once)[games]
-        rival = rival or Rival(weights)
-        batch += _EXPLOITERS_BATCHES * rival.is_target
-        arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, rows + batch * self.settings.games_at_once))
-        self._seat_agents(rows, rng, rival.is_target)
-        steps = self._play(rows, weights, {PAST: past or weights, EXPLOITER: rival.weights}, imitating)
-        return self._with_advantages(steps) if steps and len(steps.owner) else None
+        """Play one batch of games to their ends.
 
-    def _seat_agents(self, rows: Ints, rng: np.random.Generator, exploits: bool) -> None:
-        """The learner takes every seat of one role, as in an evaluation, and one kind of opponent the others.
+        Args:
+            batch: The batch's number, which decides its deals.
+            weights: The learner's.
+            past: Those of the opponent "past". If this is empty, it has the learner's.
+            imitating: Whether to store the teacher's actions in place of the learner's.
+            rng: Draws who sits where.
+            games: The part of the batch to play.
+            rival: The opponent "exploiter". By default it has the learner's weights.
 
-        In a mixed game it is sure of one such seat alone, and each other seat is drawn apart. The draws are made for
-        the whole batch, so that they do not depend on which games are played here.
+        Returns:
+            The rollout, or None if the learner never had a choice, as can happen in a tiny batch.
         """
-        arena, settings, players = self._arena, self.settings, self.rules.players
-        names, shares = list(settings.opponents), np.array(list(settings.opponents.values()))
-        role, roles, games = settings.role, self.rules.roles(arena.tables.states)[rows], len(arena.tables.states)
-        opponents = rng.choice(len(shares), games, p=shares / shares.sum())[rows, None]
-        if isinstance(role, str):
-            is_learner = roles == self.rules.role_number(role)
-        elif role is None and self.rules.role_names:
-            is_learner = roles == rng.choice(np.unique(roles[0]), (games, 1))[rows]
-        else:
-            seats = rng.integers(players, size=(games, 1)) if role is None else np.full((games, 1), role)
-            is_learner = np.arange(players) == seats[rows]
-        if exploits:
-            opponents = np.full_like(opponents, names.index(EXPLOITER))
-        elif settings.mixing:
-            is_mixed = rng.random((games, 1))[rows] < settings.mixing
-            apart = rng.choice(len(shares), (games, players), p=shares / shares.sum())[rows]
-            opponents = np.where(is_mixed, apart, opponents)
-            if role is None:
-                chosen = (is_learner * (1 + rng.random((games, players))[rows])).argmax(1, keepdims=True)
-                is_learner &= ~is_mixed | (np.arange(players) == chosen)
-        if settings.exploiter_alone and not exploits:
-            is_learner ^= np.array([name == EXPLOITER for name in names])[opponents].all(1, keepdims=True)
-        is_learner |= np.array([name == SELF for name in names])[opponents]
-        arena.tables.seating[rows] = np.where(is_learner, arena.tables.learner, opponents)  # `learner` marks a seat
+        if rival is None:
+            rival = Rival(weights)
+        if rival.is_target:
+            batch += _EXPLOITER_BATCH_OFFSET
+        rows = np.arange(self.settings.games_at_once)[games]
+        game_numbers = batch * self.settings.games_at_once + rows
+        self._arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, game_numbers))
+        self._seat_agents(rows, rng, rival.is_target)
+
+        frozen_weights = {PAST: past or weights, EXPLOITER: rival.weights}
+        steps = self._play(rows, weights, frozen_weights, imitating)
+        if steps is None or len(steps.owner) == 0:
+            return None
+        return self._with_advantages(steps)
+
+    def _make_opponents(self, constraints: Sequence[ActionConstraint]) -> list[Agent]:
+        """An agent for each of the settings' opponents. Frozen copies of the learner have its action constraints."""
+        opponents = []
+        for name in self.settings.opponents:
+            if name == SELF:  # the learner takes these seats, so this agent only holds a place in the list
+                opponents.append(make_agent("random", self.rules))
+            elif name in (PAST, EXPLOITER):
+                opponents.append(replace(self._frozen_agent(name), constraints=constraints))
+            else:
+                opponents.append(make_agent(name, self.rules))
+        return opponents
+
+    def _seat_agents(self, rows: Ints, rng: np.random.Generator, exploiter_learns: bool) -> None:
+        tables = self._arena.tables
+        tables.seating[rows] = draw_seating(self.settings, tables, rows, rng, exploiter_learns)
+
+    def _with_advantages(self, steps: Steps) -> Rollout:
+        tables = self._arena.tables
+        estimates = estimate_advantages(steps.owner, steps.value, steps.tallies, tables, self._shaping, self.settings)
+        return Rollout(
+            observations=steps.observations,
+            masks=steps.masks,
+            states=steps.states,
+            owner=steps.owner,
+            action=steps.action,
+            old_prob=steps.old_prob,
+            advantage=estimates.advantages,
+            value_target=estimates.value_targets,
+            players=self.rules.players,
+        )
+
+    # The methods below are for the built-in network.
 
     def _set_up_network(self) -> None:
-        settings, self._recorders, self._frozen = self.settings, list[Recorder](), dict[str, Any]()
+        settings = self.settings
         self.wiring = Wiring(self.rules, settings.encoder_name)
         self.critic = PrivilegedCritic(self.rules, settings.encoder_name)
-        shapes = layer_shapes(self.wiring, settings.seat_width, settings.width)
-        self.shapes = shapes | (self.critic.layer_shapes(settings.seat_width) if settings.hidden_critic else {})
-        self._packing = Packing(self.wiring, fresh_weights(self.shapes, np.random.default_rng(0)))
+        self.shapes = layer_shapes(self.wiring, settings.seat_width, settings.width)
+        if settings.hidden_critic:
+            self.shapes |= self.critic.layer_shapes(settings.seat_width)
+        any_weights = fresh_weights(self.shapes, np.random.default_rng(0))  # only their shapes are read
+        self._packing = Packing(self.wiring, any_weights)
 
     def _frozen_agent(self, name: str) -> Agent:
         """A network like the learner's that only plays. Each batch sets its weights."""
         shapes = layer_shapes(self.wiring, self.settings.seat_width, self.settings.width)
-        self._frozen[name] = SeatsPlayer(fresh_weights(shapes, np.random.default_rng(0)), self.wiring)
-        return ArrayAgent(name, self.settings.encoder_name, self._frozen[name], InEngine)
+        player = SeatsPlayer(fresh_weights(shapes, np.random.default_rng(0)), self.wiring)
+        self._frozen[name] = player
+        return ArrayAgent(name, self.settings.encoder_name, player, fuse=InEngine)
 
     def _play(self, rows: Ints, weights: Weights, frozen: Mapping[str, Weights], imitating: bool) -> Steps | None:
-        arena, recorders, packed = self._arena, self._recorders, self._packing.pack(weights)[0]
+        """Play these games to their ends, and return the learner's decisions."""
+        tables = self._arena.tables
         for name, player in self._frozen.items():
             player.set_weights(frozen[name])
-        arena.tables.load_networks()
-        jobs = [rows[start : start + _GAMES_A_JOB] for start in range(0, len(rows), _GAMES_A_JOB)]
-        while len(recorders) < len(jobs):
-            room = self.buffers.setdefault((len(recorders), self.critic.layout.size, len(self.rules.actions)), [])
-            recorders.append(Recorder(arena, self._packing, self.critic, bool(self._shaping), room))
-        for recorder in recorders:
-            recorder.count = 0
-        known = self.known_actions if imitating else self.known_actions[:0]
-        while len(rows):
-            on_threads(
-                lambda job: recorders[job].play(jobs[job], packed, self.settings.hidden_critic, known),
-                len(jobs),
-                self.threads,
-            )
-            rows = rows[arena.tables.states["mover"][rows] != NO_SEAT]
-            arena.advance(rows)  # asks the opponents that play outside the engine
-        arrays = list(zip(*(recorder.arrays() for recorder in recorders[: len(jobs)]), strict=True))
-        decisions, observations, masks, tallies = (_joined(parts, self.threads) for parts in arrays)
-        columns = (decisions[name].copy() for name in ("owner", "action", "old_prob", "value"))
-        steps = Steps._make([observations, masks, np.zeros((len(masks), 0), np.float32), *columns, tallies])
-        if self.needs_python:  # a job's games then took turns, and the order must not depend on the jobs
-            order = np.argsort(steps.owner // self.rules.players, kind="stable")
-            steps = Steps._make(array[order] for array in steps)
+        tables.load_networks()
+        actor = self._actor(weights, imitating)
+        rows_by_job = [rows[start : start + _GAMES_PER_JOB] for start in range(0, len(rows), _GAMES_PER_JOB)]
+        buffers = [self._empty_buffer(job) for job in range(len(rows_by_job))]
+
+        def play_job(job: int) -> None:
+            play_and_store(tables, rows_by_job[job], actor, self._packing, buffers[job])
+
+        while len(rows):  # one round is enough, unless the games need Python
+            on_threads(play_job, len(rows_by_job), self.threads)
+            rows = tables.unfinished(rows)
+            self._arena.advance(rows)  # applies action constraints, and asks the opponents that play in Python
+
+        steps = _steps_from(concatenate_buffers(buffers, self.threads))
+        if self.needs_python:  # a job's games are then interleaved, and the order must not depend on the jobs
+            by_game = np.argsort(steps.owner // self.rules.players, kind="stable")
+            steps = Steps._make(array[by_game] for array in steps)
         return steps
 
-    def _with_advantages(self, steps: Steps) -> Rollout:
-        """Advantages run along each seat's own decisions. A game's end, truncation included, is final."""
-        order = np.argsort(steps.owner, kind="stable")
-        owners, values, states = steps.owner[order], steps.value[order], self._arena.tables.states
-        is_last = np.append(owners[1:] != owners[:-1], True)
-        # A game that nobody wins counts as lost, or whoever is behind would learn to stall.
-        returns = np.where(states["win_shares"].any(1, keepdims=True), states["returns"], -1.0)
-        rewards = np.where(is_last, returns[:, : self.rules.players].flatten()[owners], 0.0)
-        if self._shaping:
-            before = steps.tallies[order]
-            after = np.roll(before, -1)
-            after[is_last] = self.rules.tallies(states).flatten()[owners[is_last]]
-            rewards += self._shaping.bonus(before, after)
-        advantage, value_target = np.empty((2, len(order)), np.float32)
-        advantage[order] = compute_advantages(rewards, values, is_last, self.settings.gae_lambda)
-        value_target[order] = values + compute_advantages(rewards, values, is_last, self.settings.value_lambda)
-        return Rollout(*steps[:6], advantage, value_target, self.rules.players)
+    def _actor(self, weights: Weights, imitating: bool) -> Actor:
+        (packed_weights,) = self._packing.pack(weights)
+        return Actor(
+            agent=self._arena.tables.learner,
+            network=fused_network(packed_weights, self._packing, self.critic, self.settings.hidden_critic),
+            observation_spans=self.critic.layout.whole_spans,
+            stores_tallies=bool(self._shaping),
+            is_imitating=imitating,
+            known_actions=self.known_actions,
+        )
+
+    def _empty_buffer(self, job: int) -> RolloutBuffer:
+        key = _BufferKey(job, self.critic.layout.size, len(self.rules.actions))
+        if key not in self.buffers:
+            self.buffers[key] = RolloutBuffer(self.rules, key.observation_size)
+        buffer = self.buffers[key]
+        buffer.clear()
+        return buffer
 
 
-def _joined(parts: Sequence[Any], threads: int = 1) -> Any:
-    """`np.concatenate`, as bytes, which is quick for structs too."""
-    ends = np.cumsum([0, *map(len, parts)])
-    whole = np.empty((ends[-1], *parts[0].shape[1:]), parts[0].dtype)
+def _steps_from(stored: BufferArrays) -> Steps:
+    decisions = stored.decisions  # its fields are copied to make them contiguous
+    return Steps(
+        observations=stored.observations,
+        masks=stored.masks,
+        states=np.zeros((len(decisions), 0), np.float32),  # the built-in network is not recurrent
+        owner=decisions["owner"].copy(),
+        action=decisions["action"].copy(),
+        old_prob=decisions["old_prob"].copy(),
+        value=decisions["value"].copy(),
+        tallies=stored.tallies,
+    )
 
-    def copy(part: int) -> None:
-        whole[ends[part] : ends[part + 1]].view(np.uint8)[:] = parts[part].view(np.uint8)
 
-    on_threads(copy, len(parts), threads if whole.nbytes > 2**22 else 1)
-    return whole
-
-
-def joined(rollouts: Sequence[Rollout]) -> Rollout:
-    """The rollouts of a batch's parts as one."""
-    arrays = zip(*(rollout[:-1] for rollout in rollouts), strict=True)
-    return rollouts[0] if len(rollouts) == 1 else Rollout._make([*map(np.concatenate, arrays), rollouts[0].players])
+def concatenate_rollouts(parts: Sequence[Rollout]) -> Rollout:
+    """Join the rollouts of a batch's parts, in order."""
+    if len(parts) == 1:
+        return parts[0]
+    arrays = {}
+    for field in Rollout._fields:
+        if field != "players":
+            arrays[field] = np.concatenate([getattr(part, field) for part in parts])
+    return Rollout(**arrays, players=parts[0].players)
