@@ -23,6 +23,7 @@ from experiments.evaluation.merging import merge_results
 from experiments.evaluation.results import read_header, read_results
 from experiments.replay import write_replay
 from experiments.replay.load import play_again, read_record, read_records
+from experiments.selfplay.api import train
 from experiments.selfplay.best_response import exploit
 from experiments.studies import read_study, redraw_study, run_study
 
@@ -57,6 +58,7 @@ __all__ = [
     "summarise_match",
     "survival_curves",
     "trace",
+    "train",
     "win_rates",
     "write_replay",
 ]

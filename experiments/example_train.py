@@ -13,6 +13,7 @@ import experiments
 
 
 def main(steps: int, out: str = "runs/example/policy.safetensors") -> None:
+    """Train for this many steps, save the policy as `out`, and print how it compares with a random Renegade."""
     env = agents.vec_env("bang", 256, role="renegade", opponents="heuristic", reward="survival", players=5)
     model = MaskablePPO(
         "MlpPolicy",
@@ -21,8 +22,8 @@ def main(steps: int, out: str = "runs/example/policy.safetensors") -> None:
         batch_size=512,
         n_epochs=2,
         learning_rate=1e-3,
-        gamma=1.0,
-        gae_lambda=0.6,
+        gamma=1.0,  # a win is worth the same whenever it comes
+        gae_lambda=0.6,  # low, because a game's result says little about one move
         ent_coef=0.01,
         policy_kwargs={"activation_fn": torch.nn.ReLU},
         seed=0,

@@ -20,20 +20,35 @@ FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
 
 Check = Callable[[str, Any], Any]
-"""Takes a setting's name and value, and gives the value in its plain form or raises a `ValueError`."""
+"""Takes a setting's name and value. It returns the value in its normal form, or raises a `ValueError`."""
+
+_PYTHON_FILE = re.compile(r"(.+?\.py):", re.IGNORECASE | re.DOTALL)  # the start of "file.py:Name"
+_LARGEST_NUMBER = 1e300  # keeps infinity out
+
+
+# Files
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A file's settings, with its top keys in plain form and without `format_version`, which may be left out."""
+    """Read a settings file.
+
+    Returns:
+        Its settings, with the top-level keys normalised. `format_version`, which a file may leave out, is dropped.
+
+    Raises:
+        ValueError: If the file is missing, is not TOML, or has a format version that this release cannot read.
+    """
     file = user_path(path)
-    text = read_text(file, "settings file", MAX_BYTES)
+    content = read_text(file, "settings file", MAX_BYTES)
     try:
-        given = tomllib.loads(text, parse_float=number_in)
+        given = tomllib.loads(content, parse_float=number_in)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{file} is not valid TOML: {error}") from None
+
     settings = {plain(key): value for key, value in given.items()}
     if len(settings) < len(given):
         raise ValueError(f"{file} gives one setting twice among {', '.join(given)}.")
+
     version = settings.pop("format_version", FORMAT_VERSION)
     if type(version) is not int:
         raise ValueError(f"{file}: format_version must be a whole number without quotes, not {version!r}.")
@@ -43,83 +58,134 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def write_settings(path: Path, settings: Mapping[str, Any]) -> None:
+    """Write a settings file atomically. Settings that are None are left out."""
+    stored = {"format_version": FORMAT_VERSION, **_without_none(settings)}
     with replacing(path) as scratch:
-        stored = {"format_version": FORMAT_VERSION, **_without_none(settings)}
         scratch.write_text(tomli_w.dumps(stored), "utf-8")
 
 
 def as_stored(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """As `read_settings` would give them back."""
+    """The settings as they would be after writing and reading them."""
     return tomllib.loads(tomli_w.dumps(_without_none(settings)))
 
 
+def describe(value: object) -> object:
+    """Replace a function by its name, which a settings file can hold. Any other value is returned as it is."""
+    if not callable(value):
+        return value
+    name = getattr(value, "__name__", type(value).__name__)
+    return f"function {name}"
+
+
 def announce_code(file: str | os.PathLike[str]) -> None:
-    """Say which Python files and servers a settings file names. Call this before any of its agents is made."""
-    named = [found[1] for each in _texts(read_settings(file)) if (found := re.match(r"(?is)(.+?\.py):", each))]
-    for code in dict.fromkeys(named):
-        notice(f"Note: {file} names {code}, which will now be run as Python code.")
-    for model in dict.fromkeys(
-        each for each in _texts(read_settings(file)) if each.strip().lower().startswith("openai:")
-    ):
+    """Tell the user which Python files and servers a settings file names. Call this before building its agents."""
+    strings = list(_strings_in(read_settings(file)))
+
+    matches = (_PYTHON_FILE.match(string) for string in strings)
+    python_files = [match[1] for match in matches if match]
+    for python_file in dict.fromkeys(python_files):
+        notice(f"Note: {file} names {python_file}, which will now be run as Python code.")
+
+    models = [string for string in strings if string.strip().lower().startswith("openai:")]
+    for model in dict.fromkeys(models):
         notice(f"Note: {file} names {model}, whose server will be called with any key in OPENAI_API_KEY.")
 
 
-def _texts(value: object) -> Iterator[str]:
+def _strings_in(value: object) -> Iterator[str]:
+    """Every string in nested data, including the keys."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts(each)
+    elif isinstance(value, dict):
+        yield from _strings_in([*value.keys(), *value.values()])
+    elif isinstance(value, list):
+        for entry in value:
+            yield from _strings_in(entry)
 
 
-def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML has no word for none, and a key that is left out means the same."""
-    return {
-        key: _without_none(value) if isinstance(value, Mapping) else value
-        for key, value in table.items()
-        if value is not None
-    }
+def _without_none(section: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML has no null, and a key that is left out means the same."""
+    kept = {}
+    for key, value in section.items():
+        if isinstance(value, Mapping):
+            kept[key] = _without_none(value)
+        elif value is not None:
+            kept[key] = value
+    return kept
+
+
+# Checks
 
 
 def checked_fields(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of those fields that are declared as `name: Annotated[type, check]`, each through its check."""
+    """Run the checks of a class whose fields are declared as `name: Annotated[type, check]`.
+
+    Args:
+        kind: The class.
+        values: The fields' values, by name.
+
+    Returns:
+        The normalised values of those fields that have a check.
+    """
     hints = typing.get_type_hints(kind, include_extras=True)
-    checks = {name: hint.__metadata__[-1] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
-    return {name: checks[name](name, value) for name, value in values.items() if name in checks}
+    checked = {}
+    for name, value in values.items():
+        if typing.get_origin(hints.get(name)) is typing.Annotated:
+            check = typing.get_args(hints[name])[-1]
+            checked[name] = check(name, value)
+    return checked
 
 
 def number(what: str, value: object, low: float, high: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= min(high, 1e300):
-        bounds = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-        raise ValueError(f"{what} must be a number {bounds}, not {value!r}.")
-    return float(value)
+    """Check that a value is a finite number from `low` to `high` inclusive, and return it as a float."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        as_float = float(value)
+        if low <= as_float <= min(high, _LARGEST_NUMBER):
+            return as_float
+    bounds = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
+    raise ValueError(f"{what} must be a number {bounds}, not {value!r}.")
 
 
 def real(low: float, high: float = math.inf) -> Check:
-    return lambda what, value: number(what, value, low, high)
+    """A check for a number from `low` to `high` inclusive."""
+
+    def check(what: str, value: object) -> float:
+        return number(what, value, low, high)
+
+    return check
 
 
 def whole(low: int, high: int) -> Check:
-    return lambda what, value: whole_number(what, number_in(repr(value)) if type(value) is float else value, low, high)
+    """A check for a whole number from `low` to `high` inclusive. It may be given as a float, such as `1e6`."""
+
+    def check(what: str, value: object) -> int:
+        if type(value) is float:
+            value = number_in(repr(value))
+        return whole_number(what, value, low, high)
+
+    return check
 
 
 def text(what: str, value: object) -> str:
+    """Check that a value is a name or a path, and is not blank."""
     if not isinstance(value, str | os.PathLike) or not os.fspath(value).strip():
         raise ValueError(f"{what} must be a name or a path in quotes, not {value!r}.")
     return value if isinstance(value, str) else str(os.fspath(value))
 
 
 def several(check: Check, least: int = 1) -> Check:
-    def checked(what: str, value: object) -> list[Any]:
+    """A check for a list of at least `least` different values, each of which passes `check`."""
+
+    def check_list(what: str, value: object) -> list[Any]:
         entries = [check(f"Each of {what}", entry) for entry in listed(what, value)]
         if len(entries) < least:
             raise ValueError(f"{what} needs at least {least}, and has {len(entries)}.")
         return distinct(what, entries)
 
-    return checked
+    return check_list
 
 
 def distinct(what: str, entries: list[Any]) -> list[Any]:
+    """Check that no entry is listed twice."""
     for entry in entries:
         if entries.count(entry) > 1:
             raise ValueError(f"{entry!r} is listed twice in {what}.")
@@ -127,21 +193,7 @@ def distinct(what: str, entries: list[Any]) -> list[Any]:
 
 
 def table(what: str, value: object) -> dict[str, Any]:
+    """Check that a value is a mapping, which in a TOML file is a section."""
     if not isinstance(value, Mapping):
-        raise ValueError(f"{what} must be a table of names and values, not {value!r}.")
+        raise ValueError(f"{what} must be a section of names and values, not {value!r}.")
     return dict(value)
-
-
-def describe(value: object) -> object:
-    """A function as settings can hold it, and anything else as it is."""
-    return f"function {getattr(value, '__name__', type(value).__name__)}" if callable(value) else value
-
-
-def with_own_keys(given: Mapping[str, Any], aliases: Mapping[str, str], algo: str) -> dict[str, Any]:
-    """A trainer's settings under the keys that a run stores, and without `algo`, which must be that trainer."""
-    own = {aliases.get(plain(str(key)), key): value for key, value in given.items()}
-    if len(own) < len(given):
-        raise ValueError(f"One setting is given twice among {list(given)}.")
-    if plain(str(named := own.pop("algo", algo))) != algo:
-        raise ValueError(f"These settings are for the algorithm {named!r}, not for {algo!r}.")
-    return own

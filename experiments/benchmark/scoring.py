@@ -224,7 +224,7 @@ def _best_response(suite: Suite, agent: Any, scored: Score, file: Path | None, w
             seed=suite.seed,
             settings={"workers": workers},
             average=True,
-            way_to_go_on="the same command",
+            resume_hint="the same command",
             progress=progress,
             players=USUAL_SIZE,
             **suite.options,

@@ -6,7 +6,9 @@ import importlib
 import json
 import os
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -27,42 +29,44 @@ from experiments.commands.flags import (
     whole_option,
 )
 from experiments.evaluation.summary import print_comparison
-from experiments.selfplay import best_response as exploits
-from experiments.selfplay import settings as selfplay_settings
-from experiments.selfplay.settings import MLP, without_aliases
-from experiments.settings_files import announce_code, read_settings, with_own_keys
-from experiments.training import sb3_settings
+from experiments.selfplay.best_response import exploit
+from experiments.selfplay.settings import MLP
+from experiments.selfplay.settings import Settings as SelfPlaySettings
+from experiments.settings_files import announce_code, read_settings
 from experiments.training.runs import RunFolder
-from tabletop.inputs.checks import known_keys, look_up, number_in, plain
+from experiments.training.sb3_settings import Settings as Sb3Settings
+from experiments.training.settings import DEFAULT_ALGO, SB3, SELFPLAY, TrainingSettings
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import known_keys, number_in, one_of, plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import fresh_folder
-from tabletop.inputs.terminal import notice, say
+from tabletop.inputs.terminal import say
 
 app = typer.Typer()
 
-_MOST_SEEDS = 1000
-_SB3_STEPS = 2_000_000
-_SETTINGS = {"sb3": sb3_settings, "selfplay": selfplay_settings}
-_TRAINERS = {"sb3": "experiments.training.sb3", "selfplay": "experiments.selfplay.trainer"}
+_MAX_SEEDS = 1000
+_SETTINGS_CLASSES: dict[str, type[TrainingSettings]] = {SELFPLAY: SelfPlaySettings, SB3: Sb3Settings}
+_TRAINER_MODULES = {SELFPLAY: "experiments.selfplay.trainer", SB3: "experiments.training.sb3"}  # both import torch
 
 Role = Annotated[str | None, typer.Option(help="The learner's role or seat. By default each in turn.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")]
 Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, or cuda.")]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of settings.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE: any setting. Can be repeated.")]
+Algo = Annotated[
+    str | None,
+    typer.Option(
+        help="selfplay, the default: one policy for every seat. sb3: MaskablePPO in one seat, against --table and "
+        "--seat. A stored run or a settings file says which it is."
+    ),
+]
 
 
 @app.command("train", **WITH_GAME_OPTIONS)
 def train_command(
     context: typer.Context,
     game: GameName,
-    algo: Annotated[
-        str | None,
-        typer.Option(
-            help="sb3: MaskablePPO in one seat. selfplay: one policy for all. "
-            "By default sb3, but selfplay with --settings, --set, --network, --workers or --ray."
-        ),
-    ] = None,
+    algo: Algo = None,
     settings: SettingsFile = None,
     changes: Changes = None,
     role: Role = None,
@@ -76,84 +80,233 @@ def train_command(
     checkpoints: Annotated[int | None, whole_option(help="How many to keep and evaluate, evenly spaced.")] = None,
     device: Device = None,
     out: Out = None,
-    resume: Annotated[Path | None, typer.Option(help="Go on with the run in this folder.")] = None,
+    resume: Annotated[Path | None, typer.Option(help="Resume the run in this folder.")] = None,
     network: Annotated[str | None, typer.Option(help="Your own torch module, for self-play: file.py:Class.")] = None,
-    workers: Annotated[int | None, whole_option(help="Cores for self-play. By default all that it may use.")] = None,
+    workers: Annotated[int | None, whole_option(help="CPU cores for self-play. By default all it may use.")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play self-play's games on this cluster.")] = None,
 ) -> None:
     """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
-    if resume and out and user_path(resume).resolve() != user_path(out).resolve():
-        raise ValueError("A run goes on in its own folder: give --resume or --out, not both.")
-    resume = resume and user_path(resume)
-    runs = _stored_runs(resume, seeds, seed or 0) if resume else []
-    if resume and not runs and not out:  # with --out, the same command serves a run that was killed as it started
-        raise ValueError(f"{resume} holds no self-play run or SB3 run to go on with: it has no settings.toml.")
-    for file in filter(None, [settings, *(run.settings for run in runs)]):
+    stored_runs = [] if resume is None else _runs_to_resume(user_path(resume), out, seeds, seed or 0)
+    settings_files = [run.settings for run in stored_runs]
+    if settings is not None:
+        settings_files.append(settings)
+    for file in settings_files:
         announce_code(file)
-    for_selfplay = _given(network=network, workers=workers, ray=ray)
-    algo = _algorithm(algo, runs[0].settings if runs else settings, bool(changes or for_selfplay))
+    algo = _algorithm(algo, settings_files)
+
     options = options_of(context, game)
     rules = rules_of(game, **options)
     place = None if role is None else place_named(rules, role)
-    flags = _given(role=place, steps=steps, seed=seed, reward=reward, encoder=encoder)
-    flags |= _given(checkpoints=checkpoints, device=device) | for_selfplay
-    if algo == "sb3" and for_selfplay:
-        raise ValueError(f"--{next(iter(for_selfplay))} belongs to --algo selfplay.")
-    if algo == "selfplay" and seats:
-        raise ValueError("Self-play draws its opponents by their shares: use --table or `opponents`, not --seat.")
-    flags |= _given(opponents=_given(table=table) | seat_agents(seats) if seats else table)
-    flags |= with_own_keys(_read_changes(changes), _SETTINGS[algo].ALIASES, algo)
-    if runs:
-        game = game_to_resume(game, runs[0].env_id())  # also for the seeds that had not begun
-        for run in runs:
-            own = {} if run.path == resume else {"seed": read_settings(run.settings).get("seed", 0)}
-            _train(algo, _layered(algo, game, [run.settings, settings], flags | own, options), run.path, resume=True)
-        if not (out and seeds):
+    flags = _given(
+        role=place, steps=steps, seed=seed, reward=reward, encoder=encoder, checkpoints=checkpoints, device=device
+    )
+    flags |= _selfplay_flags(algo, network=network, workers=workers, ray=ray)
+    flags |= _given(opponents=_opponents(algo, table, seats))
+    flags |= _without_aliases(algo, _read_changes(changes))
+    if stored_runs:
+        game = game_to_resume(game, stored_runs[0].env_id())  # also for any seeds that have not begun
+    request = _Request(algo, game, options, settings, flags)
+
+    if resume is not None and stored_runs:
+        _resume_runs(request, stored_runs, user_path(resume))
+        may_have_new_seeds = out is not None and seeds is not None
+        if not may_have_new_seeds:
             return
-    chosen = _layered(algo, game, [settings], flags, options)
+    new_settings = request.settings()
     folder = out or _new_folder(context, rules.name, "any" if place is None else place)
-    new = {path: dataclasses.replace(chosen, seed=each) for each, path in _runs(seeds, chosen.seed, folder).items()}
-    new = {path: each for path, each in new.items() if user_path(path) not in [run.path for run in runs]}
-    for path in new:
-        RunFolder(path).check_is_new()
-    for path, own_settings in new.items():  # so that --resume finds the seeds that had not begun, too
-        _trainer(algo).prepare(own_settings, path)
-    for path, own_settings in new.items():
-        _train(algo, own_settings, path)
+    _start_runs(new_settings, folder, seeds, stored_runs)
 
 
-def _algorithm(named: str | None, file: Path | None, has_changes: bool) -> str:
-    """A settings file that names none is for self-play."""
-    if named is None and file is not None:
-        named = read_settings(file).get("algo", "selfplay")
-    if named is None and has_changes:
-        notice("These flags choose self-play. For SB3, give --algo sb3.")
-    return look_up("algorithm", named or ("selfplay" if has_changes else "sb3"), {name: name for name in _TRAINERS})
+@dataclass(frozen=True)
+class _Request:
+    """What a `renegade train` command asks for."""
+
+    algo: str
+    game: str
+    options: Json
+    settings_file: Path | None
+    flags: Json
+
+    def settings(self, stored_run: RunFolder | None = None) -> TrainingSettings:
+        """The settings file goes on top of a stored run's settings, and the flags go on top of both."""
+        values: Json = {}
+        if stored_run is not None:
+            values = self._with_file(values, stored_run.settings)
+        if self.settings_file is not None:
+            values = self._with_file(values, self.settings_file)
+
+        rules = rules_of(self.game)
+        game = self.game
+        if plain(game) == rules.name:  # the command names no version, so a file may
+            game = values.get("game", game)
+        if "players" in self.options:
+            values.pop("table_sizes", None)
+        values |= self.flags
+        options = known_keys("option", values.get("options", {}), rules.options) | self.options
+        return _SETTINGS_CLASSES[self.algo].read(values | {"game": game, "options": options})
+
+    def _with_file(self, values: Json, file: Path) -> Json:
+        """Add a file's settings. They are checked at once, so that an error can name the file."""
+        given = read_settings(file)
+        game_name = rules_of(self.game).name
+        network = _given(network=self.flags.get("network"))  # the file's encoder or options may need it
+        try:
+            values = values | _without_aliases(self.algo, given)
+            checked = _SETTINGS_CLASSES[self.algo].read({"game": self.game} | values | network)
+            if checked.rules().name != game_name:
+                raise ValueError(f"These settings are for {values['game']}, not for {game_name}.")
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
+        return values
 
 
-def _stored_runs(folder: Path, seeds: str | None, first: int) -> list[RunFolder]:
+def _algorithm(named: str | None, settings_files: list[Path]) -> str:
+    """The trainer that `--algo` names, or else the first settings file, or else the default."""
+    if named is None and settings_files:
+        named = read_settings(settings_files[0]).get("algo")
+    return one_of("algorithm", named or DEFAULT_ALGO, list(_SETTINGS_CLASSES))
+
+
+def _selfplay_flags(algo: str, **flags: Any) -> Json:
+    given = _given(**flags)
+    if given and algo != SELFPLAY:
+        first_flag = next(iter(given))
+        raise ValueError(f"--{first_flag} belongs to --algo selfplay.")
+    return given
+
+
+def _opponents(algo: str, table: str | None, seats: list[str] | None) -> str | Json | None:
+    """The setting `opponents`, from `--table` and `--seat`."""
+    if not seats:
+        return table
+    if algo != SB3:
+        raise ValueError(
+            "--seat belongs to --algo sb3. Self-play draws its opponents by their shares: use --table or `opponents`."
+        )
+    return _given(table=table) | seat_agents(seats)
+
+
+def _without_aliases(algo: str, given: Json) -> Json:
+    """Settings under their own names. One that only the other trainer has is an error that names that trainer."""
+    chosen = _SETTINGS_CLASSES[algo]
+    values = chosen.without_aliases(given)
+    for name in values:
+        if name in chosen.names():
+            continue
+        for other in _SETTINGS_CLASSES.values():
+            if name in other.names() or name in other.ALIASES:
+                raise ValueError(f"The setting {name!r} belongs to --algo {other.ALGO}.")
+    return values
+
+
+def _runs_to_resume(folder: Path, out: Path | None, seeds: str | None, first_seed: int) -> list[RunFolder]:
     """The run in `folder`, or each seed's run in it."""
-    folders = _runs(seeds, first, folder).values() if seeds else [folder, *sorted(folder.glob("seed-*"))]
-    return [RunFolder(each) for each in folders if RunFolder(each).settings.is_file()]
+    if out is not None and folder.resolve() != user_path(out).resolve():
+        raise ValueError("A run resumes in its own folder: give --resume or --out, not both.")
+    if seeds:
+        paths = list(_folders_by_seed(folder, seeds, first_seed).values())
+    else:
+        paths = [folder, *sorted(folder.glob("seed-*"))]
+    runs = [RunFolder(path) for path in paths if RunFolder(path).settings.is_file()]
+    # With --out, an empty folder starts a new run. One command then also serves a run that was killed as it started.
+    if not runs and out is None:
+        raise ValueError(f"{folder} holds no self-play run or SB3 run to resume: it has no settings.toml.")
+    return runs
 
 
-def _trainer(algo: str) -> Any:
+def _resume_runs(request: _Request, runs: list[RunFolder], named_folder: Path) -> None:
+    for run in runs:
+        flags = dict(request.flags)
+        if run.path != named_folder:  # one of several seeds, whose own seed overrides --seed
+            flags["seed"] = read_settings(run.settings).get("seed", 0)
+        settings = dataclasses.replace(request, flags=flags).settings(run)
+        _train(settings, run.path, resume=True)
+
+
+def _start_runs(settings: TrainingSettings, folder: Path, seeds: str | None, resumed: list[RunFolder]) -> None:
+    """Train a new run, or one for each seed that has not just been resumed."""
+    resumed_paths = [run.path for run in resumed]
+    new_runs = {}
+    for seed, path in _folders_by_seed(folder, seeds, settings.seed).items():
+        if user_path(path) not in resumed_paths:
+            RunFolder(path).check_is_new()
+            new_runs[path] = dataclasses.replace(settings, seed=seed)
+
+    # Every run's settings are written first, so that --resume also finds the seeds that have not begun.
+    for path, run_settings in new_runs.items():
+        _write_settings(run_settings, RunFolder(path))
+    for path, run_settings in new_runs.items():
+        _train(run_settings, path, resume=False)
+
+
+def _write_settings(settings: TrainingSettings, folder: RunFolder) -> None:
+    # Building the trainer reports any mistake before a file is written, and completes the settings.
+    trainer = _trainer_module(settings.ALGO).Trainer(settings, folder)
+    folder.begin(trainer.settings.as_data())
+
+
+def _train(settings: TrainingSettings, folder: Path, resume: bool) -> None:
+    policy = _trainer_module(settings.ALGO).train(settings, folder, resume=resume, progress=True)
+    network = read_settings(RunFolder(folder).settings).get("network")
+    if network is None or network == MLP:
+        say(f"Saved {policy}. Name it, or its folder, as an agent.")
+    else:
+        say(f"Saved {policy}. Name {network}@{folder} as an agent.")
+
+
+def _trainer_module(algo: str) -> ModuleType:
     require("train", "Training")
-    return importlib.import_module(_TRAINERS[algo])
+    return importlib.import_module(_TRAINER_MODULES[algo])
 
 
-def _train(algo: str, settings: Any, folder: Path, resume: bool = False) -> None:
-    policy = _trainer(algo).train(settings, folder, resume=resume, progress=True)
-    network = read_settings(RunFolder(folder).settings).get("network", MLP)
-    say(f"Saved {policy}. Name {'it, or its folder,' if network == MLP else f'{network}@{folder}'} as an agent.")
+def _folders_by_seed(folder: Path, seeds: str | None, first_seed: int) -> dict[int, Path]:
+    if seeds is None:
+        return {first_seed: folder}
+    return {seed: folder / f"seed-{seed}" for seed in _read_seeds(seeds, first_seed)}
 
 
-def _given(**flags: Any) -> dict[str, Any]:
+def _read_seeds(text: str, first_seed: int) -> list[int]:
+    """The seeds that `--seeds` asks for: a list, or a count of seeds from `first_seed` on."""
+    if "," in text:
+        seeds = [number_in(entry) for entry in text.strip().removesuffix(",").split(",")]
+        if all(isinstance(seed, int) and seed >= 0 for seed in seeds):
+            return seeds
+    else:
+        count = number_in(text.strip())
+        if isinstance(count, int) and 1 <= count <= _MAX_SEEDS:
+            return list(range(first_seed, first_seed + count))
+    raise ValueError(f"--seeds takes a count from 1 to {_MAX_SEEDS}, or a list such as 1,2,5; not {text!r}.")
+
+
+def _read_changes(entries: list[str] | None) -> Json:
+    """The settings of `--set KEY=VALUE`."""
+    changes = {}
+    for entry in entries or ():
+        key, equals, text = entry.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes KEY=VALUE, not {entry!r}.")
+        changes[plain(key)] = _read_value(text)
+    return changes
+
+
+def _read_value(text: str) -> Any:
+    """A value is JSON if it can be, and otherwise text."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        return json.loads(text, parse_float=number_in)
+    except json.JSONDecodeError:
+        return text
+
+
+def _given(**flags: Any) -> Json:
+    """The flags that the user has given."""
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _new_folder(context: typer.Context, game: str, what: object) -> Path:
-    folder = fresh_folder(Path("runs", time.strftime(f"{game}-{what}-%Y%m%d-%H%M%S")))
+def _new_folder(context: typer.Context, game: str, label: object) -> Path:
+    """A new folder under runs/. It is removed again if the command leaves it empty."""
+    folder = fresh_folder(Path("runs", time.strftime(f"{game}-{label}-%Y%m%d-%H%M%S")))
 
     @context.call_on_close
     def remove_if_empty() -> None:
@@ -161,53 +314,6 @@ def _new_folder(context: typer.Context, game: str, what: object) -> Path:
             os.removedirs(folder)
 
     return folder
-
-
-def _read_changes(entries: list[str] | None) -> dict[str, Any]:
-    changes = {}
-    for entry in entries or ():
-        key, equals, text = entry.partition("=")
-        if not equals:
-            raise ValueError(f"--set takes KEY=VALUE, not {entry!r}.")
-        try:
-            changes[plain(key)] = json.loads(
-                text.lower() if text.lower() in ("true", "false") else text, parse_float=number_in
-            )
-        except json.JSONDecodeError:
-            changes[plain(key)] = text
-    return changes
-
-
-def _layered(algo: str, game: str, files: list[Path | None], flags: dict[str, Any], options: dict[str, Any]) -> Any:
-    """Settings from files, each on top of the one before, and from flags on top of all."""
-    rules, kind = rules_of(game), _SETTINGS[algo].Settings
-    values: dict[str, Any] = {"steps": _SB3_STEPS} if algo == "sb3" else {}
-    for file in filter(None, files):
-        given = read_settings(file)
-        try:
-            values |= with_own_keys(given, _SETTINGS[algo].ALIASES, algo)
-            if kind.read({"game": game} | values | _given(network=flags.get("network"))).rules().name != rules.name:
-                raise ValueError(f"These settings are for {values['game']}, not for {rules.name}.")
-        except ValueError as error:
-            raise ValueError(f"{file}: {error}") from None
-    if "players" in options:
-        values.pop("table_sizes", None)
-    if plain(game) == rules.name:  # a file may say which version
-        game = values.get("game", game)
-    values |= flags
-    options = known_keys("option", values.get("options", {}), rules.options) | options
-    return kind.read(values | {"game": game, "options": options})
-
-
-def _runs(seeds: str | None, first: int, folder: Path) -> dict[int, Path]:
-    if seeds is None:
-        return {first: folder}
-    numbers = [number_in(each) for each in seeds.strip().removesuffix(",").split(",")]
-    if any(not isinstance(each, int) or each < 0 for each in numbers) or (
-        "," not in seeds and not 1 <= numbers[0] <= _MOST_SEEDS
-    ):
-        raise ValueError(f"--seeds takes a count from 1 to {_MOST_SEEDS}, or a list such as 1,2,5; not {seeds!r}.")
-    return {seed: folder / f"seed-{seed}" for seed in (numbers if "," in seeds else range(first, first + numbers[0]))}
 
 
 @app.command("exploit", **WITH_GAME_OPTIONS)
@@ -225,11 +331,23 @@ def exploit_command(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a best response to a table of one agent. Its gain is a lower bound on what the agent gives away."""
-    options, settings = options_of(context, game), _given(device=device) | without_aliases(_read_changes(changes))
+    """Train a best response to a table of one agent. Its gain is a lower bound on the agent's exploitability."""
+    options = options_of(context, game)
+    settings = _given(device=device) | SelfPlaySettings.without_aliases(_read_changes(changes))
     out = out or _new_folder(context, rules_of(game).name, "exploit")
-    more: dict[str, Any] = {"role": role, "steps": steps, "games": games, "seed": seed, "settings": settings}
-    rows = exploits.exploit(game, agent, out, average=average, progress=True, **more, **options)
+    rows = exploit(
+        game,
+        agent,
+        out,
+        role=role,
+        steps=steps,
+        games=games,
+        seed=seed,
+        settings=settings,
+        average=average,
+        progress=True,
+        **options,
+    )
     if as_json:
         print(json.dumps(rows.to_dicts(), indent=2))
     else:
@@ -242,7 +360,7 @@ def curves_command(
     runs: Annotated[list[Path], typer.Argument(help="Folders of training runs that kept checkpoints.")],
     out: Annotated[Path, typer.Option(help="The figure to write: a .png or a .pdf.")],
 ) -> None:
-    """Plot each run's gain on the heuristic against its time."""
-    from experiments.training.curves import plot_learning_curves
+    """Plot each run's gain over the heuristic against its training time."""
+    from experiments.training.curves import plot_learning_curves  # imports matplotlib, which is slow to load
 
     plot_learning_curves(runs, out)

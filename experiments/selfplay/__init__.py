@@ -1,13 +1,19 @@
 """Masked PPO with one network for every role, seat and table size. Training needs the `train` extra.
 
-settings       what a run does
-trainer        the loop: collect a rollout, update, and now and then evaluate and save. Start here.
-rollouts       playing games with the present network, and computing advantages
-learner        the losses and the update
-averaging      the running average of the weights, which is the policy
-critic         the privileged critic, which also sees what is hidden
-own_network    what differs for a user's own torch module
-mlp            and for an MLP to start from
-transfer       a warm start from a learned agent
-best_response  training against one frozen agent
+trainer          one iteration: collect a rollout, then update. Start here.
+settings         what a run does
+rollouts         playing games with the current network
+learner          the PPO losses and the update
+exploiter        a second network that trains to beat the learner
+averaging        the running average of the weights, which is the policy
+critic           the privileged critic, which also sees what is hidden
+networks         what the trainer needs from a kind of network, and the built-in kind
+own_network      the kind for a user's own torch module, with `module_rollouts` and `module_learner`
+mlp              the kind for an MLP's policy file
+transfer         a warm start from a learned agent
+upgrading        the settings of a run that the first release began
+api              `experiments.train`
+best_response    `experiments.exploit`: training against one frozen agent
+fused_*          the built-in network's rollouts and updates as compiled kernels, for the CPU
+rollout_workers  collecting a rollout in other processes
 """

@@ -1,6 +1,5 @@
 """Best response: how much a learner can gain at a table of one frozen agent."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import polars as pl
 
 from agents.extras import require
 from agents.games import game_to_resume, rules_of
-from agents.names import agent_spec, make_agent
+from agents.names import ORACLE_PREFIX, agent_spec, make_agent
 from agents.network.files import read_policy
 from agents.network.hashes import has_hash
 from agents.own_networks import own_network
@@ -19,7 +18,9 @@ from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.frame_files import has_columns, write_frame
 from experiments.selfplay.settings import MLP, Settings, without_aliases
+from experiments.selfplay.transfer import with_architecture
 from experiments.settings_files import announce_code, read_settings
+from experiments.training.notes import RunNotes
 from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.outputs import Kind, check_kind
@@ -56,12 +57,13 @@ RECIPE: Json = {
     "exploiter_rate": 0.0,
     "exploiter_alone": False,
 }
-# From an agent's own weights, gentle steps gain as much in BANG! and spoil less. Millions needs bold ones.
-_FROM_OWN_WEIGHTS: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
-_NETWORK = ("seat_width", "width")
-_CLOCKS_SLACK = 2  # seconds
-_GAINS = "gains.parquet"
-_OF_GAINS = Kind("an exploiter's gains", lambda path: has_columns(path, "first_rate", "second_rate"))
+# From an agent's own weights, small steps gain as much in BANG! and undo less. Millions needs the large ones.
+_WARM_START_CHANGES: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
+_WIDTHS = ("seat_width", "width")
+_SETTINGS_THAT_CHOOSE_A_START = ("start_from", "network", "encoder", *_WIDTHS)
+_MTIME_TOLERANCE = 2  # seconds
+_GAINS_FILE = "gains.parquet"
+_GAINS_KIND = Kind("an exploiter's gains", lambda path: has_columns(path, "first_rate", "second_rate"))
 
 
 def exploit(
@@ -76,81 +78,130 @@ def exploit(
     settings: Mapping[str, Any] | None = None,
     progress: bool = False,
     average: bool = False,
-    way_to_go_on: str | None = None,
+    resume_hint: str | None = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """Train against `agent`, and give `compare`'s rows for the learner minus the agent, at the agent's own table.
+    """Train a best response to a table of one agent, and measure how much more it wins there than the agent does.
 
-    steps: by default the benchmark's budget for the game.
-    settings: changes to the benchmark's recipe. A start, a network or an encoder replaces a learned agent's own.
+    The gain is a lower bound on the agent's exploitability. A run that was stopped in `out` is resumed.
 
-    The deals are not those of training. A run that was stopped in `out` goes on.
+    Args:
+        game: The game's name, or an environment id.
+        agent: The frozen agent in every other seat.
+        out: The run's folder. The result is stored there too, as `gains.parquet`.
+        role: The learner's role or seat. By default it learns, and is measured in, each of them.
+        steps: The number of decisions to train on. By default it is the benchmark's budget for the game.
+        games: The number of deals on which the gain is measured. They are not those of training.
+        seed: The seed of the training and of those deals.
+        settings: Changes to the benchmark's recipe. By default the learner starts from a learned agent's own weights;
+            giving `start_from`, a network, an encoder or a width replaces that start.
+        progress: Whether to show progress bars.
+        average: Whether to add a row with the mean over roles, or in Millions over seats.
+        resume_hint: What a stopped run tells the user to resume it with.
+        **options: The game's own options, such as `players`.
+
+    Returns:
+        The rows of `compare`, with the learner as the first agent and `agent` as the second.
+
+    Example:
+        >>> experiments.exploit("bang", "pretrained", "runs/exploit", role="sheriff", players=5)
     """
     folder = RunFolder(Path(out))
     game = game_to_resume(game, folder.env_id())
     rules = rules_of(game, **options)
-    plan = Plan(rules, agent, None, games, seed)  # a mistake is an error now, and not after the training
-    check_kind(folder.path / _GAINS, _OF_GAINS)
-    changes = without_aliases(settings or {})
-    recipe = _as_begun(folder, agent, rules) if folder.checkpoint.exists() else _recipe(agent, rules, changes)
-    own = {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
-    chosen = Settings.read(recipe | {"seed": seed} | ({} if steps is None else {"steps": steps}) | changes | own)
-    require("train", "Exploiting an agent")
-    from experiments.selfplay.trainer import train
-    from experiments.selfplay.transfer import with_architecture
+    # Mistakes in the measurement are reported now, and not after the training.
+    plan = Plan(rules, agent, None, games, seed)
+    check_kind(folder.path / _GAINS_FILE, _GAINS_KIND)
 
-    chosen = with_architecture(chosen)
-    policy: Any = train(
-        chosen,
+    changes = without_aliases(settings or {})
+    resume = folder.checkpoint.exists()
+    values = _stored_recipe(folder, agent, rules) if resume else _recipe(agent, rules, changes)
+    values["seed"] = seed
+    if steps is not None:
+        values["steps"] = steps
+    values |= changes
+    values |= {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
+    run_settings = with_architecture(Settings.read(values))
+
+    require("train", "Exploiting an agent")
+    from experiments.selfplay.trainer import train  # imports torch
+
+    policy = train(
+        run_settings,
         folder.path,
-        resume=folder.checkpoint.exists(),
+        resume=resume,
         progress=progress,
-        way_to_go_on=way_to_go_on or f"the same command and --out {folder.path}",
+        resume_hint=resume_hint or f"the same command and --out {folder.path}",
         made_for=plan.settings()["agents_hash"],
     )
-    if isinstance(chosen.network, str):
-        policy = policy if chosen.network == MLP else f"{chosen.network}@{policy}"
-    elif chosen.network is not None:
-        policy = own_network(chosen.network, policy, encoder=chosen.encoder)
-    if chosen.allow is not None:
-        policy = restrict(policy, chosen.allow)
-    more: Json = {"games": games, "seed": seed, "workers": chosen.workers or 1, "average": average, **options}
-    rows = compare(game, policy, agent, role=role, table=agent, progress=progress, **more)
+    rows = compare(
+        game,
+        _trained_agent(policy, run_settings),
+        agent,
+        role=role,
+        table=agent,
+        games=games,
+        seed=seed,
+        workers=run_settings.workers or 1,
+        average=average,
+        progress=progress,
+        **options,
+    )
     rows = rows.with_columns(first=pl.lit("exploiter"))
-    write_frame(folder.path / _GAINS, rows)
+    write_frame(folder.path / _GAINS_FILE, rows)
     return rows
 
 
-def is_learned(agent: Any, rules: Ruleset) -> bool:
-    """Whether it has weights that the trainer can take up."""
-    return agent_spec(agent, rules).policy is not None
-
-
 def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
+    """The settings of a new run, before the user's changes."""
     recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
-    if changes.keys() & {"start_from", "network", "encoder", *_NETWORK} or not is_learned(agent, rules):
+    user_chose_a_start = any(name in changes for name in _SETTINGS_THAT_CHOOSE_A_START)
+    if user_chose_a_start or agent_spec(agent, rules).policy is None:
         return recipe
-    own = {"start_from": agent, "imitation_steps": 0} | _FROM_OWN_WEIGHTS.get(rules.name, {})
-    if make_agent(agent, rules).name.startswith("oracle:"):
-        own["encoder"] = "oracle"
-    return {name: value for name, value in recipe.items() if name not in _NETWORK} | own
+
+    # Start from the agent's own weights, which bring their widths.
+    for name in _WIDTHS:
+        del recipe[name]
+    recipe |= {"start_from": agent, "imitation_steps": 0}
+    recipe |= _WARM_START_CHANGES.get(rules.name, {})
+    if make_agent(agent, rules).name.startswith(ORACLE_PREFIX):
+        recipe["encoder"] = "oracle"
+    return recipe
 
 
-def _as_begun(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
-    """A stored run keeps its recipe, as long as its opponent is the same."""
+def _stored_recipe(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
+    """The settings with which a stored run began. It is an error unless that is a best response to this agent."""
     spec = agent_spec(agent, rules)
     if spec.is_object:
         raise ValueError(
             f"{folder.path} holds a run already, and an agent that is an object may have changed since. "
             "Choose another folder."
         )
-    notes = read_policy(folder.checkpoint, rules)[1]
-    if "opponents_files" in notes and "made_for" not in notes and not (folder.path / _GAINS).exists():
+    notes = RunNotes.of_checkpoint(folder.checkpoint, read_policy(folder.checkpoint, rules))
+    if notes.made_for is None and not (folder.path / _GAINS_FILE).exists():
         raise ValueError(f"{folder.path} holds a training run, and not an exploiter. Choose another folder.")
-    then = json.loads(notes.get("opponents_files", "{}"))
     for file in spec.user_files:
-        is_newer = file.stat().st_mtime > folder.checkpoint.stat().st_mtime + _CLOCKS_SLACK
-        if not has_hash(file, then[str(file)]) if str(file) in then else is_newer:  # the first release kept no hash
+        if _has_changed(file, notes, folder.checkpoint):
             raise ValueError(f"{file} has changed since {folder.path} was trained against it. Choose another folder.")
     announce_code(folder.settings)
     return read_settings(folder.settings)
+
+
+def _has_changed(file: Path, notes: RunNotes, checkpoint: Path) -> bool:
+    """Whether an opponent's file has changed: by its hash, or by its age if the run has no hash of it."""
+    stored_hash = notes.opponents_files.get(str(file))
+    if stored_hash is not None:
+        return not has_hash(file, stored_hash)
+    return file.stat().st_mtime > checkpoint.stat().st_mtime + _MTIME_TOLERANCE
+
+
+def _trained_agent(policy: Path, settings: Settings) -> Any:
+    """A run's policy as an agent that a match accepts, under the run's action constraint."""
+    agent: Any
+    if settings.network is None or settings.network == MLP:
+        agent = policy
+    elif isinstance(settings.network, str):
+        agent = f"{settings.network}@{policy}"
+    else:
+        agent = own_network(settings.network, policy, encoder=settings.encoder)
+    return agent if settings.allow is None else restrict(agent, settings.allow)

@@ -1,12 +1,13 @@
-"""The PPO update, in torch: minibatches, the losses and the optimiser's steps.
+"""The PPO update in torch: minibatches, the losses and the optimiser's steps.
 
-This runs on an accelerator, where it waits for the device once a rollout. On a processor, `FusedLearner` does the same.
+`update` and `_loss` are the second half of CleanRL's `ppo.py`. The built-in network runs this code on an accelerator,
+where it waits for the device only once a rollout. On the CPU, `FusedLearner` computes the same gradients in kernels.
 """
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,131 +20,207 @@ from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic, privileged_value
 from experiments.selfplay.rollouts import Rollout
 from experiments.selfplay.settings import Settings
+from experiments.training.imitation import imitation_loss
 from experiments.training.optimiser import Optimiser
 from experiments.training.torch_setup import usable_device
 
-_ILLEGAL = -1e9
+ILLEGAL_LOGIT = -1e9
 
 
 class Predictions(NamedTuple):
-    logits: torch.Tensor  # by action
+    """A network's outputs for a minibatch. Only the built-in network has the last three."""
+
+    logits: torch.Tensor  # [decision, action]
     value: torch.Tensor
     privileged_value: torch.Tensor | None = None
     role_logits: torch.Tensor | None = None  # [decision, place, role]
-    hidden_roles: torch.Tensor | None = None  # the truth, where the mover did not know it
+    hidden_roles: torch.Tensor | None = None  # their one-hot targets; all zeros where the mover knew the role
+
+
+class _Layout(NamedTuple):
+    """How to read the observations of one table size. Its arrays are on the device."""
+
+    wiring: Wiring
+    scale: torch.Tensor  # turns the stored bytes into the network's inputs
+    secret_columns: torch.Tensor
+    role_columns: torch.Tensor
 
 
 class Learner:
+    """The weights of the built-in network and their optimiser.
+
+    Attributes:
+        pass_seconds: The time that the last update spent in forward and backward passes.
+    """
+
     def __init__(self, settings: Settings, weights: Mapping[str, Floats]) -> None:
-        self.settings, self.device = settings, usable_device(settings.device)
+        self.settings = settings
+        self.device = usable_device(settings.device)
         self.parameters = {
             name: torch.tensor(array, device=self.device, requires_grad=True) for name, array in weights.items()
         }
         self.optimiser = Optimiser(self.parameters)
-        self.pass_seconds = 0.0  # in forward and backward passes, during the last update
-        self._layouts = cache(self._layouts_on_device)
-
-    def weights(self) -> dict[str, Floats]:
-        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self.parameters.items()}
+        self.pass_seconds = 0.0
+        self._layout_for = cache(self._make_layout)
 
     def update(
         self, rollout: Rollout, progress_remaining: float, imitating: bool, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Learn from a rollout, and give the mean of each metric. Both schedules are linear."""
-        settings, self.pass_seconds = self.settings, 0.0
+        """Optimise the policy and the value on a rollout.
+
+        Args:
+            rollout: The learner's decisions, with their advantages and value targets.
+            progress_remaining: The fraction of the run that is left. It falls from 1 to 0.
+            imitating: Whether to imitate the teacher's actions, in place of PPO's policy loss.
+            rng: It shuffles the minibatches.
+
+        Returns:
+            The mean of each loss and diagnostic over the minibatches.
+        """
+        settings = self.settings
+
+        # Anneal the learning rate and the entropy coefficient linearly.
         lr = settings.imitation_rate if imitating else settings.learning_rate * progress_remaining
         ent_coef = settings.entropy * progress_remaining + settings.final_entropy * (1 - progress_remaining)
+
+        # Normalise the advantages over the whole rollout.
         advantage = rollout.advantage
-        rollout = rollout._replace(advantage=(advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8)))
+        advantage = (advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8))
+        rollout = rollout._replace(advantage=advantage)
+
+        self.pass_seconds = 0.0
         history = defaultdict(list)
         for minibatch in self._minibatches(rollout, rng):
-            started = time.perf_counter()
-            for name, metric in self._backward(minibatch, ent_coef, imitating).items():
-                history[name].append(metric)
-            self.pass_seconds += time.perf_counter() - started
-            self.optimiser.step(lr, settings.weight_decay)  # which also clears the gradients
+            start = time.perf_counter()
+            metrics = self._backward(minibatch, ent_coef, imitating)
+            self.pass_seconds += time.perf_counter() - start
+            self.optimiser.step(lr, settings.weight_decay)  # also clips and clears the gradients
+            for name, value in metrics.items():
+                history[name].append(value)
+
         self.optimiser.flush_denormals()
         return {name: float(sum(values) / len(values)) for name, values in history.items()}
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[Any]:
+        """The shuffled minibatches of every epoch, in whatever form this class's `_backward` takes."""
+        batch_size = len(rollout.action)
+        num_minibatches = max(batch_size // self.settings.minibatch, 1)
         on_device = self._on_device(rollout)
         for _ in range(self.settings.epochs):
-            order = torch.from_numpy(rng.permutation(len(rollout.action))).to(self.device)
-            for rows in order.tensor_split(max(len(order) // self.settings.minibatch, 1)):
-                yield take(on_device, rows)
-
-    def _on_device(self, rollout: Rollout) -> Rollout:
-        return Rollout._make([*(torch.from_numpy(array).to(self.device) for array in rollout[:-1]), rollout.players])
+            shuffled = torch.from_numpy(rng.permutation(batch_size)).to(self.device)
+            for rows in shuffled.tensor_split(num_minibatches):
+                yield select_rows(on_device, rows)
 
     def _backward(self, batch: Any, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
-        return self._backward_from(batch, self._predict(batch), ent_coef, imitating)
-
-    def _backward_from(self, batch: Rollout, found: Predictions, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
-        loss, metrics = self._loss(batch, found, ent_coef, imitating)
+        """Compute a minibatch's gradients, and return its metrics."""
+        loss, metrics = self._loss(batch, self._predict(batch), ent_coef, imitating)
         torch.autograd.backward(loss)
-        return {name: metric.detach() for name, metric in metrics.items()}
-
-    def _predict(self, batch: Rollout) -> Predictions:
-        wiring, scale, secrets, true_roles = self._layouts(batch.players)
-        observations = batch.observations * scale
-        outputs = forward(self.parameters, wiring.inputs(observations, batch.masks, TORCH), TORCH)
-        found = Predictions(outputs.logits.index_select(1, wiring.logit_index_of), outputs.value)
-        if self.settings.hidden_critic:  # its loss trains the hidden layers too, but not the value that it adds to
-            detached = outputs._replace(value=outputs.value.detach())
-            found = found._replace(
-                privileged_value=privileged_value(self.parameters, detached, observations[:, secrets], TORCH)
-            )
-        if self.settings.role_weight:
-            hidden_roles = observations[:, true_roles] - observations[:, wiring.known_roles]
-            found = found._replace(role_logits=role_logits(self.parameters, outputs, TORCH), hidden_roles=hidden_roles)
-        return found
+        return metrics
 
     def _loss(
-        self, batch: Rollout, found: Predictions, ent_coef: float, imitating: bool
+        self, batch: Rollout, predictions: Predictions, ent_coef: float, imitating: bool
     ) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
-        settings, log_probs = self.settings, found.logits.masked_fill(batch.masks == 0, _ILLEGAL).log_softmax(1)
-        log_prob = log_probs.gather(1, batch.action[:, None])[:, 0]
-        value_loss = (found.value - batch.value_target).square().mean()
-        loss, metrics = settings.value_weight * value_loss, {"value": value_loss}
+        """The total loss, and its detached parts for logging."""
+        settings = self.settings
+        all_log_probs = predictions.logits.masked_fill(batch.masks == 0, ILLEGAL_LOGIT).log_softmax(1)
+        log_prob = all_log_probs.gather(1, batch.action[:, None])[:, 0]
+
+        # Value loss
+        value_loss = (predictions.value - batch.value_target).square().mean()
+        loss = settings.value_weight * value_loss
+        metrics = {"value": value_loss}
+
         if imitating:
-            imitation_loss = metrics["imitation"] = -log_prob.mean()
-            loss = loss + imitation_loss
+            # Imitation loss. During imitation, the rollout's actions are the teacher's.
+            cross_entropy = imitation_loss(log_prob)
+            loss = loss + cross_entropy
+            metrics["imitation"] = cross_entropy
         else:
+            # Clipped policy loss, with an entropy bonus
             ratio = log_prob.exp() / batch.old_prob
             clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
             policy_loss = -torch.minimum(ratio * batch.advantage, clipped_ratio * batch.advantage).mean()
-            entropy = -(log_probs.softmax(1) * log_probs).sum(1).mean()
+            entropy = -(all_log_probs.softmax(1) * all_log_probs).sum(1).mean()
             loss = loss + policy_loss - ent_coef * entropy
-            metrics |= {"policy": policy_loss, "entropy": entropy, "clipped": (ratio != clipped_ratio).float().mean()}
-        if found.privileged_value is not None:
-            critic_loss = metrics["critic"] = (found.privileged_value - batch.value_target).square().mean()
+            clip_fraction = (ratio != clipped_ratio).float().mean()
+            metrics |= {"policy": policy_loss, "entropy": entropy, "clipped": clip_fraction}
+
+        # Value loss of the privileged critic
+        if predictions.privileged_value is not None:
+            critic_loss = (predictions.privileged_value - batch.value_target).square().mean()
             loss = loss + settings.value_weight * critic_loss
-        if found.role_logits is not None and found.hidden_roles is not None:
-            log_beliefs, truth = found.role_logits.log_softmax(2), found.hidden_roles
-            role_loss = metrics["roles"] = -(log_beliefs * truth).sum() / truth.sum().clamp(min=1)
+            metrics["critic"] = critic_loss
+
+        # Auxiliary loss: the mean cross-entropy over the roles that were hidden from the mover
+        if predictions.role_logits is not None and predictions.hidden_roles is not None:
+            log_beliefs = predictions.role_logits.log_softmax(2)
+            targets = predictions.hidden_roles
+            role_loss = -(log_beliefs * targets).sum() / targets.sum().clamp(min=1)
             loss = loss + settings.role_weight * role_loss
-        return loss, metrics
+            metrics["roles"] = role_loss
 
-    def _layouts_on_device(self, players: int) -> tuple[Any, ...]:
-        def on_device(array: Any) -> torch.Tensor:
-            return torch.tensor(array, device=self.device)
+        return loss, {name: value.detach() for name, value in metrics.items()}
 
+    def _predict(self, batch: Rollout) -> Predictions:
+        """The forward pass. The observations include secrets, which `wiring.inputs` keeps from the policy."""
+        layout = self._layout_for(batch.players)
+        wiring = layout.wiring
+        observations = batch.observations * layout.scale
+        outputs = forward(self.parameters, wiring.inputs(observations, batch.masks, TORCH), TORCH)
+        logits_by_action = outputs.logits.index_select(1, wiring.logit_index_of)
+
+        critics_value = None
+        if self.settings.hidden_critic:
+            # The critic adds a correction to the value. Its loss trains the hidden layers too, but not the value head.
+            detached = outputs._replace(value=outputs.value.detach())
+            critics_value = privileged_value(self.parameters, detached, observations[:, layout.secret_columns], TORCH)
+
+        predicted_roles = None
+        hidden_roles = None
+        if self.settings.role_weight:
+            hidden_roles = observations[:, layout.role_columns] - observations[:, wiring.known_roles]
+            predicted_roles = role_logits(self.parameters, outputs, TORCH)
+
+        return Predictions(logits_by_action, outputs.value, critics_value, predicted_roles, hidden_roles)
+
+    def _make_layout(self, players: int) -> _Layout:
         rules = self.settings.rules(players)
-        wiring, critic = Wiring(rules, self.settings.encoder_name), PrivilegedCritic(rules, self.settings.encoder_name)
-        return wiring.converted(on_device), *map(on_device, (critic.layout.scale, critic.secrets, critic.roles))
+        encoder = self.settings.encoder_name
+        critic = PrivilegedCritic(rules, encoder)
+        to_device = partial(torch.tensor, device=self.device)
+        return _Layout(
+            wiring=Wiring(rules, encoder).converted(to_device),
+            scale=to_device(critic.layout.scale),
+            secret_columns=to_device(critic.secrets),
+            role_columns=to_device(critic.roles),
+        )
+
+    def _on_device(self, rollout: Rollout) -> Rollout:
+        *arrays, players = rollout
+        tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
+        return Rollout._make([*tensors, players])
+
+    def weights(self) -> dict[str, Floats]:
+        """A copy of the current weights, as NumPy arrays."""
+        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self.parameters.items()}
 
     def set_weights(self, weights: Mapping[str, Floats]) -> None:
+        """Overwrite the weights, and leave the optimiser's state as it is."""
         for name, parameter in self.parameters.items():
             parameter.detach().copy_(torch.tensor(weights[name]))
 
     def state(self) -> dict[str, Floats]:
+        """The weights and the optimiser's state, for a checkpoint."""
         return self.weights() | self.optimiser.state()
 
     def restore(self, tensors: Mapping[str, Floats]) -> None:
-        """Take up the weights and the optimiser's state from a checkpoint."""
+        """Load what `state` returned."""
         self.set_weights(tensors)
         self.optimiser.restore(tensors)
 
 
-def take(rollout: Rollout, rows: torch.Tensor) -> Rollout:
-    return Rollout._make([*(tensor.index_select(0, rows) for tensor in rollout[:-1]), rollout.players])
+def select_rows(rollout: Rollout, rows: torch.Tensor) -> Rollout:
+    """Some decisions of a rollout that is on the device."""
+    *tensors, players = rollout
+    selected = [tensor.index_select(0, rows) for tensor in tensors]
+    return Rollout._make([*selected, players])

@@ -1,240 +1,279 @@
-"""The settings of a self-play run."""
+"""The settings of a self-play run. Those that SB3 has too are in `experiments/training/settings.py`."""
 
-import contextlib
-import dataclasses
 import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar
 
 from agents.games import heuristics_of, rules_of
 from agents.lineups import place_named
-from agents.names import Named, as_text, make_agent
+from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
 from agents.network.layers import MESSAGE
 from agents.own_networks import OwnNetwork
-from agents.restricting import constraints_from
-from experiments.settings_files import checked_fields, describe, number, real, table, text, whole, with_own_keys
-from tabletop.core.ruleset import Ruleset
+from experiments.settings_files import describe, number, real, table, text, whole
+from experiments.training.settings import SELFPLAY, Fraction, TrainingSettings
+from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import flag, known_keys, listed, plain, whole_number
+from tabletop.inputs.checks import flag, listed, plain, whole_number
 from tabletop.jit.threads import MAX_THREADS
-from tabletop.sim.encoders import EncoderChoice, make_encoder
-from tabletop.sim.rewards import RewardChoice, Shaping
+from tabletop.sim.encoders import make_encoder
 
-SELF, PAST, EXPLOITER = OWN_OPPONENTS = "self", "past", "exploiter"
-MLP = "mlp"  # as a network: that of the policy file in `start_from`
+# The opponents that the run itself supplies.
+SELF = "self"
+PAST = "past"
+EXPLOITER = "exploiter"
+OWN_OPPONENTS = (SELF, PAST, EXPLOITER)
 
-Share = Annotated[float, real(0, 1)]
-Weight = Annotated[float, real(0)]
-_BY_DEFAULT: Any = None  # depends on other settings
-IMITATION_RATE, GENTLE_IMITATION_RATE = 0.012, 0.001  # the first would wear down a policy to start from
+MLP = "mlp"
+"""As the setting `network`, it means the MLP in the policy file that `start_from` names."""
 
-ALIASES = {
-    "total_timesteps": "steps",
-    "num_envs": "games_at_once",
-    "minibatch_size": "minibatch",
-    "update_epochs": "epochs",
-    "lr": "learning_rate",
-    "ent_coef": "entropy",
-    "clip_coef": "clip",
-    "vf_coef": "value_weight",
-    "privileged_critic": "hidden_critic",
-    "warm_start": "start_from",
-    "snapshots": "checkpoints",
+IMITATION_RATE = 0.012
+WARM_START_IMITATION_RATE = 0.001  # the usual rate would erase what the starting policy knows
+
+DEFAULTS_WITHOUT_LEAGUE: Json = {
+    "opponents": {"heuristic": 0.85, SELF: 0.08, PAST: 0.07},
+    "mixing": 0.0,
+    "final_entropy": 0.0,
+    "averaging": 0.0,
+    "anchor": 0.0,
 }
+"""The defaults of a run that names its opponents, or that trains one role, on which a league would spend few steps."""
+
+_LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
+_BUILT_IN_ENCODERS = ("flat", "memory", "oracle")
+_AUTO: Any = None  # a default that depends on other settings
+
+Coefficient = Annotated[float, real(0)]
 
 
-PLAIN = {"mixing": 0.0, "final_entropy": 0.0, "averaging": 0.0, "anchor": 0.0}
-"""The defaults of a run that names its opponents or a role."""
-FIRST_OPPONENTS = {"heuristic": 0.85, SELF: 0.08, PAST: 0.07}
-"""The default for one role, on which a league would spend few steps, and for the first release's runs."""
-_LEAGUES = {"million": {"averaging": 0.25}}
-
-
-def league_of(rules: Ruleset) -> dict[str, Any]:
+def league_defaults(rules: Ruleset) -> Json:
     """The defaults of a run that names no opponents and no role."""
-    styles = heuristics_of(rules).styles
     opponents = {SELF: 0.5, PAST: 0.1, EXPLOITER: 0.08, "heuristic": 0.17, "random": 0.03}
-    opponents |= {f"heuristic:{style}": round(0.12 / len(styles), 3) for style in styles}
-    usual = {"opponents": opponents, "mixing": 0.5, "final_entropy": 0.003, "averaging": 0.03}
-    return PLAIN | usual | _LEAGUES.get(rules.name, {})
+    styles = heuristics_of(rules).styles
+    for style in styles:
+        opponents[f"heuristic:{style}"] = round(0.12 / len(styles), 3)
+    defaults = {"opponents": opponents, "mixing": 0.5, "final_entropy": 0.003, "averaging": 0.03, "anchor": 0.0}
+    return defaults | _LEAGUE_CHANGES_BY_GAME.get(rules.name, {})
 
 
-def without_aliases(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings under their own keys, which are the ones that a run stores."""
-    return with_own_keys(given, ALIASES, "selfplay")
+@dataclass(frozen=True, kw_only=True)
+class Settings(TrainingSettings):
+    """What a self-play run does.
 
+    `TrainingSettings` has the rest: the game, `steps`, `seed`, the imitation start and PPO's usual hyperparameters.
 
-@dataclass(frozen=True)
-class Settings:
-    game: str
-    options: Mapping[str, Any] = field(default_factory=dict)  # the game's own
-    table_sizes: Sequence[int] = ()  # one is drawn for each batch; by default `players` if given, else every size
-    role: str | int | None = None  # the learner's role or seat; by default drawn for each game
-    # Each agent's share of the other seats; by default the league. A seat of "self" learns too, "past" is an earlier
-    # snapshot, and "exploiter" is a second network that trains to beat the learner.
-    opponents: Mapping[Any, float] = _BY_DEFAULT
-    encoder: EncoderChoice = "flat"  # "memory" learns faster, and "oracle" is an upper bound; your network takes any
-    reward: RewardChoice = "win"
-    steps: Annotated[int, whole(1, 10**12)] = 6_000_000  # the learner's decisions, rounded up to a whole batch of games
-    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
+    Example:
+        >>> settings = Settings("bang", {"players": 5}, role="renegade", steps=1_000_000)
+    """
 
-    start_from: Any = None  # a learned agent such as "pretrained", which brings its network; by default random weights
-    imitation_steps: Annotated[int, whole(0, 10**12)] = 600_000  # copy the heuristic; at most a fifth of the run
-    imitation_rate: Share = _BY_DEFAULT  # their learning rate: 0.012, or 0.001 with `start_from`
-    hidden_critic: Annotated[bool, flag] = True  # whether advantages come from the privileged critic
-    role_weight: Weight = 0.5  # of the loss for predicting hidden roles
+    ALGO: ClassVar[str] = SELFPLAY
+    ALIASES: ClassVar[Mapping[str, str]] = {
+        "total_timesteps": "steps",
+        "num_envs": "games_at_once",
+        "minibatch_size": "minibatch",
+        "update_epochs": "epochs",
+        "lr": "learning_rate",
+        "ent_coef": "entropy",
+        "clip_coef": "clip",
+        "vf_coef": "value_weight",
+        "privileged_critic": "hidden_critic",
+        "warm_start": "start_from",
+        "snapshots": "checkpoints",
+    }
 
-    games_at_once: Annotated[int, whole(1, 2**16)] = 512  # in one rollout
-    minibatch: Annotated[int, whole(2, 2**20)] = 1024
-    epochs: Annotated[int, whole(1, 100)] = 1
-    learning_rate: Share = 3e-3  # falls to zero
-    entropy: Share = 0.03  # its coefficient, which falls to `final_entropy`
-    gae_lambda: Share = 0.7  # low, because one game's result says little about one move
-    value_lambda: Share = 0.9  # higher for the value's targets, so that results reach early decisions soon
-    clip: Share = 0.2
-    value_weight: Weight = 1.0
+    # The games and the league
+    table_sizes: Sequence[int] = ()
+    """The numbers of players, of which each batch draws one. By default the option `players`, or else every size."""
+    opponents: Mapping[Any, float] = _AUTO
+    """Each agent's share of the other seats; by default a league. A seat of "self" learns too, "past" is an earlier
+    snapshot, and "exploiter" is a second network that trains to beat the learner."""
+    mixing: Fraction = _AUTO
+    """The fraction of games in which each seat's opponent is drawn independently. It is 0.5 in the league, else 0."""
+    exploiter_rate: Fraction = 0.0
+    """A constant learning rate for the exploiter. With 0 it follows the learner's schedule."""
+    exploiter_alone: Annotated[bool, flag] = False
+    """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces a table of learners."""
+
+    # The start
+    start_from: Any = None
+    """A learned agent such as "pretrained", whose network and weights the run starts from; by default random ones."""
+    imitation_rate: Fraction = _AUTO
+    """The learning rate during imitation. It is 0.012 by default, or 0.001 with `start_from`."""
+
+    # The losses
+    clip: Fraction = 0.2
+    """The clipping coefficient of PPO's surrogate objective."""
+    value_weight: Coefficient = 1.0
+    """The coefficient of the value loss, which is not halved."""
+    value_lambda: Fraction = 0.9
+    """The lambda of the value targets. It is above `gae_lambda`, so that results reach early decisions quickly."""
+    final_entropy: Fraction = _AUTO
+    """The coefficient of the entropy bonus at the end of the run. It is 0.003 in the league, else 0."""
+    hidden_critic: Annotated[bool, flag] = True
+    """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
+    role_weight: Coefficient = 0.5
+    """The coefficient of the auxiliary loss for predicting hidden roles."""
+    weight_decay: Fraction = 0.0
+    """The decoupled weight decay of the hidden layers. Long runs need some."""
+
+    # Weight averaging
+    averaging: Fraction = _AUTO
+    """The saved policy is the mean of the weights over about this fraction of the run so far; 0 for no averaging.
+    The league has 0.03, or 0.25 in Millions."""
+    anchor: Fraction = _AUTO
+    """The fraction by which the weights move back towards that mean after each batch; 0 by default."""
+
+    # The network
     seat_width: Annotated[int, whole(MESSAGE, 2048)] = 48
+    """The built-in network's number of hidden features for each seat."""
     width: Annotated[int, whole(1, 4096)] = 144
+    """The built-in network's number of hidden features for the table as a whole."""
+    network: Any = None
+    """A network of your own: "file.py:Class", a subclass of `torch.nn.Module`, or a module to start from."""
+    network_options: Annotated[Mapping[str, Any], table] = field(default_factory=dict)
+    """Keyword arguments for that class."""
+    sequence_length: Annotated[int, whole(1, 4096)] = 16
+    """The number of decisions through which a recurrent network backpropagates."""
 
-    checkpoints: Annotated[int, whole(1, 10_000)] = 10  # snapshots, which are evaluated and become past opponents
-    evaluation_games: Annotated[int, whole(0, 10**8)] = 1000  # deals for each role; 0 for no evaluation
-    device: str = "cpu"  # of the updates; games are always played on the processor
-    threads: Annotated[int, whole(1, 1024)] = 1  # torch's own, for the updates of a network of yours
-
-    network: Any = None  # your own: "file.py:Class", a subclass of torch.nn.Module, or a module to start from
-    network_options: Annotated[Mapping[str, Any], table] = field(default_factory=dict)  # keywords for that class
-    sequence_length: Annotated[int, whole(1, 4096)] = 16  # the decisions through which a recurrent one learns
-
-    workers: int | None = field(default=None, compare=False)  # by default the cores that this process may use
-    ray: str | None = None  # the address of a cluster, on which `workers` jobs then play each rollout
-
-    mixing: Share = _BY_DEFAULT  # the share of games in which each seat's opponent is drawn apart
-    final_entropy: Share = _BY_DEFAULT
-    averaging: Share = _BY_DEFAULT  # the policy is the mean of the weights over about this share of the run so far
-    anchor: Share = _BY_DEFAULT  # how far the weights move back to that mean after each batch
-    weight_decay: Share = 0.0  # of the hidden layers; long runs need some
-    allow: Any = None  # a ban on the learner, as for `agents.restrict`: a function, or "file.py:function"
-    exploiter_rate: Share = 0.0  # a learning rate of its own, which does not fall; by default it has the learner's
-    exploiter_alone: Annotated[bool, flag] = False  # in unmixed games it is the odd one out, as a best response is
-
-    @classmethod
-    def read(cls, given: Mapping[str, Any]) -> Self:
-        values = known_keys("setting", without_aliases(given), [each.name for each in dataclasses.fields(cls)])
-        if "game" not in values:
-            raise ValueError("The settings name no game.")
-        return cls(**values)
+    # Hardware
+    workers: int | None = field(default=None, compare=False)
+    """The number of CPU cores to use. By default it is all that the process may use."""
+    ray: str | None = None
+    """The address of a Ray cluster, on which `workers` jobs then play each rollout."""
 
     def __post_init__(self) -> None:
-        """Check everything now, and keep each value in its plain form."""
-        if isinstance(start := self.start_from, OwnNetwork):
-            vars(self).update(start_from=start.file, network=self.network or start.network)
-            vars(self).update(encoder=start.encoder or self.encoder)
-        options = known_keys("option", self.options, rules_of(self.game).options)
-        rules = rules_of(self.game, **options)
-        is_league = self.opponents is _BY_DEFAULT and self.role is None
-        defaults: Mapping[str, Any] = league_of(rules) if is_league else {**PLAIN, "opponents": FIRST_OPPONENTS}
-        defaults = {**defaults, "imitation_rate": IMITATION_RATE if start is None else GENTLE_IMITATION_RATE}
-        vars(self).update({name: value for name, value in defaults.items() if getattr(self, name) is _BY_DEFAULT})
-        clean = checked_fields(type(self), vars(self))
+        self._unpack_start_from()
+        self._fill_in_defaults()
+        super().__post_init__()
         if self.anchor and not self.averaging:
             raise ValueError("anchor pulls the weights towards their average, so it needs averaging above 0.")
-        Shaping(rules, self.reward)
-        constraints_from(self.allow)
-        sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
-        clean |= {
-            "game": plain(self.game),
-            "options": {name: rules.options[name] for name in options},
-            "table_sizes": sizes or ([rules.players] if "players" in options else self._possible_sizes(options)),
-            "role": None if self.role is None else place_named(rules, self.role),
-            "opponents": _shares(self.opponents, rules),
-            "encoder": self._checked_encoder(rules),
-            "reward": self.reward if callable(self.reward) else plain(self.reward or "win"),
-            "start_from": None if self.start_from is None else str(self.start_from),
-            "workers": None if self.workers is None else whole(1, MAX_THREADS)("workers", self.workers),
-            "ray": None if self.ray is None else text("ray", self.ray),
-            "device": str(self.device).strip().lower(),
-        }
-        if self.network is not None:  # it has neither head
-            clean |= {"hidden_critic": False, "role_weight": 0.0, "network_options": _as_json(clean["network_options"])}
-        elif self.network_options:
-            raise ValueError("network_options are for a network of your own, and the settings name none.")
-        for name, value in clean.items():
-            object.__setattr__(self, name, value)
-        for size in self.table_sizes:
-            self._check_size(size, options)
 
-    def _checked_encoder(self, rules: Ruleset) -> EncoderChoice:
-        name = make_encoder(rules, self.encoder).name
-        if self.network is None and name not in ("flat", "memory", "oracle"):
-            raise ValueError(
-                f"Unknown encoder for self-play {name!r}: the built-in network reads flat, memory or oracle. "
-                "A network of your own reads any."
-            )
-        return self.encoder if name == "custom" else name
+        rules = self._rules_of_options()
+        self._set(table_sizes=self._checked_table_sizes(rules), opponents=_checked_opponents(self.opponents, rules))
+        self._check_network(rules)
+        if self.workers is not None:
+            self._set(workers=whole(1, MAX_THREADS)("workers", self.workers))
+        if self.ray is not None:
+            self._set(ray=text("ray", self.ray))
 
     @property
     def encoder_name(self) -> str:
-        """A custom encoder is a function of what `flat` shows."""
+        """The encoder's name in policy files. A custom encoder counts as "flat", because it sees no more than that."""
         return self.encoder if isinstance(self.encoder, str) else "flat"
 
-    def _possible_sizes(self, options: Mapping[str, Any]) -> list[int]:
-        sizes = []
-        for size in range(1, MAX_SEATS + 1):
-            with contextlib.suppress(ValueError):
-                self._check_size(size, options)
-                sizes.append(size)
-        return sizes
+    def rules(self, players: int | None = None) -> Ruleset:
+        """The rules for this many players. By default it is the size at which the run is evaluated."""
+        if players is None:
+            usual = self._rules_of_options().players
+            players = usual if usual in self.table_sizes else self.table_sizes[0]
+        return rules_of(self.game, **{**self.options, "players": players})
 
-    def _check_size(self, size: int, options: Mapping[str, Any]) -> None:
-        rules = rules_of(self.game, **{**options, "players": size})
+    def as_data(self) -> Json:
+        """The settings as a run stores them. A function or a class is stored by its name alone."""
+        data = super().as_data()
+        if not isinstance(self.encoder, str):
+            encode, _space = self.encoder
+            data["encoder"] = describe(encode)
+        if not isinstance(self.network, str | None):
+            class_name = getattr(self.network, "__name__", type(self.network).__name__)
+            data["network"] = f"class {class_name}"
+        return data
+
+    def _unpack_start_from(self) -> None:
+        """Make `start_from` a name or a path. What `agents.own_network` returns also has a class and an encoder."""
+        start = self.start_from
+        if isinstance(start, OwnNetwork):
+            self._set(network=self.network or start.network, encoder=start.encoder or self.encoder)
+            start = start.file
+        if start is not None:
+            self._set(start_from=str(start))
+
+    def _fill_in_defaults(self) -> None:
+        is_league = self.opponents is _AUTO and self.role is None
+        defaults = league_defaults(self._rules_of_options()) if is_league else dict(DEFAULTS_WITHOUT_LEAGUE)
+        defaults["imitation_rate"] = IMITATION_RATE if self.start_from is None else WARM_START_IMITATION_RATE
+        self._set(**{name: value for name, value in defaults.items() if getattr(self, name) is _AUTO})
+
+    def _checked_table_sizes(self, rules: Ruleset) -> list[int]:
+        sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
+        for size in sizes:
+            self._check_table_size(size)
+        if sizes:
+            return sizes
+        if "players" in self.options:
+            return [rules.players]
+        return [size for size in range(1, MAX_SEATS + 1) if self._allows_table_size(size)]
+
+    def _check_table_size(self, size: int) -> None:
+        """Raise unless the game can be played with this many players, and then has the learner's role or seat."""
+        rules = self.rules(size)
         if self.role is not None:
             place_named(rules, self.role)
 
-    def rules(self, players: int | None = None) -> Ruleset:
-        """The rules at one table size; by default at the size that is evaluated."""
-        usual = rules_of(self.game, **self.options).players
-        players = players or (usual if usual in self.table_sizes else self.table_sizes[0])
-        return rules_of(self.game, **{**self.options, "players": players})
+    def _allows_table_size(self, size: int) -> bool:
+        try:
+            self._check_table_size(size)
+        except ValueError:
+            return False
+        return True
 
-    def as_data(self) -> dict[str, Any]:
-        """What the run's settings file holds. Of a function or a class it can hold the name alone."""
-        data = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
-        data |= {"reward": describe(self.reward), "allow": describe(self.allow)}
-        if not isinstance(self.encoder, str):
-            data["encoder"] = describe(self.encoder[0])
-        if not isinstance(self.network, str | None):
-            data["network"] = f"class {getattr(self.network, '__name__', type(self.network).__name__)}"
-        return data
+    def _check_network(self, rules: Ruleset) -> None:
+        encoder_name = make_encoder(rules, self.encoder).name
+        if encoder_name != "custom":
+            self._set(encoder=encoder_name)
+
+        if self.network is not None:
+            # Only the built-in network has a privileged critic and a role head.
+            self._set(hidden_critic=False, role_weight=0.0, network_options=_as_plain_data(self.network_options))
+        elif encoder_name not in _BUILT_IN_ENCODERS:
+            raise ValueError(
+                f"Unknown encoder for self-play {encoder_name!r}: the built-in network reads flat, memory or oracle. "
+                "A network of your own reads any, and --algo sb3 also reads history."
+            )
+        elif self.network_options:
+            raise ValueError("network_options are for a network of your own, and the settings name none.")
 
 
-def _as_json(options: Mapping[str, Any]) -> Any:
+def without_aliases(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Some self-play settings, under the names that a run stores."""
+    return Settings.without_aliases(given)
+
+
+def _as_plain_data(options: Mapping[str, Any]) -> Any:
     try:
         return json.loads(json.dumps(options))
     except TypeError as error:
         raise ValueError(f"network_options are stored with the weights, so they must be plain data: {error}") from None
 
 
-def _shares(opponents: object, rules: Ruleset) -> dict[str, float]:
-    given = opponents if isinstance(opponents, Mapping) else {as_text(opponents): 1} if _is_agent(opponents) else None
-    if given is None or not all(map(_is_agent, given)):
+def _checked_opponents(opponents: object, rules: Ruleset) -> dict[str, float]:
+    """Each opponent's share, by its name. A single agent stands for a share of 1."""
+    given = {as_text(opponents): 1} if _is_agent(opponents) else opponents
+    if not isinstance(given, Mapping) or not all(_is_agent(choice) for choice in given):
         raise ValueError(f"opponents must map agents' names to their shares of the games, and is {opponents!r}.")
+
     shares: dict[str, float] = {}
-    for key, share in given.items():
-        name = as_text(key)
-        if isinstance(name, Named):
-            make_agent(name, rules)
-            if name in (*OWN_OPPONENTS, *shares):
-                raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
-        elif plain(os.fspath(name)) in OWN_OPPONENTS:
-            name = plain(os.fspath(name))
-        else:
-            name = make_agent(name, rules).name.removeprefix("oracle:")
+    for choice, share in given.items():
+        name = _opponents_name(choice, rules)
+        if isinstance(name, Named) and name in (*OWN_OPPONENTS, *shares):  # an object, whose name its user chose
+            raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
         shares[name] = shares.get(name, 0) + number(f"The share of {name}", share, 0)
     if not sum(shares.values()):
         raise ValueError("opponents must give some agent a share above zero.")
     return shares
+
+
+def _opponents_name(choice: Any, rules: Ruleset) -> str:
+    """The name under which the settings hold an opponent. The agent is built once, to report any mistake early."""
+    name = as_text(choice)
+    if isinstance(name, Named):
+        make_agent(name, rules)
+        return name
+    word = plain(os.fspath(name))
+    if word in OWN_OPPONENTS:
+        return word
+    return make_agent(name, rules).name.removeprefix(ORACLE_PREFIX)
 
 
 def _is_agent(choice: object) -> bool:

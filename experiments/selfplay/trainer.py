@@ -1,9 +1,12 @@
-"""Self-play: collect a rollout with the present network, and update the network on it."""
+"""The self-play trainer: masked PPO, with one network in every role and seat.
+
+`Trainer.learn_from_a_batch` is one iteration of PPO, and `learner.py` has its losses. The loop around it, which also
+logs, evaluates and saves, is `experiments/training/loop.py`.
+"""
 
 import dataclasses
 import multiprocessing
 import time
-from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,40 +18,33 @@ import numpy as np
 from agents.games import game_to_resume
 from agents.held_out import saw_test_pool, warn_of_test_pool
 from agents.names import specs_of
-from agents.network.files import playing, read_policy, seats_weights, write_policy
-from agents.network.layers import Weights, fresh_weights
+from agents.network.files import playing, read_policy
+from agents.network.layers import Weights
 from experiments.selfplay.averaging import averaged, moved_towards
-from experiments.selfplay.fused_learner import FusedLearner
-from experiments.selfplay.learner import Learner
+from experiments.selfplay.exploiter import Collect, Exploiter
+from experiments.selfplay.mlp import MlpNetwork
+from experiments.selfplay.networks import BuiltInNetwork, Network
+from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.rollouts import Rival, RolloutCollector
-from experiments.selfplay.settings import (
-    EXPLOITER,
-    FIRST_OPPONENTS,
-    GENTLE_IMITATION_RATE,
-    MLP,
-    PLAIN,
-    Settings,
-    league_of,
-)
-from experiments.selfplay.transfer import file_named, warm_start, with_architecture
+from experiments.selfplay.settings import MLP, Settings
+from experiments.selfplay.transfer import file_named, with_architecture
+from experiments.selfplay.upgrading import upgraded
 from experiments.settings_files import read_settings
-from experiments.training.loop import Progress, Run
+from experiments.training.imitation import next_batch_imitates
+from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.runs import RunFolder
-from experiments.training.torch_setup import torch_seed, usable_device
-from tabletop.core.ruleset import Json
+from experiments.training.torch_setup import torch_seed
 
-_MOST_IMITATION = 5  # one step in so many
-_GAMES, _TORCH, _MINIBATCHES, _EXPLOITING = 1, 2, 3, 4  # a batch's random streams
-_EXPLOITERS_ENTROPY = 0.01  # at most: it is after one sharp answer
-_ENTROPY_AT_ITS_OWN_RATE = 0.02  # and does not fall; about a best response's mean in Millions
-_AVERAGE, _EXPLOITER = "training.average.", "training.exploiter."  # in a checkpoint
+# Each batch has its own random streams, made from the seed, one of these numbers and the batch's number.
+# A checkpoint therefore needs no random state.
+_ROLLOUT_STREAM = 1
+_TORCH_STREAM = 2
+_MINIBATCH_STREAM = 3
+_EXPLOITER_STREAM = 4
 
-
-def prepare(settings: Settings, out: Path) -> None:
-    """Write a new run's settings, so that it can be started by resuming it."""
-    trainer = make_trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
-    trainer.folder.begin(trainer.settings.as_data())
+# The parts of a checkpoint, besides the learner's own tensors.
+_AVERAGE_PREFIX = "training.average."
+_EXPLOITER_PREFIX = "training.exploiter."
 
 
 def train(
@@ -57,203 +53,222 @@ def train(
     *,
     resume: bool = False,
     progress: bool = False,
-    way_to_go_on: str | None = None,
+    resume_hint: str | None = None,
     made_for: str | None = None,
 ) -> Path:
-    """Train in the folder `out`, and give the path of the policy. A signal to stop saves first, and names the way."""
+    """Train a policy by self-play. A stop signal, such as Ctrl-C, saves the run first.
+
+    Args:
+        settings: What the run does.
+        out: The run's folder.
+        resume: Whether to resume the run in `out`, if there is one.
+        progress: Whether to show a progress bar.
+        resume_hint: What a stopped run tells the user to resume it with. By default it is `--resume FOLDER`.
+        made_for: A hash of the agents that the run measures, if any. It cannot be resumed with another hash.
+
+    Returns:
+        The path of the policy file.
+
+    Example:
+        >>> policy = train(Settings("bang", {"players": 5}, steps=1_000_000), "runs/first")
+    """
     folder = RunFolder(Path(out))
     if resume:
-        settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
-        if folder.settings.is_file():
-            settings = _with_defaults_of(read_settings(folder.settings), settings)
-    trainer = make_trainer(settings, folder)
-    trainer.way_to_go_on, trainer.made_for = way_to_go_on, made_for
-    return trainer.train(resume, progress)
-
-
-def _with_defaults_of(stored: Json, settings: Settings) -> Settings:
-    """A run keeps its workers. One that began before the league was the default keeps the defaults of its day."""
-    changes: Json = {"workers": settings.workers or stored.get("workers")}
-    if "mixing" not in stored and settings.opponents == league_of(settings.rules())["opponents"]:
-        changes |= PLAIN | {"opponents": FIRST_OPPONENTS}
-    if "mixing" not in stored and settings.start_from and settings.imitation_rate == GENTLE_IMITATION_RATE:
-        changes["imitation_rate"] = stored.get("imitation_rate", GENTLE_IMITATION_RATE)
-    return dataclasses.replace(settings, **changes)
-
-
-def make_trainer(settings: Settings, folder: RunFolder) -> "Trainer":
-    """The kind that the settings' network needs."""
-    from experiments.selfplay.mlp import MlpTrainer  # both build on this module
-    from experiments.selfplay.own_network import ModuleTrainer
-
-    settings = with_architecture(settings)
-    if settings.network is None:
-        return Trainer(settings, folder)
-    return (MlpTrainer if settings.network == MLP else ModuleTrainer)(settings, folder)
-
-
-def _may_use_processes(settings: Settings) -> bool:
-    """A user's object or function may have a state, which copies would not share. A daemon can have no children."""
-    has_objects = (
-        any(spec.is_object for spec in specs_of(settings.opponents, settings.rules()))
-        or callable(settings.reward)
-        or callable(settings.allow)
-    )
-    return not has_objects and isinstance(settings.encoder, str) and not multiprocessing.current_process().daemon
+        settings = _settings_for_resuming(settings, folder)
+    return Trainer(settings, folder, made_for).train(resume, progress, resume_hint)
 
 
 class Trainer(Run):
+    """One self-play run.
+
+    Attributes:
+        network: The kind of network: the built-in one, a user's module or an MLP.
+        collectors: They play the rollouts. There is one for each number of players.
+        learner: It holds the weights and the optimiser, and makes the PPO update.
+        exploiter: The league's second network, which trains to beat the learner.
+    """
+
     settings: Settings
-    collectors: dict[int, RolloutCollector]  # by table size
-    learner: Learner
 
-    def __init__(self, settings: Settings, folder: RunFolder) -> None:
-        self.workers = settings.workers or joblib.cpu_count()
-        self.settings = settings = dataclasses.replace(settings, workers=self.workers)
-        self.folder, self.rules, self.progress = folder, settings.rules(), Progress()
-        start = None if settings.start_from is None else file_named(settings.start_from, self.rules)
-        warn_of_test_pool(settings.opponents, self.rules, start)
-        self.start_saw_test_pool = start is not None and saw_test_pool(start, self.rules)
-        make = self._build()
-        self._average = self.learner.weights() if settings.averaging else {}
-        self._exploiter: Learner | None = None
-        # Kernels release the GIL, so threads serve them. Python needs processes.
-        in_python = any(each.needs_python for each in self.collectors.values())
-        is_spread = settings.ray or (in_python and self.workers > 1 and _may_use_processes(settings))
-        self._others = RolloutWorkers(make, self.workers, settings.ray) if is_spread else None
+    def __init__(self, settings: Settings, folder: RunFolder, made_for: str | None = None) -> None:
+        workers = settings.workers or joblib.cpu_count()
+        settings = dataclasses.replace(with_architecture(settings), workers=workers)
+        super().__init__(settings, folder, settings.rules(), settings.opponents, made_for)
+        self._note_use_of_test_pool()
 
-    def _build(self) -> Callable[[int], RolloutCollector]:
-        """Make the collectors and the learner, and give the way to make a collector elsewhere."""
-        settings, make = self.settings, partial(RolloutCollector, self.settings)
-        self.collectors = {size: make(size) for size in set(settings.table_sizes)}
-        weights = fresh_weights(self.collectors[self.rules.players].shapes, np.random.default_rng(settings.seed))
-        known_actions = np.zeros(len(self.rules.actions), np.bool_)
-        if settings.start_from is not None:
-            weights, known_actions = warm_start(settings, weights)
-        buffers = self.collectors[self.rules.players].buffers
-        for each in self.collectors.values():
-            each.known_actions, each.threads, each.buffers = known_actions, self.workers, buffers
-        self.learner = self._new_learner(settings, weights)
-        return make
+        self.network = _network_for(settings, workers)
+        self.collectors = self.network.collectors
+        self.learner = self.network.learner
+        self.exploiter = Exploiter(settings, self.network)
+        self._average_weights = self.learner.weights() if settings.averaging else {}
 
-    def _new_learner(self, settings: Settings, weights: Weights) -> Learner:
-        is_fused = usable_device(settings.device).type == "cpu"
-        return FusedLearner(settings, weights, self.workers) if is_fused else Learner(settings, weights)
+        self._rollout_workers: RolloutWorkers | None = None
+        if settings.ray or (workers > 1 and self._gains_from_processes()):
+            self._rollout_workers = RolloutWorkers(self.network.make_collector, workers, settings.ray)
 
-    def opponents(self) -> Iterable[Any]:
-        return self.settings.opponents
-
-    def run(self, show_progress: bool) -> None:
-        with ExitStack() as stack:
-            if self._others:
-                try:
-                    stack.enter_context(self._others.pool.connected())
-                except ValueError as error:
-                    advice = f"To go on without it: --resume {self.folder.path} --set ray=null"
-                    raise ValueError(f"{error}. {advice}") from None
-            super().run(show_progress)
-
-    def learn_from_a_batch(self) -> dict[str, float]:
-        settings, progress = self.settings, self.progress
-        rng, for_torch, for_minibatches = (
-            np.random.default_rng([settings.seed, stream, progress.batches])
-            for stream in (_GAMES, _TORCH, _MINIBATCHES)
-        )
-        imitating = progress.imitates(progress.steps < min(settings.imitation_steps, settings.steps // _MOST_IMITATION))
-        collector, weights = self.collectors[int(rng.choice(settings.table_sizes))], self.learner.weights()
-        collect = partial(self._others.collect, collector) if self._others else collector.collect
-        with torch_seed(for_torch, settings.device):  # for a user's dropout
-            rival = None if imitating else self._train_exploiter(collect, weights)
-            started = time.perf_counter()
-            rollout = collect(progress.batches, weights, self._past_weights(rng) or {}, imitating, rng, rival=rival)
-            progress.batches += 1
-            if rollout is None:
-                return {}
-            collecting = time.perf_counter() - started
-            losses = self.learner.update(rollout, 1 - progress.steps / settings.steps, imitating, for_minibatches)
-        if not np.isfinite(list(losses.values())).all():
-            own = "" if settings.network is None else f" and the network, {settings.as_data()['network']}"
-            raise ValueError(
-                f"The loss is not finite at step {progress.steps:,}. Lower learning_rate, or check the reward{own}."
-            )
-        progress.steps += len(rollout.action)
-        self._update_average(progress.steps if imitating else len(rollout.action))
-        progress.pass_seconds += self.learner.pass_seconds
-        seconds, metrics = time.perf_counter() - started, {f"learning/{name}": value for name, value in losses.items()}
-        shares = {"rollouts": collecting / seconds, "passes": self.learner.pass_seconds / seconds}
-        return metrics | {f"speed/share_in_{part}": share for part, share in shares.items()}
-
-    def _train_exploiter(self, collect: Callable[..., Any], target: Weights) -> Rival | None:
-        """Its share of the seats is also how often it gets a batch of its own, against the learner as it is now."""
-        settings, progress = self.settings, self.progress
-        share = settings.opponents.get(EXPLOITER, 0) / sum(settings.opponents.values())
-        if int((progress.batches + 1) * share) > int(progress.batches * share):
-            self._exploiter = self._exploiter or self._new_exploiter(target)
-            rng = np.random.default_rng([settings.seed, _EXPLOITING, progress.batches])
-            # Workers draw from copies of a generator, so the update has its own.
-            for_games, for_minibatches = rng.spawn(2)
-            rival = Rival(target, is_target=True)
-            if rollout := collect(progress.batches, self._exploiter.weights(), {}, False, for_games, rival=rival):
-                remaining = 1.0 if settings.exploiter_rate else 1 - progress.steps / settings.steps
-                self._exploiter.update(rollout, remaining, False, for_minibatches)
-        return Rival(self._exploiter.weights()) if self._exploiter else None
-
-    def _new_exploiter(self, weights: Weights) -> Learner:
-        own: Json = {"entropy": min(self.settings.entropy, _EXPLOITERS_ENTROPY), "final_entropy": 0.0}
-        if rate := self.settings.exploiter_rate:
-            own |= {"entropy": _ENTROPY_AT_ITS_OWN_RATE, "learning_rate": rate}
-        return self._new_learner(dataclasses.replace(self.settings, **own), weights)
-
-    def snapshot_and_evaluate(self) -> dict[str, float]:
-        self._exploiter = None  # the next one starts from the learner, and so finds other weaknesses
-        return super().snapshot_and_evaluate()
-
-    def _update_average(self, new_steps: int) -> None:
+    def learn_from_a_batch(self) -> Metrics:
+        """One iteration of PPO: play a batch of whole games, then update the network on the learner's decisions."""
         settings = self.settings
+        progress = self.progress
+        rollout_rng = self._rng(_ROLLOUT_STREAM)
+        minibatch_rng = self._rng(_MINIBATCH_STREAM)
+
+        # The run starts by imitating the heuristic. After that, the learning rate and the entropy bonus are annealed.
+        imitating = next_batch_imitates(settings, progress)
+        progress_remaining = 1 - progress.steps / settings.steps
+
+        # All games of a batch have the same number of players.
+        players = int(rollout_rng.choice(settings.table_sizes))
+        collect = self._collect_function(players)
+        weights = self.learner.weights()
+
+        with torch_seed(self._rng(_TORCH_STREAM), settings.device):  # a user's network may have dropout
+            # Get the league's networks: the exploiter, which trains first if it is due, and a past snapshot.
+            rival = None
+            if not imitating:
+                if self.exploiter.is_due(progress.batches):
+                    exploiter_rng = self._rng(_EXPLOITER_STREAM)
+                    self.exploiter.train(collect, progress.batches, weights, progress_remaining, exploiter_rng)
+                rival = self.exploiter.as_rival()
+            start = time.perf_counter()
+            past_weights = self._past_weights(rollout_rng)
+
+            # Collect the rollout, with its advantages and value targets.
+            rollout = collect(progress.batches, weights, past_weights, imitating, rollout_rng, rival=rival)
+            rollout_seconds = time.perf_counter() - start
+            progress.batches += 1
+            if rollout is None:  # in a tiny batch, the learner may never have had a choice
+                return {}
+
+            # Optimise the policy and the value.
+            losses = self.learner.update(rollout, progress_remaining, imitating, minibatch_rng)
+
+        self._check_finite(losses)
+        batch_steps = len(rollout.action)
+        progress.steps += batch_steps
+        progress.pass_seconds += self.learner.pass_seconds
         if settings.averaging:
-            weights = self.learner.weights()
-            self._average = averaged(self._average, weights, new_steps, self.progress.steps, settings.averaging)
-            if settings.anchor:
-                self.learner.set_weights(moved_towards(weights, self._average, settings.anchor))
+            self._update_average(batch_steps, imitating)
+
+        seconds = time.perf_counter() - start
+        metrics = {f"learning/{name}": value for name, value in losses.items()}
+        metrics["speed/share_in_rollouts"] = rollout_seconds / seconds
+        metrics["speed/share_in_passes"] = self.learner.pass_seconds / seconds
+        return metrics
+
+    def _rng(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, stream, self.progress.batches])
+
+    def _collect_function(self, players: int) -> Collect:
+        """The function that plays a batch: in this process, or spread over the rollout workers."""
+        collector = self.collectors[players]
+        if self._rollout_workers is None:
+            return collector.collect
+        return partial(self._rollout_workers.collect, collector)
+
+    def _past_weights(self, rng: np.random.Generator) -> Weights:
+        """The weights of a random snapshot. Before the first there are none, and "past" plays the current weights."""
+        if not self.progress.snapshots:
+            return {}
+        steps = int(rng.choice(self.progress.snapshots))
+        return read_policy(self.folder.snapshot(steps), self.rules).tensors
+
+    def _check_finite(self, losses: Metrics) -> None:
+        if np.isfinite(list(losses.values())).all():
+            return
+        suspects = "the reward"
+        if self.settings.network is not None:
+            suspects += f" and the network, {self.settings.as_data()['network']}"
+        raise ValueError(
+            f"The loss is not finite at step {self.progress.steps:,}. Lower learning_rate, or check {suspects}."
+        )
+
+    def _update_average(self, batch_steps: int, imitating: bool) -> None:
+        settings = self.settings
+        steps = self.progress.steps
+        weights = self.learner.weights()
+        # During imitation the batch counts as the whole run so far, so the average simply follows the weights.
+        new_steps = steps if imitating else batch_steps
+        self._average_weights = averaged(self._average_weights, weights, new_steps, steps, settings.averaging)
+        if settings.anchor:
+            self.learner.set_weights(moved_towards(weights, self._average_weights, settings.anchor))
+
+    # Snapshots and checkpoints
 
     def policy_weights(self) -> Weights:
-        return playing(self._average or self.learner.weights())
+        """The weights that the run saves as its policy: the average, if it keeps one, and without the critic."""
+        return playing(self._average_weights or self.learner.weights())
 
-    def _past_weights(self, rng: np.random.Generator) -> Weights | None:
-        if not self.progress.snapshots:
-            return None
-        return read_policy(self.folder.snapshot(int(rng.choice(self.progress.snapshots))), self.rules)[0]
+    def snapshot_and_evaluate(self) -> Metrics:
+        self.exploiter.reset()
+        return super().snapshot_and_evaluate()
 
     def write_policy(self, path: Path) -> Any:
-        self._write(path, self.policy_weights())
-        return path
+        return self.network.write_policy(path, self.policy_weights(), self.metadata())
 
     def save(self) -> None:
-        parts = {"": self.learner.state(), _AVERAGE: self._average}
-        parts[_EXPLOITER] = self._exploiter.state() if self._exploiter else {}
-        tensors = {prefix + name: array for prefix, part in parts.items() for name, array in part.items()}
-        self._write(self.folder.checkpoint, tensors)
+        tensors = self.learner.state()
+        tensors |= with_prefix(self._average_weights, _AVERAGE_PREFIX)
+        tensors |= with_prefix(self.exploiter.state(), _EXPLOITER_PREFIX)
+        self.network.write_tensors(self.folder.checkpoint, tensors, self.metadata())
         self.write_policy(self.folder.policy)
 
-    def _write(self, path: Path, tensors: Weights) -> None:
-        write_policy(path, tensors, self.rules, self.settings.encoder_name, "seats", **self.notes())
-
     def restore(self) -> None:
-        path, (tensors, metadata) = self.folder.checkpoint, self.read_checkpoint()
-        _, provenance = seats_weights(path, tensors, metadata, self.rules, self.settings.encoder_name)
-        then, now, encoder = provenance.names, provenance.needed, self.settings.encoder_name
-        if (then.inputs(encoder), then.actions) != (now.inputs(encoder), now.actions):
-            raise ValueError(f"The game's inputs or actions have changed since {path}. Give it as start_from instead.")
-        provenance.warn_of_changes()
-        self._take_up(tensors)
+        checkpoint = self.read_checkpoint()
+        self.network.check_checkpoint(self.folder.checkpoint, checkpoint)
+        self.learner.restore(checkpoint.tensors)
+        if self.settings.averaging:
+            self._average_weights = without_prefix(checkpoint.tensors, _AVERAGE_PREFIX) or self.learner.weights()
+        self.exploiter.restore(without_prefix(checkpoint.tensors, _EXPLOITER_PREFIX), self.learner.weights())
 
-    def _take_up(self, tensors: Weights) -> None:
-        self.learner.restore(tensors)
-        self._average = _part(tensors, _AVERAGE) or (self.learner.weights() if self.settings.averaging else {})
-        if exploiter := _part(tensors, _EXPLOITER):
-            self._exploiter = self._new_exploiter(self.learner.weights())
-            self._exploiter.restore(exploiter)
+    # Setting up
+
+    def _note_use_of_test_pool(self) -> None:
+        """Warn if the run learns from the benchmark's held-out opponents, and mark its policy if its start did."""
+        start_from = self.settings.start_from
+        start_file = None if start_from is None else file_named(start_from, self.rules)
+        warn_of_test_pool(self.settings.opponents, self.rules, start_file)
+        if start_file is not None and saw_test_pool(start_file, self.rules):
+            self._saw_test_pool = True
+
+    def _gains_from_processes(self) -> bool:
+        """Whether worker processes should play the games. Compiled games release the GIL, so threads serve them."""
+        runs_python = any(collector.needs_python for collector in self.collectors.values())
+        may_have_children = not multiprocessing.current_process().daemon
+        return runs_python and may_have_children and not _holds_users_objects(self.settings)
+
+    def _loop(self, show_progress: bool, resume_hint: str) -> None:
+        """Stay connected to the Ray cluster, if there is one, for the whole run."""
+        with ExitStack() as stack:
+            if self._rollout_workers is not None:
+                try:
+                    stack.enter_context(self._rollout_workers.pool.connected())
+                except ValueError as error:
+                    advice = f"To resume without it: --resume {self.folder.path} --set ray=null"
+                    raise ValueError(f"{error}. {advice}") from None
+            super()._loop(show_progress, resume_hint)
 
 
-def _part(tensors: Weights, prefix: str) -> dict[str, Any]:
-    return {name.removeprefix(prefix): array for name, array in tensors.items() if name.startswith(prefix)}
+def _settings_for_resuming(settings: Settings, folder: RunFolder) -> Settings:
+    """A resumed run keeps its version of the game, and its number of workers unless the caller gives one."""
+    settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
+    if not folder.settings.is_file():
+        return settings
+    stored = read_settings(folder.settings)
+    settings = dataclasses.replace(settings, workers=settings.workers or stored.get("workers"))
+    return upgraded(settings, stored)
+
+
+def _network_for(settings: Settings, threads: int) -> Network:
+    if settings.network is None:
+        return BuiltInNetwork(settings, threads)
+    if settings.network == MLP:
+        return MlpNetwork(settings)
+    return ModuleNetwork(settings)
+
+
+def _holds_users_objects(settings: Settings) -> bool:
+    """A user's object or function may have state, which its copies in other processes would not share."""
+    has_object_opponent = any(spec.is_object for spec in specs_of(settings.opponents, settings.rules()))
+    has_custom_encoder = not isinstance(settings.encoder, str)
+    return has_object_opponent or has_custom_encoder or callable(settings.reward) or callable(settings.allow)

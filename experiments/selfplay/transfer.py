@@ -1,82 +1,112 @@
-"""Starting from a learned agent, which may know fewer cards and characters than the new game has."""
+"""A warm start from a learned agent, which may know fewer cards and characters than the new game has."""
 
 import dataclasses
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents import expert
+from agents import expert, pretrained
 from agents.names import code_named, find_spec
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy, seats_weights
-from agents.pretrained import FOLDER
 from experiments.selfplay.settings import MLP, Settings
-from tabletop.core.ruleset import Ruleset
+from tabletop.core.ruleset import Json, Ruleset
+
+
+class WarmStart(NamedTuple):
+    """The initial weights of a run with `start_from`."""
+
+    weights: dict[str, Floats]
+    known_actions: NDArray[np.bool_]  # for each action, whether the starting policy's game had it
 
 
 def with_architecture(settings: Settings) -> Settings:
-    """The settings with the network of `start_from`, wherever they leave it at the default."""
+    """Take the network and the encoder from `start_from`, wherever the settings leave them at their defaults."""
     if settings.start_from is None:
         return settings
+    defaults = Settings(settings.game)
+    changes = {}
+    for name, value in _architecture_of_start(settings).items():
+        if getattr(settings, name) == getattr(defaults, name):
+            changes[name] = value
+    return dataclasses.replace(settings, **changes)
+
+
+def _architecture_of_start(settings: Settings) -> Json:
+    """The settings that describe the network of `start_from`."""
     rules = settings.rules()
     tensors, metadata = read_policy(file_named(settings.start_from, rules), rules)
-    theirs: dict[str, Any] = {}
-    if metadata["encoder"] != "oracle":  # a learner that sees everything must be asked for
-        theirs["encoder"] = metadata["encoder"]
-    match metadata.get("architecture", MLP):
-        case "seats" if {"seat.bias", "table.bias"} <= tensors.keys():
-            theirs |= {"seat_width": tensors["seat.bias"].size, "width": tensors["table.bias"].size}
+    architecture: Json = {}
+    if metadata["encoder"] != "oracle":  # a learner that sees every secret has to be asked for
+        architecture["encoder"] = metadata["encoder"]
+
+    match metadata["architecture"]:
+        case "seats" if "seat.bias" in tensors and "table.bias" in tensors:  # `warm_start` reports a damaged file
+            architecture["seat_width"] = tensors["seat.bias"].size
+            architecture["width"] = tensors["table.bias"].size
         case "mlp":
-            theirs["network"] = MLP
+            architecture["network"] = MLP
         case "module":
-            name = code_named(settings.start_from)
-            if name is None and settings.network is None:
+            code = code_named(settings.start_from)
+            if code is not None:
+                architecture["network"] = f"{code.file}:{code.class_name}"
+            elif settings.network is None:
                 raise ValueError(
                     f"{settings.start_from} holds the weights of a network of your own. Name its class too: "
                     f"FILE.py:Class@{settings.start_from}."
                 )
-            if name is not None:
-                theirs["network"] = f"{name.file}:{name.class_name}"
-            theirs["network_options"] = json.loads(metadata.get("network_options", "{}"))
-    usual = Settings(settings.game)
-    unset = {name: value for name, value in theirs.items() if getattr(settings, name) == getattr(usual, name)}
-    return dataclasses.replace(settings, **unset)
+            architecture["network_options"] = json.loads(metadata.get("network_options", "{}"))
+    return architecture
 
 
-def warm_start(settings: Settings, fresh: Mapping[str, Floats]) -> tuple[dict[str, Floats], NDArray[np.bool_]]:
-    """`fresh` with the weights of `start_from` laid over it by name, and which actions that policy knows."""
+def warm_start(settings: Settings, fresh: Mapping[str, Floats]) -> WarmStart:
+    """Load the built-in network of `start_from`, with its inputs and actions matched to this game's by name.
+
+    Args:
+        settings: The run's settings.
+        fresh: Random weights, which supply any layer that the policy lacks, such as the privileged critic.
+
+    Raises:
+        ValueError: If the policy has other widths than the settings, or observes more than this game shows.
+    """
     rules = settings.rules()
-    path = file_named(settings.start_from or "", rules)
+    path = file_named(settings.start_from, rules)
     tensors, metadata = read_policy(path, rules)
-    if metadata.get("architecture") != "seats":
+    if metadata["architecture"] != "seats":
         raise ValueError(f"start_from needs a policy that plays, and {path} is not one.")
-    theirs, provenance = seats_weights(path, tensors, metadata, rules, settings.encoder_name)
-    widths = len(theirs["seat.bias"]), len(theirs["table.bias"])
-    if widths != (settings.seat_width, settings.width):
-        raise ValueError(f"To start from {path}, set seat_width = {widths[0]} and width = {widths[1]}, or neither.")
+    loaded, provenance = seats_weights(path, tensors, metadata, rules, settings.encoder_name)
+
+    seat_width = len(loaded["seat.bias"])
+    width = len(loaded["table.bias"])
+    if seat_width != settings.seat_width or width != settings.width:
+        raise ValueError(f"To start from {path}, set seat_width = {seat_width} and width = {width}, or neither.")
+
     shown = set(provenance.needed.inputs(settings.encoder_name))
     for label in provenance.names.inputs(metadata["encoder"]):
         if label not in shown:
-            raise ValueError(f"{path} cannot start this run: it observes more of {label[0]!r} than this game shows.")
-    return dict(fresh) | theirs, np.isin(provenance.needed.actions, provenance.names.actions)
+            piece = label[0]
+            raise ValueError(f"{path} cannot start this run: it observes more of {piece!r} than this game shows.")
+
+    known_actions = np.isin(provenance.needed.actions, provenance.names.actions)
+    return WarmStart(dict(fresh) | loaded, known_actions)
 
 
 def file_named(name: str, rules: Ruleset) -> Path:
-    """The weights of a learned agent, or of a shipped file by its own name."""
-    shipped = {
-        file.stem: file for file in sorted([*FOLDER.glob("*.safetensors"), *expert.FOLDER.glob("*.safetensors")])
-    }
-    if name.strip().lower() in shipped:
-        return shipped[name.strip().lower()]
+    """The policy file that `start_from` names: a learned agent's, or a shipped one, such as "bang-run1"."""
+    shipped_files = sorted([*pretrained.FOLDER.glob("*.safetensors"), *expert.FOLDER.glob("*.safetensors")])
+    shipped = {file.stem: file for file in shipped_files}
+    stem = name.strip().lower()
+    if stem in shipped:
+        return shipped[stem]
+
     spec = find_spec(name, rules)
-    path = None if spec is None else spec.innermost.policy
-    if path is None:
+    if spec is None or spec.innermost.policy is None:
         raise ValueError(
             f"start_from must be a learned agent such as pretrained, a policy's path or one of {', '.join(shipped)}, "
             f"not {name!r}."
         )
-    return path
+    return spec.innermost.policy

@@ -90,4 +90,4 @@ def _train(settings: Settings, folder: Path) -> None:
     named = [*settings.opponents, *filter(None, [settings.start_from])]
     specs = specs_of(named, settings.rules())
     hashes = [file_hash(file).encode() for spec in specs for file in spec.files]
-    train(settings, folder, resume=True, way_to_go_on="the same command", made_for=digest(*hashes))
+    train(settings, folder, resume=True, resume_hint="the same command", made_for=digest(*hashes))

@@ -1,87 +1,72 @@
-"""The loop of any training run: learn from a batch, and now and then evaluate and save."""
+"""The training loop of both trainers: learn from a batch, and now and then evaluate and save."""
 
-import dataclasses
 import json
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
 from agents.held_out import in_test_pool
 from agents.names import specs_of
 from agents.network.arithmetic import Floats
-from agents.network.files import read_policy
+from agents.network.files import StoredPolicy, read_policy
 from agents.network.hashes import file_hash, has_hash
 from agents.restricting import restrict
-from experiments.training import optimiser
+from experiments.training.notes import Progress, RunNotes
 from experiments.training.runs import FREE_ON_RESUMING, RunFolder
+from experiments.training.settings import DEFAULT_ALGO, TrainingSettings
 from experiments.training.torch_setup import torch_threads
 from experiments.workers.progress import progress_bar
 from experiments.workers.stopping import deferred_stop
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.terminal import notice
 
-_SAVE_EVERY = 60.0  # seconds
-_STORED_AS = {"snapshots": "kept"}
+Metrics = dict[str, float]
+"""Scalars for TensorBoard, by their tags."""
 
-
-@dataclass
-class Progress:
-    """How far a run has come. Its seed and `batches` decide all its randomness, so this is its random state too."""
-
-    batches: int = 0
-    steps: int = 0
-    snapshots: list[int] = field(default_factory=list)  # the steps at which one was saved
-    seconds: float = 0.0  # of training by the wall clock, without evaluating and saving
-    processor_seconds: float = 0.0
-    pass_seconds: float = 0.0  # the part of `seconds` that went on the updates' forward and backward passes
-    is_past_imitation: bool = False
-
-    def imitates(self, is_early: bool) -> bool:
-        """Whether the next batch does. A run that is made longer does not go back to it."""
-        self.is_past_imitation |= not is_early
-        return not self.is_past_imitation
-
-    def as_json(self) -> str:
-        return json.dumps({_STORED_AS.get(name, name): value for name, value in vars(self).items()})
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        stored = {"is_past_imitation": False} | json.loads(text)
-        return cls(**{each.name: stored[_STORED_AS.get(each.name, each.name)] for each in dataclasses.fields(cls)})
-
-    @classmethod
-    def saved_in(cls, folder: RunFolder, rules: Ruleset) -> Self:
-        return cls.from_json(read_policy(folder.checkpoint, rules)[1]["progress"])
+_SECONDS_BETWEEN_SAVES = 60.0
 
 
 class Run(ABC):
-    settings: Any  # with those of `FREE_ON_RESUMING`, `role`, `seed` and `as_data()`
-    folder: RunFolder
-    rules: Ruleset
-    progress: Progress
-    start_saw_test_pool = False
-    way_to_go_on: str | None = None  # by default `--resume`
-    made_for: str | None = None  # a hash of the agents about which this run is to tell something
+    """A training run. A trainer says how to learn from one batch and how to save, and this class does the rest.
+
+    Args:
+        settings: What the run does.
+        folder: Where it is stored.
+        rules: The rules under which it is evaluated.
+        opponents: The agents that it trains against, as the settings name them.
+        made_for: A hash of the agents that the run measures, if any. It cannot be resumed with another hash.
+    """
+
+    def __init__(
+        self,
+        settings: TrainingSettings,
+        folder: RunFolder,
+        rules: Ruleset,
+        opponents: Collection[Any],
+        made_for: str | None = None,
+    ) -> None:
+        self.settings = settings
+        self.folder = folder
+        self.rules = rules
+        self.progress = Progress()
+        self._made_for = made_for
+        self._saw_test_pool = any(in_test_pool(opponent, rules) for opponent in opponents)
+        files = [file for spec in specs_of(opponents, rules) for file in spec.user_files]
+        self._opponents_files = {str(file): file_hash(file) for file in files}
 
     @abstractmethod
-    def opponents(self) -> Iterable[Any]:
-        """As the settings name them."""
-
-    @abstractmethod
-    def learn_from_a_batch(self) -> dict[str, float]:
-        """Collect a rollout, update on it, count it in `progress`, and give metrics for TensorBoard."""
+    def learn_from_a_batch(self) -> Metrics:
+        """Collect a rollout, update the policy on it, and count it in `progress`."""
 
     @abstractmethod
     def write_policy(self, path: Path) -> Any:
-        """Write the present weights, and give the agent that they make."""
+        """Write the current policy to a file, and return it as an agent that a match accepts."""
 
     @abstractmethod
     def save(self) -> None:
@@ -89,113 +74,149 @@ class Run(ABC):
 
     @abstractmethod
     def restore(self) -> None:
-        """Go on from the checkpoint."""
+        """Load the checkpoint."""
 
-    def train(self, resume: bool, show_progress: bool) -> Path:
-        _ = self._opponents_files  # as they were when the opponents were loaded
+    def train(self, resume: bool, show_progress: bool, resume_hint: str | None = None) -> Path:
+        """Train until `settings.steps`, and return the policy's path. A stop signal saves the run first.
+
+        Args:
+            resume: Whether to resume from the folder's checkpoint, if it has one.
+            show_progress: Whether to show a progress bar.
+            resume_hint: What a stopped run tells the user to resume it with. By default it is `--resume FOLDER`.
+        """
         with self.folder.claimed(), torch_threads(self.settings.threads):
             if resume and self.folder.checkpoint.exists():
                 self.restore()
-                self.folder.keep(self.settings.as_data())
+                self.folder.store_settings(self.settings.as_data())
             else:
                 self.folder.begin(self.settings.as_data(), resume)
-            self.run(show_progress)
+            self._loop(show_progress, resume_hint or f"--resume {self.folder.path}")
         return self.folder.policy
 
-    def run(self, show_progress: bool) -> None:
-        settings, progress, saved_at = self.settings, self.progress, time.monotonic()
+    def _loop(self, show_progress: bool, resume_hint: str) -> None:
+        progress = self.progress
+        total_steps = self.settings.steps
+        last_save = time.monotonic()
         with (
-            deferred_stop() as stop,
-            SummaryWriter(str(self.folder.curves), purge_step=progress.steps + 1) as curves,
-            progress_bar("Training", max(settings.steps - progress.steps, 0), show_progress) as advance,
+            deferred_stop() as stop_signals,
+            SummaryWriter(str(self.folder.curves), purge_step=progress.steps + 1) as writer,
+            progress_bar("Training", max(total_steps - progress.steps, 0), show_progress) as advance_bar,
         ):
-            while progress.steps < settings.steps and not stop:
-                before, started, processor_started = progress.steps, time.perf_counter(), time.process_time()
+            while progress.steps < total_steps and not stop_signals:
+                steps_before = progress.steps
                 try:
-                    metrics = self.learn_from_a_batch()
-                except BrokenExecutor:  # the signal met a worker that was still starting, and nothing has changed yet
-                    if not stop:
-                        raise
-                    break
-                progress.seconds += (seconds := time.perf_counter() - started)
-                progress.processor_seconds += time.process_time() - processor_started
-                metrics["speed/steps_a_second"] = (progress.steps - before) / seconds
-                advance(min(progress.steps, settings.steps) - before)
-                is_due = self._stage(progress.steps) > self._stage(before)
-                if is_due:
+                    metrics = self._learn_and_time()
+                except BrokenExecutor:
+                    if stop_signals:  # the signal killed a worker that was still starting; the learner is unchanged
+                        break
+                    raise
+                advance_bar(min(progress.steps, total_steps) - steps_before)
+
+                is_snapshot_due = self._snapshots_due_by(progress.steps) > self._snapshots_due_by(steps_before)
+                if is_snapshot_due:
                     metrics |= self.snapshot_and_evaluate()
-                for name, value in metrics.items():
-                    curves.add_scalar(name, value, progress.steps)
-                if is_due or time.monotonic() - saved_at > _SAVE_EVERY:
+                for tag, value in metrics.items():
+                    writer.add_scalar(tag, value, progress.steps)
+
+                if is_snapshot_due or time.monotonic() - last_save > _SECONDS_BETWEEN_SAVES:
                     self.save()
-                    saved_at = time.monotonic()
+                    last_save = time.monotonic()
+
             self.save()
-            if stop:
-                way = self.way_to_go_on or f"--resume {self.folder.path}"
-                notice(f"Stopped and saved at step {progress.steps:,}. Go on with {way}")
+            if stop_signals:
+                notice(f"Stopped and saved at step {progress.steps:,}. Resume with {resume_hint}")
 
-    def _stage(self, steps: int) -> int:
-        stage: int = steps * self.settings.checkpoints // self.settings.steps
-        return stage
+    def _learn_and_time(self) -> Metrics:
+        progress = self.progress
+        steps_before = progress.steps
+        start = time.perf_counter()
+        cpu_start = time.process_time()
 
-    def snapshot_and_evaluate(self) -> dict[str, float]:
-        settings, progress = self.settings, self.progress
-        agent = self.write_policy(self.folder.snapshot(progress.steps))
-        progress.snapshots.append(progress.steps)
+        metrics = self.learn_from_a_batch()
+
+        seconds = time.perf_counter() - start
+        progress.seconds += seconds
+        progress.cpu_seconds += time.process_time() - cpu_start
+        return metrics | {"speed/steps_a_second": (progress.steps - steps_before) / seconds}
+
+    def _snapshots_due_by(self, steps: int) -> int:
+        return steps * self.settings.checkpoints // self.settings.steps
+
+    def snapshot_and_evaluate(self) -> Metrics:
+        """Save a snapshot of the policy, and compare it with the heuristic in each role."""
+        settings = self.settings
+        agent = self.write_policy(self.folder.snapshot(self.progress.steps))
+        self.progress.snapshots.append(self.progress.steps)
         if not settings.evaluation_games:
             return {}
         if settings.allow is not None:
             agent = restrict(agent, settings.allow)
-        rows = self.folder.evaluate(
-            self.rules, settings.role, settings.evaluation_games, settings.seed, progress.steps, progress.seconds, agent
+        rows = self.folder.evaluate(agent, self.rules, settings, self.progress)
+
+        place_column = "role" if "role" in rows.columns else "seat"
+        metrics = {}
+        for row in rows.iter_rows(named=True):
+            place = row[place_column]
+            metrics[f"win_rate/{place}"] = row["first_rate"]
+            metrics[f"gain_on_heuristic/{place}"] = row["difference"]
+        return metrics
+
+    def metadata(self) -> dict[str, str]:
+        """What the run's checkpoint and policy files say about it."""
+        notes = RunNotes(
+            settings=self.settings.as_data(),
+            progress=self.progress,
+            opponents_files=self._opponents_files,
+            saw_test_pool=self._saw_test_pool,
+            made_for=self._made_for,
         )
-        place = "role" if "role" in rows.columns else "seat"
-        return {
-            f"{curve}/{row[place]}": row[column]
-            for row in rows.iter_rows(named=True)
-            for curve, column in (("win_rate", "first_rate"), ("gain_on_heuristic", "difference"))
-        }
+        return notes.as_metadata()
 
-    def notes(self) -> dict[str, str]:
-        """What a policy file says of the run that wrote it."""
-        settings, opponents = json.dumps(self.settings.as_data()), json.dumps(self._opponents_files)
-        notes = {"settings": settings, "progress": self.progress.as_json(), "opponents_files": opponents}
-        return (
-            notes
-            | {"saw_test_pool": json.dumps(self._saw_test_pool)}
-            | ({"made_for": self.made_for} if self.made_for else {})
-        )
+    def read_checkpoint(self) -> StoredPolicy:
+        """Read the checkpoint, and restore `progress` from it.
 
-    @cached_property
-    def _saw_test_pool(self) -> bool:
-        return self.start_saw_test_pool or any(in_test_pool(each, self.rules) for each in self.opponents())
-
-    @cached_property
-    def _opponents_files(self) -> dict[str, str]:
-        files = [file for spec in specs_of(self.opponents(), self.rules) for file in spec.user_files]
-        return {str(file): file_hash(file) for file in files}
-
-    def read_checkpoint(self) -> tuple[dict[str, Floats], dict[str, str]]:
-        """Its tensors and metadata, if these settings may go on from it. This takes up its progress."""
+        Raises:
+            ValueError: If the checkpoint cannot be resumed with this run's settings.
+        """
         path = self.folder.checkpoint
-        tensors, metadata = read_policy(path, self.rules)
-        if "progress" not in metadata or not any(name.startswith(optimiser.PREFIX) for name in tensors):
-            raise ValueError(f"{path} is a policy without an optimiser's state, so no run can go on from it.")
-        self.made_for = self.made_for or metadata.get("made_for")
-        if metadata.get("made_for", self.made_for) != self.made_for:
+        checkpoint = read_policy(path, self.rules)
+        notes = RunNotes.of_checkpoint(path, checkpoint)
+        if notes.made_for and self._made_for and notes.made_for != self._made_for:
             raise ValueError(f"An agent has changed since {path.parent} was trained with it. Choose another folder.")
-        then = _comparable(json.loads(metadata["settings"]), metadata["env_id"])
-        for name, value in _comparable(json.loads(self.notes()["settings"]), self.rules.env_id).items():
-            if name not in FREE_ON_RESUMING and then.get(name, value) != value:
-                raise ValueError(f"{path} was trained with {name} = {then[name]!r}, and cannot go on with {value!r}.")
-        for file, was in json.loads(metadata.get("opponents_files", "{}")).items():
-            if file in self._opponents_files and not has_hash(Path(file), was):
+        self._check_same_settings(notes.settings, checkpoint.metadata["env_id"])
+        for file, stored_hash in notes.opponents_files.items():
+            if file in self._opponents_files and not has_hash(Path(file), stored_hash):
                 warnings.warn(f"{file} has changed since {path} was trained against it.", stacklevel=2)
-        self.progress = Progress.from_json(metadata["progress"])
-        return tensors, metadata
+
+        self._made_for = self._made_for or notes.made_for
+        self.progress = notes.progress
+        return checkpoint
+
+    def _check_same_settings(self, stored_settings: Json, stored_env_id: str) -> None:
+        stored = _comparable(stored_settings, stored_env_id)
+        current = _comparable(self.settings.as_data(), self.rules.env_id)
+        for name, value in current.items():
+            if name in stored and name not in FREE_ON_RESUMING and stored[name] != value:
+                raise ValueError(
+                    f"{self.folder.checkpoint} was trained with {name} = {stored[name]!r}, "
+                    f"and cannot be resumed with {value!r}."
+                )
 
 
-def _comparable(settings: Mapping[str, Any], env_id: str) -> Json:
-    """A network is the same whether it is given as a class or by its file."""
-    network = settings.get("network") and settings["network"].replace(":", " ").split()[-1]
-    return {"algo": "selfplay", "allow": None, **settings, "game": env_id, "network": network}
+def without_prefix(tensors: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:
+    """One part of a checkpoint: the tensors whose names have this prefix, named without it."""
+    return {name.removeprefix(prefix): array for name, array in tensors.items() if name.startswith(prefix)}
+
+
+def with_prefix(tensors: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:
+    """Name tensors as one part of a checkpoint."""
+    return {prefix + name: array for name, array in tensors.items()}
+
+
+def _comparable(settings: Json, env_id: str) -> Json:
+    """Settings in a form that is equal whenever they mean the same."""
+    as_stored = json.loads(json.dumps(settings))  # turns tuples into lists
+    network = settings.get("network")
+    if network:  # "file.py:Gru" and "class Gru" are the same network
+        network = network.replace(":", " ").split()[-1]
+    return {"algo": DEFAULT_ALGO, **as_stored, "game": env_id, "network": network}

@@ -1,92 +1,129 @@
-"""Muon (Jordan and others, 2024) for the hidden layers' matrices, and Adam for the rest.
+"""Muon (Jordan and others, 2024) for the hidden layers' matrices, and Adam for all other parameters.
 
 Muon orthogonalises each step, so that rare cards and characters are learned as fast as common ones.
-torch has one too, but it works in bfloat16, which most processors are very slow at.
+torch has its own Muon, but it works in bfloat16, which is very slow on most CPUs.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import torch
 
 from agents.network.arithmetic import Floats
+from experiments.training.notes import OPTIMISER_PREFIX
 from tabletop.jit.threads import on_threads
 
-PREFIX = "training.optimiser"
-_MOMENTUM = 0.9
-_MAX_GRADIENT = 1.0
-_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_ROUNDS = 3
+_MUON_MOMENTUM = 0.9
+_NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
+_NEWTON_SCHULZ_STEPS = 3
+_ADAM_MAX_GRAD_NORM = 1.0
+_ADAM_STATE_KEYS = ("step", "exp_avg", "exp_avg_sq")
 _NEGLIGIBLE = 1e-12
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Optimiser:
+    """Updates named parameters from their gradients. A matrix with "head" in its name is an output layer, for Adam."""
+
     def __init__(self, parameters: Mapping[str, torch.Tensor]) -> None:
-        self._all, self.threads = parameters, 1
-        matrices = [name for name, parameter in parameters.items() if parameter.ndim == 2 and "head" not in name]
-        self._momenta = {name: torch.zeros_like(parameters[name]) for name in matrices}
-        self._rest = {name: parameter for name, parameter in parameters.items() if name not in matrices}
-        self._adam = torch.optim.Adam([{"params": [*self._rest.values()]}], betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.threads = 1  # for Muon's matrices; their number does not change the result
+        self._parameters = parameters
+        self._muon_momenta: dict[str, torch.Tensor] = {}
+        self._adam_parameters: dict[str, torch.Tensor] = {}
+        for name, parameter in parameters.items():
+            if parameter.ndim == 2 and "head" not in name:
+                self._muon_momenta[name] = torch.zeros_like(parameter)
+            else:
+                self._adam_parameters[name] = parameter
+        group = {"params": list(self._adam_parameters.values())}  # unlike a plain list, a group may be empty
+        self._adam = torch.optim.Adam([group], betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     @torch.no_grad()
     def step(self, lr: float, weight_decay: float = 0.0) -> None:
-        """Follow the gradients, and clear them. The decay is decoupled, and for Muon's matrices alone."""
-        if any(parameter.grad is not None for parameter in self._rest.values()):
-            torch.nn.utils.clip_grad_norm_(self._rest.values(), _MAX_GRADIENT, foreach=True)
-        self._adam.param_groups[0]["lr"] = lr
-        self._adam.step()
-        names = [name for name in self._momenta if self._all[name].grad is not None]
-        names.sort(key=lambda name: -self._all[name].numel())  # the largest first, to keep threads evenly busy
-        gradients: list[Any] = [self._all[name].grad for name in names]
-        if names:
-            torch._foreach_lerp_([self._momenta[name] for name in names], gradients, 1 - _MOMENTUM)
-            torch._foreach_lerp_(gradients, [self._momenta[name] for name in names], _MOMENTUM)  # Nesterov's
-
-        def move(job: int) -> None:
-            torch.init_num_threads()  # or a helper ignores torch's limit, and MKL rounds otherwise
-            matrix = self._all[names[job]].detach()
-            if weight_decay:
-                matrix.mul_(1 - lr * weight_decay)
-            # The factor makes the step as large as Adam's, so that one rate serves both.
-            matrix.sub_(_orthogonalise(gradients[job]), alpha=lr * 0.2 * max(matrix.shape) ** 0.5)
-
-        on_threads(move, len(names), self.threads)
-        for parameter in self._all.values():
+        """Take one step, and clear the gradients. Weight decay is decoupled, and applies to Muon's matrices alone."""
+        self._adam_step(lr)
+        self._muon_step(lr, weight_decay)
+        for parameter in self._parameters.values():
             parameter.grad = None
 
+    def _adam_step(self, lr: float) -> None:
+        parameters = self._adam_parameters.values()
+        if any(parameter.grad is not None for parameter in parameters):
+            torch.nn.utils.clip_grad_norm_(parameters, _ADAM_MAX_GRAD_NORM, foreach=True)
+        self._adam.param_groups[0]["lr"] = lr
+        self._adam.step()
+
+    def _muon_step(self, lr: float, weight_decay: float) -> None:
+        matrices, gradients, momenta = [], [], []
+        # The largest matrices come first, to keep the threads evenly busy.
+        for name in sorted(self._muon_momenta, key=lambda name: self._parameters[name].numel(), reverse=True):
+            parameter = self._parameters[name]
+            if parameter.grad is not None:
+                matrices.append(parameter.detach())
+                gradients.append(parameter.grad)
+                momenta.append(self._muon_momenta[name])
+        if not matrices:
+            return
+
+        # Nesterov momentum, in place: first update the momenta, then blend them into the gradients.
+        torch._foreach_lerp_(momenta, gradients, 1 - _MUON_MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, _MUON_MOMENTUM)
+
+        def update_matrix(index: int) -> None:
+            torch.init_num_threads()  # or a new thread ignores torch's thread limit, and MKL rounds differently
+            matrix = matrices[index]
+            if weight_decay:
+                matrix.mul_(1 - lr * weight_decay)
+            # This scaling makes the step as large as Adam's, so that one learning rate serves both.
+            step_size = lr * 0.2 * max(matrix.shape) ** 0.5
+            matrix.sub_(_orthogonalise(gradients[index]), alpha=step_size)
+
+        on_threads(update_matrix, len(matrices), self.threads)
+
     def flush_denormals(self) -> None:
-        """Call this now and then. Without gradients, a weight's averages decay until arithmetic on them is slow."""
-        for momentum in self._momenta.values():
-            momentum.copy_(torch.nn.functional.hardshrink(momentum, _NEGLIGIBLE))
+        """Zero the moving averages that are tiny. Call this now and then.
+
+        The averages of a weight that gets no gradient decay into denormal floats, on which arithmetic is slow.
+        """
+        for momentum in self._muon_momenta.values():
+            _zero_below(momentum, _NEGLIGIBLE)
         for state in self._adam.state.values():
-            for key, least in (("exp_avg", _NEGLIGIBLE), ("exp_avg_sq", _NEGLIGIBLE**2)):
-                state[key].copy_(torch.nn.functional.hardshrink(state[key], least))
+            _zero_below(state["exp_avg"], _NEGLIGIBLE)
+            _zero_below(state["exp_avg_sq"], _NEGLIGIBLE**2)
 
     def state(self) -> dict[str, Floats]:
-        tensors = {f"{name}.momentum": momentum for name, momentum in self._momenta.items()}
-        for name, parameter in self._rest.items():
-            tensors |= {f"{name}.{key}": value for key, value in self._adam.state.get(parameter, {}).items()}
-        return {f"{PREFIX}.{name}": tensor.cpu().numpy() for name, tensor in tensors.items()}
+        """The optimiser's tensors, under their names in a checkpoint."""
+        tensors = {f"{OPTIMISER_PREFIX}.{name}.momentum": momentum for name, momentum in self._muon_momenta.items()}
+        for name, parameter in self._adam_parameters.items():
+            for key, tensor in self._adam.state.get(parameter, {}).items():
+                tensors[f"{OPTIMISER_PREFIX}.{name}.{key}"] = tensor
+        return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
 
     def restore(self, tensors: Mapping[str, Floats]) -> None:
-        for name, momentum in self._momenta.items():
-            momentum.copy_(torch.tensor(tensors[f"{PREFIX}.{name}.momentum"]))
-        state = {}
-        for index, name in enumerate(self._rest):
-            if f"{PREFIX}.{name}.step" in tensors:
-                saved = {key: torch.tensor(tensors[f"{PREFIX}.{name}.{key}"]) for key in _ADAM_STATE}
-                state[index] = saved | {"step": saved["step"].reshape(())}
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+        """Load what `state` returned."""
+        for name, momentum in self._muon_momenta.items():
+            momentum.copy_(torch.tensor(tensors[f"{OPTIMISER_PREFIX}.{name}.momentum"]))
+
+        adam_state = {}
+        for index, name in enumerate(self._adam_parameters):
+            if f"{OPTIMISER_PREFIX}.{name}.step" in tensors:  # a parameter that never had a gradient has no state
+                saved = {key: torch.tensor(tensors[f"{OPTIMISER_PREFIX}.{name}.{key}"]) for key in _ADAM_STATE_KEYS}
+                saved["step"] = saved["step"].reshape(())
+                adam_state[index] = saved
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": adam_state})
+
+
+def _zero_below(tensor: torch.Tensor, threshold: float) -> None:
+    tensor.copy_(torch.nn.functional.hardshrink(tensor, threshold))
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
-    """The matrix with its singular values pushed towards 1, by Newton and Schulz's iteration."""
-    if len(matrix) > matrix.shape[1]:
+    """Push a matrix's singular values towards 1, by the Newton-Schulz iteration."""
+    rows, columns = matrix.shape
+    if rows > columns:
         return _orthogonalise(matrix.T).T
-    first, third, fifth = _NEWTON_SCHULZ
+    a, b, c = _NEWTON_SCHULZ_COEFFICIENTS
     matrix = matrix / (torch.linalg.vector_norm(matrix) + 1e-12)
-    for _ in range(_ROUNDS):
-        square = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(square, square, square, beta=third, alpha=fifth), matrix, beta=first)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)  # b * gram + c * gram @ gram
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=a)  # a * matrix + polynomial @ matrix
     return matrix

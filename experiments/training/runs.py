@@ -1,6 +1,5 @@
-"""A training run's folder, and what both trainers do to keep it."""
+"""A training run's folder: its files, the checks that keep a new run from overwriting other work, and evaluations."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,8 @@ from agents.network.files import POLICY_FILE
 from experiments.evaluation.comparisons import compare
 from experiments.frame_files import scan_frame, write_frame
 from experiments.settings_files import as_stored, read_settings, write_settings
-from experiments.workers.stopping import deferred_stop as deferred_stop
+from experiments.training.notes import Progress
+from experiments.training.settings import TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
@@ -21,87 +21,108 @@ from tabletop.inputs.outputs import claimed_folder
 # These are added to a run's seed, so that a match with an everyday seed is played on other deals.
 TRAINING_DEALS = 2**62
 _EVALUATION_DEALS = 2**61
+
 FREE_ON_RESUMING = ("steps", "device", "threads", "workers", "ray", "checkpoints", "evaluation_games")
+"""The settings that may change when a run is resumed."""
 
 
 class RunFolder:
+    """The folder of one run, which need not exist yet."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path = user_path(path)
-        self.policy = path / POLICY_FILE  # the latest weights
-        self.settings = path / "settings.toml"
-        self.checkpoint = path / "checkpoint.safetensors"  # all that resuming needs
-        self.evaluations = path / "evaluations.parquet"
-        self.curves = path / "curves"
+        self.path = user_path(path)
+        self.policy = self.path / POLICY_FILE  # the latest weights
+        self.settings = self.path / "settings.toml"
+        self.checkpoint = self.path / "checkpoint.safetensors"  # all that resuming needs
+        self.evaluations = self.path / "evaluations.parquet"
+        self.curves = self.path / "curves"  # for TensorBoard
 
     def snapshot(self, steps: int) -> Path:
-        """The weights as they were after so many steps."""
+        """The file with the weights as they were after this many steps."""
         return self.path / "checkpoints" / f"{steps:012}.safetensors"
 
     def env_id(self) -> str | None:
-        """That of the run in this folder, if there is one. A damaged checkpoint is for its reader to report."""
-        with suppress(OSError, safetensors.SafetensorError), safetensors.safe_open(self.checkpoint, "numpy") as file:
-            return (file.metadata() or {}).get("env_id")
-        return None
+        """The environment id of the run in this folder, or None if there is no readable checkpoint."""
+        try:
+            with safetensors.safe_open(self.checkpoint, "numpy") as file:
+                metadata: dict[str, str] = file.metadata() or {}
+        except (OSError, safetensors.SafetensorError):
+            return None  # a damaged checkpoint is reported when it is restored
+        return metadata.get("env_id")
 
     def claimed(self) -> AbstractContextManager[None]:
+        """A block in which no other process can use the folder."""
         return claimed_folder(self.path, "a run")
 
     def begin(self, settings: Json, resume: bool = False) -> None:
-        """Write a new run's settings, unless the folder holds other work."""
+        """Write a new run's settings, so that it can also be started by resuming it.
+
+        Args:
+            settings: The run's settings, as data.
+            resume: Whether the user asked to resume. A settings file that is already there may then leave some out.
+
+        Raises:
+            ValueError: If the folder holds other work.
+        """
         with self.claimed():
             self.check_is_new()
-            self.check_settings_are(settings, resume)
-            self.keep(settings)
+            if self.settings.exists() and not self._has_settings(settings, resume):
+                raise ValueError(
+                    f"{self.settings} is not this run's own, and would be lost. Choose another folder, or delete that "
+                    "file. If a run that has saved nothing yet wrote it, --resume starts that one."
+                )
+            self.store_settings(settings)
 
-    def keep(self, settings: Json) -> None:
-        """A file that has these very settings keeps its comments."""
-        with suppress(ValueError):
+    def store_settings(self, settings: Json) -> None:
+        """Write the settings file. One that has these very settings is left alone, so that it keeps its comments."""
+        with suppress(ValueError):  # the file is missing or damaged
             if read_settings(self.settings) == as_stored(settings):
                 return
         write_settings(self.settings, settings)
 
-    def check_settings_are(self, settings: Json, resume: bool = False) -> None:
-        """A run that has saved nothing yet is known by its settings. One that is resumed may leave some out there."""
-        if not self.settings.exists():
-            return
+    def _has_settings(self, settings: Json, may_leave_some_out: bool) -> bool:
+        """Whether the settings file is this run's. Nothing else identifies a run that has not saved yet."""
         try:
-            theirs, ours = read_settings(self.settings), as_stored(settings)
+            stored = read_settings(self.settings)
+            wanted = as_stored(settings)
         except ValueError:
-            theirs, ours = {}, {}
-        games = [game_of(plain(str(each.get("game")))) for each in (theirs, settings)]
-        keys = (theirs.keys() & ours.keys() if resume else theirs.keys() | ours.keys()) - {"game", *FREE_ON_RESUMING}
-        if games[0] != games[1] or any(theirs.get(key) != ours.get(key) for key in keys):
-            raise ValueError(
-                f"{self.settings} is not this run's own, and would be lost. Choose another folder, or delete that "
-                "file. If a run that has saved nothing yet wrote it, --resume starts that one."
-            )
+            return False
+        if game_of(plain(str(stored.get("game")))) != game_of(wanted["game"]):
+            return False
+        names = stored.keys() & wanted.keys() if may_leave_some_out else stored.keys() | wanted.keys()
+        names -= {"game", *FREE_ON_RESUMING}
+        return all(stored.get(name) == wanted.get(name) for name in names)
 
     def check_is_new(self) -> None:
+        """Raise a `ValueError` if a new run would overwrite anything here."""
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self.path} is a file, and a run needs a folder.")
         if self.checkpoint.exists():
-            raise ValueError(f"{self.path} already holds a run. Go on with it by --resume, or choose another folder.")
+            raise ValueError(f"{self.path} already holds a run. Resume it with --resume, or choose another folder.")
         if self.policy.exists():
             raise ValueError(f"{self.path} already holds a policy. Choose another folder, or delete that one.")
         if self.evaluations.exists() and not self.settings.exists():
             raise ValueError(f"{self.evaluations} is in the way, and no run wrote it. Choose another folder.")
 
-    def evaluate(
-        self,
-        rules: Ruleset,
-        role: str | int | None,
-        games: int,
-        seed: int,
-        steps: int,
-        seconds: float,
-        agent: Any = None,
-    ) -> pl.DataFrame:
-        """Compare the snapshot at `steps` with the heuristic, at its table, and add the rows to the run's."""
-        more: Mapping[str, Any] = {"games": games, "seed": _EVALUATION_DEALS + seed, **rules.options}
-        rows = compare(rules.env_id, agent or self.snapshot(steps), "heuristic", role=role, **more)
-        rows = rows.select(
-            pl.lit(steps, pl.Int64).alias("steps"), pl.lit(seconds).alias("seconds"), pl.exclude("first")
+    def evaluate(self, agent: Any, rules: Ruleset, settings: TrainingSettings, progress: Progress) -> pl.DataFrame:
+        """Compare a snapshot with the heuristic, against heuristic opponents. Store the rows, and return them."""
+        comparison = compare(
+            rules.env_id,
+            agent,
+            "heuristic",
+            role=settings.role,
+            games=settings.evaluation_games,
+            seed=_EVALUATION_DEALS + settings.seed,
+            **rules.options,
         )
-        earlier = [scan_frame(self.evaluations).filter(pl.col("steps") < steps)] if self.evaluations.exists() else []
-        write_frame(self.evaluations, pl.concat([*earlier, rows.lazy()], how="diagonal_relaxed").collect())
+        rows = comparison.select(
+            pl.lit(progress.steps, pl.Int64).alias("steps"),
+            pl.lit(progress.seconds).alias("seconds"),
+            pl.exclude("first"),
+        )
+        frames = [rows.lazy()]
+        if self.evaluations.exists():
+            # A run that was killed may have left rows from after its last checkpoint.
+            frames.insert(0, scan_frame(self.evaluations).filter(pl.col("steps") < progress.steps))
+        write_frame(self.evaluations, pl.concat(frames, how="diagonal_relaxed").collect())
         return rows

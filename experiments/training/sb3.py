@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,119 +16,56 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepR
 
 import agents
 from agents.games import game_to_resume
-from agents.lineups import make_lineup
 from agents.network.files import TRAINING_PREFIX, write_policy
 from agents.network.modules import set_weights, weights_of
 from agents.sb3.policy import SeatsPolicy
 from agents.sb3.vec_env import SeatVecEnv
-from experiments.training.loop import Progress, Run
+from experiments.training.imitation import Teacher, imitation_loss, next_batch_imitates
+from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.optimiser import Optimiser
 from experiments.training.runs import TRAINING_DEALS, RunFolder
-from experiments.training.sb3_settings import Settings as Settings
+from experiments.training.sb3_settings import Settings
 from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
-from tabletop.play.standalone import StandaloneAgent
 
-_MODEL = f"{TRAINING_PREFIX}model."
-
-
-def prepare(settings: Settings, out: Path) -> None:
-    """Write a new run's settings, so that it can be started by resuming it."""
-    Trainer(settings, RunFolder(out))  # a mistake is an error before anything is written
-    RunFolder(out).begin(settings.as_data())
+_MODEL_PREFIX = f"{TRAINING_PREFIX}model."  # of the model's weights in a checkpoint
+_BATCH_STREAM = 1  # sets a batch's random stream apart from that of the initial weights
+_MIN_LR_FRACTION = 0.02
 
 
 def train(
     settings: Settings,
     out: Path | str,
-    progress: bool = False,
     *,
     resume: bool = False,
-    way_to_go_on: str | None = None,
+    progress: bool = False,
+    resume_hint: str | None = None,
 ) -> Path:
-    """Train in the folder `out`, and give the path of the policy. A signal to stop saves first."""
+    """Train a policy with MaskablePPO. A stop signal, such as Ctrl-C, saves the run first.
+
+    Args:
+        settings: What the run does.
+        out: The run's folder.
+        resume: Whether to resume the run in `out`, if there is one.
+        progress: Whether to show a progress bar.
+        resume_hint: What a stopped run tells the user to resume it with. By default it is `--resume FOLDER`.
+
+    Returns:
+        The path of the policy file.
+    """
     folder = RunFolder(Path(out))
     if resume:
         settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
-    trainer = Trainer(settings, folder)
-    trainer.way_to_go_on = way_to_go_on
-    return trainer.train(resume, progress)
-
-
-class _Watched(VecEnvWrapper):
-    """Keeps the learner's actions in the games in play, for resuming, and on request the heuristic's, for imitation."""
-
-    def __init__(self, env: SeatVecEnv) -> None:
-        super().__init__(env)
-        self.games = env.games
-        self.made: list[list[int]] = [[] for _ in range(env.num_envs)]
-        self.taught: list[Ints] | None = None
-        self.win_shares: list[float] = []
-        self._teacher = StandaloneAgent(make_lineup(self.games.rules, "heuristic"), env.num_envs)
-
-    def reset(self) -> VecEnvObs:
-        return self.venv.reset()
-
-    def step_async(self, actions: Any) -> None:
-        for made, action in zip(self.made, actions.tolist(), strict=True):
-            made.append(action)
-        if self.taught is not None:
-            arena, taught = self.games.arena, actions.copy()
-            rows = np.flatnonzero(arena.tables.states["mover"] != NO_SEAT)
-            taught[rows] = self._teacher.actions(arena.tables.states, rows, arena.tables.seeds, 0, arena.bot_games.game)
-            self.taught.append(taught)
-        self.venv.step_async(actions)
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, done, infos = self.venv.step_wait()
-        for row in np.flatnonzero(done).tolist():
-            self.made[row] = []
-            self.win_shares.append(infos[row]["win_share"])
-        return observations, rewards, done, infos
-
-
-class _Muon(torch.optim.Optimizer):
-    """Self-play's optimiser, as SB3 calls one."""
-
-    def __init__(self, policy: torch.nn.Module) -> None:
-        super().__init__(policy.parameters(), {"lr": 0.0})
-        heads = ("action_net", "value_net")
-        named = {f"head.{name}" if name.startswith(heads) else name: each for name, each in policy.named_parameters()}
-        self.own = Optimiser(named)
-
-    def step(self, closure: Callable[[], float] | None = None) -> None:  # type: ignore[override]
-        self.own.step(self.param_groups[0]["lr"])
-
-
-class _Model(MaskablePPO):
-    watched: _Watched
-    imitation_rate: float
-
-    def train(self) -> None:
-        """DAgger while there is a teacher: the policy has played its own moves, and is taught the heuristic's."""
-        if self.watched.taught is None:
-            return super().train()
-        buffer: Any = self.rollout_buffer
-        buffer.actions[..., 0] = np.stack(self.watched.taught)
-        self.policy.set_training_mode(True)
-        self.policy.optimizer.param_groups[0]["lr"] = self.imitation_rate
-        for batch in buffer.get(self.batch_size):
-            actions = batch.actions.long().flatten()
-            values, log_prob, _ = self.policy.evaluate_actions(batch.observations, actions, batch.action_masks)
-            torch.autograd.backward(self.vf_coef * (values.flatten() - batch.returns).square().mean() - log_prob.mean())
-            self.policy.optimizer.step()
-            self.logger.record_mean("train/imitation_loss", -log_prob.mean().item())
-        return None
+    return Trainer(settings, folder).train(resume, progress, resume_hint)
 
 
 class Trainer(Run):
-    """One call of `learn` for each rollout, with randomness from the seed and its number, so that resuming is exact."""
+    """Calls SB3's `learn` once for each rollout, seeded by the rollout's number, so that resuming is exact."""
 
     settings: Settings
 
     def __init__(self, settings: Settings, folder: RunFolder) -> None:
-        self.settings, self.folder, self.progress = settings, folder, Progress()
         self.env = agents.vec_env(
             settings.game,
             settings.games_at_once,
@@ -139,79 +77,190 @@ class Trainer(Run):
             allow=settings.allow,
             **settings.options,
         )
-        self.rules, self.watched = self.env.games.rules, _Watched(self.env)
-        mlp = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
+        super().__init__(settings, folder, self.env.games.rules, settings.opponents.values())
+        self._recorder = _Recorder(self.env)
         with torch_seed(np.random.default_rng(settings.seed), settings.device):
-            self.model = _Model(
-                "MlpPolicy" if settings.hidden else SeatsPolicy,
-                self.watched,
-                learning_rate=lambda _: settings.learning_rate * max(1 - self.progress.steps / settings.steps, 0.02),
-                n_steps=settings.rollout,
-                batch_size=settings.minibatch,
-                n_epochs=settings.epochs,
-                gamma=1.0,  # a win is worth the same whenever it comes
-                gae_lambda=settings.gae_lambda,
-                ent_coef=settings.entropy,
-                policy_kwargs=mlp if settings.hidden else {"rules": self.rules},
-                device=usable_device(settings.device),
-            )
-        self.model.watched, self.model.imitation_rate = self.watched, settings.imitation_rate
-        self.model.policy.optimizer = self._optimiser = _Muon(self.model.policy)
-        self.model.set_logger(Logger(None, []))
+            self.model = self._new_model()
+        self._optimiser = _OptimiserAdapter(self.model.policy)
+        self.model.policy.optimizer = self._optimiser
 
-    def opponents(self) -> Iterable[Any]:
-        return list(self.settings.opponents.values())
-
-    def learn_from_a_batch(self) -> dict[str, float]:
-        settings, progress, watched = self.settings, self.progress, self.watched
-        rng, steps = (
-            np.random.default_rng([settings.seed, 1, progress.batches]),
-            settings.games_at_once * settings.rollout,
+    def _new_model(self) -> "_ImitatingPPO":
+        settings = self.settings
+        policy_kwargs: dict[str, Any] = {"rules": self.rules}
+        if settings.hidden:
+            policy_kwargs = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
+        model = _ImitatingPPO(
+            "MlpPolicy" if settings.hidden else SeatsPolicy,
+            self._recorder,
+            learning_rate=self._learning_rate,
+            n_steps=settings.rollout,
+            batch_size=settings.minibatch,
+            n_epochs=settings.epochs,
+            gamma=1.0,  # a win is worth the same whenever it comes
+            gae_lambda=settings.gae_lambda,
+            ent_coef=settings.entropy,
+            policy_kwargs=policy_kwargs,
+            device=usable_device(settings.device),
         )
-        imitating = progress.imitates(progress.steps + steps <= settings.end_of_imitation)
-        watched.taught, watched.win_shares = [] if imitating else None, []
-        users_stream = np.random.get_state()  # SB3 shuffles with NumPy's global stream
-        np.random.seed(rng.integers(2**32))
-        with torch_seed(rng, settings.device):
-            self.model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        np.random.set_state(users_stream)
-        self._optimiser.own.flush_denormals()
-        progress.batches, progress.steps = progress.batches + 1, progress.steps + steps
+        model.recorder = self._recorder
+        model.imitation_rate = settings.imitation_rate
+        model.set_logger(Logger(None, []))
+        return model
+
+    def _learning_rate(self, _progress_of_this_call: float) -> float:
+        """The schedule follows the whole run. SB3 knows only how far one call of `learn` has come."""
+        remaining = 1 - self.progress.steps / self.settings.steps
+        return self.settings.learning_rate * max(remaining, _MIN_LR_FRACTION)
+
+    def learn_from_a_batch(self) -> Metrics:
+        settings = self.settings
+        progress = self.progress
+        batch_steps = settings.games_at_once * settings.rollout
+        self._recorder.start_rollout(imitating=next_batch_imitates(settings, progress, batch_steps))
+
+        rng = np.random.default_rng([settings.seed, _BATCH_STREAM, progress.batches])
+        with _numpy_seed(rng), torch_seed(rng, settings.device):
+            self.model.learn(batch_steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        self._optimiser.optimiser.flush_denormals()
+
+        progress.batches += 1
+        progress.steps += batch_steps
+        return self._metrics()
+
+    def _metrics(self) -> Metrics:
         metrics = dict(self.model.logger.name_to_value)
-        self.model.logger.dump()
-        if episodes := self.model.ep_info_buffer:
+        self.model.logger.dump()  # clears it for the next batch
+        episodes = self.model.ep_info_buffer
+        if episodes:
             metrics["rollout/ep_rew_mean"] = float(np.mean([episode["r"] for episode in episodes]))
             metrics["rollout/ep_len_mean"] = float(np.mean([episode["l"] for episode in episodes]))
-        return metrics | ({"rollout/success_rate": float(np.mean(watched.win_shares))} if watched.win_shares else {})
+        if self._recorder.win_shares:
+            metrics["rollout/success_rate"] = float(np.mean(self._recorder.win_shares))
+        return metrics
 
     def write_policy(self, path: Path) -> Path:
         return agents.save_sb3(self.model, path)
 
     def save(self) -> None:
-        tensors = {_MODEL + name: array for name, array in weights_of(self.model.policy).items()}
-        games = json.dumps({"numbers": self.env.games.numbers.tolist(), "actions": self.watched.made})
-        tensors |= self._optimiser.own.state()
-        write_policy(
-            self.folder.checkpoint, tensors, self.rules, self.env.games.encoder.name, "sb3", games=games, **self.notes()
-        )
+        games = self.env.games
+        tensors = with_prefix(weights_of(self.model.policy), _MODEL_PREFIX) | self._optimiser.optimiser.state()
+        # Games run on from one rollout to the next. Each is stored as its number and the learner's actions so far.
+        unfinished = {"numbers": games.numbers.tolist(), "actions": self._recorder.actions_so_far}
+        metadata = {"games": json.dumps(unfinished)} | self.metadata()
+        write_policy(self.folder.checkpoint, tensors, self.rules, games.encoder.name, "sb3", **metadata)
         self.write_policy(self.folder.policy)
 
     def restore(self) -> None:
+        path = self.folder.checkpoint
         tensors, metadata = self.read_checkpoint()
         if not self.rules.plays_as(metadata["rules_hash"]):
-            raise ValueError(f"The rules have changed since {self.folder.checkpoint}, so its games cannot go on.")
-        set_weights(self.model.policy, _without_prefix(tensors))
-        self._optimiser.own.restore(tensors)
-        games = json.loads(metadata["games"])
-        self.watched.made = games["actions"]
+            raise ValueError(f"The rules have changed since {path}, so its games cannot be resumed.")
+        set_weights(self.model.policy, without_prefix(tensors, _MODEL_PREFIX))
+        self._optimiser.optimiser.restore(tensors)
+
+        unfinished = json.loads(metadata["games"])
+        self._recorder.actions_so_far = unfinished["actions"]
         try:
-            self.model._last_obs = self.env.replay(np.array(games["numbers"]), games["actions"])
+            self.model._last_obs = self.env.replay(np.array(unfinished["numbers"]), unfinished["actions"])
         except ValueError as error:
             raise ValueError(
-                f"The games of {self.folder.checkpoint} went otherwise: has an opponent changed?"
+                f"The games of {path} do not replay as they were played: has an opponent changed?"
             ) from error
-        self.model._last_episode_starts = np.array([not made for made in self.watched.made])
+        self.model._last_episode_starts = np.array([not actions for actions in unfinished["actions"]])
 
 
-def _without_prefix(tensors: Mapping[str, Any]) -> dict[str, Any]:
-    return {name.removeprefix(_MODEL): array for name, array in tensors.items() if name.startswith(_MODEL)}
+class _Recorder(VecEnvWrapper):
+    """Records what SB3 does not keep.
+
+    Attributes:
+        actions_so_far: The learner's actions in each unfinished game, for resuming.
+        imitating: Whether this rollout is part of the imitation start.
+        teacher_actions: If so, the heuristic's actions at each of its steps.
+        win_shares: The learner's share of the win in each game that has ended in this rollout.
+    """
+
+    def __init__(self, env: SeatVecEnv) -> None:
+        super().__init__(env)
+        self.games = env.games
+        self.actions_so_far: list[list[int]] = [[] for _ in range(env.num_envs)]
+        self._teacher = Teacher(env.games.rules, env.num_envs)
+        self.start_rollout(imitating=False)
+
+    def start_rollout(self, imitating: bool) -> None:
+        self.imitating = imitating
+        self.teacher_actions: list[Ints] = []
+        self.win_shares: list[float] = []
+
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
+
+    def step_async(self, actions: Ints) -> None:
+        for so_far, action in zip(self.actions_so_far, actions.tolist(), strict=True):
+            so_far.append(action)
+        if self.imitating:
+            arena = self.games.arena
+            unfinished = np.flatnonzero(arena.tables.states["mover"] != NO_SEAT)
+            labels = actions.copy()
+            labels[unfinished] = self._teacher.actions(arena, unfinished)
+            self.teacher_actions.append(labels)
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for row in np.flatnonzero(dones).tolist():
+            self.actions_so_far[row] = []
+            self.win_shares.append(infos[row]["win_share"])
+        return observations, rewards, dones, infos
+
+
+class _ImitatingPPO(MaskablePPO):
+    """MaskablePPO, whose update imitates the teacher during the imitation start."""
+
+    recorder: _Recorder
+    imitation_rate: float
+
+    def train(self) -> None:
+        if self.recorder.imitating:
+            self._imitate()
+        else:
+            super().train()
+
+    def _imitate(self) -> None:
+        buffer: Any = self.rollout_buffer  # SB3 declares it without the action masks
+        buffer.actions[..., 0] = np.stack(self.recorder.teacher_actions)
+        self.policy.set_training_mode(True)
+        self.policy.optimizer.param_groups[0]["lr"] = self.imitation_rate
+        for batch in buffer.get(self.batch_size):
+            actions = batch.actions.long().flatten()
+            values, log_probs, _ = self.policy.evaluate_actions(batch.observations, actions, batch.action_masks)
+            value_loss = (values.flatten() - batch.returns).square().mean()
+            policy_loss = imitation_loss(log_probs)
+            torch.autograd.backward(self.vf_coef * value_loss + policy_loss)
+            self.policy.optimizer.step()
+            self.logger.record_mean("train/imitation_loss", policy_loss.item())
+
+
+class _OptimiserAdapter(torch.optim.Optimizer):
+    """Our `Optimiser` behind torch's interface, which SB3 expects."""
+
+    def __init__(self, policy: torch.nn.Module) -> None:
+        super().__init__(policy.parameters(), {"lr": 0.0})
+        parameters = {}
+        for name, parameter in policy.named_parameters():
+            is_output_layer = name.startswith(("action_net", "value_net"))
+            parameters[f"head.{name}" if is_output_layer else name] = parameter  # `Optimiser` gives heads to Adam
+        self.optimiser = Optimiser(parameters)
+
+    def step(self, closure: Callable[[], float] | None = None) -> None:  # type: ignore[override]
+        self.optimiser.step(self.param_groups[0]["lr"])
+
+
+@contextmanager
+def _numpy_seed(rng: np.random.Generator) -> Iterator[None]:
+    """Seed NumPy's global generator within a block. SB3 shuffles minibatches with it."""
+    users_state = np.random.get_state()
+    np.random.seed(rng.integers(2**32))
+    try:
+        yield
+    finally:
+        np.random.set_state(users_state)

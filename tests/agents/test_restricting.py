@@ -147,11 +147,11 @@ def test_an_environments_masks_leave_the_forbidden_moves_out():
 @pytest.mark.slow
 @pytest.mark.parametrize("network", [None, "examples/gru.py:Gru"])
 def test_a_ban_binds_the_learner_in_self_play(network, tmp_path):
-    from experiments.selfplay.trainer import make_trainer
+    from experiments.selfplay.trainer import Trainer
     from experiments.training.runs import RunFolder
 
     given = {"table_sizes": [4], "games_at_once": 16, "network": network, "workers": 1, "steps": 500}
-    trainer = make_trainer(Settings("bang", allow=no_bang, evaluation_games=2, **given), RunFolder(tmp_path))
+    trainer = Trainer(Settings("bang", allow=no_bang, evaluation_games=2, **given), RunFolder(tmp_path))
     rollout = trainer.collectors[4].collect(0, trainer.learner.weights(), {}, True, np.random.default_rng(0))
     banned = (trainer.rules.action_table.card == "bang") & (trainer.rules.action_table.place >= 0)
     assert (rollout.masks.sum(1) > 1).all()

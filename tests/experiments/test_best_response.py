@@ -33,7 +33,8 @@ def games_of(agent):
 
 
 def mlp(path):
-    rules, rng = bang_env.new_game(seed=0).rules, np.random.default_rng(0)
+    rules = bang_env.new_game(seed=0).rules
+    rng = np.random.default_rng(0)
     widths = rules.layout("history").size, 12, len(rules.actions)
     layers = [(rng.normal(size=(widths[n + 1], widths[n])), rng.normal(size=widths[n + 1])) for n in range(2)]
     return save_policy(path, layers, "tanh", rules, "history", greedy=False)
@@ -61,15 +62,13 @@ def test_a_start_brings_its_architecture(kind, tmp_path):
     start = starts.get(kind, mlp)(tmp_path / "start")
     settings = Settings("bang", start_from=start, **STILL)
     assert games_of(train(settings, tmp_path / "run")).equals(games_of(start))
-    assert games_of(train(dataclasses.replace(settings, steps=500), tmp_path / "run", resume=True)).equals(
-        games_of(start)
-    )
+    resumed = train(dataclasses.replace(settings, steps=500), tmp_path / "run", resume=True)
+    assert games_of(resumed).equals(games_of(start))
 
 
 def test_a_start_brings_a_network_of_ones_own(tmp_path):
-    run = train(
-        Settings("bang", network=Gru, network_options={"width": 16}, encoder="history", **BRIEF), tmp_path / "a"
-    )
+    settings = Settings("bang", network=Gru, network_options={"width": 16}, encoder="history", **BRIEF)
+    run = train(settings, tmp_path / "a")
     for number, start in enumerate([f"{ROOT}/examples/gru.py:Gru@{run}", agents.own_network(Gru, run)]):
         again = train(Settings("bang", start_from=start, **STILL), tmp_path / str(number))
         assert games_of(agents.own_network(Gru, again)).equals(games_of(start))
@@ -107,7 +106,9 @@ def test_a_stored_best_response_keeps_its_recipe_and_its_opponent(tmp_path):
 def test_a_best_response_stands_beside_the_score(renegade, tmp_path):
     code, printed, _ = renegade("score million pretrained --deals 30 --exploit --workers 2 --out mine.json")
     gain = json.loads((tmp_path / "mine.json").read_text())["best_response"]
-    assert (code, gain["steps"], gain["start"]) == (0, 1_500_000, "own weights")
+    assert code == 0
+    assert gain["steps"] == 1_500_000
+    assert gain["start"] == "own weights"
     assert gain["low"] > 30
     assert "A best response gains +" in printed
 
@@ -123,9 +124,9 @@ def test_training_with_the_test_pool_is_warned_of_and_labelled(tmp_path):
 def test_a_folder_serves_one_agent_and_no_other_run(tmp_path):
     small = {"games_at_once": 8, "seat_width": 16, "width": 16, "workers": 1, "checkpoints": 1}
     exploit = partial(experiments.exploit, "million", steps=50, games=4, role=0, settings=small)
-    assert exploit(agents.heuristic(name="mine"), tmp_path / "a").equals(
-        exploit(agents.heuristic(name="mine"), tmp_path / "a")
-    )
+    first = exploit(agents.heuristic(name="mine"), tmp_path / "a")
+    again = exploit(agents.heuristic(name="mine"), tmp_path / "a")
+    assert first.equals(again)
     with pytest.raises(ValueError, match="An agent has changed"):
         exploit(agents.heuristic("bluffer", name="mine"), tmp_path / "a")
     train(Settings("million", opponents="heuristic", steps=50, evaluation_games=0, **small), tmp_path / "b")

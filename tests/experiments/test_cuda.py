@@ -14,7 +14,7 @@ from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import train
-from experiments.training import sb3
+from experiments.training import sb3, sb3_settings
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
 
@@ -23,11 +23,9 @@ SMALL = {"games_at_once": 32, "minibatch": 256, "evaluation_games": 0, "checkpoi
 
 @pytest.mark.parametrize("imitating", [False, True])
 @pytest.mark.parametrize("game", ["bang", "million"])
-def test_an_update_moves_the_weights_as_on_the_processor(game, imitating):
-    settings, rng = (
-        Settings(game, {"players": 5}, encoder="memory", weight_decay=0.02, **SMALL),
-        np.random.default_rng(0),
-    )
+def test_an_update_moves_the_weights_as_on_the_cpu(game, imitating):
+    settings = Settings(game, {"players": 5}, encoder="memory", weight_decay=0.02, **SMALL)
+    rng = np.random.default_rng(0)
     collector = RolloutCollector(settings, 5)
     start = {
         name: each + rng.normal(0, 0.05, each.shape).astype("f")
@@ -45,15 +43,18 @@ def test_an_update_moves_the_weights_as_on_the_processor(game, imitating):
     ("train", "settings"),
     [
         *((train, Settings("bang", {"players": 5}, network=network, **SMALL)) for network in (None, Mlp, Gru)),
-        *((sb3.train, sb3.Settings("bang", hidden=hidden, games_at_once=32)) for hidden in ((), (32,))),
+        *((sb3.train, sb3_settings.Settings("bang", hidden=hidden, games_at_once=32)) for hidden in ((), (32,))),
     ],
     ids=["built-in", "MLP", "GRU", "SB3", "SB3's MLP"],
 )
-def test_a_run_goes_on_from_one_device_to_the_other_and_leaves_the_users_streams(train, settings, tmp_path):
-    streams, weights = (torch.get_rng_state(), torch.cuda.get_rng_state()), set()
+def test_a_run_resumes_on_the_other_device_and_leaves_the_users_random_state(train, settings, tmp_path):
+    cpu_state = torch.get_rng_state()
+    cuda_state = torch.cuda.get_rng_state()
+    weights = set()
     for steps, device in (6000, "cuda"), (14_000, "cpu"), (22_000, "cuda"):
         policy = train(dataclasses.replace(settings, steps=steps, device=device), tmp_path, resume=True)
         weights.add(sum(float(np.abs(each).sum()) for each in safetensors.numpy.load_file(policy).values()))
     assert len(weights) == 3
     assert np.isfinite(list(weights)).all()
-    assert all(map(torch.equal, streams, (torch.get_rng_state(), torch.cuda.get_rng_state())))
+    assert torch.equal(torch.get_rng_state(), cpu_state)
+    assert torch.equal(torch.cuda.get_rng_state(), cuda_state)

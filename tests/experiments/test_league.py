@@ -3,11 +3,11 @@ import dataclasses
 import numpy as np
 import pytest
 
-from experiments.selfplay import trainer
 from experiments.selfplay.averaging import averaged
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer
+from experiments.selfplay.upgrading import upgraded
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_threads
 from tabletop.core.engine import deal_seeds
@@ -51,7 +51,9 @@ def test_the_default_is_a_league_at_every_size(game):
     assert list(settings.table_sizes) == [4, 5, 6, 7, 8]
     assert min(settings.mixing, settings.averaging, settings.final_entropy) > 0
     named = Settings(game, opponents="heuristic")
-    assert (named.mixing, named.averaging, named.final_entropy) == (0, 0, 0)
+    assert named.mixing == 0
+    assert named.averaging == 0
+    assert named.final_entropy == 0
 
 
 def test_imitation_is_gentle_on_a_policy_to_start_from():
@@ -60,9 +62,16 @@ def test_imitation_is_gentle_on_a_policy_to_start_from():
     assert Settings("bang", start_from="expert", imitation_rate=0.012).imitation_rate == 0.012
 
 
-def test_a_released_run_goes_on_at_its_own_imitation_rate():
-    stored, given = {"imitation_rate": 0.012}, Settings("bang", start_from="pretrained")
-    assert trainer._with_defaults_of(stored, given).imitation_rate == 0.012
+def test_a_run_of_the_first_release_resumes_with_that_releases_defaults():
+    settings = upgraded(Settings("bang", start_from="pretrained"), stored={"imitation_rate": 0.012})
+    assert settings.imitation_rate == 0.012
+    assert settings.opponents == {"heuristic": 0.85, "self": 0.08, "past": 0.07}
+    assert settings.averaging == 0
+
+
+def test_a_later_run_needs_no_upgrade():
+    settings = Settings("bang", start_from="pretrained")
+    assert upgraded(settings, stored=settings.as_data()) == settings
 
 
 def test_one_role_trains_mostly_against_the_heuristic():
@@ -96,7 +105,7 @@ def test_an_exploiter_that_is_alone_changes_places_with_the_learner_but_trains_a
 def test_an_exploiter_with_a_rate_of_its_own_learns_while_the_learner_stands_still(tmp_path):
     def has_moved(rate):
         trainer = trained(dataclasses.replace(RIVALS, learning_rate=0, exploiter_rate=rate), tmp_path, 2)
-        return not is_same(trainer._exploiter.weights(), trainer.learner.weights())
+        return not is_same(trainer.exploiter.learner.weights(), trainer.learner.weights())
 
     assert has_moved(0.003)
     assert not has_moved(0)
@@ -114,19 +123,19 @@ def test_the_policy_is_the_average_and_an_anchor_holds_the_learner_near_it(tmp_p
         own = trainer.learner.weights()
         return sum(np.abs(array - own[name]).sum() for name, array in trainer.policy_weights().items())
 
-    free, held, plain = (
-        trained(dataclasses.replace(RIVALS, **changes), tmp_path, 6)
-        for changes in ({}, {"anchor": 0.8}, {"averaging": 0})
-    )
-    assert distance(plain) == 0 < distance(held) < distance(free) / 2
+    free = trained(RIVALS, tmp_path, 6)
+    anchored = trained(dataclasses.replace(RIVALS, anchor=0.8), tmp_path, 6)
+    without_average = trained(dataclasses.replace(RIVALS, averaging=0), tmp_path, 6)
+    assert distance(without_average) == 0
+    assert 0 < distance(anchored) < distance(free) / 2
     with pytest.raises(ValueError, match="needs averaging"):
         Settings("bang", averaging=0, anchor=0.1)
 
 
 def test_a_checkpoint_keeps_the_exploiter_and_the_average(tmp_path):
     unbroken = trained(RIVALS, tmp_path, 7)
-    assert not is_same(unbroken._exploiter.weights(), unbroken.learner.weights())
+    assert not is_same(unbroken.exploiter.learner.weights(), unbroken.learner.weights())
     trained(RIVALS, tmp_path, 3).save()
     resumed = trained(RIVALS, tmp_path, 4, resume=True)
     assert is_same(resumed.policy_weights(), unbroken.policy_weights())
-    assert is_same(resumed._exploiter.state(), unbroken._exploiter.state())
+    assert is_same(resumed.exploiter.learner.state(), unbroken.exploiter.learner.state())

@@ -13,7 +13,6 @@ import agents
 import experiments
 from examples.deeper import Deeper
 from examples.gru import Gru, Mlp
-from experiments.selfplay import own_network
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
 from experiments.training.runs import RunFolder
@@ -30,7 +29,8 @@ class Noisy(Gru):
 
     def __init__(self, inputs, actions):
         super().__init__(inputs, actions, width=16, memory=8)
-        self.dropout, self.norm = nn.Dropout(0.1), nn.BatchNorm1d(inputs)
+        self.dropout = nn.Dropout(0.1)
+        self.norm = nn.BatchNorm1d(inputs)
 
     def forward(self, observations, state):
         normalised = self.norm(observations.flatten(0, 1)).view_as(observations)
@@ -43,9 +43,8 @@ def weights_in(path):
 
 def test_the_deeper_example_trains_all_its_further_layers(tmp_path):
     settings = Settings("bang", network=Deeper, encoder="memory", **SMALL)
-    short, long = (
-        weights_in(train(dataclasses.replace(settings, steps=steps), tmp_path / str(steps))) for steps in (1, 3000)
-    )
+    short = weights_in(train(dataclasses.replace(settings, steps=1), tmp_path / "short"))
+    long = weights_in(train(dataclasses.replace(settings, steps=3000), tmp_path / "long"))
     further = [name for name in long if "to_table." in name or "to_seats." in name]
     assert len(further) == 8
     assert all(short[name] != long[name] for name in further)
@@ -54,26 +53,25 @@ def test_the_deeper_example_trains_all_its_further_layers(tmp_path):
 @pytest.mark.parametrize("network", [Gru, Mlp])
 def test_rewards_alone_teach_it(network, tmp_path):
     more = SMALL | {"steps": 60_000, "games_at_once": 128, "imitation_steps": 0}
-    policy = train(
-        Settings("bang", {"players": 4}, role="sheriff", opponents="random", network=network, **more), tmp_path
-    )
-    me = agents.own_network(network, policy)
-    assert (
-        experiments.compare("bang", me, "random", role="sheriff", table="random", players=4, games=2000)["low"][0]
-        > 0.05
-    )
+    settings = Settings("bang", {"players": 4}, role="sheriff", opponents="random", network=network, **more)
+    learned = agents.own_network(network, train(settings, tmp_path))
+    gain = experiments.compare("bang", learned, "random", role="sheriff", table="random", players=4, games=2000)
+    assert gain["low"][0] > 0.05
 
 
 def test_it_learns_through_the_states_that_it_played_with(tmp_path):
     settings = Settings("bang", network=Gru, sequence_length=4, **SMALL)
-    trainer = own_network.ModuleTrainer(settings, RunFolder(tmp_path))
-    weights, rng, rows = trainer.learner.weights(), np.random.default_rng(0), 0
+    trainer = Trainer(settings, RunFolder(tmp_path))
+    weights = trainer.learner.weights()
+    rng = np.random.default_rng(0)
+    rows = 0
     for batch in range(2):
         rollout = trainer.collectors[5].collect(batch, weights, weights, False, rng)
     assert not rollout.states[np.unique(rollout.owner, return_index=True)[1]].any()
     assert rollout.states.any()
     for minibatch in trainer.learner._minibatches(rollout, rng):
-        decisions, logits = minibatch.decisions, trainer.learner._predict_sequences(minibatch).logits
+        decisions = minibatch.decisions
+        logits = trainer.learner._predict_sequences(minibatch).logits
         probs = logits.masked_fill(decisions.masks == 0, -1e9).softmax(1)
         torch.testing.assert_close(probs.gather(1, decisions.action[:, None])[:, 0], decisions.old_prob)
         rows += len(probs)
@@ -85,7 +83,8 @@ def test_a_recurrent_run_on_history_resumes_exactly(tmp_path, monkeypatch):
     settings = Settings(
         "bang", table_sizes=[4, 5], network=Noisy, encoder="history", opponents={"self": 1, "past": 1}, **more
     )
-    unbroken, learn = train(settings, tmp_path / "unbroken"), Trainer.learn_from_a_batch
+    unbroken = train(settings, tmp_path / "unbroken")
+    learn = Trainer.learn_from_a_batch
 
     def learn_until_stopped(trainer):
         if trainer.progress.batches == 3:
@@ -107,7 +106,8 @@ def test_a_run_is_named_with_its_class_and_no_file_runs_it(renegade, tmp_path):
     code, printed, _ = renegade(
         f"""train million --network net.py:Gru --set 'network_options={{"width": 8}}' --out run {flags}"""
     )
-    assert (code, "net.py:Gru@run" in printed) == (0, True)
+    assert code == 0
+    assert "net.py:Gru@run" in printed
     assert renegade("train million --resume run --steps 4000")[0] == 0
     assert renegade("match million --table net.py:Gru@run --games 5 --out rows.parquet --record games.jsonl")[0] == 0
     again = experiments.match("million", table=agents.own_network(Gru, "run"), games=5)
@@ -126,14 +126,16 @@ def test_a_module_is_the_start_and_is_left_as_it_was(tmp_path):
     def lives(view):
         return [player["life"] for player in view["players"]]
 
-    module, encoder = Mlp(5, 131, width=8), (lives, gymnasium.spaces.Box(-5, 5, (5,)))
+    module = Mlp(5, 131, width=8)
+    encoder = (lives, gymnasium.spaces.Box(-5, 5, (5,)))
     before = module.policy_head.weight.tolist()
     frozen = {"learning_rate": 0, "imitation_steps": 0}
     still = train(
         Settings("bang", {"players": 5}, network=module, encoder=encoder, **SMALL | frozen), tmp_path / "still"
     )
     moved = train(Settings("bang", {"players": 5}, network=module, encoder=encoder, **SMALL), tmp_path / "moved")
-    assert weights_in(still)["policy_head.weight"] == before == module.policy_head.weight.tolist()
+    assert weights_in(still)["policy_head.weight"] == before
+    assert module.policy_head.weight.tolist() == before
     assert weights_in(moved)["policy_head.weight"] != before
     assert len(experiments.match("bang", table=agents.own_network(module, moved, encoder=encoder), games=2)) == 10
     with pytest.raises(ValueError, match="custom encoder function lives"):
@@ -164,7 +166,8 @@ def test_a_batched_agent_is_an_opponent_in_self_play_and_in_exploit(tmp_path):
     counter = Counter()
     train(Settings("bang", opponents={counter: 1, agents.heuristic("lurker", greed=1): 1}, **SMALL), tmp_path / "run")
     assert max(map(len, counter.calls)) > 1
-    me, more = agents.batched(Linear(), name="mine"), {"games": 20, "role": "sheriff", "settings": SMALL}
+    me = agents.batched(Linear(), name="mine")
+    more = {"games": 20, "role": "sheriff", "settings": SMALL}
     assert experiments.exploit("bang", me, tmp_path / "exploit", **more)["second"].to_list() == ["mine"]
     with pytest.raises(ValueError, match="may have changed"):
         experiments.exploit("bang", me, tmp_path / "exploit", **more)

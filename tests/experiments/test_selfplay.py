@@ -33,8 +33,10 @@ from experiments.settings_files import read_settings
 from experiments.training.optimiser import Optimiser
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_threads
+from tabletop.registry import game_names
 from tabletop.sim.game import Game
 from tests import SAMPLES
+from tests.processes import run_python
 
 pytestmark = pytest.mark.slow
 
@@ -86,7 +88,8 @@ def test_a_run_is_a_folder(run):
     kept = sorted((run / "checkpoints").iterdir())
     evaluations = pl.read_parquet(run / "evaluations.parquet")
     assert evaluations["steps"].unique(maintain_order=True).to_list() == [int(file.stem) for file in kept]
-    assert (len(kept), evaluations["role"].n_unique()) == (3, 4)
+    assert len(kept) == 3
+    assert evaluations["role"].n_unique() == 4
     assert weights_in(kept[-1]) == weights_in(run / "policy.safetensors")
     played = [
         experiments.match("bang", table=agent, players=8, games=5)["decisions"]
@@ -108,7 +111,8 @@ def test_a_stopped_run_saves_and_resumes_as_if_unbroken(run, tmp_path, monkeypat
         patch.setattr(Trainer, "learn_from_a_batch", learn_until_stopped)
         with pytest.raises(error):
             train(TINY, tmp_path)
-    assert progress_in(tmp_path)["batches"] == 5 < progress_in(run)["batches"]
+    assert progress_in(tmp_path)["batches"] == 5
+    assert progress_in(run)["batches"] > 5
     train(TINY, tmp_path, resume=True)
     assert weights_in(tmp_path / "checkpoint.safetensors") == weights_in(run / "checkpoint.safetensors")
     figures = [pl.read_parquet(folder / "evaluations.parquet").drop("seconds") for folder in (run, tmp_path)]
@@ -136,8 +140,11 @@ def test_flags_go_on_top_of_a_file_as_people_save_it(renegade, tmp_path):
     )
     assert code == 0, errors
     stored = read_settings(tmp_path / "a/seed-1/settings.toml")
-    assert (stored["steps"], stored["seed"], stored["learning_rate"]) == (500, 1, 0.002)
-    assert (stored["options"], stored["opponents"]) == ({"bounty": 2, "players": 4}, {"self": 1})
+    assert stored["steps"] == 500
+    assert stored["seed"] == 1
+    assert stored["learning_rate"] == 0.002
+    assert stored["options"] == {"bounty": 2, "players": 4}
+    assert stored["opponents"] == {"self": 1}
     assert weights_in(tmp_path / "a/seed-0/policy.safetensors") != weights_in(tmp_path / "a/seed-1/policy.safetensors")
     assert renegade("train bang --resume a --steps 20000")[0] == 0
     assert min(progress_in(tmp_path / f"a/seed-{seed}")["steps"] for seed in (0, 1)) >= 20_000
@@ -156,12 +163,12 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
         (tmp_path / "other.toml").write_text(f"format_version = {version}")
         refused("train bang --settings other.toml", cause)
     refused("train bang --set entropy=lots", "entropy must be a number")
-    refused("train bang --algo selfplay --table heuristc", "Did you mean 'heuristic'")
-    refused("train bang --algo selfplay --device abacus", "cannot use the device 'abacus'")
-    refused("train bang --algo selfplay --seeds some", "--seeds takes")
+    refused("train bang --table heuristc", "Did you mean 'heuristic'")
+    refused("train bang --device abacus", "cannot use the device 'abacus'")
+    refused("train bang --seeds some", "--seeds takes")
     refused("train bang --algo sb3 --network x.py:Net", "belongs to --algo selfplay")
     refused("train bang --resume nowhere", "holds no self-play run")
-    refused(f"train bang --algo selfplay --out {run}", "already holds a run")
+    refused(f"train bang --out {run}", "already holds a run")
     refused(f"train million --resume {run}", "for bang, not for million")
     refused(f"train bang --resume {run} --encoder oracle", "encoder = 'flat'", "'oracle'")
     refused(f"match million --table {run}/checkpoint.safetensors", "for bang_v1, not for million_v0")
@@ -181,18 +188,28 @@ def test_mistakes_name_their_cause_and_lose_nothing(run, renegade, tmp_path):
 
 
 def test_advantages_stop_at_the_end_of_each_seats_game():
-    rewards, values = np.array([0, 0, 1, 0, -1.0]), np.array([0.1, 0.2, 0.4, 0.5, 0.3], np.float32)
+    rewards = np.array([0, 0, 1, 0, -1.0])
+    values = np.array([0.1, 0.2, 0.4, 0.5, 0.3], np.float32)
     is_last = np.array([False, False, True, False, True])
     assert compute_advantages(rewards, values, is_last, 0.5) == pytest.approx([0.35, 0.5, 0.6, -0.85, -1.3])
 
 
 def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
     """Four decisions between two equally likely moves: ratios of 2 and 1/2, each with an advantage of 1 and of -1."""
-    own, logits = Learner(Settings("bang"), {"head.bias": np.zeros(1, "f")}), torch.zeros(4, 3, requires_grad=True)
-    masks, first = torch.tensor([[1, 1, 0]] * 4), torch.zeros(4, dtype=torch.long)
-    old_prob, advantage = torch.tensor([0.25, 0.25, 1, 1]), torch.tensor([1.0, -1, 1, -1])
-    batch = Rollout(None, masks, None, None, first, old_prob, advantage, torch.zeros(4), 5)
-    loss, _ = own._loss(batch, Predictions(logits, torch.tensor([1.0, 0, 0, 0])), 0.1, False)
+    learner = Learner(Settings("bang"), {"head.bias": np.zeros(1, "f")})
+    logits = torch.zeros(4, 3, requires_grad=True)
+    batch = Rollout(
+        observations=None,
+        masks=torch.tensor([[1, 1, 0]] * 4),
+        states=None,
+        owner=None,
+        action=torch.zeros(4, dtype=torch.long),
+        old_prob=torch.tensor([0.25, 0.25, 1, 1]),
+        advantage=torch.tensor([1.0, -1, 1, -1]),
+        value_target=torch.zeros(4),
+        players=5,
+    )
+    loss, _ = learner._loss(batch, Predictions(logits, torch.tensor([1.0, 0, 0, 0])), 0.1, False)
     assert loss.item() == pytest.approx(-(1.2 - 2 + 0.5 - 0.8) / 4 - 0.1 * np.log(2) + 1 / 4)
     loss.backward()
     assert logits.grad[:, 0].tolist() == pytest.approx([0, 1 / 4, -1 / 16, 0], abs=1e-6)
@@ -210,21 +227,25 @@ def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
     ],
 )
 def test_the_fused_kernels_agree_with_torch(changes, imitating):
-    settings, rng = Settings(**SMALL | changes), np.random.default_rng(0)
+    settings = Settings(**SMALL | changes)
+    rng = np.random.default_rng(0)
     collector = RolloutCollector(settings, settings.table_sizes[0])
     weights = {
         name: each + rng.normal(0, 0.1, each.shape).astype("f")
         for name, each in fresh_weights(collector.shapes, rng).items()
     }
     rollout = collector.collect(0, weights, weights, False, rng)
-    plain, fused = Learner(settings, weights), FusedLearner(settings, weights)
+    plain = Learner(settings, weights)
+    fused = FusedLearner(settings, weights)
     whole = plain._on_device(rollout)
     found = plain._predict(whole)
     probs = found.logits.masked_fill(whole.masks == 0, -1e9).softmax(1).gather(1, whole.action[:, None])[:, 0]
     np.testing.assert_allclose(rollout.old_prob, probs.detach(), atol=1e-4)
     values = (found.value if found.privileged_value is None else found.privileged_value).detach().numpy()
-    last = np.append(np.diff(rollout.owner[order := np.argsort(rollout.owner, kind="stable")]) != 0, True)
-    np.testing.assert_allclose((rollout.value_target - rollout.advantage)[order[last]], values[order[last]], atol=1e-4)
+    order = np.argsort(rollout.owner, kind="stable")
+    last_decisions = order[np.append(np.diff(rollout.owner[order]) != 0, True)]
+    values_in_play = rollout.value_target - rollout.advantage  # at a seat's last decision, neither lambda matters
+    np.testing.assert_allclose(values_in_play[last_decisions], values[last_decisions], atol=1e-4)
 
     rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.owner)).astype("f"))
     theirs, ours = (
@@ -239,8 +260,10 @@ def test_the_fused_kernels_agree_with_torch(changes, imitating):
 def test_the_update_never_waits_for_its_device_within_a_rollout():
     """Tensors on the device `meta` have no values, so reading one raises."""
     settings = Settings("bang", {"players": 5}, **SMALL)
-    collector, rng = RolloutCollector(settings, 5), np.random.default_rng(0)
-    own = Learner(settings, weights := fresh_weights(collector.shapes, rng))
+    collector = RolloutCollector(settings, 5)
+    rng = np.random.default_rng(0)
+    weights = fresh_weights(collector.shapes, rng)
+    own = Learner(settings, weights)
     own.device = torch.device("meta")
     own.parameters = {name: each.detach().to("meta").requires_grad_() for name, each in own.parameters.items()}
     for batch in own._minibatches(collector.collect(0, weights, weights, False, rng), rng):
@@ -325,7 +348,8 @@ def test_numpy_and_torch_run_one_network_whose_rows_are_independent(package):
     for _ in range(40):
         batch.step(batch.sample())
     wiring = Wiring(batch.rules, "flat")
-    weights, inputs = loud_weights(wiring), wiring.inputs(batch.observations, batch.masks)
+    weights = loud_weights(wiring)
+    inputs = wiring.inputs(batch.observations, batch.masks)
     ours = forward(weights, inputs)
     theirs = forward(
         {name: torch.tensor(each) for name, each in weights.items()}, Inputs(*map(torch.tensor, inputs)), TORCH
@@ -346,13 +370,16 @@ def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkey
     settings = Settings(
         game, {"players": 5}, encoder=encoder, imitation_steps=0, hidden_critic=False, role_weight=0, **SMALL
     )
-    update, rollouts, learned = Learner.update, [], []
+    update = Learner.update
+    rollouts = []
+    learned = []
     for hides in (False, True):
 
         def update_with(own, rollout, *more, hides=hides):
             rollouts.append(rollout)
             hidden = rollout.observations.copy()
-            hidden[:, rules_of(game).layout("flat").size :] *= not hides
+            if hides:
+                hidden[:, rules_of(game).layout("flat").size :] = 0
             return update(own, rollout._replace(observations=hidden), *more)
 
         monkeypatch.setattr(Learner, "update", update_with)
@@ -361,7 +388,8 @@ def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkey
         learned.append(trainer.learner.weights()["seat.weight"])
     assert np.array_equal(*learned) == (encoder == "flat")
     # What is left is what a player may see: the flat observation of each game's first decision.
-    rollout, seeds = rollouts[0], trainer.collectors[5]._arena.tables.seeds
+    rollout = rollouts[0]
+    seeds = trainer.collectors[5]._arena.tables.seeds
     dealt = [Game.deal(trainer.rules, int(seed)) for seed in seeds]
     firsts = [(each, np.flatnonzero(rollout.owner == 5 * row + each.current_seat)) for row, each in enumerate(dealt)]
     firsts = [(each, rows[0]) for each, rows in firsts if len(rows) and len(each.legal_actions()) > 1]
@@ -381,13 +409,51 @@ def test_settings_take_the_usual_names_and_powers_of_ten(tmp_path):
         Settings("bang", steps=1.5)
 
 
+def test_train_takes_settings_and_options_as_keywords(tmp_path):
+    brief = {"evaluation_games": 0, "workers": 1, **SMALL}
+    policy = experiments.train("bang", out=tmp_path / "a", steps=1e3, players=4, bounty=2, lr=0.002, **brief)
+    assert policy == tmp_path / "a/policy.safetensors"
+    settings = Settings("bang", {"players": 4, "bounty": 2}, steps=1000, learning_rate=0.002, **brief)
+    assert weights_in(policy) == weights_in(train(settings, tmp_path / "b"))
+
+    experiments.train("bang", out=tmp_path / "a", resume=True, steps=5e3, players=4, bounty=2, lr=0.002, **brief)
+    assert progress_in(tmp_path / "a")["steps"] >= 5000
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"player": 4}, "Did you mean 'players'"),
+        ({"step": 4}, "Did you mean 'steps'"),
+        ({"players": 4, "options": {"players": 5}}, "given twice"),
+        ({"algo": "sb3"}, "for the algorithm 'sb3'"),
+    ],
+)
+def test_train_refuses_a_wrong_keyword_before_it_writes(keywords, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        experiments.train("bang", out=tmp_path / "run", **keywords)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_no_option_of_a_game_has_the_name_of_a_setting(game):
+    """`experiments.train` takes both as keywords."""
+    assert rules_of(game).options.keys().isdisjoint([*Settings.names(), *Settings.ALIASES, "out", "resume", "progress"])
+
+
+def test_importing_experiments_does_not_import_torch():
+    assert run_python("import sys, experiments.cli; print('torch' in sys.modules)").strip() == "False"
+
+
 def test_a_start_from_a_smaller_edition_plays_as_that_policy_does(run, tmp_path):
     larger = {"edition": "walking_dead", "expansion": True, "walkers": True}
     trainer = Trainer(Settings("bang", larger, start_from=run, **SMALL), RunFolder(tmp_path))
-    batch, layout = bang_env.batch(50, seed=0), trainer.rules.layout()
+    batch = bang_env.batch(50, seed=0)
+    layout = trainer.rules.layout()
     for _ in range(40):
         batch.step(batch.sample())
-    observations, masks = np.zeros((50, layout.size), np.float32), np.zeros((50, len(trainer.rules.actions)), np.int8)
+    observations = np.zeros((50, layout.size), np.float32)
+    masks = np.zeros((50, len(trainer.rules.actions)), np.int8)
     masks[:, : len(batch.rules.actions)] = batch.masks
     for name, piece in batch.rules.layout().decode(batch.observations).items():
         padding = [(0, new - old) for new, old in zip((50, *layout.shapes[name]), piece.shape, strict=True)]
@@ -413,13 +479,14 @@ def test_exploit_finds_what_a_random_table_gives_away(renegade, tmp_path):
         f"exploit bang random --players 4 --steps 60000 --games 600 --out x --json {TINY_FLAGS}"
     )
     gains = {row["role"]: row["low"] for row in json.loads(printed)}
-    assert (code, list(gains)) == (0, ["sheriff", "outlaw", "renegade"])
+    assert code == 0
+    assert list(gains) == ["sheriff", "outlaw", "renegade"]
     assert min(gains.values()) > 0
     assert read_settings(tmp_path / "x/settings.toml")["opponents"] == {"random": 1}
 
 
 def test_curves_plots_both_trainers(run, renegade, tmp_path):
-    assert renegade("train bang --steps 16384 --checkpoints 2 --role sheriff --out sb3")[0] == 0
+    assert renegade("train bang --algo sb3 --steps 16384 --checkpoints 2 --role sheriff --out sb3")[0] == 0
     assert pl.read_parquet(tmp_path / "sb3/evaluations.parquet")["steps"].to_list() == [8192, 16384]
     assert renegade(f"curves {run} sb3 --out curves.png")[0] == 0
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")

@@ -44,7 +44,8 @@ def start(tmp_path, monkeypatch):
     return started
 
 
-def players(folder):
+def playing_processes(folder):
+    """The ids of the processes in which the bot has moved."""
     return {int(file.name.removeprefix("pid-")) for file in folder.glob("pid-*")}
 
 
@@ -55,29 +56,30 @@ def test_a_script_needs_no_guard_and_gets_the_weights_of_one_worker(start, tmp_p
         file.unlink()
     script = start("run(300)")
     assert script.wait(300) == 0
-    assert players(tmp_path)
-    assert script.pid not in players(tmp_path)
+    assert playing_processes(tmp_path)
+    assert script.pid not in playing_processes(tmp_path)
     assert weights_in(alone) == weights_in(tmp_path / "run/policy.safetensors")
 
 
 def test_a_pools_worker_can_train(start, tmp_path):
     lines = "import multiprocessing\nif __name__ == '__main__':\n    multiprocessing.Pool(1).map(run, [50])"
     assert start(lines).wait(300) == 0
-    assert len(players(tmp_path)) == 1
+    assert len(playing_processes(tmp_path)) == 1
 
 
 def test_a_reward_function_is_not_copied(start, tmp_path):
     calls = []
     train(Settings("million", steps=50, workers=2, reward=lambda *_: calls.append(1) or 0.0, **SMALL), tmp_path / "run")
     assert calls
-    assert players(tmp_path) == {os.getpid()}
+    assert playing_processes(tmp_path) == {os.getpid()}
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_to_all_processes_saves(start, tmp_path, number):
-    script, deadline = start("run(10**9)"), time.monotonic() + 300
+    script = start("run(10**9)")
+    deadline = time.monotonic() + 300
     try:
-        while not players(tmp_path) and time.monotonic() < deadline:
+        while not playing_processes(tmp_path) and time.monotonic() < deadline:
             time.sleep(0.05)
         os.killpg(script.pid, number)
         assert script.wait(120) in (128 + number, -number)

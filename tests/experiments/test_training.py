@@ -15,8 +15,12 @@ from agents.network.files import load_policy
 from agents.sb3.policy import SeatsPolicy
 from experiments import example_benchmark, example_train
 from experiments.commands.demo import run_demo
+from experiments.selfplay.settings import Settings as SelfPlaySettings
+from experiments.settings_files import read_settings
+from experiments.training.imitation import imitation_budget
 from experiments.training.runs import RunFolder
-from experiments.training.sb3 import Settings, Trainer, train
+from experiments.training.sb3 import Trainer, train
+from experiments.training.sb3_settings import Settings
 from tests.agents.test_batched import Counter
 from tests.processes import run_python
 
@@ -29,7 +33,8 @@ def test_the_demo_trains_a_renegade_that_beats_the_random_one(tmp_path, capsys):
     against_random = comparisons.row(0, named=True)
     assert comparisons.filter(first="expert", role="average")["low"].item() > 0
     assert "expert" in (tmp_path / "survival/report.html").read_text(encoding="utf-8")
-    assert (against_random["second"], against_random["low"] > 0) == ("random", True)
+    assert against_random["second"] == "random"
+    assert against_random["low"] > 0
     assert "trained Renegade" in capsys.readouterr().out
     assert (tmp_path / "win_rates.png").read_bytes().startswith(b"\x89PNG")
     assert list(tmp_path.glob("curves*/events.*"))
@@ -62,10 +67,10 @@ def test_a_saved_policy_plays_as_the_model_does(model, tmp_path):
     assert greedy.decide(batch.observations, batch.masks, np.zeros(200)).tolist() == expected.tolist()
 
     row = batch.masks.sum(axis=1).argmax()
-    observations, masks = batch.observations[[row] * 1000], batch.masks[[row] * 1000]
-    actions = load_policy(agents.save_sb3(model, tmp_path), "", batch.rules).decide(
-        observations, masks, np.arange(1000) / 1000
-    )
+    observations = batch.observations[[row] * 1000]
+    masks = batch.masks[[row] * 1000]
+    sampling = load_policy(agents.save_sb3(model, tmp_path), "", batch.rules)
+    actions = sampling.decide(observations, masks, np.arange(1000) / 1000)
     probs = model.policy.get_distribution(torch.as_tensor(observations[:1]), masks[:1]).distribution.probs[0]
     assert np.bincount(actions, minlength=len(probs)) / 1000 == pytest.approx(probs.detach().numpy(), abs=0.002)
 
@@ -79,7 +84,7 @@ def test_a_saved_policy_plays_as_the_model_does(model, tmp_path):
         (lambda net: net.__delitem__(1), "would differ from the model"),
     ],
 )
-def test_an_export_that_would_play_otherwise_is_refused(change, cause, tmp_path):
+def test_an_export_that_would_play_differently_is_refused(change, cause, tmp_path):
     model = MaskablePPO("MlpPolicy", agents.vec_env("bang", 2), seed=0, device="cpu")
     change(model.policy.mlp_extractor.policy_net)
     with pytest.raises(ValueError, match=cause):
@@ -89,10 +94,11 @@ def test_an_export_that_would_play_otherwise_is_refused(change, cause, tmp_path)
 
 def test_the_seats_policy_survives_sb3s_own_saving_and_exports_without_beliefs(tmp_path):
     env = agents.vec_env("million", 4)
-    MaskablePPO(SeatsPolicy, env, n_steps=16, policy_kwargs={"rules": env.games.rules}).learn(64).save(
-        tmp_path / "model"
-    )
-    agent = load_policy(agents.save_sb3(MaskablePPO.load(tmp_path / "model", env), tmp_path), "", env.games.rules)
+    model = MaskablePPO(SeatsPolicy, env, n_steps=16, policy_kwargs={"rules": env.games.rules})
+    model.learn(64)
+    model.save(tmp_path / "model")
+    loaded = MaskablePPO.load(tmp_path / "model", env)
+    agent = load_policy(agents.save_sb3(loaded, tmp_path), "", env.games.rules)
     assert agent.decide.policy_output(env.reset(), env.action_masks().astype(np.int8)).roles is None
 
 
@@ -153,7 +159,8 @@ def test_policies_that_do_not_fit_name_the_cause(model, tmp_path):
     file = agents.save_sb3(model, tmp_path)
     with safetensors.safe_open(file, "numpy") as opened:
         metadata = opened.metadata()
-    tensors, whole = safetensors.numpy.load_file(file), file.read_bytes()
+    tensors = safetensors.numpy.load_file(file)
+    whole = file.read_bytes()
 
     def refused(message, game="bang", **options):
         with pytest.raises(ValueError, match=message):
@@ -193,14 +200,58 @@ TINY = {"games_at_once": 8, "rollout": 16, "minibatch": 64}
 
 
 def test_two_opponents_of_one_name_are_kept_apart(tmp_path):
-    first, second = Counter(), Counter()
-    train(Settings("bang", "renegade", {"sheriff": first, "outlaw": second}, steps=128, **TINY), tmp_path)
+    first = Counter()
+    second = Counter()
+    opponents = {"sheriff": first, "outlaw": second}
+    train(Settings("bang", role="renegade", opponents=opponents, steps=128, **TINY), tmp_path)
     assert first.calls
     assert second.calls
-    assert experiments.compare("bang", first, second, role=0, games=2)["first", "second"].row(0) == (
-        "Counter",
-        "Counter#2",
-    )
+    comparison = experiments.compare("bang", first, second, role=0, games=2)
+    assert comparison["first"][0] == "Counter"
+    assert comparison["second"][0] == "Counter#2"
+
+
+@pytest.mark.parametrize("flags", ["", "--role 0 --table random", "--workers 1"])
+def test_self_play_is_the_default_trainer_whatever_the_flags(flags, renegade):
+    brief = "--steps 1 --players 4 --checkpoints 1 --out run"
+    code, _, errors = renegade(f"train million {brief} {flags}")
+    assert code == 0, errors
+    stored = read_settings("run/settings.toml")
+    assert "algo" not in stored
+    assert stored["table_sizes"] == [4]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--seat sheriff=random", "--set rollout=16", "--set net_arch=[8]", "--encoder history", "--settings mine.toml"],
+)
+def test_what_only_sb3_has_is_an_error_that_names_it(flags, renegade, tmp_path):
+    (tmp_path / "mine.toml").write_text("n_envs = 16")
+    code, _, errors = renegade(f"train bang {flags}")
+    assert code == 2
+    assert "--algo sb3" in errors
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_setting_that_only_self_play_has_is_an_error_that_names_it(renegade):
+    code, _, errors = renegade("train bang --algo sb3 --set mixing=0.5")
+    assert code == 2
+    assert "'mixing' belongs to --algo selfplay" in errors
+
+
+@pytest.mark.parametrize(
+    ("settings", "budget"),
+    [
+        (Settings("bang", steps=10_000_000), 600_000),
+        (Settings("bang", steps=250_000), 50_000),
+        (Settings("bang", steps=249_999), 0),
+        (Settings("bang", steps=1000, imitation_steps=100), 100),
+        (SelfPlaySettings("bang", steps=10_000_000), 600_000),
+        (SelfPlaySettings("bang", steps=1000), 200),
+    ],
+)
+def test_imitation_takes_at_most_a_fifth_and_sb3_skips_a_short_one(settings, budget):
+    assert imitation_budget(settings) == budget
 
 
 def test_a_run_that_is_made_longer_does_not_imitate_again(tmp_path):
