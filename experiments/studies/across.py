@@ -1,4 +1,7 @@
-"""From each population's estimates to one across them all, and to whether a finding holds for the game."""
+"""Combining the populations' estimates into one, and judging whether a finding holds for the game itself.
+
+A population is one agent in every seat. Each is a separate training run, so its estimates are called a run's here.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,17 +10,18 @@ import polars as pl
 
 from experiments.analysis.differences import across_runs, with_holm
 from experiments.plots import plot_estimates
-from experiments.studies.sections import PASSES, Form, Section, estimate, joined
+from experiments.studies.sections import NOT_MEASURED, PASSES, Form, Section, estimate, joined
 from tabletop.core.ruleset import Json
 
 POPULATION = "population"
-HOLDS, ONE_RUN, EACH_RUN, NOT_SHOWN, DISAGREE = VERDICTS = (
-    "holds",
-    "one run",
-    "in each run, but varies",
-    "not shown",
-    "runs disagree",
-)
+
+HOLDS = "holds"
+ONE_RUN = "one run"
+EACH_RUN = "in each run, but varies"
+NOT_SHOWN = "not shown"
+DISAGREE = "runs disagree"
+VERDICTS = (HOLDS, ONE_RUN, EACH_RUN, NOT_SHOWN, DISAGREE)
+
 METHOD = (
     "Each population is one agent in every seat, on deals of its own. A figure is the mean over the populations, with "
     f"Student's interval across them. A difference {HOLDS} only if it passes Holm's correction over its table with the "
@@ -28,31 +32,34 @@ _ALL = "all"
 
 
 def across(frame: pl.DataFrame, is_share: bool = True) -> pl.DataFrame:
-    """A row for each group of rows that differ by population alone. Its keys are the columns before the figures."""
-    name = "difference" if "difference" in frame.columns else "value"
-    keys = [
-        key
-        for key in frame.columns[: frame.columns.index("first" if name == "difference" else name)]
-        if key != POPULATION
-    ]
-    frame, rows = with_holm(frame) if name == "difference" else frame, []
-    for part in _groups(frame, keys):
-        found = across_runs(part[name]) if len(part) > 1 else part.row(0, named=True) | {"difference": part[name][0]}
-        low, high = (min(part["low"]), max(part["high"])) if math.isnan(found["low"]) else (found["low"], found["high"])
-        # A few runs can agree by chance, more closely than their deals allow.
-        below, above = (math.hypot(*(part[end] - part[name])) / len(part) for end in ("low", "high"))
-        low, high = min(low, found["difference"] - below), max(high, found["difference"] + above)
-        if is_share:
-            low, high = max(low, -1.0 if name == "difference" else 0.0), min(high, 1.0)
-        row = {key: part[key][0] for key in keys} | {name: found["difference"], "low": low, "high": high}
-        row |= {"least": part[name].min(), "most": part[name].max(), "runs": len(part), "games": part["games"].sum()}
-        rows.append(row | ({"verdict": _verdict(part, low, high)} if name == "difference" else {}))
-    schema = {key: frame.schema[key] for key in keys} | dict.fromkeys(
-        [name, "low", "high", "least", "most"], pl.Float64()
-    )
-    schema |= {"runs": pl.Int64(), "games": pl.Int64()} | ({"verdict": pl.String()} if name == "difference" else {})
-    together = pl.DataFrame(rows, schema)
-    return together.sort(keys) if keys else together
+    """Combine each group of rows that differ by population alone into one row.
+
+    Args:
+        frame: Estimates or differences, with a `population` column. The columns before the numbers are the keys.
+        is_share: Whether the numbers are shares, whose intervals are then clipped to what a share can be.
+
+    Returns:
+        The keys, the mean over the populations and its interval, the lowest and highest run (`least`, `most`), and the
+        numbers of `runs` and `games`. Differences also get a `verdict`.
+    """
+    is_difference = "difference" in frame.columns
+    column = "difference" if is_difference else "value"
+    first_number = frame.columns.index("first" if is_difference else "value")
+    keys = [key for key in frame.columns[:first_number] if key != POPULATION]
+
+    schema = {key: frame.schema[key] for key in keys}
+    schema |= dict.fromkeys([column, "low", "high", "least", "most"], pl.Float64())
+    schema |= dict.fromkeys(["runs", "games"], pl.Int64())
+    if is_difference:
+        schema["verdict"] = pl.String()
+        frame = with_holm(frame)
+
+    rows = []
+    for runs in _groups(frame, keys):
+        labels = {key: runs[key][0] for key in keys}
+        rows.append(labels | _combine(runs, column, is_share))
+    combined = pl.DataFrame(rows, schema)
+    return combined.sort(keys) if keys else combined
 
 
 def _groups(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
@@ -61,41 +68,89 @@ def _groups(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
     return frame.partition_by(keys) if keys else [frame]
 
 
+def _combine(runs: pl.DataFrame, column: str, is_share: bool) -> Json:
+    """The numbers of one row of `across`."""
+    mean, low, high = _mean_and_interval(runs, column)
+    if is_share:
+        low = max(low, -1.0 if column == "difference" else 0.0)
+        high = min(high, 1.0)
+    row = {
+        column: mean,
+        "low": low,
+        "high": high,
+        "least": runs[column].min(),
+        "most": runs[column].max(),
+        "runs": len(runs),
+        "games": runs["games"].sum(),
+    }
+    if column == "difference":
+        row["verdict"] = _verdict(runs, low, high)
+    return row
+
+
+def _mean_and_interval(runs: pl.DataFrame, column: str) -> tuple[float, float, float]:
+    values = runs[column]
+    if len(runs) == 1:
+        mean, low, high = values[0], runs["low"][0], runs["high"][0]
+    else:
+        student = across_runs(values)
+        mean, low, high = student["difference"], student["low"], student["high"]
+    if math.isnan(low):
+        low = min(runs["low"])
+        high = max(runs["high"])
+    # A few runs can agree by chance, so the interval is never narrower than the luck of their deals allows.
+    margin_below = math.hypot(*(runs["low"] - values)) / len(runs)
+    margin_above = math.hypot(*(runs["high"] - values)) / len(runs)
+    return mean, min(low, mean - margin_below), max(high, mean + margin_above)
+
+
 def _verdict(runs: pl.DataFrame, low: float, high: float) -> str:
-    signs = runs.filter(PASSES)["difference"].sign().to_list()
-    if len(set(signs)) > 1:
+    significant = runs.filter(PASSES)
+    if significant["difference"].sign().n_unique() > 1:
         return DISAGREE
-    if len(signs) < len(runs):
+    if len(significant) < len(runs):
         return NOT_SHOWN
-    return ONE_RUN if len(runs) == 1 else HOLDS if low > 0 or high < 0 else EACH_RUN
+    if len(runs) == 1:
+        return ONE_RUN
+    excludes_zero = low > 0 or high < 0
+    return HOLDS if excludes_zero else EACH_RUN
 
 
 def stacked(column: str, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    kind = pl.Enum(list(frames))
-    labelled = [frame.select(pl.lit(name, kind).alias(column), pl.all()) for name, frame in frames.items()]
+    """Concatenate the frames, with a new first column that holds each one's key."""
+    labels = pl.Enum(list(frames))
+    labelled = [frame.select(pl.lit(name, labels).alias(column), pl.all()) for name, frame in frames.items()]
     return pl.concat(labelled, how="vertical_relaxed")
 
 
 def judged(row: Json, form: Form = "share") -> str:
-    """`+3.2 points (+2.7 to +3.8; holds)`"""
-    label = row.get("verdict", ONE_RUN * (row["runs"] == 1))
-    return f"{estimate(row, form)[:-1]}; {label})" if label else estimate(row, form)
+    """A row of `across` with its verdict, such as `+3.2 points (+2.7 to +3.8; holds)`."""
+    if "verdict" in row:
+        return estimate(row, form, row["verdict"])
+    if row["runs"] == 1:
+        return estimate(row, form, ONE_RUN)
+    return estimate(row, form)
 
 
 def listing(frame: pl.DataFrame, name: str = "", form: Form = "share") -> str:
-    """Each row as `name`, which is a template of its columns, and its figure."""
-    phrases = [f"{name.format(**row)} {judged(row, form)}".strip() for row in frame.iter_rows(named=True)]
-    return joined(phrases) if phrases else "not measured (too few games)"
+    """Rows of `across` as a list in words. Each begins with `name`, which is a template of the row's columns."""
+    if frame.is_empty():
+        return NOT_MEASURED
+    return joined(f"{name.format(**row)} {judged(row, form)}".strip() for row in frame.iter_rows(named=True))
 
 
 def present(section: Section, name: str, caption: str, runs: pl.DataFrame, form: Form = "share") -> pl.DataFrame:
-    """Add the tables across the populations and for each, and give the first."""
-    together = across(runs, form == "share")
-    section.show(name, f"{caption}, across the populations", together, form)
-    section.show(
-        f"{name}_by_run", f"{caption}, in each population", with_holm(runs) if "p" in runs.columns else runs, form
-    )
-    return together
+    """Add two tables to a section: `NAME` across the populations, and `NAME_by_run` with each population's rows.
+
+    Returns:
+        The table across the populations.
+    """
+    combined = across(runs, is_share=form == "share")
+    section.show(name, f"{caption}, across the populations", combined, form)
+    if "p" in runs.columns:
+        runs = with_holm(runs)
+    section.show(f"{name}_by_run", f"{caption}, in each population", runs, form)
+    return combined
 
 
 def draw_runs(
@@ -108,23 +163,33 @@ def draw_runs(
     label: str,
     form: Form = "share",
 ) -> None:
-    """Each population's estimate, beside that of all."""
+    """Add a figure of each population's estimate, beside the estimate across them all.
+
+    Args:
+        section: The section to add it to.
+        name: The stem of the figure's files.
+        title: The figure's title.
+        runs: Each population's estimates.
+        category: The column whose levels are listed down the side.
+        panels: The columns whose levels get a panel each.
+        label: The label of the axis of values.
+        form: Shares are drawn in percent.
+    """
     if runs.is_empty():
         return
-    own = runs.drop("p_holm", strict=False).cast({POPULATION: pl.String})
-    together = across(runs, form == "share").filter(pl.col("runs") > 1).with_columns(population=pl.lit(_ALL))
-    caption = f"A population's interval covers the deals alone. That of '{_ALL}' covers the luck of training too."
-    both = pl.concat([own, together], how="diagonal_relaxed")
+    is_share = form == "share"
+    separate = runs.drop("p_holm", strict=False).cast({POPULATION: pl.String})
+    combined = across(runs, is_share).filter(pl.col("runs") > 1).with_columns(population=pl.lit(_ALL))
     section.draw(
         name,
-        caption,
+        f"A population's interval covers the deals alone. That of '{_ALL}' covers the luck of training too.",
         plot_estimates,
-        both,
-        category,
-        POPULATION,
-        panels,
+        pl.concat([separate, combined], how="diagonal_relaxed"),
+        category=category,
+        series=POPULATION,
+        panels=panels,
         label=label,
         title=title,
-        percent=form == "share",
+        percent=is_share,
         same_scale=False,
     )

@@ -2,6 +2,7 @@
 
 import base64
 from importlib import resources
+from typing import NamedTuple
 
 import jinja2
 import polars as pl
@@ -10,38 +11,55 @@ import tomli_w
 from experiments.frame_files import write_csv
 from experiments.plots import save_figure
 from experiments.studies.folder import StudyFolder
-from experiments.studies.sections import Listing, Report, figure, interval
+from experiments.studies.sections import Chart, Listing, Report, figure, interval
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import replacing
 
-_HEADINGS = {"value": "estimate", "first": "estimate", "second": "compared with", "p_holm": "p (Holm)"}
-_HEADINGS |= {"least": "lowest run", "most": "highest run"}
+_HEADINGS = {
+    "value": "estimate",
+    "first": "estimate",
+    "second": "compared with",
+    "low": "95% interval",
+    "p_holm": "p (Holm)",
+    "least": "lowest run",
+    "most": "highest run",
+}
+_HIDDEN_COLUMNS = ("high", "p")  # `high` shares a cell with `low`, and `p_holm` stands for `p`
+
+
+class _Cell(NamedTuple):
+    text: str
+    is_number: bool
 
 
 def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFolder) -> None:
+    """Write a report's figures, tables and page.
+
+    Args:
+        report: What to write.
+        head: The header of the study's rows, which holds its settings.
+        rows: The study's rows, from which the page counts games, truncations and fallbacks.
+        folder: Where to write.
+    """
     images = {}
     for section in report.sections:
         for chart in section.charts:
-            for suffix in ("pdf", "png"):
-                save_figure(chart.figure, folder.figures / f"{chart.name}.{suffix}")
-                chart.figure.set_layout_engine("none")  # laid out once, which is most of the cost
-            images[chart.name] = base64.b64encode((folder.figures / f"{chart.name}.png").read_bytes()).decode()
+            images[chart.name] = _save_chart(chart, folder)
         for listing in section.listings:
             write_csv(folder.estimates / f"{listing.name}.csv", listing.frame)
 
     games = rows.unique(["match", "game"])
-    truncated = len(games.filter(pl.col("outcome") == "truncated")) / len(games)
-    worst = games.group_by("match").agg(share=(pl.col("outcome") == "truncated").mean())["share"].to_numpy().max()
-    template = (resources.files(__package__) / "report.html").read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    page = environment.from_string(template).render(
+    is_truncated = pl.col("outcome") == "truncated"
+    truncated = len(games.filter(is_truncated)) / len(games)
+    truncated_by_match = games.group_by("match").agg(share=is_truncated.mean())
+    page = _template().render(
         report=report,
         head=head,
         images=images,
         cells=_cells,
         games=f"{len(games):,}",
         truncated=f"{truncated:.3%}",
-        most_truncated=f"{worst:.2%}",
+        most_truncated=f"{max(truncated_by_match['share']):.2%}",
         fallbacks=rows["fallbacks"].sum(),
         bot_calls=rows["bot_calls"].sum(),
         settings=tomli_w.dumps(head["settings"] | {"game": head["env_id"]}),
@@ -50,26 +68,49 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
         scratch.write_text(page, "utf-8")
 
 
-def _cells(listing: Listing) -> list[list[tuple[str, bool]]]:
-    """A heading row and the rest. Each cell is its text, and whether its column holds numbers."""
+def _save_chart(chart: Chart, folder: StudyFolder) -> str:
+    """Save a chart in both formats, and return the PNG in base64 for the page."""
+    save_figure(chart.figure, folder.figures / f"{chart.name}.pdf")
+    chart.figure.set_layout_engine("none")  # keep the PDF's layout, since laying out is most of the cost
+    png = folder.figures / f"{chart.name}.png"
+    save_figure(chart.figure, png)
+    return base64.b64encode(png.read_bytes()).decode()
+
+
+def _template() -> jinja2.Template:
+    source = (resources.files(__package__) / "report.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.from_string(source)
+
+
+def _cells(listing: Listing) -> list[list[_Cell]]:
+    """A table's rows as the page shows them. The first holds the headings."""
     frame = listing.frame
-    columns = [name for name in frame.columns if name not in ("high", "p")]
-    difference = "difference, in points" if listing.form == "share" else "difference"
-    headings = _HEADINGS | {"low": "95% interval", "difference": difference}
-    texts = [[headings.get(name, name.replace("_", " ")) for name in columns]]
-    texts += [[_cell(row, name, listing) for name in columns] for row in frame.iter_rows(named=True)]
-    return [[(text, frame.schema[name].is_numeric()) for text, name in zip(row, columns, strict=True)] for row in texts]
+    columns = [name for name in frame.columns if name not in _HIDDEN_COLUMNS]
+    is_number = {name: frame.schema[name].is_numeric() for name in columns}
+    cells = [[_Cell(_heading(name, listing), is_number[name]) for name in columns]]
+    for row in frame.iter_rows(named=True):
+        cells.append([_Cell(_text(row, name, listing), is_number[name]) for name in columns])
+    return cells
 
 
-def _cell(row: Json, name: str, listing: Listing) -> str:
-    value = row[name]
+def _heading(column: str, listing: Listing) -> str:
+    if column == "difference" and listing.form == "share":
+        return "difference, in points"
+    return _HEADINGS.get(column, column.replace("_", " "))
+
+
+def _text(row: Json, column: str, listing: Listing) -> str:
+    value = row[column]
     if value is None:
         return "\N{EN DASH}"
-    if name == "low":
+    if column == "low":
         return interval(row, listing.form)
-    if name == "p_holm":
+    if column == "p_holm":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
-    if isinstance(value, float):
-        is_difference = name == "difference" or (name in ("least", "most") and "difference" in row)
-        return figure(value, listing.form, is_difference) + "%" * (listing.form == "share" and not is_difference)
-    return f"{value:,}" if name == "games" else str(value)
+    if not isinstance(value, float):
+        return f"{value:,}" if column == "games" else str(value)
+    if "difference" in row and column in ("difference", "least", "most"):
+        return figure(value, listing.form, signed=True)
+    unit = "%" if listing.form == "share" else ""
+    return figure(value, listing.form) + unit

@@ -1,4 +1,8 @@
-"""The parts of a report, and its figures put into words. Every sentence with a result in it is made from the rows."""
+"""The parts of a report, and helpers that put its estimates into words. Every stated result is made from the rows.
+
+An estimate is a row with the columns `low`, `high` and either `value` or `difference`. Where a function takes a `name`,
+that is a template of the row's columns, such as `"{agent} at {players} players"`.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -12,20 +16,28 @@ from experiments.plots import Plot
 from tabletop.core.ruleset import Json
 
 Arguments = ParamSpec("Arguments")
-Form = Literal["share", "number", "whole"]
+Form = Literal["share", "number", "whole"]  # written as a percentage, with two decimals, or with none
 
-PASSES = pl.col("p_holm") < ALPHA
+PASSES = pl.col("p_holm") < ALPHA  # whether a difference is significant after Holm's correction
 HOLLOW = "A hollow marker does not pass Holm's correction."
-_MOST_NAMED = 6
+NOT_MEASURED = "not measured (too few games)"
+MIN_GAMES_TO_PLOT = 10  # a point from fewer games is mostly noise
+
+_MAX_LISTED = 6  # a sentence lists this many differences in full, and summarises more
+_LISTED_IN_SUMMARY = 3
 
 
 class Chart(NamedTuple):
+    """A figure of a report, which is saved as `figures/NAME.png` and `.pdf`."""
+
     name: str
     caption: str
     figure: Plot
 
 
 class Listing(NamedTuple):
+    """A table of a report, which is saved as `tables/NAME.csv`."""
+
     name: str
     caption: str
     frame: pl.DataFrame
@@ -34,17 +46,27 @@ class Listing(NamedTuple):
 
 @dataclass
 class Section:
+    """One question of a report, with its findings, figures and tables.
+
+    Attributes:
+        title: The heading.
+        method: A paragraph on what was measured, and its limits.
+        findings: The bullet points. The first also goes into the report's summary.
+        charts: The figures, in order.
+        listings: The tables, in order.
+        answer: A plain sentence for the top of the report. The first chart of the sections with one is shown there too.
+    """
+
     title: str
     method: str
-    findings: list[str] = field(default_factory=list)  # the first also goes into the report's summary
+    findings: list[str] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
-    answer: str = (
-        ""  # one plain sentence for the top of the report, where the first such section's first chart stands too
-    )
+    answer: str = ""
 
     def say(self, *sentences: str) -> None:
-        self.findings.append(" ".join(filter(None, sentences)))
+        """Add one finding, which is these sentences with spaces between them."""
+        self.findings.append(" ".join(sentence for sentence in sentences if sentence))
 
     def draw(
         self,
@@ -55,89 +77,131 @@ class Section:
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> None:
-        """A small run may have nothing to draw."""
-        if len(frame):
+        """Add the figure `plot(frame, *arguments, **options)`, unless the frame is empty, as in a very small study."""
+        if not frame.is_empty():
             self.charts.append(Chart(name, caption, plot(frame, *arguments, **options)))
 
     def show(self, name: str, caption: str, frame: pl.DataFrame, form: Form = "share") -> None:
-        if len(frame):
+        """Add a table, unless it is empty."""
+        if not frame.is_empty():
             self.listings.append(Listing(name, caption, frame, form))
 
 
 class Report(NamedTuple):
+    """All that a study's page shows."""
+
     title: str
     introduction: str
     sections: list[Section]
 
 
 def levels(rows: pl.DataFrame, column: str) -> list[Any]:
-    """A label's values, in the order of the settings."""
+    """A column's distinct values, sorted. A study's labels are enums, so they come in the order of its settings."""
     return rows[column].unique().sort().to_list()
 
 
 def figure(value: float, form: Form, signed: bool = False) -> str:
-    """A share is given in percent, without the % sign."""
-    text = {"share": f"{100 * value:+.1f}", "number": f"{value:+.2f}", "whole": f"{value:+.0f}"}[form]
-    return text.replace("-", "\N{MINUS SIGN}") if signed or value < 0 else text[1:]
+    """A number as text.
+
+    Args:
+        value: The number.
+        form: How to write it. A share is given in percent, without the % sign.
+        signed: Whether a positive number gets a plus sign.
+    """
+    if form == "share":
+        text = f"{100 * value:+.1f}"
+    elif form == "number":
+        text = f"{value:+.2f}"
+    else:
+        text = f"{value:+.0f}"
+    if signed or value < 0:
+        return text.replace("-", "\N{MINUS SIGN}")
+    return text[1:]
 
 
 def interval(row: Json, form: Form) -> str:
+    """A row's interval, such as `13.5 to 14.4`."""
     if math.isnan(row["low"]):
         return "no interval"
-    return " to ".join(figure(row[end], form, "difference" in row) for end in ("low", "high"))
+    signed = "difference" in row
+    return f"{figure(row['low'], form, signed)} to {figure(row['high'], form, signed)}"
 
 
-def estimate(row: Json, form: Form = "share") -> str:
-    """A row's estimate or difference with its interval: `13.9% (13.5 to 14.4)`, `+3.2 points (+2.7 to +3.8)`."""
-    is_difference = "difference" in row
-    unit = "" if form != "share" else " points" if is_difference else "%"
-    return (
-        f"{figure(row['difference' if is_difference else 'value'], form, is_difference)}{unit} ({interval(row, form)})"
-    )
+def estimate(row: Json, form: Form = "share", remark: str = "") -> str:
+    """A row's estimate with its interval, such as `13.9% (13.5 to 14.4)` or `+3.2 points (+2.7 to +3.8; remark)`."""
+    if "difference" in row:
+        text = figure(row["difference"], form, signed=True)
+        unit = " points"
+    else:
+        text = figure(row["value"], form)
+        unit = "%"
+    if form == "share":
+        text += unit
+    if remark:
+        return f"{text} ({interval(row, form)}; {remark})"
+    return f"{text} ({interval(row, form)})"
 
 
 def only(frame: pl.DataFrame, form: Form = "share") -> str:
-    """The estimate of a frame with one row, or with none."""
-    return estimate(frame.row(0, named=True), form) if len(frame) else "not measured (too few games)"
+    """The estimate of a frame that has one row, or none."""
+    if frame.is_empty():
+        return NOT_MEASURED
+    return estimate(frame.row(0, named=True), form)
 
 
 def joined(phrases: Iterable[str]) -> str:
-    words = list(phrases)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "none"
+    """The phrases as `a, b and c`, or `none`."""
+    items = list(phrases)
+    if not items:
+        return "none"
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def each(frame: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """Every row as `name` and its estimate. `name` is a template of the row's columns, such as `{agent}`."""
+    """Every row's name and estimate, as a list in words."""
     return joined(f"{name.format(**row)} {estimate(row, form)}" for row in frame.iter_rows(named=True))
 
 
 def extremes(frame: pl.DataFrame, name: str, form: Form = "share") -> str:
+    """The lowest and highest estimates, as `from ESTIMATE NAME to ESTIMATE NAME`."""
+    if len(frame) < 2:
+        return only(frame, form)
     ordered = frame.sort("value", maintain_order=True)
-    if len(ordered) < 2:
-        return only(ordered, form)
-    lowest, highest = ordered.row(0, named=True), ordered.row(-1, named=True)
+    lowest = ordered.row(0, named=True)
+    highest = ordered.row(-1, named=True)
     return (
         f"from {estimate(lowest, form)} {name.format(**lowest)} to {estimate(highest, form)} {name.format(**highest)}"
     )
 
 
 def verdicts(differences: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """Which differences pass Holm's correction, largest first, and which are not significant."""
+    """Sentences that say which differences pass Holm's correction, largest first, and which are not significant."""
     if differences.is_empty():
         return "There is nothing to compare."
-    found = differences.filter(PASSES).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
+    significant = differences.filter(PASSES).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
     groups = {
-        "Higher": found.filter(pl.col("difference") > 0),
-        "Lower": found.filter(pl.col("difference") < 0),
+        "Higher": significant.filter(pl.col("difference") > 0),
+        "Lower": significant.filter(pl.col("difference") < 0),
         "Not significant": differences.filter(~PASSES),
     }
     sentences = []
     for heading, group in groups.items():
-        if len(group) > _MOST_NAMED:
-            ends = group.select(pl.min("low"), pl.max("high"), difference=0).row(0, named=True)
-            largest = f"most of all {each(group.head(3), name, form)}"
-            more = f"whose intervals span {interval(ends, form)}" if heading.startswith("No") else largest
-            sentences.append(f"{heading} in {len(group)} of {len(differences)}, {more}.")
-        elif len(group):
+        if group.is_empty():
+            continue
+        if len(group) <= _MAX_LISTED:
             sentences.append(f"{heading}: {each(group, name, form)}.")
+            continue
+        if heading == "Not significant":
+            summary = f"whose intervals span {_span(group, form)}"
+        else:
+            summary = f"most of all {each(group.head(_LISTED_IN_SUMMARY), name, form)}"
+        sentences.append(f"{heading} in {len(group)} of {len(differences)}, {summary}.")
     return " ".join(sentences)
+
+
+def _span(differences: pl.DataFrame, form: Form) -> str:
+    """The interval that covers all these differences' intervals."""
+    ends = differences.select(pl.min("low"), pl.max("high"), difference=0)
+    return interval(ends.row(0, named=True), form)

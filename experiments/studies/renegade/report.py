@@ -18,105 +18,119 @@ _MEASURES = {
     "reaches the last two": pl.col("last_two"),
     "wins": WON,
 }
+_BY_RENEGADE = ["stage", "renegade", POPULATION]
 
 
 def report(study: Renegade, tables: Frames) -> Report:
+    """Make the report from the study's tables `rows` and `acts`."""
     rows = tables["rows"]
-    whole = rows.filter(pl.col("stage") != DUEL)
     return Report(
         "How should the Renegade play?",
         f"In BANG! at {study.players} players, the same deals were played with different Renegades. {METHOD}",
-        [bans(study, whole), duel(study, rows.filter(stage=DUEL)), fates(whole.filter(stage=AS_IT_IS), tables["acts"])],
+        [
+            bans(study, rows.filter(pl.col("stage") != DUEL)),
+            duel(study, rows.filter(stage=DUEL)),
+            fates(rows.filter(stage=AS_IT_IS), tables["acts"]),
+        ],
     )
 
 
 def bans(study: Renegade, rows: pl.DataFrame) -> Section:
-    meanings = " ".join(f"'{name}': {' '.join(str(BANS[name].__doc__).split())}" for name in study.bans)
-    trained = (
-        f" Each Renegade then trained for {study.steps:,} decisions at its table under its ban, and is compared with "
-        "one that trained as long under none."
-    )
-    section = Section(
-        "What each ban costs", f"Each ban ends when two are left. {meanings}{trained * bool(study.steps)}"
-    )
-    bound, by = rows.filter(pl.col("renegade").is_in([FREE, *study.bans])), ["stage", POPULATION]
-    costs = stacked(
-        "measure", {name: paired_differences(bound, value, "renegade", FREE, by) for name, value in _MEASURES.items()}
-    )
-    found = present(section, "bans", "Under a ban, minus under none", costs)
-    levels = stacked(
-        "measure", {name: rates(rows, value, ["stage", "renegade", POPULATION]) for name, value in _MEASURES.items()}
-    )
-    own = present(section, "renegades", "Each Renegade", levels).filter(stage=AS_IT_IS)
-    stage = TRAINED if study.steps else AS_IT_IS
-    changes, early = found.filter(stage=stage, measure="wins"), own.filter(measure="survives the opening")
-    section.answer = (
-        f"The Renegade wins {listing(own.filter(renegade=FREE, measure='wins'))} of games. The difference that a "
-        f"ban makes{', after training under it,' * bool(study.steps)} is: {listing(changes, 'if he {renegade},')}."
-    )
+    """What each action constraint costs the Renegade, before and after training under it."""
+    section = Section("What each ban costs", _bans_method(study))
+    compared = rows.filter(pl.col("renegade").is_in([FREE, *study.bans]))  # without the settings' other agents
+    measure_costs = {}
+    measure_rates = {}
+    for name, value in _MEASURES.items():
+        measure_costs[name] = paired_differences(compared, value, "renegade", FREE, ["stage", POPULATION])
+        measure_rates[name] = rates(rows, value, _BY_RENEGADE)
+    costs_by_run = stacked("measure", measure_costs)
+    lifted = rates(compared.filter(pl.col("renegade") != FREE), pl.col("bans_lifted") > 0, _BY_RENEGADE)
+
+    costs = present(section, "bans", "Under a ban, minus under none", costs_by_run)
+    renegades = present(section, "renegades", "Each Renegade", stacked("measure", measure_rates))
+    present(section, "lifted", "Games in which a ban left no move, and was lifted", lifted)
+
+    win_rates = renegades.filter(stage=AS_IT_IS, measure="wins")
+    early_survival = renegades.filter(stage=AS_IT_IS, measure="survives the opening")
+    win_costs = costs.filter(measure="wins")
+    other_costs = costs.filter(pl.col("measure") != "wins", stage=AS_IT_IS)
+    section.answer = _bans_answer(study, win_rates, win_costs)
     for ban in study.bans:
-        section.say(f"If he {ban}:", listing(found.filter(renegade=ban, measure="wins"), "wins, {stage},") + ".")
-        section.say(
-            "As it is, he then",
-            listing(found.filter(pl.col("measure") != "wins", renegade=ban, stage=AS_IT_IS), "{measure}") + ".",
-        )
+        section.say(f"If he {ban}: {listing(win_costs.filter(renegade=ban), 'wins, {stage},')}.")
+        section.say(f"As it is, he then {listing(other_costs.filter(renegade=ban), '{measure}')}.")
     section.say(
-        f"Of all the Renegades as they are, survival of the opening runs {extremes(early, 'for {renegade}')},",
-        f"and wins {extremes(own.filter(measure='wins'), 'for {renegade}')}.",
+        f"Of all the Renegades as they are, survival of the opening runs {extremes(early_survival, 'for {renegade}')},",
+        f"and wins {extremes(win_rates, 'for {renegade}')}.",
     )
     draw_runs(
         section,
         "bans",
         "What each ban costs the Renegade",
-        costs.filter(measure="wins"),
-        "renegade",
-        ["stage"],
-        "win rate minus that with no ban, in points",
+        costs_by_run.filter(measure="wins"),
+        category="renegade",
+        panels=["stage"],
+        label="win rate minus that with no ban, in points",
     )
-    lifted = rates(
-        bound.filter(pl.col("renegade") != FREE), pl.col("bans_lifted") > 0, ["stage", "renegade", POPULATION]
-    )
-    present(section, "lifted", "Games in which a ban left no move, and was lifted", lifted)
     return section
 
 
+def _bans_method(study: Renegade) -> str:
+    sentences = ["Each ban ends when two are left."]
+    for name in study.bans:
+        meaning = " ".join(str(BANS[name].__doc__).split())  # on one line
+        sentences.append(f"'{name}': {meaning}")
+    if study.steps:
+        sentences.append(
+            f"Each Renegade then trained for {study.steps:,} decisions at its table under its ban, and is compared "
+            "with one that trained as long under none."
+        )
+    return " ".join(sentences)
+
+
+def _bans_answer(study: Renegade, win_rates: pl.DataFrame, win_costs: pl.DataFrame) -> str:
+    stage = TRAINED if study.steps else AS_IT_IS
+    when = ", after training under it," if study.steps else ""
+    return (
+        f"The Renegade wins {listing(win_rates.filter(renegade=FREE))} of games. The difference that a "
+        f"ban makes{when} is: {listing(win_costs.filter(stage=stage), 'if he {renegade},')}."
+    )
+
+
 def duel(study: Renegade, rows: pl.DataFrame) -> Section:
+    """The Renegade's wins against the Sheriff alone: by both lives, by the card that he holds, and by who starts."""
+    sheriff_life, renegade_life = EVEN
     section = Section(
         "The final duel",
         "Sheriff and Renegade start a turn with no powers, no cards and a whole deck, and each moves first in half "
-        f"of the games. A card's worth is what it adds to the Renegade's wins when both have {EVEN[0]} life.",
+        f"of the games. A card's worth is what it adds to the Renegade's wins when both have {sheriff_life} life.",
     )
     cases = pl.DataFrame([case for case, _ in study.duels()]).with_row_index("position").cast({"position": pl.Int32})
     rows = rows.join(cases, on="position", maintain_order="left")
-    bare = rows.filter(card="none")
-    by_life = present(
-        section,
-        "duel",
-        "The Renegade's wins by both lives",
-        rates(bare, WON, ["sheriff_life", "renegade_life", POPULATION]),
+    is_even = (pl.col("sheriff_life") == sheriff_life) & (pl.col("renegade_life") == renegade_life)
+    without_cards = rows.filter(card="none")
+
+    wins_by_run = rates(without_cards, WON, ["sheriff_life", "renegade_life", POPULATION])
+    cards_by_run = _worth_of_cards(rows.filter(is_even))
+    starting_by_run = differences_from_rest(without_cards.filter(is_even), WON, "renegade_first", POPULATION)
+    starting_by_run = starting_by_run.filter("renegade_first").drop("renegade_first")
+
+    wins = present(section, "duel", "The Renegade's wins by both lives", wins_by_run)
+    cards = present(section, "duel_cards", "What a card adds", cards_by_run).sort("difference", descending=True)
+    starting = present(section, "duel_first", "Moving first, minus moving second", starting_by_run)
+
+    even_wins = listing(wins.filter(is_even))
+    top_card = listing(cards.head(1), "{card}, at")
+    section.answer = (
+        f"In the final duel at {sheriff_life} life each he wins {even_wins}, and the top card is {top_card}."
     )
-    even = rows.filter(sheriff_life=EVEN[0], renegade_life=EVEN[1])
-    worth = pl.concat(
-        differences_from_rest(even.filter(pl.col("card").is_in(["none", card])), WON, "card", POPULATION).filter(
-            card=card
-        )
-        for card in even["card"].unique(maintain_order=True)
-        if card != "none"
-    )
-    cards = present(section, "duel_cards", "What a card adds", worth).sort("difference", descending=True)
-    first = differences_from_rest(even.filter(card="none"), WON, "renegade_first", POPULATION)
-    first = first.filter("renegade_first").drop("renegade_first")
-    moving = present(section, "duel_first", "Moving first, minus moving second", first)
-    level = listing(by_life.filter(sheriff_life=EVEN[0], renegade_life=EVEN[1]))
-    best = listing(cards.head(1), "{card}, at")
-    section.answer = f"In the final duel at {EVEN[0]} life each he wins {level}, and the top card is {best}."
-    section.say(f"At {EVEN[0]} life each he wins {level}, and moving first is worth {listing(moving)}.")
+    section.say(f"At {sheriff_life} life each he wins {even_wins}, and moving first is worth {listing(starting)}.")
     section.say(f"A card adds: {listing(cards, '{card}')}.")
     section.draw(
         "duel",
         "Each cell has its 95% interval.",
         plot_matrix,
-        by_life,
+        wins,
         "renegade_life",
         "sheriff_life",
         label="the Renegade's wins",
@@ -126,40 +140,52 @@ def duel(study: Renegade, rows: pl.DataFrame) -> Section:
         section,
         "duel_cards",
         "What a card is worth in the duel",
-        worth,
-        "card",
-        [],
-        "the Renegade's wins with it minus without, in points",
+        cards_by_run,
+        category="card",
+        panels=[],
+        label="the Renegade's wins with it minus without, in points",
     )
     return section
 
 
+def _worth_of_cards(rows: pl.DataFrame) -> pl.DataFrame:
+    """The win rate with each card, minus that with none."""
+    differences = []
+    for card in rows["card"].unique(maintain_order=True):
+        if card != "none":
+            with_and_without = rows.filter(pl.col("card").is_in(["none", card]))
+            differences.append(differences_from_rest(with_and_without, WON, "card", POPULATION).filter(card=card))
+    return pl.concat(differences)
+
+
 def fates(rows: pl.DataFrame, acts: pl.DataFrame) -> Section:
+    """Who eliminates an unconstrained Renegade, and whether he aims at the side that is ahead."""
     section = Section(
         "Who kills him, and whom he harms",
         "These are observed, with no ban. His lean is the share of his hostile acts that are aimed at Outlaws, minus "
         "their share of the other living players, while both sides live. It is compared between moments at which the "
         "law has more life than the Outlaws and the rest.",
     )
-    fallen = rows.filter(ELIMINATED, ~pl.col("last_two"), renegade=FREE).with_columns(
-        pl.col("killer_role").fill_null("nobody")
-    )
-    kinds = sorted(fallen["killer_role"].unique())
-    if kinds:
-        killers = present(
-            section,
-            "killers",
-            "Who eliminates him before the last two",
-            stacked("killer", {kind: rates(fallen, pl.col("killer_role") == kind, POPULATION) for kind in kinds}),
-        )
+    eliminations = rows.filter(ELIMINATED, ~pl.col("last_two"), renegade=FREE)
+    if not eliminations.is_empty():
+        killers = present(section, "killers", "Who eliminates him before the last two", _killer_shares(eliminations))
         section.say(f"Before the last two he falls to {listing(killers, '{killer}')}.")
-    acts = acts.filter(pl.col("outlaws_living") > 0, pl.col("others_living") > 1).with_columns(
-        law_leads=pl.col("law_life") > pl.col("outlaw_life")
-    )
-    lean = (pl.col("target_role") == "outlaw") - pl.col("outlaws_living") / pl.col("others_living")
-    shift = (
-        differences_from_rest(acts, lean, "law_leads", POPULATION, share=False).filter("law_leads").drop("law_leads")
-    )
-    found = present(section, "lean", "His lean when the law leads, minus otherwise", shift)
-    section.say(f"When the law leads, his lean against the Outlaws changes by {listing(found)}.")
+    shift = present(section, "lean", "His lean when the law leads, minus otherwise", _shift_in_lean(acts))
+    section.say(f"When the law leads, his lean against the Outlaws changes by {listing(shift)}.")
     return section
+
+
+def _killer_shares(eliminations: pl.DataFrame) -> pl.DataFrame:
+    eliminations = eliminations.with_columns(pl.col("killer_role").fill_null("nobody"))
+    roles = sorted(eliminations["killer_role"].unique())
+    return stacked("killer", {role: rates(eliminations, pl.col("killer_role") == role, POPULATION) for role in roles})
+
+
+def _shift_in_lean(acts: pl.DataFrame) -> pl.DataFrame:
+    """How much more than by chance he aims at Outlaws when the law leads, minus the same when it does not."""
+    acts = acts.filter(pl.col("outlaws_living") > 0, pl.col("others_living") > 1)
+    acts = acts.with_columns(law_leads=pl.col("law_life") > pl.col("outlaw_life"))
+    chance = pl.col("outlaws_living") / pl.col("others_living")
+    lean = (pl.col("target_role") == "outlaw") - chance
+    shifts = differences_from_rest(acts, lean, "law_leads", POPULATION, share=False)
+    return shifts.filter("law_leads").drop("law_leads")

@@ -1,4 +1,4 @@
-"""The report on the survival reward."""
+"""The report on whether a reward for surviving helps the Renegade to win."""
 
 import polars as pl
 
@@ -12,11 +12,13 @@ from experiments.studies.sections import HOLLOW, PASSES, Report, Section, joined
 from experiments.studies.survival.measures import WON, survived_early
 from experiments.studies.survival_reward.games import SurvivalReward
 
-_ALL = "all seeds"
+_ALL_SEEDS = "all seeds"
+_SEED_LABEL = "seed " + pl.col("training_seed").cast(pl.String)
 
 
 def report(study: SurvivalReward, tables: Frames) -> Report:
-    rows = tables["rows"].with_columns(reward="agent")
+    """Make the report from the study's table `rows`, in which each agent is named after its reward."""
+    rows = tables["rows"].with_columns(reward=pl.col("agent"))
     measures = {
         "wins": WON,
         "survives early": survived_early(study.early_rounds),
@@ -33,75 +35,103 @@ def report(study: SurvivalReward, tables: Frames) -> Report:
 
 
 def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
+    """Each measure with the survival reward minus without it, for each training seed and across them."""
     section = Section(
         "The reward's effect",
         "A claim about a way of training must hold over the luck of training, so the unit here is the training seed. "
         "Each seed gives one paired difference, on deals of its own, and the interval is Student's over those. With "
         "few seeds it is wide, and only a large effect can show.",
     )
-    by = ["table", "training_seed"]
-    pairs = stacked(
-        "measure", {name: paired_differences(rows, value, "reward", "win", by) for name, value in measures.items()}
+    differences = {
+        name: paired_differences(rows, value, "reward", "win", ["table", "training_seed"])
+        for name, value in measures.items()
+    }
+    by_seed = with_holm(stacked("measure", differences).drop("reward"))
+    overall = _across_seeds(by_seed)
+
+    tables = levels(rows, "table")
+    wins = overall.filter(table=tables[0], measure="wins")
+    verdict = "not significant" if wins.filter(PASSES).is_empty() else "significant"
+    section.answer = (
+        f"Paying the Renegade to survive changes his wins by {only(wins)} at the {tables[0]} table. "
+        f"Across the training seeds that is {verdict}."
     )
-    pairs = with_holm(pairs.drop("reward"))
-    overall = pl.DataFrame(
-        {"measure": measure, "table": table, **across_runs(part["difference"])}
-        for (measure, table), part in pairs.partition_by("measure", "table", as_dict=True).items()
-    )
-    overall = with_holm(overall.cast({name: pairs.schema[name] for name in ("measure", "table")}))
-    for table in levels(rows, "table"):
+    for table in tables:
         section.say(
             f"With the survival reward minus without, at the {table} table.",
             verdicts(overall.filter(table=table), "{measure}"),
         )
-    wins = overall.filter(table=levels(rows, "table")[0], measure="wins")
-    section.answer = f"Paying the Renegade to survive changes his wins by {only(wins)} at the {wins['table'][0]} table."
-    section.answer += f" Across the training seeds that is {'' if len(wins.filter(PASSES)) else 'not '}significant."
-    seeds = pairs.with_columns(training_seed="seed " + pl.col("training_seed").cast(pl.String))
+
+    labelled = [by_seed.with_columns(training_seed=_SEED_LABEL), overall.with_columns(training_seed=pl.lit(_ALL_SEEDS))]
     section.draw(
         "effect",
-        f"A single seed's interval covers only the luck of the deals; that of {_ALL} covers training too. {HOLLOW}",
+        f"A single seed's interval covers only the luck of the deals; that of {_ALL_SEEDS} covers training too. "
+        f"{HOLLOW}",
         plot_estimates,
-        pl.concat([seeds, overall.with_columns(training_seed=pl.lit(_ALL))], how="diagonal"),
-        "training_seed",
-        None,
-        ["table", "measure"],
+        pl.concat(labelled, how="diagonal"),
+        category="training_seed",
+        panels=["table", "measure"],
         label="with the survival reward minus without, in points, with the 95% interval",
         title="What the survival reward changes",
     )
     section.show("effect", "Across training seeds", overall)
-    section.show("effect_by_seed", "For each training seed", pairs)
+    section.show("effect_by_seed", "For each training seed", by_seed)
     return section
 
 
+def _across_seeds(by_seed: pl.DataFrame) -> pl.DataFrame:
+    """The mean difference over the training seeds, for each measure and table."""
+    keys = ["measure", "table"]
+    rows = []
+    for (measure, table), seeds in by_seed.partition_by(keys, as_dict=True).items():
+        rows.append({"measure": measure, "table": table, **across_runs(seeds["difference"])})
+    return with_holm(pl.DataFrame(rows).cast({key: by_seed.schema[key] for key in keys}))
+
+
 def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
+    """Each trained Renegade's own rates and survival curve."""
     section = Section(
         "Each learner",
         "These intervals cover the luck of the deals alone. In the Kaplan-Meier curves a Renegade who is alive at the "
         "end is censored, which is informative: he has won, or the Sheriff has fallen.",
     )
     by = ["table", "reward", "training_seed"]
-    found = stacked("measure", {name: rates(rows, value, by) for name, value in measures.items()})
-    for table in levels(rows, "table"):
-        won = found.filter(measure="wins", table=table).partition_by("reward", as_dict=True)
-        told = [f"{joined(f'{rate:.1%}' for rate in part['value'])} with {reward!r}" for (reward,), part in won.items()]
-        section.say(f"At the {table} table the seeds win {'; and '.join(told)}.")
+    tables = levels(rows, "table")
+    estimates = stacked("measure", {name: rates(rows, value, by) for name, value in measures.items()})
+    curves = survival_curves(rows.filter(table=tables[0]), by)
+
+    for table in tables:
+        win_rates = estimates.filter(measure="wins", table=table)
+        section.say(f"At the {table} table the seeds win {_rates_by_reward(win_rates)}.")
+
     section.draw(
         "learners",
         "Each panel has its own scale.",
         plot_estimates,
-        found,
-        "training_seed",
-        "reward",
-        ["table", "measure"],
+        estimates,
+        category="training_seed",
+        series="reward",
+        panels=["table", "measure"],
         label="share of games, with its 95% interval",
         title="Each learner",
         same_scale=False,
     )
-    curves = survival_curves(rows.filter(table=levels(rows, "table")[0]), by).with_columns(
-        training_seed="seed " + pl.col("training_seed").cast(pl.String)
+    section.draw(
+        "curves",
+        "Bands are 95% intervals.",
+        plot_survival,
+        curves.with_columns(training_seed=_SEED_LABEL),
+        series="reward",
+        panels="training_seed",
+        title=f"How long the learners last at the {tables[0]} table",
     )
-    caption, title = "Bands are 95% intervals.", f"How long the learners last at the {curves['table'][0]} table"
-    section.draw("curves", caption, plot_survival, curves, "reward", "training_seed", title=title)
-    section.show("learners", "Each learner", found)
+    section.show("learners", "Each learner", estimates)
     return section
+
+
+def _rates_by_reward(win_rates: pl.DataFrame) -> str:
+    phrases = []
+    for (reward,), seeds in win_rates.partition_by("reward", as_dict=True).items():
+        percentages = joined(f"{rate:.1%}" for rate in seeds["value"])
+        phrases.append(f"{percentages} with {reward!r}")
+    return "; and ".join(phrases)
