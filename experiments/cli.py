@@ -1,30 +1,31 @@
 """The `renegade` command."""
 
-import importlib
 import os
-import pkgutil
 import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
 from agents.extras import MissingExtra
-from experiments import commands
+from experiments.commands import bench, demo, matches, play, replays, score, soak, studies, training
 from experiments.workers.stopping import orderly_stop
 from tabletop.inputs.terminal import printable_lines
 from tabletop.inputs.users_code import is_users_fault
 
 _BAD_INPUT = (ValueError, OSError, MissingExtra)
+_COMMAND_MODULES = (bench, demo, matches, play, replays, score, soak, studies, training)  # in the order of --help
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        """Typer would take a bot's EOFError or BrokenPipeError for the terminal's, and say nothing of it."""
+        """Report an error in a user's code here: Typer would silently drop a bot's EOFError or BrokenPipeError."""
         try:
             return super().invoke(ctx)
         except Exception as error:
@@ -40,27 +41,56 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in pkgutil.iter_modules(commands.__path__):
-    if _own := vars(importlib.import_module(f"{commands.__name__}.{_module.name}")).get("app"):
-        app.add_typer(_own)
+for _module in _COMMAND_MODULES:
+    app.add_typer(_module.app)
 
 
 def _fail(error: Exception) -> NoReturn:
-    is_traced = os.environ.get("RENEGADE_DEBUG") or is_users_fault(error)
-    text = "".join(traceback.format_exception(error)).rstrip() if is_traced else f"Error: {error}"
+    """Print an error and exit: with code 2 for bad input, and otherwise with 1."""
+    if os.environ.get("RENEGADE_DEBUG") or is_users_fault(error):
+        text = "".join(traceback.format_exception(error)).rstrip()
+    else:
+        text = f"Error: {error}"
     print(printable_lines(text), file=sys.stderr)
     sys.exit(2 if isinstance(error, _BAD_INPUT) else 1)
 
 
-def main() -> None:
-    format_warning, report_thread = warnings.formatwarning, threading.excepthook
-    warnings.formatwarning = lambda *parts, **more: printable_lines(format_warning(*parts, **more))
-    # TensorBoard's thread hands its error, such as a full disk, to the trainer, which reports it.
-    threading.excepthook = lambda fault: None if isinstance(fault.exc_value, OSError) else report_thread(fault)
+@contextmanager
+def _printable_warnings() -> Iterator[None]:
+    """Keep control characters, which a warning may quote from a file, away from the terminal."""
+    original = warnings.formatwarning
+
+    def format_warning(*arguments: Any, **keywords: Any) -> str:
+        return printable_lines(original(*arguments, **keywords))
+
+    warnings.formatwarning = format_warning
     try:
-        with orderly_stop():
-            app()
-    except (*_BAD_INPUT, BrokenExecutor) as error:
-        _fail(error)
+        yield
     finally:
-        warnings.formatwarning, threading.excepthook = format_warning, report_thread
+        warnings.formatwarning = original
+
+
+@contextmanager
+def _quiet_os_errors_in_threads() -> Iterator[None]:
+    """TensorBoard's thread hands its error, such as a full disk, to the trainer, which reports it."""
+    original = threading.excepthook
+
+    def report(failure: threading.ExceptHookArgs) -> None:
+        if not isinstance(failure.exc_value, OSError):
+            original(failure)
+
+    threading.excepthook = report
+    try:
+        yield
+    finally:
+        threading.excepthook = original
+
+
+def main() -> None:
+    """Run the command line in `sys.argv`, and exit with its code."""
+    with _printable_warnings(), _quiet_os_errors_in_threads():
+        try:
+            with orderly_stop():
+                app()
+        except (*_BAD_INPUT, BrokenExecutor) as error:
+            _fail(error)

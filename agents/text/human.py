@@ -1,5 +1,6 @@
 """A person at the terminal, as a bot. Like any bot it has only its `Turn`, so it cannot show anything hidden."""
 
+import math
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -21,38 +22,56 @@ Type a move's number or its text, or:
   say WORDS   speak to the table with your next move; only text players listen
   quit        stop, and save the game so far"""
 
+_MIN_WIDTH = 40  # characters
+_MAX_MOVES_IN_ONE_COLUMN = 10
+_COLUMN_GAP = 3
+_MAX_ECHOED = 80  # characters of a line that was not understood
+
 
 class Quit(Exception):
     """The person has stopped."""
 
 
 class Human:
+    """Shows each decision on the terminal, and reads the move from standard input."""
+
     name = "human"
 
     def __init__(self) -> None:
         self._events_told = 0
 
     def act(self, turn: Turn) -> str:
+        """Ask until the person types a legal move.
+
+        Raises:
+            Quit: If the person quits, or the input ends.
+        """
         briefing = Briefing(turn)
         self.tell_news(turn.world.rules, turn.events)
         _show_table(briefing)
         while True:
             line = _read_line()
-            if move := read_typed(line, turn.legal_moves):
+            move = read_typed(line, turn.legal_moves)
+            if move:
                 return move
-            _answer(line, briefing, turn)
+            _run_command(line, briefing, turn)
 
     def tell_news(self, rules: Ruleset, events: Sequence[Json]) -> None:
-        if news := events[self._events_told :]:
+        """Print those of the game's events that the person has not seen yet."""
+        news = events[self._events_told :]
+        if news:
             show(f"\n{textwrap.indent(log_lines(rules, news), '  ')}")
         self._events_told = len(events)
 
 
 def show(text: str) -> None:
-    width = max(shutil.get_terminal_size().columns, 40)
+    """Print text, with each line wrapped to the terminal's width."""
+    width = max(shutil.get_terminal_size().columns, _MIN_WIDTH)
     for line in text.split("\n"):
         indent = "    " if line.startswith(" ") else "  "
-        print(textwrap.fill(line, width, subsequent_indent=indent + "> " * (IN_OWN_WORDS in line)))
+        if IN_OWN_WORDS in line:
+            indent += "> "  # so that a player's wrapped remark cannot pass for the game's own text
+        print(textwrap.fill(line, width, subsequent_indent=indent))
 
 
 def _read_line() -> str:
@@ -67,16 +86,24 @@ def _read_line() -> str:
 
 def _show_table(briefing: Briefing) -> None:
     show(f"\n{briefing.table}\n\n{briefing.question}")
-    width = max(map(len, briefing.moves)) + 3
-    columns = 1 if len(briefing.moves) <= 10 else max(shutil.get_terminal_size().columns // width - 1, 1)
-    height = -(-len(briefing.moves) // columns)
+    _show_moves(briefing.moves)
+
+
+def _show_moves(moves: Sequence[str]) -> None:
+    """Print the moves down one column, or down several if there are many."""
+    width = max(len(move) for move in moves) + _COLUMN_GAP
+    columns = 1
+    if len(moves) > _MAX_MOVES_IN_ONE_COLUMN:
+        columns = max(shutil.get_terminal_size().columns // width - 1, 1)
+    height = math.ceil(len(moves) / columns)
     for row in range(height):
-        print("  " + "".join(move.ljust(width) for move in briefing.moves[row::height]).rstrip())
+        line = "".join(move.ljust(width) for move in moves[row::height])
+        print(f"  {line.rstrip()}")
 
 
-def _answer(line: str, briefing: Briefing, turn: Turn) -> None:
+def _run_command(line: str, briefing: Briefing, turn: Turn) -> None:
     """Deal with a line that is not a move."""
-    command, _, topic = plain(line).partition("_")
+    command, _, topic = plain(line).partition("_")  # `plain` puts underscores between words
     match command, topic:
         case "quit" | "q" | "exit", "":
             raise Quit
@@ -96,5 +123,6 @@ def _answer(line: str, briefing: Briefing, turn: Turn) -> None:
         case "table" | "", "":
             _show_table(briefing)
         case _:
-            near = suggestion(line, [*turn.legal_moves, "help", "rules", "table", "log", "quit"])
-            show(f"{line[:80]!r} is not one of your moves.{near} Type 1 to {len(turn.legal_moves)}, or help.")
+            hint = suggestion(line, [*turn.legal_moves, "help", "rules", "table", "log", "quit"])
+            echoed = line[:_MAX_ECHOED]
+            show(f"{echoed!r} is not one of your moves.{hint} Type 1 to {len(turn.legal_moves)}, or help.")

@@ -1,1 +1,1 @@
-"""The subcommands of `renegade`. Each module here that has an `app` adds its own."""
+"""The subcommands of `renegade`. To add one, give its module a Typer `app`, and list the module in `cli.py`."""

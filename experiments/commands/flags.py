@@ -1,34 +1,35 @@
 """The flags that commands share, and a game's own options as flags."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from inspect import Parameter, Signature
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 from agents.games import rules_of
-from tabletop.inputs.checks import number_in, plain, suggestion
+from experiments.commands.option_parsing import split_options
+from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import number_in
 from tabletop.registry import game_choices
 
 AGENT_HELP = (
     "random, heuristic, heuristic:STYLE, search, pretrained, expert, a policy's path, file.py:Class, or openai:MODEL"
 )
-_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def _parse_whole_number(text: str | int) -> int:
+    number = number_in(str(text))
+    if not isinstance(number, int):
+        raise typer.BadParameter(f"{text!r} is not a whole number.")
+    return number
 
 
 def whole_option(*flags: str, help: str) -> Any:
-    """An option for a whole number, which may be written `1e3`."""
-
-    def whole(text: str | int) -> int:
-        if not isinstance(number := number_in(str(text)), int):
-            raise typer.BadParameter(f"{text!r} is not a whole number.")
-        return number
-
-    return typer.Option(*flags, help=help, parser=whole, metavar="INTEGER")
+    """A Typer option for a whole number, which may be written `1e3`."""
+    return typer.Option(*flags, help=help, parser=_parse_whole_number, metavar="INTEGER")
 
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_choices())}.")]
@@ -49,26 +50,37 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.
 
 
 class GameCommand(TyperCommand):
-    """A command that takes its game's options too. Typer lists them, but cannot read a switch's optional value."""
+    """A command whose first argument is a game, and which takes that game's options as flags too.
+
+    The options are taken out of the command line before Typer reads it. The command gets them from `options_of`.
+    """
 
     def game_named(self, word: str) -> str:
+        """The game that the command's first argument stands for."""
         return word
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        own = {flag: each for each in self.get_params(ctx) for flag in (*each.opts, *each.secondary_opts)}
-        valued = [flag for flag, each in own.items() if not getattr(each, "is_flag", True)]
-        words = [word for before, word in pairwise(["", *args]) if before not in valued and not word.startswith("-")]
+        flags = []
+        flags_with_values = []
+        for parameter in self.get_params(ctx):
+            spellings = [*parameter.opts, *parameter.secondary_opts]
+            flags += spellings
+            if isinstance(parameter, TyperOption) and not parameter.is_flag:
+                flags_with_values += spellings
+
         ctx.meta["options"] = {}
-        if words:
-            game = self.game_named(words[0])
-            ctx.meta["options"], args = _split(game, args, list(own), valued)
+        first_argument = _first_argument(args, flags_with_values)
+        if first_argument is not None:
+            game = self.game_named(first_argument)
+            ctx.meta["options"], args = split_options(game, args, flags, flags_with_values)
             if "--help" in args:
-                self.params = [*self.params, *(each for each in _listed(game) if each.opts[0] not in own)]
-        if extra := super().parse_args(ctx, args):
-            raise ValueError(f"Unexpected argument {extra[0]!r}.")
+                game_parameters = [option for option in _options_for_help(game) if option.opts[0] not in flags]
+                self.params = [*self.params, *game_parameters]
+        _check_nothing_left(super().parse_args(ctx, args))
         return []
 
 
+# The arguments of `app.command` for such a command. Typer lets extra words through, and `parse_args` reports them.
 WITH_GAME_OPTIONS: dict[str, Any] = {
     "cls": GameCommand,
     "context_settings": {"allow_extra_args": True},
@@ -76,102 +88,57 @@ WITH_GAME_OPTIONS: dict[str, Any] = {
 }
 
 
-def options_of(context: typer.Context, game: str) -> dict[str, Any]:
+def options_of(context: typer.Context, game: str) -> Json:
+    """The game's options that a `GameCommand` was given, as keyword arguments."""
     return dict(context.meta["options"])
 
 
-def game_options(game: str, words: Sequence[str], own_flags: Sequence[str] = ()) -> dict[str, Any]:
-    """`--players 5 --official --no-binding --without duel,jail` as keyword arguments. JSON is read as JSON."""
-    options, rest = _split(game, words, own_flags, ())
-    if rest:
-        raise ValueError(f"Unexpected argument {rest[0]!r}.")
+def game_options(game: str, words: Sequence[str]) -> Json:
+    """Read words that hold nothing but a game's options.
+
+    Example:
+        >>> game_options("bang", ["--players", "5", "--official", "--without", "duel,jail"])
+        {'players': 5, 'official': True, 'without': ['duel', 'jail']}
+    """
+    options, rest = split_options(game, words)
+    _check_nothing_left(rest)
     return options
 
 
-def _split(
-    game: str, words: Sequence[str], own_flags: Sequence[str], valued: Sequence[str]
-) -> tuple[dict[str, Any], list[str]]:
-    """The game's options, and the words that are left for Typer."""
-    defaults, waiting = rules_of(game).options, list(words)
-    options: dict[str, Any] = {}
-    rest: list[str] = []
-    value: Any
-    while waiting:
-        word = waiting.pop(0)
-        flag, equals, text = word.partition("=")
-        if not word.startswith("--") or flag in (*own_flags, "--"):
-            rest += [word, waiting.pop(0)] if word in valued and waiting else [word]
-            continue
-        name = plain(flag.removeprefix("--"))
-        if not equals and isinstance(defaults.get(name.removeprefix("no_")), bool):
-            stated = waiting and waiting[0].lower() in _WORDS and name in defaults
-            name, value = name.removeprefix("no_"), _WORDS[waiting.pop(0).lower()] if stated else name in defaults
-        elif name not in defaults:
-            raise _unknown_flag(game, flag, defaults, own_flags)
-        elif equals or (waiting and not waiting[0].startswith("--")):
-            value = _value(flag, text if equals else waiting.pop(0))
-        else:
-            raise ValueError(f"{flag} needs a value.")
-        if isinstance(defaults[name], list):
-            value = [*options.get(name, []), *(value if isinstance(value, list) else [value])]
-        elif name in options:
-            raise ValueError(f"{flag} is given twice.")
-        options[name] = value
-    return options, rest
+def _first_argument(words: Sequence[str], flags_with_values: Sequence[str]) -> str | None:
+    """The first word that is neither a flag nor the value of one of these."""
+    for previous, word in pairwise(["", *words]):
+        if previous not in flags_with_values and not word.startswith("-"):
+            return word
+    return None
 
 
-def _listed(game: str) -> list[Any]:
-    """The game's options as Typer's, for `--help`."""
-    rules, app = rules_of(game), typer.Typer(add_completion=False)
+def _check_nothing_left(words: Sequence[str]) -> None:
+    if words:
+        raise ValueError(f"Unexpected argument {words[0]!r}.")
 
-    def stand_in() -> None: ...
 
+def _options_for_help(game: str) -> list[Any]:
+    """A game's options as Typer's own. Typer makes those only from a function's signature, so this builds one."""
+    rules = rules_of(game)
     parameters = []
     for name, default in rules.options.items():
         option = typer.Option(help=rules.option_help.get(name), rich_help_panel=f"Options of {rules.name}")
-        kind, shown = (type(default), default) if isinstance(default, int | str) else (str, None)
+        is_simple = isinstance(default, int | str)
+        kind = type(default) if is_simple else str
+        shown = default if is_simple else None
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=shown, annotation=Annotated[kind, option]))
-    vars(stand_in)["__signature__"] = Signature(parameters)
-    app.command()(stand_in)
+
+    def placeholder() -> None: ...
+
+    placeholder.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    app = typer.Typer(add_completion=False)
+    app.command()(placeholder)
     return typer.main.get_command(app).params
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _unknown_flag(game: str, flag: str, defaults: Mapping[str, Any], own_flags: Sequence[str]) -> ValueError:
-    flags = [*map(_flag, defaults)]
-    return ValueError(
-        f"Unknown option {flag}.{suggestion(flag, [*flags, *own_flags])} The options of {game} are {', '.join(flags)}."
-    )
-
-
-def _value(flag: str, text: str) -> Any:
-    try:
-        return json.loads(text, parse_float=number_in)
-    except json.JSONDecodeError as error:
-        if text.lstrip().startswith(("[", "{")):
-            raise ValueError(f"The value of {flag} is not valid JSON: {error}.") from None
-    if "=" in text:
-        return _mapping(flag, text)
-    return [part.strip() for part in text.split(",")] if "," in text else _WORDS.get(text.lower(), text)
-
-
-def _mapping(flag: str, text: str) -> dict[str, Any]:
-    """`beer=3,duel=5`, or with dots for nested names: `beer.amount=2`."""
-    found: dict[str, Any] = {}
-    for entry in text.split(","):
-        key, equals, value = map(str.strip, entry.partition("="))
-        outer, dot, inner = key.rpartition(".")
-        owner = found.setdefault(outer, {}) if dot and not inner.startswith(" ") else found  # not in `Rev. Carabine`
-        if not equals or not isinstance(owner, dict) or (name := key if owner is found else inner) in owner:
-            raise ValueError(f"{flag} takes NAME=VALUE for each name once, with commas between; not {text!r}.")
-        owner[name] = _value(flag, value)
-    return found
-
-
 def seat_agents(entries: Sequence[str] | None) -> dict[str, str]:
+    """The values of `--seat`, as a mapping from a role or a seat's number to an agent's name."""
     seats: dict[str, str] = {}
     for entry in entries or ():
         place, equals, agent = entry.partition("=")

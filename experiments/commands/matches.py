@@ -1,7 +1,7 @@
 """`renegade match`, `compare` and `merge`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -63,23 +63,30 @@ def match_command(
     is_dry_run: DryRun = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
-    where: dict[str, Any] = {
-        "out": out,
-        "record": record,
-        "workers": workers,
-        "ray": ray,
-        "shard": shard,
-        "progress": True,
-        "positions": positions or None,
-        "concurrency": concurrency,
-        "transcript": transcript,
-    }
     options = options_of(context, game)
+    agents_by_seat = seat_agents(seats)
+    positions = positions or None
     if is_dry_run:
-        share = len(shard_range(shard, games))
-        show_estimate([Plan.of(game, options, positions or None, table, seat_agents(seats), share, seed)], as_json)
+        games_in_shard = len(shard_range(shard, games))
+        show_estimate([Plan.of(game, options, positions, table, agents_by_seat, games_in_shard, seed)], as_json)
         return
-    report = summarise_match(game, table=table, seats=seat_agents(seats), games=games, seed=seed, **where, **options)
+    report = summarise_match(
+        game,
+        table=table,
+        seats=agents_by_seat,
+        games=games,
+        seed=seed,
+        positions=positions,
+        out=out,
+        record=record,
+        transcript=transcript,
+        workers=workers,
+        ray=ray,
+        shard=shard,
+        concurrency=concurrency,
+        progress=True,
+        **options,
+    )
     _print_report(report, as_json)
 
 
@@ -111,21 +118,33 @@ def compare_command(
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
     if not second:
         raise ValueError(f"compare takes two agents, and was given 1: {first}")
-    more: dict[str, Any] = {
-        "workers": workers,
-        "ray": ray,
-        "progress": True,
-        "positions": positions or None,
-        **options_of(context, game),
-    }
-    places: dict[str, Any] = {"role": role, "average": average, "table": table, "seats": seat_agents(seats)}
+    options = options_of(context, game)
+    agents_by_seat = seat_agents(seats)
+    positions = positions or None
     if is_dry_run:
-        base = Plan.of(game, options_of(context, game), positions or None, table, places["seats"], games, seed)
+        base = Plan.of(game, options, positions, table, agents_by_seat, games, seed)
         pairings = pairings_of(base, first, second, role, average)
         show_estimate([plan for pairing in pairings for plan in pairing.plans], as_json)
         return
-    more |= {"concurrency": concurrency, "transcript": transcript, "out": out}
-    rows = compare(game, first, second, games=games, seed=seed, **places, **more)
+    rows = compare(
+        game,
+        first,
+        second,
+        role=role,
+        average=average,
+        table=table,
+        seats=agents_by_seat,
+        games=games,
+        seed=seed,
+        positions=positions,
+        out=out,
+        transcript=transcript,
+        workers=workers,
+        ray=ray,
+        concurrency=concurrency,
+        progress=True,
+        **options,
+    )
     if as_json:
         print(to_json(rows.to_dicts(), indent=2))
     else:
@@ -139,9 +158,9 @@ def merge_command(
     as_json: AsJson = False,
 ) -> None:
     """Join the shards of a match, and report on the whole."""
-    head = merge_results(shards, out)
-    rules = results.rules_in(head)
+    header = merge_results(shards, out)
+    rules = results.rules_in(header)
     summary = empty_summary(rules)
     for rows in results.read_in_parts(out):
         summary.add(rows)
-    _print_report(match_report(results.settings_in(head), summary, rules), as_json)
+    _print_report(match_report(results.settings_in(header), summary, rules), as_json)

@@ -1,7 +1,8 @@
 """`renegade replay`."""
 
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,8 @@ from tabletop.inputs.terminal import notice, say
 from tabletop.play.game_records import RECORD
 
 app = typer.Typer()
+
+_PARQUET_SIGNATURE = b"PAR1"
 
 
 @app.command(
@@ -35,15 +38,15 @@ def replay_command(
     """Check a game move by move, and write it as one HTML page."""
     file = user_path(file)
     holds_results = _holds_results(file)
-    page = checked_destination(out or beside(file.with_suffix(""), f"{'' if game is None else f'-{game}'}.html"))
+    page = checked_destination(out or _default_page(file, game))
     paths = [user_path(path).resolve() for path in (file, page, record) if path is not None]
     if len(set(paths)) < len(paths):
         raise ValueError(f"{file}, the page {page} and any --record must be different files.")
     if holds_results:
         check_replayable(file, game)
-    with claimed(page, PAGE), claimed(record, RECORD) if record else nullcontext(), warnings.catch_warnings():
-        warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
+
+    record_claim = claimed(record, RECORD) if record else nullcontext()
+    with claimed(page, PAGE), record_claim, _warnings_as_notes():
         if holds_results:
             played = play_again(file, game, table=table, seats=seat_agents(seats))
             write_replay(played, page)
@@ -55,8 +58,22 @@ def replay_command(
     say(f"Game {played.number}: {len(played.moves)} moves checked, {played.outcome or 'unfinished'}. Wrote {page}")
 
 
+def _default_page(file: Path, game: int | None) -> Path:
+    ending = ".html" if game is None else f"-{game}.html"
+    return beside(file.with_suffix(""), ending)
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    """Show each warning as a plain line, without Python's file name and line number."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
+        yield
+
+
 def _holds_results(file: Path) -> bool:
     if not file.is_file():
         raise ValueError(f"There is no file {file}.")
     with file.open("rb") as opened:
-        return opened.read(4) == b"PAR1"
+        return opened.read(len(_PARQUET_SIGNATURE)) == _PARQUET_SIGNATURE

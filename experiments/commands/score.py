@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -32,12 +32,16 @@ from tabletop.registry import game_choices
 
 app = typer.Typer()
 
-_LONGEST_NAME = 100
+_LONGEST_STEM = 100  # characters of an agent's name in the name of its score's file
 
 
 class _SuiteCommand(GameCommand):
+    """Its first argument may name a suite in place of a game."""
+
     def game_named(self, word: str) -> str:
-        return word if plain(word) in game_choices() else find_suite(word).env_id
+        if plain(word) in game_choices():
+            return word
+        return find_suite(word).env_id
 
 
 @app.command("score", cls=_SuiteCommand, context_settings={"allow_extra_args": True})
@@ -63,54 +67,102 @@ def score_command(
 ) -> None:
     """Score an agent on a frozen suite, among co-players that it has never met. A killed run resumes."""
     chosen = find_suite(game, suite, options_of(context, game))
-    stored = {each: read_score(each) for each in (agent, against) if each is not None and is_score_file(each)}
-    pool = pool_named(pool or (stored[agent].pool if agent in stored else "test"))
-    played = [each for each in (agent, against) if each is not None and each not in stored]
-    for each in played:  # a mistake is an error now, and not after the first agent's games
-        make_agent(each, chosen.rules())
-    for found in stored.values():
-        check_comparable(chosen.name, pool, chosen.fingerprint(pool) if played else found.fingerprint, found)
+    names = [agent] if against is None else [agent, against]
+    stored = {name: read_score(name) for name in names if is_score_file(name)}
+    to_play = [name for name in names if name not in stored]
+    if not pool:
+        pool = stored[agent].pool if agent in stored else "test"
+    pool = pool_named(pool)
+
+    # Find every mistake now, and not after the first agent's games.
+    for name in to_play:
+        make_agent(name, chosen.rules())
+    for stored_score in stored.values():
+        fingerprint = chosen.fingerprint(pool) if to_play else stored_score.fingerprint
+        check_comparable(chosen.name, pool, fingerprint, stored_score)
     if agent in stored:
-        if exploit or quick or deals or (out and not played):
+        if exploit or quick or deals or (out and not to_play):
             raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
-        deals = stored[agent].results.shape[1] if stored[agent].is_rough else None
+        deals = _deals_of(stored[agent])
+        stem = _as_stem(Path(agent).stem)
+    else:
+        stem = _default_stem(agent, pool, quick, deals)
+
     if is_dry_run:
-        show_estimate([plan for each in played for plan in plans_of(chosen, each, pool, quick, deals)], as_json)
+        show_estimate([plan for name in to_play for plan in plans_of(chosen, name, pool, quick, deals)], as_json)
         return
-    more: dict[str, Any] = {
-        "concurrency": concurrency,
-        "pool": pool,
-        "quick": quick,
-        "deals": deals,
-        "workers": workers,
-        "ray": ray,
-    }
-    marks = [pool] * (pool != "test") + ["quick"] * quick + [f"{deals}-deals"] * (deals is not None)
 
-    def scored(name: str, file: Path, exploit: bool = False) -> Score:
-        own = (
-            transcript
-            if not transcript or name == played[0]
-            else beside(transcript.with_suffix(""), f"-against{transcript.suffix}")
+    def score_of(name: str, file: Path, exploit: bool) -> Score:
+        if name in stored:
+            return stored[name]
+        own_transcript = transcript
+        if transcript and name != to_play[0]:
+            own_transcript = _file_for_against(transcript)
+        result = score(
+            chosen.name,
+            name,
+            pool=pool,
+            quick=quick,
+            deals=deals,
+            exploit=exploit,
+            out=file,
+            transcript=own_transcript,
+            workers=workers,
+            ray=ray,
+            concurrency=concurrency,
+            progress=True,
         )
-        found = score(chosen.name, name, out=file, transcript=own, exploit=exploit, progress=True, **more)
         notice(f"Saved {file} and {file.with_suffix('.png')}.")
-        return found
+        return result
 
-    stem = "-".join([_as_stem(Path(agent).stem if agent in stored else agent), *marks * (agent not in stored)])
     file = score_file(out or Path("runs", "scores", chosen.name, f"{stem}.json"))
-    first, second = stored.get(agent) or scored(agent, file, exploit), None
-    if against is not None:  # not under its own name, where a score with a best response may lie
-        second = stored.get(against) or scored(against, beside(file.with_suffix(""), f"-against{file.suffix}"))
+    first = score_of(agent, file, exploit)
+    second = None
+    if against is not None:
+        # It is not saved under its own name, where it could replace a score that has a best response.
+        second = score_of(against, _file_for_against(file), exploit=False)
     if as_json:
-        difference = {"difference": first.minus(second).figures() | {"labels": labels(second)}} if second else {}
-        print(json.dumps(first.as_json() | difference, indent=2))
-        return
-    print_score(first)
-    if second:
-        print()
-        print_difference(first.minus(second), second)
+        _print_json(first, second)
+    else:
+        _print_text(first, second)
+
+
+def _deals_of(stored: Score) -> int | None:
+    """The value of `--deals` that plays the same games as a stored score."""
+    return stored.results.shape[1] if stored.is_rough else None
+
+
+def _default_stem(agent: str, pool: str, quick: bool, deals: int | None) -> str:
+    """A file's stem that says how the score differs from the full one, such as `expert-validation-quick`."""
+    parts = [_as_stem(agent)]
+    if pool != "test":
+        parts.append(pool)
+    if quick:
+        parts.append("quick")
+    if deals is not None:
+        parts.append(f"{deals}-deals")
+    return "-".join(parts)
 
 
 def _as_stem(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[-_LONGEST_NAME:]
+    safe = re.sub(r"[^\w-]+", "-", name).strip("-")
+    return safe[-_LONGEST_STEM:]
+
+
+def _file_for_against(file: Path) -> Path:
+    """`mine.json` gives `mine-against.json`."""
+    return beside(file.with_suffix(""), f"-against{file.suffix}")
+
+
+def _print_json(first: Score, second: Score | None) -> None:
+    report = first.as_json()
+    if second is not None:
+        report["difference"] = first.minus(second).figures() | {"labels": labels(second)}
+    print(json.dumps(report, indent=2))
+
+
+def _print_text(first: Score, second: Score | None) -> None:
+    print_score(first)
+    if second is not None:
+        print()
+        print_difference(first.minus(second), second)
