@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import sys
+from typing import NamedTuple
 
 import pytest
 
@@ -24,16 +25,23 @@ _QUIET_BROWSER = [
 ]
 
 
+class CommandResult(NamedTuple):
+    code: int
+    printed: str
+    errors: str
+
+
 @pytest.fixture
 def renegade(monkeypatch, capsys, tmp_path):
-    """Runs a command line, and gives its exit code, output and errors."""
+    """A function that runs a command line in a temporary folder, and returns its `CommandResult`."""
     monkeypatch.chdir(tmp_path)
 
     def run(line):
         monkeypatch.setattr(sys, "argv", ["renegade", *shlex.split(line)])
         with pytest.raises(SystemExit) as stop:
             cli.main()
-        return stop.value.code, *capsys.readouterr()
+        captured = capsys.readouterr()
+        return CommandResult(stop.value.code, captured.out, captured.err)
 
     return run
 

@@ -17,6 +17,7 @@ from agents.lineups import make_lineup
 from agents.network.arithmetic import linear, sample
 from agents.network.files import save_policy
 from experiments.evaluation import playing
+from tabletop.core.moves import Action
 from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import ArrayAgent
@@ -39,19 +40,22 @@ class Counter:
     """Remembers by slot how often each seat was asked, and plays by that."""
 
     def __init__(self):
-        self.counts, self.calls = {}, []
+        self.counts = {}
+        self.calls = []
 
     def act_batch(self, turns):
         self.calls.append(turns)
-        for slot, is_first in zip(turns.slots.tolist(), turns.is_first, strict=True):
+        actions = []
+        for slot, is_first, mask in zip(turns.slots.tolist(), turns.is_first, turns.masks, strict=True):
             self.counts[slot] = 0 if is_first else self.counts[slot] + 1
-        return [
-            np.flatnonzero(mask)[self.counts[slot] % mask.sum()]
-            for slot, mask in zip(turns.slots, turns.masks, strict=True)
-        ]
+            legal = np.flatnonzero(mask)
+            actions.append(legal[self.counts[slot] % len(legal)])
+        return actions
 
 
 class OneCounter:
+    """Plays as `Counter` does, as a bot for one seat."""
+
     def __init__(self):
         self.count = -1
 
@@ -67,9 +71,8 @@ def played(game, table, games=40, **more):
 @both_games
 def test_a_function_plays_as_its_weights_do_in_a_policy_file(game, tmp_path):
     model = Linear(game)
-    file = save_policy(
-        tmp_path, [(model.weight.T, np.zeros(model.weight.shape[1]))], "relu", rules_of(game), "flat", True
-    )
+    layer = (model.weight.T, np.zeros(model.weight.shape[1]))
+    file = save_policy(tmp_path, [layer], "relu", rules_of(game), "flat", True)
     assert_frame_equal(played(game, agents.batched(model, greedy=True)), played(game, file))
 
 
@@ -77,7 +80,9 @@ def test_a_function_plays_as_its_weights_do_in_a_policy_file(game, tmp_path):
 def test_slots_carry_a_seats_memory_in_matches_and_in_own_loops(game):
     assert_frame_equal(played(game, Counter), played(game, OneCounter))
     package = {"bang": bang_env, "million": million_env}[game]
-    batch, counter, games = package.batch(8, seed=3), Counter(), 0
+    batch = package.batch(8, seed=3)
+    counter = Counter()
+    games = 0
     singles = [batch.game(row) for row in range(8)]
     while games < 12:
         actions = agents.act(counter, batch)
@@ -86,7 +91,8 @@ def test_slots_carry_a_seats_memory_in_matches_and_in_own_loops(game):
         _, done = batch.step(actions)
         for row in range(8):
             singles[row].apply(actions[row])
-            singles[row] = batch.game(row) if done[row] else singles[row]
+            if done[row]:
+                singles[row] = batch.game(row)
         games += done.sum()
 
 
@@ -107,8 +113,9 @@ def test_results_do_not_depend_on_the_workers():
 def test_a_python_bot_leaves_the_others_their_batches():
     counter = Counter()
     played("bang", counter, 100, seats={"renegade": OneCounter()})
-    assert max(map(len, counter.calls)) >= 90
-    assert len(counter.calls) < sum(map(len, counter.calls)) / 10
+    batch_sizes = [len(turns) for turns in counter.calls]
+    assert max(batch_sizes) >= 90
+    assert np.mean(batch_sizes) > 10
 
 
 def test_turns_describe_the_rows_and_do_not_tell_the_tables():
@@ -120,13 +127,16 @@ def test_turns_describe_the_rows_and_do_not_tell_the_tables():
     assert first.observations.shape == (200, rules.layout("history").size)
     assert first.is_first.all()
     assert (first.features["role"][:, 0, 0] == 1).any()
-    assert all((turns.masks.sum(1) > 1).all() and len(set(turns.slots)) == len(turns) for turns in counter.calls)
+    for turns in counter.calls:
+        assert (turns.masks.sum(1) > 1).all()
+        assert len(set(turns.slots)) == len(turns)
     assert not np.shares_memory(first.observations, second.observations)
     assert abs(np.mean(first.slots % 5 == first.seats) - 0.2) < 0.1
     assert (np.diff(first.slots) > 0).all()  # so their order is not the tables'
-    bang = rules.actions.index(next(each for each in rules.actions if each[:2] == ("play", "bang") and each.place == 2))
+    bang = rules.actions.index(Action("play", "bang", place=2))
     assert first.actions[bang].tolist() == ("play", "bang", "", 2, -1)
-    assert first.actions.verb[0] == first.actions["verb"][0] == rules.actions[0].verb
+    assert first.actions.verb[0] == rules.actions[0].verb
+    assert first.actions["verb"][0] == rules.actions[0].verb
 
 
 def test_draws_are_uniform_and_not_the_engines_stream():
@@ -134,7 +144,8 @@ def test_draws_are_uniform_and_not_the_engines_stream():
     rows = experiments.match("million", table=counter, games=200)
     draws = np.concatenate([turns.draws for turns in counter.calls])
     assert len(set(draws)) == len(draws)
-    assert np.histogram(draws, 4, (0, 1))[0] / len(draws) == pytest.approx([0.25] * 4, abs=0.02)
+    counts, _ = np.histogram(draws, bins=4, range=(0, 1))
+    assert counts / len(draws) == pytest.approx([0.25] * 4, abs=0.02)
     stream = Rng.array()[0]
     for seed, seat in rows.select("seed", "seat").head(50).rows():
         seed_stream(stream, seed, 16 + seat)
@@ -198,15 +209,18 @@ def test_a_wrong_answer_names_the_agent_and_the_cause(agent, cause):
 
 @pytest.mark.parametrize("agent", ["random", "heuristic", "pretrained", "search:50", agents.batched(Linear())])
 def test_act_gives_a_game_the_same_actions_in_any_batch(agent):
-    small, large = bang_env.batch(3, seed=1), bang_env.batch(6, seed=1)
+    small = bang_env.batch(3, seed=1)
+    large = bang_env.batch(6, seed=1)
     for _ in range(15):
         actions = agents.act(agent, large, seed=5)
         assert agents.act(agent, small, seed=5).tolist() == actions[:3].tolist()
-        small.step(actions[:3]), large.step(actions)
+        small.step(actions[:3])
+        large.step(actions)
 
 
 def test_act_draws_anew_for_each_seed_game_and_decision():
-    batch, roles = million_env.batch(200, seed=0), []
+    batch = million_env.batch(200, seed=0)
+    roles = []
     assert (agents.act("random", batch, 0) != agents.act("random", batch, 1)).mean() > 0.5
     for _ in range(2):
         roles.append(agents.act("random", batch))
@@ -216,9 +230,16 @@ def test_act_draws_anew_for_each_seed_game_and_decision():
 
 
 def test_choose_builds_an_agent_again_only_when_its_file_changes(tmp_path, monkeypatch):
-    built, make_agent = [], acting.make_agent
-    monkeypatch.setattr(acting, "make_agent", lambda *given: built.append(given) or make_agent(*given))
-    file, game = tmp_path / "bot.py", million_env.new_game(seed=0)
+    built = []
+    make_agent = acting.make_agent
+
+    def counting(*arguments):
+        built.append(arguments)
+        return make_agent(*arguments)
+
+    monkeypatch.setattr(acting, "make_agent", counting)
+    file = tmp_path / "bot.py"
+    game = million_env.new_game(seed=0)
     for index in (0, -1):
         file.write_text(f"class Bot:\n    def act(self, turn):\n        return turn.legal_moves[{index}]\n")
         for seed in range(3):
@@ -229,8 +250,9 @@ def test_choose_builds_an_agent_again_only_when_its_file_changes(tmp_path, monke
 def test_a_batched_agent_can_be_named_from_a_file(renegade, tmp_path):
     (tmp_path / "mine.py").write_text("import agents\nme = agents.batched(lambda seen, masks: masks * 1.0)\n")
     code, printed, _ = renegade("compare million mine.py:me random --games 20")
-    assert (code, "mine.py:me" in printed) == (0, True)
-    assert "Did you mean 'me'" in renegade("match million --table mine.py:mee")[2]
+    assert code == 0
+    assert "mine.py:me" in printed
+    assert "Did you mean 'me'" in renegade("match million --table mine.py:mee").errors
 
 
 @pytest.mark.slow
@@ -239,10 +261,9 @@ def test_a_study_takes_an_object(tmp_path):
     experiments.run_study("ladder", tmp_path, game="million", agents=[me, "random"], games=40, resamples=20)
     assert set(experiments.read_study(tmp_path)["rows"]["agent"].cast(pl.String)) == {"mine", "random"}
     assert "mine" in experiments.redraw_study(tmp_path).read_text("utf-8")
+    namesake = agents.batched(Linear(), name="random")
     with pytest.raises(ValueError, match="another name"):
-        experiments.run_study(
-            "ladder", tmp_path / "other", agents=[agents.batched(Linear(), name="random"), "heuristic"]
-        )
+        experiments.run_study("ladder", tmp_path / "other", agents=[namesake, "heuristic"])
 
 
 @pytest.mark.slow
@@ -252,17 +273,26 @@ def test_open_spiel_accepts_and_searches_both_games():
 import pickle, numpy as np, pyspiel, agents.open_spiel, bang_env
 from open_spiel.python.algorithms import ismcts, mcts
 for name in ("python_bang(players=4,max_turns=30,without=duel+jail)", "python_million(players=4,quick=True)"):
-    game, rng = pickle.loads(pickle.dumps(pyspiel.load_game(name))), np.random.RandomState(0)
+    game = pickle.loads(pickle.dumps(pyspiel.load_game(name)))
+    rng = np.random.RandomState(0)
     pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
     bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 2.0, 4, random_state=rng)
-    state, hidden = game.new_initial_state(), set()
+    state = game.new_initial_state()
+    worlds_that_differed = 0
     while not state.is_terminal():
         if state.current_player() == 0:
             other = state.resample_from_infostate(0, rng.rand)
-            assert other.information_state_string(0) == state.information_state_string(0) and not other.history()
-            hidden.add(str(other) != str(state))
-        state.apply_action(bot.step(state) if state.current_player() == 0 else rng.choice(state.legal_actions()))
-    assert True in hidden and state.returns() == state.game.returns and len(state.returns()) == 4
+            assert other.information_state_string(0) == state.information_state_string(0)
+            assert not other.history()
+            if str(other) != str(state):
+                worlds_that_differed += 1
+            state.apply_action(bot.step(state))
+        else:
+            state.apply_action(rng.choice(state.legal_actions()))
+    assert worlds_that_differed > 0
+    assert state.returns() == state.game.returns
+    assert len(state.returns()) == 4
+
 state = pyspiel.load_game("python_bang(players=5)").new_initial_state()
 for byte in (0, 0, 0, 0, 0, 0, 1, 2):
     state.apply_action(byte)
@@ -275,19 +305,21 @@ assert state.observation_tensor(1) == bang_env.new_game(seed=258).observe(1).tol
 @pytest.mark.parametrize("greedy", [False, True])
 def test_a_network_plays_inside_the_engine_as_its_plain_twin_does_outside(game, greedy):
     lineup = make_lineup(rules_of(game), "pretrained", {0: "heuristic"})
-    fused, made = lineup.agents[0], []
+    fused = lineup.agents[0]
     fused.decide.greedy = greedy
 
     def plain(observations, masks, draws):
         probs = fused.decide.policy_output(observations, masks).probs
         return probs.argmax(1) if greedy else sample(probs, draws)
 
-    for agent in (fused, ArrayAgent("plain", "flat", plain)):
-        arena, rows = Arena(replace(lineup, agents=[agent, lineup.agents[1]]), 20, keeps_moves=True), np.arange(20)
+    def moves_of(agent):
+        arena = Arena(replace(lineup, agents=[agent, lineup.agents[1]]), 20, keeps_moves=True)
+        rows = np.arange(20)
         arena.deal(rows, rows)
         arena.play(rows)
-        made.append([arena.tables.move_log.of_table(row).tolist() for row in rows])
-    assert made[0] == made[1]
+        return [arena.tables.move_log.of_table(row).tolist() for row in rows]
+
+    assert moves_of(fused) == moves_of(ArrayAgent("plain", "flat", plain))
 
 
 @pytest.mark.parametrize(
@@ -300,14 +332,20 @@ def test_a_network_plays_inside_the_engine_as_its_plain_twin_does_outside(game, 
 )
 @pytest.mark.parametrize("encoder", ["flat", "history", "oracle"])
 def test_compact_observations_lose_nothing(package, options, encoder):
-    usual, compact = (package.batch(32, seed=0, encoder=encoder, dtype=dtype, **options) for dtype in (None, "uint8"))
+    usual = package.batch(32, seed=0, encoder=encoder, dtype=None, **options)
+    compact = package.batch(32, seed=0, encoder=encoder, dtype="uint8", **options)
     for _ in range(150):
         assert np.array_equal(compact.observations * compact.scale, usual.observations)
-        usual.step(actions := usual.sample()), compact.step(actions)
-    assert (usual.observations.dtype, compact.observations.dtype) == (np.float32, np.uint8)
+        actions = usual.sample()
+        usual.step(actions)
+        compact.step(actions)
+    assert usual.observations.dtype == np.float32
+    assert compact.observations.dtype == np.uint8
     assert compact.observations[0] in compact.encoder.space()
-    decoded = [batch.rules.layout(encoder).decode(batch.observations) for batch in (usual, compact)]
-    assert all(np.array_equal(piece, decoded[1][name]) for name, piece in decoded[0].items())
+    usual_features = usual.rules.layout(encoder).decode(usual.observations)
+    compact_features = compact.rules.layout(encoder).decode(compact.observations)
+    for name, feature in usual_features.items():
+        assert np.array_equal(feature, compact_features[name]), name
     for dtype in ("int4", "(2,"):
         with pytest.raises(ValueError, match="float32, or uint8"):
             package.batch(1, dtype=dtype)

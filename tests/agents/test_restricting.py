@@ -14,7 +14,8 @@ from experiments.selfplay.settings import Settings
 
 
 def no_bang(turns):
-    return np.tile(turns.actions.card != "bang", (len(turns), 1)) | (turns.actions.place < 0)
+    is_allowed = (turns.actions.card != "bang") | (turns.actions.place < 0)
+    return np.tile(is_allowed, (len(turns), 1))
 
 
 def everything(turns):
@@ -25,14 +26,20 @@ def nothing(turns):
     return ~everything(turns)
 
 
+def aimed_bangs(rules):
+    """Which actions `no_bang` forbids."""
+    return (rules.action_table.card == "bang") & (rules.action_table.place >= 0)
+
+
 class Eager:
     def act(self, turn):
-        assert turn.legal_actions == turn.resample().legal_actions() == np.flatnonzero(turn.mask).tolist()
+        assert turn.legal_actions == turn.resample().legal_actions()
+        assert turn.legal_actions == np.flatnonzero(turn.mask).tolist()
         return turn.legal_actions[-1]
 
 
-first_legal = agents.batched(lambda observations, masks: masks * np.arange(masks.shape[1]) / 20)
-KINDS = ["random", "heuristic", "pretrained", "search:30", "validation:vulture", Eager, first_legal]
+prefers_late_actions = agents.batched(lambda observations, masks: masks * np.arange(masks.shape[1]) / 20)
+KINDS = ["random", "heuristic", "pretrained", "search:30", "validation:vulture", Eager, prefers_late_actions]
 
 
 def shots(trace):
@@ -40,22 +47,24 @@ def shots(trace):
 
 
 @pytest.mark.parametrize("agent", KINDS, ids=range(len(KINDS)))
-def test_any_agent_keeps_to_a_ban_and_an_empty_or_a_lifted_one_changes_nothing(agent):
+def test_any_agent_obeys_a_constraint_and_an_empty_or_a_lifted_one_changes_nothing(agent):
     given = {"games": 4, "max_turns": 25}
     free = experiments.trace("bang", seats={"sheriff": agent}, **given)
-    for allow in (everything, nothing):
+    choices = len(free.decisions.filter(pl.col("choices") > 1, role="sheriff"))
+    for allow, times_lifted in ((everything, 0), (nothing, choices)):
         same = experiments.trace("bang", seats={"sheriff": agents.restrict(agent, allow)}, **given)
         assert same.decisions.equals(free.decisions)
-        choices = len(free.decisions.filter(pl.col("choices") > 1, role="sheriff"))
-        assert same.rows["bans_lifted"].sum() == choices * (allow is nothing)
+        assert same.rows["bans_lifted"].sum() == times_lifted
     bound = experiments.trace("bang", seats={"sheriff": agents.restrict(agent, no_bang, name="quiet")}, **given)
     assert shots(bound).filter(role="sheriff").is_empty()
     assert set(bound.rows.filter(role="sheriff")["agent"]) == {"quiet"}
 
 
-def by_lot(turns):
+def random_half(turns):
     """It forbids about half of the moves, and other ones each time."""
-    return (turns.draws[:, None] * 1e6 * np.sqrt(2 + np.arange(turns.masks.shape[1]))) % 1 < 0.5
+    multipliers = np.sqrt(2 + np.arange(turns.masks.shape[1]))  # one for each action
+    noise = (turns.draws[:, None] * 1e6 * multipliers) % 1
+    return noise < 0.5
 
 
 def no_driver(turns):
@@ -63,45 +72,45 @@ def no_driver(turns):
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])
-def test_the_heuristics_keep_to_any_ban(game):
+def test_the_heuristics_obey_any_constraint(game):
     for style in built_in(rules_of(game)):  # the runner raises an error at a move that was struck out
-        rows = experiments.match(game, table=agents.restrict(style, by_lot), games=40)
+        rows = experiments.match(game, table=agents.restrict(style, random_half), games=40)
         assert not rows["decisions"].equals(experiments.match(game, table=style, games=40)["decisions"])
 
 
 @pytest.mark.parametrize("agent", ["heuristic", "search:30", "pretrained"])
-def test_a_ban_holds_in_millions_where_several_moves_are_left(agent):
-    free, bound = (
-        experiments.trace("million", table=each, games=3).decisions.filter(pl.col("verb") != "name")
-        for each in (agent, agents.restrict(agent, no_driver))
-    )
+def test_a_constraint_holds_in_millions_where_several_moves_are_left(agent):
+    def decisions(table):
+        return experiments.trace("million", table=table, games=3).decisions.filter(pl.col("verb") != "name")
+
+    free = decisions(agent)
+    bound = decisions(agents.restrict(agent, no_driver))
     assert "driver" in free["named_role"]
     assert "driver" not in bound["named_role"]
     assert "offer" not in bound["verb"]
 
 
 def test_the_heuristic_takes_its_best_move_of_those_that_are_left():
-    players = [{"role": "outlaw", "hand": ["bang"]}, {"role": "sheriff"}, {"role": "outlaw"}, {"role": "renegade"}]
-    game = bang_env.from_position({"players": [players[0] | {"hand": ["bang", "barrel"]}, *players[1:]]})
+    mover = {"role": "outlaw", "hand": ["bang", "barrel"]}
+    game = bang_env.from_position({"players": [mover, {"role": "sheriff"}, {"role": "outlaw"}, {"role": "renegade"}]})
     no_barrel = agents.restrict("heuristic", lambda turns: everything(turns) & (turns.actions.card != "barrel"))
     before = game.states.tobytes()
-    assert [agents.choose(each, game, 0) for each in ("heuristic", no_barrel)] == ["play barrel", "play bang 1"]
+    assert agents.choose("heuristic", game, 0) == "play barrel"
+    assert agents.choose(no_barrel, game, 0) == "play bang 1"
     assert agents.choose(agents.restrict(no_barrel, no_bang), game, 0) == "end"
     assert game.states.tobytes() == before
 
 
-def test_it_works_in_millions_in_a_comparison_and_from_a_file(renegade):
+def test_a_constraint_works_in_millions_in_a_comparison_and_from_a_file(renegade):
     Path("bans.py").write_text(
         "import agents\n"
         "bound = agents.restrict('heuristic', lambda turns: (turns.masks > 0) & (turns.actions.role == 'driver'))\n"
     )
     chosen = experiments.trace("million", table="bans.py:bound", games=5).decisions.filter(verb="choose")
     assert set(chosen["named_role"]) == {"driver"}
-    assert (
-        "Action constraints lifted for bans.py:bound"
-        in renegade("compare million bans.py:bound heuristic --games 5")[1]
-    )
-    assert "and was lifted." in renegade("match million --table bans.py:bound --games 5")[1]
+    printed = renegade("compare million bans.py:bound heuristic --games 5").printed
+    assert "Action constraints lifted for bans.py:bound" in printed
+    assert "and was lifted." in renegade("match million --table bans.py:bound --games 5").printed
 
 
 @pytest.mark.parametrize(
@@ -118,42 +127,46 @@ def test_a_bad_rule_names_its_cause(allow, cause):
         experiments.match("bang", table=agents.restrict("heuristic", allow), games=1)
 
 
-def test_a_replay_shows_the_probabilities_under_the_ban(tmp_path):
+def test_a_replay_shows_the_probabilities_under_the_constraint(tmp_path):
     quiet = agents.restrict("pretrained", no_bang)
     experiments.match("bang", table=quiet, games=1, max_turns=10, record=tmp_path / "game.jsonl")
     record = experiments.read_record(tmp_path / "game.jsonl")
     games = [record.game(step) for step in range(len(record.moves))]
     found = annotations(games, annotators(record, quiet, {})[0])
-    probs = [
-        (move, prob)
-        for step in found
-        for move, prob in zip(games[step].legal_moves(), found[step]["chances"], strict=True)
-    ]
-    assert {prob for move, prob in probs if move.startswith("play bang ")} == {0}
-    assert sum(prob for _, prob in probs) == pytest.approx(len(found), abs=0.01)
+    probs = []
+    shot_probs = []
+    for step, annotation in found.items():
+        for move, prob in zip(games[step].legal_moves(), annotation["chances"], strict=True):
+            probs.append(prob)
+            if move.startswith("play bang "):
+                shot_probs.append(prob)
+    assert set(shot_probs) == {0}
+    assert sum(probs) == pytest.approx(len(found), abs=0.01)
     with pytest.raises(ValueError, match="give it another name"):
         experiments.match("bang", table=agents.restrict("pretrained", no_bang, name="pretrained"), games=1)
 
 
 def test_an_environments_masks_leave_the_forbidden_moves_out():
     env = agents.vector_env("bang", 16, allow=no_bang)
-    banned = (env.games.rules.action_table.card == "bang") & (env.games.rules.action_table.place >= 0)
+    banned = aimed_bangs(env.games.rules)
     _, info = env.reset(seed=0)
     for _ in range(60):
-        assert not info["action_mask"][:, banned].any()
-        info = env.step(info["action_mask"].shape[1] - 1 - info["action_mask"][:, ::-1].argmax(1))[-1]
+        masks = info["action_mask"]
+        assert not masks[:, banned].any()
+        last_legal = np.array([np.flatnonzero(mask)[-1] for mask in masks])
+        *_, info = env.step(last_legal)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("network", [None, "examples/gru.py:Gru"])
-def test_a_ban_binds_the_learner_in_self_play(network, tmp_path):
+def test_a_constraint_binds_the_learner_in_self_play(network, tmp_path):
     from experiments.selfplay.trainer import Trainer
     from experiments.training.runs import RunFolder
 
     given = {"table_sizes": [4], "games_at_once": 16, "network": network, "workers": 1, "steps": 500}
     trainer = Trainer(Settings("bang", allow=no_bang, evaluation_games=2, **given), RunFolder(tmp_path))
     rollout = trainer.collectors[4].collect(0, trainer.learner.weights(), {}, True, np.random.default_rng(0))
-    banned = (trainer.rules.action_table.card == "bang") & (trainer.rules.action_table.place >= 0)
+    banned = aimed_bangs(trainer.rules)
     assert (rollout.masks.sum(1) > 1).all()
     assert not rollout.masks[:, banned].any()
     assert not banned[rollout.action].any()

@@ -165,7 +165,8 @@ def test_only_the_words_that_are_meant_for_the_table_are_said(reply, speech):
 
 def choices(game, options, every):
     """Some positions of a random game in which the mover has a choice."""
-    position, rng = Game.deal(rules_of(game, **options), 5), np.random.default_rng(0)
+    position = Game.deal(rules_of(game, **options), 5)
+    rng = np.random.default_rng(0)
     while not position.is_over:
         if len(position.legal_actions()) > 1 and rng.random() < 1 / every:
             yield position
@@ -176,8 +177,12 @@ def choices(game, options, every):
 def test_every_move_is_read_back_from_its_text_and_its_number(game, options):
     for position in choices(game, options, every=12):
         moves = position.legal_moves()
-        for number, move in list(enumerate(moves, 1))[:: 1 + len(moves) // 8]:
-            assert {read_move(reply, moves) for reply in (move, str(number), f"Move: {number}. {move}")} == {move}
+        stride = 1 + len(moves) // 8  # at most eight of them
+        for index in range(0, len(moves), stride):
+            move = moves[index]
+            number = index + 1
+            for reply in (move, str(number), f"Move: {number}. {move}"):
+                assert read_move(reply, moves) == move
 
 
 @pytest.mark.parametrize(("game", "options"), TABLES)
@@ -195,14 +200,22 @@ def test_neither_player_is_told_anything_hidden(game, options, monkeypatch, caps
     for position in choices(game, options, every=10):
         other = position.resample(position.current_seat, 1)
         assert told(position) == told(other)
-        worlds_that_differed += position.snapshot() != other.snapshot()
+        if position.snapshot() != other.snapshot():
+            worlds_that_differed += 1
     assert worlds_that_differed > 5
 
 
 def test_a_prompt_has_the_rules_the_view_the_events_and_the_moves():
-    game, prompts = Game.deal(rules_of("bang", edition="walking_dead", bounty=7), 0), []
-    move = agents.choose(agents.TextAgent(lambda prompt: prompts.append(prompt) or "2", events=2), game)
-    (prompt,), seat = prompts, game.current_seat
+    game = Game.deal(rules_of("bang", edition="walking_dead", bounty=7), 0)
+    prompts = []
+
+    def model(prompt):
+        prompts.append(prompt)
+        return "2"
+
+    move = agents.choose(agents.TextAgent(model, events=2), game)
+    (prompt,) = prompts
+    seat = game.current_seat
     hand = [card.partition(":")[0] for card in game.view(seat)["hand"]]
     assert move == game.legal_moves()[1]
     for part in ("any savior draws 7", f"Seat {seat} (you): leader", f"hand: {', '.join(hand)}", f"\n2. {move}\n"):
@@ -219,7 +232,9 @@ def test_every_card_and_character_has_help_in_its_editions_names(options):
     assert {*rules.role_names, *rules.tally_labels["character"]} <= glossary.keys()
     text = " ".join([*glossary.values(), wording_of(rules).brief(rules)])
     assert UNDESCRIBED not in text
-    assert bool(re.search("bang|sheriff|beer|outlaw", text)) == (not options)
+    has_classic_names = re.search("bang|sheriff|beer|outlaw", text) is not None
+    is_classic = "edition" not in options
+    assert has_classic_names == is_classic
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])
@@ -229,34 +244,50 @@ def test_retries_are_bounded_and_fallbacks_are_counted_by_seat(game):
     def model(prompt):
         """Seat 0 answers at once, seat 1 when it is asked again, and the others never."""
         prompts.append(prompt)
-        return "1" if "in seat 0." in prompt or ("in seat 1." in prompt and "did not name" in prompt) else None
+        is_retry = "did not name" in prompt
+        if "in seat 0." in prompt or ("in seat 1." in prompt and is_retry):
+            return "1"
+        return None
 
     options = {"max_turns": 8} if game == "bang" else {"quick": True, "laps": 0}
     seats = dict.fromkeys(range(3), agents.TextAgent(model, retries=2))
     rows = experiments.match(game, seats=seats, games=2, players=4, **options)
-    calls, fallbacks = (rows[name].to_numpy().reshape(2, 4) for name in ("bot_calls", "fallbacks"))
+    calls = rows["bot_calls"].to_numpy().reshape(2, 4)  # [game, seat]
+    fallbacks = rows["fallbacks"].to_numpy().reshape(2, 4)
     assert (calls.sum(0) > 0).tolist() == [True, True, True, False]
     assert (fallbacks == calls * [0, 0, 1, 0]).all()
     assert len(prompts) == (calls * [1, 2, 3, 0]).sum()
 
 
+def write_text_bot(model):
+    """Write `bot.py`, whose class `Mute` asks the model that has this source."""
+    Path("bot.py").write_text(
+        f"import agents\nclass Mute(agents.TextAgent):\n    def __init__(self):\n        super().__init__({model})\n"
+    )
+
+
 def test_a_match_reports_fallbacks(renegade):
-    Path("bot.py").write_text("import agents\nclass Mute(agents.TextAgent):\n def __init__(s): super().__init__(id)")
-    assert "must return text" in renegade("match bang --table bot.py:Mute --games 1")[2]
-    Path("bot.py").write_text(Path("bot.py").read_text().replace("(id)", "(lambda prompt: 'Hm.')"))
+    write_text_bot("lambda prompt: 7")
+    assert "must return text" in renegade("match bang --table bot.py:Mute --games 1").errors
+    write_text_bot("lambda prompt: 'Hm.'")
     line = "match bang --seat sheriff=bot.py:Mute --games 2 --max-turns 3"
-    (row,) = json.loads(renegade(f"{line} --json")[1])["fallbacks"]
-    assert (row["agent"], row["share"], row["fallbacks"]) == ("bot.py:Mute", 1, row["bot_calls"])
-    assert "Fallbacks" in renegade(line)[1]
+    (row,) = json.loads(renegade(f"{line} --json").printed)["fallbacks"]
+    assert row["agent"] == "bot.py:Mute"
+    assert row["share"] == 1
+    assert row["fallbacks"] == row["bot_calls"]
+    assert "Fallbacks" in renegade(line).printed
 
 
 @pytest.fixture
 def play(renegade, monkeypatch):
+    """A function that runs `renegade play` on typed lines, and returns what it printed and the game's record."""
+
     def run(flags, typed):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         Path("game.jsonl").unlink(missing_ok=True)
         code, printed, errors = renegade(f"play {flags} --record game.jsonl")
-        assert (code, errors) == (0, "")
+        assert code == 0
+        assert errors == ""
         return printed, read_record("game.jsonl")
 
     return run
@@ -269,10 +300,13 @@ def test_a_person_plays_a_whole_game(play, flags):
     assert record.outcome is not None
     assert set(record.agents) == {"human", "expert"}
     assert f"You {'won' if seat in record.winners else 'lost'}." in printed
-    assert "outlaw" not in flags or record.game().view(seat)["role"] == "outlaw"
+    if "--as outlaw" in flags:
+        assert record.game().view(seat)["role"] == "outlaw"
     log = [wording_of(record.rules).sentence(event) for event in record.game().events(seat)]
-    rest = iter(line.strip() for line in printed.splitlines())
-    assert all(line in rest for line in log if len(line) < 38)  # all in order, but for those that may be folded
+    unread = iter(line.strip() for line in printed.splitlines())
+    for line in log:
+        if len(line) < 38:  # a longer one may be wrapped
+            assert line in unread  # this consumes the iterator, and so checks the order too
 
 
 def test_typos_and_questions_make_no_move_and_quitting_saves(play, renegade):
@@ -280,32 +314,37 @@ def test_typos_and_questions_make_no_move_and_quitting_saves(play, renegade):
     printed, record = play("bang --as sheriff --seed 3", typed)
     for answer in ("Did you mean 'end'?", "wells_fargo: Draw 3.", "Did you mean 'missed'?", "Saved"):
         assert answer in printed
-    assert (record.moves[0][1], record.outcome) == ("end", None)
+    assert record.moves[0][1] == "end"
+    assert record.outcome is None
     assert record.game().current_seat == record.agents.index("human")
-    assert "unfinished" in renegade("replay game.jsonl")[1]
+    assert "unfinished" in renegade("replay game.jsonl").printed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.slow
 def test_the_end_of_input_and_ctrl_c_save_too(play):
     flags = "million --as 4 --seed 1"
-    ended = play(flags, "")[1]
+    _, ended = play(flags, "")
     command = [sys.executable, "-c", "from experiments.cli import main; main()", "play", *flags.split()]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         printed = b""
-        while not printed.endswith(b"\n> ") and (more := process.stdout.read1()):
+        while not printed.endswith(b"\n> "):
+            more = process.stdout.read1()
+            assert more, "It ended before it asked for a move."
             printed += more
         time.sleep(0.2)  # so that the signal finds it waiting for a line
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 0
     (saved,) = Path().glob("million-*.jsonl")
-    assert read_record(saved).moves == ended.moves != []
+    assert ended.moves
+    assert read_record(saved).moves == ended.moves
 
 
 def test_the_terminal_does_not_give_away_roles_through_agents_or_the_seed(play):
     def printed(roles):
         flags = f"bang --roles sheriff,{roles} --seat renegade=heuristic:lurker --seed 987654"
-        return play(flags, "help\nlog\ntable\n")[0]
+        text, _ = play(flags, "help\nlog\ntable\n")
+        return text
 
     assert printed("outlaw,outlaw,renegade") == printed("renegade,outlaw,outlaw")
     assert not re.search("lurker|987654", printed("outlaw,outlaw,renegade"))

@@ -1,10 +1,12 @@
+import importlib
 import json
+import pkgutil
 import shlex
 
 import pytest
 
 import experiments
-from experiments import settings_files
+from experiments import commands, settings_files
 from experiments.commands.flags import game_options
 from experiments.speed import loops
 
@@ -12,12 +14,16 @@ from experiments.speed import loops
 def test_match_prints_json_and_writes_rows(renegade):
     line = "match bang --edition walking_dead --expansion --walkers --players 6 --seat loner=random --games 300"
     code, printed, _ = renegade(f"{line} --out rows.parquet --json")
-    report, rows = json.loads(printed), experiments.read_results("rows.parquet")
-    assert (code, len(rows), report["options"]["walkers"]) == (0, 1800, True)
+    assert code == 0
+    report = json.loads(printed)
+    rows = experiments.read_results("rows.parquet")
+    assert len(rows) == 1800
+    assert report["options"]["walkers"] is True
     assert [row["role"] for row in report["by_role"]] == ["leader", "survivor", "savior", "loner"]
     loner = report["by_role"][3]
-    assert (loner["agent"], loner["win_rate"]) == ("random", pytest.approx(rows.filter(role="loner")["won"].mean()))
-    assert f"{loner['low']:.1%} to {loner['high']:.1%}" in renegade(line)[1]
+    assert loner["agent"] == "random"
+    assert loner["win_rate"] == pytest.approx(rows.filter(role="loner")["won"].mean())
+    assert f"{loner['low']:.1%} to {loner['high']:.1%}" in renegade(line).printed
 
 
 def test_million_reports_wins_by_agent_and_seat_and_takes_by_role(renegade):
@@ -28,30 +34,40 @@ def test_million_reports_wins_by_agent_and_seat_and_takes_by_role(renegade):
 
 
 def test_compare_takes_a_games_flags_before_or_after_the_agents(renegade):
-    before = renegade("compare bang --official --players 4 heuristic random --games 200 --json")[1]
-    assert before == renegade("compare bang heuristic random --players=4 --games 200 --json --official")[1]
+    before = renegade("compare bang --official --players 4 heuristic random --games 200 --json").printed
+    assert before == renegade("compare bang heuristic random --players=4 --games 200 --json --official").printed
     assert [row["role"] for row in json.loads(before)] == ["sheriff", "outlaw", "renegade"]
-    assert "first minus second" in renegade("compare million heuristic random --games 50")[1]
+    assert "first minus second" in renegade("compare million heuristic random --games 50").printed
 
 
 def test_merge_reports_on_the_whole(renegade):
     for shard in (0, 1):
         renegade(f"match bang --games 100 --shard {shard}/2 --out {shard}.parquet")
-    assert renegade("merge 0.parquet 1.parquet --out all.parquet")[1] == renegade("match bang --games 100")[1]
+    merged = renegade("merge 0.parquet 1.parquet --out all.parquet")
+    whole = renegade("match bang --games 100")
+    assert merged.printed == whole.printed
 
 
 @pytest.mark.slow
 def test_a_trained_folder_is_an_agent_and_its_name_stays_text(renegade):
-    assert renegade("train bang --algo sb3 --role renegade --steps 10 --players 4 --out '[red]run'")[0] == 0
-    assert "[red]run" in renegade("match bang --players 4 --seat 'renegade=[red]run' --games 20")[1]
+    assert renegade("train bang --algo sb3 --role renegade --steps 10 --players 4 --out '[red]run'").code == 0
+    assert "[red]run" in renegade("match bang --players 4 --seat 'renegade=[red]run' --games 20").printed
 
 
 @pytest.mark.slow
 def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
-    read, match = settings_files.read_settings, loops.match  # with few games in each burst
-    monkeypatch.setattr(settings_files, "read_settings", lambda path: read(path) | {"games_at_once": 16})
-    monkeypatch.setattr(loops, "match", lambda *given, **more: match(*given, **more | {"games": 4}))
-    figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")[1])
+    read_settings = settings_files.read_settings
+    match = loops.match
+
+    def settings_with_few_games(path):
+        return read_settings(path) | {"games_at_once": 16}
+
+    def match_of_few_games(*arguments, **keywords):
+        return match(*arguments, **keywords | {"games": 4})
+
+    monkeypatch.setattr(settings_files, "read_settings", settings_with_few_games)
+    monkeypatch.setattr(loops, "match", match_of_few_games)
+    figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json").printed)
     assert [len(paths) for paths in figures["rates"].values()] == [4, 17, 17, 17]
     assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
     assert max(figures["bytes"].values()) < 4096
@@ -91,7 +107,8 @@ def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
 )
 def test_bad_input_gives_an_error_without_a_traceback(renegade, line, message):
     code, printed, errors = renegade(line)
-    assert (code, printed) == (2, "")
+    assert code == 2
+    assert printed == ""
     assert message in errors
     assert "Traceback" not in errors
 
@@ -113,12 +130,26 @@ def test_characters_none_means_no_powers(renegade):
 
 
 def test_a_whole_number_may_be_a_power_of_ten(renegade):
-    report = json.loads(renegade("match bang --games 1e2 --seed 2e7 --max-turns 1e3 --players 4e0 --json")[1])
-    assert (report["games_played"], report["seed"], report["options"]["max_turns"]) == (100, 20_000_000, 1000)
-    assert renegade("match bang --games 1.5")[0] == 2
+    report = json.loads(renegade("match bang --games 1e2 --seed 2e7 --max-turns 1e3 --players 4e0 --json").printed)
+    assert report["games_played"] == 100
+    assert report["seed"] == 20_000_000
+    assert report["options"]["max_turns"] == 1000
+    assert renegade("match bang --games 1.5").code == 2
 
 
 @pytest.mark.parametrize(("game", "own", "other"), [("bang", "--bounty", "--laps"), ("million", "--laps", "--bounty")])
 def test_help_lists_a_games_options(renegade, game, own, other):
     code, printed, _ = renegade(f"match {game} --help")
-    assert (code, own in printed, other in printed, "--workers" in printed) == (0, True, False, True)
+    assert code == 0
+    assert own in printed
+    assert other not in printed
+    assert "--workers" in printed
+
+
+def test_help_lists_the_commands_of_every_module(renegade):
+    printed = renegade("--help").printed
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        if hasattr(module, "app"):
+            for command in module.app.registered_commands:
+                assert f" {command.name}  " in printed

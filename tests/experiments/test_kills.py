@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 import safetensors.numpy
@@ -26,51 +27,69 @@ COMMANDS = {
 KILLS = int(os.environ.get("RENEGADE_KILLS", "2"))
 
 
-def processes_of(session):
-    found = []
+class Stop(NamedTuple):
+    signal: int
+    after_seconds: float
+
+
+def has_living_process(session):
     for file in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, _, own = file.read_text().rpartition(")")[2].split()[:4]
-            found += [file.parent.name] * (int(own) == session and state != "Z")
-    return found
+        with suppress(OSError):  # the process has ended meanwhile
+            after_name = file.read_text().rpartition(")")[2]
+            state, _parent, _group, its_session = after_name.split()[:4]
+            is_zombie = state == "Z"
+            if int(its_session) == session and not is_zombie:
+                return True
+    return False
+
+
+def is_untouched(modified_at):
+    return all(path.exists() and path.stat().st_mtime_ns == moment for path, moment in modified_at.items())
 
 
 def run(line, folder, stop=None):
-    """Give the seconds from its first file to its end. `stop` is a signal and so many seconds."""
+    """Run a command in a folder, and return the seconds from its first write to its end."""
     command = [sys.executable, "-c", "from experiments.cli import main; main()", *shlex.split(line)]
     folder.mkdir(exist_ok=True)
-    log, before = folder.with_suffix(".log"), {path: path.stat().st_mtime_ns for path in [folder, *folder.iterdir()]}
+    log = folder.with_suffix(".log")
+    modified_at = {path: path.stat().st_mtime_ns for path in [folder, *folder.iterdir()]}
     with log.open("w") as output:
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, start_new_session=True)
-    while process.poll() is None and all(
-        path.exists() and path.stat().st_mtime_ns == at for path, at in before.items()
-    ):
+    while process.poll() is None and is_untouched(modified_at):
         time.sleep(0.01)
+
     started = time.monotonic()
-    if stop:
+    if stop is None:
+        assert process.wait() == 0, log.read_text()
+    else:
         with suppress(subprocess.TimeoutExpired):
-            process.wait(stop[1])
-        process.send_signal(stop[0])
-    assert process.wait() == 0 or stop, log.read_text()
-    seconds = time.monotonic() - started
-    while processes_of(process.pid):
-        assert time.monotonic() - started < seconds + 60, "A process has outlived the command."
+            process.wait(stop.after_seconds)
+        process.send_signal(stop.signal)
+        process.wait()
+    ended = time.monotonic()
+
+    while has_living_process(session=process.pid):
+        assert time.monotonic() < ended + 60, "A process has outlived the command."
         time.sleep(0.05)
-    return seconds
+    return ended - started
 
 
 def content(path):
-    """Without how long the work took."""
+    """What a path holds, without anything that depends on the clock."""
+    if not path.is_file():
+        return "not a file"
+    if path.suffix in (".html", ".pdf"):
+        return None
     if path.suffix == ".parquet":
         return scan_frame(path).drop("seconds", strict=False).collect().write_json()
     if path.suffix == ".safetensors":
         return {name: array.tobytes() for name, array in safetensors.numpy.load_file(path).items()}
-    return None if path.suffix in (".html", ".pdf") else path.read_bytes()
+    return path.read_bytes()
 
 
 def result(folder):
-    files = [path for path in folder.rglob("*") if path.parent.name != "curves"]
-    return {str(path.relative_to(folder)): path.is_file() and content(path) for path in files}
+    paths = [path for path in folder.rglob("*") if path.parent.name != "curves"]
+    return {str(path.relative_to(folder)): content(path) for path in paths}
 
 
 @pytest.mark.slow
@@ -79,12 +98,14 @@ def result(folder):
 def test_the_same_command_again_gives_the_unbroken_result(name, tmp_path):
     (tmp_path / "bot.py").write_text(BOT)
     (tmp_path / "ladder.toml").write_text(f"agents = {json.dumps(['random', '../bot.py:Bot'])}\ngames = 20\n")
-    rng, line = random.Random(name), COMMANDS[name]
+    rng = random.Random(name)
+    line = COMMANDS[name]
     again = f"{line} --resume run" if name == "train" else line
     seconds = run(line, tmp_path / "unbroken")
-    others = [signal.SIGTERM, signal.SIGHUP, signal.SIGINT]
+    catchable = [signal.SIGTERM, signal.SIGHUP, signal.SIGINT]
     for kill in range(KILLS):
-        stop = rng.choice(others) if kill % 2 else signal.SIGKILL, rng.uniform(0, seconds / 2)
+        sent = rng.choice(catchable) if kill % 2 else signal.SIGKILL
+        stop = Stop(sent, after_seconds=rng.uniform(0, seconds / 2))
         run(again if kill else line, tmp_path / "killed", stop)
     run(again, tmp_path / "killed")
     assert result(tmp_path / "killed") == result(tmp_path / "unbroken")

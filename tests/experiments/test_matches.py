@@ -12,10 +12,15 @@ from tabletop.registry import game_names
 from tabletop.testing import knowledge
 from tests import SAMPLES
 
+SIDE_OF_ROLE = {"sheriff": "law", "deputy": "law", "outlaw": "outlaws", "renegade": "renegade"}
+
 
 class Careful:
+    """Aims at nobody if it can avoid it."""
+
     def act(self, turn):
-        return turn.rng.choice([move for move in turn.legal_moves if move.target is None] or turn.legal_moves)
+        harmless = [move for move in turn.legal_moves if move.target is None]
+        return turn.rng.choice(harmless or turn.legal_moves)
 
 
 def test_rows_describe_the_games_that_their_seeds_deal():
@@ -24,12 +29,16 @@ def test_rows_describe_the_games_that_their_seeds_deal():
     assert rows.columns[:5] == ["game", "seat", "role", "agent", "won"]
     for row in rows.iter_rows(named=True):
         dealt = bang_env.new_game(seed=row["seed"], players=6).snapshot()["players"][row["seat"]]
-        assert (row["role"], row["character"]) == (dealt["role"], dealt["character"])
-        assert row["agent"] == (
-            "heuristic:naive" if row["seat"] == 0 else "random" if row["role"] == "outlaw" else "heuristic"
-        )
-        side = {"sheriff": "law", "deputy": "law", "outlaw": "outlaws", "renegade": "renegade"}[row["role"]]
-        assert row["won"] == (row["outcome"] == side) == (row["reward"] == 1)
+        assert row["role"] == dealt["role"]
+        assert row["character"] == dealt["character"]
+        if row["seat"] == 0:
+            assert row["agent"] == "heuristic:naive"
+        elif row["role"] == "outlaw":
+            assert row["agent"] == "random"
+        else:
+            assert row["agent"] == "heuristic"
+        assert row["won"] == (row["outcome"] == SIDE_OF_ROLE[row["role"]])
+        assert row["won"] == (row["reward"] == 1)
         assert (row["eliminated_turn"] is None) == (row["elimination_order"] is None)
 
 
@@ -45,9 +54,12 @@ def test_an_edition_has_its_own_names_and_the_classic_roles():
 
 @pytest.mark.parametrize("game", game_names())
 def test_a_games_rows_do_not_depend_on_the_others(game):
-    few, many = (experiments.match(game, seats={1: Careful, 2: "random"}, games=games, seed=5) for games in (3, 9))
+    seats = {1: Careful, 2: "random"}
+    few = experiments.match(game, seats=seats, games=3, seed=5)
+    many = experiments.match(game, seats=seats, games=9, seed=5)
+    other_seed = experiments.match(game, seats=seats, games=3, seed=6)
     assert_frame_equal(few, many.filter(pl.col("game") < 3))
-    assert not few.equals(experiments.match(game, seats={1: Careful, 2: "random"}, games=3, seed=6))
+    assert not few.equals(other_seed)
 
 
 def test_a_bot_gets_its_seats_knowledge_and_every_event():
@@ -62,10 +74,14 @@ def test_a_bot_gets_its_seats_knowledge_and_every_event():
             while len(game.legal_moves()) == 1:
                 game.apply(game.legal_moves()[0])
             truth = knowledge(game, turn.seat)
-            assert (turn.view, turn.events, turn.legal_moves) == (truth["view"], truth["events"], game.legal_moves())
-            assert (turn.observation.tolist(), turn.mask.tolist()) == (truth["history"], truth["mask"])
+            assert turn.view == truth["view"]
+            assert turn.events == truth["events"]
+            assert turn.legal_moves == game.legal_moves()
+            assert turn.observation.tolist() == truth["history"]
+            assert turn.mask.tolist() == truth["mask"]
             assert turn.resample().view(turn.seat) == turn.view
-            self.worlds_that_differed += turn.world.snapshot() != game.snapshot()
+            if turn.world.snapshot() != game.snapshot():
+                self.worlds_that_differed += 1
             move = agents.choose("heuristic", game, 0)
             game.apply(move)
             return move
@@ -93,7 +109,8 @@ def test_a_class_gets_an_instance_for_each_seat_of_each_game():
 
     class Remembering(Careful):
         def act(self, turn):
-            seats.setdefault(self, set()).add((turn.seat, turn.view["players"][turn.seat]["character"]))
+            character = turn.view["players"][turn.seat]["character"]
+            seats.setdefault(self, set()).add((turn.seat, character))
             return super().act(turn)
 
     experiments.match("bang", table=Remembering, games=3, max_turns=12)
@@ -130,16 +147,18 @@ def test_two_objects_of_one_class_keep_their_own_names():
 
 
 def test_a_comparison_is_the_difference_on_the_same_deals():
-    result = experiments.compare("bang", "heuristic", "heuristic:naive", role="outlaw", games=600, seed=2).row(
-        0, named=True
-    )
-    wins = [
-        experiments.match("bang", seats={"outlaw": agent}, games=600, seed=2).filter(seat=0)["outcome"] == "outlaws"
-        for agent in ("heuristic", "heuristic:naive")
-    ]
-    expected = experiments.paired_difference(wins[0].cast(float) - wins[1].cast(float))
+    def outlaws_win(agent):
+        rows = experiments.match("bang", seats={"outlaw": agent}, games=600, seed=2)
+        return (rows.filter(seat=0)["outcome"] == "outlaws").cast(float)
+
+    comparison = experiments.compare("bang", "heuristic", "heuristic:naive", role="outlaw", games=600, seed=2)
+    result = comparison.row(0, named=True)
+    first = outlaws_win("heuristic")
+    second = outlaws_win("heuristic:naive")
+    expected = experiments.paired_difference(first - second)
     assert [result[key] for key in ("difference", "low", "high", "games")] == pytest.approx(list(expected))
-    assert (result["first_rate"], result["second_rate"]) == pytest.approx((wins[0].mean(), wins[1].mean()))
+    assert result["first_rate"] == pytest.approx(first.mean())
+    assert result["second_rate"] == pytest.approx(second.mean())
 
 
 def test_an_agent_does_not_differ_from_itself():
@@ -148,10 +167,13 @@ def test_an_agent_does_not_differ_from_itself():
 
 def test_the_streamed_report_agrees_with_the_rows():
     arguments = {"players": 8, "games": 4500, "seats": {"deputy": "random"}, "max_turns": 40}
-    report, rows = experiments.summarise_match("bang", **arguments), experiments.match("bang", **arguments)
-    for ours, theirs in zip(sorted(report["by_role"], key=str), experiments.win_rates(rows).to_dicts(), strict=True):
-        assert ours == pytest.approx(theirs)
-    assert 0 < report["truncation_rate"] == pytest.approx((rows["outcome"] == "truncated").mean())
+    report = experiments.summarise_match("bang", **arguments)
+    rows = experiments.match("bang", **arguments)
+    streamed = sorted(report["by_role"], key=str)
+    for role_rate, expected in zip(streamed, experiments.win_rates(rows).to_dicts(), strict=True):
+        assert role_rate == pytest.approx(expected)
+    assert report["truncation_rate"] > 0
+    assert report["truncation_rate"] == pytest.approx((rows["outcome"] == "truncated").mean())
 
 
 def test_results_keep_their_rows_and_settings(tmp_path):
@@ -159,12 +181,10 @@ def test_results_keep_their_rows_and_settings(tmp_path):
     rows = experiments.match("bang", games=600, seed=1, official=True, out=file)
     assert_frame_equal(experiments.read_results(file), rows)
     head = experiments.read_header(file)
-    assert (head["format_version"], head["env_id"], head["seed"], head["options"]["official"]) == (
-        1,
-        "bang_v1",
-        1,
-        True,
-    )
+    assert head["format_version"] == 1
+    assert head["env_id"] == "bang_v1"
+    assert head["seed"] == 1
+    assert head["options"]["official"] is True
     assert list(file.parent.iterdir()) == [file]
 
     rows.write_parquet(file, metadata={"renegade-rl": json.dumps(head | {"rules_hash": "edited"})})
@@ -177,13 +197,13 @@ def test_results_keep_their_rows_and_settings(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*another text of the rules")
 def test_files_of_format_version_1_still_open():
-    samples = SAMPLES
-    rows = experiments.read_results(samples / "results_v1.parquet")
-    assert (len(rows), rows["won"].dtype) == (15, pl.Boolean)
+    rows = experiments.read_results(SAMPLES / "results_v1.parquet")
+    assert len(rows) == 15
+    assert rows["won"].dtype == pl.Boolean
     # This policy's bias favours low actions, so it always makes the first legal move.
     game = bang_env.new_game(seed=0)
     while not game.is_over:
-        assert agents.choose(samples / "policy_v1.safetensors", game) == game.legal_moves()[0]
+        assert agents.choose(SAMPLES / "policy_v1.safetensors", game) == game.legal_moves()[0]
         game.apply(np.random.default_rng(0).choice(game.legal_actions()))
 
 

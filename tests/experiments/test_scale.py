@@ -53,27 +53,29 @@ def test_workers_give_the_same_rows(settings):
 
 @pytest.mark.parametrize("numbers", [(0, 1, 2), (1, 2, 3)])
 def test_merged_shards_are_the_whole_match(tmp_path, numbers):
-    files, whole = [tmp_path / f"{number}.parquet" for number in numbers], tmp_path / "whole.parquet"
+    files = [tmp_path / f"{number}.parquet" for number in numbers]
+    merged = tmp_path / "merged.parquet"
+    whole = tmp_path / "whole.parquet"
     for number, file in zip(numbers, files, strict=True):
         experiments.summarise_match("million", games=1001, shard=f"{number}/3", out=file)
-    experiments.merge_results(files[::-1], tmp_path / "merged.parquet")
-    assert_frame_equal(
-        experiments.read_results(tmp_path / "merged.parquet"), experiments.match("million", games=1001, out=whole)
-    )
-    assert experiments.read_header(tmp_path / "merged.parquet") == experiments.read_header(whole)
+    experiments.merge_results(files[::-1], merged)
+    assert_frame_equal(experiments.read_results(merged), experiments.match("million", games=1001, out=whole))
+    assert experiments.read_header(merged) == experiments.read_header(whole)
 
-    experiments.summarise_match("million", games=1001, seed=1, shard="1/3", out=whole)
+    of_another_seed = tmp_path / "other.parquet"
+    experiments.summarise_match("million", games=1001, seed=1, shard="1/3", out=of_another_seed)
     for shards, message in (
         (files[1:], "shard is missing"),
         (files + files[:1], "both hold"),
-        ([*files, whole], "differ in seed"),
+        ([*files, of_another_seed], "differ in seed"),
     ):
         with pytest.raises(ValueError, match=message):
             experiments.merge_results(shards, tmp_path / "bad.parquet")
 
 
-def test_a_killed_match_goes_on_from_its_finished_parts(tmp_path, settings, monkeypatch):
-    out, expected = tmp_path / "rows.parquet", experiments.match("bang", **settings)
+def test_a_killed_match_resumes_from_its_finished_parts(tmp_path, settings, monkeypatch):
+    out = tmp_path / "rows.parquet"
+    expected = experiments.match("bang", **settings)
     (tmp_path / "trap").touch()
     code = f"import experiments; experiments.match('bang', out={str(out)!r}, **{settings})"
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
@@ -153,12 +155,13 @@ train(Settings("bang", table_sizes=[4, 5], opponents={"heuristic": 1, "past": 1}
 
 
 def test_records_datasets_studies_and_self_play_are_the_same_on_a_ray_cluster(tmp_path, local_ray, cluster):
-    here, there = tmp_path / "here", tmp_path / "there"
+    here = tmp_path / "here"
+    there = tmp_path / "there"
     for out, ray in ((here, None), (there, cluster)):
         run_python(f"out, ray = {str(out)!r}, {ray!r}{EVERYTHING}", **local_ray)
     assert (here / "games.jsonl").read_bytes() == (there / "games.jsonl").read_bytes()
-    np.testing.assert_equal(*(dict(np.load(out / "episodes.npz")) for out in (here, there)))
-    np.testing.assert_equal(*(load_file(out / "run/policy.safetensors") for out in (here, there)))
+    np.testing.assert_equal(dict(np.load(here / "episodes.npz")), dict(np.load(there / "episodes.npz")))
+    np.testing.assert_equal(load_file(here / "run/policy.safetensors"), load_file(there / "run/policy.safetensors"))
     frames = [path.relative_to(here) for path in here.glob("*/**/*.parquet")]
     assert {path.parts[0] for path in frames} == {"ladder", "deduction"}
     for path in frames:
@@ -174,7 +177,8 @@ import multiprocessing, torch, bang_env, million_env
 def play(_):
     results = []
     for package in (bang_env, million_env):
-        batch, env = package.batch(32, seed=0, threads=2), package.env()
+        batch = package.batch(32, seed=0, threads=2)
+        env = package.env()
         env.reset(seed=0)
         while not env.game.is_over:
             batch.step(batch.sample())
@@ -183,18 +187,22 @@ def play(_):
     return results
 
 if __name__ == "__main__":
-    threads, expected = torch.get_num_threads(), play(0)
+    threads = torch.get_num_threads()
+    expected = play(0)
     with multiprocessing.get_context({method!r}).Pool(2) as pool:
-        print(pool.map_async(play, range(2)).get(200) == [expected] * 2, torch.get_num_threads() == threads)
+        assert pool.map_async(play, range(2)).get(200) == [expected] * 2
+        assert torch.get_num_threads() == threads
+        print("checked")
 """)
     done = subprocess.run([sys.executable, script], env=os.environ | {"OMP_NUM_THREADS": "2"}, stdout=subprocess.PIPE)
-    assert done.stdout == b"True True\n"
+    assert done.stdout == b"checked\n"
 
 
 def test_parts_that_an_object_played_are_not_trusted(tmp_path):
     class Bot:
         def __init__(self, index, patience=10**9):
-            self.index, self.patience = index, patience
+            self.index = index
+            self.patience = patience
 
         def act(self, turn):
             self.patience -= 1
@@ -202,7 +210,8 @@ def test_parts_that_an_object_played_are_not_trusted(tmp_path):
                 raise KeyboardInterrupt
             return turn.legal_actions[self.index]
 
-    settings, out = {"games": 750, "max_turns": 1, "characters": "none"}, tmp_path / "rows.parquet"
+    settings = {"games": 750, "max_turns": 1, "characters": "none"}
+    out = tmp_path / "rows.parquet"
     with pytest.raises(KeyboardInterrupt):
         experiments.match("bang", seats={"sheriff": Bot(0, patience=1000)}, out=out, **settings)
     assert list(tmp_path.glob("*.parts/*.parquet"))

@@ -18,14 +18,19 @@ PACKAGES = {"bang": bang_env, "million": million_env}
 
 
 def play_out(env, seed):
-    """Give what `last()` paid each agent in all."""
+    """Play a random game, and return the total that `last()` paid each agent."""
     env.reset(seed=seed)
-    rng, paid = random.Random(seed), dict.fromkeys(env.agents, 0.0)
+    rng = random.Random(seed)
+    paid = dict.fromkeys(env.agents, 0.0)
     for agent in env.agent_iter():
         observation, reward, terminated, truncated, _ = env.last()
         paid[agent] += reward
-        assert env.game.is_over or env.agents == env.possible_agents
-        env.step(None if terminated or truncated else rng.choice(observation["action_mask"].nonzero()[0]))
+        if not env.game.is_over:
+            assert env.agents == env.possible_agents
+        if terminated or truncated:
+            env.step(None)
+        else:
+            env.step(rng.choice(np.flatnonzero(observation["action_mask"])))
     return list(paid.values())
 
 
@@ -38,10 +43,12 @@ def test_ids_are_registered_and_importable(game):
 
 
 def test_the_eliminated_are_paid_at_the_end():
-    env, dead_winners = bang_env.env(), 0
+    env = bang_env.env()
+    dead_winners = 0
     for seed in range(10):
         assert play_out(env, seed) == env.game.returns
-        dead_winners += sum(env.game.snapshot()["players"][seat]["life"] == 0 for seat in env.game.winners)
+        players = env.game.snapshot()["players"]
+        dead_winners += sum(players[seat]["life"] == 0 for seat in env.game.winners)
     assert dead_winners > 0
 
 
@@ -50,12 +57,16 @@ def test_truncation_is_a_loss_for_all_with_a_final_info():
     env.reset(seed=0)
     while not env.game.is_over:
         env.step(env.game.legal_actions()[0])
-    info = {"outcome": "truncated", "winners": [], "roles": ["outlaw", "sheriff", "outlaw", "renegade"]}
-    assert env.last(observe=False)[1:] == (-1, False, True, info)
+    _, reward, terminated, truncated, info = env.last(observe=False)
+    assert reward == -1
+    assert not terminated
+    assert truncated
+    assert info == {"outcome": "truncated", "winners": [], "roles": ["outlaw", "sheriff", "outlaw", "renegade"]}
 
 
 def test_shaping_adds_to_the_reward():
-    named, custom = bang_env.env(reward="survival"), bang_env.env(reward=lambda old, new: new["kills"] - old["kills"])
+    named = bang_env.env(reward="survival")
+    custom = bang_env.env(reward=lambda old, new: new["kills"] - old["kills"])
     for env, tally, weight in ((named, "outlived", 0.2), (custom, "kills", 1)):
         paid = play_out(env, 3)
         bonus = [weight * env.game.tallies(seat)[tally] for seat in range(5)]
@@ -70,27 +81,32 @@ def test_ansi_mode_gives_the_table_as_text():
     assert "sheriff" in env.render()
 
 
-def test_resets_without_a_seed_go_on_with_the_series():
-    env, batch = bang_env.env(), bang_env.batch(3, seed=9)
+def test_resets_without_a_seed_continue_the_series():
+    env = bang_env.env()
+    batch = bang_env.batch(3, seed=9)
     for row in range(3):
         env.reset(seed=9 if row == 0 else None)
-        assert env.game.snapshot() == batch.game(row).snapshot() == bang_env.new_game(batch.seeds[row]).snapshot()
-    assert not set(bang_env.batch(50, seed=0).seeds) & set(bang_env.batch(50, seed=1).seeds)
+        assert env.game.snapshot() == batch.game(row).snapshot()
+        assert env.game.snapshot() == bang_env.new_game(batch.seeds[row]).snapshot()
+    assert set(bang_env.batch(50, seed=0).seeds).isdisjoint(bang_env.batch(50, seed=1).seeds)
 
 
 @pytest.mark.parametrize("game", PACKAGES)
 def test_threads_and_copies_do_not_change_a_batch(game):
     package = PACKAGES[game]
-    one, three = package.batch(17, seed=2), package.batch(17, seed=2, threads=3)
+    one = package.batch(17, seed=2)
+    three = package.batch(17, seed=2, threads=3)
     finished = 0
     for step in range(400):
         if step % 150 == 100:
             three = pickle.loads(pickle.dumps(copy.deepcopy(three)))
-        results = [
-            (*batch.step(batch.sample()), batch.observations, batch.masks, batch.seats) for batch in (one, three)
-        ]
-        assert all(map(np.array_equal, *results))
-        rewards, done = results[0][:2]
+        rewards, done = one.step(one.sample())
+        threaded_rewards, threaded_done = three.step(three.sample())
+        assert np.array_equal(rewards, threaded_rewards)
+        assert np.array_equal(done, threaded_done)
+        assert np.array_equal(one.observations, three.observations)
+        assert np.array_equal(one.masks, three.masks)
+        assert np.array_equal(one.seats, three.seats)
         assert not rewards[~done].any()
         for row in done.nonzero()[0]:
             assert one.final_game(row).returns == pytest.approx(rewards[row].tolist())
@@ -133,29 +149,37 @@ def test_single_seat_episodes_are_the_games_of_a_match(options):
     env = agents.single_seat_env("bang", "renegade", {"sheriff": "random"}, reward="survival", **options)
     for row in rows.filter(role="renegade").iter_rows(named=True):
         env.reset(seed=4 if row["game"] == 0 else None)
-        total, over = 0.0, False
+        total = 0.0
+        over = False
         while not over:
-            assert env.game.is_over or env.action_masks().sum() > 1
+            if not env.game.is_over:
+                assert env.action_masks().sum() > 1
             _, reward, over, truncated, info = env.step(env.action_masks().argmax())
             total += reward
             assert not truncated
         assert total == pytest.approx(row["reward"] + 0.2 * row["outlived"])
-        assert all(info[key] == row[key] for key in ("won", "outcome", "seat", "seed"))
+        for key in ("won", "outcome", "seat", "seed"):
+            assert info[key] == row[key]
 
 
 def test_the_vec_env_plays_the_same_games_with_fresh_arrays():
     rows = experiments.match("bang", seats={"renegade": First}, games=400, seed=4).filter(role="renegade")
-    expected = {row["seed"]: (row["reward"], row["outcome"]) for row in rows.iter_rows(named=True)}
+    expected = {row["seed"]: row for row in rows.iter_rows(named=True)}
     env = agents.vec_env("bang", 8, role="renegade", seed=4)
-    observations, episodes = env.reset(), 0
+    observations = env.reset()
+    episodes = 0
     assert env.has_attr("action_masks")
     for _ in range(100):
         kept = observations.copy()
-        new, rewards, done, infos = env.step(np.stack(env.env_method("action_masks")).argmax(axis=1))
+        masks = np.stack(env.env_method("action_masks"))
+        new, rewards, done, infos = env.step(masks.argmax(axis=1))
         assert np.array_equal(observations, kept)
-        assert new.dtype == rewards.dtype == np.float32
+        assert new.dtype == np.float32
+        assert rewards.dtype == np.float32
         for row in done.nonzero()[0]:
-            assert (rewards[row], infos[row]["outcome"]) == expected[infos[row]["seed"]]
+            match_row = expected[infos[row]["seed"]]
+            assert rewards[row] == match_row["reward"]
+            assert infos[row]["outcome"] == match_row["outcome"]
             assert not infos[row]["TimeLimit.truncated"]
             episodes += 1
         observations = new
