@@ -3,6 +3,8 @@
 trainer          one iteration: collect a rollout, then update. Start here.
 settings         what a run does
 rollouts         playing games with the current network
+seating          who sits where in each game
+advantages       rewards, and generalised advantage estimation
 learner          the PPO losses and the update
 exploiter        a second network that trains to beat the learner
 averaging        the running average of the weights, which is the policy
@@ -15,5 +17,6 @@ upgrading        the settings of a run that the first release began
 api              `experiments.train`
 best_response    `experiments.exploit`: training against one frozen agent
 fused_*          the built-in network's rollouts and updates as compiled kernels, for the CPU
+rollout_buffer   where those kernels store the learner's decisions
 rollout_workers  collecting a rollout in other processes
 """

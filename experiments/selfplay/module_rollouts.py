@@ -16,7 +16,6 @@ from experiments.selfplay.rollouts import RolloutCollector, Steps
 from experiments.selfplay.settings import Settings
 from experiments.training.imitation import Teacher
 from tabletop.core.engine import Ints
-from tabletop.core.state import NO_SEAT
 from tabletop.play.asking import draw_uniforms
 from tabletop.play.lineup import Agent
 from tabletop.sim.encoders import Encoder, make_encoder
@@ -34,7 +33,6 @@ class ModuleCollector(RolloutCollector):
     def _set_up_network(self) -> None:
         self._teacher = Teacher(self.rules, self.settings.games_at_once)
         self._encoder = compact_encoder(self.settings, self.rules.players)
-        self._frozen = {}
 
     def _frozen_agent(self, name: str) -> Agent:
         module = copy.deepcopy(self._stepper.module)
@@ -52,7 +50,7 @@ class ModuleCollector(RolloutCollector):
         steps = []
         while len(rows):
             self._arena.advance(rows)
-            rows = rows[tables.states["mover"][rows] != NO_SEAT]  # drops the games that have ended
+            rows = tables.unfinished(rows)
             movers = tables.states["mover"][rows].astype(np.int64)
             is_learners_turn = tables.seating[rows, movers] == tables.learner
             has_a_choice = tables.states["legal_count"][rows] > 1
@@ -90,7 +88,16 @@ class ModuleCollector(RolloutCollector):
             are_both_known = self.known_actions[teachers_actions] & self.known_actions[actions]
             actions = np.where(are_both_known, actions, teachers_actions)
         tallies = self.rules.tallies(tables.states)[rows, seats] if self._shaping else np.zeros(0)
-        return Steps(observations, masks, recurrent_states, owners, actions, old_probs, values.copy(), tallies)
+        return Steps(
+            observations=observations,
+            masks=masks,
+            states=recurrent_states,
+            owner=owners,
+            action=actions,
+            old_prob=old_probs,
+            value=values.copy(),
+            tallies=tallies,
+        )
 
 
 def compact_encoder(settings: Settings, players: int | None = None) -> Encoder:

@@ -9,6 +9,7 @@ from agents.extras import require
 from agents.names import make_agent, specs_of
 from agents.network.hashes import file_hash
 from experiments.selfplay.settings import Settings, without_aliases
+from experiments.selfplay.transfer import with_architecture
 from experiments.settings_files import whole
 from experiments.studies.study import Games, Names, Options, Study, names_of
 from experiments.workers import Workers
@@ -64,8 +65,6 @@ class TrainingStudy(PopulationStudy):
     def check(self, out: Path) -> None:
         if self.steps:
             require("train", "A study with steps above 0")
-            from experiments.selfplay.transfer import with_architecture  # imports torch
-
             for settings, _ in self.runs(out):
                 with_architecture(settings)
         self.untrained_matches()
