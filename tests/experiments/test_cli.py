@@ -67,7 +67,9 @@ def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
 
     monkeypatch.setattr(settings_files, "read_settings", settings_with_few_games)
     monkeypatch.setattr(loops, "match", match_of_few_games)
-    figures = json.loads(renegade("bench --rounds 1 --seconds 0.001 --no-starts --json").printed)
+    code, printed, errors = renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")
+    assert code == 0, errors
+    figures = json.loads(printed)
     assert [len(paths) for paths in figures["rates"].values()] == [4, 17, 17, 17]
     assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
     assert max(figures["bytes"].values()) < 4096
