@@ -172,10 +172,11 @@ TRIALS: list[Trial] = [
 
 
 def coverage(trial: Trial, games: int, rate: float, repeats: int) -> float:
-    """The share of `repeats` trials whose interval holds the true value."""
+    """The share of `repeats` trials whose interval holds the true value. A withheld interval is left out."""
     rng = np.random.default_rng([games, round(100 * rate)])
-    covered = sum(trial(rng, games, rate).is_covered() for _ in range(repeats))
-    return covered / repeats
+    outcomes = [trial(rng, games, rate) for _ in range(repeats)]
+    shown = [outcome for outcome in outcomes if not np.isnan(outcome.low)]
+    return sum(outcome.is_covered() for outcome in shown) / len(shown)
 
 
 def main(file: Path) -> None:

@@ -21,11 +21,15 @@ from experiments.analysis.frames import (
     ratio_terms,
     require_columns,
 )
-from experiments.analysis.rates import Estimate, GroupKey, Sums, Z, student_t
+from experiments.analysis.rates import Estimate, GroupKey, Sums, Z
+from experiments.analysis.student import Spread
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import unknown
 
 ALPHA = 0.05
 """The significance level of every test, which goes with the 95% intervals."""
+
+_ROUNDING = 1e-14  # deviations under this share of the values that they come from are zero
 
 
 class Difference(NamedTuple):
@@ -45,6 +49,7 @@ class _Comparison(NamedTuple):
     high: float
     p: float
     games: int
+    withheld: str | None = None
 
 
 def paired_differences(
@@ -68,12 +73,13 @@ def paired_differences(
         baseline: The level that is subtracted from each of the others.
         by: The columns to group by. Each group has comparisons of its own.
         per: The denominator, in the same forms as `value`. By default each row counts once.
-        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are Student's.
+        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are those of a mean.
 
     Returns:
         A row for each group and level. It has the level's estimate (`first`), the baseline's (`second`), their
         `difference`, its 95% interval from `low` to `high`, `p`, `games`, and `p_holm`, which is corrected for the
-        number of rows.
+        number of rows. With `share=False` there is also `withheld`, as in `means`. A row without an interval has a `p`
+        of 1.
 
     Example:
         >>> rows = pl.concat(experiments.match("bang", seats={0: name}) for name in ("heuristic", "random"))
@@ -95,7 +101,7 @@ def paired_differences(
         for level, level_sums in sums_by_level.items():
             pairs = level_sums.join(baseline_sums, on=deal_columns(rows), maintain_order="left", suffix="_other")
             comparisons[*key, level] = _compare(pairs, share)
-    return _differences_frame(rows, [*group_columns, arm], comparisons)
+    return _differences_frame(rows, [*group_columns, arm], comparisons, share)
 
 
 def differences_from_rest(
@@ -109,7 +115,7 @@ def differences_from_rest(
         arm: The column whose levels are compared, such as `character`.
         by: The columns to group by. Each group has comparisons of its own.
         per: The denominator, in the same forms as `value`. By default each row counts once.
-        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are Student's.
+        share: Whether the ratio lies between 0 and 1. If not, the interval and the test are those of a mean.
 
     Returns:
         The columns of `paired_differences`, where `games` counts the games that have the level.
@@ -132,7 +138,7 @@ def differences_from_rest(
                 .with_columns(_x_other=pl.col("_x_all") - pl.col("_x"), _n_other=pl.col("_n_all") - pl.col("_n"))
             )
             comparisons[*key, level] = _compare(pairs, share)
-    return _differences_frame(rows, [*group_columns, arm], comparisons)
+    return _differences_frame(rows, [*group_columns, arm], comparisons, share)
 
 
 def paired_difference(differences: Iterable[float]) -> Estimate:
@@ -147,7 +153,7 @@ def paired_difference(differences: Iterable[float]) -> Estimate:
     return PairSums.of(gains, 1, losses, 1).difference().estimate
 
 
-def across_runs(values: ArrayLike) -> dict[str, float]:
+def across_runs(values: ArrayLike) -> Json:
     """The mean of one figure over a few independent runs, with Student's interval and his test against zero.
 
     Args:
@@ -155,7 +161,7 @@ def across_runs(values: ArrayLike) -> dict[str, float]:
 
     Returns:
         The mean as `difference`, its 95% interval from `low` to `high`, `p`, and the number of `runs`. If all runs
-        agree there is no variance to judge by, so the interval is NaN and `p` is 1.
+        agree there is no variance to judge by, so the interval is NaN, `withheld` says so, and `p` is 1.
 
     Raises:
         ValueError: If there are fewer than two runs.
@@ -169,7 +175,8 @@ def across_runs(values: ArrayLike) -> dict[str, float]:
     mean = float(figures.mean())
     differ_only_by_rounding = np.ptp(figures) <= 1e-12 * abs(mean)
     if differ_only_by_rounding:
-        return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": runs}
+        reason = "every run gave the same value"
+        return {"difference": mean, "low": math.nan, "high": math.nan, "p": 1.0, "runs": runs, "withheld": reason}
     test = stats.ttest_1samp(figures, 0.0)
     low, high = test.confidence_interval()
     return {"difference": mean, "low": float(low), "high": float(high), "p": float(test.pvalue), "runs": runs}
@@ -232,7 +239,7 @@ class PairSums(NamedTuple):
         return _sums_of_side(self.moments[:3, :3]), _sums_of_side(self.moments[3:, 3:])
 
     def difference(self) -> Difference:
-        """The first rate minus the second, with Agresti and Min's interval.
+        """The first rate minus the second, with Bonett and Price's interval.
 
         Raises:
             ValueError: If a side's ratio is not between 0 and 1.
@@ -249,20 +256,19 @@ class PairSums(NamedTuple):
         return Difference(estimate, two_sided_p(centre / standard_error))
 
     def _with_prior(self) -> "PairSums":
-        """Add half a deal for each way in which a pair can end, or rare wins would give far too narrow an interval."""
+        """Add a deal that only the first wins and one that only the second wins, or rare wins would seem certain."""
         first, second = self.sides()
         n = first.n / first.games
         other_n = second.n / second.games
-        # In order: both win, only the first wins, only the second wins, neither wins.
-        endings = PairSums.of([n, n, 0, 0], n, [other_n, 0, other_n, 0], other_n)
-        return PairSums(self.moments + endings.moments / 2)
+        return self.plus(PairSums.of([n, 0], n, [0, other_n], other_n))
 
     def _difference_and_standard_error(self) -> tuple[float, float]:
         """The standard error comes from the delta method, with the gradient by each of the six sums."""
         first, second = self.sides()
         gradient = np.array([1 / first.n, -first.x / first.n**2, 0, -1 / second.n, second.x / second.n**2, 0])
         variance = max(gradient @ self.moments @ gradient, 0.0)
-        return first.ratio - second.ratio, math.sqrt(variance)
+        games = min(first.games, second.games)
+        return first.ratio - second.ratio, math.sqrt(variance * games / (games - 1))
 
 
 def _sums_of_side(moments: NDArray[np.float64]) -> Sums:
@@ -295,42 +301,53 @@ def _compare(pairs: pl.DataFrame, share: bool) -> _Comparison | None:
     if first.games == 0 or second.games == 0:
         return None
     if share:
-        estimate, p = sums.difference()
-    else:
-        estimate, p = _paired_t_test(terms, games=first.games, samples=min(first.games, second.games))
-    return _Comparison(first.ratio, second.ratio, estimate.value, estimate.low, estimate.high, p, estimate.games)
+        (value, low, high, _), p = sums.difference()
+        return _Comparison(first.ratio, second.ratio, value, low, high, p, first.games)
+    value, spread = _difference_of_means(terms)
+    mean = spread.around(value)
+    p = spread.p_value(value)
+    return _Comparison(first.ratio, second.ratio, value, mean.low, mean.high, p, first.games, mean.withheld)
 
 
-def _paired_t_test(terms: NDArray[np.float64], games: int, samples: int) -> Difference:
-    """Student's paired test. It works from each deal's influence, because sums of squares would lose digits."""
-    from scipy import special  # slow to import
-
+def _difference_of_means(terms: NDArray[np.float64]) -> tuple[float, Spread]:
+    """It works from each deal's influence, because sums of powers would lose digits."""
     x, n, other_x, other_n = terms
+    games = np.count_nonzero(n)
+    other_games = np.count_nonzero(other_n)
     if (n == other_n).all():  # subtracting within each deal first keeps more digits
         value = (x - other_x).sum() / n.sum()
         influence = (x - other_x - value * n) / n.sum()
+        must_vary = influence
     else:
         mean = x.sum() / n.sum()
         other_mean = other_x.sum() / other_n.sum()
         value = mean - other_mean
-        influence = (x - mean * n) / n.sum() - (other_x - other_mean * other_n) / other_n.sum()
-    if samples < 2:
-        return Difference(Estimate(value, math.nan, math.nan, games), p=1.0)
+        own_influence = (x - mean * n) / n.sum()
+        other_influence = (other_x - other_mean * other_n) / other_n.sum()
+        influence = own_influence - other_influence
+        # Most of the error is that of a much smaller side, so the other's variation cannot stand in for its own.
+        if 2 * games < other_games:
+            must_vary = own_influence
+        elif 2 * other_games < games:
+            must_vary = other_influence
+        else:
+            must_vary = influence
 
-    standard_error = math.sqrt((influence**2).sum() * samples / (samples - 1))
-    margin = student_t(samples) * standard_error
-    estimate = Estimate(value, value - margin, value + margin, games)
-    if standard_error == 0:
-        return Difference(estimate, p=1.0 if value == 0 else 0.0)
-    one_tail = float(special.stdtr(samples - 1.0, -abs(value) / standard_error))
-    return Difference(estimate, p=2 * one_tail)
+    samples = int(min(games, other_games))
+    rounding = _ROUNDING * (np.abs(x).max() / n.sum() + np.abs(other_x).max() / other_n.sum())
+    if np.abs(must_vary).max() <= rounding:
+        return float(value), Spread(samples, squares=0.0, cubes=0.0)
+    return float(value), Spread(samples, float((influence**2).sum()), float((influence**3).sum()))
 
 
 def _differences_frame(
-    rows: pl.DataFrame, key_columns: Sequence[str], comparisons: dict[GroupKey, _Comparison | None]
+    rows: pl.DataFrame, key_columns: Sequence[str], comparisons: dict[GroupKey, _Comparison | None], share: bool
 ) -> pl.DataFrame:
     schema = {name: rows.schema[name] for name in key_columns}
     schema |= dict.fromkeys(_Comparison._fields, pl.Float64())
-    schema["games"] = pl.Int64()
+    schema |= {"games": pl.Int64(), "withheld": pl.String()}
     found = [(*key, *comparison) for key, comparison in comparisons.items() if comparison is not None]
-    return with_holm(pl.DataFrame(found, schema, orient="row").sort(key_columns))
+    differences = pl.DataFrame(found, schema, orient="row").sort(key_columns)
+    if share:  # a rate always has an interval
+        differences = differences.drop("withheld")
+    return with_holm(differences)

@@ -5,23 +5,28 @@ Each is a ratio of two sums, such as wins over seats. Throughout, `x` is a game'
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
 from experiments.analysis.frames import Columns, Frame, Quantity, as_polars, column_names, deal_columns, ratio_terms
+from experiments.analysis.student import Mean, Spread
 
 GroupKey: TypeAlias = tuple[object, ...]
 """A group's value in each of the columns that the rows are grouped by."""
+GroupSums: TypeAlias = dict[GroupKey, "Sums"]
 
 Z = NormalDist().inv_cdf(0.975)
 """The half-width of a normal 95% interval, in standard errors."""
 
 _ROUNDING_ERROR = 1e-9
+_ROUNDING_OF_SQUARES = 1e-13  # a variance under this share of the squares that it comes from is zero
 _PRIOR_GAMES = 4
+_FEW_SUCCESSES = 3.5  # up to three, or their like in shared wins
 _ESTIMATE_SCHEMA = {"value": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
+_MEAN_SCHEMA = _ESTIMATE_SCHEMA | {"withheld": pl.String()}
 
 
 class Estimate(NamedTuple):
@@ -71,7 +76,7 @@ def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     Example:
         >>> experiments.rates(rows, pl.col("kills") > 0, by="role")
     """
-    return _estimates(as_polars(rows), value, by, per, Sums.rate)
+    return _estimates(as_polars(rows), value, by, per, Sums.rate, _ESTIMATE_SCHEMA)
 
 
 def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
@@ -84,7 +89,8 @@ def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
         per: The denominator, in the same forms. By default each row counts once.
 
     Returns:
-        The columns of `rates`. The interval is Student's, and is NaN for a group of one game.
+        The columns of `rates`, and `withheld`. The interval is Student's, widened where the games are few or skewed. A
+        group with fewer than 5 games, or whose games all agree, gets none: its ends are NaN, and `withheld` says why.
 
     Example:
         >>> experiments.means(rows, "kills", by="role")
@@ -92,21 +98,25 @@ def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     rows = as_polars(rows)
     x, n = ratio_terms(rows, value, per)
     rows = rows.with_columns(_value=x, _per=n)
-    estimates = _estimates(rows, "_value", by, "_per", Sums.mean)
+    estimates = _estimates(rows, "_value", by, "_per", Sums.mean, _MEAN_SCHEMA)
 
-    # Sums of squares lose digits far from zero, so the interval comes from the deviations from each group's mean.
-    groups = column_names(rows, by) or pl.lit(0)
+    # Sums of powers lose digits far from zero, so the interval comes from the deviations from each group's mean.
+    groups = column_names(rows, by) or [pl.lit(0)]
     group_mean = (pl.col("_value").sum() / pl.col("_per").sum()).over(groups)
     deviation = pl.col("_value") - group_mean * pl.col("_per")
-    centred = _estimates(rows, deviation, by, "_per", Sums.mean)
+    centred = _estimates(rows, deviation, by, "_per", Sums.mean, _MEAN_SCHEMA)
     return estimates.with_columns(
         low=estimates["value"] + centred["low"] - centred["value"],
         high=estimates["value"] + centred["high"] - centred["value"],
+        withheld=centred["withheld"],
     )
 
 
 class Sums(NamedTuple):
-    """The sums over games of `x`, `n` and their products. They add up, so a match can be summed in parts."""
+    """The sums over games of `x`, `n` and their products. They add up, so a match can be summed in parts.
+
+    Only a mean needs the products of three.
+    """
 
     games: int = 0
     x: float = 0.0
@@ -114,6 +124,10 @@ class Sums(NamedTuple):
     xx: float = 0.0
     xn: float = 0.0
     nn: float = 0.0
+    xxx: float = 0.0
+    xxn: float = 0.0
+    xnn: float = 0.0
+    nnn: float = 0.0
 
     def plus(self, other: "Sums") -> "Sums":
         """The sums over the games of both."""
@@ -137,29 +151,40 @@ class Sums(NamedTuple):
         low, high = wilson(rate, trials)
         return Estimate(rate, low, high, self.games)
 
-    def mean(self) -> Estimate:
-        """A ratio of any size, with Student's interval."""
+    def mean(self) -> Mean:
+        """A ratio of any size, with its interval or the reason that it has none."""
         mean = self.ratio
-        if self.games < 2:
-            return Estimate(mean, math.nan, math.nan, self.games)
-        standard_error = math.sqrt(self._variance() * self.games / (self.games - 1))
-        margin = student_t(self.games) * standard_error
-        return Estimate(mean, mean - margin, mean + margin, self.games)
+        cubed_residuals = self.xxx - 3 * mean * self.xxn + 3 * mean**2 * self.xnn - mean**3 * self.nnn
+        return Spread(self.games, self._variance(), cubed_residuals / self.n**3).around(mean)
 
     def _variance(self) -> float:
         """The variance of the ratio, by the delta method."""
         squared_residuals = self.xx - 2 * self.ratio * self.xn + self.ratio**2 * self.nn
-        return max(squared_residuals, 0.0) / self.n**2
+        if squared_residuals <= _ROUNDING_OF_SQUARES * self.xx:
+            return 0.0
+        return squared_residuals / self.n**2
 
 
 def wilson(rate: float, trials: float) -> tuple[float, float]:
-    """The two ends of Wilson's 95% score interval, which stays sound for rates near 0 and 1."""
+    """The two ends of Wilson's 95% score interval, with Brown, Cai and DasGupta's modification near 0 and 1."""
+    high = 1 - _lowest_rate(1 - rate, trials)
+    return _lowest_rate(rate, trials), max(high, rate)
+
+
+def _lowest_rate(rate: float, trials: float) -> float:
+    """The lower end of `wilson`."""
+    successes = rate * trials
+    if successes <= 0:
+        return 0.0
     centre = rate + Z**2 / (2 * trials)
     margin = Z * math.sqrt(rate * (1 - rate) / trials + Z**2 / (4 * trials**2))
-    scale = 1 + Z**2 / trials
-    low = max((centre - margin) / scale, 0.0)
-    high = min((centre + margin) / scale, 1.0)
-    return min(low, rate), max(high, rate)  # rounding must not leave the rate outside
+    low = (centre - margin) / (1 + Z**2 / trials)
+    if successes < _FEW_SUCCESSES:
+        # Wilson's end is too high here, and covers as little as 84%. A Poisson count with mean m reaches k with a
+        # probability of at most m**k / k!, and this is the m that makes that 5%.
+        poisson_mean = (0.05 * math.gamma(successes + 1)) ** (1 / successes)
+        low = min(low, poisson_mean / trials)
+    return min(max(low, 0.0), rate)  # rounding must not leave the rate outside
 
 
 def effective_trials(rate: float, variance: float, games: int) -> float:
@@ -175,51 +200,46 @@ def effective_trials(rate: float, variance: float, games: int) -> float:
     return games * (games + _PRIOR_GAMES) / (games * design_effect + _PRIOR_GAMES)
 
 
-def student_t(samples: int) -> float:
-    """The half-width of Student's 95% interval for a mean of so many samples, in standard errors."""
-    from scipy import special  # slow to import
+def sum_by(rows: pl.DataFrame, by: Sequence[str], ratios: Sequence[tuple[pl.Expr, pl.Expr]]) -> list[GroupSums]:
+    """Sum each ratio's numerator and denominator within each game, and then over the games of each group.
 
-    return float(special.stdtrit(samples - 1.0, 0.975))
-
-
-def sum_by(rows: pl.DataFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> dict[GroupKey, Sums]:
-    """Sum a numerator `x` and a denominator `n` within each game, and then over the games of each group.
-
-    A game whose denominator is zero is left out, and so is a group with no other games.
+    Finding the games takes most of the time, so several ratios are summed at once. A game whose denominator is zero is
+    left out of that ratio, and so is a group with no other games.
     """
+    terms = {}
+    for number, (x, n) in enumerate(ratios):
+        terms[f"_x{number}"] = x.cast(pl.Float64)
+        terms[f"_n{number}"] = n.cast(pl.Float64)
     game_keys = list(dict.fromkeys([*deal_columns(rows), *by]))
-    games = (
-        rows.lazy()
-        .with_columns(_x=x.cast(pl.Float64), _n=n.cast(pl.Float64))
-        .group_by(game_keys, maintain_order=True)
-        .agg(pl.col("_x").sum(), pl.col("_n").sum())
-        .filter(pl.col("_n") > 0)
-    )
-    game_x = pl.col("_x")
-    game_n = pl.col("_n")
-    totals = (
-        games.group_by(*by, pl.lit(0).alias("_all"), maintain_order=True)  # the constant lets `by` be empty
-        .agg(
-            _games=pl.len(),
-            _x=game_x.sum(),
-            _n=game_n.sum(),
-            _xx=(game_x * game_x).sum(),
-            _xn=(game_x * game_n).sum(),
-            _nn=(game_n * game_n).sum(),
-        )
+    games = rows.with_columns(**terms).group_by(game_keys, maintain_order=True).agg(pl.col(list(terms)).sum())
+    queries = [_totals(games.lazy(), by, pl.col(f"_x{i}"), pl.col(f"_n{i}")) for i in range(len(ratios))]
+    return [{row[: len(by)]: Sums(*row[len(by) :]) for row in totals.rows()} for totals in pl.collect_all(queries)]
+
+
+def _totals(games: pl.LazyFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> pl.LazyFrame:
+    """A row for each group: its key, and then the fields of its `Sums`."""
+    products = [x, n, x * x, x * n, n * n, x * x * x, x * x * n, x * n * n, n * n * n]
+    sums = {f"_{name}": product.sum() for name, product in zip(Sums._fields[1:], products, strict=True)}
+    return (
+        games.filter(n > 0)
+        .group_by(*by, pl.lit(0).alias("_all"), maintain_order=True)  # the constant lets `by` be empty
+        .agg(_games=pl.len(), **sums)
         .filter(pl.col("_games") > 0)
         .drop("_all")
     )
-    return {row[: len(by)]: Sums(*row[len(by) :]) for row in totals.collect().rows()}
 
 
 def _estimates(
-    rows: pl.DataFrame, value: Quantity, by: Columns, per: Quantity, estimator: Callable[[Sums], Estimate]
+    rows: pl.DataFrame,
+    value: Quantity,
+    by: Columns,
+    per: Quantity,
+    estimator: Callable[[Sums], Estimate | Mean],
+    figures: Mapping[str, pl.DataType],
 ) -> pl.DataFrame:
-    """A frame with a row for each group: its key, and then its `Estimate`."""
+    """A frame with a row for each group: its key, and then the `figures` that the estimator gives."""
     group_columns = column_names(rows, by)
-    x, n = ratio_terms(rows, value, per)
-    groups = sum_by(rows, group_columns, x, n)
-    schema = {name: rows.schema[name] for name in group_columns} | _ESTIMATE_SCHEMA
+    (groups,) = sum_by(rows, group_columns, [ratio_terms(rows, value, per)])
+    schema = {name: rows.schema[name] for name in group_columns} | dict(figures)
     estimates = pl.DataFrame([(*key, *estimator(sums)) for key, sums in groups.items()], schema, orient="row")
     return estimates.sort(group_columns) if group_columns else estimates

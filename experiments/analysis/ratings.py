@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from experiments.analysis.differences import ALPHA, two_sided_p, with_holm
 from experiments.analysis.frames import Frame, as_polars, deal_columns, require_columns
+from experiments.analysis.rates import Z
+from experiments.analysis.student import MIN_GAMES, TOO_FEW_GAMES, student_t
 from tabletop.inputs.checks import whole_number
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -52,7 +54,7 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     """Rate agents on Elo's scale, from games in which they played against each other.
 
     The intervals come from the Bayesian bootstrap. It draws a weight for each whole deal, because every pairing may
-    have played the same deals.
+    have played the same deals. With fewer than 5 deals their ends are NaN, and a column `withheld` says why.
 
     Args:
         rows: A row for each seat of an agent under test. It has the `agent`, the agent that filled the other seats as
@@ -80,22 +82,25 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     estimates = points[0]
     draws = points[1:]  # [resample, agent]
 
+    deals = len(counts.wins)
     best_first = np.argsort(-estimates, kind="stable").tolist()
     ratings = []
     for agent in best_first:
-        low, high = _percentile_interval(estimates[agent], draws[:, agent])
+        low, high = _percentile_interval(estimates[agent], draws[:, agent], deals)
         ratings.append({"agent": agents[agent], "value": estimates[agent], "low": low, "high": high})
 
     gaps = []
     for agent, rival in itertools.combinations(best_first, 2):
         score_z = _score_test(design, counts, agent, rival)
-        gap = _gap(estimates[agent] - estimates[rival], draws[:, agent] - draws[:, rival], score_z)
+        gap = _gap(estimates[agent] - estimates[rival], draws[:, agent] - draws[:, rival], score_z, deals)
         gaps.append({"agent": agents[agent], "rival": agents[rival], **gap})
 
-    deals = len(counts.wins)
+    sample = {"games": pl.lit(deals)}
+    if deals < MIN_GAMES:
+        sample["withheld"] = pl.lit(TOO_FEW_GAMES)
     return Ladder(
-        ratings=pl.DataFrame(ratings).with_columns(games=deals),
-        gaps=with_holm(pl.DataFrame(gaps).with_columns(games=deals)),
+        ratings=pl.DataFrame(ratings).with_columns(**sample),
+        gaps=with_holm(pl.DataFrame(gaps).with_columns(**sample)),
         cells=cells.with_columns(observed=total_wins / total_played, fitted=1 / (1 + np.exp(-design @ best_fit))),
     )
 
@@ -179,10 +184,16 @@ def _bootstrap(
     return fits
 
 
-def _percentile_interval(estimate: float, draws: Floats) -> tuple[float, float]:
-    """The middle 95% of the draws, widened if need be to hold the estimate."""
+def _percentile_interval(estimate: float, draws: Floats, deals: int) -> tuple[float, float]:
+    """The middle 95% of the draws, widened if need be to hold the estimate.
+
+    A bootstrap of a few deals varies too little, so the interval is stretched as Student's is over the normal one.
+    """
+    if deals < MIN_GAMES:
+        return math.nan, math.nan
     low, high = np.quantile(draws, [0.025, 0.975])
-    return min(low, estimate), max(high, estimate)
+    stretch = student_t(deals) / Z * math.sqrt((deals + 1) / (deals - 1))
+    return estimate - stretch * max(estimate - low, 0), estimate + stretch * max(high - estimate, 0)
 
 
 def _score_test(design: Floats, counts: _Counts, agent: int, rival: int) -> float:
@@ -207,13 +218,15 @@ def _score_test(design: Floats, counts: _Counts, agent: int, rival: int) -> floa
     return abs(float(scores.sum())) / max(math.sqrt(scores @ scores), _MIN_SCORE_STD)
 
 
-def _gap(estimate: float, draws: Floats, score_z: float) -> dict[str, float]:
+def _gap(estimate: float, draws: Floats, score_z: float, deals: int) -> dict[str, float]:
     """A bootstrap is too sure of a gap that a few deals make, so a significant gap must pass the score test too."""
     size = min(abs(estimate), abs(draws.mean()))
     bootstrap_z = size / max(float(draws.std(ddof=1)), _MIN_BOOTSTRAP_STD)
     p = two_sided_p(min(score_z, bootstrap_z))
-    low, high = _percentile_interval(estimate, draws)
-    if p >= ALPHA or low <= 0:  # make the interval and the p-value agree that the gap is not significant
+    low, high = _percentile_interval(estimate, draws, deals)
+    if math.isnan(low):
+        p = 1.0
+    elif p >= ALPHA or low <= 0:  # make the interval and the p-value agree that the gap is not significant
         low = min(low, 0.0)
         p = max(p, ALPHA)
     return {"difference": estimate, "low": low, "high": high, "p": p}

@@ -7,10 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.frames import Columns, Frame, as_polars, column_names, deal_columns, require_columns
-from experiments.analysis.rates import Z, wilson
+from experiments.analysis.rates import Z, effective_trials, wilson
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+
+_FEW_GAMES = 15  # at risk, or with an elimination so far: under this, the log-log interval is too narrow
 
 
 class _Seats(NamedTuple):
@@ -100,16 +102,38 @@ def _standard_errors_of_log(seats: _Seats, eliminated: Floats, at_risk: Ints) ->
 
 
 def _interval(seats: _Seats, survival: Floats, standard_errors: Floats) -> tuple[Floats, Floats]:
-    """The log-log 95% interval at each turn."""
+    """The 95% interval at each turn. It is the log-log one, except where that rests on too few games."""
     with np.errstate(divide="ignore", invalid="ignore"):
         power = np.exp(Z * standard_errors / np.abs(np.log(survival)))
     low = survival**power
     high = survival ** (1 / power)
 
-    # That interval has no value where the curve is 0 or 1. There it is Wilson's, on the games that have a seat at risk.
-    for turn in np.flatnonzero((survival == 0) | (survival == 1)).tolist():
-        games_at_risk = len(np.unique(seats.game[seats.last_turn >= turn]))
-        low[turn], high[turn] = wilson(survival[turn], games_at_risk)
-        if turn > 0 and survival[turn] == 0:
-            high[turn] *= high[turn - 1]  # Wilson's bound is for those who reached this turn
+    turns = len(survival)
+    games = int(seats.game.max()) + 1
+    at_risk = _games_at_risk(seats, games)
+    with_a_loss = _games_with_a_loss(seats, games, turns)
+    for turn, value in enumerate(survival.tolist()):
+        games_at_risk = int(at_risk[turn])
+        if value in (0, 1):
+            low[turn], high[turn] = wilson(value, games_at_risk)
+            if turn > 0 and value == 0:
+                high[turn] *= high[turn - 1]  # Wilson's bound is for those who reached this turn
+        elif min(games_at_risk, with_a_loss[turn]) < _FEW_GAMES:
+            # The curve is flat between eliminations, so its variance allows for one more among the games that are left.
+            variance = value**2 * (standard_errors[turn] ** 2 + 1 / games_at_risk**2)
+            low[turn], high[turn] = wilson(value, effective_trials(value, variance, games))
     return low, high
+
+
+def _games_at_risk(seats: _Seats, games: int) -> Ints:
+    """For each turn, the number of games with a seat that began it alive."""
+    last_turn = np.zeros(games, np.int64)
+    np.maximum.at(last_turn, seats.game, seats.last_turn.astype(np.int64))
+    return np.bincount(last_turn)[::-1].cumsum()[::-1]
+
+
+def _games_with_a_loss(seats: _Seats, games: int, turns: int) -> Ints:
+    """For each turn, the number of games in which a seat was eliminated by its end."""
+    first_loss = np.full(games, turns)
+    np.minimum.at(first_loss, seats.game, np.where(seats.was_eliminated, seats.last_turn, turns).astype(np.int64))
+    return np.bincount(first_loss, minlength=turns)[:turns].cumsum()

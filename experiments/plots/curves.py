@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from experiments.analysis.frames import Columns, Frame, column_names, require_columns
 from experiments.plots.files import Plot
 from experiments.plots.frames import Intervals, plottable, rows_at, value_column
-from experiments.plots.labels import ROUND_STEPS, add_legend, column_title, format_ticks, label_axes
+from experiments.plots.labels import ROUND_STEPS, add_legend, column_title, format_ticks, label_axes, noting_withheld
 from experiments.plots.panels import panel_grid
 from experiments.plots.styles import GREY, Style, offset_from_middle, series_styles
 
@@ -77,7 +77,7 @@ def plot_curves(
             axes.axhline(0.0, color=GREY, linewidth=0.9, zorder=1)
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=has_integer_x, steps=ROUND_STEPS))
         format_ticks(axes.yaxis, 6, percent=percent, signed=is_difference)
-    label_axes(figure, x_label or column_title(x), label)
+    label_axes(figure, noting_withheld(x_label or column_title(x), frame), label)
     add_legend(figure, series, styles, lines=True, markers=not has_bands)
     return figure
 

@@ -8,7 +8,7 @@ from experiments.analysis.differences import ALPHA
 from experiments.analysis.frames import Columns, Frame
 from experiments.plots.files import Plot
 from experiments.plots.frames import Level, levels_of, plottable, rows_at, value_column
-from experiments.plots.labels import add_legend, column_title, format_ticks, label_axes, wrapped_name
+from experiments.plots.labels import add_legend, column_title, format_ticks, label_axes, noting_withheld, wrapped_name
 from experiments.plots.panels import panel_grid
 from experiments.plots.styles import GREY, ROLE_COLOURS, Style, offset_from_middle, series_styles
 from tabletop.core.ruleset import Json
@@ -69,7 +69,7 @@ def plot_estimates(
         if reference is not None:
             panel.axes.axvline(reference, color=GREY, linewidth=0.9, zorder=1)
         format_ticks(panel.axes.xaxis, most_ticks, percent=percent, signed=is_difference)
-    label_axes(figure, label, column_title(category))
+    label_axes(figure, noting_withheld(label, frame), column_title(category))
     add_legend(figure, series, styles)
     return figure
 

@@ -2,6 +2,7 @@
 
 import textwrap
 
+import polars as pl
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -43,6 +44,14 @@ def label_axes(figure: Figure, x_label: str, y_label: str) -> None:
     y_width = int(_LABEL_CHARACTERS_AN_INCH * figure.get_figheight())
     figure.supxlabel(escaped(x_label), size=10)
     figure.supylabel(escaped(textwrap.fill(y_label, y_width)), size=10, multialignment="center")
+
+
+def noting_withheld(label: str, *frames: pl.DataFrame) -> str:
+    """The label, with a line under it if some of these estimates have no interval."""
+    reasons = {reason for frame in frames if "withheld" in frame.columns for reason in frame["withheld"].drop_nulls()}
+    if not reasons:
+        return label
+    return f"{label}\nSome intervals are withheld: {'; '.join(sorted(reasons))}."
 
 
 def format_ticks(axis: Axis, most: int, *, percent: bool, signed: bool = False) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from experiments.analysis.frames import Frame
 from experiments.plots.files import Plot
 from experiments.plots.frames import levels_of, plottable, value_column
-from experiments.plots.labels import column_title, escaped, format_ticks, set_title, wrapped_name
+from experiments.plots.labels import column_title, escaped, format_ticks, noting_withheld, set_title, wrapped_name
 
 _DARK_FROM = 0.6  # the share of the highest value above which a cell needs white text
 _COLUMN_NAME_WIDTH = 15  # characters
@@ -36,7 +36,8 @@ def plot_matrix(frame: Frame, down: str, across: str, *, label: str, title: str 
         row = row_names.index(cell[down])
         column = column_names.index(cell[across])
         shades[row, column] = cell[value]
-        text = f"{cell[value]:.1%}\n{100 * cell['low']:.1f} to {100 * cell['high']:.1f}"
+        interval = "no interval" if np.isnan(cell["low"]) else f"{100 * cell['low']:.1f} to {100 * cell['high']:.1f}"
+        text = f"{cell[value]:.1%}\n{interval}"
         text_colour = "white" if cell[value] > _DARK_FROM * highest else "black"
         axes.text(column, row, text, ha="center", va="center", size=9, color=text_colour)
     image = axes.imshow(shades, cmap="Purples", vmin=0, vmax=highest, aspect="auto")
@@ -45,6 +46,6 @@ def plot_matrix(frame: Frame, down: str, across: str, *, label: str, title: str 
     format_ticks(colour_bar.ax.yaxis, 5, percent=True)
     axes.set_xticks(range(len(column_names)), [wrapped_name(name, _COLUMN_NAME_WIDTH) for name in column_names], size=9)
     axes.set_yticks(range(len(row_names)), [wrapped_name(name) for name in row_names], size=9)
-    axes.set(xlabel=column_title(across), ylabel=column_title(down))
+    axes.set(xlabel=noting_withheld(column_title(across), frame), ylabel=column_title(down))
     set_title(figure, title)
     return figure

@@ -3,7 +3,7 @@
 from experiments.analysis.frames import Columns, Frame, column_names
 from experiments.plots.files import Plot
 from experiments.plots.frames import Intervals, plottable, rows_at, value_column
-from experiments.plots.labels import add_legend, format_ticks, label_axes
+from experiments.plots.labels import add_legend, format_ticks, label_axes, noting_withheld
 from experiments.plots.panels import panel_grid
 from experiments.plots.styles import series_styles
 
@@ -61,6 +61,6 @@ def plot_scatter(
             )
         format_ticks(panel.axes.xaxis, 5, percent=x_percent)
         format_ticks(panel.axes.yaxis, 6, percent=True)
-    label_axes(figure, x_label, label)
+    label_axes(figure, noting_withheld(x_label, across, up), label)
     add_legend(figure, series, styles)
     return figure

@@ -49,7 +49,8 @@ def test_seats_that_win_together_count_as_one_game():
 
 
 def sums_of(x, n):
-    return Sums(len(x), x.sum(), n.sum(), (x * x).sum(), (x * n).sum(), (n * n).sum())
+    products = [x, n, x * x, x * n, n * n, x**3, x * x * n, x * n * n, n**3]
+    return Sums(len(x), *(product.sum() for product in products))
 
 
 @pytest.mark.parametrize("rate", [0.03, 0.4])
@@ -72,7 +73,7 @@ def test_a_means_interval_covers_the_truth_95_times_in_100():
         times = rng.integers(1, 6, 300).astype(float)
         estimate = sums_of(times * rng.exponential(2.0, 300), times).mean()
         covered += estimate.low <= 2.0 <= estimate.high
-    assert 0.93 < covered / 2000 < 0.97
+    assert 0.93 < covered / 2000 < 0.98
 
 
 @pytest.mark.parametrize("probs", [(0.15, 0.75, 0.1), (0.012, 0.986, 0.002)])

@@ -5,8 +5,9 @@ from itertools import pairwise
 import polars as pl
 import pytest
 from matplotlib.colors import to_hex
+from matplotlib.text import Text
 
-from experiments import plots
+from experiments import means, plots
 from experiments.training import curves
 
 
@@ -83,3 +84,19 @@ def test_the_times_under_learning_curves_do_not_overlap(seconds, tmp_path, monke
     boxes = sorted((label.get_window_extent() for label in labels), key=lambda box: box.x0)
     assert len(boxes) >= 2
     assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+
+
+def test_a_withheld_interval_is_left_out_and_the_figure_says_why():
+    rows = pl.DataFrame({"game": range(12), "agent": ["a"] * 10 + ["b"] * 2, "size": 4, "x": [0.1, 0.4] * 6})
+    frame = means(rows, "x", ["agent", "size"])
+    figures = [
+        plots.plot_estimates(frame, "agent", label="x"),
+        plots.plot_curves(frame, "size", "agent", label="x"),
+        plots.plot_scatter(frame, frame, "agent", x_label="x", label="x"),
+        plots.plot_matrix(frame, "agent", "size", label="x"),
+    ]
+    for figure in figures:
+        figure.draw_without_rendering()
+        text = " ".join(each.get_text() for each in figure.findobj(Text))
+        assert "withheld: fewer than 5 games" in text
+        assert "nan" not in text

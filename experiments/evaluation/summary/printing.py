@@ -88,6 +88,19 @@ def _print_measures(rows: list[Json]) -> None:
     for measure, cells in cells_by_measure.items():
         headings = ["role", "agent", measure, "95% interval", "games"]
         print_table(f"{measure.capitalize()} by role", headings, cells, names=2)
+        _print_reasons_for_withholding([row for row in rows if row["measure"] == measure])
+
+
+def _print_reasons_for_withholding(rows: list[Json]) -> None:
+    """A line for each reason. In the table's own cells, they would squeeze the names on a narrow terminal."""
+    names_by_reason: dict[str, list[str]] = {}
+    for row in rows:
+        if "withheld" in row:
+            names_by_reason.setdefault(row["withheld"], []).append(f"{row['role']} ({row['agent']})")
+    for reason, names in names_by_reason.items():
+        say(f"The interval is withheld for {', '.join(names)}: {reason}.")
+    if names_by_reason:
+        print()
 
 
 def _print_fallbacks(rows: list[Json]) -> None:
@@ -100,7 +113,7 @@ def _print_fallbacks(rows: list[Json]) -> None:
 def _estimate_cells(row: Json, name: str, number_format: str = _PERCENT) -> list[str]:
     """The value under `name`, its interval, and its number of games."""
     value = format(row[name], number_format)
-    interval = "-" if row["low"] is None else f"{row['low']:{number_format}} to {row['high']:{number_format}}"
+    interval = "withheld" if "withheld" in row else f"{row['low']:{number_format}} to {row['high']:{number_format}}"
     return [value, interval, f"{row['games']:,}"]
 
 

@@ -1,17 +1,14 @@
 """Summing a match's rows part by part, and making a report of the sums."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import polars as pl
 
-from experiments.analysis.rates import Estimate, GroupKey, Sums, sum_by, wilson
+from experiments.analysis.rates import Estimate, GroupSums, Sums, sum_by, wilson
+from experiments.analysis.student import Mean
 from tabletop.core.ruleset import Json, Ratio, Ruleset
-
-GroupSums: TypeAlias = dict[GroupKey, Sums]
 
 
 @dataclass
@@ -43,12 +40,16 @@ class Summary:
         for outcome, count in one_row_a_game["outcome"].value_counts().rows():
             self.outcomes[outcome] += count
         for by in _groupings(rows):
-            _accumulate(self.wins.setdefault(by, {}), sum_by(rows, by, pl.col("win_share"), pl.lit(1)))
-        for ratio, totals in self.measures.items():
-            _accumulate(totals, _sum_by_agent(rows, ratio.numerator, ratio.denominator))
-        _accumulate(self.fallbacks, _sum_by_agent(rows, "fallbacks", "bot_calls"))
+            (wins,) = sum_by(rows, by, [(pl.col("win_share"), pl.lit(1))])
+            _accumulate(self.wins.setdefault(by, {}), wins)
+
+        tallies = [(ratio.numerator, ratio.denominator, totals) for ratio, totals in self.measures.items()]
+        tallies.append(("fallbacks", "bot_calls", self.fallbacks))
         if "bans_lifted" in rows.columns:  # only a match with an action constraint has this column
-            _accumulate(self.bans_lifted, _sum_by_agent(rows, "bans_lifted", "players"))
+            tallies.append(("bans_lifted", "players", self.bans_lifted))
+        parts = sum_by(rows, ["agent"], [(pl.col(x), pl.col(n)) for x, n, _ in tallies])
+        for (_, _, totals), part in zip(tallies, parts, strict=True):
+            _accumulate(totals, part)
 
     def outcome_rate(self, outcome: str) -> Estimate:
         """The share of games with this outcome."""
@@ -100,10 +101,6 @@ def _groupings(rows: pl.DataFrame) -> list[tuple[str, ...]]:
     return [("agent",), ("seat", "agent")]
 
 
-def _sum_by_agent(rows: pl.DataFrame, numerator: str, denominator: str) -> GroupSums:
-    return sum_by(rows, ["agent"], pl.col(numerator), pl.col(denominator))
-
-
 def _accumulate(totals: GroupSums, part: GroupSums) -> None:
     for key, sums in part.items():
         totals[key] = totals.get(key, Sums()).plus(sums)
@@ -131,8 +128,9 @@ def _by_agent(groups: GroupSums) -> list[tuple[str, Sums]]:
     return sorted((str(agent), sums) for (agent,), sums in groups.items())
 
 
-def _as_json(name: str, estimate: Estimate) -> Json:
-    """JSON has no NaN, so a missing end of the interval is null."""
-    low = None if math.isnan(estimate.low) else estimate.low
-    high = None if math.isnan(estimate.high) else estimate.high
-    return {name: estimate.value, "low": low, "high": high, "games": estimate.games}
+def _as_json(name: str, estimate: Estimate | Mean) -> Json:
+    """JSON has no NaN, so the ends of a withheld interval are null. Only then is there a reason, under `withheld`."""
+    figures: Json = {name: estimate.value, "low": estimate.low, "high": estimate.high, "games": estimate.games}
+    if isinstance(estimate, Mean) and estimate.withheld:
+        return figures | {"low": None, "high": None, "withheld": estimate.withheld}
+    return figures
