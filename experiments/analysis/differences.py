@@ -78,8 +78,8 @@ def paired_differences(
     Returns:
         A row for each group and level. It has the level's estimate (`first`), the baseline's (`second`), their
         `difference`, its 95% interval from `low` to `high`, `p`, `games`, and `p_holm`, which is corrected for the
-        number of rows. With `share=False` there is also `withheld`, as in `means`. A row without an interval has a `p`
-        of 1.
+        number of rows. A difference of means may have no interval, as in `means`. Then `withheld` says why, and `p`
+        is 1.
 
     Example:
         >>> rows = pl.concat(experiments.match("bang", seats={0: name}) for name in ("heuristic", "random"))
@@ -101,7 +101,7 @@ def paired_differences(
         for level, level_sums in sums_by_level.items():
             pairs = level_sums.join(baseline_sums, on=deal_columns(rows), maintain_order="left", suffix="_other")
             comparisons[*key, level] = _compare(pairs, share)
-    return _differences_frame(rows, [*group_columns, arm], comparisons, share)
+    return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
 def differences_from_rest(
@@ -138,7 +138,7 @@ def differences_from_rest(
                 .with_columns(_x_other=pl.col("_x_all") - pl.col("_x"), _n_other=pl.col("_n_all") - pl.col("_n"))
             )
             comparisons[*key, level] = _compare(pairs, share)
-    return _differences_frame(rows, [*group_columns, arm], comparisons, share)
+    return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
 def paired_difference(differences: Iterable[float]) -> Estimate:
@@ -341,13 +341,10 @@ def _difference_of_means(terms: NDArray[np.float64]) -> tuple[float, Spread]:
 
 
 def _differences_frame(
-    rows: pl.DataFrame, key_columns: Sequence[str], comparisons: dict[GroupKey, _Comparison | None], share: bool
+    rows: pl.DataFrame, key_columns: Sequence[str], comparisons: dict[GroupKey, _Comparison | None]
 ) -> pl.DataFrame:
     schema = {name: rows.schema[name] for name in key_columns}
     schema |= dict.fromkeys(_Comparison._fields, pl.Float64())
     schema |= {"games": pl.Int64(), "withheld": pl.String()}
     found = [(*key, *comparison) for key, comparison in comparisons.items() if comparison is not None]
-    differences = pl.DataFrame(found, schema, orient="row").sort(key_columns)
-    if share:  # a rate always has an interval
-        differences = differences.drop("withheld")
-    return with_holm(differences)
+    return with_holm(pl.DataFrame(found, schema, orient="row").sort(key_columns))

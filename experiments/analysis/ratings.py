@@ -54,7 +54,7 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
     """Rate agents on Elo's scale, from games in which they played against each other.
 
     The intervals come from the Bayesian bootstrap. It draws a weight for each whole deal, because every pairing may
-    have played the same deals. With fewer than 5 deals their ends are NaN, and a column `withheld` says why.
+    have played the same deals. With fewer than 5 deals their ends are NaN, and the column `withheld` says why.
 
     Args:
         rows: A row for each seat of an agent under test. It has the `agent`, the agent that filled the other seats as
@@ -95,9 +95,8 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
         gap = _gap(estimates[agent] - estimates[rival], draws[:, agent] - draws[:, rival], score_z, deals)
         gaps.append({"agent": agents[agent], "rival": agents[rival], **gap})
 
-    sample = {"games": pl.lit(deals)}
-    if deals < MIN_GAMES:
-        sample["withheld"] = pl.lit(TOO_FEW_GAMES)
+    reason = TOO_FEW_GAMES if deals < MIN_GAMES else None
+    sample = {"games": pl.lit(deals), "withheld": pl.lit(reason, pl.String)}
     return Ladder(
         ratings=pl.DataFrame(ratings).with_columns(**sample),
         gaps=with_holm(pl.DataFrame(gaps).with_columns(**sample)),
