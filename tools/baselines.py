@@ -84,7 +84,8 @@ def million_roles() -> Frames:
         yield labelled(rates(rows, chosen, per="rounds"), role=role, measure="chosen", form="share")
         yield labelled(rates(rows, f"survived_{role}", per=chosen), role=role, measure="survives", form="share")
         for money in ("take", "loss"):
-            yield labelled(means(rows, f"{money}_{role}", per=chosen), role=role, measure=money, form="number")
+            mean = means(rows, f"{money}_{role}", per=chosen).drop("withheld")
+            yield labelled(mean, role=role, measure=money, form="number")
 
 
 def pools() -> Frames:

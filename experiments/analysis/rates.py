@@ -101,7 +101,7 @@ def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     estimates = _estimates(rows, "_value", by, "_per", Sums.mean, _MEAN_SCHEMA)
 
     # Sums of powers lose digits far from zero, so the interval comes from the deviations from each group's mean.
-    groups = column_names(rows, by) or [pl.lit(0)]
+    groups = column_names(rows, by) or pl.lit(0)
     group_mean = (pl.col("_value").sum() / pl.col("_per").sum()).over(groups)
     deviation = pl.col("_value") - group_mean * pl.col("_per")
     centred = _estimates(rows, deviation, by, "_per", Sums.mean, _MEAN_SCHEMA)

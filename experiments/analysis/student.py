@@ -91,7 +91,9 @@ class Spread(NamedTuple):
 
     def _variance_slope(self, direction: int) -> float:
         """The share by which the variance grows for each standard error that the mean moves up (1) or down (-1)."""
-        skewness = self.cubes / self.squares**1.5  # of the mean: that of one game, over the root of their number
+        skewness = self.cubes / math.pow(
+            self.squares, 1.5
+        )  # of the mean: that of one game, over the root of their number
         if self.games >= _LARGE_SAMPLE and _LARGE_SAMPLE * skewness**2 <= 1:
             return 0.0
         unseen = _UNSEEN_SKEWNESS / self.games

@@ -50,6 +50,7 @@ def across(frame: pl.DataFrame, is_share: bool = True) -> pl.DataFrame:
     schema = {key: frame.schema[key] for key in keys}
     schema |= dict.fromkeys([column, "low", "high", "least", "most"], pl.Float64())
     schema |= dict.fromkeys(["runs", "games"], pl.Int64())
+    schema["withheld"] = pl.String()
     if is_difference:
         schema["verdict"] = pl.String()
         frame = with_holm(frame)
@@ -83,6 +84,8 @@ def _combine(runs: pl.DataFrame, column: str, is_share: bool) -> Json:
         "runs": len(runs),
         "games": runs["games"].sum(),
     }
+    if math.isnan(low) and "withheld" in runs.columns:
+        row["withheld"] = runs["withheld"].drop_nulls().first()
     if column == "difference":
         row["verdict"] = _verdict(runs, low, high)
     return row

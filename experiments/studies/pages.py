@@ -24,7 +24,7 @@ _HEADINGS = {
     "least": "lowest run",
     "most": "highest run",
 }
-_HIDDEN_COLUMNS = ("high", "p")  # `high` shares a cell with `low`, and `p_holm` stands for `p`
+_HIDDEN_COLUMNS = ("high", "withheld", "p")  # the first two share `low`'s cell, and `p_holm` stands for `p`
 
 
 class _Cell(NamedTuple):

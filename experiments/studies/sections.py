@@ -122,7 +122,7 @@ def figure(value: float, form: Form, signed: bool = False) -> str:
 def interval(row: Json, form: Form) -> str:
     """A row's interval, such as `13.5 to 14.4`."""
     if math.isnan(row["low"]):
-        return "no interval"
+        return f"no interval: {row['withheld']}" if row.get("withheld") else "no interval"
     signed = "difference" in row
     return f"{figure(row['low'], form, signed)} to {figure(row['high'], form, signed)}"
 
