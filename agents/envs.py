@@ -76,6 +76,7 @@ def vector_env(
     dtype: DTypeLike | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
+    max_episode_steps: int | None = None,
     allow: Any = None,
     **options: Any,
 ) -> SeatVectorEnv:
@@ -84,12 +85,14 @@ def vector_env(
     Args:
         num_envs: The number of games.
         autoreset_mode: When a finished game is dealt again, as Gymnasium defines it.
+        render_mode: "ansi" or "rgb_array". With "_list" added, `render` gives each game's frames since the last call.
+        max_episode_steps: Truncate an episode after this many of the learner's steps.
 
     The other arguments are those of `single_seat_env`.
     """
     lineup = _lineup(game, opponents, options)
     games = SeatGames(lineup, num_envs, role, encoder, reward, dtype, constraints_from(allow))
-    return SeatVectorEnv(games, autoreset_mode, render_mode)
+    return SeatVectorEnv(games, autoreset_mode, render_mode, max_episode_steps)
 
 
 def vec_env(
@@ -134,6 +137,9 @@ def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
 def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> SingleSeatEnv:
     return single_seat_env(game, mask_in_info=mask_in_info, **arguments)
 
+
+# `gymnasium.make` looks for the render modes on the entry point, and adds their `_list` forms.
+_registered_env.metadata = SingleSeatEnv.metadata  # type: ignore[attr-defined]
 
 for _env_id in env_ids():
     gymnasium.register(

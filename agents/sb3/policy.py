@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -18,7 +19,8 @@ class SeatsPolicy(MaskableActorCriticPolicy):
     """Self-play's network in SB3, for the flat, the memory or the oracle encoder.
 
     Args:
-        *arguments: SB3's own, of which the first is the observation space.
+        observation_space: The environment's. It shows which encoder is used.
+        *arguments: SB3's own.
         rules: The environment's rules.
         seat_width: The number of hidden features of each seat.
         width: The number of hidden features of the table as a whole.
@@ -28,8 +30,15 @@ class SeatsPolicy(MaskableActorCriticPolicy):
         >>> model = MaskablePPO(SeatsPolicy, env, policy_kwargs={"rules": env.games.rules})
     """
 
-    def __init__(self, *arguments: Any, rules: Ruleset, seat_width: int = 48, width: int = 144, **more: Any) -> None:
-        observation_space = arguments[0]
+    def __init__(
+        self,
+        observation_space: gymnasium.Space[Any],
+        *arguments: Any,
+        rules: Ruleset,
+        seat_width: int = 48,
+        width: int = 144,
+        **more: Any,
+    ) -> None:
         encoder_by_shape = {(rules.layout(name).size,): name for name in ("memory", "flat", "oracle")}
         if observation_space.shape not in encoder_by_shape:
             raise ValueError("SeatsPolicy needs the env's own rules, and the flat, the memory or the oracle encoder.")
@@ -37,7 +46,7 @@ class SeatsPolicy(MaskableActorCriticPolicy):
         self._rules = rules
         self._seat_width = seat_width
         self._width = width
-        super().__init__(*arguments, **more)
+        super().__init__(observation_space, *arguments, **more)
 
     def _build(self, lr_schedule: Schedule) -> None:
         """The network has heads of its own, so SB3's pass its outputs through."""

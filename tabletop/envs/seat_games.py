@@ -1,6 +1,7 @@
 """Games as one seat plays them: an episode is that seat's decisions, and the other seats move inside `step`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class SeatGames:
     """Many games with a learner in one seat of each. The single-seat environments are built on this.
 
     A game that ends before the learner has a choice is an episode of one step, with one legal action. Dropping it
-    would bias every win rate.
+    would bias every win rate. Its first observation is of the deal, because the end of a game shows secrets.
 
     Attributes:
         rows: The number of every table.
@@ -65,6 +66,9 @@ class SeatGames:
             self._fixed_seat = whole_number("seat", role, 0, self.rules.players - 1)
         self._shaping = Shaping(self.rules, reward)
         self._tallies = np.zeros(self.size, self.rules.tallies_type.DTYPE)  # the learner's, at its last step
+        self._shows_deal = np.zeros(self.size, np.bool_)  # the game is over, and the learner has yet to step in it
+        self._mask_at_the_end = np.zeros(len(self.rules.actions), np.int8)
+        self._mask_at_the_end[NOTHING_TO_DO] = 1
         self._seed = valid_seed(None)
         self._has_been_reset = False
 
@@ -97,17 +101,29 @@ class SeatGames:
         if self._shaping:
             self._tallies[rows] = self._learners_tallies()[rows]
         self.arena.play(rows)
+        self._shows_deal[rows] = self.tables.states["mover"][rows] == NO_SEAT
 
-    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """Make the learner's actions and play on. Give rewards and which games are over; those are not dealt again."""
+    def step(
+        self, actions: ArrayLike, skipped: NDArray[np.bool_] | None = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Make the learner's actions and play on. Give rewards and which games are over; those are not dealt again.
+
+        Args:
+            actions: One for each game. That of a game which is over is ignored.
+            skipped: Marks other games whose actions are ignored.
+        """
         self.require_reset()
         given = np.asarray(actions)
         if given.shape != self.rows.shape:
             raise ValueError(f"Expected one action a game, in shape {self.rows.shape}, but got shape {given.shape}.")
         states = self.tables.states
-        playing = self.rows[states["mover"] != NO_SEAT]
+        is_playing = states["mover"] != NO_SEAT
+        if skipped is not None:
+            is_playing &= ~skipped
+        playing = self.rows[is_playing]
         self.tables.actions[:] = NO_ACTION
         self._make_actions(playing, given[playing])
+        self._shows_deal.fill(False)
 
         rewards: NDArray[np.float64] = states["returns"][self.rows, self.seats]
         if self._shaping:
@@ -118,10 +134,27 @@ class SeatGames:
 
     def observe(self, rows: Ints) -> tuple[NDArray[Any], Mask]:
         """The learner's observations and masks in these games."""
-        observations, masks = self.encoder.many(self.tables.states, rows, self.seats[rows])
-        is_over = self.tables.states["mover"][rows] == NO_SEAT
-        masks[is_over, NOTHING_TO_DO] = 1
+        states = self.tables.states
+        if self._shows_deal.any():
+            with self._back_at_the_deal():
+                observations, masks = self.encoder.many(states, rows, self.seats[rows])
+        else:
+            observations, masks = self.encoder.many(states, rows, self.seats[rows])
+        is_over = states["mover"][rows] == NO_SEAT
+        masks[is_over] = self._mask_at_the_end
         return observations, masks
+
+    def observe_first(self) -> tuple[Any, Mask]:
+        """The same for the first game alone. Here a custom encoder's observation need not be an array."""
+        seat = int(self.seats[0])
+        if self._shows_deal[0]:
+            with self._back_at_the_deal():
+                observation, _ = self.encoder.one(self.tables.states, seat)
+            return observation, self._mask_at_the_end.copy()
+        observation, mask = self.encoder.one(self.tables.states, seat)
+        if not mask.any():
+            mask[NOTHING_TO_DO] = 1
+        return observation, mask
 
     def game(self, row: int) -> Game:
         """A copy of the game at a table, with all that is hidden."""
@@ -150,6 +183,18 @@ class SeatGames:
     def require_reset(self) -> None:
         if not self._has_been_reset:
             raise ResetNeeded
+
+    @contextmanager
+    def _back_at_the_deal(self) -> Iterator[None]:
+        """During the block, the games in which the learner had no choice are as they were dealt."""
+        states = self.tables.states
+        rows = self.rows[self._shows_deal]
+        endings = states[rows]
+        self.rules.engine.start_many(states, rows, self.rules.blank, self.tables.seeds[rows])
+        try:
+            yield
+        finally:
+            states[rows] = endings
 
     def _make_actions(self, rows: Ints, actions: ArrayLike) -> None:
         self.tables.actions[rows] = checked_actions(self.rules, self.tables.states, rows, actions)

@@ -108,7 +108,5 @@ class SingleSeatEnv(gymnasium.Env[Any, np.int64]):
     def _observe(self) -> Any:
         if self.render_mode == "human":
             self.render()
-        observation, self._mask = self.games.encoder.one(self.games.tables.states, self.seat)
-        if not self._mask.any():
-            self._mask[NOTHING_TO_DO] = 1
+        observation, self._mask = self.games.observe_first()
         return observation

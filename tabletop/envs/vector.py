@@ -12,11 +12,11 @@ from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json
 from tabletop.envs.seat_games import SeatGames
 from tabletop.envs.single_seat import refuse_options
-from tabletop.inputs.checks import ResetNeeded, look_up
-from tabletop.rendering.modes import RENDER_FPS, Viewer, valid_render_mode
+from tabletop.inputs.checks import MAX_SEED, ResetNeeded, look_up, one_of, whole_number
+from tabletop.rendering.modes import RENDER_FPS, Rendering, Viewer
 
 Flags = NDArray[np.bool_]
-_RENDER_MODES = ("ansi", "rgb_array")
+_RENDER_MODES = ("ansi", "rgb_array", "ansi_list", "rgb_array_list")
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
@@ -27,21 +27,36 @@ def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
     return look_up("mode", given, by_name | by_value)
 
 
+def _render_mode(given: str | None) -> str | None:
+    if given == "human":
+        raise ValueError("A vector environment renders as ansi or rgb_array, and has no window.")
+    return None if given is None else one_of("render_mode", given, _RENDER_MODES)
+
+
+def _step_limit(given: int | None) -> int | None:
+    if given is None or given == -1:  # `gymnasium.make` takes either for no limit
+        return None
+    return whole_number("max_episode_steps", given, 1, MAX_SEED)
+
+
 class SeatVectorEnv(VectorEnv[Any, Any, Any]):
-    """Every array that it returns is fresh. Reaching a turn limit is a loss, and so `terminated`."""
+    """Every array that it returns is fresh. Reaching a turn limit is a loss, and so `terminated`.
+
+    An episode is `truncated` only by `max_episode_steps`, which acts as Gymnasium's `TimeLimit` does.
+    """
 
     def __init__(
         self,
         games: SeatGames,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.games = games
         self.num_envs = games.size
         self._mode = _autoreset_mode(autoreset_mode)
-        self.render_mode = valid_render_mode(render_mode)
-        if self.render_mode not in (None, *_RENDER_MODES):
-            raise ValueError(f"A vector environment renders as {' or '.join(_RENDER_MODES)}, and has no window.")
+        self.render_mode = _render_mode(render_mode)
+        self.max_episode_steps = _step_limit(max_episode_steps)
         self.metadata = {"render_modes": list(_RENDER_MODES), "render_fps": RENDER_FPS, "autoreset_mode": self._mode}
         self.single_observation_space = games.encoder.space()
         self.single_action_space = gymnasium.spaces.Discrete(len(games.rules.actions))
@@ -49,6 +64,9 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.outcomes = games.rules.outcomes
         self._ended = np.zeros(self.num_envs, np.bool_)  # by the last step, and not yet dealt again
+        self._lengths = np.zeros(self.num_envs, np.int64)  # of the episodes so far
+        self._frames: dict[int, list[Rendering]] = {}  # by game, since its deal or the last `render`
+        self._keeps_frames = self.render_mode is not None and self.render_mode.endswith("_list")
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[NDArray[Any], Json]:
         """A seed starts its series of games. `options["reset_mask"]` deals some of the games alone."""
@@ -65,25 +83,33 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             raise ValueError("A seed deals every game, so it cannot go with a reset_mask.")
         super().reset(seed=None if seed is None else int(seed))
         self._ended[chosen] = False
+        self._start_episodes(np.flatnonzero(chosen))
+        self._keep_frames(np.flatnonzero(chosen))
         return self._observe({})
 
     def step(self, actions: Any) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Json]:
         if self._mode == AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Game {self._ended.argmax()} is over: call reset() with a reset_mask.")
-        rewards, done = self.games.step(actions)
-        if self._ended.any():  # their actions were ignored
+        rewards, done = self.games.step(actions, skipped=self._ended)
+        self._lengths += 1
+        if self._ended.any():
             rewards[self._ended] = 0.0
             done[self._ended] = False
-            self.games.deal(np.flatnonzero(self._ended))
+            self._deal(np.flatnonzero(self._ended))
+        if self.max_episode_steps is None:
+            truncated = np.zeros(self.num_envs, np.bool_)
+        else:
+            truncated = self._lengths >= self.max_episode_steps
         finished = np.flatnonzero(done)
         info = self._results(finished, done) if len(finished) else {}
+        ended = done | truncated
         if self._mode != AutoresetMode.SAME_STEP:
-            self._ended = done.copy()
-        elif len(finished):
-            info = self._final_info(info, finished, done)
-            self.games.deal(finished)
+            self._ended = ended
+        elif ended.any():
+            info = self._final_info(info, ended)
+            self._deal(np.flatnonzero(ended))
+        self._keep_frames(self.games.rows)
         observations, info = self._observe(info)
-        truncated = np.zeros(self.num_envs, np.bool_)
         return observations, rewards, done, truncated, info
 
     def action_masks(self) -> Flags:
@@ -93,9 +119,29 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        return tuple(
-            Viewer().render(self.games.game(row), self.render_mode, RENDER_FPS) for row in range(self.num_envs)
-        )
+        if self._keeps_frames:
+            self.games.require_reset()
+            return tuple(self._frames.pop(row, []) for row in range(self.num_envs))
+        return tuple(self._frame(row) for row in range(self.num_envs))
+
+    def _frame(self, row: int) -> Rendering:
+        mode = str(self.render_mode).removesuffix("_list")
+        return Viewer().render(self.games.game(row), mode, RENDER_FPS)
+
+    def _keep_frames(self, rows: Ints) -> None:
+        if self._keeps_frames:
+            for row in rows.tolist():
+                self._frames.setdefault(row, []).append(self._frame(row))
+
+    def _deal(self, rows: Ints) -> None:
+        self.games.deal(rows)
+        self._start_episodes(rows)
+
+    def _start_episodes(self, rows: Ints) -> None:
+        self._lengths[rows] = 0
+        if self._keeps_frames:
+            for row in rows.tolist():
+                self._frames.pop(row, None)
 
     def _results(self, finished: Ints, done: Flags) -> Json:
         """In Gymnasium's form: an array for each key, and under `_key` which of its entries are valid."""
@@ -109,17 +155,18 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             info[f"_{name}"] = done.copy()
         return info
 
-    def _final_info(self, results: Json, finished: Ints, done: Flags) -> Json:
+    def _final_info(self, results: Json, ended: Flags) -> Json:
         """Where a game is dealt again in the same step, its last observation and its results go into `info`."""
+        rows = np.flatnonzero(ended)
         final_observations = np.full(self.num_envs, None, object)
-        observations, _ = self.games.observe(finished)
-        for row, observation in zip(finished, observations, strict=True):
+        observations, _ = self.games.observe(rows)
+        for row, observation in zip(rows, observations, strict=True):
             final_observations[row] = observation
         return {
             "final_obs": final_observations,
-            "_final_obs": done.copy(),
+            "_final_obs": ended.copy(),
             "final_info": results,
-            "_final_info": done.copy(),
+            "_final_info": ended.copy(),
         }
 
     def _observe(self, info: Json) -> tuple[NDArray[Any], Json]:
