@@ -30,13 +30,26 @@ def redeal(state: State, seat: int) -> None:
 @kernel
 def redeal_loot(state: State) -> None:
     start = state.played + 1
-    rounds_left = state.rulings.rounds - state.round
-    # A position that lists a card for every round, as a snapshot does, has named the deck. What lies under is unused.
-    lists_every_round = state.loot_listed >= start + rounds_left
-    end = state.loot_listed if lists_every_round else state.loot_size
-    sort_loot(state, start, end)
-    shuffle_loot(state, start, end)
-    sort_loot(state, end, state.loot_size)
+    if state.loot_listed > start:
+        remove_listed_loot(state, start)
+    sort_loot(state, start, state.loot_size)
+    shuffle_loot(state, start, state.loot_size)
+
+
+@kernel
+def remove_listed_loot(state: State, start: int) -> None:
+    """Remove the cards that a position laid on the deck, from `start` on. No seat knows which they are, or how many.
+
+    Shuffling them in would not hide them: they would stand out from the deck, whose cards everyone knows.
+    """
+    count = state.loot_listed - start
+    for index in range(start, state.loot_listed):
+        card = state.loot[index]
+        card.amount = card.ante = card.symbol = 0
+    for index in range(state.loot_listed, state.loot_size):
+        swap_cards(state.loot[index - count], state.loot[index])
+    state.loot_size -= count
+    state.loot_listed = start
 
 
 @kernel

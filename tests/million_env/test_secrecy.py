@@ -64,7 +64,21 @@ def test_the_order_of_the_loot_deck_is_secret():
     cards = [{"amount": 3, "ante": 0}, {"amount": 30, "ante": 4, "symbol": "crook"}]
     one, other = (planned("brute driver crook crook", loot=[NINE, *order]) for order in (cards, cards[::-1]))
     assert_only_known_to(set(), one, other)
-    assert len({str(one.resample(0, seed).snapshot()["loot"][1]) for seed in range(200)}) == 11
+    assert len({str(one.resample(0, seed).snapshot()["loot"][1]) for seed in range(200)}) == 9  # the deck's kinds
+
+
+@pytest.mark.parametrize("round", [1, 6, 7])
+def test_resampling_keeps_no_trace_of_the_loot_that_a_position_lists(round):
+    odd = {"amount": 77, "ante": 4, "symbol": "crook"}
+    games = [
+        planned("brute driver crook crook", loot=[NINE, *later], round=round)
+        for later in ([], [odd], [NINE], [odd, NINE], [odd] * 9)
+    ]
+    for other in games[1:]:
+        assert_only_known_to(set(), games[0], other)
+    amounts = Counter(games[1].resample(0, seed).snapshot()["loot"][1]["amount"] for seed in range(1000))
+    assert amounts.keys() == {8, 9, 10, 11, 12}
+    assert 450 < amounts[8] < 550  # half of the deck
 
 
 def official_with_centre(roles, centre, **more):
