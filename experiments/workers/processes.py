@@ -2,18 +2,24 @@
 
 The pools are Loky's, which can send classes from a notebook and need no `__main__` guard. Loky's one shared pool is
 left alone, for users' own calls of joblib.
+
+Starting a worker takes seconds, so a pool is kept for the next call. It is used again only if new workers would be the
+same: if the environment variables, the working directory, `sys.path` and the code that it has imported are unchanged.
 """
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor
-from typing import NamedTuple
+from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from joblib.externals import loky
 
+from experiments.workers.imported_files import Stamps, are_unchanged, newly_imported
 from experiments.workers.ordering import Job, Result, in_order
 from experiments.workers.remote_errors import Raised
 from experiments.workers.stopping import STOP_SIGNALS
@@ -28,7 +34,58 @@ class _PoolKey(NamedTuple):
     size: int
 
 
-_idle_pools: dict[_PoolKey, loky.ProcessPoolExecutor] = {}
+class _Inherited(NamedTuple):
+    """What a process takes from its parent when it starts."""
+
+    environment: dict[str, str]
+    folder: Path
+    import_path: list[str]
+
+
+def _inherited_now() -> _Inherited:
+    import_path = list(dict.fromkeys(sys.path))  # a repeated entry changes nothing
+    return _Inherited(dict(os.environ), Path.cwd(), import_path)
+
+
+class _Pool:
+    """Worker processes, and what they have inherited and imported."""
+
+    def __init__(self, count: int) -> None:
+        self._inherited = _inherited_now()
+        self._imported: Stamps = set()
+        self._executor = loky.ProcessPoolExecutor(
+            count,
+            timeout=_IDLE_SECONDS,
+            initializer=_start_worker,
+            initargs=(os.getpid(), self._inherited.import_path),
+            env={"POLARS_MAX_THREADS": "1"},
+        )
+
+    def submit(self, function: Callable[..., Result], job: Job) -> Future[tuple[Result, Stamps]]:
+        future: Future[tuple[Result, Stamps]] = self._executor.submit(_run_and_report, function, *job)
+        return future
+
+    def collect(self, future: Future[tuple[Result, Stamps]]) -> Result:
+        result, imported = future.result()
+        self._imported |= imported
+        return result
+
+    def is_as_new(self) -> bool:
+        return self._inherited == _inherited_now() and are_unchanged(self._imported) and self._is_working()
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    def _is_working(self) -> bool:
+        """A pool is broken if a worker was killed while it was idle, which only a job reveals."""
+        try:
+            self._executor.submit(int).result()
+        except BrokenExecutor:
+            return False
+        return True
+
+
+_idle_pools: dict[_PoolKey, _Pool] = {}
 
 
 def map_in_processes(
@@ -36,39 +93,36 @@ def map_in_processes(
 ) -> Generator[Result, None, None]:
     """`function(*job)` for each job, in order, from `count` processes. These are kept for the next call."""
     key = _PoolKey(os.getpid(), count)
-    pool = _idle_pools.pop(key, None)
-    if pool is None or not _is_working(pool):
-        pool = _new_pool(count)
+    pool = _take_pool(key)
     try:
         yield from in_order(
-            submit=lambda job: pool.submit(function, *job),
-            collect=lambda future: future.result(),
+            submit=lambda job: pool.submit(function, job),
+            collect=lambda future: pool.collect(future),
             jobs=jobs,
             window=lambda: _JOBS_A_WORKER * count,
         )
     except BaseException:
-        pool.shutdown(kill_workers=True)
+        pool.close()
         raise
     _idle_pools[key] = pool
 
 
-def _is_working(pool: loky.ProcessPoolExecutor) -> bool:
-    """A pool is broken if a worker was killed while it was idle, which only a job reveals."""
-    try:
-        pool.submit(int).result()
-    except BrokenExecutor:
-        return False
-    return True
+def _take_pool(key: _PoolKey) -> _Pool:
+    idle = _idle_pools.pop(key, None)
+    if idle is not None:
+        if idle.is_as_new():
+            return idle
+        idle.close()
+    return _Pool(key.size)
 
 
-def _new_pool(count: int) -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(
-        count,
-        timeout=_IDLE_SECONDS,
-        initializer=_follow_parent,
-        initargs=(os.getpid(),),
-        env={"POLARS_MAX_THREADS": "1"},
-    )
+def _run_and_report(function: Callable[..., Result], *job: Any) -> tuple[Result, Stamps]:
+    return function(*job), newly_imported()
+
+
+def _start_worker(parent_id: int, import_path: list[str]) -> None:
+    sys.path[:] = import_path  # Loky would replace "" with the directory in which the parent started
+    _follow_parent(parent_id)
 
 
 def _follow_parent(parent_id: int) -> None:
