@@ -7,12 +7,13 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from tabletop.inputs.users_code import is_users_fault
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_LOCKING = (errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _held_locks: set[tuple[int, Path]] = set()  # pairs of a thread's id and a path that it has locked
 
 
@@ -46,12 +47,12 @@ def sole_writer(path: Path) -> Iterator[None]:
     """Lock a file or a folder against other processes and threads.
 
     A thread may lock the same path again. The lock is released when its process ends, even by a crash.
+    On a file system without locks, a file that names the process stands in. After a crash, only the same machine can
+    tell that such a file is stale.
 
     Raises:
         ValueError: If another process or thread holds the lock.
     """
-    import filelock  # slow to import
-
     real = path.resolve()
     key = (threading.get_ident(), real)
     if key in _held_locks:
@@ -59,11 +60,7 @@ def sole_writer(path: Path) -> Iterator[None]:
         return
     lock_file = real / ".lock" if real.is_dir() else beside(real, ".lock", prefix=".")
     lock_file.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(lock_file).acquire(blocking=False)
-    except filelock.Timeout:
-        raise ValueError(f"Another run is writing {path}. Wait for it to end, or choose another name.") from None
-    with lock:
+    with _acquire(lock_file, path):
         _held_locks.add(key)
         try:
             yield
@@ -71,6 +68,28 @@ def sole_writer(path: Path) -> Iterator[None]:
             _held_locks.discard(key)
             with suppress(OSError):
                 lock_file.unlink()
+
+
+def _acquire(lock_file: Path, path: Path) -> AbstractContextManager[object]:
+    import filelock  # slow to import
+
+    try:
+        try:
+            return filelock.FileLock(lock_file).acquire(blocking=False)
+        except OSError as error:
+            if error.errno not in _NO_LOCKING:
+                raise
+        return filelock.SoftFileLock(lock_file.with_name(lock_file.name + ".lock")).acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise _in_use(path, Path(error.lock_file)) from None
+
+
+def _in_use(path: Path, lock_file: Path) -> ValueError:
+    message = f"Another run is writing {path}. Wait for it to end, or choose another name."
+    with suppress(OSError):
+        if lock_file.stat().st_size:  # it names a process, so it is no real lock, and may have outlived a crash
+            message += f" If that run has crashed, delete {lock_file}."
+    return ValueError(message)
 
 
 @contextmanager
