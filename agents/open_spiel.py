@@ -11,7 +11,8 @@ import numpy as np
 
 from agents.extras import require
 from agents.games import rules_of
-from tabletop.core.ruleset import Json, Ruleset
+from agents.spiel_parameters import default_parameters, parameters_of, rules_from
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import MAX_SEED
 from tabletop.play.game_records import MAX_MOVES
 from tabletop.registry import game_names
@@ -35,8 +36,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     """
 
     def __init__(self, kind: Any, name: str, parameters: Json | None = None) -> None:
-        given = dict(parameters or {})
-        self.rules = _rules_from(name, given)
+        self.rules = rules_from(name, parameters or {})
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.rules.actions),
             max_chance_outcomes=_BYTE_VALUES,
@@ -45,7 +45,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             max_utility=1.0,
             max_game_length=max(MAX_MOVES, _MOST_MOVES_A_TURN * self.rules.options.get("max_turns", 0)),
         )
-        super().__init__(kind, info, given)
+        super().__init__(kind, info, parameters_of(self.rules))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickling would skip `__init__`."""
@@ -135,30 +135,6 @@ class _Observer:
         return json.dumps(knowledge)
 
 
-def _default_parameters(name: str) -> Json:
-    """OpenSpiel's parameters are numbers, switches and text. Any other option is text, which is empty by default."""
-    rules = rules_of(name)
-    options = {key: value if isinstance(value, int | str) else "" for key, value in rules.options.items()}
-    return options | {"env_id": rules.env_id}
-
-
-def _rules_from(name: str, parameters: Json) -> Ruleset:
-    """The rules that OpenSpiel's parameters stand for."""
-    default_parameters = _default_parameters(name)
-    default_options = rules_of(name).options
-    options = {}
-    for key, value in parameters.items():
-        if key == "env_id" or value == default_parameters[key]:
-            continue
-        is_list = not isinstance(default_options[key], int | str)
-        # OpenSpiel would split a game's name at a comma, so a list is written `duel+jail`.
-        options[key] = value.split("+") if is_list else value
-    rules = rules_of(parameters.get("env_id", name), **options)
-    if rules.name != name:
-        raise ValueError(f"{rules.env_id} is no id of {name}.")
-    return rules
-
-
 def _register(name: str) -> None:
     sizes = rules_of(name).table_sizes()
     kind = pyspiel.GameType(
@@ -175,7 +151,7 @@ def _register(name: str) -> None:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_default_parameters(name),
+        parameter_specification=default_parameters(name),
     )
 
     # OpenSpiel keeps the game's factory until after Python has shut down. Only a class survives that.
