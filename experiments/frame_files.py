@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 
 import polars as pl
 
+from experiments.forks import require_working_polars
 from tabletop.inputs.files import replacing, user_path
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -17,6 +18,7 @@ _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 def scan_frame(path: str | os.PathLike[str]) -> pl.LazyFrame:
     """Open a Parquet file lazily. Its name is never read as a pattern or as an address."""
+    require_working_polars()
     return pl.scan_parquet(user_path(path).absolute(), glob=False)
 
 
@@ -70,6 +72,7 @@ class _ErrorKeepingStream(io.RawIOBase):
 
 @contextmanager
 def _opened_for_writing(path: Path) -> Iterator[BinaryIO]:
+    require_working_polars()
     with replacing(path) as scratch, scratch.open("wb") as file:
         stream = _ErrorKeepingStream(file)
         try:

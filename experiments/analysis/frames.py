@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from experiments.forks import require_working_polars
 from tabletop.inputs.checks import unknown
 
 Frame: TypeAlias = Any
@@ -25,6 +26,7 @@ def as_polars(rows: Frame) -> pl.DataFrame:
     Raises:
         ValueError: If `rows` is not a frame.
     """
+    require_working_polars()
     frame = _eager_frame(rows).with_columns(pl.selectors.float().fill_nan(None))
     counts = [name for name in _INTEGER_COLUMNS if name in frame.columns and _should_be_integers(frame[name])]
     return frame.with_columns(pl.col(counts).cast(pl.Int64))

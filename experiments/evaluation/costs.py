@@ -15,6 +15,7 @@ from agents.text.llm import TextAgent
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import play_rows
 from experiments.evaluation.summary import print_table
+from experiments.forks import require_working_polars
 from tabletop.play.lineup import Agent, BatchAgent, PythonAgent
 from tabletop.play.turn import Turn
 
@@ -77,6 +78,7 @@ def dry_run(
 
 def estimate(matches: Iterable[Plan]) -> pl.DataFrame:
     """The frame of `dry_run` for several matches together."""
+    require_working_polars()
     plans = list(matches)
     totals = defaultdict[str, _Usage](_Usage)
     for plan in plans:

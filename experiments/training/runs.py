@@ -9,6 +9,7 @@ import safetensors
 
 from agents.network.files import POLICY_FILE
 from experiments.evaluation.comparisons import compare
+from experiments.forks import require_working_polars
 from experiments.frame_files import scan_frame, write_frame
 from experiments.settings_files import as_stored, read_settings, write_settings
 from experiments.training.notes import Progress
@@ -52,6 +53,7 @@ class RunFolder:
 
     def claimed(self) -> AbstractContextManager[None]:
         """A block in which no other process can use the folder."""
+        require_working_polars()  # now, and not at the first evaluation
         return claimed_folder(self.path, "a run")
 
     def begin(self, settings: Json, resume: bool = False) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agents.extras import require
+from experiments.forks import require_working_polars
 from experiments.workers.cluster import check_address, connected_to, map_on_cluster
 from experiments.workers.processes import map_in_processes
 from experiments.workers.remote_errors import Raised
@@ -70,6 +71,7 @@ class Workers:
         self, function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
     ) -> Generator[Result, None, None]:
         """Like `map`, with one more argument for each call: `concurrency`'s `GameThreads`, or None if it is 1."""
+        require_working_polars()  # games end as rows in a frame
         if self._is_this_process:
             return map_with_threads(self.concurrency, function, jobs)
         return self.map(_run_with_threads, ((self.concurrency, function, job) for job in jobs))
