@@ -12,7 +12,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,6 +51,7 @@ class _Pool:
     """Worker processes, and what they have inherited and imported."""
 
     def __init__(self, count: int) -> None:
+        self._count = count
         self._inherited = _inherited_now()
         self._imported: Stamps = set()
         self._executor = loky.ProcessPoolExecutor(
@@ -61,14 +62,18 @@ class _Pool:
             env={"POLARS_MAX_THREADS": "1"},
         )
 
-    def submit(self, function: Callable[..., Result], job: Job) -> Future[tuple[Result, Stamps]]:
-        future: Future[tuple[Result, Stamps]] = self._executor.submit(_run_and_report, function, *job)
-        return future
+    def map(self, function: Callable[..., Result | Raised], jobs: Iterable[Job]) -> Iterator[Result]:
+        def collect(future: Future[tuple[Result | Raised, Stamps]]) -> Result | Raised:
+            result, imported = future.result()
+            self._imported |= imported
+            return result
 
-    def collect(self, future: Future[tuple[Result, Stamps]]) -> Result:
-        result, imported = future.result()
-        self._imported |= imported
-        return result
+        yield from in_order(
+            submit=lambda job: self._executor.submit(_run_and_report, function, *job),
+            collect=collect,
+            jobs=jobs,
+            window=lambda: _JOBS_A_WORKER * self._count,
+        )
 
     def is_as_new(self) -> bool:
         return self._inherited == _inherited_now() and are_unchanged(self._imported) and self._is_working()
@@ -95,12 +100,7 @@ def map_in_processes(
     key = _PoolKey(os.getpid(), count)
     pool = _take_pool(key)
     try:
-        yield from in_order(
-            submit=lambda job: pool.submit(function, job),
-            collect=lambda future: pool.collect(future),
-            jobs=jobs,
-            window=lambda: _JOBS_A_WORKER * count,
-        )
+        yield from pool.map(function, jobs)
     except BaseException:
         pool.close()
         raise

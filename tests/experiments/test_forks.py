@@ -57,7 +57,6 @@ REFUSED = [
     "rates(rows, 'won')",
     "means(rows, 'won')",
     "differences_from_rest(rows, 'won', 'seat')",
-    "paired_difference(rows)",
     "paired_differences(rows, 'won', 'seat', 0)",
     "fit_ratings(rows)",
     "survival_curves(rows)",
