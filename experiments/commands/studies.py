@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command("study")
 def study_command(
     name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(studies.NAMES))],
-    out: Annotated[Path | None, typer.Option(help="The folder to write. A killed run resumes.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write. A stopped study resumes.")] = None,
     settings: Annotated[Path | None, typer.Option(help="Your copy of the study's TOML file, or part of one.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Play far fewer games.")] = False,
     agents: Annotated[
@@ -31,7 +31,8 @@ def study_command(
 ) -> None:
     """Run a study, and write its rows, figures and an HTML report."""
     name = study_name(name)
-    if (print_settings or redraw) and (settings or quick or agents or seed is not None):
+    changes_the_games = settings or quick or agents or seed is not None
+    if changes_the_games and (print_settings or redraw):
         raise ValueError("--print-settings and --redraw play no games: leave out --settings, --quick, --agent, --seed.")
     if print_settings:
         print(studies.default_settings(name), end="")
@@ -39,15 +40,27 @@ def study_command(
     if out is None:
         raise ValueError(f"Give the folder to write, as in --out runs/{name}.")
     if redraw:
-        if (held := StudyFolder(out).header()["settings"]["study"]) != name:
-            raise ValueError(f"{out} holds the study {held!r}, and not {name!r}.")
-        say(f"Report: {studies.redraw_study(out)}")
+        say(f"Report: {_redraw(name, out)}")
         return
-    changes: dict[str, Any] = {} if seed is None else {"seed": seed}
+
+    changes: dict[str, Any] = {}
+    if seed is not None:
+        changes["seed"] = seed
     if agents:
-        listed = getattr(load_study(name, settings, quick), "agents", None)
-        if listed is None:
-            raise ValueError(f"The study {name} has no list of agents to add to: see its --print-settings.")
-        changes["agents"] = [*listed, *agents]
+        changes["agents"] = _listed_agents(name, settings, quick) + agents
     report = studies.run_study(name, out, settings, quick=quick, workers=workers, ray=ray, progress=True, **changes)
     say(f"Report: {report}")
+
+
+def _redraw(name: str, out: Path) -> Path:
+    stored_name = StudyFolder(out).header()["settings"]["study"]
+    if stored_name != name:
+        raise ValueError(f"{out} holds the study {stored_name!r}, and not {name!r}.")
+    return studies.redraw_study(out)
+
+
+def _listed_agents(name: str, settings: Path | None, quick: bool) -> list[str]:
+    agents: list[str] | None = getattr(load_study(name, settings, quick), "agents", None)
+    if agents is None:
+        raise ValueError(f"The study {name} has no list of agents to add to: see its --print-settings.")
+    return agents

@@ -1,1 +1,7 @@
-"""The games of a match as data: episodes as arrays."""
+"""Finished games as data: traces as frames, and episodes as arrays.
+
+replaying   finished games, from a match or from records, and the one loop that plays them again
+frames      the frames of a trace, from a replay
+tracing     `trace`; `traces` holds what it returns
+collecting  `collect`; `episodes` holds what it returns
+"""

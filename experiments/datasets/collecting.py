@@ -1,6 +1,6 @@
 """`collect`: a match is played first, and then played again from its moves, to observe each decision."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +12,25 @@ from agents.insight import true_roles
 from agents.lineups import make_lineup, place_named
 from agents.names import make_agent
 from experiments.datasets.episodes import Episodes
+from experiments.datasets.frames import role_names_of
+from experiments.datasets.replaying import FinishedGames, Replay, decisions_of, starts_of
 from experiments.evaluation.plans import Plan
+from experiments.evaluation.playing import ALONE, play_chunks
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
-from tabletop.core.engine import Ints, deal_seeds
-from tabletop.core.state import NO_SEAT
+from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Ruleset
 from tabletop.envs.seat_games import NOTHING_TO_DO
 from tabletop.inputs.checks import flag
-from tabletop.play.arena import Arena
+from tabletop.jit.structs import Structs
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
 
 _GAMES_AT_ONCE = 256
+
+_Arrays = dict[str, Any]
+"""The arrays of `Episodes` that have a row for each decision, by name."""
 
 
 def collect(
@@ -45,142 +51,207 @@ def collect(
     progress: bool = False,
     **options: Any,
 ) -> Episodes:
-    """Each seat's episode in the very games that `match` plays with these arguments.
-
-    role: keep the episodes of this role or seat alone.
-    teacher: an agent, whose action at each decision goes into `teacher_actions`. It makes no move.
-    oracle: also give the oracle's observations.
-    reward: a shaping on top of the game's own reward.
-    dtype: "uint8" for compact observations, which are whole numbers; `scale` makes the usual floats of them.
+    """Give each seat's episode in the very games that `match` plays with these arguments.
 
     Forced moves have no row. A seat that never had a choice has one row, for the deal, so that it counts.
+
+    Args:
+        encoder: How the observations are made.
+        role: Keep only the episodes of this role or seat.
+        teacher: An agent, whose action at each decision goes into `teacher_actions`. It makes no move.
+        oracle: Also give the oracle's observations.
+        reward: A shaping, which is added to the game's own reward.
+        dtype: "uint8" for compact observations, which are whole numbers. Times `scale`, they are the usual floats.
+
+    The other arguments are those of `match`.
+
+    Example:
+        episodes = experiments.collect("bang", table="expert", role="sheriff", games=200)
+        episodes.observations.shape, episodes.actions.shape
     """
-    plan, pool = Plan(rules_of(game, **options), table, seats, games, seed), Workers(workers, ray)
-    rules, place = plan.rules, None if role is None else place_named(plan.rules, role)
-    writer = _Writer(plan, encoder, flag("oracle", oracle), reward, dtype)
-    taught_by = None if teacher is None else make_agent(teacher, rules).name
+    plan = Plan(rules_of(game, **options), table, seats, games, seed)
+    pool = Workers(workers, ray)
+    rules = plan.rules
+    place = None if role is None else place_named(rules, role)
+    writer = _Writer(rules, encoder, flag("oracle", oracle), reward, dtype)
+    teachers_name = None if teacher is None else make_agent(teacher, rules).name
     warn_of_test_pool([table, *(seats or {}).values(), teacher], rules)
-    parts, numbers = list[_Played](), range(plan.games)
-    jobs = ((plan, numbers[start : start + _GAMES_AT_ONCE], place, teacher) for start in numbers[::_GAMES_AT_ONCE])
+
+    all_games = range(plan.games)
+    jobs = ((plan, all_games[first : first + _GAMES_AT_ONCE], place, teacher) for first in all_games[::_GAMES_AT_ONCE])
+    parts: list[_Part] = []
     with progress_bar("Playing", plan.games, progress) as advance:
         for part in pool.map(_play, jobs):
-            if not parts:
-                writer.allocate(part.lengths.sum() * plan.games // len(part.games))  # too many games fail now
+            if not parts:  # if the rows will not fit in memory, fail before the other games are played
+                writer.allocate(part.row_count * plan.games // len(part.games))
             parts.append(part)
             advance(len(part.games))
-    lengths = np.concatenate([part.lengths.flatten() for part in parts])
-    arrays, first = writer.allocate(int(lengths.sum())), 0
-    for part in parts:
-        writer.write(part, first, arrays)
-        first += int(part.lengths.sum())
-    if teacher is not None:
-        arrays["teacher_actions"] = np.concatenate([part.taught for part in parts])
-    settings = plan.settings() | {"encoder": writer.encoder.name, "role": place, "teacher": taught_by}
-    settings["role_names"] = list(rules.role_names or rules.axis_names["roles"])
-    if writer.encoder.scale is not None:
-        arrays["scale"] = writer.encoder.scale.copy()
-    return Episodes(**arrays, starts=(np.cumsum(lengths) - lengths)[lengths > 0], settings=settings)
+
+    settings = plan.settings() | {
+        "encoder": writer.encoder.name,
+        "role": place,
+        "teacher": teachers_name,
+        "role_names": role_names_of(rules),
+    }
+    return Episodes(**writer.write_all(parts), settings=settings)
 
 
-class _Played(NamedTuple):
-    games: range
-    moves: NDArray[np.int16]  # [game, decision]
-    lengths: Ints  # [game, seat]: an episode's rows, or 0 if it is not kept
-    taught: Ints  # by row
+class _Part(NamedTuple):
+    """Some games, and which of their decisions get a row."""
+
+    games: FinishedGames
+    decisions: Structs  # those with a choice, of the seats that are kept, in order of game and step
+    lengths: Ints  # by game and seat: the number of rows in its episode, or 0 if it is not kept
+    teacher_actions: Ints | None  # by decision
+
+    @property
+    def row_count(self) -> int:
+        return int(self.lengths.sum())
 
 
-def _play(plan: Plan, games: range, place: str | int | None, teacher: Any) -> _Played:
-    rules, arena, rows = plan.rules, Arena(plan.lineup, len(games), keeps_moves=True), np.arange(len(games))
-    arena.deal(rows, deal_seeds(plan.seed, rows + games.start))
-    is_kept = np.broadcast_to(place is None or np.arange(rules.players) == place, arena.tables.seating.shape)
-    if isinstance(place, str):
-        is_kept = rules.roles(arena.tables.states) == rules.role_number(place)
-    arena.play(rows)
-    moves = np.zeros((len(games), arena.tables.decisions.max()), np.int16)
-    for row in rows.tolist():
-        moves[row, : arena.tables.decisions[row]] = arena.tables.move_log.actions(row)
-
-    again = Arena(make_lineup(rules, "random" if teacher is None else teacher), len(games))
-    adviser, owners, taught = StandaloneAgent(again.tables.lineup, len(games)), [], []
-    for waiting, movers in _choices(again, plan, games, moves):
-        kept = is_kept[waiting, movers]
-        owners.append(waiting[kept] * rules.players + movers[kept])
-        if teacher is not None and kept.any():
-            taught.append(
-                adviser.actions(again.tables.states, waiting[kept], again.tables.seeds, 0, again.bot_games.game)
-            )
-    choices = np.bincount(np.concatenate([np.zeros(0, np.int64), *owners]), minlength=is_kept.size)
-    idle = np.flatnonzero(is_kept.flatten() & (choices == 0))
-    order = np.argsort(np.concatenate([*owners, idle]), kind="stable")
-    actions = np.concatenate([*taught, np.full(len(idle), NOTHING_TO_DO)])[order if teacher is not None else []]
-    return _Played(games, moves, np.maximum(choices.reshape(is_kept.shape), is_kept), actions)
+def _play(plan: Plan, games: range, place: str | int | None, teacher: Any) -> _Part:
+    """This runs on a worker."""
+    (chunk,) = play_chunks(plan, games, ALONE, keeps_moves=True)
+    return _select(FinishedGames.from_chunk(plan, chunk), place, teacher)
 
 
-def _choices(arena: Arena, plan: Plan, games: range, moves: NDArray[np.int16]) -> Iterator[tuple[Ints, Ints]]:
-    """Play the games again side by side, and stop at each real choice with its games and their movers."""
-    rows = np.arange(len(games))
-    arena.deal(rows, deal_seeds(plan.seed, rows + games.start))
-    arena.tables.seating[:] = arena.tables.learner
-    arena.play(rows)
-    while len(rows := rows[arena.tables.states["mover"][rows] != NO_SEAT]):
-        yield rows, arena.tables.states["mover"][rows].astype(np.int64)
-        arena.tables.actions[rows] = moves[rows, arena.tables.decisions[rows]]
-        arena.play(rows)
+def _select(games: FinishedGames, place: str | int | None, teacher: Any) -> _Part:
+    is_kept = _kept_seats(games, place)
+    decisions = decisions_of(games)
+    gets_a_row = (decisions["choices"] > 1) & is_kept[decisions["row"], decisions["seat"]]
+    decisions = decisions.take(np.flatnonzero(gets_a_row))
+    choice_counts = np.bincount(_episode_of(decisions, games.rules), minlength=is_kept.size).reshape(is_kept.shape)
+    lengths = np.where(is_kept, np.maximum(choice_counts, 1), 0)
+    teacher_actions = None if teacher is None else _ask_teacher(teacher, games, decisions)
+    return _Part(games, decisions, lengths, teacher_actions)
+
+
+def _kept_seats(games: FinishedGames, place: str | int | None) -> NDArray[np.bool_]:
+    """By game and seat, whether its episode is kept."""
+    rules = games.rules
+    is_kept = np.zeros((len(games), rules.players), np.bool_)
+    if place is None:
+        is_kept[:] = True
+    elif isinstance(place, str):
+        is_kept[:] = rules.roles(games.openings) == rules.role_number(place)
+    else:
+        is_kept[:, place] = True
+    return is_kept
+
+
+def _episode_of(decisions: Structs, rules: Ruleset) -> Ints:
+    """The index of each decision's game and seat in a flattened array by game and seat."""
+    episodes: Ints = decisions["row"].astype(np.int64) * rules.players + decisions["seat"]
+    return episodes
+
+
+def _ask_teacher(teacher: Any, games: FinishedGames, decisions: Structs) -> Ints:
+    agent = StandaloneAgent(make_lineup(games.rules, teacher), len(games))
+    replay = Replay(games)
+    actions = np.zeros(len(decisions), np.int64)
+    for indices, rows in replay.visit(decisions["row"], decisions["step"]):
+        actions[indices] = agent.actions(replay.states, rows, games.seeds, 0, replay.game)
+    return actions
 
 
 class _Writer:
-    """Writes each decision straight into its row, so that the observations are never held twice."""
+    """Writes each decision straight into its row, so that the observations are never held twice.
+
+    Here a `row` is a game of a replay, and a `slot` is a row of the episodes' arrays.
+    """
 
     def __init__(
-        self, plan: Plan, encoder: EncoderChoice, oracle: bool, reward: RewardChoice, dtype: DTypeLike | None
+        self, rules: Ruleset, encoder: EncoderChoice, oracle: bool, reward: RewardChoice, dtype: DTypeLike | None
     ) -> None:
-        self._plan, self._shaping = plan, Shaping(plan.rules, reward)
-        self.encoder = make_encoder(plan.rules, encoder, dtype)
-        self._oracle = make_encoder(plan.rules, "oracle", dtype) if oracle else None
-        self.allocate(0)
+        self._rules = rules
+        self._shaping = Shaping(rules, reward)
+        self.encoder = make_encoder(rules, encoder, dtype)
+        self._oracle = make_encoder(rules, "oracle", dtype) if oracle else None
+        self.allocate(0)  # a user's faulty encoder fails before any game is played
 
-    def allocate(self, rows: int) -> dict[str, Any]:
+    def allocate(self, count: int) -> _Arrays:
         try:
-            observations, masks = self.encoder.buffers(rows)
-            arrays = {"observations": observations, "masks": masks, "rewards": np.zeros(rows, np.float32)}
-            arrays |= {name: np.zeros(rows, np.int64) for name in ("actions", "games", "seats", "steps")}
-            arrays["roles"] = np.zeros((rows, self._plan.rules.players), np.int8)
-            return arrays | ({"oracle": self._oracle.buffers(rows)[0]} if self._oracle else {})
+            observations, masks = self.encoder.buffers(count)
+            arrays: _Arrays = {"observations": observations, "masks": masks, "rewards": np.zeros(count, np.float32)}
+            for name in ("actions", "games", "seats", "steps"):
+                arrays[name] = np.zeros(count, np.int64)
+            arrays["roles"] = np.zeros((count, self._rules.players), np.int8)
+            if self._oracle:
+                arrays["oracle"], _ = self._oracle.buffers(count)
         except MemoryError as error:
-            raise ValueError(f"About {rows:,} rows do not fit in memory: collect fewer games. {error}") from None
+            raise ValueError(f"About {count:,} rows do not fit in memory: collect fewer games. {error}") from None
+        return arrays
 
-    def write(self, part: _Played, first: int, arrays: dict[str, Any]) -> None:
-        rules, lengths = self._plan.rules, part.lengths
-        arena = Arena(make_lineup(rules, "random"), len(part.games))
-        ends = first + np.cumsum(lengths).reshape(lengths.shape)
-        following, tallies = ends - lengths, np.zeros(lengths.sum() if self._shaping else 0, rules.tallies_type.DTYPE)
-        for rows, seats in _choices(arena, self._plan, part.games, part.moves):
-            rows, seats = rows[lengths[rows, seats] > 0], seats[lengths[rows, seats] > 0]
-            at = following[rows, seats]
-            self._observe(arena, part, rows, seats, at, arrays)
-            arrays["actions"][at] = part.moves[rows, arena.tables.decisions[rows]]
-            following[rows, seats] += 1
+    def write_all(self, parts: list[_Part]) -> _Arrays:
+        """Give every array of the episodes."""
+        lengths = np.concatenate([part.lengths.flatten() for part in parts])
+        count = int(lengths.sum())
+        arrays = self.allocate(count)
+        if parts[0].teacher_actions is not None:
+            arrays["teacher_actions"] = np.full(count, NOTHING_TO_DO, np.int64)
+
+        first = 0
+        for part in parts:
+            end = first + part.row_count
+            self._write(part, {name: array[first:end] for name, array in arrays.items()})
+            first = end
+
+        arrays["starts"] = starts_of(lengths)[lengths > 0]
+        if self.encoder.scale is not None:
+            arrays["scale"] = self.encoder.scale.copy()
+        return arrays
+
+    def _write(self, part: _Part, arrays: _Arrays) -> None:
+        """Fill arrays that have just the slots of this part."""
+        games = part.games
+        decisions = part.decisions
+        starts = starts_of(part.lengths.flatten()).reshape(part.lengths.shape)
+        next_slots = starts.copy()
+        slots = np.zeros(len(decisions), np.int64)
+        tallies = np.zeros(part.row_count if self._shaping else 0, self._rules.tallies_type.DTYPE)
+
+        replay = Replay(games)
+        movers = decisions["seat"].astype(np.int64)
+        for indices, rows in replay.visit(decisions["row"], decisions["step"]):
+            seats = movers[indices]
+            own_slots = next_slots[rows, seats]
+            slots[indices] = own_slots
+            next_slots[rows, seats] += 1
+            self._observe(replay.states, rows, seats, own_slots, arrays)
             if self._shaping:
-                tallies[at - first] = rules.tallies(arena.tables.states)[rows, seats]
-        is_kept = lengths > 0
-        arrays["rewards"][ends[is_kept] - 1] = arena.tables.states["returns"][:, : rules.players][is_kept]
-        last_tallies = rules.tallies(arena.tables.states)[is_kept]
-        arena.deal(np.arange(len(lengths)), arena.tables.seeds.copy())
-        rows, seats = np.divmod(np.flatnonzero(following < ends), rules.players)  # these never had a choice
-        self._observe(arena, part, rows, seats, following[rows, seats], arrays)  # the deal: the end shows secrets
-        arrays["masks"][following[rows, seats]] = np.arange(len(rules.actions)) == NOTHING_TO_DO
-        if self._shaping:  # an episode is paid from the deal on
-            after = np.roll(tallies, -1)
-            after[ends[is_kept] - 1 - first] = last_tallies
-            tallies[(ends - lengths)[is_kept] - first] = rules.tallies(arena.tables.states)[is_kept]
-            arrays["rewards"][first : first + len(tallies)] += self._shaping.bonus(tallies, after)
+                tallies[own_slots] = self._rules.tallies(replay.states)[rows, seats]
+        arrays["steps"][slots] = decisions["step"]
+        arrays["actions"][slots] = decisions["action"]
+        if part.teacher_actions is not None:
+            arrays["teacher_actions"][slots] = part.teacher_actions
 
-    def _observe(self, arena: Arena, part: _Played, rows: Ints, seats: Ints, at: Ints, arrays: dict[str, Any]) -> None:
-        arrays["observations"][at], arrays["masks"][at] = self.encoder.many(arena.tables.states, rows, seats)
-        arrays["games"][at], arrays["seats"][at] = rows + part.games.start, seats
-        arrays["steps"][at], arrays["roles"][at] = (
-            arena.tables.decisions[rows],
-            true_roles(arena.tables.rules, arena.tables.states, rows),
-        )
+        # A seat that never had a choice observes the deal, because the end shows secrets.
+        rows, seats = np.nonzero(next_slots < starts + part.lengths)
+        self._observe(games.openings, rows.copy(), seats.copy(), starts[rows, seats], arrays)
+        arrays["masks"][starts[rows, seats]] = np.arange(len(self._rules.actions)) == NOTHING_TO_DO
+
+        seat_of_episode = np.tile(np.arange(self._rules.players), len(games))
+        arrays["games"][:] = games.numbers.repeat(part.lengths.sum(1))
+        arrays["seats"][:] = seat_of_episode.repeat(part.lengths.flatten())
+        self._pay(part, starts, replay.finish(), tallies, arrays["rewards"])
+
+    def _observe(self, states: Structs, rows: Ints, seats: Ints, slots: Ints, arrays: _Arrays) -> None:
+        observations, masks = self.encoder.many(states, rows, seats)
+        arrays["observations"][slots] = observations
+        arrays["masks"][slots] = masks
+        arrays["roles"][slots] = true_roles(self._rules, states, rows)
         if self._oracle:
-            arrays["oracle"][at] = self._oracle.many(arena.tables.states, rows, seats)[0]
+            oracle_observations, _ = self._oracle.many(states, rows, seats)
+            arrays["oracle"][slots] = oracle_observations
+
+    def _pay(self, part: _Part, starts: Ints, finals: Structs, tallies: Structs, rewards: NDArray[np.float32]) -> None:
+        """Put the game's reward in each episode's last slot, and add the shaping from each slot to the next."""
+        is_kept = part.lengths > 0
+        first_slots = starts[is_kept]
+        last_slots = first_slots + part.lengths[is_kept] - 1
+        rewards[last_slots] = finals["returns"][:, : self._rules.players][is_kept]
+        if self._shaping:
+            tallies_after = np.roll(tallies, -1)
+            tallies_after[last_slots] = self._rules.tallies(finals)[is_kept]
+            tallies[first_slots] = self._rules.tallies(part.games.openings)[is_kept]  # it is paid from the deal on
+            rewards += self._shaping.bonus(tallies, tallies_after)

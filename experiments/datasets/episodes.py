@@ -17,27 +17,50 @@ from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import from_json, to_json
 from tabletop.inputs.outputs import Kind, has_near_start, writing
 
-FORMAT, FORMAT_VERSION = "renegade-episodes", 1
-_EPISODES = Kind("episodes", lambda path: zipfile.is_zipfile(path) and has_near_start(path, "header.npy", 64))
+FORMAT = "renegade-episodes"
+FORMAT_VERSION = 1
+
+
+def _is_episodes_file(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and has_near_start(path, "header.npy", 64)
+
+
+_EPISODES = Kind("episodes", _is_episodes_file)
 
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
-    """A row for each decision. An episode is one seat's rows in one game, and they lie in order of game and seat."""
+    """A row for each decision. An episode is one seat's rows in one game, and they lie in order of game and seat.
+
+    Attributes:
+        observations: What the seat saw.
+        masks: Which actions were legal.
+        actions: The action that it made.
+        rewards: The game's own reward, in an episode's last row, plus any shaping.
+        starts: The first row of each episode.
+        games: The game's number in the match.
+        seats: The seat that decided.
+        steps: How many decisions the game had had, forced ones included.
+        roles: By row and seat, the true role as an index into `role_names`, or -1 before it is chosen.
+        settings: Those of the match, with `encoder`, `role`, `role_names` and `teacher`.
+        oracle: The oracle's observations, if they were asked for.
+        teacher_actions: What the teacher would have done, if there was one.
+        scale: Compact observations, times this, are the usual floats.
+    """
 
     observations: NDArray[Any]
     masks: Mask
     actions: Ints
-    rewards: NDArray[np.float32]  # the game's own, in an episode's last row, plus any shaping
-    starts: Ints  # not by row: the first row of each episode
-    games: Ints  # the number in the match
+    rewards: NDArray[np.float32]
+    starts: Ints
+    games: Ints
     seats: Ints
-    steps: Ints  # how many decisions the game had had, forced ones included
-    roles: NDArray[np.int8]  # [row, seat]: the truth, as an index into `role_names`, or -1 before it is chosen
-    settings: Json  # those of the match, with `encoder`, `role_names` and `teacher`
-    oracle: NDArray[np.float32] | None = None  # the oracle's observations
+    steps: Ints
+    roles: NDArray[np.int8]
+    settings: Json
+    oracle: NDArray[np.float32] | None = None
     teacher_actions: Ints | None = None
-    scale: NDArray[np.float32] | None = None  # of compact observations: times this, they are the usual floats
+    scale: NDArray[np.float32] | None = None
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -47,37 +70,49 @@ class Episodes:
 
     @property
     def role_names(self) -> list[str]:
+        """The names of the numbers in `roles`."""
         return list(self.settings["role_names"])
 
     @property
     def lengths(self) -> Ints:
+        """The number of rows in each episode."""
         return np.diff(self.starts, append=len(self))
 
     @property
     def returns(self) -> NDArray[np.float32]:
         """For each row, its reward and all that its episode is paid later."""
-        later = np.append(np.cumsum(self.rewards[::-1], dtype=np.float64)[::-1], 0.0)
-        return np.asarray(later[:-1] - later[np.repeat(self.starts + self.lengths, self.lengths)], np.float32)
+        # `remaining[i]` sums the rewards from row `i` on, through all later episodes too.
+        remaining = np.cumsum(self.rewards[::-1], dtype=np.float64)[::-1]
+        remaining = np.append(remaining, 0.0)
+        episode_ends = np.repeat(self.starts + self.lengths, self.lengths)
+        return np.asarray(remaining[:-1] - remaining[episode_ends], np.float32)
 
     def save(self, path: PathLike) -> Path:
-        """Write a compressed `.npz` archive, which `numpy.load` opens without pickle."""
-        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "settings": self.settings}
-        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        """Write a compressed `.npz` archive, which `numpy.load` opens without pickle, and give its path."""
+        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "settings": self.settings}
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        arrays: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         with writing(path, _EPISODES) as scratch, scratch.open("wb") as stream:
-            np.savez_compressed(stream, header=np.array(to_json(head)), **arrays)
+            np.savez_compressed(stream, header=np.array(to_json(header)), **arrays)
         return user_path(path)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read what `save` wrote.
+
+        Raises:
+            ValueError: If the file is missing, is damaged, or has a newer format.
+        """
         file = user_path(path)
         if not file.is_file():
             raise ValueError(f"There is no file of episodes {file}.")
         try:
             with file.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
-                head = from_json(str(archive["header"]))
-                if (head["format"], head["format_version"]) == (FORMAT, FORMAT_VERSION):
-                    names = [each.name for each in dataclasses.fields(cls) if each.name in archive]
-                    return cls(settings=head["settings"], **{name: archive[name] for name in names})
+                header = from_json(str(archive["header"]))
+                version = header["format_version"]
+                if header["format"] == FORMAT and version == FORMAT_VERSION:
+                    names = [field.name for field in dataclasses.fields(cls) if field.name in archive]
+                    return cls(settings=header["settings"], **{name: archive[name] for name in names})
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{file} is damaged, or is not a file of episodes: {error}") from None
-        raise ValueError(f"{file} has format version {head['format_version']}: upgrade renegade-rl to read it.")
+        raise ValueError(f"{file} has format version {version}: upgrade renegade-rl to read it.")

@@ -18,66 +18,103 @@ TABLES = ("decisions", "events", "beliefs", "rows")
 
 
 class Trace:
-    """Its frames join on `game`, and the last three on `step` too. One in a folder reads each when it is first used."""
+    """Four frames about the same games. All join on `game`, and all but `rows` on `step` too.
+
+    `trace` and `read_trace` make one. A trace in a folder reads each frame when it is first used.
+
+    Attributes:
+        settings: Those of the match.
+    """
 
     def __init__(self, settings: Json, tables: Mapping[str, pl.LazyFrame], folder: Path | None = None) -> None:
-        self.settings, self._tables, self._folder = settings, tables, folder
-        self._written_at = self._stamp()
-
-    def _stamp(self) -> int | None:
-        return None if self._folder is None else table_file(self._folder, TABLES[0]).stat().st_mtime_ns
-
-    def scan(self, table: str) -> pl.LazyFrame:
-        """For a table that may not fit in memory."""
-        if self._stamp() != self._written_at:
-            raise ValueError(f"Another trace has replaced this one in {self._folder}. read_trace opens that.")
-        return look_up("table", table, self._tables)
-
-    @cached_property
-    def rows(self) -> pl.DataFrame:
-        return self.scan("rows").collect()
-
-    @cached_property
-    def decisions(self) -> pl.DataFrame:
-        return self.scan("decisions").collect()
-
-    @cached_property
-    def events(self) -> pl.DataFrame:
-        return self.scan("events").collect()
-
-    @cached_property
-    def beliefs(self) -> pl.DataFrame:
-        return self.scan("beliefs").collect()
-
-    def game(self, game: int, step: int | None = None) -> Game:
-        """That game as it stood at this decision, or else at its end."""
-        is_it = pl.col("game") == whole_number("game", game, 0, MAX_SEED)
-        if not (rows := self.scan("rows").filter(is_it).collect().to_dicts()):
-            raise ValueError(f"The trace has no game {game}.")
-        index, length = rows[0].get("position"), rows[0]["decisions"]
-        step = length if step is None else whole_number(f"A step of game {game}", step, 0, length)
-        position = None if index is None else self.settings["positions"][index]
-        found = start_of(results.rules_in(self.settings), rows[0]["seed"], position)
-        for (action,) in self.scan("decisions").filter(is_it, pl.col("step") < step).select("action").collect().rows():
-            found.apply(action)
-        return found
+        self.settings = settings
+        self._tables = tables
+        self._folder = folder
+        self._written_at = self._last_written()
 
     def __repr__(self) -> str:
         return f"Trace({self.settings['games']:,} games of {self.settings['env_id']})"
 
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """The match's rows: one for each seat of each game."""
+        return self.scan("rows").collect()
+
+    @cached_property
+    def decisions(self) -> pl.DataFrame:
+        """A row for each decision, forced ones included, with the state just before it."""
+        return self.scan("decisions").collect()
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        """A row for each event, with the step that caused it."""
+        return self.scan("events").collect()
+
+    @cached_property
+    def beliefs(self) -> pl.DataFrame:
+        """A row for each other seat at each decision with a choice. It is empty unless an agent was asked."""
+        return self.scan("beliefs").collect()
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        """Give one of the four frames lazily, since it may not fit in memory.
+
+        Raises:
+            ValueError: If there is no such frame, or another trace has been written to the folder.
+        """
+        if self._last_written() != self._written_at:
+            raise ValueError(f"Another trace has replaced this one in {self._folder}. read_trace opens that.")
+        return look_up("table", table, self._tables)
+
+    def game(self, game: int, step: int | None = None) -> Game:
+        """Give a game as it stood just before a decision, to look at or to play on.
+
+        Args:
+            game: Its number.
+            step: The decision. By default, the game is at its end.
+
+        Raises:
+            ValueError: If the trace has no such game or step.
+        """
+        is_this_game = pl.col("game") == whole_number("game", game, 0, MAX_SEED)
+        rows = self.scan("rows").filter(is_this_game).collect()
+        if rows.is_empty():
+            raise ValueError(f"The trace has no game {game}.")
+        row = rows.row(0, named=True)
+        length = row["decisions"]
+        step = length if step is None else whole_number(f"A step of game {game}", step, 0, length)
+
+        position_index = row.get("position")
+        position = None if position_index is None else self.settings["positions"][position_index]
+        replayed = start_of(results.rules_in(self.settings), row["seed"], position)
+        earlier = self.scan("decisions").filter(is_this_game, pl.col("step") < step).select("action").collect()
+        for action in earlier["action"]:
+            replayed.apply(action)
+        return replayed
+
+    def _last_written(self) -> int | None:
+        if self._folder is None:
+            return None
+        return table_file(self._folder, "decisions").stat().st_mtime_ns
+
 
 def table_file(folder: Path, table: str) -> Path:
+    """Where a trace's folder keeps one of its frames."""
     return folder / f"{table}.parquet"
 
 
 def read_trace(folder: results.PathLike) -> Trace:
-    """One that `trace(out=...)` wrote."""
-    files = {table: table_file(user_path(folder), table) for table in TABLES}
+    """Open the folder that `trace(out=...)` wrote.
+
+    Raises:
+        ValueError: If a file is missing, or the files are not from one trace.
+    """
+    path = user_path(folder)
+    files = {table: table_file(path, table) for table in TABLES}
     if not all(file.is_file() for file in files.values()):
         raise ValueError(f"{folder} holds no finished trace.")
-    head = results.checked_header(files["rows"])
-    if results.differences(head, results.read_header(files["decisions"]).get("trace", {})):
+    header = results.checked_header(files["rows"])
+    decisions_header = results.read_header(files["decisions"]).get("trace", {})
+    if results.differences(header, decisions_header):
         raise ValueError(f"{files['rows']} is not from the trace beside it.")
-    return Trace(
-        results.settings_in(head), {table: scan_frame(file) for table, file in files.items()}, user_path(folder)
-    )
+    tables = {table: scan_frame(file) for table, file in files.items()}
+    return Trace(results.settings_in(header), tables, path)

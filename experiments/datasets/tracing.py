@@ -2,19 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from agents.insight import role_beliefs
-from agents.names import agent_spec, built
-from experiments.datasets.retracing import Played, facts_of, finished, frames_of
+from experiments.datasets.frames import TraceFrames, facts_of, reader_of
+from experiments.datasets.replaying import FinishedGames, Replay
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
 from experiments.evaluation.driver import Job, run_job
@@ -27,16 +26,13 @@ from experiments.frame_files import scan_frame
 from experiments.replay.load import read_records
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
-from tabletop.core.moves import Move
-from tabletop.core.ruleset import Json, Ruleset
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import Kind, claimed
-from tabletop.jit.structs import from_bytes
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.registry import game_choices
-from tabletop.sim.game import Game
 
 
 def trace(
@@ -55,131 +51,187 @@ def trace(
     concurrency: int = 1,
     **options: Any,
 ) -> Trace:
-    """Every decision and event of the very games that `match` plays with these arguments.
+    """Give every decision and event of the very games that `match` plays with these arguments.
 
-    game: a game's name, or the path of a record.
-    beliefs: an agent, which is asked at each real choice what it would believe in the mover's place.
-    out: a folder, to which the tables stream as Parquet files. A run that was stopped there goes on.
+    Args:
+        game: A game's name, or the path of a record.
+        beliefs: An agent, which is asked at each decision with a choice what it would believe in the mover's place.
+        out: A folder, to which the frames stream as Parquet files. A trace that was stopped there is resumed.
+
+    The other arguments are those of `match`.
+
+    Example:
+        trace = experiments.trace("bang", table="expert", games=200)
+        shots = trace.decisions.filter(role="renegade", card="bang")
     """
-    folder, pool = None if out is None else user_path(out), Workers(workers, ray, concurrency)
+    folder = None if out is None else user_path(out)
+    pool = Workers(workers, ray, concurrency)
     if not isinstance(game, str | os.PathLike):
         raise ValueError(f"trace needs a game's name or the path of a record, not {game!r}.")
     if folder is not None and folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file, and a trace needs a folder.")
-    if isinstance(game, os.PathLike) or (
-        plain(game) not in game_choices() and (Path(game).suffix or user_path(game).exists())
-    ):
-        if (table, seats, games, seed, positions, options) != ("heuristic", None, 1000, 0, None, {}):
+
+    if isinstance(game, os.PathLike) or _looks_like_a_path(game):
+        has_other_agents = table != "heuristic" or seats is not None
+        has_other_deals = games != 1000 or seed != 0 or positions is not None
+        if has_other_agents or has_other_deals or options:
             raise ValueError("A record's games are played already: only beliefs and out can go with it.")
-        return _of_record(game, beliefs, folder, progress)
+        return _trace_record(game, beliefs, folder, progress)
     plan = Plan.of(game, options, positions, table, seats, games, seed)
-    facts_of(plan.rules), reader_of(beliefs, plan.rules)  # a mistake is an error now
-    head = results.new_header(plan.settings(), range(plan.games))
-    chunks = [chunk for part in plan.parts() for chunk in split(part, GAMES_AT_ONCE)]
-    parts = [Part(f"{some.start:013}-{some.stop:013}", some, partial(_play, plan, beliefs)) for some in chunks]
-    reading = Plan(plan.rules, beliefs or "random", None, 1, 0)
-    store = None if folder is None else PartStore.beside(table_file(folder, ROWS))
-    job = Job("trace", "Tracing", [plan, reading], parts, store, head | {"beliefs": beliefs and reading.settings()})
-    with _claimed(folder) if folder else nullcontext(), run_job(job, pool, progress) as played:
-        if folder is None or store is None:
-            return _in_memory((part.frames for part in played), head)
-        for _ in played:
-            pass
-        return _joined(folder, store, [part.name for part in parts], head)
+    return _trace_match(plan, beliefs, folder, pool, progress)
 
 
-def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
-    """A search believes what the agent behind it does."""
-    if beliefs is None:
-        return None
-    agent = built(agent_spec(beliefs, rules).innermost, rules)
-    if role_beliefs(agent, rules, Game.deal(rules, 0).states, np.zeros(1, np.int64)) is None:
-        raise ValueError(f"{agent.name} has no beliefs about roles. The heuristics and self-play's networks have.")
-    return agent
+def _looks_like_a_path(name: str) -> bool:
+    if plain(name) in game_choices():
+        return False
+    return bool(Path(name).suffix) or user_path(name).exists()
 
 
-def _play(plan: Plan, beliefs: Any, games: range, context: PlayContext) -> Frames:
-    (chunk,) = play_chunks(plan, games, context, keeps_moves=True)
-    tables, numbers = chunk.arena.tables, chunk.numbers
-    counts = tables.states["log"]["count"].astype(np.int64)
-    played = Played(numbers, plan.openings(numbers), tables.move_log.all_actions(), tables.decisions, counts)
-    rows = rows_from(plan, [chunk])
-    return frames_of(plan.rules, played, reader_of(beliefs, plan.rules)) | {ROWS: rows}
+def _all_frames(games: FinishedGames, rows: pl.DataFrame, reader: Agent | None) -> Frames:
+    frames = TraceFrames(games, rows)
+    return {"decisions": frames.decisions, "events": frames.events, "beliefs": frames.beliefs(reader), ROWS: rows}
 
 
-def _of_record(path: results.PathLike, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
-    records = read_records(path)
-    rules, starts = (first := next(records)).rules, dict[str, int]()
-    reader, records = reader_of(beliefs, rules), chain([first], records)
-    chunks = (_retraced(some, reader, starts) for some in iter(lambda: list(islice(records, GAMES_AT_ONCE)), []))
-    head: Json = {"format_version": results.FORMAT_VERSION, "env_id": rules.env_id, "rules_hash": rules.rules_hash}
-    head |= {"options": rules.stored_options, "games": 0, "positions": []}
+# A match
 
-    def noted() -> Iterator[Frames]:
-        for tables in _counted(chunks, None, progress):
-            head["games"] += len(tables[ROWS]) // rules.players
-            yield tables
-        head["positions"] = [json.loads(each) for each in starts]
 
+def _trace_match(plan: Plan, beliefs: Any, folder: Path | None, workers: Workers, progress: bool) -> Trace:
+    # These two raise now whatever error they would raise in a worker.
+    facts_of(plan.rules)
+    reader_of(beliefs, plan.rules)
+
+    header = results.new_header(plan.settings(), range(plan.games))
     if folder is None:
-        return _in_memory(noted(), head)
+        with run_job(_job(plan, beliefs, header, None), workers, progress) as played:
+            return _in_memory([part.frames for part in played], header)
+
+    store = _store_in(folder)
+    job = _job(plan, beliefs, header, store)
+    with _claimed(folder), run_job(job, workers, progress) as played:
+        for _ in played:  # the driver stores each part
+            pass
+        return _join_parts(folder, store, [part.name for part in job.parts], header)
+
+
+def _job(plan: Plan, beliefs: Any, header: Json, store: PartStore | None) -> Job:
+    chunks = [chunk for part in plan.parts() for chunk in split(part, GAMES_AT_ONCE)]
+    play = partial(_play_and_trace, plan, beliefs)
+    parts = [Part(f"{chunk.start:013}-{chunk.stop:013}", chunk, play) for chunk in chunks]
+    # This plan is never played. It identifies the reader, so that stored parts with other beliefs are not reused.
+    readers_plan = Plan(plan.rules, beliefs or "random", None, games=1, seed=0)
+    readers_settings = None if beliefs is None else readers_plan.settings()
+    return Job("trace", "Tracing", [plan, readers_plan], parts, store, header | {"beliefs": readers_settings})
+
+
+def _play_and_trace(plan: Plan, beliefs: Any, games: range, context: PlayContext) -> Frames:
+    (chunk,) = play_chunks(plan, games, context, keeps_moves=True)
+    return _all_frames(FinishedGames.from_chunk(plan, chunk), rows_from(plan, [chunk]), reader_of(beliefs, plan.rules))
+
+
+# A record
+
+
+class _RecordTracer:
+    """Traces a record, some games at a time. Its header is complete only after the last of them."""
+
+    def __init__(self, path: results.PathLike, beliefs: Any) -> None:
+        records = read_records(path)
+        first = next(records)
+        self._records = chain([first], records)
+        self._rules = first.rules
+        self._reader = reader_of(beliefs, first.rules)
+        self._game_count = 0
+        self._position_indices: dict[str, int] = {}  # by the JSON of each distinct position so far
+
+    def chunks(self, progress: bool) -> Iterator[Frames]:
+        with progress_bar("Tracing", None, progress) as advance:
+            while records := list(islice(self._records, GAMES_AT_ONCE)):
+                games = FinishedGames.from_records(records)
+                frames = _all_frames(games, self._rows(games, records), self._reader)
+                self._game_count += len(records)
+                advance(len(records))
+                yield frames
+
+    def header(self) -> Json:
+        return {
+            "format_version": results.FORMAT_VERSION,
+            "env_id": self._rules.env_id,
+            "rules_hash": self._rules.rules_hash,
+            "options": self._rules.stored_options,
+            "games": self._game_count,
+            "positions": [json.loads(position) for position in self._position_indices],
+        }
+
+    def _rows(self, games: FinishedGames, records: list[GameRecord]) -> pl.DataFrame:
+        """The rows that the match had, except that a record does not keep the counts of bots' calls."""
+        agents, seating = np.unique([record.agents for record in records], return_inverse=True)
+        finals = Replay(games).finish()
+        columns = result_columns(self._rules, finals, games.numbers, games.seeds, seating, games.lengths)
+        rows = rows_of(self._rules, columns, agents.tolist())
+        rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in BOT_COLUMNS)
+
+        positions = pl.Series("position", [self._position_index(record) for record in records], pl.Int32)
+        if not self._position_indices:
+            return rows
+        game_of_row = np.arange(len(rows)) // self._rules.players
+        return rows.with_columns(positions.gather(game_of_row))
+
+    def _position_index(self, record: GameRecord) -> int | None:
+        if record.position is None:
+            return None
+        return self._position_indices.setdefault(json.dumps(record.position), len(self._position_indices))
+
+
+def _trace_record(path: results.PathLike, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
+    tracer = _RecordTracer(path, beliefs)
+    if folder is None:
+        chunks = list(tracer.chunks(progress))
+        return _in_memory(chunks, tracer.header())
+
     with _claimed(folder):
-        store, names = PartStore.beside(table_file(folder, ROWS)), list[str]()
-        for number, tables in enumerate(noted()):
-            names.append(str(number))
-            store.write(names[-1], PlayedPart(tables, 0.0), {})
-        found = _joined(folder, store, names, head)
+        store = _store_in(folder)
+        part_names = []
+        for number, frames in enumerate(tracer.chunks(progress)):
+            store.write(str(number), PlayedPart(frames, seconds=0.0), header={})
+            part_names.append(str(number))
+        stored = _join_parts(folder, store, part_names, tracer.header())
         store.remove()
-        return found
+        return stored
 
 
-def _retraced(records: list[GameRecord], reader: Agent | None, starts: dict[str, int]) -> Frames:
-    """`starts` numbers the distinct positions so far."""
-    rules, lengths = records[0].rules, np.array([len(record.moves) for record in records])
-    moves = np.zeros((len(records), lengths.max()), np.int16)
-    for row, record in enumerate(records):
-        moves[row, : lengths[row]] = [cast(Move, move).action for _, move in record.moves]
-    openings = from_bytes(b"".join(record.opening().states.tobytes() for record in records), rules.state_type.DTYPE)
-    numbers, seeds = np.array([(record.number, record.seed) for record in records], np.int64).T
-    played, finals = finished(rules, numbers, openings, moves, lengths)
-    agents, seating = np.unique([record.agents for record in records], return_inverse=True)
-    rows = rows_of(rules, result_columns(rules, finals, numbers, seeds, seating, lengths), agents.tolist())
-    rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in BOT_COLUMNS)
-    indices = [each.position and starts.setdefault(json.dumps(each.position), len(starts)) for each in records]
-    if starts:
-        rows = rows.with_columns(pl.Series("position", indices, pl.Int32).gather(np.arange(len(rows)) // rules.players))
-    return frames_of(rules, played, reader) | {ROWS: rows}
+# The result, in memory or in a folder
 
 
-def _counted(chunks: Iterable[Frames], games: int | None, progress: bool) -> Iterator[Frames]:
-    with progress_bar("Tracing", games, progress) as advance:
-        for tables in chunks:
-            advance(tables[ROWS]["game"].n_unique())
-            yield tables
+def _in_memory(chunks: list[Frames], header: Json) -> Trace:
+    tables = {name: pl.concat([chunk[name] for chunk in chunks], how="diagonal").lazy() for name in TABLES}
+    return Trace(results.settings_in(header), tables)
 
 
-def _in_memory(chunks: Iterable[Frames], head: Json) -> Trace:
-    found = list(chunks)
-    tables = {name: pl.concat([each[name] for each in found], how="diagonal").lazy() for name in TABLES}
-    return Trace(results.settings_in(head), tables)
+def _store_in(folder: Path) -> PartStore:
+    return PartStore.beside(table_file(folder, ROWS))
+
+
+def _join_parts(folder: Path, store: PartStore, part_names: list[str], header: Json) -> Trace:
+    for table in TABLES:
+        pieces = [scan_frame(store.file(name, table)) for name in part_names]
+        whole = pl.concat(pieces, how="diagonal", parallel=False)
+        results.write_rows(table_file(folder, table), whole, header if table == ROWS else {"trace": header})
+    return read_trace(folder)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        for table in TABLES:
+            stack.enter_context(claimed(table_file(folder, table), Kind("a trace's table", _is_of_a_trace)))
+        yield
 
 
 def _is_of_a_trace(path: Path) -> bool:
+    """A trace's rows look like a match's, so the decisions beside the file tell."""
     try:
-        return "trace" in results.read_header(path.with_name("decisions.parquet")) and bool(results.read_header(path))
+        own_header = results.read_header(path)
+        decisions_header = results.read_header(table_file(path.parent, "decisions"))
     except ValueError:
         return False
-
-
-def _claimed(folder: Path) -> ExitStack:
-    with ExitStack() as stack:
-        for name in TABLES:
-            stack.enter_context(claimed(table_file(folder, name), Kind("a trace's table", _is_of_a_trace)))
-        return stack.pop_all()
-
-
-def _joined(folder: Path, store: PartStore, parts: list[str], head: Json) -> Trace:
-    for name in TABLES:
-        frames = pl.concat([scan_frame(store.file(part, name)) for part in parts], how="diagonal", parallel=False)
-        results.write_rows(table_file(folder, name), frames, head if name == ROWS else {"trace": head})
-    return read_trace(folder)
+    return bool(own_header) and "trace" in decisions_header

@@ -1,9 +1,10 @@
 """Studies of the game, and not of one agent: each question is put to several independently trained populations."""
 
-from collections.abc import Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from agents.extras import require
 from agents.names import make_agent, specs_of
@@ -11,13 +12,36 @@ from agents.network.hashes import file_hash
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.selfplay.transfer import with_architecture
 from experiments.settings_files import whole
-from experiments.studies.study import Games, Names, Options, Study, names_of
+from experiments.studies.study import Games, Match, Names, Options, Study, names_of
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 
-Run = tuple[Settings, Path]
+# The values of the label `stage`.
+AS_IT_IS = "as it is"
+TRAINED = "trained"
+
+FREE = "no ban"
+"""The label of an agent that has no action constraint."""
+
+
+class Population(NamedTuple):
+    """An agent that fills a table.
+
+    Each has deals of its own, so that the spread between populations includes the luck of the deals.
+    """
+
+    agent: str
+    labels: dict[str, str]
+    seed: int
+
+
+class Run(NamedTuple):
+    """A training run that a study needs."""
+
+    settings: Settings
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -25,59 +49,85 @@ class PopulationStudy(Study):
     populations: Names
     games: Games
 
-    def each(self, rules: Ruleset) -> Iterator[tuple[str, dict[str, str], int]]:
-        """Each population that can play these rules, with its label and its seed. The first must be able to.
+    def populations_for(self, rules: Ruleset) -> list[Population]:
+        """Those that can play these rules. It is an error if the first cannot."""
+        first, *others = self.populations
+        able = [first, *(agent for agent in others if _can_play(agent, rules))]
+        return [
+            Population(agent, {"population": name}, self.seed + self.populations.index(agent))
+            for agent, name in names_of("populations", able, rules).items()
+        ]
 
-        Each has deals of its own, so that the spread between them includes the luck of the deals.
-        """
-        able = [each for each in self.populations if each == self.populations[0] or _can_play(each, rules)]
-        for population, name in names_of("populations", able, rules).items():
-            yield population, {"population": name}, self.seed + self.populations.index(population)
 
-
-def _can_play(population: str, rules: Ruleset) -> bool:
-    """Whether a shipped agent has a policy for this edition. Any other fault is an error."""
+def _can_play(agent: str, rules: Ruleset) -> bool:
+    """Whether a shipped agent has a policy for this edition."""
     try:
-        make_agent(population, rules)
+        make_agent(agent, rules)
     except ValueError:
-        make_agent(population, type(rules)())
+        make_agent(agent, type(rules)())  # if it fails under the default rules too, the fault is another
         return False
     return True
 
 
 @dataclass(frozen=True)
 class TrainingStudy(PopulationStudy):
-    """It also lets each population learn on under a changed rule. With no `steps` it leaves that part out."""
+    """A study that also trains each population further under a changed rule, unless `steps` is 0."""
 
     steps: Annotated[int, whole(0, 10**12)]
     training: Options
 
+    @abstractmethod
     def runs(self, out: Path) -> list[Run]:
-        raise NotImplementedError
+        """The training runs of a study in the folder `out`."""
 
-    def run(self, out: Path, population: str, arm: str, given: Mapping[str, Any]) -> Run:
-        number = self.populations.index(population)
-        usual = {"imitation_steps": 0, "evaluation_games": 0, "checkpoints": 2, "workers": 1}
-        own = {"game": self.game, "start_from": population, "steps": self.steps, "seed": (self.seed + number) % 2**32}
-        settings = Settings.read(usual | without_aliases(self.training) | own | dict(given))
-        return settings, out.resolve() / "training" / f"{number}-{arm.replace(' ', '-')}"
+    @abstractmethod
+    def untrained_matches(self) -> list[Match]:
+        """The matches of the populations as they are."""
+
+    @abstractmethod
+    def trained_matches(self, out: Path) -> list[Match]:
+        """The matches of the policies that the runs leave."""
+
+    def matches(self, out: Path) -> list[Match]:
+        if not self.steps:
+            return self.untrained_matches()
+        return self.untrained_matches() + self.trained_matches(out)
 
     def check(self, out: Path) -> None:
         if self.steps:
             require("train", "A study with steps above 0")
-            for settings, _ in self.runs(out):
-                with_architecture(settings)
+            for run in self.runs(out):
+                with_architecture(run.settings)
         self.untrained_matches()
 
-    def untrained_matches(self) -> object:
-        raise NotImplementedError
-
     def prepare(self, out: Path, workers: Workers, progress: bool) -> None:
-        train_all(self.runs(out) if self.steps else [], workers, progress)
+        if self.steps:
+            train_all(self.runs(out), workers, progress)
+
+    def run_from(self, population: Population, out: Path, name: str, changes: Mapping[str, Any]) -> Run:
+        """A run that starts from a population's policy.
+
+        Args:
+            population: Where the run starts.
+            out: The study's folder.
+            name: Tells this run's folder from the population's others.
+            changes: The trainer's settings that make this run what it is.
+        """
+        defaults = {"imitation_steps": 0, "evaluation_games": 0, "checkpoints": 2, "workers": 1}
+        set_by_the_study = {
+            "game": self.game,
+            "start_from": population.agent,
+            "steps": self.steps,
+            "seed": population.seed % 2**32,
+        }
+        settings = Settings.read(defaults | without_aliases(self.training) | set_by_the_study | dict(changes))
+        number = self.populations.index(population.agent)
+        return Run(settings, out.resolve() / "training" / f"{number}-{name.replace(' ', '-')}")
 
 
 def train_all(runs: list[Run], workers: Workers, progress: bool) -> None:
-    with progress_bar("Training", len(runs), progress and bool(runs)) as advance:
+    """Train each run on a worker. A stopped run is resumed."""
+    with progress_bar("Training", len(runs), progress) as advance:
         for _ in workers.map(_train, runs):
             advance(1)
 
@@ -86,7 +136,8 @@ def _train(settings: Settings, folder: Path) -> None:
     """A finished run is left as it is, so this may safely run twice."""
     from experiments.selfplay.trainer import train  # imports torch
 
-    named = [*settings.opponents, *filter(None, [settings.start_from])]
-    specs = specs_of(named, settings.rules())
-    hashes = [file_hash(file).encode() for spec in specs for file in spec.files]
+    agents = list(settings.opponents)
+    if settings.start_from:
+        agents.append(settings.start_from)
+    hashes = [file_hash(file).encode() for spec in specs_of(agents, settings.rules()) for file in spec.files]
     train(settings, folder, resume=True, resume_hint="the same command", made_for=digest(*hashes))

@@ -6,18 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from agents.games import game_to_resume
-from agents.lineups import policy_hashes
-from agents.network.hashes import released_hash
 from experiments.evaluation.driver import Job, run_job
-from experiments.evaluation.parts import Frames, Part, PartStore, PlayedPart
+from experiments.evaluation.parts import ROWS, Frames, Part, PartStore, PlayedPart
 from experiments.evaluation.results import PathLike
-from experiments.evaluation.upgrading import released_hashes
 from experiments.settings_files import announce_code
+from experiments.studies import upgrading
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.settings import Given, load_study, module_of, study_name
 from experiments.studies.study import Match
@@ -40,90 +38,123 @@ def run_study(
     progress: bool = False,
     **changes: Any,
 ) -> Path:
-    """Play a study, write its rows, figures and report to the folder `out`, and give the report's path.
+    """Play a study, and write its rows, figures and report.
 
-    settings: a TOML file or a mapping. What it leaves out keeps the study's own value.
-    quick: far fewer games, as the table `quick` of the settings says.
-    workers, ray: local processes, or a cluster's address. The rows do not depend on them.
-    changes: single settings, which come before all others.
+    Args:
+        name: The study, such as "balance".
+        out: The folder to write. A study that was stopped there is resumed.
+        settings: A TOML file or a mapping. What it leaves out keeps the study's own value.
+        quick: Play far fewer games, as the section `quick` of the settings says.
+        workers: The number of local processes. The rows do not depend on it.
+        ray: The address of a Ray cluster to play on instead.
+        progress: Show progress bars.
+        **changes: Single settings, which take precedence over all others.
+
+    Returns:
+        The path of the report.
+
+    Example:
+        experiments.run_study("ladder", "runs/ladder", agents=["heuristic", "expert"], games=500)
     """
-    name, folder, pool = study_name(name), StudyFolder(out), Workers(workers, ray)
+    name = study_name(name)
+    folder = StudyFolder(out)
+    pool = Workers(workers, ray)
     study = load_study(name, settings, quick, changes)
     if settings is not None and not isinstance(settings, Mapping):
         announce_code(settings)
+
     with claimed_folder(folder.path, "a study"):
-        study = replace(study, game=env_id_of(game_to_resume(study.game, folder.env_id(study.game))))
+        begun = folder.begun_settings()
+        begun_env_id = None if begun is None else upgrading.env_id_in(begun, study.game)
+        study = replace(study, game=env_id_of(game_to_resume(study.game, begun_env_id)))
         study.check(folder.path)
-        used = {"study": name, **asdict(study)}
-        folder.claim(used)
+        used_settings = {"study": name, **asdict(study)}
+        folder.claim(used_settings)
+
         study.prepare(folder.path, pool, progress)
-        _play_into(folder, study.matches(folder.path), {"settings": used, "quick": quick}, pool, progress)
-        PartStore(folder.parts).remove()
+        matches = study.matches(folder.path)
+        if begun is not None and upgrading.lacks_env_id(begun):
+            matches = [upgrading.as_first_released(match) for match in matches]
+        _play_into(folder, matches, {"settings": used_settings, "quick": quick}, pool, progress)
+        PartStore(folder.parts).remove()  # any that are left from a stop just after the rows were written
         return redraw_study(folder.path)
 
 
-def _play_into(folder: StudyFolder, matches: list[Match], head: Json, workers: Workers, progress: bool) -> None:
-    if folder.is_from_first_release():
-        matches = [replace(match, plan=replace(match.plan, released_streams=True)) for match in matches]
-    described, has_objects = (
-        [match.describe() for match in matches],
-        not all(each.plan.is_identifiable() for each in matches),
-    )
-    if not has_objects and folder.awaits_its_report(described):
+def redraw_study(out: PathLike) -> Path:
+    """Make a finished study's figures, tables and report again from its rows. No game is played.
+
+    Args:
+        out: The folder that `run_study` wrote.
+
+    Returns:
+        The path of the report.
+    """
+    from experiments.studies.pages import write_report  # imports Matplotlib
+
+    folder = StudyFolder(out)
+    header = folder.header()
+    tables = read_study(out)
+    name = header["settings"]["study"]
+    study = load_study(name, header["settings"] | {"game": header["env_id"]})
+    report = module_of(name, "report").report(study, tables)
+    with claimed_folder(folder.path, "a study"):
+        write_report(report, header, tables[ROWS], folder)
+    return folder.report
+
+
+def _play_into(folder: StudyFolder, matches: list[Match], about_run: Json, workers: Workers, progress: bool) -> None:
+    descriptions = [match.describe() for match in matches]
+    can_resume = all(match.plan.is_identifiable() for match in matches)
+    if can_resume and folder.awaits_its_report(descriptions):
         notice(f"Resuming from the rows in {folder.path}.")
         return
     if folder.report.exists():
         notice(f"Note: {folder.path} already holds this study, which will be replaced.")
-    with run_job(job_of(matches, PartStore(folder.parts)), workers, progress) as played:
-        tables, seconds = gathered(matches, played)
+
+    with run_job(job_of(matches, PartStore(folder.parts)), workers, progress) as parts:
+        played = gathered(matches, parts)
         rules = matches[0].plan.rules
-        head = {"env_id": rules.env_id, "rules_hash": rules.rules_hash, **head, "matches": described}
-        folder.write(tables, head | {"processor_seconds": seconds, "version": metadata.version("renegade-rl")})
+        header = {
+            "env_id": rules.env_id,
+            "rules_hash": rules.rules_hash,
+            **about_run,
+            "matches": descriptions,
+            "processor_seconds": played.seconds,
+            "version": metadata.version("renegade-rl"),
+        }
+        folder.write(played.tables, header)
 
 
 def job_of(matches: Sequence[Match], store: PartStore | None) -> Job:
-    """Each part's name has a hash of its match, so the job needs no header."""
-    keys = [_key(match) for match in matches]
-    parts = [
-        Part(f"{key}-{games.start}", games, match.play)
-        for match, key in zip(matches, keys, strict=True)
-        for games in match.parts()
-    ]
+    """The matches as one job. Each part's name has a hash of its match, so the job needs no header."""
+    parts = []
+    for match in matches:
+        match_hash = digest(json.dumps(upgrading.description_in_part_names(match)).encode())
+        parts += [Part(f"{match_hash}-{games.start}", games, match.play) for games in match.parts()]
     return Job("study", "Playing", [match.plan for match in matches], parts, store)
 
 
-def gathered(matches: Sequence[Match], played: Iterable[PlayedPart]) -> tuple[Frames, float]:
-    """The study's tables, and the CPU seconds that their games took."""
-    numbers = [number for number, match in enumerate(matches) for _ in match.parts()]
-    labels = {name: [match.labels[name] for match in matches] for name in matches[0].labels}
-    kinds = {name: pl.Enum(list(dict.fromkeys(values))) for name, values in labels.items()}
-    pieces, total = defaultdict(list), 0.0
-    for (tables, seconds), number in zip(played, numbers, strict=True):
-        front = {name: pl.lit(labels[name][number], kind) for name, kind in kinds.items()}
-        front = {"match": pl.lit(number, pl.Int32), **front}
-        for name, piece in tables.items():
-            pieces[name].append(piece.with_columns(**front).select(*front, pl.exclude(front)))
-        total += seconds
-    return {name: pl.concat(frames, how="diagonal_relaxed") for name, frames in pieces.items()}, total
+class PlayedStudy(NamedTuple):
+    tables: Frames
+    seconds: float  # of CPU time
 
 
-def _key(match: Match) -> str:
-    """A study that the first release began keeps the names that it gave to its parts."""
-    released = released_hashes(match.plan.lineup, match.plan.files()) if match.plan.released_streams else {}
-    if not (released and all(released.values())):
-        return digest(json.dumps(match.describe()).encode())
-    policies = policy_hashes(match.plan.lineup, released_hash)
-    return digest(json.dumps(match.describe() | released | {"policies": policies}).encode())
+def gathered(matches: Sequence[Match], parts: Iterable[PlayedPart]) -> PlayedStudy:
+    """Join the parts of `job_of(matches)` into the study's tables, with each match's number and labels in front."""
+    label_types = {}
+    for name in matches[0].labels:
+        values_in_order = dict.fromkeys(match.labels[name] for match in matches)
+        label_types[name] = pl.Enum(list(values_in_order))
+    match_of_part = [number for number, match in enumerate(matches) for _ in match.parts()]
 
-
-def redraw_study(out: PathLike) -> Path:
-    """Make a finished study's figures, tables and report again from its rows. No game is played."""
-    from experiments.studies.pages import write_report  # imports Matplotlib
-
-    folder = StudyFolder(out)
-    head, tables = folder.header(), read_study(out)
-    name = head["settings"]["study"]
-    report = module_of(name, "report").report(load_study(name, head["settings"] | {"game": head["env_id"]}), tables)
-    with claimed_folder(folder.path, "a study"):
-        write_report(report, head, tables["rows"], folder)
-    return folder.report
+    pieces = defaultdict(list)
+    seconds = 0.0
+    for part, number in zip(parts, match_of_part, strict=True):
+        labels = {"match": pl.lit(number, pl.Int32)}
+        for name, label_type in label_types.items():
+            labels[name] = pl.lit(matches[number].labels[name], label_type)
+        for table, frame in part.frames.items():
+            pieces[table].append(frame.with_columns(**labels).select(*labels, pl.exclude(labels)))
+        seconds += part.seconds
+    tables = {table: pl.concat(frames, how="diagonal_relaxed") for table, frames in pieces.items()}
+    return PlayedStudy(tables, seconds)

@@ -6,10 +6,11 @@ import tomllib
 from collections.abc import Mapping
 from importlib import resources
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 from experiments.settings_files import read_settings, table
 from experiments.studies.study import Study
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import known_keys, look_up, plain
 
 NAMES = (
@@ -29,35 +30,72 @@ Given = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
 def study_name(name: object) -> str:
+    """A study's name as `NAMES` spells it.
+
+    Raises:
+        ValueError: If there is no such study.
+    """
     return look_up("study", name, {plain(each): each for each in NAMES})
 
 
-def module_of(name: str, part: str) -> ModuleType:
-    return importlib.import_module(f"{__package__}.{plain(study_name(name))}.{part}")
+def module_of(name: str, part: Literal["games", "report"]) -> ModuleType:
+    """Import one of a study's modules. They are slow to import, so each waits until its study is asked for."""
+    return importlib.import_module(f"{__package__}.{_package_name(name)}.{part}")
 
 
 def default_settings(name: str) -> str:
     """The text of a study's own settings file, to copy and change."""
-    return (resources.files(__package__) / plain(study_name(name)) / "settings.toml").read_text("utf-8")
+    return (resources.files(__package__) / _package_name(name) / "settings.toml").read_text("utf-8")
 
 
 def load_study(name: str, given: Given = None, quick: bool = False, changes: Mapping[str, Any] | None = None) -> Study:
-    """The study's own settings, then those `given`, then the table `quick` if it is asked for, and then `changes`."""
-    settings = tomllib.loads(default_settings(name))
-    del settings["format_version"]
-    own_quick = settings["quick"]
-    theirs = given if isinstance(given, Mapping) else {} if given is None else read_settings(given)
-    # A file of another study is better named as such than by its first unknown key.
-    if study_name(theirs.get("study", name)) != settings["study"]:
-        raise ValueError(f"These are settings of the study {theirs['study']!r}, and not of {settings['study']!r}.")
-    settings |= known_keys("setting", theirs, settings)
+    """Read a study's settings. Each of these arguments takes precedence over those before it.
+
+    Args:
+        name: The study, whose own settings are the defaults.
+        given: A TOML file or a mapping.
+        quick: Whether the section `quick` applies.
+        changes: Single settings.
+
+    Raises:
+        ValueError: If a setting is unknown, or its value is wrong.
+    """
+    defaults = tomllib.loads(default_settings(name))
+    del defaults["format_version"]
+    users_settings = _as_mapping(given)
+    # It is more helpful to say that a file is of another study than to name its first unknown key.
+    if study_name(users_settings.get("study", name)) != defaults["study"]:
+        other = users_settings["study"]
+        raise ValueError(f"These are settings of the study {other!r}, and not of {defaults['study']!r}.")
+
+    settings = defaults | known_keys("setting", users_settings, defaults)
     del settings["study"]
-    smaller = table("quick", settings.pop("quick"))
-    smaller = own_quick | known_keys("quick setting", smaller, settings)
-    kind: type[Study] = module_of(name, "games").STUDY
-    full, reduced = kind.read(settings), kind.read(settings | smaller)
+    users_quick_section = table("quick", settings.pop("quick"))
+    quick_section = defaults["quick"] | known_keys("quick setting", users_quick_section, settings)
+
+    study_type: type[Study] = module_of(name, "games").STUDY
+    quick_changes = _quick_changes(study_type, settings, quick_section)  # it is checked even if it does not apply
     if quick:
-        for key in smaller:
-            before, after = getattr(full, key), getattr(reduced, key)
-            settings[key] = min(before, after) if isinstance(after, int) else after  # quick is never the larger
-    return kind.read(settings | known_keys("setting", changes or {}, settings))
+        settings |= quick_changes
+    return study_type.read(settings | known_keys("setting", changes or {}, settings))
+
+
+def _package_name(name: str) -> str:
+    return plain(study_name(name))
+
+
+def _as_mapping(given: Given) -> Mapping[str, Any]:
+    if given is None:
+        return {}
+    return given if isinstance(given, Mapping) else read_settings(given)
+
+
+def _quick_changes(study_type: type[Study], settings: Json, quick_section: Json) -> Json:
+    """The checked values of the section `quick`, except that it never raises a number."""
+    full = study_type.read(settings)
+    reduced = study_type.read(settings | quick_section)
+    changes = {}
+    for key in quick_section:
+        value = getattr(reduced, key)
+        changes[key] = min(value, getattr(full, key)) if isinstance(value, int) else value
+    return changes

@@ -1,3 +1,6 @@
+import dataclasses
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 import pytest
@@ -14,68 +17,111 @@ class Grabber:
         return turn.legal_actions[len(turn.events) % len(turn.legal_actions)]
 
 
+class Choice(NamedTuple):
+    game: int
+    seat: int
+    step: int
+    action: int
+    teacher_action: int
+    mask: bytes
+    observation: bytes
+    oracle: bytes
+
+
+def choices_in_record(record):
+    """Each decision with more than one legal move, found by stepping through the game in Python."""
+    for step, (position, (seat, move)) in enumerate(zip(record.positions(), record.moves, strict=False)):
+        if len(position.legal_actions()) > 1:
+            yield Choice(
+                game=record.number,
+                seat=seat,
+                step=step,
+                action=position.legal_action(move),
+                teacher_action=agents.choose(Grabber, position).action,
+                mask=position.action_mask(seat).tobytes(),
+                observation=position.with_encoder("history").observe(seat).tobytes(),
+                oracle=position.with_encoder("oracle").observe(seat).tobytes(),
+            )
+
+
+def choices_in_episodes(episodes):
+    for row in np.flatnonzero(episodes.masks.sum(1) > 1):
+        yield Choice(
+            game=episodes.games[row],
+            seat=episodes.seats[row],
+            step=episodes.steps[row],
+            action=episodes.actions[row],
+            teacher_action=episodes.teacher_actions[row],
+            mask=episodes.masks[row].tobytes(),
+            observation=episodes.observations[row].tobytes(),
+            oracle=episodes.oracle[row].tobytes(),
+        )
+
+
+def assert_same_episodes(first, second):
+    for field in dataclasses.fields(first):
+        assert np.array_equal(getattr(first, field.name), getattr(second, field.name)), field.name
+
+
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_episodes_are_the_real_choices_of_the_matchs_games(game, tmp_path):
     given = {"table": "pretrained", "seats": {0: "random", 1: Grabber}, "games": 6, "seed": 9}
     rows = experiments.match(game, record=tmp_path / "games.jsonl", **given)
     episodes = experiments.collect(game, encoder="history", teacher=Grabber, oracle=True, **given)
-    assert (
-        list(zip(episodes.games[episodes.starts], episodes.seats[episodes.starts], strict=True))
-        == rows.select("game", "seat").rows()
-    )
+
+    assert episodes.games[episodes.starts].tolist() == rows["game"].to_list()
+    assert episodes.seats[episodes.starts].tolist() == rows["seat"].to_list()
     assert episodes.returns[episodes.starts] == pytest.approx(rows["reward"].to_numpy())
     assert np.count_nonzero(episodes.rewards) <= len(episodes.starts)
-    expected = []
-    for record in experiments.read_records(tmp_path / "games.jsonl"):
-        for step, (position, (seat, move)) in enumerate(zip(record.positions(), record.moves, strict=False)):
-            if len(position.legal_actions()) > 1:
-                seen = [position.with_encoder(name).observe(seat).tobytes() for name in ("history", "oracle")]
-                taught, mask = agents.choose(Grabber, position).action, position.action_mask(seat).tobytes()
-                expected.append((record.number, seat, step, position.legal_action(move), taught, mask, *seen))
-    numbers = episodes.games, episodes.seats, episodes.steps, episodes.actions, episodes.teacher_actions
-    arrays = (map(np.ndarray.tobytes, each) for each in (episodes.masks, episodes.observations, episodes.oracle))
-    found = [row for row in zip(*numbers, *arrays, strict=True) if sum(row[5]) > 1]
-    assert found == sorted(expected)
-    truth = rules_of(game).layout("oracle").decode(episodes.oracle)["all_roles"][:, :5]
-    by_place = np.take_along_axis(episodes.roles, (episodes.seats[:, None] + np.arange(5)) % 5, 1)
-    assert np.array_equal(np.where(truth.any(2), truth.argmax(2), -1), by_place)
+
+    records = experiments.read_records(tmp_path / "games.jsonl")
+    expected = [choice for record in records for choice in choices_in_record(record)]
+    assert list(choices_in_episodes(episodes)) == sorted(expected)
+
+    one_hot_roles = rules_of(game).layout("oracle").decode(episodes.oracle)["all_roles"][:, :5]
+    oracles_roles = np.where(one_hot_roles.any(2), one_hot_roles.argmax(2), -1)
+    seats_by_place = (episodes.seats[:, None] + np.arange(5)) % 5
+    assert np.array_equal(np.take_along_axis(episodes.roles, seats_by_place, 1), oracles_roles)
 
 
 def test_a_seat_without_a_choice_still_counts():
-    given = {"games": 300, "max_turns": 2}
-    episodes = experiments.collect("bang", role="renegade", teacher="heuristic", **given)
-    assert (len(episodes.starts), (episodes.lengths == 1).sum() > 50) == (300, True)
-    assert episodes.masks[np.arange(len(episodes)), episodes.actions].all()
-    assert episodes.masks[np.arange(len(episodes)), episodes.teacher_actions].all()
-    assert set(episodes.roles[np.arange(len(episodes)), episodes.seats]) == {episodes.role_names.index("renegade")}
+    episodes = experiments.collect("bang", role="renegade", teacher="heuristic", games=300, max_turns=2)
+    rows = np.arange(len(episodes))
+    assert len(episodes.starts) == 300
+    assert (episodes.lengths == 1).sum() > 50
+    assert episodes.masks[rows, episodes.actions].all()
+    assert episodes.masks[rows, episodes.teacher_actions].all()
+    assert set(episodes.roles[rows, episodes.seats]) == {episodes.role_names.index("renegade")}
     known_roles = rules_of("bang").layout("flat").decode(episodes.observations)["role"].sum((1, 2))
     assert set(known_roles[episodes.masks.sum(1) == 1]) == {2}  # its own and the Sheriff's
 
 
 def test_compact_observations_come_with_their_scale(tmp_path):
-    compact = experiments.Episodes.load(experiments.collect("million", games=3, dtype="uint8").save(tmp_path / "a.npz"))
-    assert np.array_equal(compact.observations * compact.scale, experiments.collect("million", games=3).observations)
+    file = experiments.collect("million", games=3, dtype="uint8").save(tmp_path / "a.npz")
+    compact = experiments.Episodes.load(file)
+    usual = experiments.collect("million", games=3)
+    assert np.array_equal(compact.observations * compact.scale, usual.observations)
 
 
 def test_shaping_is_paid_from_the_deal_to_the_end():
     def hurt(before, after):
         return after["damage_taken"] - before["damage_taken"]
 
-    episodes, rows = experiments.collect("bang", games=30, reward=hurt), experiments.match("bang", games=30)
+    episodes = experiments.collect("bang", games=30, reward=hurt)
+    rows = experiments.match("bang", games=30)
     assert episodes.returns[episodes.starts] == pytest.approx((rows["reward"] + rows["damage_taken"]).to_numpy())
 
 
 @pytest.mark.slow
 def test_workers_give_the_same_episodes():
     one, two = (experiments.collect("million", games=300, role=2, teacher="random", workers=n) for n in (1, 2))
-    assert all(np.array_equal(value, getattr(two, name)) for name, value in vars(one).items())
+    assert_same_episodes(one, two)
 
 
 def test_episodes_are_saved_without_pickle(tmp_path):
     episodes = experiments.collect("million", games=5, teacher="random")
     file = episodes.save(tmp_path / "episodes.data")
-    loaded = experiments.Episodes.load(file)
-    assert all(np.array_equal(value, getattr(loaded, name)) for name, value in vars(episodes).items())
+    assert_same_episodes(experiments.Episodes.load(file), episodes)
     with np.load(file, allow_pickle=False) as archive:
         assert all(archive[name].dtype != object for name in archive)
     for data in (file.read_bytes()[:-200], b"", b"text"):
@@ -84,15 +130,18 @@ def test_episodes_are_saved_without_pickle(tmp_path):
             experiments.Episodes.load(file)
 
 
-def test_mistakes_are_named_before_the_games():
-    for given, cause in (
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
         ({"encoder": "histry"}, "Did you mean 'history'"),
         ({"teacher": "nobody"}, "Unknown agent"),
         ({"role": "king"}, "king"),
         ({}, "do not fit in memory"),
-    ):
-        with pytest.raises(ValueError, match=cause):
-            experiments.collect("bang", games=10**11, **given)
+    ],
+)
+def test_mistakes_are_named_before_the_games(given, cause):
+    with pytest.raises(ValueError, match=cause):
+        experiments.collect("bang", games=10**11, **given)
 
 
 @pytest.mark.parametrize("route", ["pandas", "back in Polars", "indexed and nullable"])

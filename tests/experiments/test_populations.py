@@ -39,7 +39,9 @@ def test_a_finding_holds_only_if_it_does_in_every_run(differences, p, verdict):
     )
     (row,) = across.across(runs).to_dicts()
     interval = stats.ttest_1samp(differences, 0).confidence_interval() if len(p) > 1 else (0.095, 0.105)
-    assert (row["verdict"], row["runs"], row["ban"]) == (verdict, len(p), "a")
+    assert row["verdict"] == verdict
+    assert row["runs"] == len(p)
+    assert row["ban"] == "a"
     assert (row["low"], row["high"]) == pytest.approx(tuple(interval))
 
 
@@ -77,29 +79,40 @@ def test_a_population_with_no_policy_for_an_edition_is_left_out_of_it(tmp_path):
         load_study("balance", {"populations": ["heuristic", "exprt"]}).matches(tmp_path)
 
 
+def test_a_variant_is_laid_over_the_edition_that_it_names_as_its_base(tmp_path):
+    settings = {
+        "populations": ["heuristic"],
+        "players": [5],
+        "editions": {"classic": {}, "dead": {"edition": "walking_dead"}},
+        "variants": {"walkers": {"base": "dead", "walkers": True}},
+    }
+    *_, variant = load_study("balance", settings).matches(tmp_path)
+    assert variant.plan.rules.options["edition"] == "walking_dead"
+    assert variant.plan.rules.options["walkers"]
+
+
 def renegades_moves(allow):
+    """The trace of a constrained random Renegade, and the cards that he played before the final duel."""
     trace = experiments.trace(
         "bang", seats={"renegade": agents.restrict("random", allow)}, games=150, characters="none"
     )
     return trace, trace.decisions.filter(pl.col("in_play") > 2, role="renegade", question="play", verb="play")
 
 
-def test_each_ban_on_the_renegade_forbids_what_it_says():
-    moves = renegades_moves(bans.spares_the_sheriff)[1].filter(pl.col("card").is_in(["bang", "duel"]))
-    assert set(moves["target_role"]) == {"deputy", "outlaw"}
+def test_the_renegade_who_spares_the_sheriff_shoots_only_the_others():
+    _, moves = renegades_moves(bans.spares_the_sheriff)
+    shots = moves.filter(pl.col("card").is_in(["bang", "duel"]))
+    assert set(shots["target_role"]) == {"deputy", "outlaw"}
 
+
+def test_the_renegade_who_keeps_out_harms_nobody_until_both_outlaws_have_fallen():
     trace, moves = renegades_moves(bans.keeps_out)
-    last = (
-        trace.events.filter(event="eliminated", role="outlaw")
-        .group_by("game")
-        .agg(fell=pl.max("step"), outlaws=pl.len())
-    )
+    fallen = trace.events.filter(event="eliminated", role="outlaw")
+    outlaws_by_game = fallen.group_by("game").agg(last_fell_at=pl.max("step"), fallen=pl.len())
     hostile = moves.filter((pl.col("target") != pl.col("seat")) | pl.col("card").is_in(["gatling", "indians"]))
-    assert (
-        hostile.join(last, on="game", how="left")
-        .select(((pl.col("outlaws") == 2) & (pl.col("step") > pl.col("fell"))).fill_null(False).all())
-        .item()
-    )
+    hostile = hostile.join(outlaws_by_game, on="game", how="left")
+    assert set(hostile["fallen"]) == {2}
+    assert (hostile["step"] > hostile["last_fell_at"]).all()
     assert len(hostile) > 0
 
 
@@ -120,12 +133,16 @@ def test_the_renegade_who_helps_the_side_behind_must_shoot_the_one_ahead():
 
 
 @pytest.mark.parametrize(
-    ("ban", "none"),
+    ("ban", "tallies"),
     [("never lies", ["lies"]), ("makes no deals", ["paid", "received"]), ("keeps silent", ["paid", "received"])],
 )
-def test_each_ban_in_millions_forbids_what_it_says(ban, none):
+def test_each_ban_in_millions_forbids_what_it_says(ban, tallies):
     rows = experiments.match(
         "million", table="random", seats={0: agents.restrict("random", bargaining.BANS[ban])}, games=50
     )
-    assert rows.filter(seat=0).select(*none, "bans_lifted").sum().row(0) == (0,) * (len(none) + 1)
-    assert min(rows.filter(seat=1).select(none).sum().row(0)) > 0
+    constrained = rows.filter(seat=0)
+    free = rows.filter(seat=1)
+    assert constrained["bans_lifted"].sum() == 0
+    for tally in tallies:
+        assert constrained[tally].sum() == 0
+        assert free[tally].sum() > 0

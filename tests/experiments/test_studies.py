@@ -11,16 +11,19 @@ import bang_env
 import experiments
 from agents.games import rules_of
 from experiments import studies
-from experiments.evaluation.driver import run_job
+from experiments.evaluation import driver
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import play_and_record
+from experiments.evaluation.playing import ALONE, play_and_record
 from experiments.evaluation.results import rules_in
-from experiments.studies import playing
 from experiments.studies.deduction.report import scored
+from experiments.studies.running import gathered, job_of
 from experiments.studies.sections import verdicts
 from experiments.studies.settings import load_study, module_of
+from experiments.studies.study import Match
 from experiments.studies.survival import report as survival_report
+from experiments.studies.survival.acts import hostile_acts
 from experiments.workers import Workers
+from tabletop.core.ruleset import game_of
 
 pytestmark = pytest.mark.slow
 
@@ -77,8 +80,8 @@ DUEL = {"game": "million", "agents": ["random", "heuristic"], "games": 20, "resa
 
 
 def tables_of(matches, workers=1):
-    with run_job(playing.job_of(matches, None), Workers(workers), progress=False) as parts:
-        return playing.gathered(matches, parts)[0]
+    with driver.run_job(job_of(matches, None), Workers(workers), progress=False) as parts:
+        return gathered(matches, parts).tables
 
 
 @pytest.fixture(scope="module")
@@ -104,14 +107,16 @@ def table(folder, name):
 def test_a_study_writes_rows_figures_and_a_page_that_stands_alone(name, folder_of, browser):
     folder = folder_of(name)
     head = experiments.read_header(folder / "rows.parquet")
-    assert (head["format_version"], head["rules_hash"]) == (1, rules_in(head["matches"][0]).rules_hash)
-    assert head["env_id"] == rules_of(head["env_id"][:-3]).env_id
+    assert head["format_version"] == 1
+    assert head["rules_hash"] == rules_in(head["matches"][0]).rules_hash
+    assert head["env_id"] == rules_of(game_of(head["env_id"])).env_id  # the game's latest version
     assert load_study(name, folder / "settings.toml") == load_study(name, SMALL[name] | {"game": head["env_id"]})
     pictures = sorted((folder / "figures").glob("*.png"))
     assert pictures
     assert all(picture.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for picture in pictures)
 
-    page, asked = browser.new_page(viewport={"width": 420, "height": 800}), []
+    page = browser.new_page(viewport={"width": 420, "height": 800})
+    asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto((folder / "report.html").as_uri())
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 600).length") == len(pictures) + 1
@@ -125,7 +130,8 @@ def test_a_study_writes_rows_figures_and_a_page_that_stands_alone(name, folder_o
 
 @pytest.mark.parametrize("name", studies.NAMES)
 def test_a_studys_own_settings_load_and_quick_plays_fewer_games(name):
-    full, quick = load_study(name), load_study(name, quick=True)
+    full = load_study(name)
+    quick = load_study(name, quick=True)
     assert quick.games < full.games
     assert load_study(name, {"games": 7}, quick=True).games == 7
 
@@ -151,13 +157,21 @@ def test_survival_plays_the_games_that_a_match_does(folder_of):
     assert_frame_equal(rows.select(theirs.columns).cast({"agent": pl.String}), theirs.filter(role="renegade"))
 
 
-def test_the_acts_of_a_renegade_are_those_on_the_public_record(folder_of):
+@pytest.mark.parametrize("options", [{}, {"edition": "walking_dead", "expansion": True}], ids=str)
+def test_the_acts_of_a_renegade_are_those_on_the_public_record(options):
+    plan = Plan(rules_of("bang", **options), "random", None, games=200, seed=1000)
+    tables = Match({}, plan, watch=hostile_acts).play(range(200), ALONE)
+    _, records = play_and_record(plan, range(200))
+    for record in records:
+        roles = tables["rows"].filter(game=record.number)["classic_role"].to_list()
+        renegade = record.game().view(0)["players"][roles.index("renegade")]
+        harmed = [role for seat, role in enumerate(roles) for _ in range(renegade["harmed"][seat])]
+        acts = tables["acts"].filter(game=record.number)
+        assert sorted(acts["target_role"].cast(pl.String)) == sorted(harmed)
+
+
+def test_an_act_comes_with_the_life_that_the_law_had(folder_of):
     acts = experiments.read_study(folder_of("survival"))["acts"].filter(agent="heuristic")
-    for record in play_and_record(Plan(rules_of("bang"), "heuristic", None, 10, 1000), range(10))[1]:
-        players = record.game().view(0)["players"]
-        renegade = next(player for player in players if player["role"] == "renegade")
-        harmed = [player["role"] for player in players for _ in range(renegade["harmed"][player["seat"]])]
-        assert sorted(acts.filter(game=record.number)["target_role"].cast(pl.String)) == sorted(harmed)
     first = acts.filter(turn=2).row(0, named=True)
     dealt = bang_env.new_game(seed=first["seed"]).snapshot()["players"]
     assert 0 < first["law_life"] <= sum(player["life"] for player in dealt if player["role"] in ("sheriff", "deputy"))
@@ -168,9 +182,8 @@ def test_survival_finds_what_the_styles_were_built_to_do(folder_of):
     assert table(folder, "target_shifts").filter(agent="heuristic:balancer")["high"].item() < -0.2
     assert table(folder, "win_differences").filter(agent="heuristic:lurker", players=5)["p_holm"].item() < 0.001
     assert "the one that lasts and loses is heuristic:lurker" in (folder / "report.html").read_text("utf-8")
-    assert table(folder, "killers").group_by("players", "agent").agg(pl.sum("value"))[
-        "value"
-    ].to_numpy() == pytest.approx(1)
+    killers_shares = table(folder, "killers").group_by("players", "agent").agg(pl.sum("value"))
+    assert killers_shares["value"].to_numpy() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -197,10 +210,11 @@ def test_a_difference_that_fails_holm_is_told_as_not_significant():
 
 def test_roles_tells_a_real_change_from_none_and_counts_truncation(folder_of):
     folder = folder_of("roles")
-    shifts = table(folder, "variant_differences")
-    assert shifts.filter(rules="same").select("difference", "p_holm").unique().rows() == [(0.0, 1.0)]
+    shifts = table(folder, "variants_by_run")
+    assert set(shifts.filter(rules="same")["difference"]) == {0}
+    assert set(shifts.filter(rules="same")["p_holm"]) == {1}
     assert shifts.filter(rules="tough", side="law")["low"].item() > 0.05
-    assert table(folder, "outcomes").filter(side="walkers")["rules"].to_list() == ["Walker mode"]
+    assert table(folder, "variant_sides").filter(side="walkers")["rules"].to_list() == ["Walker mode"]
     assert len(table(folder, "characters")) == 16 * 4
     assert f"Truncated: {600 / 4400:.3%}" in (folder / "report.html").read_text("utf-8")
 
@@ -248,19 +262,21 @@ def test_the_rounds_and_deals_of_negotiation_add_up_to_the_tallies(folder_of):
 
 def test_two_identical_agents_show_no_difference_on_the_ladder(folder_of):
     gaps = table(folder_of("ladder"), "gaps")
-    assert gaps.filter(pl.col("rival") != "random").select(
-        pl.col("difference").round(6), pl.col("p_holm").round(3)
-    ).rows() == [(0, 1)]
+    (twins,) = gaps.filter(pl.col("rival") != "random").to_dicts()
+    assert round(twins["difference"], 6) == 0
+    assert round(twins["p_holm"], 3) == 1
     assert (gaps.filter(rival="random")["low"] > 100).all()
 
 
 def test_the_reward_study_judges_across_training_seeds_and_trains_each_once(folder_of):
     folder = folder_of("survival-reward")
     runs = {run.name: tomllib.loads((run / "settings.toml").read_text()) for run in (folder / "training").iterdir()}
-    assert {name: f"{run['reward']}-{run['seed']}" for name, run in runs.items()} == {name: name for name in runs}
+    for name, run in runs.items():
+        assert name == f"{run['reward']}-{run['seed']}"
     assert len(runs) == 6
     overall, seeds = (table(folder, name).filter(measure="survives early") for name in ("effect", "effect_by_seed"))
-    assert overall.select("difference", "runs").row(0) == pytest.approx((seeds["difference"].mean(), 3))
+    assert overall["difference"][0] == pytest.approx(seeds["difference"].mean())
+    assert overall["runs"][0] == 3
     assert experiments.read_study(folder)["rows"]["seed"].n_unique() == 3 * 60
 
 
@@ -276,16 +292,17 @@ def test_the_same_settings_give_the_same_rows_on_any_workers_and_another_seed_do
     assert not first["rows"].equals(played("negotiation", SMALL["negotiation"] | {"seed": 1}, tmp_path / "b")["rows"])
 
 
-def test_a_stopped_study_goes_on_from_its_finished_parts(tmp_path, monkeypatch):
-    real, calls = playing.play_part, []
+def test_a_stopped_study_resumes_from_its_finished_parts(tmp_path, monkeypatch):
+    play_part = driver._play_part
+    calls = []
 
     def stops_once(*job):
         calls.append(job)
         if len(calls) == 4:
             raise KeyboardInterrupt
-        return real(*job)
+        return play_part(*job)
 
-    monkeypatch.setattr(playing, "play_part", stops_once)
+    monkeypatch.setattr(driver, "_play_part", stops_once)
     with pytest.raises(KeyboardInterrupt):
         experiments.run_study("ladder", tmp_path, DUEL)
     min(tmp_path.glob("rows.parts/*/rows.parquet")).write_bytes(b"PAR1")  # a power failure
@@ -304,7 +321,8 @@ def test_a_users_bot_joins_a_ladder_and_its_name_stays_text(renegade, tmp_path, 
         b'\xef\xbb\xbfGame = "million"\r\nagents = ["random"]\r\ngames = 2\r\nresamples = 20\r\n'
     )
     code, output, _ = renegade(f"study ladder --settings mine.toml --agent '{name}' --seed 3 --out here")
-    assert (code, output.split()[-1]) == (0, "here/report.html")
+    assert code == 0
+    assert output.split()[-1] == "here/report.html"
     page = browser.new_page()
     page.goto((tmp_path / "here" / "report.html").as_uri())
     assert name in page.inner_text(".summary")
@@ -366,4 +384,5 @@ def test_other_files_are_not_overwritten(tmp_path):
 
 def test_the_command_loads_no_plotting_or_learning_library_until_it_needs_one():
     program = "import sys, experiments.cli; print({'torch', 'matplotlib', 'scipy.stats'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.strip() == "set()"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    assert loaded.strip() == "set()"

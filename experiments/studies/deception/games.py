@@ -3,97 +3,102 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
 
 import polars as pl
 
 from bang_env.characters import Role
-from experiments.datasets.tracing import reader_of
+from experiments.datasets.frames import TraceFrames, reader_of
 from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
-from experiments.settings_files import table
-from experiments.studies.populations import Run, TrainingStudy
-from experiments.studies.replays import Replay
+from experiments.studies.populations import AS_IT_IS, TRAINED, Population, Run, TrainingStudy
 from experiments.studies.study import Match, Options, Size
 from experiments.studies.survival.games import mortal_rules
 from tabletop.core.ruleset import Ruleset
 
-SECRET, AS_IT_IS, TRAINED = "secret", "as it is", "trained"
-_ONE_A_GAME = pl.col("seat") == 0
+__all__ = ["AS_IT_IS", "SECRET", "STUDY", "TRAINED", "Deception", "readings"]
+
+SECRET = "secret"
+_ONE_ROW_A_GAME = pl.col("seat") == 0
 
 
 @dataclass(frozen=True)
 class Deception(TrainingStudy):
+    """Its settings are explained in `settings.toml`."""
+
     players: Size
     options: Options
-    open_roles: Annotated[dict[str, Any], table]
-
-    def _arms(self) -> dict[str, Ruleset]:
-        if SECRET in self.open_roles or not self.open_roles:
-            raise ValueError(f"open_roles needs at least one set, and none that is called {SECRET!r}.")
-        sets: Options = {SECRET: [], **self.open_roles}
-        arms = {name: self.options | {"open_roles": roles} for name, roles in sets.items()}
-        found = {name: mortal_rules(options, self.players, self.game) for name, options in arms.items()}
-        found[SECRET].role_number("deputy"), found[SECRET].role_number("renegade")
-        for population, _, _ in self.each(found[SECRET]):
-            reader_of(population, found[SECRET])  # one with no beliefs is an error now
-        return found
-
-    def _run(self, out: Path, population: str, number: int, rules: Ruleset) -> Run:
-        options = self.options | {"players": self.players, "open_roles": rules.options["open_roles"]}
-        return self.run(out, population, f"roles {number}", {"options": options, "opponents": "self"})
+    open_roles: Options
 
     def runs(self, out: Path) -> list[Run]:
-        arms = enumerate(self._arms().values())
-        return [self._run(out, each, number, rules) for number, rules in arms for each, _, _ in self.each(rules)]
+        return [
+            self._run(out, population, name, rules)
+            for name, rules in self._rules_by_name().items()
+            for population in self.populations_for(rules)
+        ]
 
     def untrained_matches(self) -> list[Match]:
-        return [
-            Match(
-                label | {"stage": AS_IT_IS, "roles": name},
-                Plan(rules, population, None, self.games, seed),
-                _ONE_A_GAME,
-                watch=partial(readings, population) if name == SECRET else None,
-            )
-            for name, rules in self._arms().items()
-            for population, label, seed in self.each(rules)
-        ]
+        matches = []
+        for name, rules in self._rules_by_name().items():
+            for population in self.populations_for(rules):
+                labels = population.labels | {"stage": AS_IT_IS, "roles": name}
+                plan = Plan(rules, population.agent, None, self.games, population.seed)
+                watch = partial(readings, population.agent) if name == SECRET else None
+                matches.append(Match(labels, plan, keep=_ONE_ROW_A_GAME, watch=watch))
+        return matches
 
-    def matches(self, out: Path) -> list[Match]:
-        return self.untrained_matches() + [
-            Match(
-                label | {"stage": TRAINED, "roles": name},
-                Plan(rules, self._run(out, population, number, rules)[1], None, self.games, seed),
-                _ONE_A_GAME,
-            )
-            for number, (name, rules) in enumerate(self._arms().items())
-            for population, label, seed in self.each(rules)
-            if self.steps
-        ]
+    def trained_matches(self, out: Path) -> list[Match]:
+        matches = []
+        for name, rules in self._rules_by_name().items():
+            for population in self.populations_for(rules):
+                labels = population.labels | {"stage": TRAINED, "roles": name}
+                policy = self._run(out, population, name, rules).folder
+                plan = Plan(rules, policy, None, self.games, population.seed)
+                matches.append(Match(labels, plan, keep=_ONE_ROW_A_GAME))
+        return matches
+
+    def _rules_by_name(self) -> dict[str, Ruleset]:
+        """The rules with secret roles, and with each set of open ones."""
+        if SECRET in self.open_roles or not self.open_roles:
+            raise ValueError(f"open_roles needs at least one set, and none that is called {SECRET!r}.")
+        rules_by_name = {
+            name: mortal_rules(self.options | {"open_roles": roles}, self.players, self.game)
+            for name, roles in {SECRET: [], **self.open_roles}.items()
+        }
+        self._check_that_roles_can_be_read(rules_by_name[SECRET])
+        return rules_by_name
+
+    def _check_that_roles_can_be_read(self, rules: Ruleset) -> None:
+        """Raise unless the table has a Deputy and a Renegade, and every population has beliefs."""
+        rules.role_number("deputy")
+        rules.role_number("renegade")
+        for population in self.populations_for(rules):
+            reader_of(population.agent, rules)
+
+    def _run(self, out: Path, population: Population, name: str, rules: Ruleset) -> Run:
+        number = [SECRET, *self.open_roles].index(name)
+        options = self.options | {"players": self.players, "open_roles": rules.options["open_roles"]}
+        return self.run_from(population, out, f"roles {number}", {"options": options, "opponents": "self"})
 
 
-def readings(population: str, replay: Replay) -> Frames:
-    """What the Sheriff believes of each living player at his first choice in each of his turns, which are the laps."""
-    trace, names = replay.trace(reader_of(population, replay.rules)), replay.rules.role_names
-    own = trace["decisions"].filter(pl.col("seat") == pl.col("turn_of"), role=names[Role.SHERIFF])
-    laps = own.with_columns(lap=pl.col("turn").rank("dense").over("game").cast(pl.Int32)).filter(pl.col("choices") > 1)
-    firsts = laps.unique(["game", "lap"], keep="first", maintain_order=True).select("game", "step", "lap", "lives")
-    classic = {name: role.label for name, role in zip(names, Role, strict=True)}
-    beliefs = trace["beliefs"].join(firsts, on=["game", "step"], maintain_order="left").rename(classic)
-    living = beliefs.filter(pl.col("lives").arr.get("target") > 0)
-    return {
-        "readings": living.select(
-            "game",
-            "seed",
-            "players",
-            "lap",
-            "target",
-            pl.col("target_role").replace(classic),
-            "deputy",
-            "outlaw",
-            "renegade",
-        )
-    }
+def readings(agent: str, trace: TraceFrames) -> Frames:
+    """The table `readings`: what the Sheriff believes of each living player at his first choice in each of his turns.
+
+    Args:
+        agent: Whose beliefs they are.
+        trace: The games to read.
+    """
+    role_names = trace.rules.role_names
+    in_his_turns = trace.decisions.filter(pl.col("seat") == pl.col("turn_of"), role=role_names[Role.SHERIFF])
+    lap = pl.col("turn").rank("dense").over("game").cast(pl.Int32)  # his first turn is lap 1
+    choices = in_his_turns.select("game", "step", "choices", "lives", lap=lap).filter(pl.col("choices") > 1)
+    first_choices = choices.unique(["game", "lap"], keep="first", maintain_order=True)
+
+    classic_names = {name: role.label for name, role in zip(role_names, Role, strict=True)}
+    beliefs = trace.beliefs(reader_of(agent, trace.rules), at=first_choices).rename(classic_names)
+    beliefs = beliefs.join(first_choices, on=["game", "step"], maintain_order="left")
+    of_the_living = beliefs.filter(pl.col("lives").arr.get("target") > 0)
+    target_role = pl.col("target_role").replace(classic_names)
+    return {"readings": of_the_living.select("game", "lap", "target", target_role, "deputy", "outlaw", "renegade")}
 
 
 STUDY = Deception

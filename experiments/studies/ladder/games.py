@@ -9,11 +9,14 @@ import polars as pl
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import whole
 from experiments.studies.study import Games, Match, Name, Names, Options, Size, Study, names_of, rules_for
+from tabletop.core.ruleset import Ruleset
 
 
 @dataclass(frozen=True)
 class CrossPlay(Study):
-    game: Name = field()
+    """Its settings are explained in `settings.toml`."""
+
+    game: Name = field()  # any game, and so without the default that other studies have
     players: Size
     agents: Names
     games: Games
@@ -25,17 +28,28 @@ class CrossPlay(Study):
             raise ValueError("A ladder needs at least two agents.")
         rules = rules_for(self.game, self.options, self.players)
         names = names_of("agents", self.agents, rules)
-        roles = [rules.role_names[role] for role in sorted(set(rules.roles(rules.blank)[0].tolist()) - {-1})]
-        places: dict[str | int, pl.Expr] = {role: pl.col("role") == role for role in roles} or {0: pl.col("seat") == 0}
+        places = _places(rules)
+
         matches = []
         for table in names:
+            plan = Plan(rules, table, None, self.games, self.seed)
             for agent in names:
                 labels = {"agent": names[agent], "table": names[table]}
-                # At its own table, one match shows an agent in every role.
-                seatings = [(None, pl.any_horizontal(places.values()))]
-                for seats, keep in seatings if agent == table else [({key: agent}, places[key]) for key in places]:
-                    matches.append(Match(labels, Plan(rules, table, seats, self.games, self.seed), keep))
+                if agent == table:  # at its own table, one match shows an agent in every place
+                    matches.append(Match(labels, plan, keep=pl.any_horizontal(places.values())))
+                    continue
+                for place, is_in_place in places.items():
+                    matches.append(Match(labels, plan.with_agent(place, agent), keep=is_in_place))
         return matches
+
+
+def _places(rules: Ruleset) -> dict[str | int, pl.Expr]:
+    """Where an agent is tested, each with the filter for its rows: in every role, or in seat 0 if no role lasts."""
+    numbers = {role for role in rules.roles(rules.blank)[0].tolist() if role >= 0}
+    if not numbers:
+        return {0: pl.col("seat") == 0}
+    roles = [rules.role_names[number] for number in sorted(numbers)]
+    return {role: pl.col("role") == role for role in roles}
 
 
 STUDY = CrossPlay

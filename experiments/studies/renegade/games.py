@@ -1,9 +1,9 @@
-"""Each population's Renegade under each ban, before and after training under it; and the final duel, from positions."""
+"""Each population's Renegade under each action constraint, before and after training; and the final duel."""
 
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 from agents.restricting import restrict
 from bang_env.cards import Kind
@@ -11,30 +11,43 @@ from bang_env.characters import Role
 from bang_env.editions import EDITIONS
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import several
-from experiments.studies.populations import Run, TrainingStudy
-from experiments.studies.renegade.bans import BANS
-from experiments.studies.study import Games, Match, MoreNames, Options, Size, names_of
-from experiments.studies.survival.games import IS_RENEGADE, hostile_acts, mortal_rules
+from experiments.studies.populations import AS_IT_IS, FREE, TRAINED, Population, Run, TrainingStudy
+from experiments.studies.renegade.bans import BANS, BANS_VERSION
+from experiments.studies.study import Games, Match, MoreNames, Options, Size, names_of, one_of
+from experiments.studies.survival.acts import hostile_acts
+from experiments.studies.survival.games import IS_RENEGADE, mortal_rules
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.checks import look_up, plain
 
-FREE, AS_IT_IS, TRAINED, DUEL = "no ban", "as it is", "trained", "duel"
-LIVES = list(product(range(1, 6), range(1, 5)))  # the Sheriff's and the Renegade's
+__all__ = ["AS_IT_IS", "DUEL", "EVEN", "FREE", "STUDY", "TRAINED", "Renegade"]
+
+DUEL = "duel"  # a value of the label `stage`
+
+
+class Lives(NamedTuple):
+    sheriff: int
+    renegade: int
+
+
+class Duel(NamedTuple):
+    """One start of the final duel."""
+
+    case: Json  # what it varies, as columns for the report
+    position: Json
+
+
+LIVES = [Lives(sheriff, renegade) for sheriff in range(1, 6) for renegade in range(1, 5)]
+EVEN = Lives(3, 3)  # at which a card's worth is measured
 IN_HAND = (Kind.BANG, Kind.MISSED, Kind.BEER, Kind.PANIC, Kind.DUEL, Kind.GATLING)
-ON_THE_TABLE = (Kind.BARREL, Kind.MUSTANG, Kind.VOLCANIC, Kind.WINCHESTER)
-EVEN = (3, 3)  # the lives at which a card's worth is measured
-_VERSION = "1"  # of the bans
-
-
-def _ban(what: str, name: object) -> str:
-    return look_up("ban", name, {plain(each): each for each in BANS})
+IN_PLAY = (Kind.BARREL, Kind.MUSTANG, Kind.VOLCANIC, Kind.WINCHESTER)
 
 
 @dataclass(frozen=True)
 class Renegade(TrainingStudy):
+    """Its settings are explained in `settings.toml`."""
+
     players: Size
     duel_games: Games
-    bans: Annotated[list[str], several(_ban)]
+    bans: Annotated[list[str], several(one_of("ban", list(BANS)))]
     others: MoreNames
     options: Options
 
@@ -42,60 +55,79 @@ class Renegade(TrainingStudy):
     def rules(self) -> Ruleset:
         return mortal_rules(self.options, self.players, self.game)
 
-    def _run(self, out: Path, population: str, ban: str) -> Run:
-        given = {"options": self.options | {"players": self.players}, "role": "renegade", "opponents": population}
-        return self.run(out, population, ban, given | {"allow": BANS.get(ban)})
-
     def runs(self, out: Path) -> list[Run]:
-        return [self._run(out, each, ban) for each, _, _ in self.each(self.rules) for ban in (FREE, *self.bans)]
-
-    def _match(self, population: str, labels: Json, seed: int, agent: Any, ban: str) -> Match:
-        bound = restrict(agent, BANS[ban], name=ban, version=_VERSION) if ban in BANS else agent
-        return Match(labels, Plan(self.rules, population, {"renegade": bound}, self.games, seed), IS_RENEGADE)
-
-    def untrained_matches(self) -> list[Match]:
-        matches, (cases, duels) = [], zip(*self.duels(), strict=True)
-        for population, label, seed in self.each(self.rules):
-            agents = dict.fromkeys((FREE, *self.bans), population)
-            agents |= {name: other for other, name in names_of("others", self.others, self.rules).items()}
-            for name, agent in agents.items():
-                match = self._match(population, label | {"stage": AS_IT_IS, "renegade": name}, seed, agent, name)
-                matches.append(replace(match, watch=hostile_acts) if name == FREE else match)
-            plan = Plan.of(self.game, self.options, duels, population, None, self.duel_games * len(cases) // 2, seed)
-            matches.append(Match(label | {"stage": DUEL, "renegade": FREE}, plan, IS_RENEGADE))
-        return matches
-
-    def matches(self, out: Path) -> list[Match]:
-        return self.untrained_matches() + [
-            self._match(
-                population, label | {"stage": TRAINED, "renegade": ban}, seed, self._run(out, population, ban)[1], ban
-            )
-            for population, label, seed in self.each(self.rules)
+        return [
+            self._run(out, population, ban)
+            for population in self.populations_for(self.rules)
             for ban in (FREE, *self.bans)
-            if self.steps
         ]
 
-    def duels(self) -> list[tuple[Json, Json]]:
-        """What each position varies, and the position. Nobody has a power, or any card but the one that is named."""
+    def untrained_matches(self) -> list[Match]:
+        others = {name: agent for agent, name in names_of("others", self.others, self.rules).items()}
+        matches = []
+        for population in self.populations_for(self.rules):
+            renegades = dict.fromkeys((FREE, *self.bans), population.agent) | others
+            for name, renegade in renegades.items():
+                match = self._match(population, AS_IT_IS, name, renegade)
+                matches.append(replace(match, watch=hostile_acts) if name == FREE else match)
+            matches.append(self._duel_match(population))
+        return matches
+
+    def trained_matches(self, out: Path) -> list[Match]:
+        return [
+            self._match(population, TRAINED, ban, self._run(out, population, ban).folder)
+            for population in self.populations_for(self.rules)
+            for ban in (FREE, *self.bans)
+        ]
+
+    def duels(self) -> list[Duel]:
+        """Every pair of lives without cards, and even lives with each card; each with either player to start."""
         rules = self.rules
-        kinds, roles = EDITIONS[rules.options["edition"]].kinds, sorted(rules.roles(rules.blank)[0].tolist())
-        fallen = [{"role": rules.role_names[role], "life": 0} for role in roles[1:-1]]
-        cases = [(lives, None) for lives in LIVES] + [(EVEN, kind) for kind in (*IN_HAND, *ON_THE_TABLE)]
-        found = []
-        for ((sheriff, renegade), kind), first in product(cases, (0, 1)):
-            card = {} if kind is None else {"hand" if kind in IN_HAND else "table": [kinds[kind]]}
-            players = [
-                {"role": rules.role_names[Role.SHERIFF], "life": sheriff},
-                {"role": rules.role_names[Role.RENEGADE], "life": renegade, **card},
-            ]
-            case = {
-                "sheriff_life": sheriff,
-                "renegade_life": renegade,
-                "card": "none" if kind is None else kinds[kind],
-                "renegade_first": bool(first),
-            }
-            found.append((case, {"players": players + fallen, "turn": first, "phase": "start"}))
-        return found
+        setups: list[tuple[Lives, Kind | None]] = [(lives, None) for lives in LIVES]
+        setups += [(EVEN, card) for card in (*IN_HAND, *IN_PLAY)]
+        return [_duel(rules, lives, card, starts) for (lives, card), starts in product(setups, (False, True))]
+
+    def _run(self, out: Path, population: Population, ban: str) -> Run:
+        changes = {
+            "options": self.options | {"players": self.players},
+            "role": "renegade",
+            "opponents": population.agent,
+            "allow": BANS.get(ban),
+        }
+        return self.run_from(population, out, ban, changes)
+
+    def _match(self, population: Population, stage: str, name: str, renegade: str | Path) -> Match:
+        """If `name` is that of an action constraint, the Renegade plays under it."""
+        agent = restrict(renegade, BANS[name], name=name, version=BANS_VERSION) if name in BANS else renegade
+        plan = Plan(self.rules, population.agent, {"renegade": agent}, self.games, population.seed)
+        return Match(population.labels | {"stage": stage, "renegade": name}, plan, keep=IS_RENEGADE)
+
+    def _duel_match(self, population: Population) -> Match:
+        positions = [duel.position for duel in self.duels()]
+        games = self.duel_games * len(positions) // 2  # each setup has two positions, which share its games
+        plan = Plan.of(self.game, self.options, positions, population.agent, None, games, population.seed)
+        return Match(population.labels | {"stage": DUEL, "renegade": FREE}, plan, keep=IS_RENEGADE)
+
+
+def _duel(rules: Ruleset, lives: Lives, card: Kind | None, renegade_starts: bool) -> Duel:
+    """Nobody has a power, and the Renegade's one card, if he has it, is the only one."""
+    sheriff: Json = {"role": rules.role_names[Role.SHERIFF], "life": lives.sheriff}
+    renegade: Json = {"role": rules.role_names[Role.RENEGADE], "life": lives.renegade}
+    card_name = "none"
+    if card is not None:
+        card_name = EDITIONS[rules.options["edition"]].kinds[card]
+        renegade["hand" if card in IN_HAND else "table"] = [card_name]
+    _, *other_roles, _ = sorted(rules.roles(rules.blank)[0].tolist())  # the Sheriff sorts first, and a Renegade last
+    fallen = [{"role": rules.role_names[role], "life": 0} for role in other_roles]
+
+    case = {
+        "sheriff_life": lives.sheriff,
+        "renegade_life": lives.renegade,
+        "card": card_name,
+        "renegade_first": renegade_starts,
+    }
+    position = {"players": [sheriff, renegade, *fallen], "turn": 1 if renegade_starts else 0, "phase": "start"}
+    return Duel(case, position)
 
 
 STUDY = Renegade

@@ -4,15 +4,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import polars as pl
 
 from bang_env.characters import Role
-from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import whole
-from experiments.studies.replays import Replay, labelled
-from experiments.studies.study import Games, Match, MoreNames, Names, Options, Size, Sizes, Study, names_of, rules_for
+from experiments.studies.study import (
+    Games,
+    Match,
+    MoreNames,
+    Names,
+    Options,
+    Size,
+    Sizes,
+    Study,
+    check_focus,
+    names_of,
+    rules_for,
+)
+from experiments.studies.survival.acts import hostile_acts
 from tabletop.core.ruleset import Ruleset
 
 ROLES = [role.label for role in Role]
@@ -21,6 +31,8 @@ IS_RENEGADE = pl.col("classic_role") == "renegade"
 
 @dataclass(frozen=True)
 class Survival(Study):
+    """Its settings are explained in `settings.toml`."""
+
     agents: Names
     tables: Names
     players: Sizes
@@ -34,62 +46,32 @@ class Survival(Study):
     options: Options
 
     def matches(self, out: Path) -> list[Match]:
-        if self.focus_players not in self.players:
-            raise ValueError(f"focus_players is {self.focus_players}, which is not among players, {self.players}.")
-        focus = mortal_rules(self.options, self.focus_players, self.game)
-        agents = names_of("agents and slow_agents", self.agents + self.slow_agents, focus)
-        tables = names_of("tables and slow_tables", self.tables + self.slow_tables, focus)
-        return [
-            Match(
-                {"table": tables[table], "agent": agents[agent]},
-                Plan(rules_for(self.game, self.options, size), table, {"renegade": agent}, games, self.seed),
-                keep=IS_RENEGADE,
-                watch=hostile_acts if size == self.focus_players else None,
-            )
-            for table in tables
-            for agent in agents
-            for size in ([self.focus_players] if agent in self.slow_agents else self.players)
-            for games in [self._games(agent, table)]
-        ]
+        check_focus(self.focus_players, self.players)
+        focus_rules = mortal_rules(self.options, self.focus_players, self.game)
+        agents = names_of("agents and slow_agents", self.agents + self.slow_agents, focus_rules)
+        tables = names_of("tables and slow_tables", self.tables + self.slow_tables, focus_rules)
+        matches = []
+        for table, table_name in tables.items():
+            for agent, agent_name in agents.items():
+                labels = {"table": table_name, "agent": agent_name}
+                sizes = [self.focus_players] if agent in self.slow_agents else self.players
+                matches += [self._match(labels, agent, table, size) for size in sizes]
+        return matches
 
-    def _games(self, agent: str, table: str) -> int:
-        at_table = self.slow_table_games if table in self.slow_tables else self.games
-        return min(at_table, self.slow_agent_games) if agent in self.slow_agents else at_table
+    def _match(self, labels: dict[str, str], agent: str, table: str, size: int) -> Match:
+        games = self.slow_table_games if table in self.slow_tables else self.games
+        if agent in self.slow_agents:
+            games = min(games, self.slow_agent_games)
+        plan = Plan(rules_for(self.game, self.options, size), table, {"renegade": agent}, games, self.seed)
+        return Match(labels, plan, keep=IS_RENEGADE, watch=hostile_acts if size == self.focus_players else None)
 
 
 def mortal_rules(options: Options, players: int, game: str = "bang") -> Ruleset:
+    """`rules_for`, for a study in which an eliminated player must be out of the game."""
     rules = rules_for(game, options, players)
     if rules.options["walkers"]:
         raise ValueError("This study cannot use walkers: an eliminated Renegade would play on, and could still win.")
     return rules
-
-
-def hostile_acts(replay: Replay) -> Frames:
-    """A row for each hostile act of a Renegade, with the true balance of power just before it."""
-    seats, pieces = replay.rules.players, []
-    players = replay.states["players"][:, :seats]
-    while len(replay.rows):
-        movers = replay.states["mover"][replay.rows]
-        is_theirs = players["role"][replay.rows, movers] == Role.RENEGADE
-        rows, movers = replay.rows[is_theirs], movers[is_theirs]
-        before, lives = players["harmed"][rows, movers], np.maximum(players["life"][rows], 0)
-        turns = replay.states["turns_ended"][rows] + 1
-        replay.step()
-        acts, targets = np.nonzero(players["harmed"][rows, movers] > before)
-        roles, lives = players["role"][rows[acts]], lives[acts]
-        pieces.append(
-            {
-                "row": rows[acts],
-                "seat": movers[acts],
-                "turn": turns[acts],
-                "target_role": players["role"][rows[acts], targets],
-                "law_life": (lives * np.isin(roles, [Role.SHERIFF, Role.DEPUTY])).sum(1),
-                "outlaw_life": (lives * (roles == Role.OUTLAW)).sum(1),
-                "outlaws_living": ((lives > 0) & (roles == Role.OUTLAW)).sum(1),
-                "others_living": (lives > 0).sum(1) - 1,
-            }
-        )
-    return {"acts": replay.table(pieces).with_columns(labelled("target_role", ROLES))}
 
 
 STUDY = Survival

@@ -8,7 +8,7 @@ from agents.extras import require
 from experiments.evaluation.plans import Plan
 from experiments.selfplay.settings import Settings, without_aliases
 from experiments.settings_files import several, whole
-from experiments.studies.populations import train_all
+from experiments.studies.populations import Run, train_all
 from experiments.studies.study import Games, Match, MoreNames, Name, Names, Options, Size, Study, names_of
 from experiments.studies.survival.games import IS_RENEGADE, mortal_rules
 from experiments.workers import Workers
@@ -20,6 +20,8 @@ _SET_BY_THE_STUDY = ("game", "options", "table_sizes", "role", "opponents", "rew
 
 @dataclass(frozen=True)
 class SurvivalReward(Study):
+    """Its settings are explained in `settings.toml`."""
+
     players: Size
     training_seeds: Annotated[list[int], several(whole(0, 2**32 - 1), least=3)]
     steps: Annotated[int, whole(1, 10**12)]
@@ -32,41 +34,48 @@ class SurvivalReward(Study):
     options: Options
     training: Options
 
-    def _runs(self, out: Path) -> list[tuple[Settings, Path]]:
-        free = [each.name for each in fields(Settings) if each.name not in _SET_BY_THE_STUDY]
-        shared = {"evaluation_games": 0, "checkpoints": 1} | known_keys(
-            "training setting", without_aliases(self.training), free
-        )
-        shared |= {"game": self.game, "options": self.options | {"players": self.players}, "role": "renegade"}
-        shared |= {"opponents": self.opponents, "steps": self.steps}
-        return [
-            (Settings.read(shared | {"reward": reward, "seed": seed}), out.resolve() / "training" / f"{reward}-{seed}")
-            for seed in self.training_seeds
-            for reward in REWARDS
-        ]
-
-    def _tables(self) -> dict[str, str]:
-        rules = mortal_rules(self.options, self.players, self.game)
-        return names_of("tables and slow_tables", self.tables + self.slow_tables, rules)
-
     def check(self, out: Path) -> None:
         require("train", "The study survival-reward")
-        self._tables()
+        self._table_names()
         self._runs(out)
 
     def prepare(self, out: Path, workers: Workers, progress: bool) -> None:
         train_all(self._runs(out), workers, progress)
 
     def matches(self, out: Path) -> list[Match]:
-        rules, matches = mortal_rules(self.options, self.players, self.game), []
-        for table, name in self._tables().items():
+        rules = mortal_rules(self.options, self.players, self.game)
+        matches = []
+        for table, name in self._table_names().items():
             games = self.games if table in self.tables else self.slow_table_games
-            for run, folder in self._runs(out):
+            for run in self._runs(out):
                 # Each pair has deals of its own, so that the spread between pairs includes the luck of the deals.
-                plan = Plan(rules, table, {"renegade": folder}, games, self.seed + run.seed)
-                labels = {"table": name, "agent": str(run.reward), "training_seed": str(run.seed)}
-                matches.append(Match(labels, plan, IS_RENEGADE))
+                plan = Plan(rules, table, {"renegade": run.folder}, games, self.seed + run.settings.seed)
+                labels = {"table": name, "agent": str(run.settings.reward), "training_seed": str(run.settings.seed)}
+                matches.append(Match(labels, plan, keep=IS_RENEGADE))
         return matches
+
+    def _table_names(self) -> dict[str, str]:
+        rules = mortal_rules(self.options, self.players, self.game)
+        return names_of("tables and slow_tables", self.tables + self.slow_tables, rules)
+
+    def _runs(self, out: Path) -> list[Run]:
+        open_to_users = [field.name for field in fields(Settings) if field.name not in _SET_BY_THE_STUDY]
+        shared = {
+            "evaluation_games": 0,
+            "checkpoints": 1,
+            **known_keys("training setting", without_aliases(self.training), open_to_users),
+            "game": self.game,
+            "options": self.options | {"players": self.players},
+            "role": "renegade",
+            "opponents": self.opponents,
+            "steps": self.steps,
+        }
+        runs = []
+        for seed in self.training_seeds:
+            for reward in REWARDS:
+                settings = Settings.read(shared | {"reward": reward, "seed": seed})
+                runs.append(Run(settings, out.resolve() / "training" / f"{reward}-{seed}"))
+        return runs
 
 
 STUDY = SurvivalReward
