@@ -135,7 +135,7 @@ class SeatGames:
     def observe(self, rows: Ints) -> tuple[NDArray[Any], Mask]:
         """The learner's observations and masks in these games."""
         states = self.tables.states
-        if self._shows_deal.any():
+        if np.count_nonzero(self._shows_deal):  # quicker than `any`
             with self._back_at_the_deal():
                 observations, masks = self.encoder.many(states, rows, self.seats[rows])
         else:

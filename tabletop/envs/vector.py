@@ -90,17 +90,16 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[NDArray[Any], NDArray[np.float64], Flags, Flags, Json]:
         if self._mode == AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Game {self._ended.argmax()} is over: call reset() with a reset_mask.")
-        rewards, done = self.games.step(actions, skipped=self._ended)
-        self._lengths += 1
-        if self._ended.any():
-            rewards[self._ended] = 0.0
-            done[self._ended] = False
-            self._deal(np.flatnonzero(self._ended))
-        if self.max_episode_steps is None:
-            truncated = np.zeros(self.num_envs, np.bool_)
-        else:
-            truncated = self._lengths >= self.max_episode_steps
-        finished = np.flatnonzero(done)
+        has_limit = self.max_episode_steps is not None
+        rewards, done = self.games.step(actions, skipped=self._ended if has_limit else None)
+        truncated = self._count_step()
+        waiting = self.games.rows[self._ended]  # their actions were ignored
+        if len(waiting):
+            rewards[waiting] = 0.0
+            done[waiting] = False
+            truncated[waiting] = False
+            self._deal(waiting)
+        finished = self.games.rows[done]
         info = self._results(finished, done) if len(finished) else {}
         ended = done | truncated
         if self._mode != AutoresetMode.SAME_STEP:
@@ -123,6 +122,13 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             self.games.require_reset()
             return tuple(self._frames.pop(row, []) for row in range(self.num_envs))
         return tuple(self._frame(row) for row in range(self.num_envs))
+
+    def _count_step(self) -> Flags:
+        """Return which episodes have reached the step limit."""
+        if self.max_episode_steps is None:
+            return np.zeros(self.num_envs, np.bool_)
+        self._lengths += 1
+        return self._lengths >= self.max_episode_steps
 
     def _frame(self, row: int) -> Rendering:
         mode = str(self.render_mode).removesuffix("_list")
