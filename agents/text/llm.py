@@ -7,6 +7,7 @@ from typing import Self
 
 from agents.text.prompt import Briefing, log_lines
 from agents.text.replies import Reading, read_reply
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import flag, whole_number
 from tabletop.play.concurrency import awaited
 from tabletop.play.lineup import Fallback
@@ -94,6 +95,17 @@ class TextAgent:
         if name != _UNNAMED and not hasattr(self, "version"):  # a subclass may have a version of its own
             model_version = str(getattr(model, "version", ""))
             self.version: str = json.dumps([self.retries, self.events, self.talk, self.shuffle, model_version])
+
+    @property
+    def identity(self) -> Json:
+        """All that is known to decide this agent's play: its class, its settings and its model's `identity`.
+
+        The key `model` is `None` if the model has no identity, as a plain function has none. Two agents with the same
+        identity may then still differ.
+        """
+        settings = {name: getattr(self, name, None) for name in ("retries", "events", "talk", "shuffle")}
+        model = getattr(self, "model", None)  # a subclass need not call `__init__`
+        return {"class": type(self).__qualname__, **settings, "model": getattr(model, "identity", None)}
 
     def act(self, turn: Turn) -> str:
         """Ask the model until it names a legal move. If it never does, return a random one as a `Fallback`."""

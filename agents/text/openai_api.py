@@ -1,5 +1,6 @@
 """Any OpenAI-compatible server as a model, and the agent `openai:MODEL[@URL][,OPTION=VALUE...]`."""
 
+import hashlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 
 from agents.extras import require
 from agents.text.llm import MAX_RETRIES, Reply, TextAgent
+from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import known_keys, number_in, whole_number
 
 PREFIX = "openai:"
@@ -19,6 +21,10 @@ _OPTIONS = (*_AGENT_OPTIONS, *_NUMERIC_OPTIONS, "reasoning_effort", "stop")
 _WORDS = {"true": True, "false": False, "none": None}
 # The values of `finish_reason` with which servers mark a reply that was not cut off.
 _COMPLETE = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
+_OPENAI_URL = "https://api.openai.com/v1"
+# The `openai` package sends these variables as headers. A project has its own models, and a gateway routes by header.
+_HEADER_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS")
+_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", *_HEADER_VARIABLES)
 _connecting = threading.Lock()
 
 
@@ -59,11 +65,29 @@ class OpenAIModel:
         self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self._request = {"model": model, **request}
         self._client: Any = None
+        self._client_variables = ""  # a digest of the environment variables with which the client was made
         self.version = json.dumps(self._request, sort_keys=True, default=str)
+
+    @property
+    def identity(self) -> Json:
+        """All that decides who answers, as the environment stands: the server, the model and the request's fields.
+
+        It does not depend on `OPENAI_API_KEY`. Headers and queries, which may hold other secrets, are only hashed.
+        """
+        url = urlsplit(self._connection.get("base_url") or os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL)
+        host = url.netloc.rpartition("@")[2]
+        request = dict(self._request)
+        routing = [url.query, request.pop("extra_query", None), request.pop("extra_headers", None)]
+        routing += [os.environ.get(name) for name in _HEADER_VARIABLES]
+        return {
+            "server": f"{url.scheme}://{host}{url.path.rstrip('/')}",
+            "request": json.loads(json.dumps(request, default=str)),
+            "routing": _digest(routing),
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle it without its client, which holds the key."""
-        return self.__dict__ | {"_client": None}
+        return self.__dict__ | {"_client": None, "_client_variables": ""}
 
     def __call__(self, prompt: str) -> Reply:
         """Send a prompt as a chat of one message, and return the reply."""
@@ -80,12 +104,20 @@ class OpenAIModel:
         return Reply(_text_of(choice.message), prompt_tokens, reply_tokens, is_cut_off)
 
     def _connected(self) -> Any:
+        """The client. It is made again if the environment has changed, so that `identity` names who answers."""
         import openai
 
+        variables = _digest([os.environ.get(name) for name in _VARIABLES])
         with _connecting:
-            if self._client is None:  # a local server needs no key, but the package does
-                self._client = openai.OpenAI(api_key=os.environ.get("OPENAI_API_KEY") or "none", **self._connection)
+            if variables != self._client_variables:
+                key = os.environ.get("OPENAI_API_KEY") or "none"  # a local server needs no key, but the package does
+                self._client = openai.OpenAI(api_key=key, **self._connection)
+                self._client_variables = variables
             return self._client
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def _may_hold_key(url: str) -> bool:

@@ -263,6 +263,48 @@ def test_a_server_is_named_with_no_code_and_its_key_is_never_stored(server, rene
     assert requests == []
 
 
+def identity(model="small", base_url=None, retries=2, **request):
+    return agents.TextAgent(agents.OpenAIModel(model, base_url, **request), retries=retries).identity
+
+
+def test_an_identity_changes_with_all_that_decides_who_answers(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    identities = [
+        identity(),
+        identity("large"),
+        identity(base_url="http://127.0.0.1:2/v1"),
+        identity(retries=1),
+        identity(temperature=0),
+        identity(extra_body={"top_k": 5}),
+        identity(extra_headers={"X-Provider": "other"}),
+    ]
+    agent = agents.TextAgent(agents.OpenAIModel("small"))
+    for variable in ("OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS"):
+        monkeypatch.setenv(variable, "http://127.0.0.1:3/v1")
+        identities.append(agent.identity)
+    assert len({json.dumps(each) for each in identities}) == len(identities)
+    assert agents.TextAgent(answer).identity["model"] is None
+
+
+def test_an_identity_has_no_secret_and_no_option_of_the_connection(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    before = identity()
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    assert identity(base_url="http://127.0.0.1:1/v1/", timeout=5, max_retries=9) == before
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://me:secret@127.0.0.1:1/v1?key=secret")
+    assert "secret" not in json.dumps(identity(extra_headers={"api-key": "secret"}, extra_query={"key": "secret"}))
+
+
+def test_a_model_follows_the_environment(server, monkeypatch):
+    url, requests = server
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    model = agents.OpenAIModel("small")
+    model("Hello.")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-other")
+    model("Hello.")
+    assert requests[-1][0] == "Bearer sk-other"
+
+
 @pytest.mark.parametrize(
     "body", [{"choices": [], "error": {"code": 502}}, {"choices": [{"finish_reason": "error", "message": {}}]}]
 )
