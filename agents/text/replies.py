@@ -1,4 +1,7 @@
-"""Reading a reply's final answer. Nothing earlier counts, and an answer that the reply goes on to doubt is unclear."""
+"""Reading a move, and any speech, from the last lines of a reply's final answer.
+
+Only the forms that the manual lists are read. Any other gets a retry, since a guess would be scored as play.
+"""
 
 import json
 import re
@@ -6,182 +9,167 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from agents.text.clauses import (
-    COMMITS,
-    CONDITIONS,
-    DOUBTS,
-    RETRACTIONS,
-    clauses_of,
-    named,
-    only_confirm,
-    opening_move,
-    set_of,
-    states_an_intent,
-    words_of,
-)
+from agents.text.reasoning import final_answer
+from agents.text.spellings import mentions_another, named_move
 from tabletop.core.moves import Move
-from tabletop.play.remarks import LONGEST_SPEECH
 
-_LONGEST = 8000  # of a longer reply only the end is read, which is where the answer is
 _NAMES = "move|answer|action|choice"
-_THINKING = "think|thinking|reasoning|analysis"
-_THOUGHTS = re.compile(rf"^.*[<\[]/(?:{_THINKING})[>\]]", re.DOTALL | re.IGNORECASE)
-_UNFINISHED_THOUGHT = re.compile(rf"[<\[](?:{_THINKING})[>\]]", re.IGNORECASE)
-_MARKUP = re.compile(r"</?(?:response|final|output)>|<\|\w+\|>|</s>|<end_of_turn>|\\text(?=\{)", re.IGNORECASE)
-_TAGGED = re.compile(rf"<((?:final_)?(?:{_NAMES}))>(.*?)</\1>|\\boxed\{{(.*?)\}}", re.DOTALL | re.IGNORECASE)
-_LABEL = re.compile(rf"\b(?:{_NAMES})[\"'*`_ ]{{0,4}}[:=\uff1a]", re.IGNORECASE)
-_SAY = re.compile(r"<say>|\bsay[*_]{0,2}:[*_ ]*", re.IGNORECASE)
-_LONG_SPEECH = re.compile(rf"((?:{_SAY.pattern}).{{{2 * LONGEST_SPEECH}}}).+", re.IGNORECASE)
-_QUOTED = re.compile(r"[\"\u201c]([^\"\u201d]*)[\"\u201d](?=[^\"\u201d\n]*$)", re.MULTILINE)
-_STRUCK_OUT = re.compile(r"~~|[\u274c\u2717\u2718]")
-_LIST_ITEM = re.compile(r"\s*(?:[-*\u2022]|\d+[.)])\s")
-_OF_AN_ANSWER = COMMITS | set_of("here your recommended selected optimal revised corrected legal obvious only")
+_LABEL = rf"(?:(?:my|the) )?(?:final )?(?:{_NAMES}) ?[:\uff1a]"
+_ANY_LABEL = re.compile(_LABEL, re.IGNORECASE)
+_LABELLED = re.compile(rf"(?:{_LABEL} ?)+(.*)", re.IGNORECASE)
+_LABEL_AFTER_SENTENCE = re.compile(rf"(?<=[^\d\s][.!?\"\u201d]) ?(?={_LABEL})|(?<=\d\.) (?={_LABEL})", re.IGNORECASE)
+_SAY_AFTER_MOVE = re.compile(r" (?=say:)", re.IGNORECASE)
+_SAY = re.compile(r"say: ?(.*)", re.IGNORECASE)
+_MARKDOWN = re.compile(r"```\w*|^#+ |(?<!\d)(?:\*\*|`)|(?:\*\*|`)(?!\d)")
+_TAGGED = re.compile(rf"<((?:final_)?(?:{_NAMES}|say))>([^<]*)</\1>", re.IGNORECASE)
+_BOXED = re.compile(
+    rf"(?:the (?:final )?(?:{_NAMES}) is:? )?\${{0,2}}\\boxed\{{(?:\\text\{{([^{{}}]*)\}}|([^{{}}]*))\}}\${{0,2}}",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"(?:so )?(?:i choose(?: option)?|i will|it seems best to) (.+)", re.IGNORECASE)
+_WITH_REASON = re.compile(r"(.+?)[,.]? (?:because|since|reason:) ([\w '\u2019]+)\.?", re.IGNORECASE)
+_LONGEST_REASON = 1000  # characters
+_MOST_BRACES = 20  # how many of the last opening braces are tried as the start of a JSON object
+_NO_ANSWER = 'It did not end with "Move:" and one of the legal moves.'
 
 
 class Reading(NamedTuple):
+    """What a reply was read as."""
+
     move: Move | None
     fault: str = ""  # why there is none, for the model
     speech: str | None = None
 
 
 def read_move(reply: str, moves: Sequence[Move]) -> Move | None:
-    """The reply's final answer, which names a move by its text or by its number from 1."""
+    """Return the move of the reply's final answer, which names it by its text or by its number from 1."""
     return read_reply(reply, moves).move
 
 
 def read_typed(line: str, moves: Sequence[Move]) -> Move | None:
-    """A person's line must be a move or its number and no more, so that `help play beer` plays nothing."""
-    return named(words_of(line), moves)
+    """Return a person's move. The line must be a move and no more, so that `help play beer` plays nothing."""
+    return named_move(line, moves)
 
 
 def read_reply(reply: str, moves: Sequence[Move]) -> Reading:
-    text = _MARKUP.sub("", _THOUGHTS.sub("", reply)).replace("\r\n", "\n").replace("\r", "\n").strip()
-    if _UNFINISHED_THOUGHT.search(text):
-        return Reading(None, "It ended within its reasoning.")
-    text = (text if text.endswith(("}", "```")) else _LONG_SPEECH.sub(r"\1", text))[-_LONGEST:]
-    text, speech = _from_json(text) or _without_speech(text, moves)
-    text = _STRUCK_OUT.sub(" not ", _TAGGED.sub(lambda found: f"Move: {found[2] or found[3] or ''}\n", text))
-    labels = list(_LABEL.finditer(text))
-    if labels and not words_of(text[labels[-1].end() :]):  # an empty one, at the very end
-        text = text[: labels.pop().start()]
-    if not words_of(text):
+    """Return the move and the speech of the reply's final answer, or the reason why it has no clear move."""
+    answer = final_answer(reply)
+    if answer is None:
+        return Reading(None, "Its reasoning had no clear end.")
+    lines = _lines(answer)
+    speech_after = _SAY.fullmatch(lines.pop()) if lines and _SAY.match(lines[-1]) else None
+    if not lines:
         return Reading(None, "It had no answer.")
-    if labels and _is_final(text, labels, moves):
-        clauses = clauses_of(re.sub(r"^(\W*\d+) +(?=[^\W\d])", r"\1,", text[labels[-1].end() :]))
-        if (move := opening_move(clauses[0], moves)) is None:
-            return Reading(None, f"Your answer {' '.join(clauses[0].words)[:80]!r} is not one of the legal moves.")
-        if not only_confirm(clauses[1:], move, moves):
-            return Reading(None, "It went on after the answer, so that may not have been final.")
-        return Reading(move, speech=speech)
-    move = None if labels and "\n" not in text[labels[-1].end() :].strip() else _in_last_line(text, moves)
-    return Reading(move, "" if move else "It did not end with one of the legal moves as its answer.", speech)
+    *earlier, last = lines
+    speech = speech_after or (_SAY.fullmatch(earlier[-1]) if earlier else None)  # any other may be a draft
+    earlier = [line for line in earlier if not _SAY.match(line)]
+
+    labelled = _LABELLED.fullmatch(last)
+    move = _stated_move(last, moves)
+    if move is None:
+        fault = f"Your answer {labelled[1][:80]!r} is not one of the legal moves." if labelled else _NO_ANSWER
+        return Reading(None, fault)
+    if earlier and not _stands_alone(move, earlier, bool(labelled), moves):
+        return Reading(None, "It was unclear whether its last line was the final answer.")
+    return Reading(move, speech=_words(speech[1]) if speech else None)
 
 
-def _from_json(text: str) -> tuple[str, str | None] | None:
-    """A reply that ends in a JSON object, with that as a labelled answer, and its speech."""
-    bare = text.removesuffix("```").rstrip()
-    for start in [index for index, mark in enumerate(bare) if mark == "{"][:20] if bare.endswith("}") else ():
+def _lines(answer: str) -> list[str]:
+    """The answer's lines, with each move and each speech on a labelled line of its own."""
+    answer = _with_json_as_lines(answer)
+    answer = _TAGGED.sub(_tag_as_label, answer)
+    answer = _BOXED.sub(lambda box: f"Move: {box[1] or box[2] or ''}", answer)
+    lines: list[str] = []
+    for written in answer.splitlines():
+        line = " ".join(_MARKDOWN.sub("", written.strip()).split())
+        for piece in _LABEL_AFTER_SENTENCE.split(line):
+            lines += _SAY_AFTER_MOVE.split(piece, maxsplit=1) if _LABELLED.match(piece) else [piece]
+    return _joined([line for line in lines if line])
+
+
+def _joined(lines: list[str]) -> list[str]:
+    """Join a label that stands alone to the next line, and a `Reason:` to the move above it."""
+    joined: list[str] = []
+    for line in lines:
+        above = joined[-1].lower() if joined else ""
+        is_bare_label = above == "say:" or _ANY_LABEL.fullmatch(above)
+        is_reason = line.lower().startswith("reason:") and _LABELLED.match(above)
+        if is_bare_label or is_reason:
+            joined[-1] += f" {line}"
+        else:
+            joined.append(line)
+    return joined
+
+
+def _tag_as_label(tag: re.Match[str]) -> str:
+    text = tag[2].strip()
+    if tag[1].lower() == "say":
+        return f"\nSay: {text}\n"
+    if "\n" in text or _ANY_LABEL.search(text):  # some models put their whole answer into `<answer>`
+        return text
+    return f"Move: {text}"
+
+
+def _with_json_as_lines(answer: str) -> str:
+    """If the answer ends with a JSON object that holds a move, write that object as labelled lines."""
+    text = answer.rstrip().removesuffix("```").rstrip()
+    if not text.endswith("}"):
+        return answer
+    for brace in list(re.finditer("{", text))[-_MOST_BRACES:]:
         with suppress(ValueError, RecursionError):
-            fields = {key.lower(): value for key, value in json.loads(bare[start:]).items()}
-            speech = fields.pop("say", None)
-            keys = [key for key in fields if re.fullmatch(rf"(?:(?:final|revised)_)?(?:{_NAMES}|decision)", key)]
-            later = list(fields.values())[list(fields).index(keys[0]) :] if keys else []
-            if not keys or RETRACTIONS & {*words_of(str(later))}:
-                return "?", None
-            lead, said = _without_speech(re.sub(r"```\w*\s*$", "", bare[:start]), ())
-            answer = ", ".join(str(fields[key]) for key in keys)
-            return f"{lead}Move: {answer}", speech if isinstance(speech, str) else said
-    return None
+            fields = json.loads(text[brace.start() :], object_pairs_hook=list)  # a dict would hide a repeated key
+            return text[: brace.start()] + _fields_as_lines(fields)
+    return answer
 
 
-def _without_speech(text: str, moves: Sequence[Move]) -> tuple[str, str | None]:
-    """Only the last speech is heard, and only if it is next to the answer: any other may be a draft."""
-    kept, speech, rest, start = "", None, text, 0
-    while found := _SAY.search(rest, start):
-        line = rest[: found.start()].rpartition("\n")[2]
-        is_own_line = not re.search(r"[^\W\d_]", line)
-        if not (is_own_line or _LABEL.search(line) or line.rstrip().endswith((".", "!", ">"))):
-            start = found.end()
-            continue
-        kept += rest[: found.start() - len(line) * is_own_line]
-        rest, start = rest[found.end() :], 0
-        if not _LABEL.search(rest.lstrip().partition("\n")[0]):
-            rest = rest.lstrip()
-        speech = rest.partition("\n")[0]
-        if quoted := _QUOTED.match(rest):
-            speech, rest = quoted[1], re.sub(r"^ *\([^\n]*", "", rest[quoted.end() :])  # an aside is not for the table
-            continue
-        if (label := _LABEL.search(speech)) and not (is_own_line and _LABEL.search(kept + rest[len(speech) :])):
-            speech = speech[: label.start()]
-            kept += "" if is_own_line else " or "  # unclear: it could be the answer, or more of the speech
-        rest = rest[len(speech) :]
-    if speech is None:
-        return text, None
-    if _LABEL.search(kept) and _is_more_speech(rest, moves):
-        rest = ""
-    is_draft = len([line for line in rest.splitlines() if words_of(line)]) > 1 and not _LABEL.search(kept)
-    return kept + rest, None if is_draft else speech.removesuffix("</say>").strip(' "*_`') or None
+def _fields_as_lines(fields: list[tuple[str, object]]) -> str:
+    moves = []
+    speeches = []
+    for key, value in fields:
+        if re.fullmatch(rf"(?:final_)?(?:{_NAMES})", key, re.IGNORECASE):
+            moves.append(f"Move: {json.dumps(value)}")
+        elif key.lower() == "say":
+            if isinstance(value, str):
+                speeches.append(f"Say: {' '.join(value.split())}")
+        elif not key.lower().startswith("reason"):
+            raise ValueError(f"The key {key!r} could change the move's meaning.")
+    if not 1 <= len(moves) <= 2:  # its number and its text, which must agree
+        raise ValueError("It does not hold one move.")
+    return "\n".join(moves + speeches)
 
 
-def _is_more_speech(text: str, moves: Sequence[Move]) -> bool:
-    words = words_of(text)
-    if _LABEL.search(text) or _TAGGED.search(text) or DOUBTS & {*words} or states_an_intent(words):
-        return False
-    return not any(named(clause.words, moves) for clause in clauses_of(text))
-
-
-def _is_final(text: str, labels: Sequence[re.Match[str]], moves: Sequence[Move]) -> bool:
-    """Whether the last label gives the answer, unlike that of `A tempting move:` or `Backup move:`."""
-    *earlier, line = text[: labels[-1].start()].split("\n")
-    above = next((each for each in reversed(earlier) if words_of(each)), "")
-    sentence = re.split(r"[.!?]", line)[-1]
-    lead = [] if sentence.rstrip(" *_`\"'").endswith(tuple(",;:\u2013\u2014")) else _last_clause(sentence)
-    if CONDITIONS & {*words_of(sentence)}:
-        return False
-    if not words_of(line):
-        listed = _LABEL.search(above)
-        if listed and not words_of(above[: listed.start()]) and read_typed(above[listed.end() :], moves):
-            return read_typed(above[listed.end() :], moves) == read_move(text[labels[-1].start() :], moves)
-        return not (above.rstrip(" *").endswith(":") and DOUBTS & {*_last_clause(above)})
-    if _OF_AN_ANSWER.issuperset(lead):
-        return True
-    is_run_on = len(lead) > 2 and labels[-1][0][0].isupper()  # a sentence that lacks its full stop
-    return len(labels) == 1 and not DOUBTS & {*lead} and (is_run_on or lead[-1] in COMMITS | {"next"})
-
-
-def _last_clause(text: str) -> list[str]:
-    return next((clause.words for clause in reversed(clauses_of(text))), [])
-
-
-def _in_last_line(text: str, moves: Sequence[Move]) -> Move | None:
-    *earlier, line = [each for each in text.splitlines() if words_of(each)]
-    above = earlier[-1].strip(" *") if earlier else ""
-    lead_in = _last_clause(above)
-    is_about_another = above.endswith(":") and (DOUBTS & {*lead_in} or lead_in[-1] not in COMMITS)
-    if (_LIST_ITEM.match(above) and _LIST_ITEM.match(line)) or is_about_another or above.endswith(" seat"):
+def _stated_move(line: str, moves: Sequence[Move]) -> Move | None:
+    """The move that this line states, with or without a label, and with at most one plain reason."""
+    if labelled := _LABELLED.fullmatch(line):
+        line = labelled[1]
+    if sentence := _SENTENCE.fullmatch(line):
+        line = sentence[1]
+    with_reason = _WITH_REASON.fullmatch(line) if len(line) <= _LONGEST_REASON else None
+    if not with_reason:
+        return named_move(line, moves)
+    move = named_move(with_reason[1], moves)
+    reason = with_reason[2]
+    if move is None or mentions_another(reason, move, moves):
         return None
-    clauses, lead = clauses_of(line), list[str]()
-    for index, clause in enumerate(clauses):
-        lead = [] if clause.starts_sentence else lead
-        if _concludes(lead, clause.words) and (move := opening_move(clause, moves)):
-            if only_confirm(clauses[index + 1 :], move, moves):
-                # An earlier choice makes this a later step of a plan.
-                before = [*clauses_of("\n".join(earlier)), *clauses[:index]]
-                chosen = {opening_move(each, moves) for each in before if each.words[0] == "i" and each.starts_sentence}
-                return move if {read_typed(above, moves), *chosen} <= {None, move} else None
-            if clause.words[0].isdecimal():  # a number and a move that disagree
-                return None
-        elif index == 0 and len(clause.words) == 1 and clause.words[0].lstrip("-").isdecimal():
-            return None
-        lead += clause.words
-    return None
+    has_other_number = re.search(r"\d", reason.lower().replace(f"seat {move.target}", ""))
+    return None if has_other_number else move
 
 
-def _concludes(lead: Sequence[str], words: Sequence[str]) -> bool:
-    """Whether a clause may be the answer after this start of its sentence. In `I hold bang, missed` it is not."""
-    if COMMITS.issuperset(lead):
-        return True
-    if CONDITIONS & {*lead} or "would" in words or "d" in words:
+def _stands_alone(move: Move, earlier: list[str], is_labelled: bool, moves: Sequence[Move]) -> bool:
+    """Whether the last line is the answer, and not an item of a list, a step of a plan or the end of a sentence."""
+    above = earlier[-1]
+    if above.endswith(":"):
         return False
-    gives_a_reason = lead[0] in ("since", "because", "as", "given", "based")
-    return words[0] in ("so", "therefore") or (gives_a_reason and words[0] in ("i", "my", "the", "let"))
+    if is_labelled:
+        return not _ANY_LABEL.search(above) or _stated_move(above, moves) == move
+    text = " ".join(earlier)
+    if _ANY_LABEL.search(text) or mentions_another(text, move, moves) or _stated_move(above, moves):
+        return False
+    return above.endswith((".", "!"))
+
+
+def _words(speech: str) -> str | None:
+    """What is meant for the table: of a quotation only what is within it, and no aside at the end."""
+    if quoted := re.match(r"[\"\u201c]([^\"\u201d]*)[\"\u201d]", speech):
+        return quoted[1] or None
+    return re.sub(r"\([^()]*\)\.?$", "", speech).strip(' "*_') or None

@@ -18,6 +18,7 @@ from tabletop.jit.structs import Structs, copy_of, from_bytes, mirror
 from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 
+_SIGN_OR_POINT = re.compile(r"-[\s_!.]*\d|\.\d|\d[.!]+\s*\d")  # `plain` would drop these, as in `-2`, `1-3` and `1.3`
 _EVENTS_RENDERED = 12
 _NO_WITNESS = -2  # no event has this seat, so it sees only what is public
 _ACTION_LIMIT = 2**15  # the engine itself refuses any illegal action below this
@@ -199,8 +200,7 @@ class Game:
         for move in moves:
             if move == text:
                 return move.action
-        has_negative_number = re.search(r"\B-\d", text)  # `plain` would drop the sign
-        if not has_negative_number:
+        if not _SIGN_OR_POINT.search(text):
             typed = plain(text)
             for move in moves:
                 if plain(move) == typed:

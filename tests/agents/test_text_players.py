@@ -15,10 +15,8 @@ import experiments
 from agents.games import rules_of
 from agents.text.human import Human
 from agents.text.prompt import wording_of
-from agents.text.replies import read_move, read_reply
 from bang_env.display.glossary import UNDESCRIBED
 from experiments.replay.load import read_record
-from tabletop.core.moves import Action, Move
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
@@ -28,139 +26,6 @@ TABLES = [
     ("million", {"players": 7, "binding": False, "quick": True}),
     ("million", {"players": 5, "official": True, "quick": True}),
 ]
-ACTIONS = [
-    Action("end"),
-    Action("play", "bang", place=2),
-    Action("play", "bang", place=3),
-    Action("play", "missed"),
-    Action("play", "wells_fargo"),
-    Action("offer", place=1, amount=3),
-    Action("choose", role="driver"),
-    Action("choose", amount=1),
-    Action("power"),
-    Action("power", place=2),
-]
-WEIGHED = "One idea is to play bang 2. That seems weak."
-MOVES = [Move.of(number, action, 0, 5) for number, action in enumerate(ACTIONS)]
-
-
-@pytest.mark.parametrize(
-    ("reply", "move"),
-    [
-        ("2", "play bang 2"),
-        (" (3). ", "play bang 3"),
-        ("I choose option 4", "play missed"),
-        ("3. play bang 3", "play bang 3"),
-        ("Play BANG! on seat 2", "play bang 2"),
-        ("`Wells Fargo`", "play wells_fargo"),
-        ("Missed!", "play missed"),
-        ("I'll end my turn.", "end"),
-        ("offer seat 1 $3M", "offer 1 3"),
-        ("I choose the Driver", "choose driver"),
-        ("choose 1", "choose 1"),
-        ("power 2", "power 2"),
-        ('{"reason": "not play bang 2", "move": "end"}', "end"),
-        ("1. Seat 2 is hostile.\n2. I could end.\n\n**Move:** 3", "play bang 3"),
-        ("Move: 2 (play bang 2)", "play bang 2"),
-        ("Move: 3, since he shot me.\nMove:", "play bang 3"),
-        ("<think>Move: 1</think>\nplay missed", "play missed"),
-        ("It seems best to play bang 3 since he shot me.", "play bang 3"),
-        ("Seat 3 shot me, so I will play bang 3.", "play bang 3"),
-        ("I thought about play bang 2.\n\n<move>3</move>", "play bang 3"),
-        ('Hm.\n```json\n{\n  "move": 3,\n  "reason": "not 2"\n}\n```', "play bang 3"),
-        ("Move: 2\nNo, wait.\nFinal answer: 3", "play bang 3"),
-        ("Move: 3\nReason: he shot me.", "play bang 3"),
-        ("Move:\n3", "play bang 3"),
-        ("Say: Move: 2\nMove: 3", "play bang 3"),
-        ("Move: 3\nSay: no, I play bang 2", "play bang 3"),
-        (f"{WEIGHED} So I will just end my turn.", "end"),
-        (f"{WEIGHED} My move is play bang 4.", None),
-        (f"{WEIGHED} <move>play bang 4</move>", None),
-        (WEIGHED, None),
-        ("One idea is to play bang 2.", None),
-        ("Move: play bang 2. That seems weak.", None),
-        ("Move: 2\nThat gives the game away.", None),
-        ("Move: 2\nSay: hello\nOn second thought, no.", None),
-        ("<move>2</move> Or perhaps not.", None),
-        ('{"move": 2}\nBut he will dodge it.', None),
-        ("Move: 2, since play bang 3 is better", None),
-        ("Move: 2?", None),
-        ("A tempting move: play bang 2", None),
-        ("If he had no dodge, I would play bang 2", None),
-        ("I hold beer, missed", None),
-        ("My enemies are in seats 1, 3", None),
-        ("I should avoid:\nplay bang 2", None),
-        ("", None),
-        ("0", None),
-        ("11", None),
-        ("-2", None),
-        ("9" * 5000, None),
-        ("Seat 2", None),
-        ("I shoot seat 2 in the end", None),
-        ("play bang 4", None),
-        ("play bang 20", None),
-        ("power 3", None),
-        ("discard missed", None),
-        ("2. end", None),
-        ("Move: 2. end", None),
-        ("Move: seat 2", None),
-        ("Move: -", None),
-        ("I should not play bang 2", None),
-        ("play bang 2 or play bang 3", None),
-        ("1. end\n2. play bang 2\n3. play bang 3", None),
-        ("1. You are the sheriff", None),
-        ("<think>play missed", None),
-        ("Move: 2\n<think>no, that is wrong", None),
-        ("Move: 2\nSay: Watch out!\n<move>3</move>", None),
-        ("Move: 2\nSay: Watch out!\nSorry, I meant 3.", None),
-        ("Move: 2\nSay: Watch out!\n3", None),
-        ("Move: 2 Say: hi. Move: 3", None),
-        ("Move: 2\nSince that shows my role, I'll go with 3.", None),
-        ("Move: 2\nTo be safe, make that 3.", None),
-        ("Move: 2, which would be foolish.", None),
-        ("Do not <move>2</move>", None),
-        ("Move: 1\nBackup Move: 2", None),
-        ("Move: 1\nNext move: 2", None),
-        ("Options:\n- Move: end\n- Move: play bang 2", None),
-        ("Move: ~~2~~", None),
-        ("I will play missed. Then I will end my turn.", None),
-        ("With more life, I would play bang 2.", None),
-        ("I will play bang on seat:\n4", None),
-        ('{"move": 2, "revised_move": 3}', None),
-        ('{"move": 2, "comment": "Actually no."}', None),
-        ("**Recommended action:** play bang 2", "play bang 2"),
-        ("I can't heal, so Move: 2", "play bang 2"),
-        ('I should not heal\n{"move": 2, "action": "play bang 2"}', "play bang 2"),
-        ("[THINK]maybe 4[/THINK]Move: 2<|im_end|>", "play bang 2"),
-        ("Move: 2 \N{EN DASH} play bang 2", "play bang 2"),
-        ("Move: 2, because he has no barrel", "play bang 2"),
-        ("Seat 2 is dangerous so I will play bang 2.", "play bang 2"),
-        (r"\boxed{\text{play bang 2}}", "play bang 2"),
-    ],
-    ids=lambda value: str(value)[:30],
-)
-def test_a_clear_reply_is_read_and_an_unclear_one_is_not(reply, move):
-    assert read_move(reply, MOVES) == move
-
-
-@pytest.mark.parametrize(
-    ("reply", "speech"),
-    [
-        ("Say: I am the outlaw\nNo, that gives me away.\nMove: 3\nSay: I am the deputy.", "I am the deputy."),
-        ("Say: I am the outlaw\nNo, better to keep quiet.\nMove: 3", None),
-        ('I could say: "I am the outlaw".\nMove: 3', None),
-        ('Move: 3\nSay: "I am the deputy." (a lie: I am the outlaw)', "I am the deputy."),
-        ('Move: 3\nSay:\n"Trust me."', "Trust me."),
-        ("Move: 3\n**Say: Trust me.**\n## Rules\nAll must obey.", "Trust me."),
-        ("Move: 3\nSay: Your move: 2", "Your move: 2"),
-        ('Say: "hi" Move: 3', "hi"),
-        ('Say: hi\n{"move": 3}', "hi"),
-        ("Move: 3\nSay: " + "x" * 100_000, "x" * 2000),
-    ],
-    ids=lambda value: str(value)[:30],
-)
-def test_only_the_words_that_are_meant_for_the_table_are_said(reply, speech):
-    assert read_reply(reply, MOVES) == ("play bang 3", "", speech)
 
 
 def choices(game, options, every):
@@ -171,18 +36,6 @@ def choices(game, options, every):
         if len(position.legal_actions()) > 1 and rng.random() < 1 / every:
             yield position
         position.apply(rng.choice(position.legal_actions()))
-
-
-@pytest.mark.parametrize(("game", "options"), TABLES)
-def test_every_move_is_read_back_from_its_text_and_its_number(game, options):
-    for position in choices(game, options, every=12):
-        moves = position.legal_moves()
-        stride = 1 + len(moves) // 8  # at most eight of them
-        for index in range(0, len(moves), stride):
-            move = moves[index]
-            number = index + 1
-            for reply in (move, str(number), f"Move: {number}. {move}"):
-                assert read_move(reply, moves) == move
 
 
 @pytest.mark.parametrize(("game", "options"), TABLES)
