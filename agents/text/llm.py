@@ -29,11 +29,15 @@ class Reply(str):
         prompt_tokens: The length of the prompt, if it is known.
         reply_tokens: The length of the reply, if it is known.
         is_cut_off: Whether the reply was ended early. Such a reply is never read as a move.
+        reasoning: Reasoning that was sent apart from the reply. It goes into the transcript, and is never read.
+        refusal: The model's words if it refused to answer. Such a reply is never read as a move.
     """
 
     prompt_tokens: int | None
     reply_tokens: int | None
     is_cut_off: bool
+    reasoning: str | None
+    refusal: str | None
 
     def __new__(
         cls,
@@ -41,11 +45,15 @@ class Reply(str):
         prompt_tokens: int | None = None,
         reply_tokens: int | None = None,
         is_cut_off: bool = False,
+        reasoning: str | None = None,
+        refusal: str | None = None,
     ) -> Self:
         reply = super().__new__(cls, text or "")
         reply.prompt_tokens = None if prompt_tokens is None else int(prompt_tokens)
         reply.reply_tokens = None if reply_tokens is None else int(reply_tokens)
         reply.is_cut_off = is_cut_off
+        reply.reasoning = reasoning
+        reply.refusal = refusal
         return reply
 
 
@@ -163,10 +171,18 @@ class TextAgent:
         """Make one call to the model, and add it to the turn's transcript."""
         started = time.perf_counter()
         reply = self._ask(prompt)
-        reading = Reading(None, "It was cut off.") if reply.is_cut_off else read_reply(reply, turn.legal_moves)
-        seconds = round(time.perf_counter() - started, 3)
-        fault = reading.fault or None
-        turn.calls.append(Call(prompt, str(reply), fault, reply.prompt_tokens, reply.reply_tokens, seconds))
+        reading = _read(reply, turn)
+        call = Call(
+            prompt=prompt,
+            reply=str(reply),
+            fault=reading.fault or None,
+            prompt_tokens=reply.prompt_tokens,
+            reply_tokens=reply.reply_tokens,
+            seconds=round(time.perf_counter() - started, 3),
+            reasoning=reply.reasoning,
+            refusal=reply.refusal,
+        )
+        turn.calls.append(call)
         return reply, reading
 
     def _ask(self, prompt: str) -> Reply:
@@ -174,6 +190,14 @@ class TextAgent:
         if reply is not None and not isinstance(reply, str):  # some APIs give `None` for a refusal
             raise ValueError(f"The model of {self.name} must return text, and returned {type(reply).__name__}.")
         return reply if isinstance(reply, Reply) else Reply(reply)
+
+
+def _read(reply: Reply, turn: Turn) -> Reading:
+    if reply.refusal:
+        return Reading(None, "It was a refusal.")
+    if reply.is_cut_off:
+        return Reading(None, "It was cut off.")
+    return read_reply(reply, turn.legal_moves)
 
 
 def _shuffle_moves(turn: Turn) -> None:

@@ -1,7 +1,10 @@
 """Any OpenAI-compatible server as a model, and the agent `openai:MODEL[@URL][,OPTION=VALUE...]`."""
 
+import difflib
 import hashlib
+import inspect
 import json
+import math
 import os
 import re
 import threading
@@ -9,18 +12,22 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agents.extras import require
+from agents.text.completions import check_whole_prompt, reply_of
 from agents.text.llm import MAX_RETRIES, Reply, TextAgent
 from tabletop.core.ruleset import Json
-from tabletop.inputs.checks import known_keys, number_in, whole_number
+from tabletop.inputs.checks import flag, known_keys, number_in, whole_number
 
 PREFIX = "openai:"
 _AGENT_OPTIONS = ("retries", "events", "talk", "shuffle")
-_CONNECTION_OPTIONS = ("timeout", "max_retries")
-_NUMERIC_OPTIONS = (*_CONNECTION_OPTIONS, "temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
-_OPTIONS = (*_AGENT_OPTIONS, *_NUMERIC_OPTIONS, "reasoning_effort", "stop")
+_CONNECTION_OPTIONS = ("timeout", "max_retries", "check_prompt")
+_OPENAI_FIELDS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
+_PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty", "repeat_penalty")
+_SERVERS_FIELDS = ("top_k", "min_p", "typical_p", "min_tokens")
+_NUMERIC_OPTIONS = ("timeout", "max_retries", *_OPENAI_FIELDS, *_PENALTIES, *_SERVERS_FIELDS)
+_OPTIONS = (*_AGENT_OPTIONS, *_NUMERIC_OPTIONS, "check_prompt", "reasoning_effort", "stop")
+_EXTRA = "extra_body."
 _WORDS = {"true": True, "false": False, "none": None}
-# The values of `finish_reason` with which servers mark a reply that was not cut off.
-_COMPLETE = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
+_USUAL_TIMEOUT = 600  # seconds, as in the `openai` package
 _OPENAI_URL = "https://api.openai.com/v1"
 # The `openai` package sends these variables as headers. A project has its own models, and a gateway routes by header.
 _HEADER_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS")
@@ -36,9 +43,10 @@ class OpenAIModel:
     Args:
         model: The server's name for the model.
         base_url: The server's address. By default it is `OPENAI_BASE_URL`, or else OpenAI's own.
-        timeout: Seconds to wait for a reply, passed to the `openai` package.
+        timeout: Seconds to wait for a reply, or `None` to wait without a limit.
         max_retries: How often that package repeats a request that has failed.
-        **request: Further fields of each request, such as `temperature` and `max_tokens`.
+        check_prompt: Whether to raise an error when the server's count of tokens shows that it has cut the prompt.
+        **request: Further fields of each request, such as `temperature`, or a server's own, such as `top_k`.
 
     Example:
         >>> model = agents.OpenAIModel("small", "http://127.0.0.1:8080/v1", temperature=0)
@@ -50,19 +58,26 @@ class OpenAIModel:
         model: str,
         base_url: str | None = None,
         *,
-        timeout: float | None = None,
+        timeout: float | None = _USUAL_TIMEOUT,
         max_retries: int | None = None,
+        check_prompt: bool = True,
         **request: Any,
     ) -> None:
         require("openai", "A model on an OpenAI-compatible server")
-        if "api_key" in request or (base_url and _may_hold_key(base_url)):
+        if "api_key" in request | (request.get("extra_body") or {}) or (base_url and _may_hold_key(base_url)):
             raise ValueError("Give the key in the variable OPENAI_API_KEY: an agent's name and address are stored.")
         if not (base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_KEY")):
             raise ValueError(f"Set OPENAI_API_KEY, or name a server, as in {PREFIX}{model}@http://127.0.0.1:8080/v1.")
         if max_retries is not None:
             max_retries = whole_number("max_retries", max_retries, 0, MAX_RETRIES)
-        given = {"base_url": base_url, "timeout": timeout, "max_retries": max_retries}
+        if isinstance(timeout, int | float) and not 0 < timeout < math.inf:
+            raise ValueError(f"timeout must be a positive number of seconds, or none, not {timeout}.")
+        _check_fields(request)
+        given = {"base_url": base_url, "max_retries": max_retries}
         self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        if timeout != _USUAL_TIMEOUT:  # the package's own default also gives up soon on a host that does not answer
+            self._connection["timeout"] = timeout
+        self._checks_prompt = flag("check_prompt", check_prompt)
         self._request = {"model": model, **request}
         self._client: Any = None
         self._client_variables = ""  # a digest of the environment variables with which the client was made
@@ -90,18 +105,21 @@ class OpenAIModel:
         return self.__dict__ | {"_client": None, "_client_variables": ""}
 
     def __call__(self, prompt: str) -> Reply:
-        """Send a prompt as a chat of one message, and return the reply."""
-        messages = [{"role": "user", "content": prompt}]
-        completion = self._connected().chat.completions.create(messages=messages, **self._request)
-        if _is_error(completion):  # an outage must not be scored as play
-            raise ValueError(f"The server's answer is not a chat completion: {str(completion)[:500]}")
-        prompt_tokens = getattr(completion.usage, "prompt_tokens", None)
-        reply_tokens = getattr(completion.usage, "completion_tokens", None)
-        if not completion.choices:
-            return Reply(None, prompt_tokens, reply_tokens)
-        choice = completion.choices[0]
-        is_cut_off = choice.finish_reason not in _COMPLETE
-        return Reply(_text_of(choice.message), prompt_tokens, reply_tokens, is_cut_off)
+        """Send a prompt as a chat of one message, and return the reply.
+
+        Raises:
+            ValueError: If the server has failed, or has cut the prompt.
+        """
+        create = self._connected().chat.completions.create
+        known = inspect.signature(create).parameters
+        arguments = {name: value for name, value in self._request.items() if name in known}
+        servers_own = {name: value for name, value in self._request.items() if name not in known}
+        if servers_own:
+            arguments["extra_body"] = servers_own | (arguments.get("extra_body") or {})
+        reply = reply_of(create(messages=[{"role": "user", "content": prompt}], **arguments))
+        if self._checks_prompt:
+            check_whole_prompt(prompt, reply.prompt_tokens)
+        return reply
 
     def _connected(self) -> Any:
         """The client. It is made again if the environment has changed, so that `identity` names who answers."""
@@ -125,19 +143,16 @@ def _may_hold_key(url: str) -> bool:
     return "@" in parts.netloc or bool(parts.query)
 
 
-def _is_error(completion: Any) -> bool:
-    """Some servers report an error inside an answer whose HTTP status is 200."""
-    choices = getattr(completion, "choices", None)
-    if choices is None or any(getattr(part, "error", None) for part in [completion, *choices]):
-        return True
-    return bool(choices) and choices[0].finish_reason == "error"
-
-
-def _text_of(message: Any) -> str | None:
-    content: str | list[dict[str, str]] | None = message.content if message else None
-    if isinstance(content, list):  # of parts, of which some may be the model's reasoning
-        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
-    return content
+def _check_fields(request: dict[str, Any]) -> None:
+    """Most servers ignore a field that they do not know, so a mistake would go unnoticed."""
+    for name in request:
+        if name in _AGENT_OPTIONS:
+            raise ValueError(f"{name} is an argument of TextAgent, and no field of a request.")
+        if name == "messages" or (name == "stream" and request[name]):
+            raise ValueError(f"{name} cannot be set: each call sends one prompt and waits for the whole reply.")
+        near = difflib.get_close_matches(name.lower(), _OPTIONS, n=1, cutoff=0.85)
+        if near and name not in _OPTIONS:
+            raise ValueError(f"Unknown field {name!r}. Did you mean {near[0]!r}? If not, put it into extra_body.")
 
 
 def openai_agent(text: str) -> TextAgent:
@@ -158,15 +173,34 @@ def openai_agent(text: str) -> TextAgent:
         if option in given:
             raise ValueError(f"{text} gives an option twice.")
         given[option] = value
-    texts = known_keys("option of a model", given, _OPTIONS)  # this also mends their letter case
-    options = {option: _value(option, value) for option, value in texts.items()}
+    options: dict[str, Any] = {}
+    named = [PREFIX + model_and_url]
+    for entry, (option, value) in zip(entries, given.items(), strict=True):
+        if option.startswith(_EXTRA):
+            _set_nested(options, option, _WORDS.get(value.lower(), number_in(value)))
+        else:
+            (option,) = known_keys("option of a model", {option: value}, (*_OPTIONS, f"{_EXTRA}FIELD"))
+            _set_nested(options, option, _value(option, value))
+        # The connection's options change no reply. They stay out of the name, so a match may be resumed with others.
+        if option not in _CONNECTION_OPTIONS:
+            named.append(entry)
 
-    # The connection's options change no reply. They stay out of the name, so a match may be resumed with others.
-    named = [entry for entry, option in zip(entries, options, strict=True) if option not in _CONNECTION_OPTIONS]
-    name = ",".join([PREFIX + model_and_url, *named])
+    name = ",".join(named)
     agent_options = {option: value for option, value in options.items() if option in _AGENT_OPTIONS}
     model_options = {option: value for option, value in options.items() if option not in _AGENT_OPTIONS}
     return TextAgent(OpenAIModel(model.strip(), *url, **model_options), name=name, **agent_options)
+
+
+def _set_nested(options: dict[str, Any], path: str, value: object) -> None:
+    """Set `options["a"]["b"]` for the path `a.b`."""
+    *parents, key = path.split(".")
+    for parent in parents:
+        options = options.setdefault(parent, {})
+        if not isinstance(options, dict):
+            raise ValueError(f"The option {path} lies within another that has a value.")
+    if key in options:
+        raise ValueError(f"The model's name gives an option twice: {path}.")
+    options[key] = value
 
 
 def _value(name: str, text: str) -> Any:

@@ -29,6 +29,8 @@ class Call(NamedTuple):
     prompt_tokens: int | None
     reply_tokens: int | None
     seconds: float
+    reasoning: str | None = None  # what the server sent apart from the reply
+    refusal: str | None = None
 
 
 class Speech(NamedTuple):

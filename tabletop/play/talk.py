@@ -26,5 +26,5 @@ class Talk:
             return
         calls = turn.calls
         if not self._keeps_prompts:  # they are most of the size
-            calls = [call._replace(prompt="") for call in calls]
+            calls = [call._replace(prompt="", reasoning=None) for call in calls]
         self.remarks.append(Remark(step, turn.seat, turn.words, calls, is_fallback))

@@ -338,3 +338,78 @@ def test_compare_and_score_estimate_their_calls_and_report_fallbacks(renegade):
         assert "bot.py:mute" in renegade(f"{line} --dry-run")[1]
     assert not Path("called").exists()
     assert "Fallbacks of bot.py:mute" in renegade("compare million bot.py:mute random --games 2 --quick")[1]
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A mock of the chat API that answers with its `body`, and keeps the last `request`."""
+    script = SimpleNamespace(body=completion())
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            script.request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            script.timeout = self.headers["x-stainless-read-timeout"]
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(script.body).encode())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
+        threading.Thread(target=mock.serve_forever, args=[0.01], daemon=True).start()
+        script.url = f"http://127.0.0.1:{mock.server_port}/v1"
+        yield script
+        mock.shutdown()
+
+
+def completion(ending="stop", tokens=None, **message):
+    choice = {"message": {"content": "Move: 1", **message}, "finish_reason": ending}
+    return {"choices": [choice], "usage": {"prompt_tokens": tokens}}
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (completion("abort"), "'abort'"),
+        (completion("insufficient_system_resource"), "'insufficient_system_resource'"),
+        ({"choices": []}, "not a chat completion"),
+        (completion(tokens=128), "has cut the prompt"),
+    ],
+)
+def test_an_outage_or_a_cut_prompt_stops_the_match(scripted, body, cause):
+    scripted.body = body
+    with pytest.raises(ValueError, match=cause):
+        match(f"openai:small@{scripted.url}")
+
+
+def test_a_servers_own_fields_reach_it_and_no_timeout_means_none(scripted):
+    agents.OpenAIModel("small", scripted.url, top_k=5, extra_body={"min_p": 0.1})("Hello.")
+    assert scripted.request["top_k"] == 5
+    assert scripted.request["min_p"] == 0.1
+    assert float(scripted.timeout) == 600
+
+    scripted.body = completion(tokens=128)
+    name = f"openai:small@{scripted.url},top_k=7,extra_body.template.think=false,timeout=none,check_prompt=false"
+    agents.choose(name, million_env.new_game(seed=0))
+    assert scripted.request["top_k"] == 7
+    assert scripted.request["template"] == {"think": False}
+    assert scripted.timeout in (None, "None")
+    with pytest.raises(ValueError, match="Did you mean 'temperature'"):
+        agents.OpenAIModel("small", scripted.url, temprature=0)
+
+
+@pytest.mark.parametrize(
+    ("field", "key"), [("reasoning_content", "reasoning"), ("reasoning", "reasoning"), ("refusal", "refusal")]
+)
+def test_reasoning_and_refusals_are_transcribed_and_never_read(scripted, field, key, tmp_path):
+    words = "Say: I am the snitch.\nMove: 1"
+    scripted.body = completion(content=None, **{field: words})
+    seats = {0: f"openai:small@{scripted.url},talk=true,retries=0"}
+    experiments.match("million", seats=seats, games=1, transcript=tmp_path / "t.jsonl", **SHORT)
+    call = json.loads((tmp_path / "t.jsonl").read_text().splitlines()[0])
+    assert call[key] == words
+    assert call["is_fallback"]
+    assert call["say"] is None
