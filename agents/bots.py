@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from agents.specs import AgentRecipe
+from agents.text.llm import TextAgent
+from tabletop.core.fingerprints import digest
 from tabletop.inputs.checks import unknown
 from tabletop.inputs.users_code import users_code
-from tabletop.play.lineup import BatchAgent, PythonAgent
+from tabletop.play.lineup import BatchAgent, PythonAgent, Source
 
 
 def is_bot(choice: object) -> bool:
@@ -46,8 +49,8 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
     if _is_torch_module(encoder):  # a network's own layer of that name
         encoder = "flat"
     if callable(getattr(instance, "act_batch", None)):
-        return BatchAgent(name, encoder, Maker(bot, file), instance)
-    return PythonAgent(name, encoder, Maker(bot, file))
+        return BatchAgent(name, encoder, Maker(bot, file), instance, source=_source_of(instance))
+    return PythonAgent(name, encoder, Maker(bot, file), source=_source_of(instance))
 
 
 class Maker:
@@ -82,6 +85,17 @@ def load_function(path: Path, name: str) -> Callable[..., Any]:
         raise unknown(f"function in {path}:", name, [each for each in members if inspect.isfunction(members[each])])
     function: Callable[..., Any] = members[name]
     return function
+
+
+def _source_of(bot: object) -> Source:
+    version = version_of(bot)
+    versions = () if version is None else (version,)
+    if not isinstance(bot, TextAgent):
+        return Source(runs_users_code=True, is_versioned=version is not None, found_versions=versions)
+    if bot.identity["model"] is None and version is None:  # only its answers can show whether it is the same
+        return Source(runs_users_code=True, is_versioned=False, calls_llm=True)
+    identity = json.dumps([bot.identity, version], sort_keys=True)
+    return Source(calls_llm=True, llm_hash=digest(identity.encode()))
 
 
 def _is_agent(value: object) -> bool:

@@ -124,7 +124,7 @@ def _play_openings(rules: Ruleset, changes: str | None, games: int, events: int)
     tables = Tables(Lineup(rules, heuristics, [CompiledAgent("", weights)]), games, keeps_moves=True)
     rows = np.arange(games)
     tables.deal(rows, seeds=rows)
-    tables.pause_at[:] = events
+    tables.pause_at_event[:] = events
     tables.run(rows)
     return tables
 

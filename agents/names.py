@@ -230,8 +230,19 @@ def _from_code(name: str, code: CodeName, rules: Ruleset) -> Agent:
     if code.weights is not None:
         found = own_network(found, code.weights, name=name).player(rules)
     if isinstance(found, AgentRecipe):
-        return dataclasses.replace(found.spec(rules).build(), name=name)
+        return _renamed(found.spec(rules), name)
     return python_agent(found, name, code.file)
+
+
+def _renamed(made_in_file: AgentSpec, name: str) -> Agent:
+    """An agent that a user's file makes, under the file's name. The hash of that file leaves out what it wraps."""
+    agent = made_in_file.build()
+    files = {*agent.source.wrapped_files, *made_in_file.files}
+    if made_in_file.innermost.policy is not None:
+        files.add(made_in_file.innermost.policy)
+    versions = (*agent.source.found_versions, *made_in_file.versions)
+    source = dataclasses.replace(agent.source, wrapped_files=tuple(sorted(files)), found_versions=versions)
+    return dataclasses.replace(agent, name=name, source=source)
 
 
 def _has_stem(word: str, stem: str) -> bool:

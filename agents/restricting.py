@@ -34,7 +34,10 @@ class Restricted(AgentRecipe):
 
         def build() -> Agent:
             free = inner.build()
-            return dataclasses.replace(free, name=self.name, constraints=(self.constraint, *free.constraints))
+            is_versioned = free.source.is_versioned and self.version is not None
+            source = dataclasses.replace(free.source, runs_users_code=True, is_versioned=is_versioned)
+            constraints = (self.constraint, *free.constraints)
+            return dataclasses.replace(free, name=self.name, constraints=constraints, source=source)
 
         versions = list(inner.versions)
         if inner.is_name:  # our own name may not say which agent this is

@@ -12,6 +12,7 @@ import polars as pl
 
 from experiments.forks import require_working_polars
 from tabletop.inputs.files import replacing, user_path
+from tabletop.inputs.outputs import Kind, writing
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
@@ -31,18 +32,35 @@ def has_columns(path: Path, *names: str) -> bool:
     return all(name in schema for name in names)
 
 
-def write_frame(path: Path, frame: pl.DataFrame | pl.LazyFrame, metadata: dict[str, str] | None = None) -> None:
+def have_same_rows(first: pl.LazyFrame, second: pl.LazyFrame) -> bool:
+    """Whether two frames are equal. They are streamed, so they may be larger than memory."""
+    try:
+        return first.collect_schema() == second.collect_schema() and _checksum(first) == _checksum(second)
+    except pl.exceptions.PolarsError:  # a file is damaged
+        return False
+
+
+def _checksum(frame: pl.LazyFrame) -> int:
+    numbered_rows = frame.with_row_index("#")  # so that their order counts
+    checksum = numbered_rows.select(pl.struct(pl.all()).hash().sum())
+    return int(checksum.collect(engine="streaming").item())
+
+
+def write_frame(
+    path: Path, frame: pl.DataFrame | pl.LazyFrame, metadata: dict[str, str] | None = None, kind: Kind | None = None
+) -> None:
     """Write a Parquet file, whole or not at all.
 
     Args:
         path: The file to make or replace.
         frame: The rows. A lazy frame is streamed.
         metadata: Text to keep in the file beside the rows.
+        kind: Give it for an output that a user has named, so that an earlier one is not destroyed.
 
     Raises:
         OSError: If the file cannot be written, as on a full disk.
     """
-    with _opened_for_writing(path) as file:
+    with _opened_for_writing(path, kind) as file:
         frame.lazy().sink_parquet(file, metadata=metadata)
 
 
@@ -71,9 +89,9 @@ class _ErrorKeepingStream(io.RawIOBase):
 
 
 @contextmanager
-def _opened_for_writing(path: Path) -> Iterator[BinaryIO]:
+def _opened_for_writing(path: Path, kind: Kind | None = None) -> Iterator[BinaryIO]:
     require_working_polars()
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path) if kind is None else writing(path, kind) as scratch, scratch.open("wb") as file:
         stream = _ErrorKeepingStream(file)
         try:
             yield cast(BinaryIO, stream)

@@ -133,6 +133,8 @@ def game_spec(game: str) -> GameSpec:
 
 def spec_of(rules: Ruleset) -> GameSpec:
     """The registered game that these are rules of."""
+    if rules.env_id in _entry_points():  # this is called often, so it skips the search for a near spelling
+        return _load(rules.env_id)
     return game_spec(rules.env_id)
 
 

@@ -18,6 +18,7 @@ from experiments.analysis.frames import (
     as_polars,
     column_names,
     deal_columns,
+    finished_rows,
     ratio_terms,
     require_columns,
 )
@@ -85,7 +86,7 @@ def paired_differences(
         >>> rows = pl.concat(experiments.match("bang", seats={0: name}) for name in ("heuristic", "random"))
         >>> experiments.paired_differences(rows.filter(seat=0), "win_share", "agent", baseline="random")
     """
-    rows = as_polars(rows)
+    rows = finished_rows(rows)
     require_columns(rows, arm)
     levels = rows[arm].unique(maintain_order=True).to_list()
     if baseline not in levels:
@@ -123,7 +124,7 @@ def differences_from_rest(
     Example:
         >>> experiments.differences_from_rest(rows, "win_share", "character", by="role")
     """
-    rows = as_polars(rows)
+    rows = finished_rows(rows)
     group_columns = column_names(rows, by)
     require_columns(rows, arm)
     deal = deal_columns(rows)

@@ -1,5 +1,6 @@
 """Reading a user's rows: converting them to Polars, and finding their columns."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -15,6 +16,8 @@ Columns: TypeAlias = str | Sequence[str]
 Quantity: TypeAlias = str | pl.Expr | float
 """The name of a column, a Polars expression or a constant."""
 
+UNFINISHED = "undecided"
+"""The `outcome` of a game that a person has quit."""
 _INTEGER_COLUMNS = ("game", "seat", "players", "turn", "turns", "eliminated_turn")
 
 
@@ -30,6 +33,23 @@ def as_polars(rows: Frame) -> pl.DataFrame:
     frame = _eager_frame(rows).with_columns(pl.selectors.float().fill_nan(None))
     counts = [name for name in _INTEGER_COLUMNS if name in frame.columns and _should_be_integers(frame[name])]
     return frame.with_columns(pl.col(counts).cast(pl.Int64))
+
+
+def finished_rows(rows: Frame) -> pl.DataFrame:
+    """`as_polars`, without the games that were never finished. A warning says how many those are.
+
+    Such a game, which only a record can hold, is neither won nor lost, and its tallies stop short.
+    """
+    frame = as_polars(rows)
+    if "outcome" not in frame.columns:
+        return frame
+    is_unfinished = (frame["outcome"].cast(pl.String) == UNFINISHED).fill_null(False)
+    if not is_unfinished.any():
+        return frame
+    keys = [name for name in ("game", "seed", "players") if name in frame.columns]
+    games = frame.filter(is_unfinished).n_unique(keys or None)
+    warnings.warn(f"{games:,} unfinished {'game is' if games == 1 else 'games are'} left out.", stacklevel=3)
+    return frame.filter(~is_unfinished)
 
 
 def column_names(rows: pl.DataFrame, names: Columns) -> list[str]:

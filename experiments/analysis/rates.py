@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
-from experiments.analysis.frames import Columns, Frame, Quantity, as_polars, column_names, deal_columns, ratio_terms
+from experiments.analysis.frames import Columns, Frame, Quantity, column_names, deal_columns, finished_rows, ratio_terms
 from experiments.analysis.student import Mean, Spread
 
 GroupKey: TypeAlias = tuple[object, ...]
@@ -52,7 +52,7 @@ def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFram
         >>> rows = experiments.match("bang", seats={"renegade": "random"})
         >>> experiments.win_rates(rows, by="agent")
     """
-    rows = as_polars(rows)
+    rows = finished_rows(rows)
     if by is None:
         by = [name for name in ("role", "agent") if name in rows.columns]
     return rates(rows, "win_share", by).rename({"value": "win_rate"})
@@ -76,7 +76,7 @@ def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     Example:
         >>> experiments.rates(rows, pl.col("kills") > 0, by="role")
     """
-    return _estimates(as_polars(rows), value, by, per, Sums.rate, _ESTIMATE_SCHEMA)
+    return _estimates(finished_rows(rows), value, by, per, Sums.rate, _ESTIMATE_SCHEMA)
 
 
 def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
@@ -95,7 +95,7 @@ def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     Example:
         >>> experiments.means(rows, "kills", by="role")
     """
-    rows = as_polars(rows)
+    rows = finished_rows(rows)
     x, n = ratio_terms(rows, value, per)
     rows = rows.with_columns(_value=x, _per=n)
     estimates = _estimates(rows, "_value", by, "_per", Sums.mean, _MEAN_SCHEMA)

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.analysis.differences import ALPHA, two_sided_p, with_holm
-from experiments.analysis.frames import Frame, as_polars, deal_columns, require_columns
+from experiments.analysis.frames import Frame, deal_columns, finished_rows, require_columns
 from experiments.analysis.rates import Z
 from experiments.analysis.student import MIN_GAMES, TOO_FEW_GAMES, student_t
 from tabletop.inputs.checks import whole_number
@@ -69,7 +69,7 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
         ValueError: If there are fewer than two agents, or the pairings cannot tell their strengths apart.
     """
     whole_number("resamples", resamples, 20, 10**6)
-    cells, counts = _count_cells(as_polars(rows))
+    cells, counts = _count_cells(finished_rows(rows))
     agents = list(dict.fromkeys([*cells["agent"], *cells["table"]]))
     design = _design_matrix(cells, agents)
     total_wins = counts.wins.sum(0)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.analysis.frames import Columns, Frame, as_polars, column_names, deal_columns, require_columns
+from experiments.analysis.frames import Columns, Frame, column_names, deal_columns, finished_rows, require_columns
 from experiments.analysis.rates import Z, effective_trials, wilson
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -45,7 +45,7 @@ def survival_curves(rows: Frame, by: Columns = ()) -> pl.DataFrame:
     Example:
         >>> experiments.survival_curves(experiments.match("bang"), by="role")
     """
-    rows = as_polars(rows)
+    rows = finished_rows(rows)
     group_columns = column_names(rows, by)
     require_columns(rows, "eliminated_turn", "turns")
     if rows.is_empty():

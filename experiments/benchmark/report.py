@@ -15,8 +15,6 @@ def print_score(score: Score) -> None:
     print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
     if score.best_response:
         _print_best_response(score.best_response)
-    if score.fallbacks:
-        print(f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions")
     print(f"Truncated: {score.truncation_rate:.2%} of {score.games:,} games")
     for label in labels(score):
         print(label)
@@ -45,6 +43,8 @@ def breakdown(figures: Figures) -> pl.DataFrame:
 def labels(score: Score) -> list[str]:
     """The caveats that a reader must know before comparing this score with another."""
     caveats = []
+    if score.fallbacks:
+        caveats.append(f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions were random, and not its own.")
     if score.is_rough:
         caveats.append("Rough: it played fewer deals than the suite has.")
     if score.pool != "test":

@@ -14,11 +14,11 @@ from experiments.benchmark.suites import Scenario, Suite
 from experiments.evaluation import transcripts
 from experiments.evaluation.parts import ROWS, Frames
 from experiments.evaluation.plans import Plan, check_unchanged
-from experiments.evaluation.playing import ALONE, PlayContext, play_rows
+from experiments.evaluation.playing import DEFAULT_CONTEXT, PlayContext, play_rows
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 
-_KEPT_COLUMNS = ("win_share", "outcome", "bot_calls", "fallbacks")
+_KEPT_COLUMNS = ("win_share", "outcome", "decisions", "bot_calls", "fallbacks")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ScenarioPlan(Plan):
         table = 0
         arena.tables.seating[rows] = np.where(_agents_seats(may_sit, numbers), agent, table)
 
-    def agents_rows(self, games: range, context: PlayContext = ALONE) -> pl.DataFrame:
+    def agents_rows(self, games: range, context: PlayContext = DEFAULT_CONTEXT) -> pl.DataFrame:
         """Play these games, and give the agent's own row of each."""
         rows = play_rows(self, games, context)
         may_sit = np.full(len(rows), True) if self.role is None else (rows["role"] == self.role).to_numpy()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -31,7 +32,17 @@ def _holds_a_score(path: Path) -> bool:
     return path.stat().st_size <= _MAX_BYTES and json_object_in(path.read_bytes()).get("format") == FORMAT
 
 
-SCORE = Kind("a score", _holds_a_score)
+def _hold_same_games(old_file: Path, new_file: Path) -> bool:
+    old = read_score(old_file)
+    new = read_score(new_file)
+    same_fields = ("suite", "pool", "agent", "agent_hash", "fingerprint", "fallbacks")
+    if any(getattr(old, name) != getattr(new, name) for name in same_fields):
+        return False
+    loses_best_response = old.best_response not in (None, new.best_response)
+    return np.array_equal(old.results, new.results) and not loses_best_response
+
+
+SCORE = Kind("a score", _holds_a_score, _hold_same_games)
 _SCENARIO_COLUMNS = {"players": pl.Int64(), "role": pl.String(), "table": pl.String()}
 _FIGURE_COLUMNS = {"score": pl.Float64(), "low": pl.Float64(), "high": pl.Float64(), "games": pl.Int64()}
 
@@ -47,6 +58,8 @@ class Figures(ABC):
         is_rough: Whether fewer deals were played than the suite has.
         places: Each scenario's number of players, the agent's role and the opponent.
         results: The result of each game, indexed `[scenario, deal]`.
+        bot_calls: How many decisions Python bots were asked for. A difference counts those of both agents.
+        fallbacks: How many of those were replaced by a fallback move.
     """
 
     suite: str
@@ -55,6 +68,8 @@ class Figures(ABC):
     is_rough: bool
     places: Sequence[tuple[int, str | None, str]]
     results: NDArray[np.float64]
+    bot_calls: int
+    fallbacks: int
 
     @abstractmethod
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
@@ -124,6 +139,8 @@ class Figures(ABC):
             "low": self.low,
             "high": self.high,
             "games": self.games,
+            "bot_calls": self.bot_calls,
+            "fallbacks": self.fallbacks,
             "worst_table": self.worst_table,
             "by_role": self.by("role").drop_nulls().to_dicts(),
             "by_size": self.by("players").to_dicts(),
@@ -135,6 +152,8 @@ class Figures(ABC):
         details = f"{self.suite}, {self.pool} pool, {self.games:,} games"
         if self.is_rough:
             details += ", rough"
+        if self.fallbacks:
+            details += f", fallbacks in {self.fallbacks:,} of {self.bot_calls:,} decisions"
         return f"{printable(self.agent)}: {self.score:.2f} points ({interval}; {details})"
 
 
@@ -156,8 +175,6 @@ class Score(Figures):
         version: The version of this package.
         training: What a learned agent's file says about its training.
         truncation_rate: The share of games that were cut off.
-        bot_calls: How many decisions Python bots were asked for.
-        fallbacks: How many of those were replaced by a fallback move.
         best_response: The gain of a best response to the agent, if one was trained.
     """
 
@@ -167,8 +184,6 @@ class Score(Figures):
     version: str
     training: Json | None
     truncation_rate: float
-    bot_calls: int
-    fallbacks: int
     best_response: Json | None = None
 
     @property
@@ -199,6 +214,8 @@ class Score(Figures):
             is_rough=self.is_rough or other.is_rough,
             places=self.places,
             results=self.results[:, :deals] - other.results[:, :deals],
+            bot_calls=self.bot_calls + other.bot_calls,
+            fallbacks=self.fallbacks + other.fallbacks,
         )
 
     def as_json(self) -> Json:
@@ -251,7 +268,9 @@ def check_comparable(suite: str, pool: str, fingerprint: str, other: Score) -> N
 
 def is_score_file(choice: object) -> bool:
     """Whether what was given in place of an agent names a stored score."""
-    return isinstance(choice, str | os.PathLike) and os.fspath(choice).lower().endswith(".json")
+    if not isinstance(choice, str | os.PathLike):
+        return False
+    return re.search(r"\.json(\.\d+)?$", os.fspath(choice), re.IGNORECASE) is not None  # a kept one has a number
 
 
 def read_score(path: PathLike) -> Score:

@@ -5,7 +5,8 @@ import importlib.metadata
 import json
 import tempfile
 import warnings
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,8 @@ from agents.network.files import read_policy
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
 from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
-from experiments.evaluation.driver import Job, run_job, store_for
-from experiments.evaluation.parts import Part
+from experiments.evaluation.driver import run_job, store_for
+from experiments.evaluation.parts import Job, Part
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.evaluation.transcripts import transcribing
@@ -75,11 +76,27 @@ def score(
         print(experiments.score("million", "heuristic", pool="validation", quick=True))
     """
     chosen = find_suite(game, suite, options)
-    pool = pool_named(pool)
     processes = Workers(workers, ray, concurrency)
+    deals = deals_to_play(chosen, quick, deals)
+    with scoring(chosen, agent, pool_named(pool), deals, exploit, processes, out, transcript, progress) as found:
+        return found
+
+
+@contextmanager
+def scoring(
+    suite: Suite,
+    agent: Any,
+    pool: str,
+    deals: int,
+    exploit: bool,
+    workers: Workers,
+    out: PathLike | None,
+    transcript: PathLike | None,
+    progress: bool,
+) -> Iterator[Score]:
+    """`score`, whose games are kept until the block ends well. So if more work there is stopped, they are reused."""
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
-    deals = _deals(chosen, quick, deals)
     file = None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
         require("train", "Exploiting an agent")
@@ -91,25 +108,26 @@ def score(
 
             stack.enter_context(claimed(file, SCORE))
             stack.enter_context(claimed(file.with_suffix(".png"), FIGURE))
-        job = _job(chosen, agent, pool, deals, file, transcript)
-        training = _training_of(agent, chosen.rules())
-        parts = stack.enter_context(run_job(job, processes, progress))
+        job = _job(suite, agent, pool, deals, file, transcript)
+        training = _training_of(agent, suite.rules())
+        parts = stack.enter_context(run_job(job, workers, progress))
 
-        parts_per_scenario = len(job.parts) // len(chosen.scenarios(pool))
+        parts_per_scenario = len(job.parts) // len(suite.scenarios(pool))
         with transcribing(transcript) as calls:
-            rows = pl.concat(
-                [calls.take_from(part.rows, scenario=index // parts_per_scenario) for index, part in enumerate(parts)]
-            )
-        found = _score_from(rows, chosen, job.header, training)
+            pieces = [
+                calls.take_from(part.rows, scenario=index // parts_per_scenario) for index, part in enumerate(parts)
+            ]
+        rows = pl.concat(pieces, how="diagonal")  # an earlier release's parts have fewer columns
+        found = _score_from(rows, suite, job.header, training)
         if exploit:
-            gain = _best_response(chosen, agent, found, file, processes.count, progress)
+            gain = _best_response(suite, agent, found, file, workers.count, progress)
             found = dataclasses.replace(found, best_response=gain)
         if file is not None:
             from experiments.benchmark.figure import draw_score
 
             found.write(file)
             draw_score(found, file.with_suffix(".png"))
-    return found
+        yield found
 
 
 def score_file(out: PathLike) -> Path:
@@ -124,10 +142,13 @@ def score_file(out: PathLike) -> Path:
 
 def plans_of(suite: Suite, agent: Any, pool: str, quick: bool, deals: int | None) -> list[Plan]:
     """The matches that a score plays."""
-    return [scenario_plan(suite, scenario, agent, _deals(suite, quick, deals)) for scenario in suite.scenarios(pool)]
+    return [
+        scenario_plan(suite, scenario, agent, deals_to_play(suite, quick, deals)) for scenario in suite.scenarios(pool)
+    ]
 
 
-def _deals(suite: Suite, quick: bool, deals: int | None) -> int:
+def deals_to_play(suite: Suite, quick: bool, deals: int | None) -> int:
+    """How many of each scenario's deals."""
     if flag("quick", quick):
         if deals is not None:
             raise ValueError("Give quick or deals, not both.")
@@ -144,9 +165,10 @@ def _job(suite: Suite, agent: Any, pool: str, deals: int, file: Path | None, tra
             f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
             games,
             partial(play_scenario, suite, scenario, agent, plan.is_transcribed, plan.user_files),
+            [plan],
         )
         for number, scenario in enumerate(scenarios)
-        for games in plan.parts()
+        for games in plan.part_ranges()
     ]
 
     alone = Plan(suite.rules(), agent, None, games=1, seed=0)
@@ -163,7 +185,7 @@ def _job(suite: Suite, agent: Any, pool: str, deals: int, file: Path | None, tra
         warnings.warn(
             f"The rules or the co-players of {suite.name} have been edited, so this is not its score.", stacklevel=3
         )
-    return Job("scoring", "Scoring", [plan], parts, store_for([plan], file, transcript), header)
+    return Job("scoring", "Scoring", parts, store_for([plan], file, transcript), header)
 
 
 def _is_modified(suite: Suite, header: Json) -> bool:

@@ -30,6 +30,7 @@ from tabletop.inputs.outputs import check_kind, claimed
 from tabletop.inputs.terminal import say
 from tabletop.play.game_records import RECORD
 from tabletop.play.lineup import Lineup
+from tabletop.play.record_appending import add_to_record
 from tabletop.play.session import Session
 from tabletop.sim.game import Game
 
@@ -48,7 +49,7 @@ def play_command(
     ] = None,
     seats: Seats = None,
     seed: Annotated[int | None, whole_option(help="Decides the deal. By default a fresh one.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Where to save the game. By default GAME-TIME.jsonl.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Add the game to this file. By default a new one.")] = None,
 ) -> None:
     """Take a seat yourself, in the terminal."""
     # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
@@ -79,7 +80,7 @@ def play(
 
     has_moved = False
     should_save = True
-    with claimed(record or _fresh_file(rules), RECORD) as path:
+    with claimed(record or _fresh_file(rules), RECORD, announce=False) as path:
         try:
             # Who plays which seat is not told, since agents may be seated by their secret roles.
             show(f"{wording.title(rules)}\n\n{wording.brief(rules)}\n\nYou are in seat {seat}. {COMMANDS}")
@@ -89,13 +90,13 @@ def play(
         except Quit:
             print()
         except KeyboardInterrupt:
-            # Whoever presses Ctrl-C at once may have just seen that an existing file would be replaced.
+            # Whoever presses Ctrl-C at once has changed their mind, and wants no empty game among their others.
             should_save = has_moved or not check_kind(path, RECORD)
             print()
         finally:
             played = session.record(policies)
             if should_save:
-                played.save(path)
+                number = add_to_record(path, played, rules_of)
     if not should_save:
         say(f"You made no move, so {path} is left as it was.")
         return
@@ -104,7 +105,7 @@ def play(
     if game.is_over:
         human.tell_news(rules, session.events(seat))
         show(f"\n{wording.ending(game.info())}\nYou {'won' if seat in game.winners else 'lost'}.")
-    say(f"Saved {len(played.moves)} moves in {path}. `renegade replay` shows them.")
+    say(f"Saved {len(played.moves)} moves in {path}. `renegade replay {path} --game {number}` shows them.")
 
 
 def _persons_seat(place: str | int | None, lineup: Lineup, seed: int) -> int:

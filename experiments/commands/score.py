@@ -2,16 +2,18 @@
 
 import json
 import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agents.names import make_agent
+from agents.names import agent_spec, make_agent
+from agents.specs import Origin
 from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
-from experiments.benchmark.scoring import plans_of, score, score_file
-from experiments.benchmark.suites import SUITES, find_suite, pool_named
+from experiments.benchmark.scoring import deals_to_play, plans_of, score_file, scoring
+from experiments.benchmark.suites import SUITES, Suite, find_suite, pool_named
 from experiments.commands.flags import (
     AGENT_HELP,
     AsJson,
@@ -25,6 +27,9 @@ from experiments.commands.flags import (
     whole_option,
 )
 from experiments.evaluation.costs import show_estimate
+from experiments.evaluation.parts import PartStore
+from experiments.workers import Workers
+from tabletop.core.fingerprints import digest
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import beside
 from tabletop.inputs.terminal import notice
@@ -75,8 +80,7 @@ def score_command(
     pool = pool_named(pool)
 
     # Find every mistake now, and not after the first agent's games.
-    for name in to_play:
-        make_agent(name, chosen.rules())
+    names_in_results = {name: make_agent(name, chosen.rules()).name for name in to_play}
     for stored_score in stored.values():
         fingerprint = chosen.fingerprint(pool) if to_play else stored_score.fingerprint
         check_comparable(chosen.name, pool, fingerprint, stored_score)
@@ -84,43 +88,35 @@ def score_command(
         if exploit or quick or deals or (out and not to_play):
             raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
         deals = _deals_of(stored[agent])
-        stem = _as_stem(Path(agent).stem)
+        default_file = Path("runs", "scores", chosen.name, f"{_as_stem(Path(agent).stem)}.json")
     else:
-        stem = _default_stem(agent, pool, quick, deals)
+        default_file = _default_file(chosen, agent, names_in_results[agent], _labels_in_name(pool, quick, deals))
 
     if is_dry_run:
         show_estimate([plan for name in to_play for plan in plans_of(chosen, name, pool, quick, deals)], as_json)
         return
 
-    def score_of(name: str, file: Path, exploit: bool) -> Score:
-        if name in stored:
-            return stored[name]
-        own_transcript = transcript
-        if transcript and name != to_play[0]:
-            own_transcript = _file_for_against(transcript)
-        result = score(
-            chosen.name,
-            name,
-            pool=pool,
-            quick=quick,
-            deals=deals,
-            exploit=exploit,
-            out=file,
-            transcript=own_transcript,
-            workers=workers,
-            ray=ray,
-            concurrency=concurrency,
-            progress=True,
-        )
-        notice(f"Saved {file} and {file.with_suffix('.png')}.")
-        return result
+    processes = Workers(workers, ray, concurrency)
+    deals = deals_to_play(chosen, quick, deals)
+    with ExitStack() as unfinished:  # the first agent's games are kept until the second's are played too
 
-    file = score_file(out or Path("runs", "scores", chosen.name, f"{stem}.json"))
-    first = score_of(agent, file, exploit)
-    second = None
-    if against is not None:
-        # It is not saved under its own name, where it could replace a score that has a best response.
-        second = score_of(against, _file_for_against(file), exploit=False)
+        def score_of(name: str, file: Path, exploit: bool) -> Score:
+            if name in stored:
+                return stored[name]
+            own_transcript = transcript
+            if transcript and name != to_play[0]:
+                own_transcript = _file_for_against(transcript)
+            job = scoring(chosen, name, pool, deals, exploit, processes, file, own_transcript, progress=True)
+            result = unfinished.enter_context(job)
+            notice(f"Saved {file} and {file.with_suffix('.png')}.")
+            return result
+
+        file = score_file(out or default_file)
+        first = score_of(agent, file, exploit)
+        second = None
+        if against is not None:
+            # It is not saved under its own name, where it could displace a score that has a best response.
+            second = score_of(against, _file_for_against(file), exploit=False)
     if as_json:
         _print_json(first, second)
     else:
@@ -132,16 +128,29 @@ def _deals_of(stored: Score) -> int | None:
     return stored.results.shape[1] if stored.is_rough else None
 
 
-def _default_stem(agent: str, pool: str, quick: bool, deals: int | None) -> str:
-    """A file's stem that says how the score differs from the full one, such as `expert-validation-quick`."""
-    parts = [_as_stem(agent)]
+def _labels_in_name(pool: str, quick: bool, deals: int | None) -> list[str]:
+    """Words for a file's name that say how the score differs from the full one."""
+    words = []
     if pool != "test":
-        parts.append(pool)
+        words.append(pool)
     if quick:
-        parts.append("quick")
+        words.append("quick")
     if deals is not None:
-        parts.append(f"{deals}-deals")
-    return "-".join(parts)
+        words.append(f"{deals}-deals")
+    return words
+
+
+def _default_file(suite: Suite, agent: str, name_in_results: str, words: list[str]) -> Path:
+    """Such as `expert-quick.json`. A user's agent gets a hash of its name too, or `a/b` and `a-b` would share one."""
+    folder = Path("runs", "scores", suite.name)
+    plain_file = folder / f"{'-'.join([_as_stem(agent), *words])}.json"
+    spec = agent_spec(agent, suite.rules())
+    is_built_in = spec.origin is Origin.DATA and not spec.user_files
+    has_begun_there = any(header.get("agent") == name_in_results for header in PartStore.beside(plain_file).headers())
+    if is_built_in or has_begun_there:  # the second release put every score there
+        return plain_file
+    name_hash = digest(name_in_results.encode())[:8]
+    return folder / f"{'-'.join([_as_stem(agent), name_hash, *words])}.json"
 
 
 def _as_stem(name: str) -> str:

@@ -15,7 +15,7 @@ from experiments.datasets.episodes import Episodes
 from experiments.datasets.frames import role_names_of
 from experiments.datasets.replaying import FinishedGames, Replay, decisions_of, starts_of
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import ALONE, play_chunks
+from experiments.evaluation.playing import DEFAULT_CONTEXT, play_chunks
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.engine import Ints
@@ -111,7 +111,7 @@ class _Part(NamedTuple):
 
 def _play(plan: Plan, games: range, place: str | int | None, teacher: Any) -> _Part:
     """This runs on a worker."""
-    (chunk,) = play_chunks(plan, games, ALONE, keeps_moves=True)
+    (chunk,) = play_chunks(plan, games, DEFAULT_CONTEXT, keeps_moves=True)
     return _select(FinishedGames.from_chunk(plan, chunk), place, teacher)
 
 

@@ -15,7 +15,7 @@ from tabletop.core.engine import Ints, Mask
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import from_json, to_json
-from tabletop.inputs.outputs import Kind, has_near_start, writing
+from tabletop.inputs.outputs import Kind, has_near_start, have_same_bytes, writing
 
 FORMAT = "renegade-episodes"
 FORMAT_VERSION = 1
@@ -25,7 +25,7 @@ def _is_episodes_file(path: Path) -> bool:
     return zipfile.is_zipfile(path) and has_near_start(path, "header.npy", 64)
 
 
-_EPISODES = Kind("episodes", _is_episodes_file)
+_EPISODES = Kind("episodes", _is_episodes_file, have_same_bytes)
 
 
 @dataclass(frozen=True, eq=False)

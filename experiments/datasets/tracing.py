@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,27 +13,34 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from experiments.analysis.frames import UNFINISHED
 from experiments.datasets.frames import TraceFrames, facts_of, reader_of
 from experiments.datasets.replaying import FinishedGames, Replay
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
-from experiments.evaluation.driver import Job, run_job
-from experiments.evaluation.parts import ROWS, Frames, Part, PartStore, PlayedPart
+from experiments.evaluation.driver import run_job
+from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart
 from experiments.evaluation.plans import Plan, split
 from experiments.evaluation.playing import GAMES_AT_ONCE, PlayContext, play_chunks, rows_from
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.evaluation.upgrading import BOT_COLUMNS
-from experiments.frame_files import scan_frame
+from experiments.frame_files import have_same_rows, scan_frame
 from experiments.replay.load import read_records
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import plain
+from tabletop.inputs.earlier_versions import keep_files_of
 from tabletop.inputs.files import user_path
+from tabletop.inputs.memory import check_memory
 from tabletop.inputs.outputs import Kind, claimed
+from tabletop.inputs.terminal import notice
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.registry import game_choices
+
+_MOST_GAMES = 10**8
+_LEAST_BYTES_A_GAME = 1000  # in memory; most games take many times more
 
 
 def trace(
@@ -100,12 +108,14 @@ def _trace_match(plan: Plan, beliefs: Any, folder: Path | None, workers: Workers
     facts_of(plan.rules)
     reader_of(beliefs, plan.rules)
 
+    _check_fits(plan.games, folder)
+
     header = results.new_header(plan.settings(), range(plan.games))
     if folder is None:
         with run_job(_job(plan, beliefs, header, None), workers, progress) as played:
             return _in_memory([part.frames for part in played], header)
 
-    store = _store_in(folder)
+    store = PartStore.beside(table_file(folder, ROWS))
     job = _job(plan, beliefs, header, store)
     with _claimed(folder), run_job(job, workers, progress) as played:
         for _ in played:  # the driver stores each part
@@ -113,14 +123,24 @@ def _trace_match(plan: Plan, beliefs: Any, folder: Path | None, workers: Workers
         return _join_parts(folder, store, [part.name for part in job.parts], header)
 
 
+def _check_fits(games: int, folder: Path | None) -> None:
+    """Refuse at once a trace that would fail after hours."""
+    if folder is None:
+        check_memory(games * _LEAST_BYTES_A_GAME, f"A trace of {games:,} games", "Trace fewer, or give out=FOLDER.")
+    elif games > _MOST_GAMES:
+        raise ValueError(f"A trace holds at most {_MOST_GAMES:,} games, not {games:,}.")
+
+
 def _job(plan: Plan, beliefs: Any, header: Json, store: PartStore | None) -> Job:
-    chunks = [chunk for part in plan.parts() for chunk in split(part, GAMES_AT_ONCE)]
-    play = partial(_play_and_trace, plan, beliefs)
-    parts = [Part(f"{chunk.start:013}-{chunk.stop:013}", chunk, play) for chunk in chunks]
+    chunks = [chunk for part in plan.part_ranges() for chunk in split(part, GAMES_AT_ONCE)]
     # This plan is never played. It identifies the reader, so that stored parts with other beliefs are not reused.
     readers_plan = Plan(plan.rules, beliefs or "random", None, games=1, seed=0)
     readers_settings = None if beliefs is None else readers_plan.settings()
-    return Job("trace", "Tracing", [plan, readers_plan], parts, store, header | {"beliefs": readers_settings})
+    parts = []
+    for chunk in chunks:
+        play = partial(_play_and_trace, plan.only_for(chunk), beliefs)
+        parts.append(Part(f"{chunk.start:013}-{chunk.stop:013}", chunk, play, [plan, readers_plan]))
+    return Job("trace", "Tracing", parts, store, header | {"beliefs": readers_settings})
 
 
 def _play_and_trace(plan: Plan, beliefs: Any, games: range, context: PlayContext) -> Frames:
@@ -144,13 +164,17 @@ class _RecordTracer:
         self._position_indices: dict[str, int] = {}  # by the JSON of each distinct position so far
 
     def chunks(self, progress: bool) -> Iterator[Frames]:
+        unfinished = 0
         with progress_bar("Tracing", None, progress) as advance:
             while records := list(islice(self._records, GAMES_AT_ONCE)):
                 games = FinishedGames.from_records(records)
                 frames = _all_frames(games, self._rows(games, records), self._reader)
                 self._game_count += len(records)
+                unfinished += sum(record.outcome is None for record in records)
                 advance(len(records))
                 yield frames
+        if unfinished:
+            notice(f"Note: {unfinished:,} of these {self._game_count:,} games are unfinished, and enter no rate.")
 
     def header(self) -> Json:
         return {
@@ -169,6 +193,8 @@ class _RecordTracer:
         columns = result_columns(self._rules, finals, games.numbers, games.seeds, seating, games.lengths)
         rows = rows_of(self._rules, columns, agents.tolist())
         rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in BOT_COLUMNS)
+        is_finished = pl.col("outcome") != UNFINISHED
+        rows = rows.with_columns(pl.when(is_finished).then(pl.col(name)) for name in ("won", "win_share", "reward"))
 
         positions = pl.Series("position", [self._position_index(record) for record in records], pl.Int32)
         if not self._position_indices:
@@ -188,15 +214,13 @@ def _trace_record(path: results.PathLike, beliefs: Any, folder: Path | None, pro
         chunks = list(tracer.chunks(progress))
         return _in_memory(chunks, tracer.header())
 
-    with _claimed(folder):
-        store = _store_in(folder)
+    with _claimed(folder), tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        store = PartStore(Path(scratch))  # reading a record again is quick, so these parts are not kept for resuming
         part_names = []
         for number, frames in enumerate(tracer.chunks(progress)):
-            store.write(str(number), PlayedPart(frames, seconds=0.0), header={})
-            part_names.append(str(number))
-        stored = _join_parts(folder, store, part_names, tracer.header())
-        store.remove()
-        return stored
+            part_names.append(f"{number}-0")
+            store.write(part_names[-1], PlayedPart(frames, seconds=0.0), header={})
+        return _join_parts(folder, store, part_names, tracer.header())
 
 
 # The result, in memory or in a folder
@@ -207,23 +231,36 @@ def _in_memory(chunks: list[Frames], header: Json) -> Trace:
     return Trace(results.settings_in(header), tables)
 
 
-def _store_in(folder: Path) -> PartStore:
-    return PartStore.beside(table_file(folder, ROWS))
-
-
 def _join_parts(folder: Path, store: PartStore, part_names: list[str], header: Json) -> Trace:
+    tables = {}
     for table in TABLES:
         pieces = [scan_frame(store.file(name, table)) for name in part_names]
-        whole = pl.concat(pieces, how="diagonal", parallel=False)
-        results.write_rows(table_file(folder, table), whole, header if table == ROWS else {"trace": header})
+        tables[table] = pl.concat(pieces, how="diagonal", parallel=False)
+    if not _holds(folder, tables, header):
+        keep_files_of(folder, [table_file(folder, table) for table in TABLES], "trace")
+    for table, frame in tables.items():
+        results.write_rows(table_file(folder, table), frame, header if table == ROWS else {"trace": header})
     return read_trace(folder)
+
+
+def _holds(folder: Path, tables: Mapping[str, pl.LazyFrame], header: Json) -> bool:
+    """Whether the folder has this very trace already."""
+    try:
+        stored_header = results.read_header(table_file(folder, ROWS))
+    except ValueError:
+        return False
+    if results.differences(stored_header, header):
+        return False
+    files = {table: table_file(folder, table) for table in tables}
+    return all(file.exists() and have_same_rows(scan_frame(file), tables[table]) for table, file in files.items())
 
 
 @contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
     with ExitStack() as stack:
         for table in TABLES:
-            stack.enter_context(claimed(table_file(folder, table), Kind("a trace's table", _is_of_a_trace)))
+            kind = Kind("a trace's table", _is_of_a_trace)
+            stack.enter_context(claimed(table_file(folder, table), kind, announce=False))
         yield
 
 

@@ -3,7 +3,8 @@
 plans         which games a match plays, and with which agents
 playing       playing a range of a plan's games
 driver        playing a job's parts, and resuming from those that are stored
-parts         the folder in which finished parts wait
+parts         a job, and the folder in which its finished parts wait
+resuming      whether stored games belong to a job; `rechecking` plays some again to find out
 journal       within a part, each game that a slow bot has finished
 matches       `match`
 comparisons   `compare`

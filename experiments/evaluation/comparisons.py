@@ -10,9 +10,9 @@ import polars as pl
 from agents.lineups import place_named
 from agents.names import agent_spec
 from experiments.evaluation import results
-from experiments.evaluation.driver import Job, rows_only, run_job, store_for
-from experiments.evaluation.pair_sums import COUNTS_BY_SIDE, SIDES, MeanOverPlaces, PlaceSums
-from experiments.evaluation.parts import Part, PlayedPart
+from experiments.evaluation.driver import rows_only, run_job, store_for
+from experiments.evaluation.pair_sums import COUNTS_BY_SIDE, OTHERS_COUNTS, SIDES, MeanOverPlaces, PlaceSums
+from experiments.evaluation.parts import Job, Part, PlayedPart
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.rows import COUNTS
 from experiments.evaluation.transcripts import Transcript, transcribing
@@ -74,7 +74,8 @@ def compare(
 
     Returns:
         A row for each place, with both win rates and `difference`. That is the first's minus the second's, and `low`
-        and `high` are the 95% interval of that paired difference.
+        and `high` are the 95% interval of that paired difference. Each side's `bot_calls` and `fallbacks` are counted
+        too. If Python bots sat in the other seats, so are `others_bot_calls` and `others_fallbacks`.
 
     Example:
         experiments.compare("bang", "expert", "heuristic", role="renegade", games=5000)
@@ -101,8 +102,10 @@ def compare(
             rows = [*rows, average_row] if column == "role" else [average_row]
         _tell_namesakes_apart(rows, first, second, base.rules)
         comparison = pl.DataFrame(rows)
+        if not comparison["others_bot_calls"].sum():
+            comparison = comparison.drop(OTHERS_COUNTS)
         if file is not None:
-            results.write_rows(file, comparison, job.header)
+            results.write_rows(file, comparison, job.header, _COMPARISON)
     return comparison
 
 
@@ -128,15 +131,15 @@ def _every_place(rules: Ruleset, all_seats: bool) -> Sequence[str | int]:
 def _job(pairings: Sequence[Pairing], out: results.PathLike | None, transcript: results.PathLike | None) -> Job:
     """All the matches play one range of deals before any plays the next, so that each range can be summed at once."""
     plans = [plan for pairing in pairings for plan in pairing.plans]
-    ranges = max((plan.parts() for plan in pairings[0].plans), key=len)  # the smaller parts, of the slower agent
+    ranges = max((plan.part_ranges() for plan in pairings[0].plans), key=len)  # the smaller parts, of the slower agent
     parts = [
-        Part(f"{number:02}-{games.start:013}.parquet", games, partial(rows_only, plan))
+        Part(f"{number:02}-{games.start:013}.parquet", games, partial(rows_only, plan.only_for(games)), [plan])
         for games in ranges
         for number, plan in enumerate(plans)
     ]
     store = store_for(plans, out, transcript)
     header = {} if store is None else {"comparison": [plan.settings() for plan in plans]}
-    return Job("comparison", "Comparing", plans, parts, store, header)
+    return Job("comparison", "Comparing", parts, store, header)
 
 
 def _paired_deals(
@@ -177,9 +180,15 @@ def _by_deal(pairing: Pairing, first: pl.DataFrame, second: pl.DataFrame) -> pl.
     return both.group_by("game", maintain_order=True).agg(
         (pl.col(SIDES) * pl.col("seats")).cast(pl.Float64).sum(),
         (pl.col(COUNTS_BY_SIDE) * pl.col("seats")).sum(),
+        *(_in_other_seats(name) for name in ("bot_calls", "fallbacks")),
         pl.col("seats").sum(),
         pl.col("truncated").first() * pl.col("seats").any(),
     )
+
+
+def _in_other_seats(count: str) -> pl.Expr:
+    in_both_games = pl.col(f"first_{count}") + pl.col(f"second_{count}")
+    return in_both_games.filter(~pl.col("seats")).sum().alias(f"others_{count}")
 
 
 def _row(pairing: Pairing, place_sums: PlaceSums) -> Json:
@@ -196,7 +205,7 @@ def _row(pairing: Pairing, place_sums: PlaceSums) -> Json:
     difference, _ = place_sums.sums.difference()
     row |= {"difference": difference.value, "low": difference.low, "high": difference.high, "games": difference.games}
     row["truncation_rate"] = place_sums.truncated / difference.games
-    return row | {name: place_sums.counts[name] for name in COUNTS_BY_SIDE}
+    return row | {name: place_sums.counts[name] for name in (*COUNTS_BY_SIDE, *OTHERS_COUNTS)}
 
 
 def _name_at(plan: Plan, place: str | int) -> str:

@@ -1,64 +1,47 @@
 """The one driver of long jobs: matches, comparisons, scores, traces and studies.
 
-A job is a list of parts. The driver plays them on the workers, stores each as it is finished, and hands them over in
-order. If the job is stopped and run again, stored parts are read and not played. When it is done, they are deleted.
+A job is a list of parts. The driver plays them on the workers, and hands them to the caller in order, storing each as
+it does so. If the job is stopped and run again, stored parts are read and not played, as far as `resuming` allows.
+When the job is done, they are deleted.
 """
 
-import json
+import inspect
 import time
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
 
-from experiments.evaluation import journal, results, transcripts
+from experiments.evaluation import results
 from experiments.evaluation.journal import JournalFile
-from experiments.evaluation.parts import ROWS, Frames, Part, PartStore, PlayedPart
+from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart, PlayGames
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import RECORD_COLUMN, PlayContext, play_rows
+from experiments.evaluation.playing import PlayContext, play_rows
+from experiments.evaluation.resuming import prepare_store, stored_header
+from experiments.evaluation.rows import total_of
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
-from tabletop.core.ruleset import Json
 from tabletop.inputs.terminal import notice
 from tabletop.inputs.users_code import is_users_fault
 from tabletop.play.concurrency import GameThreads
 
 
-@dataclass(frozen=True)
-class Job:
-    """What to play, and where to keep it meanwhile.
-
-    Attributes:
-        kind: Such as "match", for messages.
-        title: Of its progress bar.
-        plans: Those whose agents take part. They tell whether stored games can be trusted.
-        parts: In the order in which the caller wants them.
-        store: Where finished parts wait. Without one, a stopped job starts again.
-        header: All that decides the results. Parts with another header belong to another job.
-    """
-
-    kind: str
-    title: str
-    plans: Sequence[Plan]
-    parts: Sequence[Part]
-    store: PartStore | None = None
-    header: Json = field(default_factory=dict)
-
-
 @contextmanager
 def run_job(job: Job, workers: Workers, progress: bool) -> Iterator[Iterator[PlayedPart]]:
-    """Give the job's parts in order. Write the outputs inside the block: if it ends well, the parts are deleted.
+    """Give the job's parts in order. Take them all and write the outputs inside the block: the parts are then deleted.
 
     Example:
         with run_job(job, workers, progress=True) as parts:
             rows = pl.concat(part.rows for part in parts)
             rows.write_parquet(out)
     """
-    with closing(_with_progress(job, workers, progress)) as parts:
+    if job.store is None:
+        played = workers.map_games(_play_part, ((part.play, part.games, None) for part in job.parts))
+    else:
+        played = _resume_and_play(job, job.store, workers)
+    with closing(played), closing(_with_progress_bar(job, _counting_fallbacks(played), progress)) as parts:
         yield parts
-    if job.store is not None:
-        job.store.remove()
+        has_taken_all = inspect.getgeneratorstate(parts) == inspect.GEN_CLOSED
+    if job.store is not None and has_taken_all:
+        job.store.delete(part.name for part in job.parts)
 
 
 def store_for(
@@ -68,7 +51,7 @@ def store_for(
     if out is not None:
         return PartStore.beside(out)
     has_bots = any(plan.has_bots() for plan in plans)
-    if other_output is not None and has_bots and _can_resume(plans):
+    if other_output is not None and has_bots and all(plan.is_identifiable() for plan in plans):
         return PartStore.beside(other_output)
     return None
 
@@ -78,31 +61,38 @@ def rows_only(plan: Plan, games: range, context: PlayContext) -> Frames:
     return {ROWS: play_rows(plan, games, context)}
 
 
-def _with_progress(job: Job, workers: Workers, progress: bool) -> Generator[PlayedPart, None, None]:
-    if job.store is None:
-        played_parts = workers.map_games(_play_part, ((part, None) for part in job.parts))
-    else:
-        played_parts = _resume_and_play(job, job.store, workers)
+def _with_progress_bar(job: Job, played_parts: Iterator[PlayedPart], shown: bool) -> Generator[PlayedPart, None, None]:
     total_games = sum(len(part.games) for part in job.parts)
-    with closing(played_parts), progress_bar(job.title, total_games, progress) as advance:
+    with progress_bar(job.title, total_games, shown) as advance:
         for part, played in zip(job.parts, played_parts, strict=True):
             yield played
             advance(len(part.games))
 
 
+def _counting_fallbacks(played_parts: Iterator[PlayedPart]) -> Iterator[PlayedPart]:
+    """Whatever the caller makes of the games, the user must hear that some moves were random."""
+    calls = 0
+    fallbacks = 0
+    for played in played_parts:
+        calls += total_of(played.rows, "bot_calls")
+        fallbacks += total_of(played.rows, "fallbacks")
+        yield played
+    if fallbacks:
+        notice(f"Note: {fallbacks:,} of the bots' {calls:,} decisions were fallbacks, and not their own choices.")
+
+
 def _resume_and_play(job: Job, store: PartStore, workers: Workers) -> Generator[PlayedPart, None, None]:
-    header = json.loads(json.dumps(job.header))  # as it will be read back, with lists for tuples
-    _refuse_other_jobs(job.kind, header, store)
-    _drop_unusable_parts(job.plans, store)
+    header = stored_header(job)
+    prepare_store(job, header, store, workers)
     stored = {part.name for part in job.parts if store.has(part.name)}
-    _announce_resuming(job, store, len(stored))
+    _announce_resuming(job, store, stored)
 
     def journal_for(part: Part) -> JournalFile | None:
         if workers.ray:  # a cluster's nodes may not see this disk
             return None
         return JournalFile(store.journal_of(part.name), header)
 
-    to_play = [(part, journal_for(part)) for part in job.parts if part.name not in stored]
+    to_play = [(part.play, part.games, journal_for(part)) for part in job.parts if part.name not in stored]
     with closing(workers.map_games(_play_part, to_play)) as newly_played, _saying_where_games_wait(store):
         for part in job.parts:
             if part.name in stored:
@@ -110,77 +100,27 @@ def _resume_and_play(job: Job, store: PartStore, workers: Workers) -> Generator[
             else:
                 played = next(newly_played)
                 store.write(part.name, played, header)
-            store.journal_of(part.name).unlink(missing_ok=True)
+            # The part's journal can go, unless a language model played: `rechecking` needs its answers.
+            if not any(plan.has_identified_llm() for plan in part.plans):
+                store.journal_of(part.name).unlink(missing_ok=True)
             yield played
         next(newly_played, None)  # running it to its end keeps the worker processes for the next job
 
 
-def _play_part(part: Part, journal_file: JournalFile | None, threads: GameThreads | None) -> PlayedPart:
-    """This runs on a worker."""
+def _play_part(
+    play: PlayGames, games: range, journal_file: JournalFile | None, threads: GameThreads | None
+) -> PlayedPart:
+    """This runs on a worker. `map_games` adds the argument `threads`."""
     started = time.process_time()
-    frames = part.play(part.games, PlayContext(threads, journal_file))
+    frames = play(games, PlayContext(threads, journal_file))
     return PlayedPart(frames, time.process_time() - started)
 
 
-def _can_resume(plans: Sequence[Plan]) -> bool:
-    return all(plan.is_identifiable() for plan in plans)
-
-
-def _refuse_other_jobs(kind: str, header: Json, store: PartStore) -> None:
-    """Another job's parts are never overwritten. Its journals are, if their games were quick and free."""
-    costly_journals = [file for file in store.journals() if journal.was_costly(file)]
-    stored_headers = [*store.headers().values(), *map(journal.header_of, costly_journals)]
-    for stored in stored_headers:
-        if stored is None:
-            continue
-        differences = results.differences(header, stored)
-        if not differences and results.shard_of(header) != results.shard_of(stored):
-            differences = ["the shard"]
-        if differences:
-            raise ValueError(
-                f"{store.folder} holds parts of an unfinished {kind} that differs from this one in "
-                f"{', '.join(differences)}. Run that {kind} again to finish it, delete the folder, "
-                "or choose another output file."
-            )
-
-
-def _drop_unusable_parts(plans: Sequence[Plan], store: PartStore) -> None:
-    """Delete this job's own parts where their agents may have changed, or where they lack the moves for a record."""
-    files = list(store.headers())
-    if not _can_resume(plans):
-        if files:
-            notice(
-                f"Not resuming from {store.folder}: work can be resumed only if its agents can be identified. "
-                "Give an agent object a `version` attribute to allow this."
-            )
-        elif any(plan.has_model() for plan in plans):
-            notice("If this stops, its games are lost: give each TextAgent a name, and each other object a version.")
-        for file in files:
-            file.unlink()
-        return
-
-    if any(plan.is_transcribed for plan in plans):
-        lacks_calls = any(not _has_column(file, transcripts.COLUMN) for file in files)
-        if lacks_calls or any(map(journal.lacks_prompts, store.journals())):
-            warnings.warn(
-                f"The games in {store.folder} were played without a transcript, so it lacks their calls or prompts.",
-                stacklevel=2,
-            )
-    if any(plan.is_recorded for plan in plans):
-        for file in files:
-            if not _has_column(file, RECORD_COLUMN):
-                file.unlink()
-
-
-def _has_column(file: Path, name: str) -> bool:
-    return name in results.scan_rows(file).collect_schema()
-
-
-def _announce_resuming(job: Job, store: PartStore, stored_count: int) -> None:
-    has_journals = any(store.journal_of(part.name).exists() for part in job.parts)
-    if stored_count or has_journals:
+def _announce_resuming(job: Job, store: PartStore, stored: set[str]) -> None:
+    has_journals = any(store.journal_of(part.name).exists() for part in job.parts if part.name not in stored)
+    if stored or has_journals:
         also = ", and from single games," if has_journals else ""
-        notice(f"Resuming from {stored_count} of {len(job.parts)} parts{also} in {store.folder}.")
+        notice(f"Resuming from {len(stored)} of {len(job.parts)} parts{also} in {store.folder}.")
 
 
 @contextmanager

@@ -29,12 +29,18 @@ class JournalFile(NamedTuple):
     header: Json  # of the job that it belongs to
 
 
+class StoredAnswer(NamedTuple):
+    seat: int
+    action: int
+    words: str | None
+
+
 class Journal:
-    """The saved games of one part. Opening it discards a file that another job left there."""
+    """The saved games of one part."""
 
     def __init__(self, file: JournalFile) -> None:
         self._file = file
-        if header_of(file.path) != file.header:
+        if header_of(file.path) is None:  # a kill cut its first line short, so it holds no game
             file.path.unlink(missing_ok=True)
         self._saved = {game["game"]: game for game in _games(file.path)}
         self._saved_at = time.monotonic()
@@ -82,6 +88,20 @@ def header_of(path: Path) -> Json | None:
     first_line = next(_lines(path), {})
     header: Json | None = first_line.get("head")
     return header
+
+
+def game_numbers(path: Path) -> list[int]:
+    return [game["game"] for game in _games(path)]
+
+
+def model_answers(path: Path, number: int) -> list[StoredAnswer]:
+    """What the models decided and said in one saved game, in order."""
+    game = next(game for game in _games(path) if game["game"] == number)
+    return [
+        StoredAnswer(remark.seat, game["actions"][remark.step], remark.words)
+        for remark in _remarks(game)
+        if remark.calls
+    ]
 
 
 def was_costly(path: Path) -> bool:

@@ -11,10 +11,10 @@ import polars as pl
 from agents.games import game_to_resume
 from agents.lineups import policy_hashes
 from experiments.evaluation import results, transcripts
-from experiments.evaluation.driver import Job, rows_only, run_job, store_for
+from experiments.evaluation.driver import rows_only, run_job, store_for
 from experiments.evaluation.merging import shard_range
-from experiments.evaluation.parts import Part, PartStore
-from experiments.evaluation.plans import Plan
+from experiments.evaluation.parts import Job, Part, PartStore
+from experiments.evaluation.plans import Plan, loaded_agent_hashes
 from experiments.evaluation.playing import RECORD_COLUMN
 from experiments.evaluation.results import RESULTS, PathLike
 from experiments.evaluation.summary import empty_summary, match_report
@@ -22,8 +22,11 @@ from experiments.evaluation.upgrading import released_hashes, upgraded_rows
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import user_path
+from tabletop.inputs.memory import check_memory
 from tabletop.inputs.outputs import check_apart, checked_destination, claimed
 from tabletop.play.game_records import writing_records
+
+_LEAST_BYTES_A_ROW = 100
 
 
 class _Outputs(NamedTuple):
@@ -73,6 +76,8 @@ def match(
     """
     outputs = _Outputs(out, record, transcript)
     plan = _plan(game, options, positions, table, seats, games, seed, outputs)
+    rows = plan.games * plan.rules.players
+    check_memory(rows * _LEAST_BYTES_A_ROW, f"A match of {plan.games:,} games", "summarise_match can play it.")
     pieces: list[pl.DataFrame] = []
     _play(plan, range(plan.games), outputs, Workers(workers, ray, concurrency), progress, pieces.append)
     return pl.concat(pieces)
@@ -137,16 +142,16 @@ def _plan(
         is_transcribed=outputs.transcript is not None,
     )
     if begun.get("released_streams") and plan.is_identifiable():
-        return replace(plan, released_streams=True)
+        return replace(plan, legacy_bot_rng=True)
     return plan
 
 
 def _header_of_unfinished(out: PathLike | None) -> Json:
-    """It is empty unless parts wait beside this file."""
+    """The header of the unfinished match whose parts wait beside this file, or an empty one."""
     if out is None:
         return {}
     headers = PartStore.beside(checked_destination(out)).headers()
-    return next(iter(headers.values()), {})
+    return next(headers, {})
 
 
 def _play(
@@ -184,17 +189,25 @@ def _play(
 
 def _job(plan: Plan, games: range, outputs: _Outputs) -> Job:
     parts = [
-        Part(f"{some.start:013}-{some.stop:013}.parquet", some, partial(rows_only, plan)) for some in plan.parts(games)
+        Part(
+            f"{part_games.start:013}-{part_games.stop:013}.parquet",
+            part_games,
+            partial(rows_only, plan.only_for(part_games)),
+            [plan],
+        )
+        for part_games in plan.part_ranges(games)
     ]
     store = store_for([plan], outputs.results, outputs.record or outputs.transcript)
     header = {} if store is None else _header(plan, games)  # it takes a while to compute
-    return Job("match", "Playing", [plan], parts, store, header)
+    return Job("match", "Playing", parts, store, header)
 
 
 def _header(plan: Plan, games: range) -> Json:
     header = results.new_header(plan.settings(), games)
-    if plan.released_streams:
-        header["released_streams"] = [[games.start, games.stop]]
+    # Shards are compared by this. They may each ask a server of their own, so the models' identity stays out.
+    header["wrapped_agents"] = loaded_agent_hashes([plan])["wrapped_agents"]
+    if plan.legacy_bot_rng:
+        header["released_streams"] = [[games.start, games.stop]]  # a list, since merging joins those of the shards
     if plan.rules.release is not None:
         header["released_hashes"] = released_hashes(plan.lineup, plan.files())
     return header

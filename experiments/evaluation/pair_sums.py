@@ -12,6 +12,8 @@ from experiments.evaluation.rows import COUNTS
 
 SIDES = ("first", "second")
 COUNTS_BY_SIDE = [f"{side}_{name}" for side in SIDES for name in COUNTS]
+OTHERS_COUNTS = ["others_bot_calls", "others_fallbacks"]
+"""Those of the seats that are not being compared, over both games of a deal."""
 _TERMS = (*SIDES, "seats")  # of one place in one deal: each agent's wins, and the seats that it held
 
 
@@ -27,7 +29,7 @@ class PlaceSums:
         first, second, seats = deals.select(_TERMS).to_numpy().T
         self.sums = self.sums.plus(PairSums.of(first, seats, second, seats))
         self.truncated += float(deals["truncated"].sum())
-        self.counts.update(deals.select(COUNTS_BY_SIDE).sum().row(0, named=True))
+        self.counts.update(deals.select(*COUNTS_BY_SIDE, *OTHERS_COUNTS).sum().row(0, named=True))
 
 
 class MeanOverPlaces:

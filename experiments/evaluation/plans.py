@@ -1,7 +1,8 @@
 """A match as a plan: which games are played, and by whom."""
 
+import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +16,13 @@ from agents.lineups import make_lineup
 from agents.names import agent_spec
 from agents.network.hashes import file_hash
 from agents.specs import AgentSpec
-from agents.text.llm import TextAgent
 from tabletop.core.engine import Ints, deal_seeds
+from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.lineup import Lineup, PythonAgent, Source
 from tabletop.play.starts import Positions
 
 MAX_GAMES = 10**12
@@ -31,6 +32,7 @@ _PARTS_WANTED = 40
 _SMALLEST_PART = 2048
 _SMALLEST_PART_WITH_BOTS = 250
 _LARGEST_PART = 8192
+_MOST_PARTS = 10**6  # their list is held in memory
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Plan:
         seed: Decides the series of deals.
         is_recorded: Whether the rows carry each game's record.
         is_transcribed: Whether the rows carry each game's calls of a model.
-        released_streams: See `Lineup`.
+        legacy_bot_rng: See `Lineup`.
         positions: Where the games start, if they are not dealt.
     """
 
@@ -56,9 +58,10 @@ class Plan:
     seed: int
     is_recorded: bool = False
     is_transcribed: bool = False
-    released_streams: bool = False
+    legacy_bot_rng: bool = False
     positions: Positions | None = None
 
+    # This is no field. `__getstate__` sets it in the copy for a worker, which keeps the main process's `user_files`.
     _is_in_worker = False
 
     def __post_init__(self) -> None:
@@ -90,7 +93,7 @@ class Plan:
             check_unchanged(self.user_files)
         else:
             lineup = make_lineup(self.rules, self.table, self.seats)
-        return replace(lineup, released_streams=self.released_streams)
+        return replace(lineup, legacy_bot_rng=self.legacy_bot_rng)
 
     @cached_property
     def specs(self) -> list[AgentSpec]:
@@ -99,7 +102,9 @@ class Plan:
     @cached_property
     def user_files(self) -> dict[Path, str]:
         """The user's bot and policy files, with the hashes that they had when the plan was made."""
-        return {file: file_hash(file) for spec in self.specs for file in spec.user_files}
+        files = [file for spec in self.specs for file in spec.user_files]
+        files += [file for source in self._sources() for file in source.wrapped_files]
+        return {file: file_hash(file) for file in files}
 
     def files(self) -> list[Path]:
         """All the agents' files, shipped ones included."""
@@ -109,8 +114,21 @@ class Plan:
         """Whether any agent is asked about one game at a time in Python, which is slow."""
         return any(isinstance(agent, PythonAgent) for agent in self.lineup.agents)
 
-    def has_model(self) -> bool:
-        return any(isinstance(choice, TextAgent) for choice in self._choices())
+    def calls_llm(self) -> bool:
+        return any(source.calls_llm for source in self._sources())
+
+    def has_identified_llm(self) -> bool:
+        return any(source.is_identified_llm for source in self._sources())
+
+    def has_unidentified_llm(self) -> bool:
+        return any(source.calls_llm and not source.is_identified_llm for source in self._sources())
+
+    def runs_users_code(self) -> bool:
+        return any(source.runs_users_code for source in self._sources())
+
+    def has_versions(self) -> bool:
+        """Whether all of the user's code that plays has a version."""
+        return all(source.is_versioned for source in self._sources())
 
     def is_identifiable(self) -> bool:
         """Whether `settings` tells these agents from all others. An object without a version could be anything."""
@@ -136,11 +154,19 @@ class Plan:
             settings["positions"] = self.positions.data
         return settings
 
-    def parts(self, games: range | None = None) -> list[range]:
+    def part_ranges(self, games: range | None = None) -> list[range]:
         """Split the games, or some of them, into the units of work and of resuming."""
         smallest = _SMALLEST_PART_WITH_BOTS if self.has_bots() else _SMALLEST_PART
         size = min(max(self.games // _PARTS_WANTED, smallest), _LARGEST_PART)
         return split(range(self.games) if games is None else games, size)
+
+    def only_for(self, games: range) -> Self:
+        """A plan that can play these games alone. A worker is then not sent all of many positions with every part."""
+        if self.positions is None or len(self.positions.data) <= len(games):
+            return self
+        subset = object.__new__(type(self))  # a copy that keeps the loaded agents
+        subset.__dict__.update(self.__dict__, positions=self.positions.only_for(games))
+        return subset
 
     def deal(self, arena: Arena, numbers: Ints) -> None:
         """Start these games of the plan at the arena's first tables."""
@@ -154,6 +180,9 @@ class Plan:
         Plan.deal(self, arena, numbers)  # a subclass would seat its own agents, which this arena lacks
         return arena.tables.states
 
+    def _sources(self) -> list[Source]:
+        return [agent.source for agent in self.lineup.agents]
+
     def _choices(self) -> list[Any]:
         return [self.table, *(self.seats or {}).values()]
 
@@ -163,8 +192,27 @@ class Plan:
         return sent | {"_is_in_worker": True}
 
 
+def loaded_agent_hashes(plans: Iterable[Plan]) -> dict[str, str]:
+    """Hashes of what only loading the agents has shown, and `Plan.settings` therefore lacks."""
+    wrapped = set()
+    models = set()
+    for plan in plans:
+        for agent in plan.lineup.agents:
+            known = [*(plan.user_files[file] for file in agent.source.wrapped_files), *agent.source.found_versions]
+            if known:
+                wrapped.add(json.dumps([agent.name, known]).encode())
+            if agent.source.llm_hash is not None:
+                models.add(json.dumps([agent.name, agent.source.llm_hash]).encode())
+    return {"wrapped_agents": digest(*sorted(wrapped)), "models": digest(*sorted(models))}
+
+
 def split(games: range, size: int) -> list[range]:
     """Consecutive ranges of `size` games. The last may be shorter."""
+    if len(games) > size * _MOST_PARTS:
+        raise ValueError(
+            f"{len(games):,} games are too many for one run, which can play {size * _MOST_PARTS:,}. "
+            "Play fewer, or play a match in shards."
+        )
     return [games[start : start + size] for start in range(0, len(games), size)]
 
 

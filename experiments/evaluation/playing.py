@@ -1,6 +1,7 @@
 """Playing a range of a plan's games."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,14 +10,16 @@ import polars as pl
 
 from agents.lineups import policy_hashes
 from experiments.evaluation import transcripts
-from experiments.evaluation.journal import Journal, JournalFile
+from experiments.evaluation.journal import Journal, JournalFile, StoredAnswer
 from experiments.evaluation.plans import Plan, split
 from experiments.evaluation.rows import Columns, counts_of, result_columns, rows_of
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.game_records import GameRecord
+from tabletop.play.lineup import Lineup, PythonAgent
 from tabletop.play.recording import record_of
+from tabletop.play.turn import Turn
 
 GAMES_AT_ONCE = 1024  # their states fit the CPU's cache
 RECORD_COLUMN = "record"
@@ -24,13 +27,14 @@ RECORD_COLUMN = "record"
 
 
 class PlayContext(NamedTuple):
-    """What the driver provides for the games of one part. Neither changes any game."""
+    """What the driver provides for the games of one part. None of it changes any game."""
 
     threads: GameThreads | None = None  # on which many games wait for their bots at once
     journal: JournalFile | None = None  # where each game of Python bots is saved as it ends
+    model_answers: Sequence[StoredAnswer] | None = None  # in place of the models, to play one saved game again
 
 
-ALONE = PlayContext()
+DEFAULT_CONTEXT = PlayContext()
 
 
 class Chunk(NamedTuple):
@@ -40,7 +44,7 @@ class Chunk(NamedTuple):
     numbers: Ints
 
 
-def play_rows(plan: Plan, games: range, context: PlayContext = ALONE) -> pl.DataFrame:
+def play_rows(plan: Plan, games: range, context: PlayContext = DEFAULT_CONTEXT) -> pl.DataFrame:
     """A row for each seat of each of these games, with the record and the transcript if the plan asks for them."""
     if not plan.is_recorded:
         return rows_from(plan, play_chunks(plan, games, context, keeps_moves=plan.is_transcribed))
@@ -50,7 +54,9 @@ def play_rows(plan: Plan, games: range, context: PlayContext = ALONE) -> pl.Data
     return rows.with_columns(pl.Series(RECORD_COLUMN, lines, pl.String))
 
 
-def play_and_record(plan: Plan, games: range, context: PlayContext = ALONE) -> tuple[pl.DataFrame, list[GameRecord]]:
+def play_and_record(
+    plan: Plan, games: range, context: PlayContext = DEFAULT_CONTEXT
+) -> tuple[pl.DataFrame, list[GameRecord]]:
     """The rows of these games, and each one's record."""
     policies = policy_hashes(plan.lineup)
     records = []
@@ -71,15 +77,18 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
     journal = None
     if context.journal is not None and plan.has_bots() and plan.is_identifiable():
         journal = Journal(context.journal)
+    lineup = plan.lineup
+    if context.model_answers is not None:
+        lineup = _with_stand_ins(lineup, context.model_answers)
     arena = Arena(
-        plan.lineup,
+        lineup,
         min(len(games), GAMES_AT_ONCE),
         keeps_moves=keeps_moves or journal is not None,
         keeps_prompts=plan.is_transcribed,
         threads=context.threads,
     )
-    for chunk in split(games, GAMES_AT_ONCE):
-        numbers = np.arange(chunk.start, chunk.stop, dtype=np.int64)
+    for chunk_games in split(games, GAMES_AT_ONCE):
+        numbers = np.arange(chunk_games.start, chunk_games.stop, dtype=np.int64)
         plan.deal(arena, numbers)
         arena.describe_games = partial(_describe_games, plan, numbers)
         if journal is None:
@@ -87,7 +96,7 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
         else:
             unplayed = journal.restore(arena, numbers)
             arena.on_game_over = partial(journal.save, arena, numbers)
-            arena.play_a_few_at_a_time(unplayed)
+            arena.play_finishing_games_early(unplayed)
         yield Chunk(arena, numbers)
 
 
@@ -106,6 +115,34 @@ def rows_from(plan: Plan, chunks: Iterable[Chunk]) -> pl.DataFrame:
     if plan.is_transcribed:
         rows = rows.with_columns(pl.Series(transcripts.COLUMN, calls, pl.String))
     return rows
+
+
+class _StoredModel:
+    """Repeats a language model's stored answers for one seat."""
+
+    def __init__(self, answers: Sequence[StoredAnswer]) -> None:
+        self._answers = answers
+        self._answers_given = 0
+
+    def act(self, turn: Turn) -> int:
+        own_answers = [answer for answer in self._answers if answer.seat == turn.seat]
+        answer = own_answers[self._answers_given] if self._answers_given < len(own_answers) else None
+        self._answers_given += 1
+        if answer is None or answer.action not in turn.legal_actions:
+            return turn.legal_actions[0]  # the game has already diverged, so any move will do
+        if answer.words:
+            turn.say(answer.words)
+        return answer.action
+
+
+def _with_stand_ins(lineup: Lineup, answers: Sequence[StoredAnswer]) -> Lineup:
+    agents = [
+        replace(agent, make=partial(_StoredModel, answers))
+        if isinstance(agent, PythonAgent) and agent.source.is_identified_llm
+        else agent
+        for agent in lineup.agents
+    ]
+    return replace(lineup, agents=agents)
 
 
 def _columns(plan: Plan, chunk: Chunk) -> Columns:

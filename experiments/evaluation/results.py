@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from agents.games import rules_of
-from experiments.evaluation.upgrading import upgraded_header, upgraded_rows, with_comparable_hashes
-from experiments.frame_files import scan_frame, write_frame
+from experiments.evaluation.upgrading import IDENTITY_KEYS, made_comparable, upgraded_header, upgraded_rows
+from experiments.frame_files import have_same_rows, scan_frame, write_frame
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import from_json, to_json
@@ -86,13 +86,15 @@ def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
         yield scan_rows(path).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
 
 
-def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, header: Json) -> None:
-    write_frame(user_path(path), rows, {_METADATA_KEY: to_json(header)})
+def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, header: Json, kind: Kind | None = None) -> None:
+    """With the `kind` of an output that a user has named, an earlier one is not destroyed."""
+    write_frame(user_path(path), rows, {_METADATA_KEY: to_json(header)}, kind)
 
 
 def join_files(path: Path, files: Sequence[Path], header: Json, without: Sequence[str] = ()) -> None:
-    """Stream files of rows into one, leaving out the columns in `without`."""
-    write_rows(path, pl.concat(scan_rows(file).drop(without, strict=False) for file in files), header)
+    """Stream files of rows into a match's results, leaving out the columns in `without`."""
+    rows = pl.concat(scan_rows(file).drop(without, strict=False) for file in files)
+    write_rows(path, rows, header, RESULTS)
 
 
 def new_header(settings: Json, games: range) -> Json:
@@ -108,7 +110,8 @@ def new_header(settings: Json, games: range) -> Json:
 
 def settings_in(header: Json) -> Json:
     """What decides the whole match, without what describes this one file."""
-    return {key: value for key, value in header.items() if key not in ("format_version", *_NOT_SETTINGS)}
+    left_out = ("format_version", *IDENTITY_KEYS, *_NOT_SETTINGS)
+    return {key: value for key, value in header.items() if key not in left_out}
 
 
 def shard_of(header: Json) -> range | None:
@@ -130,7 +133,7 @@ def rules_have_changed(header: Json) -> bool:
 
 def differences(first: Json, second: Json) -> list[str]:
     """The names of the settings in which two headers differ."""
-    first, second = with_comparable_hashes(first, second)
+    first, second = made_comparable(first, second)
     return [key for key in first | second if key not in _NOT_SETTINGS and first.get(key) != second.get(key)]
 
 
@@ -143,7 +146,12 @@ def kind_with(name: str, key: str) -> Kind:
         except ValueError:
             return False
 
-    return Kind(name, recognises)
+    return Kind(name, recognises, _hold_same_games)
+
+
+def _hold_same_games(first: Path, second: Path) -> bool:
+    has_same_settings = not differences(read_header(first), read_header(second))
+    return has_same_settings and have_same_rows(scan_frame(first), scan_frame(second))
 
 
 RESULTS = kind_with("a match's results", "first_game")

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from experiments.analysis.frames import UNFINISHED
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.jit.structs import Structs
@@ -24,6 +25,24 @@ def counts_of(arena: Arena) -> dict[str, Ints]:
     """The arena's own array, by table and seat, for each of `COUNTS`."""
     arrays = (arena.bot_games.calls, arena.bot_games.fallbacks, arena.constraints_lifted)
     return dict(zip(COUNTS, arrays, strict=True))
+
+
+def with_others_fallbacks(kept: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Some of a match's rows. If a bot fell back in the rest, the first row carries the totals of those seats.
+
+    A model that moved at random spoils every seat's figures, so its count must not vanish with its rows.
+    """
+    totals = {f"others_{name}": int(rows[name].sum()) - int(kept[name].sum()) for name in ("bot_calls", "fallbacks")}
+    if not totals["others_fallbacks"]:
+        return kept
+    is_first_row = pl.int_range(pl.len()) == 0
+    return kept.with_columns((is_first_row * total).cast(pl.Int64).alias(name) for name, total in totals.items())
+
+
+def total_of(rows: pl.DataFrame, name: str) -> int:
+    """The sum of `bot_calls` or `fallbacks` over all seats, with those whose rows were left out."""
+    columns = [column for column in (name, f"others_{name}") if column in rows.columns]
+    return sum(int(rows[column].sum()) for column in columns)
 
 
 def result_columns(
@@ -50,7 +69,7 @@ def result_columns(
 
 def rows_of(rules: Ruleset, columns: Columns, agents: Sequence[str]) -> pl.DataFrame:
     """The columns as a frame, with names in place of codes. `agents` names the codes in the column `agent`."""
-    labels = {"agent": agents, "outcome": rules.outcomes, **rules.tally_labels}
+    labels = {"agent": agents, "outcome": [UNFINISHED, *rules.outcomes[1:]], **rules.tally_labels}
     series = []
     for name, values in columns.items():
         column = pl.Series(name, values)

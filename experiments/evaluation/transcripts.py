@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
 import polars as pl
 
 from experiments.evaluation.results import PathLike
+from tabletop.core.ruleset import Json
 from tabletop.inputs.json_numbers import to_json
-from tabletop.inputs.outputs import Kind, has_near_start, writing
+from tabletop.inputs.outputs import Kind, has_near_start, json_object_in, writing
 from tabletop.inputs.terminal import notice
 from tabletop.play.arena import Arena
 from tabletop.play.remarks import Remark
@@ -90,4 +92,15 @@ def _is_transcript(path: Path) -> bool:
     return has_near_start(path, '{"game": ', 64) and has_near_start(path, '"attempt": ', 10**4)
 
 
-_TRANSCRIPT = Kind("a transcript", _is_transcript)
+def _hold_same_calls(first: Path, second: Path) -> bool:
+    with first.open("rb") as first_lines, second.open("rb") as second_lines:
+        pairs = zip_longest(map(_untimed, first_lines), map(_untimed, second_lines))
+        return all(old == new for old, new in pairs)
+
+
+def _untimed(line: bytes) -> Json:
+    """A call without its duration, which is never the same twice, and without its empty fields."""
+    return {key: value for key, value in json_object_in(line).items() if key != "seconds" and value is not None}
+
+
+_TRANSCRIPT = Kind("a transcript", _is_transcript, _hold_same_calls)

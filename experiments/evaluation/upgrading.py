@@ -1,7 +1,8 @@
-"""All that is needed to open and resume the results of the first release.
+"""All that is needed to open and resume the results of earlier releases.
 
-Its files differ in three ways. They lack the columns that count bots' calls. Their users' bots had another
-`turn.rng`. And they name the rules and the agents by hashes of source code, where later files hash behaviour.
+The first release's files differ in three ways. They lack the columns that count bots' calls. Their users' bots had
+another `turn.rng`. And they name the rules and the agents by hashes of source code, where later files hash behaviour.
+Those of the first two releases also lack the `IDENTITY_KEYS`.
 """
 
 import json
@@ -18,6 +19,8 @@ from tabletop.play.lineup import CompiledAgent, Lineup
 
 BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
 """The columns that its rows lack, and what they read as."""
+IDENTITY_KEYS = ("wrapped_agents", "models")
+"""The hashes of what a user's code was seen to load: see `plans.loaded_agent_hashes`."""
 _HASHES = ("rules_hash", "agents_hash")
 
 # By env id: the hash of the heuristics' source in that release, and the fingerprint of their play.
@@ -49,11 +52,13 @@ def has_only_released_hashes(header: Json) -> bool:
     return "released_hashes" in header and header["released_hashes"]["rules_hash"] == header["rules_hash"]
 
 
-def with_comparable_hashes(first: Json, second: Json) -> tuple[Json, Json]:
-    """Two headers with the same kind of hashes, so that the first release's work is recognised as the same."""
-    if not (has_only_released_hashes(first) or has_only_released_hashes(second)):
-        return first, second
-    return first | first.get("released_hashes", {}), second | second.get("released_hashes", {})
+def made_comparable(first: Json, second: Json) -> tuple[Json, Json]:
+    """Two headers in the terms that both have, so that an earlier release's work is recognised as the same."""
+    if has_only_released_hashes(first) or has_only_released_hashes(second):
+        first = first | first.get("released_hashes", {})
+        second = second | second.get("released_hashes", {})
+    unknown = {key: None for key in IDENTITY_KEYS if key not in first or key not in second}
+    return first | unknown, second | unknown
 
 
 def released_hashes(lineup: Lineup, files: Iterable[Path]) -> Json:

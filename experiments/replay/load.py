@@ -96,7 +96,7 @@ def _plan_of(header: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> P
         by_place,
         header["games"],
         header["seed"],
-        released_streams=any(start <= game < stop for start, stop in header["released_streams"]),
+        legacy_bot_rng=any(start <= game < stop for start, stop in header["released_streams"]),
     )
 
 

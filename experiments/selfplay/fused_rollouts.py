@@ -68,11 +68,13 @@ def play_and_store(tables: Tables, rows: Ints, actor: Actor, packing: Packing, b
 
 @kernel
 def _learner_can_choose(row: int, games: GameArrays, agents: AgentArrays, learner: int) -> bool:
-    """Whether the learner is to move, has a choice, and need not wait for Python to apply its action constraints."""
+    """Whether the learner is to move, has a choice, and need not first wait for Python."""
     state = games.states[row]
     if state.mover == NO_SEAT or games.seating[row, state.mover] != learner:
         return False
-    if agents.has_constraints[learner] and not games.is_constrained[row]:
+    if state.log.count >= games.pause_at_event[row]:  # a Python bot needs the events before they are overwritten
+        return False
+    if agents.has_constraints[learner] and not games.constraints_applied[row]:
         return False
     return bool(state.legal_count > 1)
 

@@ -52,7 +52,7 @@ class ModuleCollector(RolloutCollector):
             self._arena.advance(rows)
             rows = tables.unfinished(rows)
             movers = tables.states["mover"][rows].astype(np.int64)
-            is_learners_turn = tables.seating[rows, movers] == tables.learner
+            is_learners_turn = tables.seating[rows, movers] == tables.caller
             has_a_choice = tables.states["legal_count"][rows] > 1
             must_decide = is_learners_turn & has_a_choice
             if must_decide.any():

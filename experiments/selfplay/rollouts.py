@@ -135,7 +135,7 @@ class RolloutCollector:
 
         constraints = constraints_from(settings.allow)
         lineup = Lineup(self.rules, heuristics_of(self.rules), self._make_opponents(constraints), {}, {})
-        self._arena = Arena(lineup, settings.games_at_once, learners_constraints=constraints)
+        self._arena = Arena(lineup, settings.games_at_once, callers_constraints=constraints)
 
     @property
     def needs_python(self) -> bool:
@@ -258,7 +258,7 @@ class RolloutCollector:
     def _actor(self, weights: Weights, imitating: bool) -> Actor:
         (packed_weights,) = self._packing.pack(weights)
         return Actor(
-            agent=self._arena.tables.learner,
+            agent=self._arena.tables.caller,
             network=fused_network(packed_weights, self._packing, self.critic, self.settings.hidden_critic),
             observation_spans=self.critic.layout.whole_spans,
             stores_tallies=bool(self._shaping),

@@ -50,7 +50,7 @@ def draw_seating(
         exploiter_learns: Whether this is a batch of the exploiter's, in which its target has all the other seats.
 
     Returns:
-        By game and seat, an index into `settings.opponents`, or `tables.learner`.
+        By game and seat, an index into `settings.opponents`, or `tables.caller`.
     """
     players = tables.rules.players
     names = list(settings.opponents)
@@ -60,7 +60,7 @@ def draw_seating(
     opponents = draws.weighted_index(shares, columns=1)
     is_learner = _learners_seats(settings.role, tables, rows, draws)
     if exploiter_learns:  # the two networks have changed places, so the target plays under the exploiter's name
-        return np.where(is_learner, tables.learner, names.index(EXPLOITER))
+        return np.where(is_learner, tables.caller, names.index(EXPLOITER))
 
     if settings.mixing:
         is_mixed = draws.uniform(columns=1) < settings.mixing
@@ -74,7 +74,7 @@ def draw_seating(
         faces_only_exploiter = (opponent_names == EXPLOITER).all(axis=1, keepdims=True)
         is_learner = np.where(faces_only_exploiter, ~is_learner, is_learner)
     is_learner |= opponent_names == SELF
-    return np.where(is_learner, tables.learner, opponents)
+    return np.where(is_learner, tables.caller, opponents)
 
 
 def _learners_seats(role: str | int | None, tables: Tables, rows: Ints, draws: _BatchDraws) -> _SeatFlags:

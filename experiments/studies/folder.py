@@ -7,10 +7,11 @@ import polars as pl
 
 from experiments.evaluation import results
 from experiments.evaluation.parts import ROWS, Frames
-from experiments.frame_files import scan_frame
+from experiments.frame_files import have_same_rows, scan_frame
 from experiments.settings_files import read_settings, write_settings
 from experiments.studies.upgrading import env_id_in, lacks_env_id, upgraded_settings
 from tabletop.core.ruleset import Json
+from tabletop.inputs.earlier_versions import keep_files_of
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import check_kind, checked_destination
 
@@ -64,10 +65,12 @@ class StudyFolder:
             write_settings(self.settings, settings)
 
     def write(self, tables: Frames, header: Json) -> None:
-        """Replace the study's tables, and delete its outdated report."""
+        """Write the study's tables. An earlier study with other games is kept, with its report, beside the folder."""
         header = {"format_version": results.FORMAT_VERSION, **header, "tables": sorted(tables)}
         for name in tables:
             check_kind(self.table(name), _TABLE)
+        if self.rows.exists() and not self._holds(tables):
+            self._keep_earlier_study()
         self.rows.resolve().unlink(missing_ok=True)
         self.report.resolve().unlink(missing_ok=True)
         others = [name for name in tables if name != ROWS]
@@ -91,6 +94,16 @@ class StudyFolder:
         if "tables" not in header:
             raise ValueError(f"{self.path} holds no finished study.")
         return header
+
+    def _holds(self, tables: Frames) -> bool:
+        return all(
+            self.table(name).exists() and have_same_rows(scan_frame(self.table(name)), frame.lazy())
+            for name, frame in tables.items()
+        )
+
+    def _keep_earlier_study(self) -> None:
+        tables = [self.table(name) for name in self.header()["tables"]]
+        keep_files_of(self.path, [*tables, self.report, self.figures, self.estimates], "study")
 
     def _stored_settings(self) -> list[Json]:
         """Those in the settings file, and those in the rows, since the file may have been edited after the games."""

@@ -8,6 +8,7 @@ import jinja2
 import polars as pl
 import tomli_w
 
+from experiments.evaluation.rows import total_of
 from experiments.frame_files import write_csv
 from experiments.plots import save_figure
 from experiments.studies.folder import StudyFolder
@@ -60,8 +61,8 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
         games=f"{len(games):,}",
         truncated=f"{truncated:.3%}",
         most_truncated=f"{max(truncated_by_match['share']):.2%}",
-        fallbacks=rows["fallbacks"].sum(),
-        bot_calls=rows["bot_calls"].sum(),
+        fallbacks=total_of(rows, "fallbacks"),
+        bot_calls=total_of(rows, "bot_calls"),
         settings=tomli_w.dumps(head["settings"] | {"game": head["env_id"]}),
     )
     with replacing(folder.report) as scratch:

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from agents.games import game_to_resume
-from experiments.evaluation.driver import Job, run_job
-from experiments.evaluation.parts import ROWS, Frames, Part, PartStore, PlayedPart
+from experiments.evaluation.driver import run_job
+from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart
+from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.settings_files import announce_code
 from experiments.studies import upgrading
@@ -75,9 +76,7 @@ def run_study(
         matches = study.matches(folder.path)
         if begun is not None and upgrading.lacks_env_id(begun):
             matches = [upgrading.as_first_released(match) for match in matches]
-        _play_into(folder, matches, {"settings": used_settings, "quick": quick}, pool, progress)
-        PartStore(folder.parts).remove()  # any that are left from a stop just after the rows were written
-        return redraw_study(folder.path)
+        return _play_and_draw(folder, matches, {"settings": used_settings, "quick": quick}, pool, progress)
 
 
 def redraw_study(out: PathLike) -> Path:
@@ -102,16 +101,21 @@ def redraw_study(out: PathLike) -> Path:
     return folder.report
 
 
-def _play_into(folder: StudyFolder, matches: list[Match], about_run: Json, workers: Workers, progress: bool) -> None:
+def _play_and_draw(
+    folder: StudyFolder, matches: list[Match], about_run: Json, workers: Workers, progress: bool
+) -> Path:
     descriptions = [match.describe() for match in matches]
-    can_resume = all(match.plan.is_identifiable() for match in matches)
-    if can_resume and folder.awaits_its_report(descriptions):
+    store = PartStore(folder.parts)
+    job = job_of(matches, store)
+    if all(map(_is_known_by_its_hashes, job.plans)) and folder.awaits_its_report(descriptions):
         notice(f"Resuming from the rows in {folder.path}.")
-        return
+        report = redraw_study(folder.path)
+        store.delete(part.name for part in job.parts)
+        return report
     if folder.report.exists():
-        notice(f"Note: {folder.path} already holds this study, which will be replaced.")
+        notice(f"Note: {folder.path} already holds this study, which will be kept if the new games differ.")
 
-    with run_job(job_of(matches, PartStore(folder.parts)), workers, progress) as parts:
+    with run_job(job, workers, progress) as parts:
         played = gathered(matches, parts)
         rules = matches[0].plan.rules
         header = {
@@ -123,6 +127,11 @@ def _play_into(folder: StudyFolder, matches: list[Match], about_run: Json, worke
             "version": metadata.version("renegade-rl"),
         }
         folder.write(played.tables, header)
+        return redraw_study(folder.path)  # the parts are kept until then, since only they can be rechecked
+
+
+def _is_known_by_its_hashes(plan: Plan) -> bool:
+    return plan.is_identifiable() and not plan.runs_users_code() and not plan.calls_llm()
 
 
 def job_of(matches: Sequence[Match], store: PartStore | None) -> Job:
@@ -130,8 +139,8 @@ def job_of(matches: Sequence[Match], store: PartStore | None) -> Job:
     parts = []
     for match in matches:
         match_hash = digest(json.dumps(upgrading.description_in_part_names(match)).encode())
-        parts += [Part(f"{match_hash}-{games.start}", games, match.play) for games in match.parts()]
-    return Job("study", "Playing", [match.plan for match in matches], parts, store)
+        parts += [Part(f"{match_hash}-{games.start}", games, match.play, [match.plan]) for games in match.parts()]
+    return Job("study", "Playing", parts, store)
 
 
 class PlayedStudy(NamedTuple):

@@ -17,6 +17,7 @@ from experiments.datasets.replaying import FinishedGames
 from experiments.evaluation.parts import ROWS, Frames
 from experiments.evaluation.plans import Plan, split
 from experiments.evaluation.playing import PlayContext, play_chunks, play_rows, rows_from
+from experiments.evaluation.rows import with_others_fallbacks
 from experiments.settings_files import Check, checked_fields, distinct, several, table, text, whole
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json, Ruleset, game_of
@@ -118,7 +119,7 @@ class Match:
 
     def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
         if self.keep is not None:
-            rows = rows.filter(self.keep)
+            rows = with_others_fallbacks(rows.filter(self.keep), rows)
         return rows.drop(self.without)
 
 

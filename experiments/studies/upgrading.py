@@ -42,12 +42,12 @@ def upgraded_settings(stored: Json, env_id: str) -> Json:
 
 def as_first_released(match: Match) -> Match:
     """The match as the first release would have played it."""
-    return replace(match, plan=replace(match.plan, released_streams=True))
+    return replace(match, plan=replace(match.plan, legacy_bot_rng=True))
 
 
 def description_in_part_names(match: Match) -> Json:
     """`match.describe()`, with the first release's hashes if that began the study and the match still plays alike."""
-    if not match.plan.released_streams:
+    if not match.plan.legacy_bot_rng:
         return match.describe()
     hashes = released_hashes(match.plan.lineup, match.plan.files())
     if not all(hashes.values()):

@@ -52,7 +52,7 @@ class SeatGames:
         self.rules = lineup.rules
         self.size = whole_number("The number of games", size, 1, MAX_GAMES)
         self.encoder = make_encoder(self.rules, encoder, dtype)
-        self.arena = Arena(lineup, self.size, learners_constraints=constraints)
+        self.arena = Arena(lineup, self.size, callers_constraints=constraints)
         self.tables = self.arena.tables
         self.rows = np.arange(self.size, dtype=np.int64)
         self.seats = np.zeros(self.size, np.int64)
@@ -97,7 +97,7 @@ class SeatGames:
         seeds = deal_seeds(self._seed, self.numbers[rows])
         self.arena.deal(rows, seeds)
         self.seats[rows] = self._learners_seats(rows, seeds)
-        self.tables.seating[rows, self.seats[rows]] = self.tables.learner
+        self.tables.seating[rows, self.seats[rows]] = self.tables.caller
         if self._shaping:
             self._tallies[rows] = self._learners_tallies()[rows]
         self.arena.play(rows)

@@ -1,21 +1,37 @@
 """Claiming a file or a folder that a user has named as an output, so that no other work is lost."""
 
+import filecmp
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tabletop.inputs.earlier_versions import keep_file
 from tabletop.inputs.files import is_ours, replacing, sole_writer, user_path
 from tabletop.inputs.terminal import notice
 
 
 class Kind(NamedTuple):
-    """A kind of output file. A file may be replaced only by one of its own kind."""
+    """A kind of output file. A file's name may be taken only by another of its own kind.
 
-    name: str  # completes the sentence "It holds ..."
+    Attributes:
+        name: Completes the sentence "It holds ...".
+        recognises: Whether a file is of this kind.
+        holds_same_games: For results that took work to make: whether an old and a new file hold the very same games.
+            Only then is the old one replaced, and otherwise it is kept. Without this, it is always replaced.
+    """
+
+    name: str
     recognises: Callable[[Path], bool]
+    holds_same_games: Callable[[Path, Path], bool] | None = None
+
+
+def have_same_bytes(first: Path, second: Path) -> bool:
+    filecmp.clear_cache()  # it goes by sizes and times, which a quick rewrite may not change
+    return filecmp.cmp(first, second, shallow=False)
 
 
 def checked_destination(out: str | os.PathLike[str]) -> Path:
@@ -61,10 +77,10 @@ def check_kind(path: Path, kind: Kind) -> bool:
 
 
 @contextmanager
-def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
+def claimed(out: str | os.PathLike[str], kind: Kind, announce: bool = True) -> Iterator[Path]:
     """Lock an output file for the length of the block, and yield its path.
 
-    If a file of the same kind is there, a notice says that it will be replaced.
+    If a file of the same kind is there, a notice says what will become of it, unless `announce` is false.
 
     Raises:
         ValueError: If the file cannot be written, is of another kind, or is locked by another run.
@@ -72,16 +88,32 @@ def claimed(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
     path = checked_destination(out)
     already_claimed = is_ours(path)
     with sole_writer(path):
-        if not already_claimed and check_kind(path, kind):
-            notice(f"Note: {path} already holds {kind.name}, and will be replaced.")
+        if not already_claimed and check_kind(path, kind) and announce:
+            fate = "will be replaced" if kind.holds_same_games is None else "will be kept if the new games differ"
+            notice(f"Note: {path} already holds {kind.name}, and {fate}.")
         yield path
 
 
 @contextmanager
 def writing(out: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
-    """Claim an output file and write it atomically. This yields the temporary path to write to."""
+    """Claim an output file and write it atomically. This yields the temporary path to write to.
+
+    An earlier result with other games is never destroyed: it is kept beside the new one.
+    """
     with claimed(out, kind) as path, replacing(path) as scratch:
         yield scratch
+        if _must_keep(path, scratch, kind):
+            shutil.copymode(path, scratch)
+            keep_file(path.resolve())
+
+
+def _must_keep(old: Path, new: Path, kind: Kind) -> bool:
+    if kind.holds_same_games is None or not old.is_file() or old.stat().st_size == 0:
+        return False
+    try:
+        return not kind.holds_same_games(old, new)
+    except ValueError:  # it is damaged, and somebody may yet mend it
+        return True
 
 
 @contextmanager

@@ -13,21 +13,20 @@ from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
 from tabletop.inputs.users_code import note_where
 from tabletop.jit.structs import Structs, mirror
-from tabletop.play.asking import Decisions, SeatedAgent, SeatedBatchBot, SeatedBot, seated
+from tabletop.play.asking import Decisions, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.bot_games import BotGames
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.constraints import Flags, SeatedConstraints
 from tabletop.play.engine_loop import Control
 from tabletop.play.lineup import ActionConstraint, Lineup, PythonAgent
 from tabletop.play.remarks import Remark
-from tabletop.play.tables import Tables, control_of
-from tabletop.play.turn import one_way_seed
+from tabletop.play.tables import NO_AGENT, Tables, control_of
 
 
 class Arena:
     """Tables at which a lineup plays. No agent is asked about a forced move.
 
-    To make some seats' moves yourself, put `tables.learner` in `tables.seating` after the deal. `play` then stops at
+    To make some seats' moves yourself, put `tables.caller` in `tables.seating` after the deal. `play` then stops at
     each of their choices, until `tables.actions` holds it.
 
     Args:
@@ -36,7 +35,7 @@ class Arena:
         keeps_moves: Keep each game's moves and remarks.
         keeps_prompts: Keep the prompts in those remarks too.
         keeps_events: Keep all of each game's events, even if no Python bot needs them.
-        learners_constraints: Action constraints on the learner's seats.
+        callers_constraints: Action constraints on the seats that the caller plays.
         threads: Lets many games wait for their Python bots at once.
 
     Attributes:
@@ -60,10 +59,10 @@ class Arena:
         keeps_moves: bool = False,
         keeps_prompts: bool = False,
         keeps_events: bool = False,
-        learners_constraints: Sequence[ActionConstraint] = (),
+        callers_constraints: Sequence[ActionConstraint] = (),
         threads: GameThreads | None = None,
     ) -> None:
-        self.tables = Tables(lineup, size, keeps_moves, bool(learners_constraints))
+        self.tables = Tables(lineup, size, keeps_moves, bool(callers_constraints))
         self.bot_games = BotGames(self.tables, keeps_prompts, threads)
         self.constraints_lifted = np.zeros_like(self.tables.seating)
         self.on_game_over: Callable[[int], None] | None = None
@@ -71,20 +70,19 @@ class Arena:
         self._threads = threads
 
         # These three are keyed by the agent's index, as `tables.seating` holds it.
-        self._bots: dict[int, SeatedBot] = {}
-        self._batched: dict[int, SeatedAgent] = {}
+        self._bots: dict[int, SeatedPythonAgent] = {}
+        self._batched: dict[int, VectorisedAgent] = {}
         self._constraints: dict[int, SeatedConstraints] = {}
         for index, agent in enumerate(lineup.agents):
             if isinstance(agent, PythonAgent):
-                self._bots[index] = SeatedBot(agent)
-            elif control_of(agent) == Control.PYTHON:
-                self._batched[index] = seated(agent, lineup, size)
+                self._bots[index] = SeatedPythonAgent(agent)
+            elif control_of(agent) == Control.OUTSIDE:
+                self._batched[index] = seated(agent, lineup, size, reseeds=True)
             if agent.constraints:
                 self._constraints[index] = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
-        if learners_constraints:
-            learners = SeatedConstraints(learners_constraints, "the learner", lineup.rules, size)
-            self._constraints[self.tables.learner] = learners
-        self._is_bot = np.isin(np.arange(self.tables.learner + 1), list(self._bots))
+        if callers_constraints:
+            callers = SeatedConstraints(callers_constraints, "the learner", lineup.rules, size)
+            self._constraints[self.tables.caller] = callers
         self._has_bot_games = keeps_events or bool(self._bots)
 
     @property
@@ -110,7 +108,7 @@ class Arena:
             self.bot_games.start_games(rows)
 
     def play(self, rows: Ints) -> None:
-        """Play these games until each is over or waits for the learner."""
+        """Play these games until each is over or waits for the caller."""
         while len(rows):
             rows = self.advance(rows)
 
@@ -121,31 +119,35 @@ class Arena:
         """
         self._run_engine(rows)
         if self._has_bot_games:
-            self._play_bots(rows[self._waits_for_bots(rows)])
-        return self._ask_batched_agents(rows)
+            self._advance_bot_games(rows[self._needs_bot_loop(rows)])
+        self._ask_batched_agents(rows)
+        return self._games_that_can_continue(rows)
 
-    def play_a_few_at_a_time(self, rows: Ints) -> None:
-        """Like `play`, but slow bots' games end one after another, so that each can be saved.
-
-        Beside a batched agent, `play` takes all games forward together, and none would end until nearly all did.
-        """
+    def play_finishing_games_early(self, rows: Ints) -> None:
+        """Like `play`, but with few games in progress at once, so that slow games end, and are saved, one by one."""
+        if not self._batched:  # then `play` itself takes one game to its end before the next
+            self.play(rows)
+            return
         # Spare games keep the threads busy while others wait for a batched agent.
         most_in_play = self._threads.count * 3 // 2 if self._threads else 1
         in_play = rows[:0]
         unstarted = rows
-        while self._batched and self.bot_games.may_be_slow() and (len(in_play) or len(unstarted)):
+        while len(in_play) or len(unstarted):
+            if not self.bot_games.may_be_slow():  # the bots have proved quick, so all the rest can play together
+                self.play(np.concatenate([in_play, unstarted]))
+                return
             free_places = most_in_play - len(in_play)
             in_play = np.concatenate([in_play, unstarted[:free_places]])
             unstarted = unstarted[free_places:]
-            self._play_up_to_bots(in_play)
+            self._play_up_to_bots(in_play)  # so that `advance` can ask all their bots at once, on the threads
             in_play = self.advance(in_play)
-        self.play(np.concatenate([in_play, unstarted]))
 
     def _play_up_to_bots(self, rows: Ints) -> None:
-        """Bring each game to its next bot, so that all the bots can then be asked at once."""
         while len(rows):
             self._run_engine(rows)
-            rows = self._ask_batched_agents(rows[~self._waits_for_bots(rows)])
+            rows = rows[~self._needs_bot_loop(rows)]
+            self._ask_batched_agents(rows)
+            rows = self._games_that_can_continue(rows)
 
     def _run_engine(self, rows: Ints) -> None:
         self.tables.run(rows)
@@ -154,88 +156,86 @@ class Arena:
 
     def _apply_constraints(self, rows: Ints) -> None:
         tables = self.tables
-        has_choice = tables.states["legal_count"][rows] > 1
-        rows = rows[has_choice & ~tables.is_constrained[rows]]
-        agents_to_move = tables.seating[rows, tables.movers(rows)]
+        rows = rows[self._has_choice(rows) & ~tables.constraints_applied[rows]]
+        agents_to_move = tables.agents_to_move(rows)
         for index, constraints in self._constraints.items():
             own_rows = rows[agents_to_move == index]
             if not len(own_rows):
                 continue
-            tables.is_constrained[own_rows] = True
+            tables.constraints_applied[own_rows] = True
             with self._naming_games_in_errors(own_rows):
                 lifted = constraints.apply(tables.states, own_rows, tables.seeds)
             self.constraints_lifted[lifted, tables.movers(lifted)] += 1
 
-    def _ask_batched_agents(self, rows: Ints) -> Ints:
-        """Put their choices into `tables.actions`, and give the games that can play on without the learner."""
+    def _ask_batched_agents(self, rows: Ints) -> None:
+        """Put their choices in these games into `tables.actions`."""
+        if not self._batched:
+            return
         tables = self.tables
-        seats = tables.movers(rows)
-        agents_to_move = tables.seating[rows, seats]
-        is_agents_turn = (seats != NO_SEAT) & (agents_to_move != tables.learner)
-        can_play_on = is_agents_turn
-        needs_answer = is_agents_turn
-        if self._constraints:  # where they have left one move, the engine makes it, even for the learner
-            is_forced = tables.states["legal_count"][rows] == 1
-            can_play_on = is_agents_turn | is_forced
-            needs_answer = is_agents_turn & ~is_forced
-
+        rows = rows[self._has_choice(rows)]
+        agents_to_move = tables.agents_to_move(rows)
         for index, agent in self._batched.items():
-            is_own = needs_answer & (agents_to_move == index)
-            if is_own.any():
-                self._ask_batched_agent(agent, rows[is_own], seats[is_own])
-        playing: Ints = rows[can_play_on]
-        return playing
+            own_rows = rows[agents_to_move == index]
+            if not len(own_rows):
+                continue
+            waiting = Decisions(tables.states, tables.seeds, tables.streams, own_rows, tables.movers(own_rows))
+            with self._naming_games_in_errors(own_rows):
+                tables.actions[own_rows] = agent.actions(waiting)
 
-    def _ask_batched_agent(self, agent: SeatedAgent, rows: Ints, seats: Ints) -> None:
+    def _games_that_can_continue(self, rows: Ints) -> Ints:
+        """Those that are not over, and do not wait for a choice of the caller's."""
+        agents_to_move = self.tables.agents_to_move(rows)
+        waits_for_caller = agents_to_move == self.tables.caller
+        if self._constraints:  # one may have left a single move, which the engine makes even for the caller
+            waits_for_caller &= self._has_choice(rows)
+        continuing: Ints = rows[(agents_to_move != NO_AGENT) & ~waits_for_caller]
+        return continuing
+
+    def _has_choice(self, rows: Ints) -> Flags:
+        has_choice: Flags = self.tables.states["legal_count"][rows] > 1
+        return has_choice
+
+    def _needs_bot_loop(self, rows: Ints) -> Flags:
+        """Which of these games `_advance_bot_game` has work in: events to archive, a bot's turn, or the game's end."""
         tables = self.tables
-        if isinstance(agent, SeatedBatchBot):
-            is_new = agent.is_new[rows, seats]
-            self._hide_deal_from_streams(rows[is_new], seats[is_new])
-        with self._naming_games_in_errors(rows):
-            tables.actions[rows] = agent.actions(Decisions(tables.states, tables.seeds, tables.streams, rows, seats))
+        agents_to_move = tables.agents_to_move(rows)
+        needs_it: Flags = tables.states["log"]["count"][rows] >= tables.pause_at_event[rows]
+        for index in (*self._bots, NO_AGENT):
+            needs_it |= agents_to_move == index
+        return needs_it
 
-    def _hide_deal_from_streams(self, rows: Ints, seats: Ints) -> None:
-        """A user's agent is given draws from these streams, and must not be able to work out the deal from them."""
-        if len(rows):
-            seeds = self.tables.seeds[rows].tolist()
-            self.tables.streams["counter"][rows, seats] = list(map(one_way_seed, seeds, seats.tolist()))
-
-    def _waits_for_bots(self, rows: Ints) -> Flags:
-        """Which of these games `_play_with_bots` has work in: a bot's turn, events to archive, or the game's end."""
-        tables = self.tables
-        seats = tables.movers(rows)
-        is_paused = tables.states["log"]["count"][rows] >= tables.pause_at[rows]
-        is_bots_turn = self._is_bot[tables.seating[rows, seats]]
-        waits: Flags = is_paused | is_bots_turn | (seats == NO_SEAT)
-        return waits
-
-    def _play_bots(self, rows: Ints) -> None:
+    def _advance_bot_games(self, rows: Ints) -> None:
         if self._threads:
-            self._threads.play_each(self._play_with_bots, rows.tolist())
+            self._threads.play_each(self._advance_bot_game, rows.tolist())
         else:
             for row in rows.tolist():
-                self._play_with_bots(row)
+                self._advance_bot_game(row)
 
-    def _play_with_bots(self, row: int) -> None:
-        """Play one game until it is over, or waits for the learner or a batched agent."""
+    def _advance_bot_game(self, row: int) -> None:
+        """Play one game for as long as bots and the engine can."""
         tables = self.tables
         only_row = np.array([row], np.int64)
         state = mirror(tables.states, row)  # a live view: it follows the game
         with self._naming_games_in_errors(only_row):
             while state.mover != NO_SEAT:
+                # Find why the engine has stopped, and clear that away.
                 agent = tables.seating[row, state.mover]
-                if state.log.count >= tables.pause_at[row]:
+                if state.log.count >= tables.pause_at_event[row]:
                     self.bot_games.archive_events(row)
-                elif agent in self._constraints and not tables.is_constrained[row]:
+                elif state.legal_count == 1:
+                    pass  # a constraint has left one move, which the engine makes
+                elif agent in self._constraints and not tables.constraints_applied[row]:
                     self._apply_constraints(only_row)
-                elif agent not in self._bots:
-                    return
-                elif state.legal_count > 1:
+                elif agent in self._bots:
                     tables.actions[row] = self.bot_games.ask(self._bots[agent], row, state.mover)
+                else:
+                    return  # the game is not over: it waits for the caller, or for an agent that is no bot
                 tables.run(only_row)
+        self._finish_bot_game(row)
 
+    def _finish_bot_game(self, row: int) -> None:
         for bot in self._bots.values():
-            bot.forget_games(only_row)  # a bot may hold much memory
+            bot.forget_games(np.array([row]))  # a bot may hold much memory
         if self.on_game_over:
             self.on_game_over(row)
 

@@ -17,7 +17,7 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.concurrency import GameThreads, awaited
 from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
-from tabletop.play.turn import Turn
+from tabletop.play.turn import Turn, one_way_seed
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
 from tabletop.sim.game import Game, game_at
@@ -36,7 +36,7 @@ class Decisions(NamedTuple):
     seats: Ints  # their movers
 
 
-class SeatedAgent(Protocol):
+class VectorisedAgent(Protocol):
     """An agent at some tables, which is asked about many games at once."""
 
     def forget_games(self, rows: Ints) -> None:
@@ -46,21 +46,22 @@ class SeatedAgent(Protocol):
         """A legal action for each waiting decision."""
 
 
-def seated(agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int) -> SeatedAgent:
-    """Seat an agent at `size` tables. A Python bot is asked about one game at a time, and needs `SeatedBot`."""
+def seated(agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int, reseeds: bool) -> VectorisedAgent:
+    """Seat an agent at `size` tables. `reseeds` is that of `SeatedBatchAgent`."""
     if isinstance(agent, CompiledAgent):
-        return SeatedHeuristic(agent, lineup)
+        return SeatedCompiledAgent(agent, lineup)
     if isinstance(agent, ArrayAgent):
-        return SeatedPolicy(agent, lineup.rules)
-    return SeatedBatchBot(agent, lineup.rules, size)
+        return SeatedArrayAgent(agent, lineup.rules)
+    return SeatedBatchAgent(agent, lineup.rules, size, reseeds)
 
 
-class SeatedHeuristic:
-    """A heuristic or the random agent, outside the engine's loop."""
+class SeatedCompiledAgent:
+    """A heuristic or the random agent, asked from Python. Only `StandaloneAgent` needs that."""
 
     def __init__(self, agent: CompiledAgent, lineup: Lineup) -> None:
         self._heuristics = lineup.heuristics
-        self._weights = self._heuristics.weights_type.array(0) if agent.weights is None else agent.weights
+        no_weights = self._heuristics.weights_type.array(0)  # they tell the kernel to play at random
+        self._weights = no_weights if agent.weights is None else agent.weights
 
     def forget_games(self, rows: Ints) -> None:
         """It remembers nothing."""
@@ -73,7 +74,7 @@ class SeatedHeuristic:
         return actions
 
 
-class SeatedPolicy:
+class SeatedArrayAgent:
     """One of our own functions from observations and masks to actions."""
 
     def __init__(self, agent: ArrayAgent, rules: Ruleset) -> None:
@@ -91,22 +92,23 @@ class SeatedPolicy:
         return _checked_actions(answer, self._agent.name, self._rules, waiting.states, waiting.rows)
 
 
-class SeatedBatchBot:
+class SeatedBatchAgent:
     """A user's object with `act_batch`.
 
-    Attributes:
-        is_new: By table and seat, whether it has yet to be asked in the present game.
+    It is given draws from its seats' streams, and must not be able to work out the deal from them. So with `reseeds`,
+    each stream is seeded anew from a hash when it is first used. That is needed unless it came from a hash already.
     """
 
-    def __init__(self, agent: BatchAgent, rules: Ruleset, size: int) -> None:
+    def __init__(self, agent: BatchAgent, rules: Ruleset, size: int, reseeds: bool) -> None:
         self._agent = agent
+        self._reseeds = reseeds
         self._rules = rules
         self._encoder = make_encoder(rules, agent.encoder)
         self._slots = Slots(agent.bot, size, rules.players)
-        self.is_new = np.ones((size, rules.players), np.bool_)
+        self._is_new = np.ones((size, rules.players), np.bool_)  # by table and seat: not yet asked in this game
 
     def forget_games(self, rows: Ints) -> None:
-        self.is_new[rows] = True
+        self._is_new[rows] = True
 
     def actions(self, waiting: Decisions) -> Ints:
         # It gets the decisions in the order of their slots. In the tables' order it could tell which share a game.
@@ -115,10 +117,14 @@ class SeatedBatchBot:
         rows = waiting.rows[order]
         seats = waiting.seats[order]
 
+        is_first = self._is_new[rows, seats]
+        self._is_new[rows, seats] = False
+        if self._reseeds and is_first.any():
+            _reseed_from_hash(waiting, rows[is_first], seats[is_first])
+
         observations, masks = self._encoder.many(waiting.states, rows, seats)
         draws = draw_uniforms(waiting.streams, rows, seats)
-        turns = Turns(self._encoder, observations, masks, seats, slots[order], self.is_new[rows, seats], draws)
-        self.is_new[rows, seats] = False
+        turns = Turns(self._encoder, observations, masks, seats, slots[order], is_first, draws)
 
         answer = users_code(
             lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
@@ -134,8 +140,8 @@ class BotsAnswer(NamedTuple):
     is_fallback: bool
 
 
-class SeatedBot:
-    """A Python bot with `act`. Each seat of each game gets a bot of its own, which is made when it is first asked."""
+class SeatedPythonAgent:
+    """A Python bot with `act`. `agent.make` gives the bot of each seat of each game when it is first asked."""
 
     def __init__(self, agent: PythonAgent) -> None:
         self.agent = agent
@@ -192,6 +198,11 @@ def as_array(values: Any) -> NDArray[Any]:
         if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
             values = values.float()
     return np.asarray(values)
+
+
+def _reseed_from_hash(waiting: Decisions, rows: Ints, seats: Ints) -> None:
+    hashes = map(one_way_seed, waiting.seeds[rows].tolist(), seats.tolist())
+    waiting.streams["counter"][rows, seats] = list(hashes)  # a stream's whole state is its counter
 
 
 def _checked_actions(answer: object, name: str, rules: Ruleset, states: Structs, rows: Ints) -> Ints:

@@ -9,7 +9,7 @@ from tabletop.core.engine import Ints
 from tabletop.core.events import ARCHIVE_AFTER
 from tabletop.core.rng import uniform
 from tabletop.jit.structs import copy_of, mirror
-from tabletop.play.asking import SeatedBot
+from tabletop.play.asking import SeatedPythonAgent
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.tables import Tables
 from tabletop.play.talk import Talk
@@ -51,7 +51,7 @@ class BotGames:
         self._has_called_a_model = False
 
     def start_games(self, rows: Ints) -> None:
-        self._tables.pause_at[rows] = ARCHIVE_AFTER
+        self._tables.pause_at_event[rows] = ARCHIVE_AFTER
         self.calls[rows] = 0
         self.fallbacks[rows] = 0
         for row in rows.tolist():
@@ -61,7 +61,7 @@ class BotGames:
         """Copy a paused game's events out of its state, so that it can play on."""
         game = self._games[row]
         game.archive = game.archive.up_to_date(mirror(self._tables.states, row).log)
-        self._tables.pause_at[row] = game.archive.count + ARCHIVE_AFTER
+        self._tables.pause_at_event[row] = game.archive.count + ARCHIVE_AFTER
 
     def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
         """A copy of the game at a table, with all its events."""
@@ -71,7 +71,7 @@ class BotGames:
     def talk(self, row: int) -> Talk:
         return self._games[row].talk
 
-    def ask(self, bot: SeatedBot, row: int, seat: int) -> int:
+    def ask(self, bot: SeatedPythonAgent, row: int, seat: int) -> int:
         """Give a bot its turn at a table, and return its action."""
         game = self.game(row, bot.agent.encoder)
         talk = self.talk(row)
@@ -95,7 +95,7 @@ class BotGames:
     def _rng(self, row: int, seat: int, is_built_in: bool) -> np.random.Generator:
         rngs = self._games[row].rngs
         if seat not in rngs:
-            if is_built_in or self._tables.lineup.released_streams:
+            if is_built_in or self._tables.lineup.legacy_bot_rng:
                 seed = int(uniform(self._tables.streams[row, seat]) * 2**53)
             else:  # a user's bot could work out the deal from the seat's own stream
                 seed = one_way_seed(int(self._tables.seeds[row]), seat)

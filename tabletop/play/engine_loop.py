@@ -25,7 +25,7 @@ class Control(Code):
     RANDOM = auto()
     HEURISTIC = auto()
     NETWORK = auto()
-    PYTHON = auto()
+    OUTSIDE = auto()  # the engine: the game waits for Python
 
 
 class GameArrays(NamedTuple):
@@ -36,8 +36,8 @@ class GameArrays(NamedTuple):
     actions: Ints
     decisions: Ints
     streams: Structs
-    pause_at: Ints
-    is_constrained: NDArray[np.bool_]
+    pause_at_event: Ints
+    constraints_applied: NDArray[np.bool_]
     move_log: NDArray[np.int16]
 
 
@@ -48,7 +48,7 @@ class AgentArrays(NamedTuple):
     weights: Structs  # by agent, for those that are heuristics
     has_constraints: NDArray[np.bool_]  # by agent
     scratch: Structs  # for the heuristic
-    networks: Any  # whatever `think` takes
+    networks: Any  # whatever `Networks.think` takes
 
 
 EngineLoop: TypeAlias = Callable[[Ints, GameArrays, AgentArrays], None]
@@ -56,15 +56,17 @@ EngineLoop: TypeAlias = Callable[[Ints, GameArrays, AgentArrays], None]
 
 @kernel
 def no_network(states: Structs, row: int, agent: int, rng: Rng, networks: Any) -> int:
-    """Stands in for `think` where no network plays."""
+    """Stands in for `Networks.think` where no network plays."""
     return NO_ACTION
 
 
 @cache
 def engine_loop(
-    apply: Callable[[Any, int], None], choose: Callable[[Any, Any, Any, Rng], int], think: Callable[..., int]
+    apply: Callable[[Any, int], None],
+    heuristic_action: Callable[[Any, Any, Any, Rng], int],
+    network_action: Callable[..., int],
 ) -> EngineLoop:
-    """Compile the loop around a game's rules (`apply`), its heuristic (`choose`) and the networks (`think`)."""
+    """Compile the loop around three kernels: a game's rules, its heuristic, and the networks."""
 
     @kernel
     def next_action(row: int, games: GameArrays, agents: AgentArrays) -> int:
@@ -72,27 +74,28 @@ def engine_loop(
         state = games.states[row]
         agent = games.seating[row, state.mover]
         rng = games.streams[row, state.mover]
-        if state.log.count >= games.pause_at[row]:
+        if state.log.count >= games.pause_at_event[row]:
             return NO_ACTION
         if state.legal_count == 1:
             return int(state.legal[0])
-        if agents.has_constraints[agent] and not games.is_constrained[row]:
+        if agents.has_constraints[agent] and not games.constraints_applied[row]:
             return NO_ACTION
         if agents.controls[agent] == Control.HEURISTIC:
-            action = choose(state, agents.weights[agent], agents.scratch[0], rng)
-            if games.is_constrained[row] and not is_legal(state, action):
+            action = heuristic_action(state, agents.weights[agent], agents.scratch[0], rng)
+            if games.constraints_applied[row] and not is_legal(state, action):
                 raise ValueError("This game's heuristic made a move that its action constraint forbids.")
             return action
         if agents.controls[agent] == Control.RANDOM:
             return random_action(state, rng)
         if agents.controls[agent] == Control.NETWORK:
-            return think(games.states, row, agent, rng, agents.networks)
+            return network_action(games.states, row, agent, rng, agents.networks)
         return NO_ACTION
 
     @kernel
     def run(rows: Ints, games: GameArrays, agents: AgentArrays) -> None:
-        """Make each game's pending action, if it has one, and play on. A game also stops when its log is full."""
-        log_capacity = games.move_log.shape[1]
+        """Make each game's pending action, if it has one, and play on. A game also stops when `move_log` is full."""
+        move_capacity = games.move_log.shape[1]
+        keeps_moves = move_capacity > 0
         for index in range(len(rows)):
             row = rows[index]
             next_row = rows[min(index + 1, len(rows) - 1)]
@@ -105,14 +108,14 @@ def engine_loop(
                     action = next_action(row, games, agents)
                 if action == NO_ACTION:
                     break
-                if log_capacity:
+                if keeps_moves:
                     games.move_log[row, games.decisions[row], SEAT] = state.mover
                     games.move_log[row, games.decisions[row], ACTION] = action
                 apply(state, action)
                 action = NO_ACTION
-                games.is_constrained[row] = False
+                games.constraints_applied[row] = False
                 games.decisions[row] += 1
-                if games.decisions[row] == log_capacity:
+                if keeps_moves and games.decisions[row] == move_capacity:
                     break
 
     return run

@@ -15,7 +15,7 @@ from pathlib import Path
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
-from tabletop.inputs.outputs import Kind, first_json_line, writing
+from tabletop.inputs.outputs import Kind, first_json_line, have_same_bytes, writing
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
@@ -27,7 +27,12 @@ MAX_MOVES = 50_000  # in one game
 MAX_LINE = 65_536  # characters
 MAX_BYTES = 4 * 2**30
 
-RECORD = Kind("a game record", lambda path: first_json_line(path, MAX_LINE).get("format") == FORMAT)
+
+def _is_record(path: Path) -> bool:
+    return first_json_line(path, MAX_LINE).get("format") == FORMAT
+
+
+RECORD = Kind("a game record", _is_record, have_same_bytes)
 
 
 @dataclass(frozen=True)
@@ -96,12 +101,12 @@ class GameRecord:
         return speeches
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a record file that holds this game alone."""
+        """Write a record file that holds this game alone. An earlier record there is kept as `NAME.1`."""
         with writing_records(user_path(path), self.rules, games=1, policies=self.policies) as write:
             write(self.lines())
 
-    def lines(self) -> str:
-        """This game's part of a file."""
+    def lines(self, header_options: Iterable[str] | None = None) -> str:
+        """This game's part of a file, whose header names these options. By default it is a header of this version."""
         check_length(self.number, len(self.moves))
         deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
         if self.position is not None:
@@ -109,7 +114,7 @@ class GameRecord:
         moves = [_plain_move_line(seat, move) for seat, move in self.moves]
         for step in {*self.talk, *self.replies}:
             moves[step] = self._move_line_with_words(step)
-        checksum = self.checksum(self.rules.stored_options)
+        checksum = self.checksum(self.rules.stored_options if header_options is None else header_options)
         closing = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
         return "".join([_line(deal), *moves, _line(closing)])
 

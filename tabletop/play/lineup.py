@@ -1,7 +1,14 @@
-"""The kinds of agent, and who sits where."""
+"""The kinds of agent, and who sits where.
+
+CompiledAgent   our heuristics and `random`, which play inside the engine
+ArrayAgent      our networks and scripts: a function of many observations. One with `fuse` plays inside the engine.
+BatchAgent      a user's object with `act_batch`, which is asked about many games at once
+PythonAgent     anything with `act`, which is asked about one game at a time; also called a bot
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -54,8 +61,36 @@ class ActionConstraint(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Source:
+    """What identifies an agent's code, so that a resumed job can check that the agent is unchanged.
+
+    The defaults describe our own agents, whose names and policy files identify them fully.
+
+    Attributes:
+        runs_users_code: Whether a user's code decides its moves. Such code may load or call anything.
+        is_versioned: False if some of that code has no `version` attribute, with which its author vouches for it.
+        calls_llm: Whether it asks a language model.
+        llm_hash: A hash of all that decides who answers, or None if the model is a function that does not say.
+        wrapped_files: The files of the agent inside it, as when a user's file puts a constraint on a policy.
+        found_versions: The `version` attributes that were found on loading it.
+    """
+
+    runs_users_code: bool = False
+    is_versioned: bool = True
+    calls_llm: bool = False
+    llm_hash: str | None = None
+    wrapped_files: tuple[Path, ...] = ()
+    found_versions: tuple[str, ...] = ()
+
+    @property
+    def is_identified_llm(self) -> bool:
+        return self.llm_hash is not None
+
+
+@dataclass(frozen=True)
 class _AnyAgent:
     constraints: Sequence[ActionConstraint] = field(default=(), kw_only=True)
+    source: Source = field(default=Source(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -91,7 +126,10 @@ class ArrayAgent(_AnyAgent):
 
 @dataclass(frozen=True)
 class PythonAgent(_AnyAgent):
-    """Decides one turn at a time. `make` gives its bot, and is called for each seat of each game."""
+    """Decides one turn at a time.
+
+    `make` is called for each seat of each game. A class gives a new bot each time, and an object is shared by all.
+    """
 
     name: str
     encoder: EncoderChoice
@@ -114,15 +152,15 @@ Agent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
 
 @dataclass(frozen=True)
 class Lineup:
-    """Who sits where. A seat's number decides its agent first, and then its role. `agents[0]` takes the other seats."""
+    """Who sits where. `by_seat` overrides `by_role`, and any other seat gets `agents[0]`."""
 
     rules: Ruleset
     heuristics: Heuristics
     agents: Sequence[Agent]
     by_role: Mapping[int, int] = field(default_factory=dict)  # role -> index into `agents`
     by_seat: Mapping[int, int] = field(default_factory=dict)  # seat -> index into `agents`
-    released_streams: bool = False
-    """Give users' bots the first release's `turn.rng`, which tells the deal. This is for its stored games alone."""
+    legacy_bot_rng: bool = False
+    """Seed `turn.rng` as the first release did, which let a bot work out the deal. It is only for its stored games."""
 
     def seating(self, states: Structs) -> Ints:
         """The index of each seat's agent in each game."""

@@ -38,11 +38,9 @@ def read_games(path: Path, default_rules: DefaultRules, wanted: Wanted = "all") 
     Raises:
         ValueError: If the file is missing or damaged, or lacks the wanted game.
     """
-    with _open_record(path) as file:
+    with open_record(path) as file:
         reader = LineReader(path, file)
-        first_line = reader.expect("the header of a record")
-        with reader.checking(first_line):
-            header = read_header(first_line.fields, default_rules)
+        _, header = _read_first_line(reader, default_rules)
         if header.rules_have_changed:
             reader.hint = "The rules have changed since the record was written."
             warnings.warn(other_rules(path, header.rules.env_id), stacklevel=3)
@@ -57,12 +55,31 @@ def read_games(path: Path, default_rules: DefaultRules, wanted: Wanted = "all") 
         raise ValueError(f"{path} has no game {wanted}: its games run from {numbers[0]} to {numbers[-1]}.")
 
 
+class Outline(NamedTuple):
+    first_line: Line
+    header: Header
+    last_game: int  # its number
+
+
+def read_outline(path: Path, default_rules: DefaultRules) -> Outline:
+    """Check the form of a whole file without playing its games.
+
+    Raises:
+        ValueError: If the file is missing or damaged.
+    """
+    with open_record(path) as file:
+        reader = LineReader(path, file)
+        first_line, header = _read_first_line(reader, default_rules)
+        last_game = max(lines.number for lines in _split_into_games(reader, header.games))
+    return Outline(first_line, header, last_game)
+
+
 def other_rules(path: object, env_id: str) -> str:
     """The warning for a file that was written under rules which have changed since."""
     return f"{path} was played under another text of the rules of {env_id}, which plays differently."
 
 
-def _open_record(path: Path) -> TextIO:
+def open_record(path: Path) -> TextIO:
     if not path.is_file():
         raise ValueError(f"There is no record {path}.")
     size = path.stat().st_size
@@ -71,6 +88,12 @@ def _open_record(path: Path) -> TextIO:
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     return path.open(encoding=encoding, errors="replace")
+
+
+def _read_first_line(reader: LineReader, default_rules: DefaultRules) -> tuple[Line, Header]:
+    first_line = reader.expect("the header of a record")
+    with reader.checking(first_line):
+        return first_line, read_header(first_line.fields, default_rules)
 
 
 def _split_into_games(reader: LineReader, games: int) -> Iterator[_GameLines]:

@@ -45,7 +45,7 @@ class Session:
         self._arena = Arena(lineup, 1, keeps_moves=True, keeps_events=True)
         self._arena.deal(_ROWS, np.array([self.seed], np.int64))
         self._tables = self._arena.tables
-        self._tables.seating[_ROW, list(self.people)] = self._tables.learner
+        self._tables.seating[_ROW, list(self.people)] = self._tables.caller
         self._talk = self._arena.bot_games.talk(_ROW)
 
     @property

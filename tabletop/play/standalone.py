@@ -9,7 +9,7 @@ from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng, seed_stream
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
-from tabletop.play.asking import Decisions, SeatedAgent, SeatedBot, seated
+from tabletop.play.asking import Decisions, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.constraints import SeatedConstraints
 from tabletop.play.lineup import Lineup, PythonAgent
 from tabletop.play.turn import Turn, one_way_seed
@@ -30,8 +30,10 @@ class StandaloneAgent:
 
     def __init__(self, lineup: Lineup, size: int) -> None:
         agent = self.agent = lineup.agents[0]
-        self._seated: SeatedBot | SeatedAgent
-        self._seated = SeatedBot(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size)
+        self._seated: SeatedPythonAgent | VectorisedAgent
+        self._seated = (
+            SeatedPythonAgent(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size, reseeds=False)
+        )
         self._constraints = None
         if agent.constraints:
             self._constraints = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
@@ -80,7 +82,7 @@ class StandaloneAgent:
 
     def _ask(self, states: Structs, rows: Ints, game_seeds: Ints, copy_game: GameCopier) -> Ints:
         seats = states["mover"][rows].astype(np.int64)
-        if not isinstance(self._seated, SeatedBot):
+        if not isinstance(self._seated, SeatedPythonAgent):
             return self._seated.actions(Decisions(states, game_seeds, self._streams, rows, seats))
 
         actions = []

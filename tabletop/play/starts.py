@@ -1,9 +1,10 @@
 """The positions from which a match's games start. Game `k` takes position `k` modulo their number."""
 
+import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from tabletop.sim.game import Game
 
 GameNumbers = TypeVar("GameNumbers", int, Ints)
 _Dealer: TypeAlias = Callable[[Ints], Structs]  # gives one position's state for each of many seeds
+_NOT_NEEDED: Json = {}
 
 
 class Positions:
@@ -76,6 +78,16 @@ class Positions:
     def __getstate__(self) -> dict[str, object]:
         """Dealers are closures, which cannot be pickled, so a worker makes its own."""
         return {"rules": self.rules, "data": self.data, "_dealers": {}}
+
+    def only_for(self, games: range) -> Self:
+        """A copy that can start these games alone, with empty entries for the other positions."""
+        needed = {self.indices(game) for game in games}
+        subset = copy.copy(self)
+        subset.data = [_NOT_NEEDED] * len(self.data)
+        for index in needed:
+            subset.data[index] = self.data[index]
+        subset._dealers = self._dealers
+        return subset
 
     def indices(self, games: GameNumbers) -> GameNumbers:
         """The index of the position of one game, or of each of an array of games."""

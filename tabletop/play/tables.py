@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tabletop.core.engine import Ints
+from tabletop.core.engine import REFUSED, Ints
 from tabletop.core.moves import Move
 from tabletop.core.rng import Rng, seed_stream
 from tabletop.core.state import NO_SEAT
@@ -15,6 +15,7 @@ from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoo
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, Networks
 from tabletop.play.move_log import MoveLog
 
+NO_AGENT = -1
 NEVER = 2**62
 _FIRST_SEAT_STREAM = 16
 
@@ -24,7 +25,7 @@ def control_of(agent: Agent) -> Control:
         return Control.RANDOM if agent.weights is None else Control.HEURISTIC
     if isinstance(agent, ArrayAgent) and agent.fuse is not None:
         return Control.NETWORK
-    return Control.PYTHON
+    return Control.OUTSIDE
 
 
 class Tables:
@@ -37,26 +38,27 @@ class Tables:
         lineup: The agents, and who sits where.
         size: The number of tables.
         keeps_moves: Whether `move_log` is filled.
-        learner_has_constraints: Whether a game waits for the learner's action constraints to be applied.
+        caller_has_constraints: Whether a game waits for the caller's action constraints to be applied.
 
     Attributes:
-        learner: The index that `seating` holds for a seat whose moves the caller makes. It is past the lineup's agents.
+        caller: What `seating` holds for a seat that the caller plays: a learner in training, or a person in a
+            `Session`. It is the index after the lineup's last agent.
         states: Each game's state.
         seeds: The seed that dealt each game.
         seating: By table and seat, the index of its agent in the lineup.
         actions: The action that each game will make next, or NO_ACTION.
         decisions: How many moves each game has had, forced ones included.
         streams: By table and seat, the random stream of its agent.
-        pause_at: A game waits once it has had this many events.
-        is_constrained: Whether the mover's action constraints have been applied to the present decision.
+        pause_at_event: A game pauses at this many events, so that Python can copy them out before they are overwritten.
+        constraints_applied: Whether the mover's action constraints have been applied to the present decision.
     """
 
     def __init__(
-        self, lineup: Lineup, size: int, keeps_moves: bool = False, learner_has_constraints: bool = False
+        self, lineup: Lineup, size: int, keeps_moves: bool = False, caller_has_constraints: bool = False
     ) -> None:
         self.lineup = lineup
         self.rules = lineup.rules
-        self.learner = len(lineup.agents)
+        self.caller = len(lineup.agents)
 
         self.states = np.zeros(size, self.rules.state_type.DTYPE)
         self.seeds = np.zeros(size, np.int64)
@@ -64,14 +66,12 @@ class Tables:
         self.actions = np.full(size, NO_ACTION, np.int64)
         self.decisions = np.zeros(size, np.int64)
         self.streams = np.zeros((size, self.rules.players), Rng.DTYPE)
-        self.pause_at = np.full(size, NEVER, np.int64)
-        self.is_constrained = np.zeros(size, np.bool_)
+        self.pause_at_event = np.full(size, NEVER, np.int64)
+        self.constraints_applied = np.zeros(size, np.bool_)
         self.move_log = MoveLog(self.decisions, keeps_moves)
 
-        self.has_constraints = np.array(
-            [*(bool(agent.constraints) for agent in lineup.agents), learner_has_constraints]
-        )
-        self._controls = np.array([*map(control_of, lineup.agents), Control.PYTHON], np.int64)
+        self.has_constraints = np.array([*(bool(agent.constraints) for agent in lineup.agents), caller_has_constraints])
+        self._controls = np.array([*map(control_of, lineup.agents), Control.OUTSIDE], np.int64)
         self._weights = _heuristic_weights(lineup)
         self.load_networks()
 
@@ -100,6 +100,7 @@ class Tables:
 
     def replay(self, row: int, actions: Sequence[int]) -> None:
         """Make a whole game's stored actions at a table that has just been dealt. No agent is asked."""
+        assert self.move_log.is_kept
         while self.move_log.capacity <= len(actions):
             self.move_log.grow()
         game = self.states[row : row + 1]
@@ -107,6 +108,8 @@ class Tables:
         for step, action in enumerate(actions):
             self.move_log.entries[row, step] = mover, action
             mover, _ = self.rules.engine.step(game, action)
+            if mover == REFUSED:
+                break
         self.decisions[row] = len(actions)
         if mover != NO_SEAT:
             raise ValueError("A saved game went differently this time, so the rules have changed since.")
@@ -114,6 +117,11 @@ class Tables:
     def movers(self, rows: Ints) -> Ints:
         """The seat that is to move in each of these games, or NO_SEAT in one that is over."""
         return self.states["mover"][rows].astype(np.int64)
+
+    def agents_to_move(self, rows: Ints) -> Ints:
+        """The entry of `seating` for the mover of each of these games, or NO_AGENT in one that is over."""
+        seats = self.states["mover"][rows]
+        return np.where(seats == NO_SEAT, NO_AGENT, self.seating[rows, seats])
 
     def unfinished(self, rows: Ints) -> Ints:
         """Those of these games that are not over."""
@@ -139,8 +147,8 @@ class Tables:
             self.actions,
             self.decisions,
             self.streams,
-            self.pause_at,
-            self.is_constrained,
+            self.pause_at_event,
+            self.constraints_applied,
             self.move_log.entries,
         )
 
@@ -160,7 +168,7 @@ class Tables:
         self.seating[rows] = self.lineup.seating(self.states)[rows]
         self.actions[rows] = NO_ACTION
         self.decisions[rows] = 0
-        self.is_constrained[rows] = False
+        self.constraints_applied[rows] = False
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled code and its aligned memory cannot be pickled, so they are made again on loading."""
@@ -182,13 +190,16 @@ def _heuristic_weights(lineup: Lineup) -> Structs:
 
 def _fused_networks(lineup: Lineup) -> Networks | None:
     """All the networks that can play inside the engine, packed together."""
-    networks = {}
-    fuse = None
-    for index, agent in enumerate(lineup.agents):
-        if isinstance(agent, ArrayAgent) and agent.fuse is not None:
-            networks[index] = agent
-            fuse = agent.fuse
-    return None if fuse is None else fuse(lineup.rules, networks)
+    networks = {
+        index: agent
+        for index, agent in enumerate(lineup.agents)
+        if isinstance(agent, ArrayAgent) and agent.fuse is not None
+    }
+    if not networks:
+        return None
+    (fuse,) = {agent.fuse for agent in networks.values()}  # they must all be of one kind
+    assert fuse is not None
+    return fuse(lineup.rules, networks)
 
 
 @kernel

@@ -40,7 +40,7 @@ def seating(exploits=False, **changes):
     arena.deal(rows, deal_seeds(0, rows))
     collector._seat_agents(rows, np.random.default_rng(0), exploits)
     names = np.array([*settings.opponents, "learner"])
-    return names[np.where(arena.tables.seating == arena.tables.learner, -1, arena.tables.seating)][:, :5]
+    return names[np.where(arena.tables.seating == arena.tables.caller, -1, arena.tables.seating)][:, :5]
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])

@@ -66,7 +66,7 @@ def test_an_output_replaces_its_own_kind_with_a_notice_and_no_other(
         assert f"{name} exists, and is a file of another kind" in errors
     code, _, errors = renegade(f"{line} {own}")
     assert code == 0
-    assert errors.count("will be replaced") == 1
+    assert errors.count("already holds") == (0 if line.startswith("play") else 1)
     assert Path(own).read_bytes() != before[tmp_path / own]
 
 
@@ -243,19 +243,20 @@ def test_train_leaves_other_settings_alone(renegade, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_study_that_is_stopped_while_it_draws_plays_no_game_again(renegade, tmp_path, monkeypatch, request):
+def test_a_study_that_is_stopped_while_it_draws_reuses_its_games(renegade, tmp_path, monkeypatch, request):
     earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup it would be ignored
     request.addfinalizer(lambda: signal.signal(signal.SIGHUP, earlier))
     Path("bot.py").write_text(BOT.replace("return", "open('calls', 'a').write('.')\n        return"))
-    Path("own.toml").write_text("agents = ['random', 'bot.py:Bot']\ngames = 4\n")
+    Path("own.toml").write_text("agents = ['random', 'bot.py:Bot']\ngames = 60\n")
     with monkeypatch.context() as patch:
         patch.setattr(pages, "save_figure", lambda *_: signal.raise_signal(signal.SIGHUP))
         code, _, errors = renegade("study ladder --settings own.toml --quick --out study")
     assert code == 128 + signal.SIGHUP, errors
     assert errors.startswith("Note: own.toml names bot.py, which will now be run")
+    all_calls = len(Path("calls").read_text())
     Path("calls").unlink()
     assert run_study("ladder", "study", "own.toml", quick=True).exists()
-    assert not Path("calls").exists()
+    assert len(Path("calls").read_text()) < all_calls / 4  # a few games show that the bot is the same
     code, _, errors = renegade("replay study/rows.parquet")
     assert code == 2
     assert "is a table of a study" in errors

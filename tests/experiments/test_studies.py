@@ -13,7 +13,7 @@ from agents.games import rules_of
 from experiments import studies
 from experiments.evaluation import driver
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import ALONE, play_and_record
+from experiments.evaluation.playing import DEFAULT_CONTEXT, play_and_record
 from experiments.evaluation.results import rules_in
 from experiments.studies.deduction.report import scored
 from experiments.studies.running import gathered, job_of
@@ -160,7 +160,7 @@ def test_survival_plays_the_games_that_a_match_does(folder_of):
 @pytest.mark.parametrize("options", [{}, {"edition": "walking_dead", "expansion": True}], ids=str)
 def test_the_acts_of_a_renegade_are_those_on_the_public_record(options):
     plan = Plan(rules_of("bang", **options), "random", None, games=200, seed=1000)
-    tables = Match({}, plan, watch=hostile_acts).play(range(200), ALONE)
+    tables = Match({}, plan, watch=hostile_acts).play(range(200), DEFAULT_CONTEXT)
     _, records = play_and_record(plan, range(200))
     for record in records:
         roles = tables["rows"].filter(game=record.number)["classic_role"].to_list()

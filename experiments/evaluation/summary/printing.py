@@ -69,6 +69,9 @@ def print_comparison(comparison: pl.DataFrame) -> None:
     for row in rows:
         for side in ("first", "second"):
             _print_notes_on_side(row, side, place)
+        if row.get("others_fallbacks"):
+            counts = f"{row['others_fallbacks']:,} of {row['others_bot_calls']:,} decisions"
+            say(f"Fallbacks of the other seats ({place} {row[place]}): {counts}")
 
 
 def _print_win_rates(rows: list[Json], columns: list[str]) -> None:
