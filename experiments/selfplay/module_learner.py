@@ -54,6 +54,8 @@ class ModuleLearner(Learner):
         modules.set_weights(self.module, playing(weights))
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Sequences]:
+        if rollout.observations.dtype != np.uint8:  # a custom encoder may give float64, which MPS lacks
+            rollout = rollout._replace(observations=rollout.observations.astype(np.float32, copy=False))
         on_device = self._on_device(rollout)
         is_recurrent = rollout.states.size > 0
         sequences = _cut_into_sequences(rollout.owner, self.settings.sequence_length if is_recurrent else 1)
@@ -81,7 +83,8 @@ class ModuleLearner(Learner):
         )
 
     def _to_device(self, indices: Ints) -> torch.Tensor:
-        return torch.from_numpy(indices).to(self.device, non_blocking=True)
+        # On MPS, a non-blocking copy may read the array after it has been freed.
+        return torch.from_numpy(indices).to(self.device, non_blocking=self.device.type == "cuda")
 
     def _backward(self, batch: _Sequences, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
         loss, metrics = self._loss(batch.decisions, self._predict_sequences(batch), ent_coef, imitating)

@@ -47,7 +47,7 @@ class Optimiser:
     def _adam_step(self, lr: float) -> None:
         parameters = self._adam_parameters.values()
         if any(parameter.grad is not None for parameter in parameters):
-            torch.nn.utils.clip_grad_norm_(parameters, _ADAM_MAX_GRAD_NORM, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, _ADAM_MAX_GRAD_NORM)
         self._adam.param_groups[0]["lr"] = lr
         self._adam.step()
 
@@ -112,7 +112,7 @@ class Optimiser:
 
 
 def _zero_below(tensor: torch.Tensor, threshold: float) -> None:
-    tensor.copy_(torch.nn.functional.hardshrink(tensor, threshold))
+    tensor.masked_fill_(tensor.abs() <= threshold, 0)  # not `hardshrink`, which MPS long lacked
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
