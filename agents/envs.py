@@ -1,12 +1,14 @@
 """The single-seat environments, by the game's name, and their registration with Gymnasium."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
+from agents.caveats import deal_with_learner, outside_training, warn_of_flaw, warn_outside_training
 from agents.extras import require
 from agents.games import rules_of
 from agents.held_out import warn_of_test_pool
@@ -60,7 +62,7 @@ def single_seat_env(
         env = agents.single_seat_env("bang", role="renegade", players=5)
         observation, info = env.reset(seed=0)
     """
-    lineup = _lineup(game, opponents, options)
+    lineup = _lineup(game, role, opponents, options)
     games = SeatGames(lineup, 1, role, encoder, reward, dtype, constraints_from(allow))
     return SingleSeatEnv(games, on_illegal, render_mode, mask_in_info)
 
@@ -90,7 +92,7 @@ def vector_env(
 
     The other arguments are those of `single_seat_env`.
     """
-    lineup = _lineup(game, opponents, options)
+    lineup = _lineup(game, role, opponents, options)
     games = SeatGames(lineup, num_envs, role, encoder, reward, dtype, constraints_from(allow))
     return SeatVectorEnv(games, autoreset_mode, render_mode, max_episode_steps)
 
@@ -118,12 +120,12 @@ def vec_env(
     require("train", "agents.vec_env")
     from agents.sb3.vec_env import SeatVecEnv  # imports torch
 
-    lineup = _lineup(game, opponents, options)
+    lineup = _lineup(game, role, opponents, options)
     games = SeatGames(lineup, size, role, encoder, reward, constraints=constraints_from(allow))
     return SeatVecEnv(games, seed)
 
 
-def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
+def _lineup(game: str, role: str | int | None, opponents: Any, options: Mapping[str, Any]) -> Lineup:
     for name, advice in _ARGUMENTS_OF_A_MATCH.items():
         if name in options:
             raise ValueError(f"A single-seat environment has no argument {name!r}: use {advice}.")
@@ -131,7 +133,10 @@ def _lineup(game: str, opponents: Any, options: Mapping[str, Any]) -> Lineup:
     seats = dict(opponents) if isinstance(opponents, Mapping) else {"table": opponents}
     table = seats.pop("table", "heuristic")
     warn_of_test_pool([table, *seats.values()], rules)
-    return make_lineup(rules, table, seats)
+    warn_of_flaw(rules)
+    lineup = make_lineup(rules, table, seats)
+    warn_outside_training(outside_training(lineup, table, seats, partial(deal_with_learner, role)))
+    return lineup
 
 
 def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> SingleSeatEnv:

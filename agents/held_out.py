@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from agents.names import find_spec
+from agents.names import agent_spec, find_spec, innermost_spec
 from agents.network.files import read_policy
 from agents.pools import members as pools
 from tabletop.core.ruleset import Ruleset
@@ -16,7 +16,7 @@ def in_test_pool(choice: Any, rules: Ruleset) -> bool:
     spec = find_spec(choice, rules)
     if spec is None:
         return False
-    spec = spec.innermost
+    spec = innermost_spec(spec, rules)
     return spec.is_test_script or (spec.policy is not None and pools.is_test_policy(spec.policy))
 
 
@@ -30,7 +30,7 @@ def saw_test_pool(file: Path, rules: Ruleset) -> bool:
 
 def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset, start: Path | None = None) -> None:
     """Call this with the agents that something is about to learn from, and the policy that it starts as."""
-    held_out = [str(choice) for choice in choices if in_test_pool(choice, rules)]
+    held_out = [agent_spec(choice, rules).name for choice in choices if in_test_pool(choice, rules)]
     if start is not None and saw_test_pool(start, rules):
         held_out.append(f"the weights of {start}")
     if held_out:

@@ -109,6 +109,16 @@ def specs_of(choices: Iterable[Any], rules: Ruleset) -> list[AgentSpec]:
     return [spec for spec in specs if spec is not None]
 
 
+def innermost_spec(spec: AgentSpec, rules: Ruleset) -> AgentSpec:
+    """The agent behind all constraints and searches, even those that a user's file adds. This runs that file."""
+    spec = spec.innermost
+    code = code_named(spec.name) if spec.origin is Origin.CODE and spec.files else None
+    if code is None or code.weights is not None:
+        return spec
+    found = load_class(code.file, code.class_name)
+    return innermost_spec(found.spec(rules), rules) if isinstance(found, AgentRecipe) else spec
+
+
 def stored_spec(name: str, rules: Ruleset) -> AgentSpec | None:
     """The agent that a stored file names, if it is built in or a policy on this machine. A file never runs code."""
     try:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.caveats import warn_of_flaw
 from agents.extras import require
 from agents.games import rules_of
 from agents.spiel_parameters import default_parameters, parameters_of, rules_from
@@ -37,6 +38,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def __init__(self, kind: Any, name: str, parameters: Json | None = None) -> None:
         self.rules = rules_from(name, parameters or {})
+        warn_of_flaw(self.rules)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.rules.actions),
             max_chance_outcomes=_BYTE_VALUES,

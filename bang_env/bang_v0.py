@@ -8,6 +8,11 @@ from tabletop.envs.factories import Factories
 class raw_env(TableEnv, ruleset=BangV0):
     """The PettingZoo AEC environment of BANG!."""
 
+    flaw = (
+        "bang_v0 leaks hidden information: the face of a played card tells the table about the rest of that hand. "
+        "It is kept for stored games. Use bang_v1 for new work."
+    )
+
 
 _factories = Factories(raw_env)
 env = _factories.env

@@ -59,9 +59,21 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def write_settings(path: Path, settings: Mapping[str, Any]) -> None:
     """Write a settings file atomically. Settings that are None are left out."""
-    stored = {"format_version": FORMAT_VERSION, **_without_none(settings)}
     with replacing(path) as scratch:
-        scratch.write_text(tomli_w.dumps(stored), "utf-8")
+        scratch.write_text(_as_text(settings), "utf-8")
+
+
+def is_generated(path: Path) -> bool:
+    """Whether a file is just as `write_settings` writes one, with no comments or layout of a person's."""
+    try:
+        content = read_text(path, "settings file", MAX_BYTES).replace("\r\n", "\n")
+        return content == _as_text(tomllib.loads(content))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _as_text(settings: Mapping[str, Any]) -> str:
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, **_without_none(settings)})
 
 
 def as_stored(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -44,7 +44,13 @@ class StoredPolicy(NamedTuple):
 
 
 def save_policy(
-    path: Path, layers: Sequence[tuple[Floats, Floats]], activation: str, rules: Ruleset, encoder: str, greedy: bool
+    path: Path,
+    layers: Sequence[tuple[Floats, Floats]],
+    activation: str,
+    rules: Ruleset,
+    encoder: str,
+    greedy: bool,
+    **more: str,
 ) -> Path:
     """Write an MLP as a policy file.
 
@@ -55,6 +61,7 @@ def save_policy(
         rules: The game that it was trained on.
         encoder: The name of its encoder.
         greedy: Whether it makes its likeliest move. Otherwise it samples.
+        **more: Further metadata.
 
     Returns:
         The file's path.
@@ -63,7 +70,7 @@ def save_policy(
     for number, (weight, bias) in enumerate(layers):
         tensors[f"layers.{number}.weight"] = weight
         tensors[f"layers.{number}.bias"] = bias
-    return write_policy(path, tensors, rules, encoder, "mlp", activation=activation, greedy=json.dumps(greedy))
+    return write_policy(path, tensors, rules, encoder, "mlp", activation=activation, greedy=json.dumps(greedy), **more)
 
 
 def write_policy(
@@ -132,6 +139,15 @@ def read_policy(path: Path, rules: Ruleset) -> StoredPolicy:
         raise ValueError(f"{path} is a policy for {metadata.get('env_id')}, not for {rules.env_id}.")
     _check_choice(path, "encoder", metadata.get("encoder"), ENCODERS)
     return StoredPolicy(tensors, upgraded(metadata, tensors, rules))
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    """Read a file's metadata alone, as it is stored. It is empty if the file is missing or damaged."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return file.metadata() or {}
+    except (OSError, safetensors.SafetensorError):
+        return {}
 
 
 def load_policy(path: Path, name: str, rules: Ruleset) -> ArrayAgent:

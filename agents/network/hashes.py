@@ -7,7 +7,16 @@ import safetensors
 
 from tabletop.core.fingerprints import digest
 
-_ABOUT_THE_RUN = ("settings", "progress", "opponents_files", "saw_test_pool", "games", "made_for")
+_ABOUT_THE_RUN = (
+    "settings",
+    "progress",
+    "opponents_files",
+    "saw_test_pool",
+    "games",
+    "made_for",
+    "ingredients",
+    "new_actions",
+)
 
 
 def file_hash(path: Path) -> str:

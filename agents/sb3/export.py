@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,16 +45,23 @@ def save_sb3(model: Any, path: str | os.PathLike[str], *, greedy: bool = False) 
         >>> model = MaskablePPO("MlpPolicy", agents.vec_env("bang", 64)).learn(100_000)
         >>> experiments.compare("bang", agents.save_sb3(model, "runs/mine"), "heuristic")
     """
+    return export_policy(model, Path(path), greedy, {})
+
+
+def export_policy(model: Any, path: Path, greedy: bool, metadata: Mapping[str, str]) -> Path:
+    """`save_sb3`, with further metadata for the file."""
     rules, encoder = _rules_and_encoder(model)
     policy = model.policy
     if hasattr(policy, "wiring"):  # a SeatsPolicy, whose class cannot be imported without torch
         weights = policy.weights()
         _check_against(policy, SeatsPlayer(weights, policy.wiring), rules, encoder)
-        return write_policy(Path(path), weights, rules, encoder, "seats", role_head="false", greedy=json.dumps(greedy))
+        return write_policy(
+            path, weights, rules, encoder, "seats", role_head="false", greedy=json.dumps(greedy), **metadata
+        )
     layers, activation = _mlp_of(policy)
     player = MlpPlayer([(np.ascontiguousarray(weight.T), bias) for weight, bias in layers], activation)
     _check_against(policy, player, rules, encoder)
-    return save_policy(Path(path), layers, activation, rules, encoder, greedy)
+    return save_policy(path, layers, activation, rules, encoder, greedy, **metadata)
 
 
 def _rules_and_encoder(model: Any) -> tuple[Ruleset, str]:

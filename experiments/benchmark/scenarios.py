@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from agents.caveats import outside_training
 from experiments.benchmark.suites import Scenario, Suite
 from experiments.evaluation import transcripts
 from experiments.evaluation.parts import ROWS, Frames
@@ -35,6 +36,15 @@ class ScenarioPlan(Plan):
         agent = self.lineup.by_seat[0]
         table = 0
         arena.tables.seating[rows] = np.where(_agents_seats(may_sit, numbers), agent, table)
+
+    def outside_training(self) -> list[str]:
+        """One plan stands for a whole suite, in which the agent takes every role and seat."""
+
+        def in_every_seat(arena: Arena, numbers: Ints) -> None:
+            self.deal(arena, numbers)
+            arena.tables.seating[:] = self.lineup.by_seat[0]
+
+        return outside_training(self.lineup, self.table, self.seats, in_every_seat)
 
     def agents_rows(self, games: range, context: PlayContext = DEFAULT_CONTEXT) -> pl.DataFrame:
         """Play these games, and give the agent's own row of each."""

@@ -16,7 +16,7 @@ import polars as pl
 
 from agents.extras import require
 from agents.held_out import saw_test_pool
-from agents.names import agent_spec
+from agents.names import agent_spec, innermost_spec
 from agents.network.files import read_policy
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
@@ -213,8 +213,8 @@ def _score_from(rows: pl.DataFrame, suite: Suite, header: Json, training: Json |
 
 
 def _training_of(agent: Any, rules: Ruleset) -> Json | None:
-    """What a learned agent's file says that it trained against."""
-    policy = agent_spec(agent, rules).policy
+    """What a learned agent's file says that it trained against. A constraint or a search hides nothing."""
+    policy = innermost_spec(agent_spec(agent, rules), rules).policy
     if policy is None:
         return None
     _, metadata = read_policy(policy, rules)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from agents.caveats import warn_of_flaw
 from agents.expert import expert_file
 from agents.games import rules_of
 from agents.lineups import make_lineup, place_named, policy_hashes
@@ -74,6 +75,7 @@ def play(
     lineup = make_lineup(rules, table, seats)
     policies = policy_hashes(lineup)
     seat = _persons_seat(place, lineup, seed)
+    warn_of_flaw(rules)
     human = Human()
     session = Session(lineup, {seat: human.name}, seed)
     wording = wording_of(rules)

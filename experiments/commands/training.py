@@ -50,7 +50,7 @@ _TRAINER_MODULES = {SELFPLAY: "experiments.selfplay.trainer", SB3: "experiments.
 
 Role = Annotated[str | None, typer.Option(help="The learner's role or seat. By default each in turn.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")]
-Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, or cuda.")]
+Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, cuda or mps.")]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of settings.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE: any setting. Can be repeated.")]
 Algo = Annotated[
@@ -87,7 +87,7 @@ def train_command(
 ) -> None:
     """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
     stored_runs = [] if resume is None else _runs_to_resume(user_path(resume), out, seeds, seed or 0)
-    settings_files = [run.settings for run in stored_runs]
+    settings_files = [file for run in stored_runs for file in run.settings_files()]
     if settings is not None:
         settings_files.append(settings)
     for file in settings_files:
@@ -131,7 +131,8 @@ class _Request:
         """The settings file goes on top of a stored run's settings, and the flags go on top of both."""
         values: Json = {}
         if stored_run is not None:
-            values = self._with_file(values, stored_run.settings)
+            for file in stored_run.settings_files():
+                values = self._with_file(values, file)
         if self.settings_file is not None:
             values = self._with_file(values, self.settings_file)
 
@@ -218,7 +219,7 @@ def _resume_runs(request: _Request, runs: list[RunFolder], named_folder: Path) -
     for run in runs:
         flags = dict(request.flags)
         if run.path != named_folder:  # one of several seeds, whose own seed overrides --seed
-            flags["seed"] = read_settings(run.settings).get("seed", 0)
+            flags["seed"] = run.stored_settings().get("seed", 0)
         settings = dataclasses.replace(request, flags=flags).settings(run)
         _train(settings, run.path, resume=True)
 
@@ -247,7 +248,7 @@ def _write_settings(settings: TrainingSettings, folder: RunFolder) -> None:
 
 def _train(settings: TrainingSettings, folder: Path, resume: bool) -> None:
     policy = _trainer_module(settings.ALGO).train(settings, folder, resume=resume, progress=True)
-    network = read_settings(RunFolder(folder).settings).get("network")
+    network = RunFolder(folder).stored_settings().get("network")
     if network is None or network == MLP:
         say(f"Saved {policy}. Name it, or its folder, as an agent.")
     else:

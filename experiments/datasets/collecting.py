@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from agents.caveats import warn_of_flaw, warn_outside_training
 from agents.games import rules_of
 from agents.held_out import warn_of_test_pool
 from agents.insight import true_roles
@@ -76,6 +77,8 @@ def collect(
     writer = _Writer(rules, encoder, flag("oracle", oracle), reward, dtype)
     teachers_name = None if teacher is None else make_agent(teacher, rules).name
     warn_of_test_pool([table, *(seats or {}).values(), teacher], rules)
+    warn_outside_training(plan.outside_training())
+    warn_of_flaw(rules)
 
     all_games = range(plan.games)
     jobs = ((plan, all_games[first : first + _GAMES_AT_ONCE], place, teacher) for first in all_games[::_GAMES_AT_ONCE])

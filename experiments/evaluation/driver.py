@@ -10,6 +10,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
+from agents.caveats import warn_of_flaw, warn_outside_training
 from experiments.evaluation import results
 from experiments.evaluation.journal import JournalFile
 from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart, PlayGames
@@ -33,6 +34,7 @@ def run_job(job: Job, workers: Workers, progress: bool) -> Iterator[Iterator[Pla
             rows = pl.concat(part.rows for part in parts)
             rows.write_parquet(out)
     """
+    _warn_of_caveats(job)
     if job.store is None:
         played = workers.map_games(_play_part, ((part.play, part.games, None) for part in job.parts))
     else:
@@ -59,6 +61,15 @@ def store_for(
 def rows_only(plan: Plan, games: range, context: PlayContext) -> Frames:
     """With a plan bound to it, this is the `play` of an ordinary part."""
     return {ROWS: play_rows(plan, games, context)}
+
+
+def _warn_of_caveats(job: Job) -> None:
+    playing = {id(part.plans[0]): part.plans[0] for part in job.parts}  # a trace's second plan only reads beliefs
+    plans = list(playing.values())
+    warn_outside_training(message for plan in plans for message in plan.outside_training())
+    is_new = job.store is None or job.store.is_empty()
+    if plans and is_new:
+        warn_of_flaw(plans[0].rules)
 
 
 def _with_progress_bar(job: Job, played_parts: Iterator[PlayedPart], shown: bool) -> Generator[PlayedPart, None, None]:

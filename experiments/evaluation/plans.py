@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from agents.caveats import outside_training
 from agents.fingerprints import agents_hash
 from agents.games import rules_of
 from agents.lineups import make_lineup
@@ -173,6 +174,10 @@ class Plan:
         seeds = deal_seeds(self.seed, numbers)
         positions = None if self.positions is None else self.positions.states(numbers, seeds)
         arena.deal(np.arange(len(numbers)), seeds, positions)
+
+    def outside_training(self) -> list[str]:
+        """A message for each way in which a policy plays outside what it was trained for."""
+        return outside_training(self.lineup, self.table, self.seats, self.deal)
 
     def openings(self, numbers: Ints) -> Structs:
         """The states of these games at their first decisions."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from agents.caveats import OutsideTrainingWarning, ignoring
 from agents.extras import require
 from agents.games import game_to_resume, rules_of
 from agents.names import ORACLE_PREFIX, agent_spec, make_agent
@@ -16,13 +17,14 @@ from agents.restricting import restrict
 from experiments.evaluation.comparisons import compare
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
-from experiments.frame_files import has_columns, write_frame
+from experiments.frame_files import has_columns, have_same_rows, scan_frame, write_frame
 from experiments.selfplay.settings import MLP, Settings, without_aliases
 from experiments.selfplay.transfer import with_architecture
-from experiments.settings_files import announce_code, read_settings
+from experiments.settings_files import announce_code
 from experiments.training.notes import RunNotes
 from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.envs.aec import FlawedVersionWarning
 from tabletop.inputs.outputs import Kind, check_kind
 
 # The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
@@ -63,7 +65,11 @@ _WIDTHS = ("seat_width", "width")
 _SETTINGS_THAT_CHOOSE_A_START = ("start_from", "network", "encoder", *_WIDTHS)
 _MTIME_TOLERANCE = 2  # seconds
 _GAINS_FILE = "gains.parquet"
-_GAINS_KIND = Kind("an exploiter's gains", lambda path: has_columns(path, "first_rate", "second_rate"))
+_GAINS_KIND = Kind(
+    "an exploiter's gains",
+    lambda path: has_columns(path, "first_rate", "second_rate"),
+    lambda old, new: have_same_rows(scan_frame(old), scan_frame(new)),
+)
 
 
 def exploit(
@@ -121,7 +127,7 @@ def exploit(
         values["steps"] = steps
     values |= changes
     values |= {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
-    run_settings = with_architecture(Settings.read(values))
+    run_settings = with_architecture(Settings.read(values), folder.checkpoint)
 
     require("train", "Exploiting an agent")
     from experiments.selfplay.trainer import train  # imports torch
@@ -134,21 +140,22 @@ def exploit(
         resume_hint=resume_hint or f"the same command and --out {folder.path}",
         made_for=plan.settings()["agents_hash"],
     )
-    rows = compare(
-        game,
-        _trained_agent(policy, run_settings),
-        agent,
-        role=role,
-        table=agent,
-        games=games,
-        seed=seed,
-        workers=run_settings.workers or 1,
-        average=average,
-        progress=progress,
-        **options,
-    )
+    with ignoring(FlawedVersionWarning, OutsideTrainingWarning):  # the training has given them
+        rows = compare(
+            game,
+            _trained_agent(policy, run_settings),
+            agent,
+            role=role,
+            table=agent,
+            games=games,
+            seed=seed,
+            workers=run_settings.workers or 1,
+            average=average,
+            progress=progress,
+            **options,
+        )
     rows = rows.with_columns(first=pl.lit("exploiter"))
-    write_frame(folder.path / _GAINS_FILE, rows)
+    write_frame(folder.path / _GAINS_FILE, rows, kind=_GAINS_KIND)
     return rows
 
 
@@ -183,13 +190,13 @@ def _stored_recipe(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
     for file in spec.user_files:
         if _has_changed(file, notes, folder.checkpoint):
             raise ValueError(f"{file} has changed since {folder.path} was trained against it. Choose another folder.")
-    announce_code(folder.settings)
-    return read_settings(folder.settings)
+    announce_code(folder.settings_files()[0])
+    return folder.stored_settings()
 
 
 def _has_changed(file: Path, notes: RunNotes, checkpoint: Path) -> bool:
     """Whether an opponent's file has changed: by its hash, or by its age if the run has no hash of it."""
-    stored_hash = notes.opponents_files.get(str(file))
+    stored_hash = notes.files.get(str(file))
     if stored_hash is not None:
         return not has_hash(file, stored_hash)
     return file.stat().st_mtime > checkpoint.stat().st_mtime + _MTIME_TOLERANCE

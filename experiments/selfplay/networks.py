@@ -15,11 +15,17 @@ from experiments.selfplay.learner import Learner
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.transfer import warm_start
+from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import usable_device
 
 
 class Network(ABC):
-    """A kind of network: how it plays, how it learns, and how it is stored."""
+    """A kind of network: how it plays, how it learns, and how it is stored.
+
+    Args:
+        settings: The run's.
+        resumed: The run's folder, if it has a checkpoint. `start_from` is then not read: the trainer restores the run.
+    """
 
     make_collector: Callable[[int], RolloutCollector]
     """Makes the collector for a number of players. It can be sent to other processes."""
@@ -28,8 +34,9 @@ class Network(ABC):
     learner: Learner
     """The run's learner, which starts with the initial weights."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, resumed: RunFolder | None) -> None:
         self.settings = settings
+        self.resumed = resumed
         self.rules = settings.rules()
 
     @abstractmethod
@@ -53,8 +60,8 @@ class Network(ABC):
 class BuiltInNetwork(Network):
     """The network of `agents/network/layers.py`. On the CPU, it plays and learns in kernels, on `threads` threads."""
 
-    def __init__(self, settings: Settings, threads: int) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, resumed: RunFolder | None, threads: int) -> None:
+        super().__init__(settings, resumed)
         self._threads = threads
         self.make_collector = partial(RolloutCollector, settings)
         self.collectors = {players: self.make_collector(players) for players in set(settings.table_sizes)}
@@ -62,7 +69,7 @@ class BuiltInNetwork(Network):
 
         weights = fresh_weights(any_collector.shapes, np.random.default_rng(settings.seed))
         known_actions = np.zeros(len(self.rules.actions), np.bool_)
-        if settings.start_from is not None:
+        if settings.start_from is not None and resumed is None:
             weights, known_actions = warm_start(settings, weights)
         self.learner = self.new_learner(settings, weights)
 

@@ -22,6 +22,7 @@ from experiments.selfplay.module_rollouts import ModuleCollector
 from experiments.selfplay.networks import Network
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.transfer import file_named
+from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed
 
 
@@ -35,8 +36,8 @@ class InitialModule(NamedTuple):
 class ModuleNetwork(Network):
     """The torch module that the setting `network` names."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, resumed: RunFolder | None) -> None:
+        super().__init__(settings, resumed)
         with torch_seed(np.random.default_rng(settings.seed)):
             self._module, source_file = self._initial_module()
 
@@ -60,7 +61,7 @@ class ModuleNetwork(Network):
             source_file = code.file
         module = modules.build(network, settings.network_options, self.rules, settings.encoder)
 
-        if settings.start_from is not None:
+        if settings.start_from is not None and self.resumed is None:
             start_file = file_named(settings.start_from, self.rules)
             module, encoder = modules.load_module(start_file, module, self.rules, settings.encoder)
             if encoder != settings.encoder:

@@ -113,6 +113,7 @@ class RolloutCollector:
         threads: How many threads play. The rollouts do not depend on it.
         known_actions: By action, whether the policy that the run started from has learned it. Imitation does not
             correct a choice between two such actions.
+        opponents: An agent for each of the settings' opponents.
         buffers: The rollout buffers. They are large, so collectors that take turns may share this dict.
         shapes: The shapes of the network's layers, with the privileged critic's if there is one.
 
@@ -134,7 +135,8 @@ class RolloutCollector:
         self._set_up_network()
 
         constraints = constraints_from(settings.allow)
-        lineup = Lineup(self.rules, heuristics_of(self.rules), self._make_opponents(constraints), {}, {})
+        self.opponents = self._make_opponents(constraints)
+        lineup = Lineup(self.rules, heuristics_of(self.rules), self.opponents, {}, {})
         self._arena = Arena(lineup, settings.games_at_once, callers_constraints=constraints)
 
     @property

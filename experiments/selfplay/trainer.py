@@ -5,6 +5,7 @@ logs, evaluates and saves, is `experiments/training/loop.py`.
 """
 
 import dataclasses
+import json
 import multiprocessing
 import time
 from contextlib import ExitStack
@@ -15,7 +16,8 @@ from typing import Any
 import joblib
 import numpy as np
 
-from agents.games import game_to_resume
+from agents.caveats import deal_with_learner, outside_training, warn_outside_training
+from agents.games import game_to_resume, heuristics_of
 from agents.held_out import saw_test_pool, warn_of_test_pool
 from agents.names import specs_of
 from agents.network.files import playing, read_policy
@@ -26,14 +28,15 @@ from experiments.selfplay.mlp import MlpNetwork
 from experiments.selfplay.networks import BuiltInNetwork, Network
 from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.settings import MLP, Settings
+from experiments.selfplay.settings import MLP, OWN_OPPONENTS, Settings
 from experiments.selfplay.transfer import file_named, with_architecture
-from experiments.selfplay.upgrading import upgraded
-from experiments.settings_files import read_settings
+from experiments.selfplay.upgrading import new_actions_of_start, upgraded
+from experiments.settings_files import is_generated
 from experiments.training.imitation import next_batch_imitates
 from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed
+from tabletop.play.lineup import Lineup
 
 # Each batch has its own random streams, made from the seed, one of these numbers and the batch's number.
 # A checkpoint therefore needs no random state.
@@ -75,6 +78,8 @@ def train(
     folder = RunFolder(Path(out))
     if resume:
         settings = _settings_for_resuming(settings, folder)
+    else:
+        folder.check_is_new()
     return Trainer(settings, folder, made_for).train(resume, progress, resume_hint)
 
 
@@ -92,11 +97,12 @@ class Trainer(Run):
 
     def __init__(self, settings: Settings, folder: RunFolder, made_for: str | None = None) -> None:
         workers = settings.workers or joblib.cpu_count()
-        settings = dataclasses.replace(with_architecture(settings), workers=workers)
+        settings = dataclasses.replace(with_architecture(settings, folder.checkpoint), workers=workers)
         super().__init__(settings, folder, settings.rules(), settings.opponents, made_for)
-        self._note_use_of_test_pool()
+        resumed = folder if folder.checkpoint.exists() else None
+        self._note_use_of_test_pool(None if resumed else settings.start_from)
 
-        self.network = _network_for(settings, workers)
+        self.network = _network_for(settings, resumed, workers)
         self.collectors = self.network.collectors
         self.learner = self.network.learner
         self.exploiter = Exploiter(settings, self.network)
@@ -210,7 +216,11 @@ class Trainer(Run):
         tensors = self.learner.state()
         tensors |= with_prefix(self._average_weights, _AVERAGE_PREFIX)
         tensors |= with_prefix(self.exploiter.state(), _EXPLOITER_PREFIX)
-        self.network.write_tensors(self.folder.checkpoint, tensors, self.metadata())
+        metadata = self.metadata()
+        if self.settings.start_from is not None:
+            known_actions = self.collectors[self.rules.players].known_actions
+            metadata["new_actions"] = json.dumps(np.flatnonzero(~known_actions).tolist())
+        self.network.write_tensors(self.folder.checkpoint, tensors, metadata)
         self.write_policy(self.folder.policy)
 
     def restore(self) -> None:
@@ -220,16 +230,31 @@ class Trainer(Run):
         if self.settings.averaging:
             self._average_weights = without_prefix(checkpoint.tensors, _AVERAGE_PREFIX) or self.learner.weights()
         self.exploiter.restore(without_prefix(checkpoint.tensors, _EXPLOITER_PREFIX), self.learner.weights())
+        if self.settings.start_from is not None:
+            self._restore_known_actions(checkpoint.metadata.get("new_actions"))
+
+    def _restore_known_actions(self, stored: str | None) -> None:
+        new_actions = new_actions_of_start(self.settings) if stored is None else json.loads(stored)
+        for collector in self.collectors.values():
+            collector.known_actions[:] = True
+            collector.known_actions[new_actions] = False
 
     # Setting up
 
-    def _note_use_of_test_pool(self) -> None:
+    def _note_use_of_test_pool(self, start_from: str | None) -> None:
         """Warn if the run learns from the benchmark's held-out opponents, and mark its policy if its start did."""
-        start_from = self.settings.start_from
         start_file = None if start_from is None else file_named(start_from, self.rules)
         warn_of_test_pool(self.settings.opponents, self.rules, start_file)
         if start_file is not None and saw_test_pool(start_file, self.rules):
             self._saw_test_pool = True
+
+    def _warn_of_opponents_outside_training(self) -> None:
+        deal = partial(deal_with_learner, self.settings.role)
+        agents = self.collectors[self.rules.players].opponents
+        for name, agent in zip(self.settings.opponents, agents, strict=True):
+            if name not in OWN_OPPONENTS:
+                lineup = Lineup(self.rules, heuristics_of(self.rules), [agent])
+                warn_outside_training(outside_training(lineup, name, None, deal))
 
     def _gains_from_processes(self) -> bool:
         """Whether worker processes should play the games. Compiled games release the GIL, so threads serve them."""
@@ -239,6 +264,7 @@ class Trainer(Run):
 
     def _loop(self, show_progress: bool, resume_hint: str) -> None:
         """Stay connected to the Ray cluster, if there is one, for the whole run."""
+        self._warn_of_opponents_outside_training()
         with ExitStack() as stack:
             if self._rollout_workers is not None:
                 try:
@@ -254,17 +280,19 @@ def _settings_for_resuming(settings: Settings, folder: RunFolder) -> Settings:
     settings = dataclasses.replace(settings, game=game_to_resume(settings.game, folder.env_id()))
     if not folder.settings.is_file():
         return settings
-    stored = read_settings(folder.settings)
+    stored = folder.stored_settings()
     settings = dataclasses.replace(settings, workers=settings.workers or stored.get("workers"))
+    if not folder.checkpoint.exists() and not is_generated(folder.settings):  # a person's file is from no release
+        return settings
     return upgraded(settings, stored)
 
 
-def _network_for(settings: Settings, threads: int) -> Network:
+def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) -> Network:
     if settings.network is None:
-        return BuiltInNetwork(settings, threads)
+        return BuiltInNetwork(settings, resumed, threads)
     if settings.network == MLP:
-        return MlpNetwork(settings)
-    return ModuleNetwork(settings)
+        return MlpNetwork(settings, resumed)
+    return ModuleNetwork(settings, resumed)
 
 
 def _holds_users_objects(settings: Settings) -> bool:

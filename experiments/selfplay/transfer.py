@@ -14,6 +14,7 @@ from agents.names import code_named, find_spec
 from agents.network.arithmetic import Floats
 from agents.network.files import read_policy, seats_weights
 from experiments.selfplay.settings import MLP, Settings
+from experiments.training.notes import RunNotes
 from tabletop.core.ruleset import Json, Ruleset
 
 
@@ -24,16 +25,37 @@ class WarmStart(NamedTuple):
     known_actions: NDArray[np.bool_]  # for each action, whether the starting policy's game had it
 
 
-def with_architecture(settings: Settings) -> Settings:
-    """Take the network and the encoder from `start_from`, wherever the settings leave them at their defaults."""
+def with_architecture(settings: Settings, checkpoint: Path | None = None) -> Settings:
+    """Take the network and the encoder from `start_from`, wherever the settings leave them at their defaults.
+
+    Once the run has a checkpoint they come from that, because the start may have changed or gone since.
+    """
     if settings.start_from is None:
         return settings
     defaults = Settings(settings.game)
+    if checkpoint is not None and checkpoint.exists():
+        architecture = _architecture_of_run(checkpoint, settings)
+    else:
+        architecture = _architecture_of_start(settings)
     changes = {}
-    for name, value in _architecture_of_start(settings).items():
+    for name, value in architecture.items():
         if getattr(settings, name) == getattr(defaults, name):
             changes[name] = value
     return dataclasses.replace(settings, **changes)
+
+
+def _architecture_of_run(checkpoint: Path, settings: Settings) -> Json:
+    """The same from a run's checkpoint. Only the caller may name code to run, so a class is never taken from it."""
+    stored = RunNotes.of_checkpoint(checkpoint, read_policy(checkpoint, settings.rules())).settings
+    architecture: Json = {name: stored[name] for name in ("encoder", "seat_width", "width") if name in stored}
+    code = code_named(settings.start_from)
+    if stored.get("network") == MLP:
+        architecture["network"] = MLP
+    elif stored.get("network") is not None and (code is not None or settings.network is not None):
+        architecture["network_options"] = stored["network_options"]
+        if code is not None:
+            architecture["network"] = f"{code.file}:{code.class_name}"
+    return architecture
 
 
 def _architecture_of_start(settings: Settings) -> Json:

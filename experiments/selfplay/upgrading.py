@@ -1,8 +1,11 @@
-"""Resuming a run that the first release began, when some settings had other defaults."""
+"""Resuming a run that an earlier release began."""
 
 import dataclasses
+from contextlib import suppress
 
+from agents.network.files import read_policy, seats_weights
 from experiments.selfplay.settings import DEFAULTS_WITHOUT_LEAGUE, WARM_START_IMITATION_RATE, Settings, league_defaults
+from experiments.selfplay.transfer import file_named
 from tabletop.core.ruleset import Json
 
 
@@ -26,3 +29,16 @@ def upgraded(settings: Settings, stored: Json) -> Settings:
     if settings.start_from and settings.imitation_rate == WARM_START_IMITATION_RATE:
         changes["imitation_rate"] = stored.get("imitation_rate", WARM_START_IMITATION_RATE)
     return dataclasses.replace(settings, **changes)
+
+
+def new_actions_of_start(settings: Settings) -> list[int]:
+    """The actions that the built-in network of `start_from` lacked, which earlier releases did not store.
+
+    If that policy is gone, it is taken to have known them all, as one from the same edition does.
+    """
+    rules = settings.rules()
+    with suppress(ValueError, OSError):
+        path = file_named(settings.start_from, rules)
+        _, provenance = seats_weights(path, *read_policy(path, rules), rules, settings.encoder_name)
+        return [index for index, name in enumerate(provenance.needed.actions) if name not in provenance.names.actions]
+    return []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+from agents.caveats import OutsideTrainingWarning, ignoring
 from agents.extras import require
 from agents.names import make_agent, specs_of
 from agents.network.hashes import file_hash
@@ -17,6 +18,7 @@ from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
+from tabletop.envs.aec import FlawedVersionWarning
 
 # The values of the label `stage`.
 AS_IT_IS = "as it is"
@@ -140,4 +142,5 @@ def _train(settings: Settings, folder: Path) -> None:
     if settings.start_from:
         agents.append(settings.start_from)
     hashes = [file_hash(file).encode() for spec in specs_of(agents, settings.rules()) for file in spec.files]
-    train(settings, folder, resume=True, resume_hint="the same command", made_for=digest(*hashes))
+    with ignoring(FlawedVersionWarning, OutsideTrainingWarning):  # the study's matches give them
+        train(settings, folder, resume=True, resume_hint="the same command", made_for=digest(*hashes))

@@ -2,21 +2,21 @@
 
 import json
 import time
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from concurrent.futures import BrokenExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from agents.caveats import ignoring, warn_of_flaw
 from agents.held_out import in_test_pool
-from agents.names import specs_of
 from agents.network.arithmetic import Floats
 from agents.network.files import StoredPolicy, read_policy
-from agents.network.hashes import file_hash, has_hash
 from agents.restricting import restrict
+from experiments.training.ingredients import Ingredients
 from experiments.training.notes import Progress, RunNotes
 from experiments.training.runs import FREE_ON_RESUMING, RunFolder
 from experiments.training.settings import DEFAULT_ALGO, TrainingSettings
@@ -24,6 +24,7 @@ from experiments.training.torch_setup import torch_threads
 from experiments.workers.progress import progress_bar
 from experiments.workers.stopping import deferred_stop
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.envs.aec import FlawedVersionWarning
 from tabletop.inputs.terminal import notice
 
 Metrics = dict[str, float]
@@ -57,8 +58,11 @@ class Run(ABC):
         self.progress = Progress()
         self._made_for = made_for
         self._saw_test_pool = any(in_test_pool(opponent, rules) for opponent in opponents)
-        files = [file for spec in specs_of(opponents, rules) for file in spec.user_files]
-        self._opponents_files = {str(file): file_hash(file) for file in files}
+        self._opponents = opponents
+
+    @cached_property
+    def _ingredients(self) -> Ingredients:
+        return Ingredients(self.settings, self._opponents, self.rules)
 
     @abstractmethod
     def learn_from_a_batch(self) -> Metrics:
@@ -90,6 +94,8 @@ class Run(ABC):
                 self.folder.store_settings(self.settings.as_data())
             else:
                 self.folder.begin(self.settings.as_data(), resume)
+                warn_of_flaw(self.rules)
+                _ = self._ingredients  # hash them now: a file may be edited before the first save
             self._loop(show_progress, resume_hint or f"--resume {self.folder.path}")
         return self.folder.policy
 
@@ -151,7 +157,8 @@ class Run(ABC):
             return {}
         if settings.allow is not None:
             agent = restrict(agent, settings.allow)
-        rows = self.folder.evaluate(agent, self.rules, settings, self.progress)
+        with ignoring(FlawedVersionWarning):
+            rows = self.folder.evaluate(agent, self.rules, settings, self.progress)
 
         place_column = "role" if "role" in rows.columns else "seat"
         metrics = {}
@@ -166,7 +173,8 @@ class Run(ABC):
         notes = RunNotes(
             settings=self.settings.as_data(),
             progress=self.progress,
-            opponents_files=self._opponents_files,
+            files=self._ingredients.files,
+            hashes=self._ingredients.hashes,
             saw_test_pool=self._saw_test_pool,
             made_for=self._made_for,
         )
@@ -176,7 +184,7 @@ class Run(ABC):
         """Read the checkpoint, and restore `progress` from it.
 
         Raises:
-            ValueError: If the checkpoint cannot be resumed with this run's settings.
+            ValueError: If the checkpoint cannot be resumed with this run's settings, opponents and functions.
         """
         path = self.folder.checkpoint
         checkpoint = read_policy(path, self.rules)
@@ -184,10 +192,9 @@ class Run(ABC):
         if notes.made_for and self._made_for and notes.made_for != self._made_for:
             raise ValueError(f"An agent has changed since {path.parent} was trained with it. Choose another folder.")
         self._check_same_settings(notes.settings, checkpoint.metadata["env_id"])
-        for file, stored_hash in notes.opponents_files.items():
-            if file in self._opponents_files and not has_hash(Path(file), stored_hash):
-                warnings.warn(f"{file} has changed since {path} was trained against it.", stacklevel=2)
+        self._ingredients.check_same(notes, self.folder.path)
 
+        self._saw_test_pool = self._saw_test_pool or notes.saw_test_pool
         self._made_for = self._made_for or notes.made_for
         self.progress = notes.progress
         return checkpoint

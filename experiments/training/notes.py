@@ -53,8 +53,10 @@ class RunNotes:
 
     settings: Json
     progress: Progress
-    opponents_files: dict[str, str]
-    """The hash of each user's file that an opponent was loaded from."""
+    files: dict[str, str]
+    """The hash of each user's file that an opponent, the action constraint or the network was loaded from."""
+    hashes: dict[str, dict[str, str]]
+    """The other hashes of the run's `Ingredients`."""
     saw_test_pool: bool
     """Whether the run, or the policy that it started from, met the benchmark's held-out opponents."""
     made_for: str | None
@@ -65,7 +67,8 @@ class RunNotes:
         metadata = {
             "settings": json.dumps(self.settings),
             "progress": self.progress.as_json(),
-            "opponents_files": json.dumps(self.opponents_files),
+            "opponents_files": json.dumps(self.files),
+            "ingredients": json.dumps(self.hashes),
             "saw_test_pool": json.dumps(self.saw_test_pool),
         }
         if self.made_for:
@@ -86,15 +89,16 @@ class RunNotes:
         return cls(
             settings=json.loads(metadata["settings"]),
             progress=Progress.from_json(metadata["progress"]),
-            opponents_files=json.loads(metadata["opponents_files"]),
+            files=json.loads(metadata["opponents_files"]),
+            hashes=json.loads(metadata["ingredients"]),
             saw_test_pool=json.loads(metadata["saw_test_pool"]),
             made_for=metadata.get("made_for"),
         )
 
 
 def _upgraded(metadata: Mapping[str, str]) -> dict[str, str]:
-    """A checkpoint's metadata, with what the first release left out filled in."""
-    upgraded = {"saw_test_pool": "false", **metadata}
+    """A checkpoint's metadata, with what earlier releases left out filled in."""
+    upgraded = {"saw_test_pool": "false", "ingredients": "{}", **metadata}
     upgraded["settings"] = json.dumps({"allow": None} | json.loads(metadata["settings"]))
     upgraded["progress"] = json.dumps({"is_past_imitation": False} | json.loads(metadata["progress"]))
     if "opponents_files" not in metadata:

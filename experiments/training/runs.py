@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import safetensors
 
-from agents.network.files import POLICY_FILE
+from agents.network.files import POLICY_FILE, read_metadata
 from experiments.evaluation.comparisons import compare
 from experiments.forks import require_working_polars
 from experiments.frame_files import scan_frame, write_frame
-from experiments.settings_files import as_stored, read_settings, write_settings
+from experiments.settings_files import as_stored, is_generated, read_settings, write_settings
 from experiments.training.notes import Progress
 from experiments.training.settings import TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import claimed_folder
+from tabletop.inputs.terminal import notice
 
 # These are added to a run's seed, so that a match with an everyday seed is played on other deals.
 TRAINING_DEALS = 2**62
@@ -34,6 +34,7 @@ class RunFolder:
         self.path = user_path(path)
         self.policy = self.path / POLICY_FILE  # the latest weights
         self.settings = self.path / "settings.toml"
+        self._all_settings = self.path / "all-settings.toml"  # only beside a settings file that a person wrote
         self.checkpoint = self.path / "checkpoint.safetensors"  # all that resuming needs
         self.evaluations = self.path / "evaluations.parquet"
         self.curves = self.path / "curves"  # for TensorBoard
@@ -44,12 +45,16 @@ class RunFolder:
 
     def env_id(self) -> str | None:
         """The environment id of the run in this folder, or None if there is no readable checkpoint."""
-        try:
-            with safetensors.safe_open(self.checkpoint, "numpy") as file:
-                metadata: dict[str, str] = file.metadata() or {}
-        except (OSError, safetensors.SafetensorError):
-            return None  # a damaged checkpoint is reported when it is restored
-        return metadata.get("env_id")
+        return read_metadata(self.checkpoint).get("env_id")  # a damaged checkpoint is reported when it is restored
+
+    def settings_files(self) -> list[Path]:
+        """The files that hold the run's settings. The first has them all, and a person's own goes on top of it."""
+        has_both = self._all_settings.is_file() and self.checkpoint.exists()
+        return [self._all_settings, self.settings] if has_both else [self.settings]
+
+    def stored_settings(self) -> Json:
+        """The settings under which the run last trained."""
+        return read_settings(self.settings_files()[0])
 
     def claimed(self) -> AbstractContextManager[None]:
         """A block in which no other process can use the folder."""
@@ -76,11 +81,24 @@ class RunFolder:
             self.store_settings(settings)
 
     def store_settings(self, settings: Json) -> None:
-        """Write the settings file. One that has these very settings is left alone, so that it keeps its comments."""
+        """Write the settings. A file that a person has written or edited is never touched: they go beside it."""
+        own = self._own_settings()
+        is_up_to_date = own == as_stored(settings)
+        is_ours = not self.settings.exists() or is_generated(self.settings)
+        if is_ours and not is_up_to_date:
+            write_settings(self.settings, settings)
+        if self._all_settings.exists() or not (is_ours or is_up_to_date):
+            write_settings(self._all_settings, settings)
+        if is_ours:
+            return
+        for name in FREE_ON_RESUMING:
+            if name in own and own[name] != settings.get(name):
+                notice(f"Note: {self.settings} keeps {name} = {own[name]!r}, which the next --resume will use.")
+
+    def _own_settings(self) -> Json:
         with suppress(ValueError):  # the file is missing or damaged
-            if read_settings(self.settings) == as_stored(settings):
-                return
-        write_settings(self.settings, settings)
+            return read_settings(self.settings)
+        return {}
 
     def _has_settings(self, settings: Json, may_leave_some_out: bool) -> bool:
         """Whether the settings file is this run's. Nothing else identifies a run that has not saved yet."""

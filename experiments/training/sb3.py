@@ -15,9 +15,11 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
 import agents
+from agents.caveats import ignoring
 from agents.games import game_to_resume
 from agents.network.files import TRAINING_PREFIX, write_policy
 from agents.network.modules import set_weights, weights_of
+from agents.sb3.export import export_policy
 from agents.sb3.policy import SeatsPolicy
 from agents.sb3.vec_env import SeatVecEnv
 from experiments.training.imitation import Teacher, imitation_loss, next_batch_imitates
@@ -28,6 +30,7 @@ from experiments.training.sb3_settings import Settings
 from experiments.training.torch_setup import torch_seed, usable_device
 from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
+from tabletop.envs.aec import FlawedVersionWarning
 
 _MODEL_PREFIX = f"{TRAINING_PREFIX}model."  # of the model's weights in a checkpoint
 _BATCH_STREAM = 1  # sets a batch's random stream apart from that of the initial weights
@@ -66,17 +69,18 @@ class Trainer(Run):
     settings: Settings
 
     def __init__(self, settings: Settings, folder: RunFolder) -> None:
-        self.env = agents.vec_env(
-            settings.game,
-            settings.games_at_once,
-            settings.role,
-            settings.opponents,
-            seed=TRAINING_DEALS + settings.seed,
-            encoder=settings.encoder,
-            reward=settings.reward,
-            allow=settings.allow,
-            **settings.options,
-        )
+        with ignoring(FlawedVersionWarning):  # only a new run gives it
+            self.env = agents.vec_env(
+                settings.game,
+                settings.games_at_once,
+                settings.role,
+                settings.opponents,
+                seed=TRAINING_DEALS + settings.seed,
+                encoder=settings.encoder,
+                reward=settings.reward,
+                allow=settings.allow,
+                **settings.options,
+            )
         super().__init__(settings, folder, self.env.games.rules, settings.opponents.values())
         self._recorder = _Recorder(self.env)
         with torch_seed(np.random.default_rng(settings.seed), settings.device):
@@ -139,7 +143,7 @@ class Trainer(Run):
         return metrics
 
     def write_policy(self, path: Path) -> Path:
-        return agents.save_sb3(self.model, path)
+        return export_policy(self.model, path, greedy=False, metadata=self.metadata())
 
     def save(self) -> None:
         games = self.env.games

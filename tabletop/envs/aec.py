@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, cast
 
@@ -59,6 +60,10 @@ class _AgentIterable:
             yield env.agent_selection
 
 
+class FlawedVersionWarning(UserWarning):
+    """New work uses a version of a game that is kept only for stored games."""
+
+
 class TableEnv(AECEnv):  # type: ignore[misc]
     """The PettingZoo AEC environment. Get one from a game's `env` function.
 
@@ -105,6 +110,15 @@ class TableEnv(AECEnv):  # type: ignore[misc]
                 "is_parallelizable": False,
             }
 
+    flaw: ClassVar[str | None] = None
+    """For a version that is kept only for stored games: the warning that new work under it gets."""
+
+    @classmethod
+    def warn_of_flaw(cls) -> None:
+        """Give that warning, if there is one."""
+        if cls.flaw is not None:
+            warnings.warn(cls.flaw, FlawedVersionWarning, stacklevel=3)
+
     def __init__(
         self,
         *,
@@ -118,6 +132,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.render_mode = valid_render_mode(render_mode)
         self._viewer = Viewer()
         self.rules = self.ruleset(**options)
+        self.warn_of_flaw()
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {agent: self._observation_space(encoder) for agent in self.possible_agents}
         actions = len(self.rules.actions)

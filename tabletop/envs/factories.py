@@ -58,6 +58,7 @@ class Factories:
             ['choose brute', 'choose driver', 'choose crook']
             >>> game.apply("choose driver")
         """
+        self._raw_env.warn_of_flaw()
         return Game.deal(self._ruleset(**options), seed, encoder)
 
     def from_position(
@@ -83,6 +84,7 @@ class Factories:
             >>> game.view(0)["players"][0]["cash"]
             19
         """
+        self._raw_env.warn_of_flaw()
         return Game.from_position(self._ruleset, position, seed, encoder)
 
     def batch(
@@ -113,4 +115,5 @@ class Factories:
             >>> batch = bang_env.batch(1024, seed=0, players=5)
             >>> rewards, done = batch.step(batch.sample())
         """
+        self._raw_env.warn_of_flaw()
         return Batch(self._ruleset(**options), size, seed, encoder, threads, dtype)

@@ -114,6 +114,7 @@ def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(project_co
     assert rules_hash != PINNED["bang_v1"]["rules"]
     assert gain > 0.05  # so its weights are still on the right cards
     assert "never saw whisky in training" in notice
+    assert "another text of the rules" in notice
     assert "another text of the rules of bang_v0" in warning
 
 

@@ -262,11 +262,14 @@ def test_a_run_that_is_made_longer_does_not_imitate_again(tmp_path):
     assert "train/imitation_loss" not in longer.learn_from_a_batch()
 
 
-def test_resuming_warns_that_an_opponents_file_has_changed(tmp_path):
+def test_a_changed_opponents_file_is_refused_unless_the_user_vouches_for_it(tmp_path, monkeypatch):
     bot = tmp_path / "bot.py"
     bot.write_text("class Bot:\n    def act(self, turn):\n        return turn.legal_moves[0]\n")
     settings = Settings("bang", opponents=f"{bot}:Bot", steps=128, **TINY)
     train(settings, tmp_path / "run")
     bot.write_text(bot.read_text() + "        # changed\n")
+    with pytest.raises(ValueError, match=r"bot\.py has changed"):
+        train(settings, tmp_path / "run", resume=True)
+    monkeypatch.setenv("RENEGADE_TRUST_AGENTS", "1")
     with pytest.warns(UserWarning, match=r"bot\.py has changed"):
         train(settings, tmp_path / "run", resume=True)

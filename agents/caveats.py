@@ -1,0 +1,132 @@
+"""Warnings about games whose results would mislead: a policy outside its training, or a version with a known flaw."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.lineups import place_named
+from agents.names import agent_spec, identity_of, innermost_spec
+from agents.network.files import read_metadata
+from agents.specs import AgentSpec
+from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Json, Ruleset
+from tabletop.play.arena import Arena
+from tabletop.play.lineup import Agent, CompiledAgent, Lineup
+from tabletop.play.tables import Tables
+from tabletop.registry import spec_of
+
+Dealer = Callable[[Arena, Ints], None]
+"""Deals the games with these numbers at an arena's first tables, and seats the agents."""
+
+_SAMPLE_DEALS = 64
+
+
+class OutsideTrainingWarning(UserWarning):
+    """A policy plays in a role or seat that it was not trained for, or without its action constraint."""
+
+
+def warn_of_flaw(rules: Ruleset) -> None:
+    """Call this when new work begins. Stored work keeps its version without a warning."""
+    spec_of(rules).env.warn_of_flaw()
+
+
+@contextmanager
+def ignoring(*categories: type[Warning]) -> Iterator[None]:
+    """For a step of some larger work, which gives these warnings itself."""
+    with warnings.catch_warnings():
+        for category in categories:
+            warnings.simplefilter("ignore", category)
+        yield
+
+
+def warn_outside_training(messages: Iterable[str]) -> None:
+    """Give each of the messages of `outside_training` once."""
+    for message in dict.fromkeys(messages):
+        warnings.warn(message, OutsideTrainingWarning, stacklevel=3)
+
+
+def outside_training(lineup: Lineup, table: Any, seats: Mapping[Any, Any] | None, deal: Dealer) -> list[str]:
+    """A message for each way in which a policy of this lineup plays outside what it was trained for.
+
+    Args:
+        lineup: What `make_lineup` made of `table` and `seats`.
+        table: The agent in every seat that `seats` does not name.
+        seats: Maps roles or seat numbers to agents.
+        deal: Some sample deals show which roles and seats each agent really gets.
+    """
+    choices = {identity_of(choice): choice for choice in [table, *(seats or {}).values()]}  # in the lineup's order
+    messages = []
+    for index, choice in enumerate(choices.values()):
+        settings = _training_settings(agent_spec(choice, lineup.rules), lineup.rules)
+        place = settings.get("role")
+        allow = settings.get("allow")
+        if place is None and allow is None:
+            continue
+        agent = lineup.agents[index]
+        tables = _sample_deals(lineup, deal)
+        is_seated = tables.seating == index
+        if place is not None and (is_seated & ~_seats_of(place, tables)).any():
+            where = f"as {place}" if isinstance(place, str) else f"in seat {place}"
+            messages.append(f"{agent.name} was trained only {where}, and plays other roles or seats here.")
+        if allow is not None and is_seated.any() and not _has_constraint(agent, str(allow)):
+            messages.append(
+                f"{agent.name} was trained under the action constraint {allow}, and plays without it here. It may "
+                "make the forbidden moves, about which it has learned nothing. agents.restrict applies the constraint."
+            )
+    return messages
+
+
+def deal_with_learner(place: str | int | None, arena: Arena, numbers: Ints) -> None:
+    """With a place bound to it, a `Dealer` that gives the learner one seat of that place, if there is one."""
+    rows = np.arange(len(numbers))
+    arena.deal(rows, seeds=numbers)
+    if place is not None:
+        tables = arena.tables
+        learners_seats = _seats_of(place_named(tables.rules, place), tables).argmax(axis=1)
+        tables.seating[rows, learners_seats] = tables.caller
+
+
+def _seats_of(place: object, tables: Tables) -> NDArray[np.bool_]:
+    """By table and seat, whether the seat has this role or this number."""
+    rules = tables.rules
+    if place in rules.role_names:
+        return np.asarray(rules.roles(tables.states) == rules.role_names.index(place))
+    is_numbered = np.array([seat == place for seat in range(rules.players)])
+    return np.broadcast_to(is_numbered, tables.seating.shape)
+
+
+def _training_settings(spec: AgentSpec, rules: Ruleset) -> Json:
+    """Those of the run that trained the policy behind an agent. They are empty if there is none, or it is ours."""
+    spec = innermost_spec(spec, rules)
+    if spec.policy is None or spec.is_shipped:
+        return {}
+    try:
+        settings = json.loads(read_metadata(spec.policy).get("settings", "{}"))
+    except ValueError:  # a policy plays without these notes
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _sample_deals(lineup: Lineup, deal: Dealer) -> Tables:
+    stand_ins = [CompiledAgent(agent.name) for agent in lineup.agents]  # so that none of the user's code runs
+    arena = Arena(replace(lineup, agents=stand_ins), _SAMPLE_DEALS)
+    deal(arena, np.arange(_SAMPLE_DEALS))
+    return arena.tables
+
+
+def _has_constraint(agent: Agent, stored: str) -> bool:
+    """A run stores its constraint as `file.py:name` or `function name`, so only the names can be compared."""
+    name = stored.removeprefix("function ").rpartition(":")[2]
+    for constraint in agent.constraints:
+        allow = constraint.allow
+        if name == getattr(allow, "__name__", type(allow).__name__):
+            return True
+        if getattr(allow, "__globals__", {}).get(name) is allow:  # such as `name = lambda turns: ...`
+            return True
+    return False
