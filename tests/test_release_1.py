@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 import tomllib
+import warnings
 from pathlib import Path
 
 import polars as pl
@@ -24,6 +25,12 @@ MATCHES_OF_BUILT_IN_AGENTS = [name for name in MATCHES if name not in MATCHES_WI
 DICE = "bot.py:Dice"
 
 pytestmark = [pytest.mark.released, pytest.mark.filterwarnings("error::UserWarning")]
+
+
+@pytest.fixture
+def new_games():
+    """New games under bang_v0 warn of its leak. In the other tests, which use only stored work, that is an error."""
+    warnings.filterwarnings("ignore", "bang_v0 leaks")
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +73,7 @@ def test_results_and_records_open_and_replay(name):
 
 
 @pytest.mark.parametrize("name", MATCHES_OF_BUILT_IN_AGENTS)
+@pytest.mark.usefixtures("new_games")
 def test_built_in_agents_play_the_same_match(name):
     header = experiments.read_header(f"{name}.parquet")
     rows = experiments.match(
@@ -84,6 +92,7 @@ def test_shards_merge():
     assert digest(experiments.read_results("all.parquet")) == DIGESTS["shards"]
 
 
+@pytest.mark.usefixtures("new_games")
 def test_an_old_shard_merges_with_a_new_one_of_the_same_match():
     merge_with_a_new_first_shard("bang_v0")
     # The two releases give a bot different random streams, and each game must replay with the one that it had.
@@ -96,6 +105,7 @@ def test_an_old_shard_does_not_merge_with_one_of_a_later_env_id():
         merge_with_a_new_first_shard("bang")
 
 
+@pytest.mark.usefixtures("new_games")
 def test_an_old_shard_does_not_merge_with_one_of_an_edited_bot():
     bot = Path("bot.py")
     bot.write_text(bot.read_text() + "# edited\n")
@@ -121,6 +131,7 @@ def test_a_stopped_match_resumes_under_its_own_id(game, capsys):
     assert last_game.rules.env_id == "bang_v0"
 
 
+@pytest.mark.usefixtures("new_games")
 def test_an_sb3_policy_plays_both_versions():
     match = {"seats": {"renegade": "sb3.safetensors"}, "games": 50, "seed": 14}
     assert digest(experiments.match("bang_v0", **match)) == DIGESTS["sb3"]
@@ -155,6 +166,7 @@ def test_a_study_opens_and_is_drawn_again():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("new_games")
 def test_a_finished_study_gives_the_same_rows_again():
     before = experiments.read_study("study")["rows"]
     experiments.run_study("deduction", "study", "study/settings.toml")

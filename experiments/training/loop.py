@@ -95,7 +95,6 @@ class Run(ABC):
             else:
                 self.folder.begin(self.settings.as_data(), resume)
                 warn_of_flaw(self.rules)
-                _ = self._ingredients  # hash them now: a file may be edited before the first save
             self._loop(show_progress, resume_hint or f"--resume {self.folder.path}")
         return self.folder.policy
 
@@ -108,6 +107,7 @@ class Run(ABC):
             SummaryWriter(str(self.folder.curves), purge_step=progress.steps + 1) as writer,
             progress_bar("Training", max(total_steps - progress.steps, 0), show_progress) as advance_bar,
         ):
+            _ = self._ingredients  # hash them now: a file may be edited before the first save
             while progress.steps < total_steps and not stop_signals:
                 steps_before = progress.steps
                 try:

@@ -121,6 +121,7 @@ def run_probes(probes: Mapping[str, Probe]) -> dict[str, Behaviour]:
                 env=environment,
                 capture_output=True,
                 timeout=_TIMEOUT,
+                start_new_session=True,  # a run that Ctrl-C stops still saves, and needs the answers
             )
         for line in answers.read_text("utf-8").splitlines():
             name, fingerprint, repeats = json.loads(line)

@@ -15,11 +15,12 @@ from tests.experiments.test_selfplay import weights_in
 pytestmark = pytest.mark.slow
 
 BOT = """
-import os, pathlib
+import os, pathlib, sys
 
 class Bot:
     def act(self, turn):
-        pathlib.Path(__file__).with_name(f"pid-{os.getpid()}").touch()
+        if not sys.argv[0].endswith("probes.py"):  # whose games are not the training's
+            pathlib.Path(__file__).with_name(f"pid-{os.getpid()}").touch()
         return turn.legal_actions[0]
 """
 SMALL = {"games_at_once": 4, "evaluation_games": 0, "seat_width": 16, "width": 32, "opponents": "bot.py:Bot"}
