@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from agents.games import heuristics_of
 from agents.names import agent_spec, identity_of, make_agent
@@ -54,30 +55,62 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     return game.rules.move(int(action), game.current_seat)
 
 
-def act(agent: Any, batch: Batch, seed: int | None = 0) -> Ints:
+def act(agent: Any, batch: Batch, seed: int | None = 0, *, rows: ArrayLike | None = None) -> Ints:
     """An agent's action for the mover of each game, to pass to `batch.step`. It is not asked about forced moves.
 
     Args:
         agent: Any agent. It observes through its own encoder, and not the batch's.
         batch: The games.
         seed: Decides the agent's random choices. One can serve every call, as each decision gets draws of its own.
+        rows: The games to ask about, as indices or as a boolean for each game. By default it is all of them.
+
+    Returns:
+        An action for each of those games, in their order.
 
     Example:
         rewards, done = batch.step(agents.act("expert", batch))
+
+        actions = batch.sample()
+        is_theirs = batch.seats != 0
+        actions[is_theirs] = agents.act("expert", batch, rows=is_theirs)
     """
     if not isinstance(batch, Batch):
         raise ValueError(f"act takes a Batch, not a {type(batch).__name__}. For one Game, use agents.choose.")
     seed = valid_seed(seed)
+    asked = np.arange(batch.size) if rows is None else _checked_rows(rows, batch.size)
     standalone = _seated(agent, batch, batch.size)
 
     def copy_game(row: int, encoder: EncoderChoice) -> Game:
         return game_at(batch.rules, batch.states, row, encoder)
 
     actions: Ints = batch.states["legal"][:, 0].astype(np.int64)
-    rows_with_choice = np.flatnonzero(batch.states["legal_count"] > 1)
+    rows_with_choice = asked[batch.states["legal_count"][asked] > 1]
     if len(rows_with_choice):
         actions[rows_with_choice] = standalone.actions(batch.states, rows_with_choice, batch.seeds, seed, copy_game)
-    return actions
+    return actions[asked]
+
+
+def _checked_rows(rows: ArrayLike, size: int) -> Ints:
+    """The indices of the games that a user has chosen. Compiled code checks no bounds."""
+    expected = "rows must be a list of games' indices, or a boolean for each game"
+    try:
+        given = np.asarray(rows)
+    except ValueError:
+        raise ValueError(f"{expected}, but has uneven lists.") from None
+    if given.ndim != 1:
+        raise ValueError(f"{expected}, but has shape {given.shape}.")
+    if given.dtype == np.bool_:
+        if len(given) != size:
+            raise ValueError(f"rows has {len(given)} booleans, and the batch has {size} games.")
+        return np.flatnonzero(given)
+    if len(given) and given.dtype.kind not in "iu":
+        raise ValueError(f"{expected}, but holds {given.dtype}.")
+    outside = given[(given < 0) | (given >= size)]
+    if len(outside):
+        raise ValueError(f"rows has {outside[0]}, and the batch's games run from 0 to {size - 1}.")
+    if len(np.unique(given)) < len(given):  # an agent with memory would take one decision for two
+        raise ValueError("rows names a game twice.")
+    return given.astype(np.int64)
 
 
 def _seated(choice: Any, games: Game | Batch, size: int) -> StandaloneAgent:

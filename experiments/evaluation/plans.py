@@ -24,7 +24,7 @@ from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import Lineup, PythonAgent, Source
-from tabletop.play.starts import Positions
+from tabletop.sim.starts import Positions
 
 MAX_GAMES = 10**12
 

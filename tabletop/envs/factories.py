@@ -11,6 +11,7 @@ from tabletop.envs.aec import TableEnv
 from tabletop.sim.batch import Batch
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
+from tabletop.sim.starts import Positions
 
 
 class Factories:
@@ -95,6 +96,7 @@ class Factories:
         encoder: EncoderChoice = "flat",
         threads: int = 1,
         dtype: DTypeLike | None = None,
+        positions: object = None,
         **options: Any,
     ) -> Batch:
         """Deal many games, which are stepped in one call.
@@ -106,14 +108,19 @@ class Factories:
             threads: The number of threads that share a step. Results do not depend on it.
             dtype: The observations' type. With "uint8" they are compact: whole numbers, which `Batch.scale` turns
                 into the default `float32`.
+            positions: A position, the path of one, or a list of either. Game `k` starts from position `k` modulo
+                their number, as in a match. They must share their size and options, which take precedence.
             **options: The game's options, such as `players`.
 
         Raises:
-            ValueError: If an argument or an option is invalid.
+            ValueError: If an argument, an option or a position is invalid.
 
         Example:
             >>> batch = bang_env.batch(1024, seed=0, players=5)
             >>> rewards, done = batch.step(batch.sample())
         """
         self._raw_env.warn_of_flaw()
-        return Batch(self._ruleset(**options), size, seed, encoder, threads, dtype)
+        if positions is None:
+            return Batch(self._ruleset(**options), size, seed, encoder, threads, dtype)
+        starts = Positions(self._ruleset, positions, options)
+        return Batch(starts.rules, size, seed, encoder, threads, dtype, starts)

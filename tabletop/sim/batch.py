@@ -8,15 +8,18 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from tabletop.core.engine import Ints, deal_seeds, first_illegal, sample_actions
 from tabletop.core.rng import RANDOM_PLAY_STREAM, Rng, seed_stream
 from tabletop.core.ruleset import Ruleset
+from tabletop.core.state import NO_SEAT
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs, from_bytes
 from tabletop.jit.threads import MAX_THREADS, in_slices
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.game import Game, game_at
+from tabletop.sim.starts import Positions
 
 MAX_GAMES = 1_000_000
 
+_MOST_DEALS_WITHOUT_A_MOVE = 1000  # in a row
 _STRUCT_ARRAYS = ("states", "final_states")
 _NO_OBSERVATIONS = np.empty((0, 0), np.float32)  # for the compiled loop, when a custom encoder observes
 
@@ -71,6 +74,7 @@ class Batch:
         encoder: The name of a built-in encoder, or a `CustomEncoder`.
         threads: The number of threads that share a step.
         dtype: The observations' type: `float32` by default, or `uint8` for compact ones.
+        positions: Game `k` starts from position `k` modulo their number. By default the games are dealt.
 
     Attributes:
         observations: What each game's mover sees, indexed by game.
@@ -95,6 +99,7 @@ class Batch:
         encoder: EncoderChoice = "flat",
         threads: int = 1,
         dtype: DTypeLike | None = None,
+        positions: Positions | None = None,
     ) -> None:
         self.rules = rules
         self.size = whole_number("size", size, 1, MAX_GAMES)
@@ -104,6 +109,7 @@ class Batch:
         self.final_states = np.zeros(self.size, rules.state_type.DTYPE)
         self.observations, self.masks = self.encoder.buffers(self.size)
         self._encoder_choice = encoder
+        self._positions = positions
         self._seed = valid_seed(seed)
         self._rows = np.arange(self.size, dtype=np.int64)
         self._numbers = self._rows.copy()  # each game's number in the seed's series
@@ -111,7 +117,10 @@ class Batch:
         self._done = np.zeros(self.size, np.bool_)
         self._samplers = Rng.array(self.size)
         _seed_samplers(self._samplers, self.seeds)
-        rules.engine.start_many(self.states, self._rows, rules.blank, self.seeds)
+        if positions is None:
+            rules.engine.start_many(self.states, self._rows, rules.blank, self.seeds)
+        else:
+            self._start_from(positions, self._rows)
         self.seats: Ints = self.states["mover"].astype(np.int64)
         self._observe()
 
@@ -122,6 +131,11 @@ class Batch:
     def seeds(self) -> Ints:
         """The seed with which `new_game` deals each game now in play."""
         return deal_seeds(self._seed, self._numbers)
+
+    @property
+    def positions(self) -> Ints | None:
+        """The index of the position from which each game in play started, or `None` if the games are dealt."""
+        return None if self._positions is None else self._positions.indices(self._numbers)
 
     @property
     def scale(self) -> NDArray[np.float32]:
@@ -163,9 +177,22 @@ class Batch:
             )
 
         in_slices(step_part, self.size, self.threads)
+        if self._positions is not None and self._done.any():
+            self._restart_finished(self._positions)
         if not is_compiled:
             self._observe()
         return self._rewards, self._done
+
+    def observe(self, encoder: EncoderChoice, dtype: DTypeLike | None = None) -> NDArray[Any]:
+        """What each game's mover sees through another encoder, such as "oracle" for a critic. It is a new array.
+
+        Args:
+            encoder: The name of a built-in encoder, or a `CustomEncoder`.
+            dtype: `float32` by default, or `uint8` for compact observations.
+        """
+        movers = self.states["mover"].astype(np.int64)
+        observations, _ = make_encoder(self.rules, encoder, dtype).many(self.states, self._rows, movers)
+        return observations
 
     def sample(self) -> Ints:
         """A uniformly random legal action for each game. It draws nothing from the games' own streams."""
@@ -190,6 +217,28 @@ class Batch:
 
     def _checked_row(self, row: int) -> int:
         return whole_number("row", row, 0, self.size - 1)
+
+    def _restart_finished(self, positions: Positions) -> None:
+        """Replace the games that the compiled step has just dealt, since it knows nothing of positions."""
+        rows = np.flatnonzero(self._done)
+        self._start_from(positions, rows)
+        self.seats[rows] = self.states["mover"][rows]
+        if self.encoder.is_compiled:
+            self.observations[rows], self.masks[rows] = self.encoder.many(self.states, rows, self.seats[rows])
+
+    def _start_from(self, positions: Positions, rows: Ints) -> None:
+        """Start these rows' games. One that ends before anybody moves, by a Dynamite say, gives way to the next."""
+        for _ in range(_MOST_DEALS_WITHOUT_A_MOVE):
+            numbers = self._numbers[rows]
+            seeds = deal_seeds(self._seed, numbers)
+            self.rules.engine.start_each(self.states, rows, positions.states(numbers, seeds), seeds)
+            is_over = self.states["mover"][rows] == NO_SEAT
+            if not is_over.any():
+                return
+            rows = rows[is_over]
+            self._numbers[rows] += self.size
+        index = positions.indices(int(numbers[is_over][0]))
+        raise ValueError(f"Position {index} ends before anybody has a move to make, so a batch cannot play it.")
 
     def _observe(self) -> None:
         self.encoder.fill(self.states, self._rows, self.seats, self.observations, self.masks)

@@ -1,4 +1,4 @@
-"""The positions from which a match's games start. Game `k` takes position `k` modulo their number."""
+"""The positions from which a match or a batch starts. Game `k` takes position `k` modulo their number."""
 
 import copy
 import os
@@ -23,7 +23,7 @@ _NOT_NEEDED: Json = {}
 
 
 class Positions:
-    """The checked starting positions of a match.
+    """The checked starting positions of a match or a batch.
 
     Args:
         ruleset: The class of the game's rules.
@@ -131,7 +131,7 @@ def _check_same_options(first_options: Json, options: Json, index: int) -> None:
         if value != first_options[name]:
             requirement = "have one size" if name == "players" else "have the same options"
             raise ValueError(
-                f"A match's positions must {requirement}: {name} is {first_options[name]!r} in position 0, "
+                f"The positions must {requirement}: {name} is {first_options[name]!r} in position 0, "
                 f"and {value!r} in position {index}."
             )
 
