@@ -8,6 +8,7 @@ from agents.restricting import restrict
 from agents.sb3.export import save_sb3
 from agents.text.llm import Reply, TextAgent
 from agents.text.openai_api import OpenAIModel
+from agents.torch_policies import torch_policy
 from agents.tuning import heuristic
 from tabletop.play.lineup import Fallback
 from tabletop.play.turn import Turn
@@ -28,6 +29,7 @@ __all__ = [
     "restrict",
     "save_sb3",
     "single_seat_env",
+    "torch_policy",
     "vec_env",
     "vector_env",
 ]

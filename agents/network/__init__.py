@@ -9,7 +9,7 @@ The network:
 Playing:
     players     networks as agents
     in_engine   the same inside the arena's compiled loop
-    modules     users' own torch modules
+    modules     users' own torch modules; `policy_modules` gives ours their interface, and `loaded` marks those
 
 Policy files:
     files       writing and reading them, and `upgrading` for those of earlier releases

@@ -2,43 +2,14 @@
 
 from pathlib import Path
 
-import torch
-
 from agents.network.files import load_policy, read_policy, write_policy
 from agents.network.layers import Weights
 from agents.network.players import MlpPlayer
+from agents.network.policy_modules import Mlp
 from experiments.selfplay.own_network import InitialModule, ModuleNetwork
 from experiments.selfplay.settings import MLP
 from experiments.selfplay.transfer import file_named
 from experiments.training.runs import RunFolder
-
-_CRITIC_WIDTH = 128
-
-
-class Mlp(torch.nn.Module):
-    """The actor of a policy file, with a new critic beside it, since such a file has none."""
-
-    def __init__(self, player: MlpPlayer) -> None:
-        super().__init__()
-        self.activation = player.activation
-        self.layers = torch.nn.ModuleList()
-        for weight, bias in player.layers:
-            inputs, outputs = weight.shape
-            layer = torch.nn.Linear(inputs, outputs)
-            layer.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
-            self.layers.append(layer)
-        first_weight, _ = player.layers[0]
-        self.critic = torch.nn.Linear(first_weight.shape[0], _CRITIC_WIDTH)
-        self.value_head = torch.nn.Linear(_CRITIC_WIDTH, 1)
-
-    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the logits and the values."""
-        activation = torch.tanh if self.activation == "tanh" else torch.relu
-        *hidden_layers, output_layer = self.layers
-        hidden = observations
-        for layer in hidden_layers:
-            hidden = activation(layer(hidden))
-        return output_layer(hidden), self.value_head(self.critic(observations).relu())
 
 
 class MlpNetwork(ModuleNetwork):

@@ -46,7 +46,7 @@ class ModuleNetwork(Network):
         workers_settings = dataclasses.replace(settings, network=settings.as_data()["network"])
         self.make_collector = partial(_make_collector, make_module, workers_settings)
         self.collectors = {players: self.make_collector(players) for players in set(settings.table_sizes)}
-        if settings.start_from is not None:
+        if settings.is_warm_start:
             for collector in self.collectors.values():
                 collector.known_actions[:] = True
         self.learner = ModuleLearner(settings, self._module)

@@ -10,6 +10,7 @@ from agents.games import heuristics_of, rules_of
 from agents.lineups import place_named
 from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
 from agents.network.layers import MESSAGE
+from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
 from experiments.settings_files import describe, number, real, table, text, whole
 from experiments.training.settings import SELFPLAY, Fraction, TrainingSettings
@@ -162,6 +163,11 @@ class Settings(TrainingSettings):
         """The encoder's name in policy files. A custom encoder counts as "flat", because it sees no more than that."""
         return self.encoder if isinstance(self.encoder, str) else "flat"
 
+    @property
+    def is_warm_start(self) -> bool:
+        """Whether the run starts from a policy's weights, through `start_from` or `agents.torch_policy`."""
+        return self.start_from is not None or isinstance(self.network, LoadedPolicy)
+
     def rules(self, players: int | None = None) -> Ruleset:
         """The rules for this many players. By default it is the size at which the run is evaluated."""
         if players is None:
@@ -192,7 +198,7 @@ class Settings(TrainingSettings):
     def _fill_in_defaults(self) -> None:
         is_league = self.opponents is _AUTO and self.role is None
         defaults = league_defaults(self._rules_of_options()) if is_league else dict(DEFAULTS_WITHOUT_LEAGUE)
-        defaults["imitation_rate"] = IMITATION_RATE if self.start_from is None else WARM_START_IMITATION_RATE
+        defaults["imitation_rate"] = WARM_START_IMITATION_RATE if self.is_warm_start else IMITATION_RATE
         self._set(**{name: value for name, value in defaults.items() if getattr(self, name) is _AUTO})
 
     def _checked_table_sizes(self, rules: Ruleset) -> list[int]:
@@ -223,6 +229,10 @@ class Settings(TrainingSettings):
         if encoder_name != "custom":
             self._set(encoder=encoder_name)
 
+        if isinstance(self.network, LoadedPolicy):
+            if encoder_name not in (TrainingSettings.encoder, self.network.encoder):
+                raise ValueError(f"The network reads the encoder {self.network.encoder!r}, and not {encoder_name!r}.")
+            self._set(encoder=self.network.encoder)
         if self.network is not None:
             # Only the built-in network has a privileged critic and a role head.
             self._set(hidden_critic=False, role_weight=0.0, network_options=_as_plain_data(self.network_options))

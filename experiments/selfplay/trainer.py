@@ -22,6 +22,7 @@ from agents.held_out import saw_test_pool, warn_of_test_pool
 from agents.names import specs_of
 from agents.network.files import playing, read_policy
 from agents.network.layers import Weights
+from agents.network.loaded import LoadedPolicy
 from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.mlp import MlpNetwork
@@ -244,6 +245,8 @@ class Trainer(Run):
     def _note_use_of_test_pool(self, start_from: str | None) -> None:
         """Warn if the run learns from the benchmark's held-out opponents, and mark its policy if its start did."""
         start_file = None if start_from is None else file_named(start_from, self.rules)
+        if start_file is None and isinstance(self.settings.network, LoadedPolicy):
+            start_file = self.settings.network.file
         warn_of_test_pool(self.settings.opponents, self.rules, start_file)
         if start_file is not None and saw_test_pool(start_file, self.rules):
             self._saw_test_pool = True
