@@ -1,5 +1,6 @@
-"""`collect`: a match is played first, and then played again from its moves, to observe each decision."""
+"""`collect`: a match is played, or records are read, and the games are played again to observe each decision."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,18 +12,19 @@ from agents.games import rules_of
 from agents.held_out import warn_of_test_pool
 from agents.insight import true_roles
 from agents.lineups import make_lineup, place_named
-from agents.names import make_agent
+from agents.names import make_agent, stored_spec
 from experiments.datasets.episodes import Episodes
 from experiments.datasets.frames import role_names_of
+from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
 from experiments.datasets.replaying import FinishedGames, Replay, decisions_of, starts_of
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import DEFAULT_CONTEXT, play_chunks
+from experiments.evaluation.playing import DEFAULT_CONTEXT, play_chunks, rows_from
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.engine import Ints
-from tabletop.core.ruleset import Ruleset
+from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.seat_games import NOTHING_TO_DO
-from tabletop.inputs.checks import flag
+from tabletop.inputs.checks import flag, unknown
 from tabletop.jit.structs import Structs
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
@@ -35,7 +37,7 @@ _Arrays = dict[str, Any]
 
 
 def collect(
-    game: str,
+    game: GameOrRecords,
     *,
     table: Any = "heuristic",
     seats: Mapping[Any, Any] | None = None,
@@ -43,6 +45,7 @@ def collect(
     seed: int = 0,
     encoder: EncoderChoice = "flat",
     role: str | int | None = None,
+    agent: str | None = None,
     teacher: Any = None,
     oracle: bool = False,
     reward: RewardChoice = None,
@@ -52,13 +55,16 @@ def collect(
     progress: bool = False,
     **options: Any,
 ) -> Episodes:
-    """Give each seat's episode in the very games that `match` plays with these arguments.
+    """Give each seat's episode in the very games that `match` plays with these arguments, or in those of records.
 
     Forced moves have no row. A seat that never had a choice has one row, for the deal, so that it counts.
 
     Args:
+        game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
+            list of such paths. An unfinished game has no result, and is left out with a warning.
         encoder: How the observations are made.
         role: Keep only the episodes of this role or seat.
+        agent: Keep only the episodes of the agent with this name, as rows and records give it: "human" for people.
         teacher: An agent, whose action at each decision goes into `teacher_actions`. It makes no move.
         oracle: Also give the oracle's observations.
         reward: A shaping, which is added to the game's own reward.
@@ -70,33 +76,44 @@ def collect(
         episodes = experiments.collect("bang", table="expert", role="sheriff", games=200)
         episodes.observations.shape, episodes.actions.shape
     """
-    plan = Plan(rules_of(game, **options), table, seats, games, seed)
     pool = Workers(workers, ray)
-    rules = plan.rules
-    place = None if role is None else place_named(rules, role)
+    name = game_named(game)
+    source: Plan | Records
+    if name is None:
+        refuse_match_arguments(table, seats, games, seed, None, options)
+        source = Records(game)
+    else:
+        source = Plan(rules_of(name, **options), table, seats, games, seed)
+
+    rules = source.rules
+    if not isinstance(agent, str | None):
+        raise ValueError(f"agent must be an agent's name, as rows and records give it, not {agent!r}.")
+    wanted = _Wanted(None if role is None else place_named(rules, role), agent, teacher)
     writer = _Writer(rules, encoder, flag("oracle", oracle), reward, dtype)
-    teachers_name = None if teacher is None else make_agent(teacher, rules).name
-    warn_of_test_pool([table, *(seats or {}).values(), teacher], rules)
-    warn_outside_training(plan.outside_training())
-    warn_of_flaw(rules)
-
-    all_games = range(plan.games)
-    jobs = ((plan, all_games[first : first + _GAMES_AT_ONCE], place, teacher) for first in all_games[::_GAMES_AT_ONCE])
-    parts: list[_Part] = []
-    with progress_bar("Playing", plan.games, progress) as advance:
-        for part in pool.map(_play, jobs):
-            if not parts:  # if the rows will not fit in memory, fail before the other games are played
-                writer.allocate(part.row_count * plan.games // len(part.games))
-            parts.append(part)
-            advance(len(part.games))
-
-    settings = plan.settings() | {
+    settings: Json = {
         "encoder": writer.encoder.name,
-        "role": place,
-        "teacher": teachers_name,
+        "role": wanted.place,
+        "teacher": None if teacher is None else make_agent(teacher, rules).name,
         "role_names": role_names_of(rules),
     }
-    return Episodes(**writer.write_all(parts), settings=settings)
+    if agent is not None:
+        settings["agent"] = agent
+
+    if isinstance(source, Records):
+        return _collect_records(source, wanted, writer, settings, progress)
+    warn_of_test_pool([table, *(seats or {}).values(), teacher], rules)
+    warn_outside_training(source.outside_training())
+    warn_of_flaw(rules)
+    parts = _play_all(source, wanted, writer, pool, progress)
+    return Episodes(**writer.write_all(parts), settings=source.settings() | settings)
+
+
+class _Wanted(NamedTuple):
+    """Which episodes to keep, and whom to ask about their decisions."""
+
+    place: str | int | None
+    agent: str | None
+    teacher: Any
 
 
 class _Part(NamedTuple):
@@ -112,14 +129,81 @@ class _Part(NamedTuple):
         return int(self.lengths.sum())
 
 
-def _play(plan: Plan, games: range, place: str | int | None, teacher: Any) -> _Part:
+def _play_all(plan: Plan, wanted: _Wanted, writer: "_Writer", pool: Workers, progress: bool) -> list[_Part]:
+    _check_plays(wanted.agent, {agent.name for agent in plan.lineup.agents})
+    all_games = range(plan.games)
+    jobs = ((plan, all_games[first : first + _GAMES_AT_ONCE], wanted) for first in all_games[::_GAMES_AT_ONCE])
+    parts: list[_Part] = []
+    with progress_bar("Playing", plan.games, progress) as advance:
+        for part in pool.map(_play, jobs):
+            if not parts:  # if the rows will not fit in memory, fail before the other games are played
+                writer.allocate(part.row_count * plan.games // len(part.games))
+            parts.append(part)
+            advance(len(part.games))
+    return parts
+
+
+def _play(plan: Plan, games: range, wanted: _Wanted) -> _Part:
     """This runs on a worker."""
     (chunk,) = play_chunks(plan, games, DEFAULT_CONTEXT, keeps_moves=True)
-    return _select(FinishedGames.from_chunk(plan, chunk), place, teacher)
+    finished = FinishedGames.from_chunk(plan, chunk)
+    is_kept = _kept_seats(finished, wanted.place)
+    if wanted.agent is not None:
+        is_agents = rows_from(plan, [chunk])["agent"] == wanted.agent
+        is_kept &= is_agents.to_numpy().reshape(is_kept.shape)
+    return _select(finished, is_kept, wanted.teacher)
 
 
-def _select(games: FinishedGames, place: str | int | None, teacher: Any) -> _Part:
-    is_kept = _kept_seats(games, place)
+def _collect_records(records: Records, wanted: _Wanted, writer: "_Writer", settings: Json, progress: bool) -> Episodes:
+    parts: list[_Part] = []
+    files: list[int] = []  # by finished game, as is the next
+    games_in_file: list[int] = []
+    names: set[str] = set()
+    unfinished = 0
+    with progress_bar("Reading", None, progress) as advance:
+        for chunk in records.chunks(_GAMES_AT_ONCE):
+            finished = [game for game in chunk if game.record.outcome is not None]
+            unfinished += len(chunk) - len(finished)
+            if finished:
+                parts.append(_select_recorded(finished, wanted))
+            for game in finished:
+                files.append(game.file)
+                games_in_file.append(game.game_in_file)
+                names.update(game.record.agents)
+            advance(len(chunk))
+
+    if not parts:
+        raise ValueError("No game in these records is finished, so there is no episode to collect.")
+    if unfinished:
+        games_are = "game is" if unfinished == 1 else "games are"
+        warnings.warn(f"{unfinished:,} unfinished {games_are} left out.", stacklevel=3)
+    _check_plays(wanted.agent, names)
+    known_agents = [name for name in sorted(names) if stored_spec(name, records.rules) is not None]
+    warn_of_test_pool([*known_agents, wanted.teacher], records.rules)
+
+    rows_by_game = np.concatenate([part.lengths.sum(1) for part in parts])
+    return Episodes(
+        **writer.write_all(parts),
+        files=np.array(files, np.int64).repeat(rows_by_game),
+        games_in_file=np.array(games_in_file, np.int64).repeat(rows_by_game),
+        settings=records.settings(len(files)) | {"files": records.file_names} | settings,
+    )
+
+
+def _select_recorded(recorded: list[RecordedGame], wanted: _Wanted) -> _Part:
+    games = FinishedGames.from_records([game.record for game in recorded])
+    is_kept = _kept_seats(games, wanted.place)
+    if wanted.agent is not None:
+        is_kept &= np.array([game.record.agents for game in recorded]) == wanted.agent
+    return _select(games, is_kept, wanted.teacher)
+
+
+def _check_plays(agent: str | None, names: set[str]) -> None:
+    if agent is not None and agent not in names:
+        raise unknown("agent in these games:", agent, sorted(names))
+
+
+def _select(games: FinishedGames, is_kept: NDArray[np.bool_], teacher: Any) -> _Part:
     decisions = decisions_of(games)
     gets_a_row = (decisions["choices"] > 1) & is_kept[decisions["row"], decisions["seat"]]
     decisions = decisions.take(np.flatnonzero(gets_a_row))

@@ -38,14 +38,16 @@ class Episodes:
         actions: The action that it made.
         rewards: The game's own reward, in an episode's last row, plus any shaping.
         starts: The first row of each episode.
-        games: The game's number in the match.
+        games: The game's number in the match, or among the games of all the records.
         seats: The seat that decided.
         steps: How many decisions the game had had, forced ones included.
         roles: By row and seat, the true role as an index into `role_names`, or -1 before it is chosen.
-        settings: Those of the match, with `encoder`, `role`, `role_names` and `teacher`.
+        settings: Those of the match, with `encoder`, `role`, `role_names`, `teacher` and any `agent`.
         oracle: The oracle's observations, if they were asked for.
         teacher_actions: What the teacher would have done, if there was one.
         scale: Compact observations, times this, are the usual floats.
+        files: For games from records, the file as an index into `file_names`.
+        games_in_file: For games from records, the game's number in that file.
     """
 
     observations: NDArray[Any]
@@ -61,6 +63,8 @@ class Episodes:
     oracle: NDArray[np.float32] | None = None
     teacher_actions: Ints | None = None
     scale: NDArray[np.float32] | None = None
+    files: Ints | None = None
+    games_in_file: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -72,6 +76,11 @@ class Episodes:
     def role_names(self) -> list[str]:
         """The names of the numbers in `roles`."""
         return list(self.settings["role_names"])
+
+    @property
+    def file_names(self) -> list[str]:
+        """The records that the numbers in `files` stand for. A match has none."""
+        return list(self.settings.get("files", []))
 
     @property
     def lengths(self) -> Ints:

@@ -1,12 +1,10 @@
-"""`trace`: a match is played, or a record is read, and its games are then played again to write everything down."""
+"""`trace`: a match is played, or records are read, and the games are then played again to write everything down."""
 
 import json
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ import polars as pl
 
 from experiments.analysis.frames import UNFINISHED
 from experiments.datasets.frames import TraceFrames, facts_of, reader_of
+from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
 from experiments.datasets.replaying import FinishedGames, Replay
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
@@ -25,11 +24,9 @@ from experiments.evaluation.playing import GAMES_AT_ONCE, PlayContext, play_chun
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.evaluation.upgrading import BOT_COLUMNS
 from experiments.frame_files import have_same_rows, scan_frame
-from experiments.replay.load import read_records
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
-from tabletop.inputs.checks import plain
 from tabletop.inputs.earlier_versions import keep_files_of
 from tabletop.inputs.files import user_path
 from tabletop.inputs.memory import check_memory
@@ -37,14 +34,13 @@ from tabletop.inputs.outputs import Kind, claimed
 from tabletop.inputs.terminal import notice
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
-from tabletop.registry import game_choices
 
 _MOST_GAMES = 10**8
 _LEAST_BYTES_A_GAME = 1000  # in memory; most games take many times more
 
 
 def trace(
-    game: results.PathLike,
+    game: GameOrRecords,
     *,
     table: Any = "heuristic",
     seats: Mapping[Any, Any] | None = None,
@@ -62,7 +58,8 @@ def trace(
     """Give every decision and event of the very games that `match` plays with these arguments.
 
     Args:
-        game: A game's name, or the path of a record.
+        game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
+            list of such paths. With a folder or a list, the rows gain `file` and `game_in_file`.
         beliefs: An agent, which is asked at each decision with a choice what it would believe in the mover's place.
         out: A folder, to which the frames stream as Parquet files. A trace that was stopped there is resumed.
 
@@ -74,25 +71,15 @@ def trace(
     """
     folder = None if out is None else user_path(out)
     pool = Workers(workers, ray, concurrency)
-    if not isinstance(game, str | os.PathLike):
-        raise ValueError(f"trace needs a game's name or the path of a record, not {game!r}.")
     if folder is not None and folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file, and a trace needs a folder.")
 
-    if isinstance(game, os.PathLike) or _looks_like_a_path(game):
-        has_other_agents = table != "heuristic" or seats is not None
-        has_other_deals = games != 1000 or seed != 0 or positions is not None
-        if has_other_agents or has_other_deals or options:
-            raise ValueError("A record's games are played already: only beliefs and out can go with it.")
-        return _trace_record(game, beliefs, folder, progress)
-    plan = Plan.of(game, options, positions, table, seats, games, seed)
+    name = game_named(game)
+    if name is None:
+        refuse_match_arguments(table, seats, games, seed, positions, options)
+        return _trace_records(Records(game), beliefs, folder, progress)
+    plan = Plan.of(name, options, positions, table, seats, games, seed)
     return _trace_match(plan, beliefs, folder, pool, progress)
-
-
-def _looks_like_a_path(name: str) -> bool:
-    if plain(name) in game_choices():
-        return False
-    return bool(Path(name).suffix) or user_path(name).exists()
 
 
 def _all_frames(games: FinishedGames, rows: pl.DataFrame, reader: Agent | None) -> Frames:
@@ -148,27 +135,27 @@ def _play_and_trace(plan: Plan, beliefs: Any, games: range, context: PlayContext
     return _all_frames(FinishedGames.from_chunk(plan, chunk), rows_from(plan, [chunk]), reader_of(beliefs, plan.rules))
 
 
-# A record
+# Records
 
 
 class _RecordTracer:
-    """Traces a record, some games at a time. Its header is complete only after the last of them."""
+    """Traces records, some games at a time. Its header is complete only after the last of them."""
 
-    def __init__(self, path: results.PathLike, beliefs: Any) -> None:
-        records = read_records(path)
-        first = next(records)
-        self._records = chain([first], records)
-        self._rules = first.rules
-        self._reader = reader_of(beliefs, first.rules)
+    def __init__(self, records: Records, beliefs: Any) -> None:
+        self._records = records
+        self._rules = records.rules
+        self._reader = reader_of(beliefs, records.rules)
         self._game_count = 0
         self._position_indices: dict[str, int] = {}  # by the JSON of each distinct position so far
 
     def chunks(self, progress: bool) -> Iterator[Frames]:
         unfinished = 0
         with progress_bar("Tracing", None, progress) as advance:
-            while records := list(islice(self._records, GAMES_AT_ONCE)):
+            for chunk in self._records.chunks(GAMES_AT_ONCE):
+                records = [game.record for game in chunk]
                 games = FinishedGames.from_records(records)
-                frames = _all_frames(games, self._rows(games, records), self._reader)
+                rows = self._with_origins(self._rows(games, records), chunk)
+                frames = _all_frames(games, rows, self._reader)
                 self._game_count += len(records)
                 unfinished += sum(record.outcome is None for record in records)
                 advance(len(records))
@@ -179,10 +166,7 @@ class _RecordTracer:
     def header(self) -> Json:
         return {
             "format_version": results.FORMAT_VERSION,
-            "env_id": self._rules.env_id,
-            "rules_hash": self._rules.rules_hash,
-            "options": self._rules.stored_options,
-            "games": self._game_count,
+            **self._records.settings(self._game_count),
             "positions": [json.loads(position) for position in self._position_indices],
         }
 
@@ -202,14 +186,23 @@ class _RecordTracer:
         game_of_row = np.arange(len(rows)) // self._rules.players
         return rows.with_columns(positions.gather(game_of_row))
 
+    def _with_origins(self, rows: pl.DataFrame, chunk: list[RecordedGame]) -> pl.DataFrame:
+        if self._records.is_one_file:
+            return rows
+        files = np.repeat([game.file for game in chunk], self._rules.players)
+        numbers = np.repeat([game.game_in_file for game in chunk], self._rules.players)
+        return rows.with_columns(
+            pl.Series("file", self._records.file_names).gather(files), pl.Series("game_in_file", numbers, pl.Int64)
+        )
+
     def _position_index(self, record: GameRecord) -> int | None:
         if record.position is None:
             return None
         return self._position_indices.setdefault(json.dumps(record.position), len(self._position_indices))
 
 
-def _trace_record(path: results.PathLike, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
-    tracer = _RecordTracer(path, beliefs)
+def _trace_records(records: Records, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
+    tracer = _RecordTracer(records, beliefs)
     if folder is None:
         chunks = list(tracer.chunks(progress))
         return _in_memory(chunks, tracer.header())

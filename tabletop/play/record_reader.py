@@ -74,6 +74,17 @@ def read_outline(path: Path, default_rules: DefaultRules) -> Outline:
     return Outline(first_line, header, last_game)
 
 
+def read_rules(path: Path, default_rules: DefaultRules) -> Ruleset:
+    """The rules of a record's games, from its header alone.
+
+    Raises:
+        ValueError: If the file is missing, or its header is damaged.
+    """
+    with open_record(path) as file:
+        _, header = _read_first_line(LineReader(path, file), default_rules)
+    return header.rules
+
+
 def other_rules(path: object, env_id: str) -> str:
     """The warning for a file that was written under rules which have changed since."""
     return f"{path} was played under another text of the rules of {env_id}, which plays differently."
