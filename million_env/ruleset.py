@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from million_env import observation, position, view
 from million_env.actions import NAMED_ACTIONS
 from million_env.display import drawing, render
@@ -61,6 +64,11 @@ class Million(Ruleset):
     def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
         rules, blank = cls.read_position(given, defaults, 0)  # the seed matters only to the deal
         return rules, lambda seeds: repeated(blank, len(seeds))
+
+    def current_roles(self, states: Structs) -> NDArray[np.int8]:
+        by_round = states["rounds"]["parts"]["role"]  # [game, round, seat]
+        roles: NDArray[np.int8] = by_round[np.arange(len(states)), states["played"], : self.players]
+        return roles
 
     def most_seats_with(self, role: int) -> int:
         return self.players if role < len(self._options.role_names) else 0

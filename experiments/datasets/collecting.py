@@ -14,7 +14,6 @@ from agents.insight import true_roles
 from agents.lineups import make_lineup, place_named
 from agents.names import make_agent, stored_spec
 from experiments.datasets.episodes import Episodes
-from experiments.datasets.frames import role_names_of
 from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
 from experiments.datasets.replaying import FinishedGames, Replay, decisions_of, starts_of
 from experiments.evaluation.plans import Plan
@@ -94,7 +93,7 @@ def collect(
         "encoder": writer.encoder.name,
         "role": wanted.place,
         "teacher": None if teacher is None else make_agent(teacher, rules).name,
-        "role_names": role_names_of(rules),
+        "role_names": rules.all_role_names,
     }
     if agent is not None:
         settings["agent"] = agent

@@ -121,7 +121,7 @@ class TraceFrames:
             indices = log.firsts[rows.to_numpy()] + at["step"].to_numpy()
         asked = log.decisions.take(indices)
 
-        names = role_names_of(self.rules)
+        names = self.rules.all_role_names
         probs = np.empty((len(asked), self.rules.players, len(names)), np.float32)
         if reader is not None:
             replay = Replay(self._games)
@@ -131,7 +131,7 @@ class TraceFrames:
 
     def _beliefs_frame(self, asked: Structs, roles: NDArray[np.int8], probs: NDArray[np.float32]) -> pl.DataFrame:
         """`roles` is by decision and seat, and `probs` by decision, seat and role."""
-        names = role_names_of(self.rules)
+        names = self.rules.all_role_names
         players = self.rules.players
         others = players - 1  # each decision has this many rows
         movers_roles = roles[np.arange(len(asked)), asked["seat"]]
@@ -218,11 +218,6 @@ def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
 def has_beliefs(agent: Agent, rules: Ruleset) -> bool:
     """Whether an agent can say what it believes about the roles."""
     return role_beliefs(agent, rules, Game.deal(rules, 0).states, np.zeros(1, np.int64)) is not None
-
-
-def role_names_of(rules: Ruleset) -> list[str]:
-    """The roles by number, even in a game where they last for one round."""
-    return list(rules.role_names or rules.axis_names["roles"])
 
 
 def _take_notes(games: FinishedGames, facts: TraceFacts) -> _Notes:

@@ -231,6 +231,15 @@ class Ruleset(ABC):
         """The number of each seat's role in each game, or -1 where roles do not last."""
         return np.full((len(states), self.players), -1, np.int8)
 
+    def current_roles(self, states: Structs) -> NDArray[np.int8]:
+        """The same, with roles that last for only a part of a game. A seat that has none yet has -1."""
+        return self.roles(states)
+
+    @property
+    def all_role_names(self) -> list[str]:
+        """The names of the numbers that `current_roles` gives."""
+        return list(self.role_names or self.axis_names.get("roles", ()))
+
     def most_seats_with(self, role: int) -> int:
         """The largest number of seats that can hold this role at once."""
         dealt: list[int] = self.roles(self.blank)[0].tolist()

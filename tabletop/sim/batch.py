@@ -133,6 +133,19 @@ class Batch:
         return deal_seeds(self._seed, self._numbers)
 
     @property
+    def roles(self) -> NDArray[np.int8]:
+        """The true roles `[game, seat]`, as indices into `role_names`, in a new array. They are secrets.
+
+        Where a role is chosen each round, it is this round's, and -1 until the seat has chosen.
+        """
+        return self.rules.current_roles(self.states).copy()
+
+    @property
+    def role_names(self) -> list[str]:
+        """The names of the numbers in `roles`."""
+        return self.rules.all_role_names
+
+    @property
     def positions(self) -> Ints | None:
         """The index of the position from which each game in play started, or `None` if the games are dealt."""
         return None if self._positions is None else self._positions.indices(self._numbers)

@@ -8,6 +8,7 @@ import agents
 import bang_env
 import experiments
 import million_env
+from agents.insight import true_roles
 
 DUEL = {"role_counts": {"sheriff": 1, "renegade": 1}}
 DUELS = [
@@ -40,6 +41,26 @@ def test_a_second_observation_is_that_of_a_batch_with_that_encoder(package, enco
     own = batch.observations.copy()
     assert np.array_equal(batch.observe(encoder), played_on(package.batch(6, seed=1, encoder=encoder)).observations)
     assert np.array_equal(batch.observations, own)
+
+
+@both_games
+def test_roles_are_the_true_ones_at_every_step(package):
+    batch = package.batch(8, seed=0, players=6)
+    seen = set()
+    for _ in range(300):
+        assert np.array_equal(batch.roles, true_roles(batch.rules, batch.states, np.arange(8)))
+        seen.update(batch.roles.flat)
+        batch.step(batch.sample())
+    assert (-1 in seen) == (package is million_env)
+    assert len(seen) >= 4
+
+
+@both_games
+def test_roles_have_the_games_names_and_are_a_copy(package):
+    batch = played_on(package.batch(1, seed=0, players=5), steps=6)
+    batch.roles[:] = 0
+    players = batch.game(0).snapshot()["players"]
+    assert [batch.role_names[role] for role in batch.roles[0]] == [player["role"] for player in players]
 
 
 def test_a_second_observation_checks_its_encoder():
