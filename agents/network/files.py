@@ -188,7 +188,8 @@ def _check_architecture(path: Path, name: str, metadata: Mapping[str, str]) -> N
         network = metadata["network"] if metadata.get("network", "").isidentifier() else "Class"
         raise ValueError(
             f"{path} holds the weights of a network of your own, and opening a file never runs code. Name its class "
-            f"too: FILE.py:{network}@{name}, or agents.own_network({network}, {name!r}) in Python."
+            f"too: FILE.py:{network}@{name}, or agents.own_network({network}, {name!r}) in Python. For a run "
+            "that began from agents.torch_policy, give that module in place of the class."
         )
     _check_choice(path, "architecture", architecture, ("mlp", "seats"))
 

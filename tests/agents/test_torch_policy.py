@@ -103,6 +103,8 @@ def test_self_play_starts_warm_from_the_module(tmp_path):
     assert 0 < np.abs(trained - model.weights["seat/weight"].detach().numpy()).max() < 0.1
     rows = experiments.match("million", seats={0: agents.own_network(model, policy, name="tuned")}, games=4)
     assert len(rows.filter(agent="tuned")) == 4
+    with pytest.raises(ValueError, match="give that module in place of the class"):
+        experiments.match("million", table=policy, games=1)
 
 
 @pytest.mark.slow
