@@ -67,10 +67,11 @@ def records_digest(path):
 
 
 def read_transcript(path):
-    """Each call of a model, without the time that it took."""
+    """Each call of a model, without the time that it took and the keys that the release did not write."""
     calls = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
     for call in calls:
-        del call["seconds"]
+        for key in ("seconds", "reasoning", "refusal"):
+            call.pop(key, None)
     return calls
 
 

@@ -28,7 +28,7 @@ def reply_of(completion: Any) -> Reply:
     content = getattr(message, "content", None)
     reasoning = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
     refusal = getattr(message, "refusal", None)
-    return Reply(
+    reply = Reply(
         content if isinstance(content, str) else _parts(content, "text"),
         prompt_tokens=getattr(completion.usage, "prompt_tokens", None),
         reply_tokens=getattr(completion.usage, "completion_tokens", None),
@@ -36,6 +36,9 @@ def reply_of(completion: Any) -> Reply:
         reasoning=str(reasoning) if reasoning else _parts(content, "thinking"),
         refusal=str(refusal) if refusal else _parts(content, "refusal"),
     )
+    if not (ending or reply.strip() or reply.refusal):
+        raise ValueError("The server did not finish its reply: it has no finish_reason and no content.")
+    return reply
 
 
 def check_whole_prompt(prompt: str, tokens: int | None) -> None:

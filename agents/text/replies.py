@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from agents.text.reasoning import final_answer
+from agents.text.reasoning import final_answer, may_hold_a_draft
 from agents.text.spellings import mentions_another, named_move
 from tabletop.core.moves import Move
 
@@ -18,7 +18,7 @@ _LABEL = rf"(?:(?:my|the) )?(?:final )?(?:{_NAMES}) ?[:\uff1a]"
 _ANY_LABEL = re.compile(_LABEL, re.IGNORECASE)
 _LABELLED = re.compile(rf"(?:{_LABEL} ?)+(.*)", re.IGNORECASE)
 _LABEL_AFTER_SENTENCE = re.compile(rf"(?<=[^\d\s][.!?\"\u201d]) ?(?={_LABEL})|(?<=\d\.) (?={_LABEL})", re.IGNORECASE)
-_SAY_AFTER_MOVE = re.compile(r" (?=say:)", re.IGNORECASE)
+_BEFORE_SAY = re.compile(r" (?=say:)", re.IGNORECASE)
 _SAY = re.compile(r"say: ?(.*)", re.IGNORECASE)
 _MARKDOWN = re.compile(r"```\w*|^#+ |(?<!\d)(?:\*\*|`)|(?:\*\*|`)(?!\d)")
 _TAGGED = re.compile(rf"<((?:final_)?(?:{_NAMES}|say))>([^<]*)</\1>", re.IGNORECASE)
@@ -28,9 +28,22 @@ _BOXED = re.compile(
 )
 _SENTENCE = re.compile(r"(?:so )?(?:i choose(?: option)?|i will|it seems best to) (.+)", re.IGNORECASE)
 _WITH_REASON = re.compile(r"(.+?)[,.]? (?:because|since|reason:) ([\w '\u2019]+)\.?", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,;:!?](?: |$)| [-(\u2013\u2014]| (?:because|since) ", re.IGNORECASE)
+_QUOTATION = re.compile(
+    r"[\"\u201c\u201e\u00ab](.*?)[\"\u201c\u201d\u00bb]"
+    r"|['\u2018](.*?)['\u2019](?!\w)"  # before a letter it is an apostrophe
+)
+_OPENING_QUOTES = "\"\u201c\u201e\u00ab'\u2018"
+_OPENING_BRACKET = re.compile(r"(?<!\x1b)[(\[{\uff08\u3010]")  # after an escape, it is a part of a control code
 _LONGEST_REASON = 1000  # characters
 _MOST_BRACES = 20  # how many of the last opening braces are tried as the start of a JSON object
-_NO_ANSWER = 'It did not end with "Move:" and one of the legal moves.'
+
+# Faults go into the prompts of retries, so other words would change the play of a match that resumes.
+_UNFINISHED = "It ended within its reasoning."
+_EMPTY = "It had no answer."
+_ILLEGAL = "Your answer {!r} is not one of the legal moves."
+_WENT_ON = "It went on after the answer, so that may not have been final."
+_UNCLEAR = "It did not end with one of the legal moves as its answer."
 
 
 class Reading(NamedTuple):
@@ -55,26 +68,43 @@ def read_reply(reply: str, moves: Sequence[Move]) -> Reading:
     """Return the move and the speech of the reply's final answer, or the reason why it has no clear move."""
     answer = final_answer(reply)
     if answer is None:
-        return Reading(None, "Its reasoning had no clear end.")
-    lines = _lines(answer)
+        return Reading(None, _UNFINISHED)
+    lines = _lines(answer, moves)
     speech_after = _SAY.fullmatch(lines.pop()) if lines and _SAY.match(lines[-1]) else None
     if not lines:
-        return Reading(None, "It had no answer.")
+        return Reading(None, _EMPTY)
     *earlier, last = lines
     speech = speech_after or (_SAY.fullmatch(earlier[-1]) if earlier else None)  # any other may be a draft
     earlier = [line for line in earlier if not _SAY.match(line)]
 
-    labelled = _LABELLED.fullmatch(last)
     move = _stated_move(last, moves)
     if move is None:
-        fault = f"Your answer {labelled[1][:80]!r} is not one of the legal moves." if labelled else _NO_ANSWER
-        return Reading(None, fault)
-    if earlier and not _stands_alone(move, earlier, bool(labelled), moves):
-        return Reading(None, "It was unclear whether its last line was the final answer.")
-    return Reading(move, speech=_words(speech[1]) if speech else None)
+        return Reading(None, _fault([*earlier, last], moves))
+    if earlier and not _stands_alone(move, earlier, bool(_LABELLED.match(last)), moves):
+        return Reading(None, _UNCLEAR)
+    if speech is None or may_hold_a_draft(reply):
+        return Reading(move)
+    return Reading(move, speech=_words(speech[1]))
 
 
-def _lines(answer: str) -> list[str]:
+def _fault(lines: list[str], moves: Sequence[Move]) -> str:
+    """What to tell the model of an answer whose last line states no move."""
+    if not re.search(r"[^\W_]", _ANY_LABEL.sub("", " ".join(lines))):
+        return _EMPTY
+    answers = [labelled[1] for line in lines if (labelled := _LABELLED.fullmatch(line))]
+    if not answers or not answers[-1]:
+        return _UNCLEAR
+    clause = _first_clause(answers[-1])
+    if named_move(clause, moves):
+        return _WENT_ON
+    return _ILLEGAL.format(clause.lower().replace("_", " ").strip("\"'[]()")[:80])
+
+
+def _first_clause(text: str) -> str:
+    return _CLAUSE_END.split(text, maxsplit=1)[0]
+
+
+def _lines(answer: str, moves: Sequence[Move]) -> list[str]:
     """The answer's lines, with each move and each speech on a labelled line of its own."""
     answer = _with_json_as_lines(answer)
     answer = _TAGGED.sub(_tag_as_label, answer)
@@ -83,8 +113,15 @@ def _lines(answer: str) -> list[str]:
     for written in answer.splitlines():
         line = " ".join(_MARKDOWN.sub("", written.strip()).split())
         for piece in _LABEL_AFTER_SENTENCE.split(line):
-            lines += _SAY_AFTER_MOVE.split(piece, maxsplit=1) if _LABELLED.match(piece) else [piece]
+            lines += _move_and_speech(piece, moves)
     return _joined([line for line in lines if line])
+
+
+def _move_and_speech(line: str, moves: Sequence[Move]) -> list[str]:
+    """Split the line at a `Say:` that follows a bare move. After other words it is a part of their sentence."""
+    parts = _BEFORE_SAY.split(line, maxsplit=1)
+    labelled = _LABELLED.fullmatch(parts[0])
+    return parts if labelled and named_move(labelled[1], moves) else [line]
 
 
 def _joined(lines: list[str]) -> list[str]:
@@ -104,7 +141,7 @@ def _joined(lines: list[str]) -> list[str]:
 def _tag_as_label(tag: re.Match[str]) -> str:
     text = tag[2].strip()
     if tag[1].lower() == "say":
-        return f"\nSay: {text}\n"
+        return f" Say: {' '.join(text.split())}\n"
     if "\n" in text or _ANY_LABEL.search(text):  # some models put their whole answer into `<answer>`
         return text
     return f"Move: {text}"
@@ -135,7 +172,7 @@ def _fields_as_lines(fields: list[tuple[str, object]]) -> str:
             raise ValueError(f"The key {key!r} could change the move's meaning.")
     if not 1 <= len(moves) <= 2:  # its number and its text, which must agree
         raise ValueError("It does not hold one move.")
-    return "\n".join(moves + speeches)
+    return "\n".join(moves + (speeches or ["Say:"]))  # an empty speech, so that none before the object is heard
 
 
 def _stated_move(line: str, moves: Sequence[Move]) -> Move | None:
@@ -161,15 +198,30 @@ def _stands_alone(move: Move, earlier: list[str], is_labelled: bool, moves: Sequ
     if above.endswith(":"):
         return False
     if is_labelled:
-        return not _ANY_LABEL.search(above) or _stated_move(above, moves) == move
+        return not any(_labels_another(line, move, moves) for line in earlier)
     text = " ".join(earlier)
     if _ANY_LABEL.search(text) or mentions_another(text, move, moves) or _stated_move(above, moves):
         return False
     return above.endswith((".", "!"))
 
 
+def _labels_another(line: str, move: Move, moves: Sequence[Move]) -> bool:
+    """Whether the line gives another answer, or names another move after a label within it, as in `Best move: 2`."""
+    if _LABELLED.match(line):
+        return _stated_move(line, moves) != move
+    labelled_texts = _ANY_LABEL.split(line)[1:]
+    return any(named_move(_first_clause(text), moves) not in (None, move) for text in labelled_texts)
+
+
 def _words(speech: str) -> str | None:
-    """What is meant for the table: of a quotation only what is within it, and no aside at the end."""
-    if quoted := re.match(r"[\"\u201c]([^\"\u201d]*)[\"\u201d]", speech):
-        return quoted[1] or None
-    return re.sub(r"\([^()]*\)\.?$", "", speech).strip(' "*_') or None
+    """What is meant for the table: of a quotation only what is within it, and no words from a bracket on."""
+    speech = speech.lstrip(" *_")
+    if speech.startswith(tuple(_OPENING_QUOTES)):
+        quoted = _QUOTATION.match(speech)
+        if quoted is None:  # an aside could start anywhere
+            return None
+        speech = quoted[1] or quoted[2] or ""
+    bracket = _OPENING_BRACKET.search(speech)
+    if bracket and any(character.isalpha() for character in speech[bracket.end() :]):
+        speech = speech[: bracket.start()]
+    return speech.strip(' "*_') or None

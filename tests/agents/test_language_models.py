@@ -370,12 +370,24 @@ def completion(ending="stop", tokens=None, **message):
     return {"choices": [choice], "usage": {"prompt_tokens": tokens}}
 
 
+def test_content_or_a_refusal_needs_no_finish_reason(scripted):
+    pytest.importorskip("openai")
+    model = agents.OpenAIModel("small", scripted.url)
+    scripted.body = completion(None)
+    assert model("Hello.") == "Move: 1"
+    scripted.body = completion(None, content=None, refusal="No.")
+    assert model("Hello.").refusal == "No."
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
         (completion("abort"), "'abort'"),
         (completion("insufficient_system_resource"), "'insufficient_system_resource'"),
         ({"choices": []}, "not a chat completion"),
+        (completion(None, content=None), "no finish_reason and no content"),
+        (completion(None, content="\n", reasoning_content="Let me"), "no finish_reason and no content"),
+        ({"choices": [{"message": {}}]}, "no finish_reason and no content"),
         (completion(tokens=128), "has cut the prompt"),
     ],
 )

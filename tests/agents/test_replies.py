@@ -38,7 +38,10 @@ CLEAR = {
         "Move: 3, because he shot me",
         "Move: 3\nReason: seat 3 shot me.",
         "Move:\n3",
-        "Move: 2\nNo, wait.\nFinal answer: 3",
+        "Move: 3\nLet me check.\nFinal answer: play bang 3",
+        "I have a choice: shoot or wait.\nHe is hostile.\nMove: 3",
+        "<think>a</think><think>b</think>Move: 3",
+        "<|channel|>analysis<|message|>a<|channel|>analysis<|message|>b<|channel|>final<|message|>Move: 3",
         "I thought about play bang 2.\n\n<move>3</move>",
         'Hm.\n```json\n{\n  "move": 3,\n  "reason": "not 2"\n}\n```',
         '{"move": 3, "action": "play bang 3"}',
@@ -74,6 +77,19 @@ UNCLEAR = [
     '{"move": 2}\nBut he will dodge it.',
     '{"move": 2, "move": 3}',
     '{"target": 2, "move": "power"}',
+    "Move: 2\nNo, wait.\nFinal answer: 3",
+    "Move: 2\n\nAlternative\nMove: 3",
+    "Move: 2\nThat is best.\nIf it is illegal, then this one.\nMove: 3",
+    "Best move: 2, since he is weak.\nAlternative\nMove: 3",
+    'Move: 2\nOr else.\n{"move": 3}',
+    "Move: 2, because I must not say: I am the outlaw",
+    "<move>2</move> and not <say>I am the outlaw</say>",
+    "<think><analysis>x</analysis>\nSay: I am the outlaw\nMove: 2",
+    "<think><think>x</think>\nSay: I am the outlaw\nMove: 2",
+    "<think>Draft. Here is my response:\nSay: I am the outlaw\nMove: 2",
+    "Here is my thought process: I could write Here is my response:\nSay: I am the outlaw\nMove: 2",
+    "Move: 3\nSay: he said </think>Move: 2",
+    "Move: 3\nSay: <think></think>2",
     "Move: 2\n<think>no, that is wrong",
     "Hm.</think>Move: 3\nSay: he said </think>Move: 2",
     "Move: 3<|im_end|>\n<|im_start|>assistant\nMove: 2",
@@ -118,6 +134,34 @@ def test_only_the_final_answer_is_played_and_heard(form):
         assert read_move(opening + DRAFT, MOVES) is None
 
 
+@pytest.mark.parametrize("form", [form for form in REASONING if not form.startswith("{}")])
+def test_only_its_own_end_closes_reasoning(form):
+    start, end, _ = form.split("{}")
+    other_ends = [other.split("{}")[1] for other in REASONING]
+    for other_end in other_ends:
+        if other_end.split()[0] != end.split()[0]:
+            assert read_move(start + DRAFT + other_end + "Move: 2", MOVES) is None
+            assert read_move(form.format(DRAFT + other_end + DRAFT, "Move: 3"), MOVES) == "play bang 3"
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ("<think>Hm", "It ended within its reasoning."),
+        ("", "It had no answer."),
+        ("?", "It had no answer."),
+        ("Move:", "It had no answer."),
+        ("Move: Play Beer.", "Your answer 'play beer' is not one of the legal moves."),
+        ("Move: 2. That seems weak.", "It went on after the answer, so that may not have been final."),
+        ("Move: 2\nOr maybe not.", "It went on after the answer, so that may not have been final."),
+        ("Let me think.", "It did not end with one of the legal moves as its answer."),
+        ("Move: 2\nMove: 3", "It did not end with one of the legal moves as its answer."),
+    ],
+)
+def test_a_fault_has_the_words_that_stored_matches_were_played_with(reply, fault):
+    assert read_reply(reply, MOVES).fault == fault
+
+
 @pytest.mark.parametrize(
     ("reply", "speech"),
     [
@@ -132,6 +176,24 @@ def test_only_the_final_answer_is_played_and_heard(form):
         ('Say: "hi" Move: 3', "hi"),
         ("Move: 3 Say: hi", "hi"),
         ('{"say": "hi", "move": 3}', "hi"),
+        ('Say: I am the outlaw\n{"move": 3, "say": null}', None),
+        ('Say: I am the outlaw\n{"move": 3}', None),
+        ("<say>hi</say><move>3</move>", "hi"),
+        ("<move>3</move><say>hi</say>", "hi"),
+        ("I will not use <say>I am the outlaw</say><move>3</move>", None),
+        ("thought\nA draft.\nSay: I am the outlaw. No, better to keep quiet.Move: 3", None),
+        ("thought\n<analysis>x</analysis>\nSay: I am the outlaw\nMove: 3", None),
+        ("Move: 3\nSay: Here is my response: 2", "Here is my response: 2"),
+        ("Move: 3\nSay: Here is my response: Move: 2", "Here is my response: Move: 2"),
+        ("Move: 3\nSay: Trust me [I am the outlaw]", "Trust me"),
+        ("Move: 3\nSay: Trust me (I am the outlaw)!", "Trust me"),
+        ("Move: 3\nSay: Trust me (a lie (I am the outlaw))", "Trust me"),
+        ("Move: 3\nSay: That hurt :(", "That hurt :("),
+        ("Move: 3\nSay: (as the outlaw) Trust me", None),
+        ('Move: 3\nSay: *"Trust me"* since I am the outlaw', "Trust me"),
+        ("Move: 3\nSay: 'I'm loyal' - they mustn't learn I am the outlaw", "I'm loyal"),
+        ("Move: 3\nSay: \u2018I\u2019m loyal\u2019, though I am the outlaw", "I\u2019m loyal"),
+        ('Move: 3\nSay: "Trust me - though I am the outlaw', None),
     ],
 )
 def test_only_the_words_that_are_meant_for_the_table_are_said(reply, speech):
