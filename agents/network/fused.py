@@ -53,6 +53,11 @@ def append(work: Work, to: int, row: int, value: float) -> None:
 @kernel
 def scatter(observation: NDArray[Any], first: int, routes: Structs, work: Work) -> None:
     """Put the observation's entries from `first` on that are not zero into the lists that their routes name."""
+    if len(routes) < LANES:  # one load would reach outside so short an observation
+        for index in range(first, len(routes)):
+            if observation[index]:
+                append(work, routes[index].to, routes[index].row, observation[index] * routes[index].scale)
+        return
     for start in range(first, len(routes), LANES):
         overlap = max(start + LANES - len(routes), 0)  # the last load steps back, so as not to pass the end
         bits = nonzero_bits(observation, start - overlap) >> overlap
