@@ -1,5 +1,6 @@
 """The single-seat environments, by the game's name, and their registration with Gymnasium."""
 
+import contextlib
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -147,9 +148,10 @@ def _registered_env(game: str, mask_in_info: bool = True, **arguments: Any) -> S
 _registered_env.metadata = SingleSeatEnv.metadata  # type: ignore[attr-defined]
 
 for _env_id in env_ids():
-    gymnasium.register(
-        _env_id,
-        entry_point=f"{__name__}:_registered_env",
-        vector_entry_point=f"{__name__}:vector_env",
-        kwargs={"game": _env_id},
-    )
+    with contextlib.suppress(gymnasium.error.Error):  # a malformed id is reported when its game is asked for
+        gymnasium.register(
+            _env_id,
+            entry_point=f"{__name__}:_registered_env",
+            vector_entry_point=f"{__name__}:vector_env",
+            kwargs={"game": _env_id},
+        )

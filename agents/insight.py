@@ -15,6 +15,7 @@ from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent
+from tabletop.registry import spec_of
 from tabletop.sim.encoders import make_encoder
 
 
@@ -54,7 +55,7 @@ def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> N
     Returns:
         The probabilities `[game, seat, role]`, or `None` for an agent without beliefs.
     """
-    if isinstance(agent, CompiledAgent) and agent.weights is not None:
+    if isinstance(agent, CompiledAgent) and agent.weights is not None and spec_of(rules).readings is not None:
         return _heuristic_beliefs(agent.weights, rules, states, rows)
     output = policy_output(agent, rules, states, rows)
     if output is None or output.roles is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from agents import expert, look_ahead, search
 from agents.bots import Maker, is_bot, load_class, name_of, python_agent, version_of
-from agents.games import rules_of
+from agents.games import readings_of, rules_of
 from agents.network.files import POLICY_FILE, load_policy
 from agents.own_networks import existing_policy_file, own_network, policy_file
 from agents.pools import members as pools
@@ -22,7 +22,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent
-from tabletop.registry import game_names
+from tabletop.registry import working_games
 from tabletop.sim.encoders import make_encoder
 
 BASELINE = "heuristic_v1"
@@ -225,6 +225,7 @@ def _pool_members_spec(name: str, rules: Ruleset) -> AgentSpec:
 
 
 def _search(name: str, rules: Ruleset) -> Agent:
+    readings_of(rules)  # a game without them is refused before any play
     budget = _budget(name, "search", search.BUDGET)
     return PythonAgent(name, "flat", partial(search.Search, rules, budget), is_built_in=True)
 
@@ -282,7 +283,7 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
         return ValueError(
             f"There is no policy at {text}: it must be a .safetensors file or a folder with {POLICY_FILE}."
         )
-    for game in game_names():
+    for game in working_games():
         if game != rules.name and word in _built_in_names(rules_of(game)):
             return ValueError(f"Unknown agent {text!r} in {rules.name}: it is an agent of {game}.")
     if word == "expert:1":

@@ -16,7 +16,7 @@ from agents.spiel_parameters import default_parameters, parameters_of, rules_fro
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import MAX_SEED
 from tabletop.play.game_records import MAX_MOVES
-from tabletop.registry import game_names
+from tabletop.registry import working_games
 from tabletop.sim.game import Game
 
 require("open-spiel", "agents.open_spiel")
@@ -39,12 +39,13 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, kind: Any, name: str, parameters: Json | None = None) -> None:
         self.rules = rules_from(name, parameters or {})
         warn_of_flaw(self.rules)
+        lowest_return, highest_return = self.rules.return_range
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.rules.actions),
             max_chance_outcomes=_BYTE_VALUES,
             num_players=self.rules.players,
-            min_utility=-1.0,
-            max_utility=1.0,
+            min_utility=lowest_return,
+            max_utility=highest_return,
             max_game_length=max(MAX_MOVES, _MOST_MOVES_A_TURN * self.rules.options.get("max_turns", 0)),
         )
         super().__init__(kind, info, parameters_of(self.rules))
@@ -166,5 +167,5 @@ def _register(name: str) -> None:
     pyspiel.register_game(kind, Registered)
 
 
-for _name in game_names():
+for _name in working_games():
     _register(_name)

@@ -17,7 +17,7 @@ from tabletop.core.invariants import InvariantChecker, Violation
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
-from tabletop.registry import game_names, game_spec, spec_of
+from tabletop.registry import game_spec, spec_of, working_games
 from tabletop.sim.batch import Batch
 
 MAX_GAMES = 10**12
@@ -80,7 +80,7 @@ def soak(
     """
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = valid_seed(seed)
-    names = [name for name in game_names() if game_spec(name).invariants]
+    names = [name for name in working_games() if game_spec(name).invariants]
     jobs = ((name, numbers, seed) for name, numbers in _parts(names, games))
 
     totals = {name: Totals() for name in names}

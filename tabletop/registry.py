@@ -3,12 +3,13 @@
 A package registers each env id as an entry point in the group `renegade.games`, which leads to a `GameSpec`:
 
     [project.entry-points."renegade.games"]
-    kuhn_v0 = "kuhn_env.spec:KUHN"
+    kuhn_v0 = "kuhn_env:KUHN"
 
 A game is imported only when it is asked for, so a broken one does not stop the others.
 """
 
 import random
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple, Protocol
 
 from tabletop.core.board import Wording
 from tabletop.core.invariants import Invariants
+from tabletop.core.plain_wording import PlainWording
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.envs.aec import TableEnv
 from tabletop.inputs.checks import look_up
@@ -24,6 +26,10 @@ from tabletop.jit.structs import Struct
 from tabletop.play.lineup import Heuristics
 
 ENTRY_POINT_GROUP = "renegade.games"
+_OUR_PACKAGE = "renegade-rl"
+_RULESET_ATTRIBUTES = (
+    "name", "env_id", "engine", "state_type", "pieces_type", "tallies_type", "outcomes", "players", "options", "actions"
+)  # fmt: skip
 
 
 class RoleReadings(NamedTuple):
@@ -72,7 +78,8 @@ class GameSpec:
         env: The game's AEC environment class, which names its `Ruleset`.
         heuristics: The compiled players, which are the default opponents and the teacher in imitation.
         readings: What search and beliefs need.
-        wording: The game in words, for terminal play, replays and language models.
+        wording: The game in words, for terminal play, replays and language models. By default it lists the keys
+            and values of the game's views and events.
         facts: The columns of a trace.
         invariants: What must hold after every decision, for the soak.
         random_options: Draws a valid set of options, for the soak.
@@ -82,7 +89,7 @@ class GameSpec:
     env: type[TableEnv]
     heuristics: Heuristics
     readings: RoleReadings | None = None
-    wording: Wording | None = None
+    wording: Wording = field(default_factory=PlainWording)
     facts: TraceFacts | None = None
     invariants: Invariants | None = None
     random_options: Callable[[random.Random], Json] | None = None
@@ -107,6 +114,19 @@ def game_names() -> list[str]:
     return list(dict.fromkeys(map(game_of, env_ids())))
 
 
+def working_games() -> list[str]:
+    """The name of each registered game that loads. This imports them all, and warns of each one that is broken."""
+    names = []
+    for name in game_names():
+        try:
+            game_spec(name)
+        except ValueError as error:
+            warnings.warn(str(error), stacklevel=2)
+        else:
+            names.append(name)
+    return names
+
+
 def game_choices() -> list[str]:
     """Every way to name a game: its bare name, and its env ids."""
     return list(_env_id_by_choice())
@@ -116,7 +136,10 @@ def env_id_of(game: str) -> str:
     """The env id that a name stands for. A game's bare name stands for its latest id."""
     if not env_ids():
         raise ValueError("No game is registered. In your clone of renegade-rl, run `pip install -e .` again.")
-    return look_up("game", game, _env_id_by_choice())
+    choices = _env_id_by_choice()
+    if isinstance(game, str) and game in choices:  # even a malformed id, so that loading it says what is wrong
+        return choices[game]
+    return look_up("game", game, choices)
 
 
 def game_spec(game: str) -> GameSpec:
@@ -142,7 +165,21 @@ def spec_of(rules: Ruleset) -> GameSpec:
 def _entry_points() -> dict[str, EntryPoint]:
     # Sorting by length puts v10 after v9.
     found = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: (len(point.name), point.name))
-    return {point.name: point for point in sorted(found, key=lambda point: game_of(point.name))}
+    points: dict[str, EntryPoint] = {}
+    for point in sorted(found, key=lambda point: game_of(point.name)):
+        rival = points.get(point.name)
+        points[point.name] = point if rival is None else _one_of_namesakes(rival, point)
+    return points
+
+
+def _one_of_namesakes(first: EntryPoint, second: EntryPoint) -> EntryPoint:
+    """Choose between two entry points with one env id. No other package can replace a game of ours."""
+    is_second_ours = second.dist is not None and second.dist.name == _OUR_PACKAGE
+    kept, ignored = (second, first) if is_second_ours else (first, second)
+    if ignored.value != kept.value:
+        message = f"The game {ignored.value} is ignored, because {kept.value} has its env id, {kept.name}."
+        warnings.warn(message, stacklevel=2)
+    return kept
 
 
 @cache
@@ -160,10 +197,16 @@ def _load(env_id: str) -> GameSpec:
     source = f"The game {env_id}, which is registered as {point.value},"
     try:
         spec = point.load()
-    except Exception as error:
+        rules = spec.ruleset() if isinstance(spec, GameSpec) else None
+    except (Exception, SystemExit) as error:
         raise ValueError(f"{source} failed to load: {type(error).__name__}: {error}") from error
     if not isinstance(spec, GameSpec):
         raise ValueError(f"{source} must be a GameSpec, and is a {type(spec).__name__}.")
+    missing = [name for name in _RULESET_ATTRIBUTES if not hasattr(rules, name)]
+    if missing:
+        raise ValueError(f"{source} has a Ruleset that does not set {', '.join(missing)}.")
     if spec.ruleset.env_id != env_id:
         raise ValueError(f"{source} has the env id {spec.ruleset.env_id}: give its entry point that name.")
+    if spec.ruleset.name != game_of(env_id):
+        raise ValueError(f"{source} must have the name {game_of(env_id)!r}, and has {spec.ruleset.name!r}.")
     return spec

@@ -253,7 +253,7 @@ def seats_weights(
     new_labels = provenance.needed.seats_labels(encoder, seat_width)
     shapes = layer_shapes(Wiring(rules, encoder), max(seat_width, MESSAGE), max(width, 1))
     if metadata.get("role_head") == "false":
-        del shapes["role_head"]
+        shapes.pop("role_head", None)
     weights = {}
     for layer, (inputs, outputs) in shapes.items():
         for name, shape in {f"{layer}.weight": (inputs, outputs), f"{layer}.bias": (outputs,)}.items():

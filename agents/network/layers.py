@@ -31,7 +31,7 @@ def layer_shapes(wiring: Wiring, seat_width: int, width: int) -> Shapes:
         seat_width: The number of hidden features of each seat.
         width: The number of hidden features of the table as a whole.
     """
-    return {
+    shapes = {
         "seat": (wiring.seat_inputs, seat_width),
         "table": (wiring.common_inputs + 2 * seat_width, width),
         "seat_2": (seat_width + wiring.pair_pieces * MESSAGE, seat_width),
@@ -43,6 +43,9 @@ def layer_shapes(wiring: Wiring, seat_width: int, width: int) -> Shapes:
         "plain_head": (width, wiring.plain_actions),
         "value_head": (width, 1),
     }
+    if not wiring.roles:
+        del shapes["role_head"]
+    return shapes
 
 
 def fresh_weights(shapes: Shapes, rng: np.random.Generator) -> dict[str, Floats]:

@@ -81,7 +81,7 @@ class Names(NamedTuple):
         return [(piece, *entry) for entry in itertools.product(*map(self._names_along, axes))]
 
     def _names_along(self, axis: str) -> Sequence[str | int]:
-        names = self.axes[axis]
+        names = self.axes.get(axis, 0)  # a game need not have roles
         return range(names) if isinstance(names, int) else names
 
     def mlp_labels(self, encoder: str, layers: int) -> Labels:

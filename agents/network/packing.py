@@ -184,7 +184,7 @@ class Packing:
         """Return the named weights, as views of one network's packed ones."""
         views = {}
         for name, layer in self._layers.items():
-            padded_matrix = packed[layer.start : layer.bias].reshape(layer.rows, -1)
+            padded_matrix = packed[layer.start : layer.bias].reshape(layer.rows, padded(layer.columns))
             matrix = padded_matrix[:, : layer.columns]
             weight = matrix.T if is_head(name) else matrix
             views[f"{name}.weight"] = weight
@@ -228,7 +228,8 @@ def _shape_of(wiring: Wiring, seat_width: int, width: int) -> Structs:
         vector_stride=vector_stride,
         list_stride=list_stride,
     )
-    shape["known_roles"][0, : wiring.players] = wiring.known_roles[:, 0]
+    if wiring.roles:
+        shape["known_roles"][0, : wiring.players] = wiring.known_roles[:, 0]
     return shape
 
 

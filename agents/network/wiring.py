@@ -38,12 +38,17 @@ class Pieces(NamedTuple):
 
 
 def sort_pieces(layout: Layout, names: list[str], players: int) -> Pieces:
-    """Sort the named pieces of an observation by whether they describe no seat, one seat or a pair of seats."""
+    """Sort the named pieces of an observation by whether they describe no seat, one seat or a pair of seats.
+
+    A name that the layout lacks is skipped, so a game needs no pieces about roles.
+    """
     # Each list starts with an empty array, since a game may have no piece of that sort.
     common = [np.zeros(0, np.int64)]
     seats = [np.zeros((players, 0), np.int64)]
     pairs = [np.zeros((0, players, players), np.int64)]
     for name in names:
+        if name not in layout.pieces:
+            continue
         first_axis, *other_axes = layout.pieces[name].shape.split(" x ")
         indices = np.arange(layout.size)[layout.slices[name]]
         if not first_axis.endswith("seats"):

@@ -31,6 +31,8 @@ def fitting_file(files: Sequence[Path], rules: Ruleset, name: str, advice: str =
     Raises:
         ValueError: If none fits.
     """
+    if not files:
+        raise ValueError(f"No {name} policy ships for {rules.name}. Train your own with: renegade train {rules.name}")
     options_of = {file: _training_options(file) for file in files}
     shared_options = {}
     for file, options in options_of.items():

@@ -10,11 +10,8 @@ from tabletop.registry import spec_of
 
 
 def wording_of(rules: Ruleset) -> Wording:
-    """Return the game's way of putting things into words, or raise an error if it has none."""
-    spec = spec_of(rules)
-    if spec.wording is None:
-        raise spec.lacks("wording", "Showing a game in words")
-    return spec.wording
+    """Return the game's way of putting things into words."""
+    return spec_of(rules).wording
 
 
 def log_lines(rules: Ruleset, events: Sequence[Json]) -> str:

@@ -99,7 +99,7 @@ def compare_command(
     role: Annotated[
         str | None, typer.Option(help="A role or a seat's number. By default each role, or seat 0.")
     ] = None,
-    average: Annotated[bool, typer.Option(help="Also give the mean over roles, or in Millions over seats.")] = False,
+    average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
     table: Table = "heuristic",
     seats: Seats = None,
     games: Games = 10_000,

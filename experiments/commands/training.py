@@ -326,7 +326,7 @@ def exploit_command(
     steps: Annotated[int | None, whole_option(help="The learner's decisions. By default the benchmark's.")] = None,
     games: Games = 10_000,
     seed: Seed = 0,
-    average: Annotated[bool, typer.Option(help="Also give the mean over roles, or in Millions over seats.")] = False,
+    average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
     changes: Changes = None,
     device: Device = None,
     out: Out = None,

@@ -56,7 +56,7 @@ def result_columns(
         "game": games.repeat(players),
         "seat": np.tile(np.arange(players), len(games)),
         "agent": seating.flatten(),
-        "won": shares > 0,
+        "won": shares > rules.losing_share,
         "win_share": shares,
         "reward": states["returns"][:, :players].flatten(),
         "outcome": states["outcome"].repeat(players),

@@ -17,13 +17,14 @@ const curve = (points, classes) => shape("polyline", classes, { points: points.j
 
 const isToCome = (step) => viewer !== SPECTATOR && step > at;
 
-// Each learned seat's value over the game, from -1 to 1, above the scrubber.
+// Each learned seat's value over the game, within the game's range of returns, above the scrubber.
 function drawValues(board) {
   const chart = byId("values");
+  const limit = Number(byId("timeline").dataset.limit);
   const valued = Object.entries(game.thoughts).filter(([, thought]) => thought.value !== undefined);
   const curves = board.panels.flatMap((panel, seat) => {
     const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat) && !isToCome(step));
-    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value]), roleClass(panel.role))] : [];
+    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value / limit]), roleClass(panel.role))] : [];
   });
   chart.toggleAttribute("hidden", !valued.length);
   chart.setAttribute("viewBox", `0 -1 ${Math.max(LAST, 1)} 2`);

@@ -54,6 +54,7 @@ def write_replay(
         record=record,
         notes=notes,
         data=data,
+        value_limit=f"{max(map(abs, record.rules.return_range)):g}",
         history_help=wording.HISTORY_HELP,
     )
     with writing(path, PAGE) as scratch:

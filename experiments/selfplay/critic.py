@@ -40,7 +40,7 @@ class PrivilegedCritic:
         self.roles = sort_pieces(layout, ["all_roles"], rules.players).seats
         self.routes = Route.array(layout.size, to=UNUSED, scale=layout.scale)
         route_by_place(self.routes, self.secrets, SECRETS)
-        self.first_secret = int(self.secrets.min())
+        self.first_secret = int(self.secrets.min(initial=layout.size))
 
     def layer_shapes(self, seat_width: int) -> Shapes:
         """Return the shape of the critic's head, the one layer that it adds to the network."""

@@ -43,7 +43,8 @@ class _TableSize:
         self.shape = packing.shape
         self.network = fused_network(packed_weights, packing, critic, settings.hidden_critic)
         self.losses = Loss.array(clip=settings.clip)  # each minibatch sets the coefficients
-        self.losses["true_roles"][0, :players] = critic.roles[:, 0]
+        if wiring.roles:
+            self.losses["true_roles"][0, :players] = critic.roles[:, 0]
         self._true_roles = critic.roles.flatten()
         self._known_roles = wiring.known_roles.flatten()
 

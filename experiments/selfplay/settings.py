@@ -233,6 +233,8 @@ class Settings(TrainingSettings):
             if encoder_name not in (TrainingSettings.encoder, self.network.encoder):
                 raise ValueError(f"The network reads the encoder {self.network.encoder!r}, and not {encoder_name!r}.")
             self._set(encoder=self.network.encoder)
+        if "all_roles" not in rules.layout("oracle").pieces:  # the game has no roles to predict
+            self._set(role_weight=0.0)
         if self.network is not None:
             # Only the built-in network has a privileged critic and a role head.
             self._set(hidden_critic=False, role_weight=0.0, network_options=_as_plain_data(self.network_options))

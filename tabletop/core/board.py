@@ -46,7 +46,7 @@ class Gauge(NamedTuple):
 class Panel(NamedTuple):
     """One player's part of the board."""
 
-    role: str | None  # `None` while it is unknown
+    role: str | None  # `None` while it is unknown, and empty in a game without roles
     character: str | None
     is_in: bool
     gauge: Gauge | None
@@ -62,7 +62,11 @@ class Panel(NamedTuple):
 
     def headline(self) -> str:
         """Who the player is and how they stand, on one line."""
-        parts = [self.role or "role unknown"]
+        parts = []
+        if self.role is None:
+            parts.append("role unknown")
+        elif self.role:
+            parts.append(self.role)
         if self.character:
             parts.append(self.character)
         if self.gauge:

@@ -44,8 +44,8 @@ class Release(NamedTuple):
 class Ruleset(ABC):
     """One game under one set of options. It never changes, and any number of games share it.
 
-    A game subclasses this, sets the class attributes, and writes the abstract methods. Users meet it as `game.rules`,
-    `batch.rules` and `env.rules`.
+    A game subclasses this, sets the class attributes, and writes the abstract methods. The other methods have defaults
+    that suit a small game. Users meet it as `game.rules`, `batch.rules` and `env.rules`.
 
     A method's `state` is one of the game's own structs, which it may be given through `mirror`.
     """
@@ -62,7 +62,11 @@ class Ruleset(ABC):
     tallies_type: ClassVar[type[Struct]]
     outcomes: ClassVar[Sequence[str]]
     """The names of the outcomes, by number. The first stands for a game in play."""
-    shapings: ClassVar[Mapping[str, Mapping[str, float]]]
+    return_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
+    """The lowest and the highest return of a game."""
+    losing_share: ClassVar[float] = 0.0
+    """The largest win share with which a seat has not won. It is above 0 where a loser can keep part of a stake."""
+    shapings: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     """The named rewards. Each maps a tally to the bonus that is paid when the tally rises by 1."""
     options_type: ClassVar[type] = object
     """A dataclass of the options, whose fields are `Annotated` with a line of help."""
@@ -76,7 +80,7 @@ class Ruleset(ABC):
     """Every option, checked, as JSON can hold it. Passing them to the constructor gives the same rules."""
     actions: Sequence[Action]
     """What each integer of the action space stands for."""
-    dimensions: Mapping[str, int]
+    dimensions: Mapping[str, int] = {}
     """The sizes of the dimensions that the observation's pieces name."""
     role_names: Sequence[str] = ()
     """The roles that a seat keeps for a whole game, by number. Agents can be seated by these."""
@@ -94,12 +98,11 @@ class Ruleset(ABC):
         """One state that holds the options and is ready for the engine's `deal`."""
         return self.make_blank()
 
-    @abstractmethod
     def make_blank(self) -> Structs:
-        """Build the array of one state that `blank` caches."""
+        """Build the array of one state that `blank` caches. By default it holds only the size of the table."""
+        return self.state_type.array(seats=self.players)
 
     @classmethod
-    @abstractmethod
     def read_position(cls, given: object, defaults: Mapping[str, Any], seed: int) -> tuple[Self, Structs]:
         """Check a position, and set up its state.
 
@@ -112,8 +115,9 @@ class Ruleset(ABC):
             The position's rules, and an array of one state that is ready for the engine's `deal`.
 
         Raises:
-            ValueError: If the position is malformed or impossible.
+            ValueError: If the position is malformed or impossible, or the game has no positions.
         """
+        raise ValueError(f"{cls.env_id} cannot start from a position, because its Ruleset has no `read_position`.")
 
     @classmethod
     def position_dealer(cls, given: object, defaults: Mapping[str, Any]) -> tuple[Self, Callable[[Ints], Structs]]:
@@ -139,23 +143,32 @@ class Ruleset(ABC):
 
     @abstractmethod
     def snapshot(self, state: Any) -> Json:
-        """The whole state, hidden or not, in the form of a position."""
+        """The whole state, hidden or not, in the form of a position if the game has those."""
 
     @abstractmethod
     def describe(self, kind: int, seat: int, target: int, subject: int, amount: int) -> Json:
         """An event as a dict, with names in place of its codes."""
 
-    @abstractmethod
     def render(self, state: Any, events: Sequence[Json]) -> str:
         """The whole table, hidden cards included, and the latest events, for a spectator."""
+        board = self.scene(state, events)
+        players = [", ".join(panel.facts) for panel in board.panels]
+        return board.screen("; ".join(board.facts), players, middle="")
 
-    @abstractmethod
     def scene(self, state: Any, events: Sequence[Json]) -> "Board":
-        """The same table as a spectator's board, with these events as its history."""
+        """The same table as a spectator's board, with these events as its history. By default it lists `snapshot`."""
+        from tabletop.core.plain_wording import plain_scene  # that module imports this one
 
-    @abstractmethod
+        return plain_scene(self, state, events)
+
     def final_info(self, state: Any) -> Json:
         """What the last `info` holds besides the outcome and the winners."""
+        return {}
+
+    def winners(self, state: Any) -> list[int]:
+        """The seats that have won or share the win. It is empty until the end."""
+        shares = state.win_shares
+        return [seat for seat in range(self.players) if shares[seat] > self.losing_share]
 
     @property
     def stored_options(self) -> Json:

@@ -165,12 +165,13 @@ class SeatGames:
         """The final `info` of these finished games."""
         seats = self.seats[rows]
         shares = self.tables.states["win_shares"][rows, seats]
+        won = shares > self.rules.losing_share
         outcome_names = np.array(self.rules.outcomes, object)
         return {
             "outcome": outcome_names[self.tables.states["outcome"][rows]],
-            "won": shares > 0,
+            "won": won,
             "win_share": shares,
-            "is_success": shares > 0,
+            "is_success": won.copy(),
             "seat": seats,
             "seed": self.tables.seeds[rows],
         }

@@ -122,8 +122,7 @@ class Game:
     @property
     def winners(self) -> list[int]:
         """The seats that have won or share the win. It is empty until the end."""
-        shares = mirror(self.states).win_shares
-        return [seat for seat in range(self.players) if shares[seat] > 0]
+        return self.rules.winners(mirror(self.states))
 
     @property
     def returns(self) -> list[float]:
