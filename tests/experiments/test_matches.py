@@ -8,9 +8,8 @@ from polars.testing import assert_frame_equal
 import agents
 import bang_env
 import experiments
-from tabletop.registry import game_names
 from tabletop.testing import knowledge
-from tests import SAMPLES
+from tests import OUR_GAMES, SAMPLES
 
 SIDE_OF_ROLE = {"sheriff": "law", "deputy": "law", "outlaw": "outlaws", "renegade": "renegade"}
 
@@ -52,7 +51,7 @@ def test_an_edition_has_its_own_names_and_the_classic_roles():
     }
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", OUR_GAMES)
 def test_a_games_rows_do_not_depend_on_the_others(game):
     seats = {1: Careful, 2: "random"}
     few = experiments.match(game, seats=seats, games=3, seed=5)

@@ -33,9 +33,8 @@ from experiments.settings_files import read_settings
 from experiments.training.optimiser import Optimiser
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_threads
-from tabletop.registry import game_names
 from tabletop.sim.game import Game
-from tests import SAMPLES
+from tests import OUR_GAMES, SAMPLES
 from tests.processes import run_python
 
 pytestmark = pytest.mark.slow
@@ -435,7 +434,7 @@ def test_train_refuses_a_wrong_keyword_before_it_writes(keywords, cause, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", OUR_GAMES)
 def test_no_option_of_a_game_has_the_name_of_a_setting(game):
     """`experiments.train` takes both as keywords."""
     assert rules_of(game).options.keys().isdisjoint([*Settings.names(), *Settings.ALIASES, "out", "resume", "progress"])

@@ -11,14 +11,14 @@ from experiments.commands.soak import app
 from experiments.soak import BrokenInvariant, checker_of, random_options, soak
 from million_env.ruleset import Million
 from tabletop.core.invariants import Common
-from tabletop.registry import game_names
 from tabletop.sim.batch import Batch
 from tabletop.sim.game import Game
+from tests import OUR_GAMES
 from tests.corruptions import first_broken, spoilt
 
 pytestmark = pytest.mark.slow
 
-every_game = pytest.mark.parametrize("name", game_names())
+every_game = pytest.mark.parametrize("name", OUR_GAMES)
 
 
 def test_a_small_soak_finds_nothing():

@@ -16,7 +16,7 @@ import pytest
 
 from experiments.soak import checker_of, random_options
 from tabletop.inputs.limits import MAX_MESSAGE
-from tabletop.registry import game_names
+from tests import OUR_GAMES
 from tests.tabletop.test_position_files import sample_of
 
 TRIALS = int(os.environ.get("RENEGADE_FUZZ_TRIALS", "400"))
@@ -31,7 +31,7 @@ JUNK = [
 ]
 
 
-@pytest.fixture(params=game_names())
+@pytest.fixture(params=OUR_GAMES)
 def package(request):
     return importlib.import_module(f"{request.param}_env")
 
@@ -103,7 +103,7 @@ def result_or_refusal(function, *arguments, **keywords):
         frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
     raising_module = frame.f_globals["__name__"]
     raising_line = linecache.getline(frame.f_code.co_filename, line)
-    assert raising_module.startswith(("tabletop.", *game_names())), message
+    assert raising_module.startswith(("tabletop.", *OUR_GAMES)), message
     assert raising_line.lstrip().startswith("raise "), message
     assert len(message.partition("Legal moves: ")[0]) <= MAX_MESSAGE
     return None

@@ -8,15 +8,14 @@ import pytest
 
 import bang_env
 import million_env
-from tabletop.registry import game_names
-from tests import SAMPLES
+from tests import OUR_GAMES, SAMPLES
 
 
 def sample_of(name):
     return SAMPLES / f"{name}_position_v1.json"
 
 
-@pytest.fixture(params=game_names())
+@pytest.fixture(params=OUR_GAMES)
 def package(request):
     return importlib.import_module(f"{request.param}_env")
 

@@ -11,10 +11,10 @@ import agents
 import bang_env
 import million_env
 from tabletop.core.board import Act, Card, Gauge, Row
-from tabletop.registry import game_names
 from tabletop.rendering.canvas import Box
 from tabletop.rendering.picture import HEIGHT, WIDTH, draw, fit_rows, picture, scene_of, seat_boxes
 from tabletop.testing import Variant
+from tests import OUR_GAMES
 from tests.processes import run_python
 
 SHERIFF = "#E69F00"
@@ -133,7 +133,7 @@ def cards_counted_by(text):
     return int(count or 1)
 
 
-@pytest.mark.parametrize("game", game_names())
+@pytest.mark.parametrize("game", OUR_GAMES)
 def test_the_single_seat_env_draws_its_game(game):
     env = agents.single_seat_env(game, render_mode="rgb_array")
     env.reset(seed=0)
