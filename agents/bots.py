@@ -50,7 +50,8 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
         encoder = "flat"
     if callable(getattr(instance, "act_batch", None)):
         return BatchAgent(name, encoder, Maker(bot, file), instance, source=_source_of(instance))
-    return PythonAgent(name, encoder, Maker(bot, file), source=_source_of(instance))
+    hears_endings = callable(getattr(instance, "on_game_end", None))
+    return PythonAgent(name, encoder, Maker(bot, file), hears_endings=hears_endings, source=_source_of(instance))
 
 
 class Maker:

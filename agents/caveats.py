@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.lineups import place_named
-from agents.names import agent_spec, identity_of, innermost_spec
+from agents.names import agent_spec, identity_of, innermost_specs
 from agents.network.files import read_metadata
 from agents.specs import AgentSpec
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, CompiledAgent, Lineup
+from tabletop.play.lineup import Agent, CompiledAgent, Lineup, players_of
 from tabletop.play.tables import Tables
 from tabletop.registry import spec_of
 
@@ -61,25 +61,28 @@ def outside_training(lineup: Lineup, table: Any, seats: Mapping[Any, Any] | None
         deal: Some sample deals show which roles and seats each agent really gets.
     """
     choices = {identity_of(choice): choice for choice in [table, *(seats or {}).values()]}  # in the lineup's order
-    messages = []
+    messages: list[str] = []
     for index, choice in enumerate(choices.values()):
-        settings = _training_settings(agent_spec(choice, lineup.rules), lineup.rules)
-        place = settings.get("role")
-        allow = settings.get("allow")
-        if place is None and allow is None:
-            continue
-        agent = lineup.agents[index]
-        tables = _sample_deals(lineup, deal)
-        is_seated = tables.seating == index
-        if place is not None and (is_seated & ~_seats_of(place, tables)).any():
-            where = f"as {place}" if isinstance(place, str) else f"in seat {place}"
-            messages.append(f"{agent.name} was trained only {where}, and plays other roles or seats here.")
-        if allow is not None and is_seated.any() and not _has_constraint(agent, str(allow)):
-            messages.append(
-                f"{agent.name} was trained under the action constraint {allow}, and plays without it here. It may "
-                "make the forbidden moves, about which it has learned nothing. agents.restrict applies the constraint."
-            )
+        specs = innermost_specs(agent_spec(choice, lineup.rules), lineup.rules)
+        for spec, player in zip(specs, players_of(lineup.agents[index]), strict=True):
+            settings = _training_settings(spec)
+            if settings.get("role") is not None or settings.get("allow") is not None:
+                tables = _sample_deals(lineup, deal)
+                messages += _messages(player, settings, tables, is_seated=tables.seating == index)
     return messages
+
+
+def _messages(player: Agent, settings: Json, tables: Tables, is_seated: NDArray[np.bool_]) -> Iterator[str]:
+    place = settings.get("role")
+    if place is not None and (is_seated & ~_seats_of(place, tables)).any():
+        where = f"as {place}" if isinstance(place, str) else f"in seat {place}"
+        yield f"{player.name} was trained only {where}, and plays other roles or seats here."
+    allow = settings.get("allow")
+    if allow is not None and is_seated.any() and not _has_constraint(player, str(allow)):
+        yield (
+            f"{player.name} was trained under the action constraint {allow}, and plays without it here. It may "
+            "make the forbidden moves, about which it has learned nothing. agents.restrict applies the constraint."
+        )
 
 
 def deal_with_learner(place: str | int | None, arena: Arena, numbers: Ints) -> None:
@@ -101,9 +104,8 @@ def _seats_of(place: object, tables: Tables) -> NDArray[np.bool_]:
     return np.broadcast_to(is_numbered, tables.seating.shape)
 
 
-def _training_settings(spec: AgentSpec, rules: Ruleset) -> Json:
-    """Those of the run that trained the policy behind an agent. They are empty if there is none, or it is ours."""
-    spec = innermost_spec(spec, rules)
+def _training_settings(spec: AgentSpec) -> Json:
+    """Those of the run that trained an agent's policy. They are empty if there is none, or it is ours."""
     if spec.policy is None or spec.is_shipped:
         return {}
     try:

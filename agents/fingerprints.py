@@ -19,7 +19,7 @@ from agents.search import Search
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, PythonAgent
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, MixedAgent, PythonAgent
 from tabletop.play.tables import Tables
 from tabletop.play.turn import Turn
 from tabletop.sim.game import game_at
@@ -43,6 +43,9 @@ def agents_hash(lineup: Lineup, files: Iterable[Path], versions: Iterable[str] =
 
 def fingerprint(agent: Agent, rules: Ruleset) -> str:
     """A hash of a built-in agent's play. It is empty for any other agent."""
+    if isinstance(agent, MixedAgent):
+        members = [fingerprint(member, rules) for member in agent.members]
+        return _digest_of(json.dumps([list(agent.probabilities), agent.is_per_seat]), *members)
     if isinstance(agent, CompiledAgent):
         return _compiled_fingerprint(agent, rules)
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):

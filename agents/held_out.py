@@ -5,18 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from agents.names import agent_spec, find_spec, innermost_spec
+from agents.names import agent_spec, find_spec, innermost_specs
 from agents.network.files import read_policy
 from agents.pools import members as pools
+from agents.specs import AgentSpec
 from tabletop.core.ruleset import Ruleset
 
 
 def in_test_pool(choice: Any, rules: Ruleset) -> bool:
-    """Whether an agent is a player of the test pool, a copy of one's policy, or a constrained one."""
+    """Whether an agent is a test-pool player or a copy of one, even under a constraint or in a mixture."""
     spec = find_spec(choice, rules)
     if spec is None:
         return False
-    spec = innermost_spec(spec, rules)
+    return any(map(_is_test_player, innermost_specs(spec, rules)))
+
+
+def _is_test_player(spec: AgentSpec) -> bool:
     return spec.is_test_script or (spec.policy is not None and pools.is_test_policy(spec.policy))
 
 

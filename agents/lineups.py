@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.games import heuristics_of
-from agents.names import agent_spec, built, identity_of, stored_spec
+from agents.names import agent_spec, are_shares, built, identity_of, stored_spec
 from agents.network.hashes import file_hash
 from agents.specs import AgentSpec
 from tabletop.core.ruleset import Ruleset
@@ -24,6 +24,11 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
     """
     if seats is not None and not isinstance(seats, Mapping):
         raise ValueError(f"seats must map roles or seat numbers to agents, and is {seats!r}.")
+    if seats is not None and are_shares(seats):
+        raise ValueError(
+            f"{seats!r} maps agents to shares, and a mapping from roles or seats to agents is needed. "
+            "To draw among agents, give agents.mixture(...) as one agent."
+        )
     specs = [agent_spec(table, rules)]
     indices: dict[Hashable, int] = {identity_of(table): 0}
     by_place: dict[str | int, int] = {}
@@ -38,7 +43,7 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
 
     by_role = {rules.role_number(place): index for place, index in by_place.items() if isinstance(place, str)}
     by_seat = {place: index for place, index in by_place.items() if isinstance(place, int)}
-    return Lineup(rules, heuristics_of(rules), _with_distinct_names(specs, rules), by_role, by_seat)
+    return Lineup(rules, heuristics_of(rules), with_distinct_names(specs, rules), by_role, by_seat)
 
 
 def place_named(rules: Ruleset, key: Any) -> str | int:
@@ -54,14 +59,14 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
 def policy_hashes(lineup: Lineup, hash_of: Callable[[Path], str] = file_hash) -> dict[str, str]:
     """Each learned agent's name with the hash of its policy. That shows later whether the policy is still the same."""
     hashes = {}
-    for agent in lineup.agents:
+    for agent in lineup.players():
         spec = stored_spec(agent.name, lineup.rules) if isinstance(agent, ArrayAgent) else None
         if spec is not None and spec.policy is not None:
             hashes[agent.name] = hash_of(spec.policy)
     return hashes
 
 
-def _with_distinct_names(specs: Sequence[AgentSpec], rules: Ruleset) -> list[Agent]:
+def with_distinct_names(specs: Sequence[AgentSpec], rules: Ruleset) -> list[Agent]:
     """Two agents must not share their rows of a report, so an object whose name is taken gets a number."""
     agents = [built(spec, rules) for spec in specs]
     taken = {agent.name for agent, spec in zip(agents, specs, strict=True) if spec.is_name}

@@ -1,9 +1,10 @@
 """Reads every way to name an agent into one `AgentSpec`."""
 
 import dataclasses
+import numbers
 import os
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -21,7 +22,7 @@ from agents.tuning import Tuned, built_in
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, players_of
 from tabletop.registry import working_games
 from tabletop.sim.encoders import make_encoder
 
@@ -73,9 +74,11 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 def built(spec: AgentSpec, rules: Ruleset) -> Agent:
     """A spec's agent, under a name that says so if it sees everything."""
     agent = spec.build()
-    encoders = [constraint.encoder for constraint in agent.constraints]
-    if not isinstance(agent, CompiledAgent):
-        encoders.append(agent.encoder)
+    encoders = []
+    for player in players_of(agent):
+        encoders += [constraint.encoder for constraint in player.constraints]
+        if not isinstance(player, CompiledAgent):
+            encoders.append(player.encoder)
     encoder_names = [make_encoder(rules, encoder).name for encoder in encoders]
     if "oracle" in encoder_names:
         return dataclasses.replace(agent, name=ORACLE_PREFIX + agent.name)
@@ -100,6 +103,8 @@ def find_spec(choice: Any, rules: Ruleset) -> AgentSpec | None:
     if isinstance(choice, str | os.PathLike):
         text = os.fspath(choice)
         return _built_in_spec(text.strip().lower(), rules) or _users_spec(text, rules)
+    if isinstance(choice, Mapping):
+        raise _mapping_as_agent(choice)
     return _object_spec(choice)
 
 
@@ -117,6 +122,14 @@ def innermost_spec(spec: AgentSpec, rules: Ruleset) -> AgentSpec:
         return spec
     found = load_class(code.file, code.class_name)
     return innermost_spec(found.spec(rules), rules) if isinstance(found, AgentRecipe) else spec
+
+
+def innermost_specs(spec: AgentSpec, rules: Ruleset) -> list[AgentSpec]:
+    """The same for each member of a mixture, in the order of `players_of`. Any other agent gives one."""
+    spec = innermost_spec(spec, rules)
+    if not spec.members:
+        return [spec]
+    return [inner for member in spec.members for inner in innermost_specs(member, rules)]
 
 
 def stored_spec(name: str, rules: Ruleset) -> AgentSpec | None:
@@ -273,6 +286,17 @@ def _built_in_names(rules: Ruleset) -> list[str]:
     versioned = [name.replace("heuristic", BASELINE, 1) for name in heuristics]
     learned = ["pretrained", *expert.RUNS, expert.SEARCH]
     return ["random", *heuristics, *versioned, "search", *learned, *pools.members(rules.name)]
+
+
+def _mapping_as_agent(mapping: Mapping[Any, Any]) -> ValueError:
+    if are_shares(mapping):
+        return ValueError(f"{mapping!r} maps agents to shares, and one agent is needed. agents.mixture makes it one.")
+    return ValueError(f"{mapping!r} maps roles or seats to agents, and one agent is needed. Give it as `seats`.")
+
+
+def are_shares(mapping: Mapping[Any, Any]) -> bool:
+    """Whether a mapping's values are numbers, as those of a mixture are, and not agents."""
+    return bool(mapping) and all(isinstance(value, numbers.Real) for value in mapping.values())
 
 
 def _unknown_agent(text: str, rules: Ruleset) -> ValueError:

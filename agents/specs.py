@@ -17,8 +17,8 @@ class Origin(Enum):
     """A built-in name or a policy's path. Building it runs none of a user's code, so a stored file may name it."""
     CODE = auto()
     """A name that runs a user's file, or calls a model's server."""
-    TUNED = auto()
-    """A heuristic with changed weights, which describe it fully."""
+    SETTINGS = auto()
+    """An object that its settings describe fully: a heuristic with changed weights, or a mixture of names."""
     OBJECT = auto()
     """A class or an object in memory, whose code no file holds."""
 
@@ -38,6 +38,7 @@ class AgentSpec:
         policy: The weights of a learned agent, which a trainer can start from.
         is_test_script: Whether it is a scripted player of the benchmark's test pool.
         inner: The agent that it constrains, or that it searches with.
+        members: The agents of a mixture.
     """
 
     name: str
@@ -50,6 +51,7 @@ class AgentSpec:
     policy: Path | None = None
     is_test_script: bool = False
     inner: "AgentSpec | None" = None
+    members: tuple["AgentSpec", ...] = ()
 
     @property
     def is_name(self) -> bool:
@@ -62,6 +64,10 @@ class AgentSpec:
 
     @property
     def user_files(self) -> tuple[Path, ...]:
+        if self.inner is not None:
+            return self.inner.user_files
+        if self.members:
+            return tuple(file for member in self.members for file in member.user_files)
         return () if self.is_shipped else self.files
 
     @property
@@ -71,7 +77,7 @@ class AgentSpec:
 
 
 class AgentRecipe(ABC):
-    """What `agents.heuristic`, `restrict` and `own_network` give: an agent that is not yet tied to any rules."""
+    """An agent that is not yet tied to any rules, as `agents.heuristic`, `restrict` or `mixture` gives."""
 
     name: str
 

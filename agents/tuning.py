@@ -31,7 +31,7 @@ class Tuned(AgentRecipe):
         return hash((self.name, self.style))
 
     def spec(self, rules: Ruleset) -> AgentSpec:
-        return AgentSpec(self.name, partial(self.build, rules), Origin.TUNED)
+        return AgentSpec(self.name, partial(self.build, rules), Origin.SETTINGS)
 
     def build(self, rules: Ruleset) -> CompiledAgent:
         styles = built_in(rules)

@@ -112,7 +112,7 @@ def _with_sorted_header(contents: bytes) -> bytes:
     return len(header).to_bytes(8, "little") + header + contents[header_end:]
 
 
-def playing(tensors: Mapping[str, Floats]) -> dict[str, Floats]:
+def without_training_tensors(tensors: Mapping[str, Floats]) -> dict[str, Floats]:
     """Return the tensors that are needed to play, without a trainer's own."""
     return {name: array for name, array in tensors.items() if not name.startswith(TRAINING_PREFIX)}
 

@@ -17,7 +17,7 @@ import torch
 from numpy.typing import NDArray
 
 from agents.network.arithmetic import Floats
-from agents.network.files import playing, read_policy
+from agents.network.files import read_policy, without_training_tensors
 from agents.network.naming import Size
 from agents.network.provenance import Provenance
 from tabletop.core.ruleset import Ruleset
@@ -179,7 +179,7 @@ def load_module(
     with torch.random.fork_rng(devices=[]):  # initialising it must not use up the user's random numbers
         module = build(network, json.loads(metadata.get("network_options", "{}")), rules, encoder)
     try:
-        set_weights(module, playing(tensors))
+        set_weights(module, without_training_tensors(tensors))
     except RuntimeError as error:
         _, _, details = str(error).partition(":")
         cause = re.sub(r"\s+", " ", details).strip()

@@ -10,6 +10,7 @@ from agents.text.replies import Reading, read_reply
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import flag, whole_number
 from tabletop.play.concurrency import awaited
+from tabletop.play.endings import GameEnd
 from tabletop.play.lineup import Fallback
 from tabletop.play.remarks import LONGEST_SPEECH, Call
 from tabletop.play.turn import Turn
@@ -69,6 +70,7 @@ class TextAgent:
         events: How many of the latest events a prompt lists, or `None` for all.
         talk: Whether a reply may add `Say: ...`, or the most characters that it may say.
         shuffle: Whether to list the legal moves in a random order.
+        earlier_games: In a series, how many of its latest games a prompt reports, or `None` for all.
 
     Example:
         >>> first = agents.TextAgent(lambda prompt: "Move: 1", name="first")
@@ -78,6 +80,7 @@ class TextAgent:
     # For a subclass that does not call `__init__`.
     talk = 0
     shuffle = False
+    earlier_games: int | None = 0
 
     def __init__(
         self,
@@ -88,6 +91,7 @@ class TextAgent:
         events: int | None = 60,
         talk: bool | int = False,
         shuffle: bool = False,
+        earlier_games: int | None = 0,
     ) -> None:
         if not callable(model):
             raise ValueError(f"model must be a function from a prompt to a reply, not {model!r}.")
@@ -96,6 +100,7 @@ class TextAgent:
         self.shuffle = flag("shuffle", shuffle)
         self.retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self.events = None if events is None else whole_number("events", events, 0, 10**9)
+        self.earlier_games = None if earlier_games is None else whole_number("earlier_games", earlier_games, 0, 10**9)
         if isinstance(talk, bool):
             self.talk = _USUAL_SPEECH if talk else 0
         else:
@@ -111,7 +116,8 @@ class TextAgent:
         The key `model` is `None` if the model has no identity, as a plain function has none. Two agents with the same
         identity may then still differ.
         """
-        settings = {name: getattr(self, name, None) for name in ("retries", "events", "talk", "shuffle")}
+        names = ("retries", "events", "talk", "shuffle", "earlier_games")
+        settings = {name: getattr(self, name, None) for name in names}
         model = getattr(self, "model", None)  # a subclass need not call `__init__`
         return {"class": type(self).__qualname__, **settings, "model": getattr(model, "identity", None)}
 
@@ -150,6 +156,7 @@ class TextAgent:
         sections = {
             "Rules": rules,
             "Names": briefing.help_at_hand(),
+            "Your earlier games with these players, who keep their seats": self._earlier_games(turn),
             events_heading: log_lines(turn.world.rules, events),
             "The table now": briefing.table,
             "Your legal moves": "\n".join([briefing.question, *briefing.moves]),
@@ -157,6 +164,10 @@ class TextAgent:
         opening = f"You are playing {briefing.title} in seat {turn.seat}. Play to win."
         body = [f"## {heading}\n{text}" for heading, text in sections.items() if text]
         return "\n\n".join([opening, *body, self._instructions()])
+
+    def _earlier_games(self, turn: Turn) -> str:
+        left_out = 0 if self.earlier_games is None else max(len(turn.earlier_games) - self.earlier_games, 0)
+        return "\n".join(map(_in_words, turn.earlier_games[left_out:]))
 
     def _instructions(self) -> str:
         text = 'Choose one of the legal moves. End your reply with "Move:" and its number or its text.'
@@ -198,6 +209,15 @@ def _read(reply: Reply, turn: Turn) -> Reading:
     if reply.is_cut_off:
         return Reading(None, "It was cut off.")
     return read_reply(reply, turn.legal_moves)
+
+
+def _in_words(end: GameEnd) -> str:
+    winners = ", ".join(f"seat {seat}" for seat in end.winners) or "nobody"
+    sentence = f"Game {end.game_in_series + 1}: you {'won' if end.won else 'lost'}. Winners: {winners}."
+    if end.roles is not None:
+        roles = ", ".join(f"seat {seat} {role}" for seat, role in enumerate(end.roles))
+        sentence += f" Roles, which are dealt anew each game: {roles}."
+    return sentence
 
 
 def _shuffle_moves(turn: Turn) -> None:

@@ -18,7 +18,7 @@ from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import flag, known_keys, number_in, whole_number
 
 PREFIX = "openai:"
-_AGENT_OPTIONS = ("retries", "events", "talk", "shuffle")
+_AGENT_OPTIONS = ("retries", "events", "talk", "shuffle", "earlier_games")
 _CONNECTION_OPTIONS = ("timeout", "max_retries", "check_prompt")
 _OPENAI_FIELDS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
 _PENALTIES = ("presence_penalty", "frequency_penalty", "repetition_penalty", "repeat_penalty")

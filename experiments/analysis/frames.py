@@ -41,6 +41,8 @@ def finished_rows(rows: Frame) -> pl.DataFrame:
     Such a game, which only a record can hold, is neither won nor lost, and its tallies stop short.
     """
     frame = as_polars(rows)
+    if {"series", "seed"} <= set(frame.columns):  # rows of a match without series may have been joined to these
+        frame = frame.with_columns(pl.col("series").cast(pl.Int64).fill_null(-1 - pl.col("seed")))
     if "outcome" not in frame.columns:
         return frame
     is_unfinished = (frame["outcome"].cast(pl.String) == UNFINISHED).fill_null(False)
@@ -71,10 +73,12 @@ def require_columns(rows: pl.DataFrame, *names: str) -> None:
 
 
 def deal_columns(rows: pl.DataFrame) -> list[str]:
-    """The columns that identify a deal.
+    """The columns that identify a unit of sampling: a deal, or a series, whose games are not independent.
 
     The seed and the number of players are preferred to the game's number, because they also tell matches apart.
     """
+    if "series" in rows.columns:
+        return [name for name in ("series", "players") if name in rows.columns]
     if "seed" not in rows.columns:
         return ["game"]
     if "players" not in rows.columns:

@@ -35,7 +35,7 @@ class ScenarioPlan(Plan):
         may_sit = np.full(roles.shape, True) if self.role is None else roles == self.rules.role_number(self.role)
         agent = self.lineup.by_seat[0]
         table = 0
-        arena.tables.seating[rows] = np.where(_agents_seats(may_sit, numbers), agent, table)
+        arena.tables.seat(rows, np.where(_agents_seats(may_sit, numbers), agent, table))
 
     def outside_training(self) -> list[str]:
         """One plan stands for a whole suite, in which the agent takes every role and seat."""

@@ -44,6 +44,7 @@ PositionFiles = Annotated[
     typer.Option("--position", "--positions", help="A JSON file to start games from. Can be repeated."),
 ]
 Concurrency = Annotated[int, whole_option(help="How many games may wait on a model at once, in each worker.")]
+Series = Annotated[int | None, whole_option(help="Keep the same agents in the same seats for so many games in a row.")]
 Transcript = Annotated[Path | None, typer.Option(help="Write each call of a model to this JSON Lines file.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate a model's calls and tokens, and call none.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]

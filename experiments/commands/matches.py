@@ -17,6 +17,7 @@ from experiments.commands.flags import (
     Ray,
     Seats,
     Seed,
+    Series,
     Table,
     Transcript,
     WorkerCount,
@@ -60,6 +61,7 @@ def match_command(
     positions: PositionFiles = None,
     concurrency: Concurrency = 1,
     transcript: Transcript = None,
+    series: Series = None,
     is_dry_run: DryRun = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
@@ -77,6 +79,7 @@ def match_command(
         games=games,
         seed=seed,
         positions=positions,
+        series=series,
         out=out,
         record=record,
         transcript=transcript,
@@ -110,6 +113,7 @@ def compare_command(
     positions: PositionFiles = None,
     concurrency: Concurrency = 1,
     transcript: Transcript = None,
+    series: Series = None,
     is_dry_run: DryRun = False,
     out: Annotated[
         Path | None, typer.Option(help="Write the result to this Parquet file. A killed run resumes.")
@@ -122,7 +126,7 @@ def compare_command(
     agents_by_seat = seat_agents(seats)
     positions = positions or None
     if is_dry_run:
-        base = Plan.of(game, options, positions, table, agents_by_seat, games, seed)
+        base = Plan.of(game, options, positions, table, agents_by_seat, games, seed, series=series)
         pairings = pairings_of(base, first, second, role, average)
         show_estimate([plan for pairing in pairings for plan in pairing.plans], as_json)
         return
@@ -137,6 +141,7 @@ def compare_command(
         games=games,
         seed=seed,
         positions=positions,
+        series=series,
         out=out,
         transcript=transcript,
         workers=workers,

@@ -19,7 +19,7 @@ from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
 from experiments.evaluation.driver import run_job
 from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart
-from experiments.evaluation.plans import Plan, split
+from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import GAMES_AT_ONCE, PlayContext, play_chunks, rows_from
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.evaluation.upgrading import BOT_COLUMNS
@@ -53,6 +53,7 @@ def trace(
     ray: str | None = None,
     progress: bool = False,
     concurrency: int = 1,
+    series: int | None = None,
     **options: Any,
 ) -> Trace:
     """Give every decision and event of the very games that `match` plays with these arguments.
@@ -76,9 +77,9 @@ def trace(
 
     name = game_named(game)
     if name is None:
-        refuse_match_arguments(table, seats, games, seed, positions, options)
+        refuse_match_arguments(table, seats, games, seed, positions, options if series is None else {"series": series})
         return _trace_records(Records(game), beliefs, folder, progress)
-    plan = Plan.of(name, options, positions, table, seats, games, seed)
+    plan = Plan.of(name, options, positions, table, seats, games, seed, series=series)
     return _trace_match(plan, beliefs, folder, pool, progress)
 
 
@@ -119,7 +120,7 @@ def _check_fits(games: int, folder: Path | None) -> None:
 
 
 def _job(plan: Plan, beliefs: Any, header: Json, store: PartStore | None) -> Job:
-    chunks = [chunk for part in plan.part_ranges() for chunk in split(part, GAMES_AT_ONCE)]
+    chunks = [chunk for part in plan.part_ranges() for chunk in plan.split(part, GAMES_AT_ONCE)]
     # This plan is never played. It identifies the reader, so that stored parts with other beliefs are not reused.
     readers_plan = Plan(plan.rules, beliefs or "random", None, games=1, seed=0)
     readers_settings = None if beliefs is None else readers_plan.settings()

@@ -58,6 +58,7 @@ def compare(
     concurrency: int = 1,
     out: results.PathLike | None = None,
     transcript: results.PathLike | None = None,
+    series: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Put two agents in the same place, on the same deals, against the same table.
@@ -66,7 +67,7 @@ def compare(
         game: A game's name, or an env id.
         first: An agent.
         second: The agent to measure it against.
-        role: A role or a seat's number. By default each role in turn, or seat 0 in a game without lasting roles.
+        role: A role or a seat's number. By default each role in turn, or seat 0 where no role lasts.
         average: Add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
         out: Also write the result to this Parquet file. A comparison that was stopped there is resumed.
 
@@ -80,7 +81,9 @@ def compare(
     Example:
         experiments.compare("bang", "expert", "heuristic", role="renegade", games=5000)
     """
-    base = Plan.of(game, options, positions, table, seats, games, seed, is_transcribed=transcript is not None)
+    base = Plan.of(
+        game, options, positions, table, seats, games, seed, series=series, is_transcribed=transcript is not None
+    )
     pairings = pairings_of(base, first, second, role, average)
     pool = Workers(workers, ray, concurrency)
     check_apart(out, transcript)
@@ -112,7 +115,7 @@ def compare(
 def pairings_of(base: Plan, first: Any, second: Any, role: str | int | None, average: bool) -> list[Pairing]:
     """The matches that a comparison plays."""
     rules = base.rules
-    places = _every_place(rules, all_seats=average) if role is None else [place_named(rules, role)]
+    places = _every_place(base, all_seats=average) if role is None else [place_named(rules, role)]
     taken = {place_named(rules, key) for key in base.seats or {}}
     for place in places:
         if place in taken:
@@ -120,10 +123,11 @@ def pairings_of(base: Plan, first: Any, second: Any, role: str | int | None, ave
     return [Pairing(place, base.with_agent(place, first), base.with_agent(place, second)) for place in places]
 
 
-def _every_place(rules: Ruleset, all_seats: bool) -> Sequence[str | int]:
+def _every_place(plan: Plan, all_seats: bool) -> Sequence[str | int]:
+    rules = plan.rules
     (dealt_roles,) = rules.roles(rules.blank).tolist()
     roles = [rules.role_names[role] for role in sorted(set(dealt_roles)) if role >= 0]
-    if roles:
+    if roles and plan.series_length == 1:  # in a series, an agent keeps its seat and not its role
         return roles
     return range(rules.players) if all_seats else [0]
 
@@ -177,12 +181,13 @@ def _by_deal(pairing: Pairing, first: pl.DataFrame, second: pl.DataFrame) -> pl.
         seats=is_compared,
         **counts,
     )
-    return both.group_by("game", maintain_order=True).agg(
+    unit_of_sampling = "series" if "series" in both.columns else "game"
+    return both.group_by(unit_of_sampling, maintain_order=True).agg(
         (pl.col(SIDES) * pl.col("seats")).cast(pl.Float64).sum(),
         (pl.col(COUNTS_BY_SIDE) * pl.col("seats")).sum(),
         *(_in_other_seats(name) for name in ("bot_calls", "fallbacks")),
         pl.col("seats").sum(),
-        pl.col("truncated").first() * pl.col("seats").any(),
+        pl.col("truncated").mean() * pl.col("seats").any(),
     )
 
 

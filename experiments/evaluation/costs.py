@@ -2,9 +2,10 @@
 
 import copy
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import play_rows
 from experiments.evaluation.summary import print_table
 from experiments.forks import require_working_polars
-from tabletop.play.lineup import Agent, BatchAgent, PythonAgent
+from tabletop.play.lineup import BatchAgent, Player, PythonAgent
 from tabletop.play.turn import Turn
 
 _SAMPLE_GAMES = 100  # shared among all the matches
@@ -83,7 +84,8 @@ def estimate(matches: Iterable[Plan]) -> pl.DataFrame:
     totals = defaultdict[str, _Usage](_Usage)
     for plan in plans:
         share_of_sample = max(_SAMPLE_GAMES // len(plans), _MIN_GAMES_A_MATCH)
-        sample_games = min(share_of_sample, plan.games)
+        whole_series = math.ceil(share_of_sample / plan.series_length) * plan.series_length
+        sample_games = min(whole_series, plan.games)
         for name, usage in _measure_usage(plan, sample_games).items():
             totals[name].calls += usage.calls * plan.games / sample_games
             totals[name].prompt_characters += usage.prompt_characters * plan.games / sample_games
@@ -114,14 +116,14 @@ def show_estimate(matches: Iterable[Plan], as_json: bool) -> None:
 def _measure_usage(plan: Plan, games: int) -> dict[str, _Usage]:
     """Play a plan's first games with a stand-in for each of the user's agents."""
     usages = defaultdict[str, _Usage](_Usage)
-    agents: list[Agent] = []
-    for agent in plan.lineup.agents:
-        if isinstance(agent, BatchAgent) or (isinstance(agent, PythonAgent) and not agent.is_built_in):
-            make_stand_in = partial(_StandIn, agent, usages[agent.name])
-            agents.append(PythonAgent(agent.name, "flat", make_stand_in, constraints=agent.constraints))
-        else:
-            agents.append(agent)
+
+    def stand_in(player: Player) -> Player:
+        if isinstance(player, BatchAgent) or (isinstance(player, PythonAgent) and not player.is_built_in):
+            make_stand_in = partial(_StandIn, player, usages[player.name])
+            return PythonAgent(player.name, "flat", make_stand_in, constraints=player.constraints)
+        return player
+
     with_stand_ins = copy.copy(plan)
-    object.__setattr__(with_stand_ins, "lineup", replace(plan.lineup, agents=agents))  # a plan is frozen
+    object.__setattr__(with_stand_ins, "lineup", plan.lineup.with_players(stand_in))  # a plan is frozen
     play_rows(with_stand_ins, range(games))
     return usages

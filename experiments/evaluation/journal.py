@@ -50,15 +50,20 @@ class Journal:
         """Replay the saved games at their tables, which have just been dealt. Give the tables that are left to play."""
         unplayed = []
         for row, number in enumerate(numbers.tolist()):
-            game = self._saved.get(number)
-            if game is None:
+            if not self._has_series_of(number, arena.tables.series_length):
                 unplayed.append(row)
                 continue
+            game = self._saved[number]
             arena.tables.replay(row, game["actions"])
             arena.remarks(row).extend(_remarks(game))
             for name, counts in counts_of(arena).items():
                 counts[row] = game[name]
         return np.array(unplayed, np.int64)
+
+    def _has_series_of(self, number: int, series_length: int) -> bool:
+        """Half a series is of no use, since what its agents had learned is gone."""
+        last_of_series = number - number % series_length + series_length - 1
+        return number in self._saved and last_of_series in self._saved
 
     def save(self, arena: Arena, numbers: Ints, row: int) -> None:
         """Add the game that has just ended at a table."""
@@ -94,12 +99,13 @@ def game_numbers(path: Path) -> list[int]:
     return [game["game"] for game in _games(path)]
 
 
-def model_answers(path: Path, number: int) -> list[StoredAnswer]:
-    """What the models decided and said in one saved game, in order."""
-    game = next(game for game in _games(path) if game["game"] == number)
+def model_answers(path: Path, numbers: range) -> list[StoredAnswer]:
+    """What the models decided and said in some saved games, in order."""
+    saved = {game["game"]: game for game in _games(path) if game["game"] in numbers}
     return [
-        StoredAnswer(remark.seat, game["actions"][remark.step], remark.words)
-        for remark in _remarks(game)
+        StoredAnswer(remark.seat, saved[number]["actions"][remark.step], remark.words)
+        for number in numbers
+        for remark in _remarks(saved[number])
         if remark.calls
     ]
 

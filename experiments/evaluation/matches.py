@@ -50,6 +50,7 @@ def match(
     positions: Any = None,
     concurrency: int = 1,
     transcript: PathLike | None = None,
+    series: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Play a fixed list of deals, and give a row for each seat of each game.
@@ -68,6 +69,8 @@ def match(
         positions: One or several, which the games start from in turn. Each is a mapping, or the path of a file.
         concurrency: How many games may wait for a model at once. The rows do not depend on it.
         transcript: Write each call of a model to this JSON Lines file.
+        series: Keep the same agent objects and mixture members in the same seats for so many games in a row, so that
+            they can adapt to each other. The rows gain `series` and `game_in_series`.
         **options: The game's own options, such as `players`.
 
     Example:
@@ -75,7 +78,7 @@ def match(
         experiments.win_rates(rows)
     """
     outputs = _Outputs(out, record, transcript)
-    plan = _plan(game, options, positions, table, seats, games, seed, outputs)
+    plan = _plan(game, options, positions, table, seats, games, seed, series, outputs)
     rows = plan.games * plan.rules.players
     check_memory(rows * _LEAST_BYTES_A_ROW, f"A match of {plan.games:,} games", "summarise_match can play it.")
     pieces: list[pl.DataFrame] = []
@@ -99,6 +102,7 @@ def summarise_match(
     positions: Any = None,
     concurrency: int = 1,
     transcript: PathLike | None = None,
+    series: int | None = None,
     **options: Any,
 ) -> Json:
     """Play a match of any size in bounded memory, and give its figures in place of its rows.
@@ -109,11 +113,18 @@ def summarise_match(
     The other arguments are those of `match`.
     """
     outputs = _Outputs(out, record, transcript)
-    plan = _plan(game, options, positions, table, seats, games, seed, outputs)
+    plan = _plan(game, options, positions, table, seats, games, seed, series, outputs)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
-    _play(plan, shard_range(shard, plan.games), outputs, Workers(workers, ray, concurrency), progress, summary.add)
+    _play(
+        plan,
+        shard_range(shard, plan.games, plan.series_length),
+        outputs,
+        Workers(workers, ray, concurrency),
+        progress,
+        summary.add,
+    )
     return match_report(plan.settings(), summary, plan.rules)
 
 
@@ -125,6 +136,7 @@ def _plan(
     seats: Mapping[Any, Any] | None,
     games: int,
     seed: int,
+    series: int | None,
     outputs: _Outputs,
 ) -> Plan:
     """An unfinished match is resumed as it began: under its env id, and with the same random streams for bots."""
@@ -138,6 +150,7 @@ def _plan(
         seats,
         games,
         seed,
+        series=series,
         is_recorded=outputs.record is not None,
         is_transcribed=outputs.transcript is not None,
     )

@@ -22,17 +22,20 @@ class _Shard(NamedTuple):
         return range(self.header["first_game"], self.header["end_game"])
 
 
-def shard_range(shard: str | None, games: int) -> range:
+def shard_range(shard: str | None, games: int, series_length: int = 1) -> range:
     """The games of shard "I/N". Job arrays count from 0 or from 1, so shard N/N is the same as 0/N."""
     if shard is None:
         return range(games)
+    units = games // series_length  # no series is cut apart
     index_text, _, count_text = str(shard).partition("/")
     index = number_in(index_text)
     count = number_in(count_text)
-    if not (isinstance(index, int) and isinstance(count, int) and 0 <= index <= count and 1 <= count <= games):
-        raise ValueError(f"A shard is I/N, with I from 0 to N and N from 1 to the number of games; not {shard!r}.")
+    if not (isinstance(index, int) and isinstance(count, int) and 0 <= index <= count and 1 <= count <= units):
+        raise ValueError(
+            f"A shard is I/N, with I from 0 to N and N from 1 to the number of games or series; not {shard!r}."
+        )
     index %= count
-    return range(games * index // count, games * (index + 1) // count)
+    return range(units * index // count * series_length, units * (index + 1) // count * series_length)
 
 
 def merge_results(shards: Sequence[PathLike], out: PathLike) -> Json:

@@ -32,7 +32,7 @@ class Part(NamedTuple):
         name: Such as `0-2048.parquet`, which is stored as one file with the rows alone, or `3fa9-0`, which is a folder
             with a file for each frame. It must match `_PART_NAME`, by which a store tells parts from a user's files.
         games: The numbers of its games.
-        play: Plays these games, or any range within them.
+        play: Plays these games, or any range of whole series within them.
         plans: The plans whose agents play in it.
     """
 

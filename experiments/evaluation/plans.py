@@ -24,6 +24,7 @@ from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import Lineup, PythonAgent, Source
+from tabletop.play.mixing import Cast
 from tabletop.sim.starts import Positions
 
 MAX_GAMES = 10**12
@@ -33,6 +34,7 @@ _PARTS_WANTED = 40
 _SMALLEST_PART = 2048
 _SMALLEST_PART_WITH_BOTS = 250
 _LARGEST_PART = 8192
+_LONGEST_SERIES = 10_000
 _MOST_PARTS = 10**6  # their list is held in memory
 
 
@@ -50,6 +52,7 @@ class Plan:
         is_transcribed: Whether the rows carry each game's calls of a model.
         legacy_bot_rng: See `Lineup`.
         positions: Where the games start, if they are not dealt.
+        series: So many games in a row have the same agent objects and mixture members in the same seats.
     """
 
     rules: Ruleset
@@ -61,6 +64,7 @@ class Plan:
     is_transcribed: bool = False
     legacy_bot_rng: bool = False
     positions: Positions | None = None
+    series: int | None = None
 
     # This is no field. `__getstate__` sets it in the copy for a worker, which keeps the main process's `user_files`.
     _is_in_worker = False
@@ -71,10 +75,13 @@ class Plan:
         # Load the agents now, so that a misspelt one is an error here and not in a worker.
         _ = self.lineup
         _ = self.user_files
+        if self.series is not None:
+            object.__setattr__(self, "series", whole_number("series", self.series, 1, _LONGEST_SERIES))
+            self._check_series()
 
     @classmethod
     def of(
-        cls, game: str, options: Json, positions: Any, table: Any, seats: Any, games: int, seed: int, **more: bool
+        cls, game: str, options: Json, positions: Any, table: Any, seats: Any, games: int, seed: int, **more: Any
     ) -> Self:
         """From the arguments of a match. `more` sets the other attributes."""
         if positions is None:
@@ -107,13 +114,18 @@ class Plan:
         files += [file for source in self._sources() for file in source.wrapped_files]
         return {file: file_hash(file) for file in files}
 
+    @property
+    def series_length(self) -> int:
+        """Without series, each game stands alone."""
+        return self.series or 1
+
     def files(self) -> list[Path]:
         """All the agents' files, shipped ones included."""
         return sorted({file for spec in self.specs for file in spec.files})
 
     def has_bots(self) -> bool:
         """Whether any agent is asked about one game at a time in Python, which is slow."""
-        return any(isinstance(agent, PythonAgent) for agent in self.lineup.agents)
+        return any(isinstance(agent, PythonAgent) for agent in self.lineup.players())
 
     def calls_llm(self) -> bool:
         return any(source.calls_llm for source in self._sources())
@@ -151,6 +163,8 @@ class Plan:
             "seats": by_role | by_seat,
             "agents_hash": agents_hash(self.lineup, self.files(), versions),
         }
+        if self.series is not None:
+            settings["series"] = self.series
         if self.positions is not None:
             settings["positions"] = self.positions.data
         return settings
@@ -159,7 +173,12 @@ class Plan:
         """Split the games, or some of them, into the units of work and of resuming."""
         smallest = _SMALLEST_PART_WITH_BOTS if self.has_bots() else _SMALLEST_PART
         size = min(max(self.games // _PARTS_WANTED, smallest), _LARGEST_PART)
-        return split(range(self.games) if games is None else games, size)
+        return self.split(range(self.games) if games is None else games, size)
+
+    def split(self, games: range, size: int) -> list[range]:
+        """Consecutive ranges of about `size` games, which cut no series apart."""
+        series_in_each = max(size // self.series_length, 1)
+        return split(games, series_in_each * self.series_length)
 
     def only_for(self, games: range) -> Self:
         """A plan that can play these games alone. A worker is then not sent all of many positions with every part."""
@@ -185,8 +204,17 @@ class Plan:
         Plan.deal(self, arena, numbers)  # a subclass would seat its own agents, which this arena lacks
         return arena.tables.states
 
+    def _check_series(self) -> None:
+        if self.games % self.series_length:
+            raise ValueError(f"{self.games:,} games do not fill whole series of {self.series_length:,}.")
+        if self.lineup.by_role and self.series_length > 1:
+            raise ValueError(
+                "In a series the agents keep their seats, while the roles are dealt anew for each game. "
+                "So name a seat's number, and not a role."
+            )
+
     def _sources(self) -> list[Source]:
-        return [agent.source for agent in self.lineup.agents]
+        return [agent.source for agent in Cast(self.lineup.agents).agents]
 
     def _choices(self) -> list[Any]:
         return [self.table, *(self.seats or {}).values()]
@@ -202,7 +230,7 @@ def loaded_agent_hashes(plans: Iterable[Plan]) -> dict[str, str]:
     wrapped = set()
     models = set()
     for plan in plans:
-        for agent in plan.lineup.agents:
+        for agent in Cast(plan.lineup.agents).agents:
             known = [*(plan.user_files[file] for file in agent.source.wrapped_files), *agent.source.found_versions]
             if known:
                 wrapped.add(json.dumps([agent.name, known]).encode())

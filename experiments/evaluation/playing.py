@@ -11,13 +11,14 @@ import polars as pl
 from agents.lineups import policy_hashes
 from experiments.evaluation import transcripts
 from experiments.evaluation.journal import Journal, JournalFile, StoredAnswer
-from experiments.evaluation.plans import Plan, split
+from experiments.evaluation.plans import Plan
 from experiments.evaluation.rows import Columns, counts_of, result_columns, rows_of
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.game_records import GameRecord
-from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.lineup import Lineup, Player, PythonAgent
+from tabletop.play.mixing import Cast
 from tabletop.play.recording import record_of
 from tabletop.play.turn import Turn
 
@@ -80,23 +81,29 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
     lineup = plan.lineup
     if context.model_answers is not None:
         lineup = _with_stand_ins(lineup, context.model_answers)
+    chunks = plan.split(games, GAMES_AT_ONCE)
     arena = Arena(
         lineup,
-        min(len(games), GAMES_AT_ONCE),
+        len(chunks[0]),
         keeps_moves=keeps_moves or journal is not None,
         keeps_prompts=plan.is_transcribed,
         threads=context.threads,
+        series_length=plan.series_length,
     )
-    for chunk_games in split(games, GAMES_AT_ONCE):
+    for chunk_games in chunks:
         numbers = np.arange(chunk_games.start, chunk_games.stop, dtype=np.int64)
         plan.deal(arena, numbers)
         arena.describe_games = partial(_describe_games, plan, numbers)
-        if journal is None:
-            arena.play(np.arange(len(numbers)))
-        else:
+        unplayed = np.arange(len(numbers))
+        if journal is not None:
             unplayed = journal.restore(arena, numbers)
             arena.on_game_over = partial(journal.save, arena, numbers)
+        if plan.series_length > 1:
+            arena.play_in_series(unplayed)
+        elif journal is not None:
             arena.play_finishing_games_early(unplayed)
+        else:
+            arena.play(unplayed)
         yield Chunk(arena, numbers)
 
 
@@ -111,7 +118,7 @@ def rows_from(plan: Plan, chunks: Iterable[Chunk]) -> pl.DataFrame:
                 calls += transcripts.lines_by_seat(chunk.arena, row, number)
 
     columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    rows = rows_of(plan.rules, columns, [agent.name for agent in plan.lineup.agents])
+    rows = rows_of(plan.rules, columns, [agent.name for agent in Cast(plan.lineup.agents).agents])
     if plan.is_transcribed:
         rows = rows.with_columns(pl.Series(transcripts.COLUMN, calls, pl.String))
     return rows
@@ -136,27 +143,31 @@ class _StoredModel:
 
 
 def _with_stand_ins(lineup: Lineup, answers: Sequence[StoredAnswer]) -> Lineup:
-    agents = [
-        replace(agent, make=partial(_StoredModel, answers))
-        if isinstance(agent, PythonAgent) and agent.source.is_identified_llm
-        else agent
-        for agent in lineup.agents
-    ]
-    return replace(lineup, agents=agents)
+    def stand_in(player: Player) -> Player:
+        if isinstance(player, PythonAgent) and player.source.is_identified_llm:
+            return replace(player, make=partial(_StoredModel, answers), hears_endings=False)
+        return player
+
+    return lineup.with_players(stand_in)
 
 
 def _columns(plan: Plan, chunk: Chunk) -> Columns:
     tables = chunk.arena.tables
     used = slice(len(chunk.numbers))
+    named_seating = tables.cast.named[tables.seating[used]]
     columns = result_columns(
-        plan.rules, tables.states[used], chunk.numbers, tables.seeds[used], tables.seating[used], tables.decisions[used]
+        plan.rules, tables.states[used], chunk.numbers, tables.seeds[used], named_seating, tables.decisions[used]
     )
     for name, counts in counts_of(chunk.arena).items():
         columns[name] = counts[used].flatten()
-    if not any(agent.constraints for agent in plan.lineup.agents):
+    if not any(agent.constraints for agent in plan.lineup.players()):
         del columns["bans_lifted"]
     if plan.positions is not None:
         columns["position"] = plan.positions.indices(chunk.numbers).repeat(plan.rules.players)
+    if tables.cast.has_mixtures:
+        columns["member"] = tables.seating[used].flatten()
+    if plan.series is not None:
+        columns["series"], columns["game_in_series"] = np.divmod(columns["game"], plan.series)
     return columns
 
 

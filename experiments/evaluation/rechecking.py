@@ -91,14 +91,19 @@ def _samples(parts: Sequence[Part], store: PartStore, workers: Workers) -> list[
     chosen = _spread(finished, _MOST_PARTS_SAMPLED)
     for part in chosen:
         count = math.ceil(max(len(part.games) * _FRACTION_OF_PART_REPLAYED, _GAMES_TO_REPLAY / len(chosen)))
-        samples.append(_Sample(part, part.games[:count], None))
+        length = part.plans[0].series_length
+        whole_series = math.ceil(count / length) * length
+        samples.append(_Sample(part, part.games[:whole_series], None))
     return samples
 
 
 def _journalled_games(part: Part, store: PartStore) -> list[_Sample]:
+    """A sample for each saved game, or for each whole series."""
     path = store.journal_of(part.name)
     file = JournalFile(path, header={})
-    return [_Sample(part, range(number, number + 1), file) for number in journal.game_numbers(path)]
+    length = part.plans[0].series_length
+    ends = [number + 1 for number in journal.game_numbers(path) if (number + 1) % length == 0]
+    return [_Sample(part, range(end - length, end), file) for end in ends]
 
 
 def _spread(items: Sequence[Item], most: int) -> list[Item]:
@@ -109,7 +114,7 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
 
 
 def _play_afresh(sample: _Sample, threads: GameThreads | None) -> Frames:
-    answers = None if sample.journal is None else journal.model_answers(sample.journal.path, sample.games.start)
+    answers = None if sample.journal is None else journal.model_answers(sample.journal.path, sample.games)
     return sample.part.play(sample.games, PlayContext(threads, model_answers=answers))
 
 
@@ -121,7 +126,7 @@ def _stored_frames(sample: _Sample, store: PartStore) -> Frames:
 
 def _agrees_as_a_whole(sample: _Sample, stored: Frames, workers: Workers) -> bool:
     """A network may round differently in a smaller batch, so a batched agent gets a second try, at the whole part."""
-    agents = [agent for plan in sample.part.plans for agent in plan.lineup.agents]
+    agents = [agent for plan in sample.part.plans for agent in plan.lineup.players()]
     if sample.journal is not None or not any(isinstance(agent, BatchAgent) for agent in agents):
         return False
     whole = sample._replace(games=sample.part.games)

@@ -78,12 +78,13 @@ def scan_rows(path: PathLike) -> pl.LazyFrame:
 
 
 def read_in_parts(path: Path) -> Iterator[pl.DataFrame]:
-    """A match's rows, some whole games at a time."""
+    """A match's rows, some whole games or series at a time."""
     header = match_header(path)
     players = header["options"]["players"]
     games = header["end_game"] - header["first_game"]
-    for start in range(0, games, _GAMES_READ_AT_ONCE):
-        yield scan_rows(path).slice(start * players, _GAMES_READ_AT_ONCE * players).collect()
+    at_once = _GAMES_READ_AT_ONCE - _GAMES_READ_AT_ONCE % header.get("series", 1)
+    for start in range(0, games, at_once):
+        yield scan_rows(path).slice(start * players, at_once * players).collect()
 
 
 def write_rows(path: Path, rows: pl.DataFrame | pl.LazyFrame, header: Json, kind: Kind | None = None) -> None:

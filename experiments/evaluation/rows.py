@@ -17,8 +17,8 @@ Columns: TypeAlias = dict[str, NDArray[Any]]
 
 COUNTS = ("bot_calls", "fallbacks", "bans_lifted")
 """The columns that count what happened around a seat's decisions, which its moves do not show."""
-_FIRST_COLUMNS = ("game", "seat", "role", "agent")
-_WIDE_COLUMNS = ("game", "seed")
+_FIRST_COLUMNS = ("game", "seat", "role", "agent", "member")
+_WIDE_COLUMNS = ("game", "seed", "series")
 
 
 def counts_of(arena: Arena) -> dict[str, Ints]:
@@ -68,8 +68,8 @@ def result_columns(
 
 
 def rows_of(rules: Ruleset, columns: Columns, agents: Sequence[str]) -> pl.DataFrame:
-    """The columns as a frame, with names in place of codes. `agents` names the codes in the column `agent`."""
-    labels = {"agent": agents, "outcome": [UNFINISHED, *rules.outcomes[1:]], **rules.tally_labels}
+    """The columns as a frame, with names in place of codes. `agents` names the codes in `agent` and `member`."""
+    labels = {"agent": agents, "member": agents, "outcome": [UNFINISHED, *rules.outcomes[1:]], **rules.tally_labels}
     series = []
     for name, values in columns.items():
         column = pl.Series(name, values)

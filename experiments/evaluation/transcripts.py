@@ -69,14 +69,13 @@ def lines_by_seat(arena: Arena, row: int, number: int) -> list[str | None]:
 def _lines_of(remark: Remark, arena: Arena, row: int, number: int) -> str:
     """One line for each attempt at a decision. Only the last attempt made the move."""
     tables = arena.tables
-    agent = tables.lineup.agents[tables.seating[row, remark.seat]]
     action = int(tables.move_log.actions(row)[remark.step])
     where = {
         "game": number,
         "seed": int(tables.seeds[row]),
         "step": remark.step,
         "seat": remark.seat,
-        "agent": agent.name,
+        "agent": tables.name_at(row, remark.seat),
     }
     made = {"move": tables.rules.move(action, remark.seat), "is_fallback": remark.is_fallback, "say": remark.words}
     failed = {"move": None, "is_fallback": False, "say": None}

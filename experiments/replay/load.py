@@ -51,10 +51,15 @@ def play_again(
     header = match_header(results)
     number = _game_number(results, header, game)
     plan = _plan_of(header, number, table, seats or {})
-    rows, (record,) = play_and_record(plan, range(number, number + 1))
+    game_in_series = number % plan.series_length  # its agents may have learned from the earlier games
+    start = number - game_in_series
+    rows, records = play_and_record(plan, range(start, start + plan.series_length))
+    rows = rows.filter(game=number)
 
     stored = scan_rows(results).filter(game=number).collect()
-    compared = [name for name in rows.columns if name in stored.columns and name not in ("agent", *BOT_COLUMNS)]
+    compared = [
+        name for name in rows.columns if name in stored.columns and name not in ("agent", "member", *BOT_COLUMNS)
+    ]
     differing = [name for name in compared if rows[name].to_list() != stored[name].to_list()]
     if differing:
         if rules_have_changed(header):
@@ -62,7 +67,7 @@ def play_again(
         else:
             cause = "An agent has changed, remembers earlier games, or draws on other randomness than turn.rng."
         raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differing)}. {cause}")
-    return record
+    return records[game_in_series]
 
 
 def check_replayable(results: PathLike, game: int | None) -> None:
@@ -96,6 +101,7 @@ def _plan_of(header: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> P
         by_place,
         header["games"],
         header["seed"],
+        series=header.get("series"),
         legacy_bot_rng=any(start <= game < stop for start, stop in header["released_streams"]),
     )
 

@@ -28,13 +28,13 @@ class Estimates(NamedTuple):
 
 
 def estimate_advantages(
-    owners: Ints, values: Floats, tallies: Structs, tables: Tables, shaping: Shaping, settings: Settings
+    episodes: Ints, values: Floats, tallies: Structs, tables: Tables, shaping: Shaping, settings: Settings
 ) -> Estimates:
     """Work out the rewards of finished games, and from them each decision's advantage and value target.
 
     Args:
-        owners: Each decision's episode, as `game * players + seat`. Episodes may be interleaved, but each is in order.
-        values: The critic's value at each decision.
+        episodes: Each decision's, as `game * players + seat`. They may be interleaved, but each is in order.
+        values: The baseline at each decision: the privileged value, if there is one.
         tallies: The mover's tallies before each decision. Only reward shaping reads them.
         tables: The finished games.
         shaping: The bonus that is added to the games' own rewards, if any.
@@ -43,21 +43,21 @@ def estimate_advantages(
     Returns:
         The estimates, in the order of the decisions given.
     """
-    by_episode = np.argsort(owners, kind="stable")
-    owners = owners[by_episode]
+    by_episode = np.argsort(episodes, kind="stable")
+    episodes = episodes[by_episode]
     values = values[by_episode]
-    is_last = np.append(owners[1:] != owners[:-1], True)
+    is_last = np.append(episodes[1:] != episodes[:-1], True)
 
-    rewards = np.where(is_last, _final_returns(tables)[owners], 0.0)
+    rewards = np.where(is_last, _final_returns(tables)[episodes], 0.0)
     if shaping:
         before = tallies[by_episode]
         after = np.roll(before, -1)  # the tallies at the seat's next decision, or else at the game's end
         final_tallies = tables.rules.tallies(tables.states).flatten()
-        after[is_last] = final_tallies[owners[is_last]]
+        after[is_last] = final_tallies[episodes[is_last]]
         rewards += shaping.bonus(before, after)
 
-    advantages = np.empty(len(owners), np.float32)
-    value_targets = np.empty(len(owners), np.float32)
+    advantages = np.empty(len(episodes), np.float32)
+    value_targets = np.empty(len(episodes), np.float32)
     # Assigning through `by_episode` undoes the sorting.
     advantages[by_episode] = compute_advantages(rewards, values, is_last, settings.gae_lambda)
     value_targets[by_episode] = values + compute_advantages(rewards, values, is_last, settings.value_lambda)
@@ -92,5 +92,6 @@ def _fill_advantages(
     rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float, advantages: Floats
 ) -> None:
     for step in range(len(values) - 1, -1, -1):
+        # This is CleanRL's `delta + gae_lambda * next_advantage`, with delta = reward + next_value - value and gamma 1.
         future_return = 0.0 if is_last[step] else values[step + 1] + gae_lambda * advantages[step + 1]
         advantages[step] = rewards[step] + future_return - values[step]

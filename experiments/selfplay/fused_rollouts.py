@@ -106,7 +106,7 @@ def _play_games_kernel(
         action: int = work.legal[chosen]
 
         decision = buffer.decisions[slot]
-        decision.owner = row * state.seats + seat
+        decision.episode = row * state.seats + seat
         decision.action = action
         decision.old_prob = work.probs[chosen]
         decision.value = own_value(actor.network, work)

@@ -1,7 +1,16 @@
 """The PPO update in torch: minibatches, the losses and the optimiser's steps.
 
-`update` and `_loss` are the second half of CleanRL's `ppo.py`. The built-in network runs this code on an accelerator,
-where it waits for the device only once a rollout. On the CPU, `FusedLearner` computes the same gradients in kernels.
+`update` and `_loss` are the second half of CleanRL's `ppo.py`, with these differences:
+
+- The optimiser is Muon for the hidden matrices, and Adam for the rest. Only Adam's gradients are clipped.
+- Gamma is 1, and the value targets have a lambda of their own.
+- Advantages are normalised over the whole rollout, and not each minibatch.
+- The value loss is neither clipped nor halved.
+- There are two values. The plain one sees what the player sees. The privileged one also sees the secrets, and is the
+  baseline of the advantages.
+
+With the built-in network on a CPU, `_loss` is NOT called: `FusedLearner` computes the same gradients in kernels. To
+try an edit of the loss, train with the setting `fused = false`.
 """
 
 import time
@@ -94,7 +103,7 @@ class Learner:
             start = time.perf_counter()
             metrics = self._backward(minibatch, ent_coef, imitating)
             self.pass_seconds += time.perf_counter() - start
-            self.optimiser.step(lr, settings.weight_decay)  # also clips and clears the gradients
+            self.optimiser.step(lr, settings.weight_decay)  # also clips Adam's gradients, and clears all
             for name, value in metrics.items():
                 history[name].append(value)
 
@@ -111,22 +120,22 @@ class Learner:
             for rows in shuffled.tensor_split(num_minibatches):
                 yield select_rows(on_device, rows)
 
-    def _backward(self, batch: Any, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
+    def _backward(self, minibatch: Any, ent_coef: float, imitating: bool) -> Mapping[str, Any]:
         """Compute a minibatch's gradients, and return its metrics."""
-        loss, metrics = self._loss(batch, self._predict(batch), ent_coef, imitating)
+        loss, metrics = self._loss(minibatch, self._predict(minibatch), ent_coef, imitating)
         torch.autograd.backward(loss)
         return metrics
 
     def _loss(
-        self, batch: Rollout, predictions: Predictions, ent_coef: float, imitating: bool
+        self, minibatch: Rollout, predictions: Predictions, ent_coef: float, imitating: bool
     ) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
-        """The total loss, and its detached parts for logging."""
+        """The total loss, and its detached parts for logging. On a CPU, an edit here needs `fused = false`."""
         settings = self.settings
-        all_log_probs = predictions.logits.masked_fill(batch.masks == 0, ILLEGAL_LOGIT).log_softmax(1)
-        log_prob = all_log_probs.gather(1, batch.action[:, None])[:, 0]
+        all_log_probs = predictions.logits.masked_fill(minibatch.masks == 0, ILLEGAL_LOGIT).log_softmax(1)
+        log_prob = all_log_probs.gather(1, minibatch.action[:, None])[:, 0]
 
         # Value loss
-        value_loss = (predictions.value - batch.value_target).square().mean()
+        value_loss = (predictions.value - minibatch.value_target).square().mean()
         loss = settings.value_weight * value_loss
         metrics = {"value": value_loss}
 
@@ -137,19 +146,19 @@ class Learner:
             metrics["imitation"] = cross_entropy
         else:
             # Clipped policy loss, with an entropy bonus
-            ratio = log_prob.exp() / batch.old_prob
+            ratio = log_prob.exp() / minibatch.old_prob
             clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            policy_loss = -torch.minimum(ratio * batch.advantage, clipped_ratio * batch.advantage).mean()
+            policy_loss = -torch.minimum(ratio * minibatch.advantage, clipped_ratio * minibatch.advantage).mean()
             entropy = -(all_log_probs.softmax(1) * all_log_probs).sum(1).mean()
             loss = loss + policy_loss - ent_coef * entropy
             clip_fraction = (ratio != clipped_ratio).float().mean()
             metrics |= {"policy": policy_loss, "entropy": entropy, "clipped": clip_fraction}
 
-        # Value loss of the privileged critic
+        # Loss of the privileged value
         if predictions.privileged_value is not None:
-            critic_loss = (predictions.privileged_value - batch.value_target).square().mean()
-            loss = loss + settings.value_weight * critic_loss
-            metrics["critic"] = critic_loss
+            privileged_value_loss = (predictions.privileged_value - minibatch.value_target).square().mean()
+            loss = loss + settings.value_weight * privileged_value_loss
+            metrics["critic"] = privileged_value_loss
 
         # Auxiliary loss: the mean cross-entropy over the roles that were hidden from the mover
         if predictions.role_logits is not None and predictions.hidden_roles is not None:
@@ -161,27 +170,30 @@ class Learner:
 
         return loss, {name: value.detach() for name, value in metrics.items()}
 
-    def _predict(self, batch: Rollout) -> Predictions:
+    def _predict(self, minibatch: Rollout) -> Predictions:
         """The forward pass. The observations include secrets, which `wiring.inputs` keeps from the policy."""
-        layout = self._layout_for(batch.players)
+        layout = self._layout_for(minibatch.players)
         wiring = layout.wiring
-        observations = batch.observations * layout.scale
-        outputs = forward(self.parameters, wiring.inputs(observations, batch.masks, TORCH), TORCH)
+        observations = minibatch.observations * layout.scale
+        outputs = forward(self.parameters, wiring.inputs(observations, minibatch.masks, TORCH), TORCH)
         logits_by_action = outputs.logits.index_select(1, wiring.logit_index_of)
 
-        critics_value = None
+        privileged = None
         if self.settings.hidden_critic:
-            # The critic adds a correction to the value. Its loss trains the hidden layers too, but not the value head.
+            # The privileged value is the plain one plus a correction. Its loss trains the shared layers too, but
+            # not the plain value's head.
             detached = outputs._replace(value=outputs.value.detach())
-            critics_value = privileged_value(self.parameters, detached, observations[:, layout.secret_columns], TORCH)
+            privileged = privileged_value(self.parameters, detached, observations[:, layout.secret_columns], TORCH)
 
         predicted_roles = None
         hidden_roles = None
         if self.settings.role_weight:
-            hidden_roles = observations[:, layout.role_columns] - observations[:, wiring.known_roles]
+            true_roles = observations[:, layout.role_columns]
+            known_roles = observations[:, wiring.known_roles]
+            hidden_roles = true_roles - known_roles  # both are one-hot, so a role that the mover knows cancels out
             predicted_roles = role_logits(self.parameters, outputs, TORCH)
 
-        return Predictions(logits_by_action, outputs.value, critics_value, predicted_roles, hidden_roles)
+        return Predictions(logits_by_action, outputs.value, privileged, predicted_roles, hidden_roles)
 
     def _make_layout(self, players: int) -> _Layout:
         rules = self.settings.rules(players)

@@ -8,7 +8,7 @@ import torch
 
 from agents.network import modules
 from agents.network.arithmetic import Floats
-from agents.network.files import playing
+from agents.network.files import without_training_tensors
 from experiments.selfplay.learner import ILLEGAL_LOGIT, Learner, Predictions, select_rows
 from experiments.selfplay.module_rollouts import compact_encoder
 from experiments.selfplay.rollouts import Rollout
@@ -51,15 +51,15 @@ class ModuleLearner(Learner):
         return modules.weights_of(self.module)
 
     def set_weights(self, weights: Mapping[str, Floats]) -> None:
-        modules.set_weights(self.module, playing(weights))
+        modules.set_weights(self.module, without_training_tensors(weights))
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Sequences]:
         if rollout.observations.dtype != np.uint8:  # a custom encoder may give float64, which MPS lacks
             rollout = rollout._replace(observations=rollout.observations.astype(np.float32, copy=False))
         on_device = self._on_device(rollout)
-        is_recurrent = rollout.states.size > 0
-        sequences = _cut_into_sequences(rollout.owner, self.settings.sequence_length if is_recurrent else 1)
-        num_minibatches = max(len(rollout.owner) // self.settings.minibatch, 1)
+        is_recurrent = rollout.rnn_states.size > 0
+        sequences = _cut_into_sequences(rollout.episode, self.settings.sequence_length if is_recurrent else 1)
+        num_minibatches = max(len(rollout.episode) // self.settings.minibatch, 1)
         num_minibatches = min(num_minibatches, len(sequences))
         for _ in range(self.settings.epochs):
             for chosen in np.array_split(rng.permutation(sequences), num_minibatches):
@@ -73,11 +73,11 @@ class ModuleLearner(Learner):
         padded_rows = self._to_device(np.where(is_real, rows, rows[0]))  # padding repeats a sequence's first decision
         unpadded = self._to_device(np.flatnonzero(is_real))
 
-        empty = torch.zeros(len(rollout.owner), 0, device=self.device)
-        without_inputs = rollout._replace(observations=empty, states=empty)  # so that they are not gathered twice
+        empty = torch.zeros(len(rollout.episode), 0, device=self.device)
+        without_inputs = rollout._replace(observations=empty, rnn_states=empty)  # so that they are not gathered twice
         return _Sequences(
             observations=rollout.observations[padded_rows].float() * self._observation_scale,
-            initial_states=rollout.states[padded_rows[0]],
+            initial_states=rollout.rnn_states[padded_rows[0]],
             unpadded=unpadded,
             decisions=select_rows(without_inputs, padded_rows.flatten()[unpadded]),
         )
@@ -99,10 +99,10 @@ class ModuleLearner(Learner):
         return Predictions(logits.clamp(min=ILLEGAL_LOGIT), values)  # a logit of -inf would make the entropy NaN
 
 
-def _cut_into_sequences(owners: Ints, length: int) -> Ints:
+def _cut_into_sequences(episodes: Ints, length: int) -> Ints:
     """Cut each seat's decisions into sequences. The result holds rows of the rollout, indexed `[sequence, step]`."""
-    rows = np.argsort(owners, kind="stable")  # each seat's decisions together, in order
-    sorted_owners = owners[rows]
+    rows = np.argsort(episodes, kind="stable")  # each seat's decisions together, in order
+    sorted_owners = episodes[rows]
     owners_first_index = np.searchsorted(sorted_owners, sorted_owners)
     step_in_game = np.arange(len(rows)) - owners_first_index
     step_in_sequence = step_in_game % length

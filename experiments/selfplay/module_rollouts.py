@@ -68,11 +68,11 @@ class ModuleCollector(RolloutCollector):
 
         # Run the network.
         observations, masks = self._encoder.many(tables.states, rows, seats)
-        owners = rows * self.rules.players + seats
-        recurrent_states = self._stepper.states_of(owners, np.zeros(len(rows), np.bool_))
+        episodes = rows * self.rules.players + seats
+        recurrent_states = self._stepper.states_of(episodes, np.zeros(len(rows), np.bool_))
         scale = self._encoder.scale
         inputs = observations.copy() if scale is None else observations * scale
-        logits, values = self._stepper.step(inputs, owners, recurrent_states, masks.shape[1])
+        logits, values = self._stepper.step(inputs, episodes, recurrent_states, masks.shape[1])
         if not np.isfinite(values).all():
             raise ValueError(f"The network {network_name} gave NaN or inf among its values.")
 
@@ -91,8 +91,8 @@ class ModuleCollector(RolloutCollector):
         return Steps(
             observations=observations,
             masks=masks,
-            states=recurrent_states,
-            owner=owners,
+            rnn_states=recurrent_states,
+            episode=episodes,
             action=actions,
             old_prob=old_probs,
             value=values.copy(),

@@ -19,7 +19,7 @@ from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import usable_device
 
 
-class Network(ABC):
+class NetworkKind(ABC):
     """A kind of network: how it plays, how it learns, and how it is stored.
 
     Args:
@@ -57,7 +57,7 @@ class Network(ABC):
         """Raise a `ValueError` unless a checkpoint's weights fit this network and this game."""
 
 
-class BuiltInNetwork(Network):
+class BuiltInNetwork(NetworkKind):
     """The network of `agents/network/layers.py`. On the CPU, it plays and learns in kernels, on `threads` threads."""
 
     def __init__(self, settings: Settings, resumed: RunFolder | None, threads: int) -> None:
@@ -79,7 +79,7 @@ class BuiltInNetwork(Network):
             collector.buffers = any_collector.buffers  # they are large, and only one collector works at a time
 
     def new_learner(self, settings: Settings, weights: Weights) -> Learner:
-        if usable_device(settings.device).type == "cpu":
+        if settings.fused and usable_device(settings.device).type == "cpu":
             return FusedLearner(settings, weights, self._threads)
         return Learner(settings, weights)
 

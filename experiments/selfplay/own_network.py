@@ -19,7 +19,7 @@ from agents.own_networks import own_network
 from experiments.selfplay.learner import Learner
 from experiments.selfplay.module_learner import ModuleLearner
 from experiments.selfplay.module_rollouts import ModuleCollector
-from experiments.selfplay.networks import Network
+from experiments.selfplay.networks import NetworkKind
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.transfer import file_named
 from experiments.training.runs import RunFolder
@@ -33,7 +33,7 @@ class InitialModule(NamedTuple):
     source_file: Path | None  # the user's file that defines its class, which other processes have to load
 
 
-class ModuleNetwork(Network):
+class ModuleNetwork(NetworkKind):
     """The torch module that the setting `network` names."""
 
     def __init__(self, settings: Settings, resumed: RunFolder | None) -> None:

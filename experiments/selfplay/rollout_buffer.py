@@ -18,7 +18,7 @@ _MAX_BYTES_FOR_ONE_THREAD = 2**22  # a smaller copy is not worth sharing out
 class Decision(Struct):
     """The numbers that are stored for one decision. `Rollout` explains them."""
 
-    owner: Int64
+    episode: Int64
     action: Int64
     old_prob: Float32
     value: Float32

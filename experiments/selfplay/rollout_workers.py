@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.network.layers import Weights
-from experiments.selfplay.rollouts import Rival, Rollout, RolloutCollector, concatenate_rollouts
+from experiments.selfplay.rollouts import ExploiterSeats, Rollout, RolloutCollector, concatenate_rollouts
 from experiments.training.torch_setup import torch_seed, torch_threads
 from experiments.workers import Workers
 
@@ -23,12 +23,12 @@ class _Request(NamedTuple):
     players: int
     known_actions: NDArray[np.bool_]
     # The arguments of `RolloutCollector.collect`.
-    batch: int
+    iteration: int
     weights: Weights
     past: Weights
     imitating: bool
     rng: np.random.Generator
-    rival: Rival | None
+    exploiter_seats: ExploiterSeats | None
 
 
 class RolloutWorkers:
@@ -52,12 +52,12 @@ class RolloutWorkers:
     def collect(
         self,
         own: RolloutCollector,
-        batch: int,
+        iteration: int,
         weights: Weights,
         past: Weights,
         imitating: bool,
         rng: np.random.Generator,
-        rival: Rival | None = None,
+        exploiter_seats: ExploiterSeats | None = None,
     ) -> Rollout | None:
         """Have the workers play the batch that `own`, this process's collector, would play.
 
@@ -68,12 +68,12 @@ class RolloutWorkers:
             run_id=self._run_id,
             players=own.rules.players,
             known_actions=own.known_actions,
-            batch=batch,
+            iteration=iteration,
             weights=weights,
             past=past,
             imitating=imitating,
             rng=rng,
-            rival=rival,
+            exploiter_seats=exploiter_seats,
         )
         jobs = [(request, games) for games in _even_slices(own.settings.games_at_once, self._count)]
         parts = [part for part in self.pool.map(_collect_part, jobs) if part is not None]
@@ -94,10 +94,16 @@ _collectors_by_run: dict[str, dict[int, RolloutCollector]] = {}  # of the latest
 def _collect_part(request: _Request, games: slice) -> Rollout | None:
     collector = _cached_collector(request)
     collector.known_actions = request.known_actions.copy()  # what a worker receives may be read-only
-    torch_rng = np.random.default_rng([collector.settings.seed, request.batch, games.start])
+    torch_rng = np.random.default_rng([collector.settings.seed, request.iteration, games.start])
     with torch_threads(1), torch_seed(torch_rng):
         return collector.collect(
-            request.batch, request.weights, request.past, request.imitating, request.rng, games, request.rival
+            request.iteration,
+            request.weights,
+            request.past,
+            request.imitating,
+            request.rng,
+            games,
+            request.exploiter_seats,
         )
 
 

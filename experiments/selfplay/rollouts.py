@@ -47,8 +47,8 @@ class Rollout(NamedTuple):
         observations: Unscaled bytes, unless the encoder is a user's own. For the built-in network they include the
             oracle's secrets, which only the losses read.
         masks: Which actions were legal.
-        states: A recurrent network's state before the decision. It has no columns for other networks.
-        owner: The episode, as `game * players + seat`. Each episode's decisions are in order.
+        rnn_states: A recurrent network's state before the decision. It has no columns for other networks.
+        episode: The episode's id, which is `game * players + seat`. Each episode's decisions are in order.
         action: The action that was taken, or in imitation the teacher's.
         old_prob: The probability that the network gave to the action that it took.
         advantage: From GAE.
@@ -58,8 +58,8 @@ class Rollout(NamedTuple):
 
     observations: ArrayOrTensor
     masks: ArrayOrTensor
-    states: ArrayOrTensor
-    owner: ArrayOrTensor
+    rnn_states: ArrayOrTensor
+    episode: ArrayOrTensor
     action: ArrayOrTensor
     old_prob: ArrayOrTensor
     advantage: ArrayOrTensor
@@ -72,25 +72,26 @@ class Steps(NamedTuple):
 
     observations: NDArray[np.uint8] | Floats
     masks: Mask
-    states: Floats
-    owner: Ints
+    rnn_states: Floats
+    episode: Ints
     action: Ints
     old_prob: Floats
-    value: Floats  # the critic's estimate
+    value: Floats  # the baseline for GAE: the privileged value if there is one, and otherwise the plain one
     tallies: Structs  # the mover's, before the decision, for reward shaping
 
 
-class Rival(NamedTuple):
-    """The frozen network in the seats that the settings give to "exploiter".
+class ExploiterSeats(NamedTuple):
+    """Who plays the seats that the settings give to the opponent "exploiter", in one batch.
 
     Attributes:
-        weights: Usually the exploiter's.
-        is_target: Whether the two have changed places. The exploiter is then the one that learns, and these are the
-            weights of its target, the main network, which has all the other seats.
+        weights: Those of the frozen network there.
+        trains_exploiter: Usually false: the main network learns, and the exploiter is frozen in these seats. In a
+            batch that trains the exploiter they change places. The exploiter then takes the learner's seats, and the
+            frozen main network is loaded into the opponent named "exploiter", which takes all the others.
     """
 
     weights: Weights
-    is_target: bool = False
+    trains_exploiter: bool = False
 
 
 class _BufferKey(NamedTuple):
@@ -146,40 +147,40 @@ class RolloutCollector:
 
     def collect(
         self,
-        batch: int,
+        iteration: int,
         weights: Weights,
         past: Weights,
         imitating: bool,
         rng: np.random.Generator,
         games: slice = slice(None),
-        rival: Rival | None = None,
+        exploiter_seats: ExploiterSeats | None = None,
     ) -> Rollout | None:
         """Play one batch of games to their ends.
 
         Args:
-            batch: The batch's number, which decides its deals.
+            iteration: The batch's number, which decides its deals.
             weights: The learner's.
             past: Those of the opponent "past". If this is empty, it has the learner's.
             imitating: Whether to store the teacher's actions in place of the learner's.
             rng: Draws who sits where.
             games: The part of the batch to play.
-            rival: The opponent "exploiter". By default it has the learner's weights.
+            exploiter_seats: The opponent "exploiter". By default it has the learner's weights.
 
         Returns:
             The rollout, or None if the learner never had a choice, as can happen in a tiny batch.
         """
-        if rival is None:
-            rival = Rival(weights)
-        if rival.is_target:
-            batch += _EXPLOITER_BATCH_OFFSET
+        if exploiter_seats is None:
+            exploiter_seats = ExploiterSeats(weights)
+        if exploiter_seats.trains_exploiter:
+            iteration += _EXPLOITER_BATCH_OFFSET
         rows = np.arange(self.settings.games_at_once)[games]
-        game_numbers = batch * self.settings.games_at_once + rows
+        game_numbers = iteration * self.settings.games_at_once + rows
         self._arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, game_numbers))
-        self._seat_agents(rows, rng, rival.is_target)
+        self._seat_agents(rows, rng, exploiter_seats.trains_exploiter)
 
-        frozen_weights = {PAST: past or weights, EXPLOITER: rival.weights}
+        frozen_weights = {PAST: past or weights, EXPLOITER: exploiter_seats.weights}
         steps = self._play(rows, weights, frozen_weights, imitating)
-        if steps is None or len(steps.owner) == 0:
+        if steps is None or len(steps.episode) == 0:
             return None
         return self._with_advantages(steps)
 
@@ -195,18 +196,18 @@ class RolloutCollector:
                 opponents.append(make_agent(name, self.rules))
         return opponents
 
-    def _seat_agents(self, rows: Ints, rng: np.random.Generator, exploiter_learns: bool) -> None:
+    def _seat_agents(self, rows: Ints, rng: np.random.Generator, trains_exploiter: bool) -> None:
         tables = self._arena.tables
-        tables.seating[rows] = draw_seating(self.settings, tables, rows, rng, exploiter_learns)
+        tables.seat(rows, draw_seating(self.settings, tables, rows, rng, trains_exploiter))
 
     def _with_advantages(self, steps: Steps) -> Rollout:
         tables = self._arena.tables
-        estimates = estimate_advantages(steps.owner, steps.value, steps.tallies, tables, self._shaping, self.settings)
+        estimates = estimate_advantages(steps.episode, steps.value, steps.tallies, tables, self._shaping, self.settings)
         return Rollout(
             observations=steps.observations,
             masks=steps.masks,
-            states=steps.states,
-            owner=steps.owner,
+            rnn_states=steps.rnn_states,
+            episode=steps.episode,
             action=steps.action,
             old_prob=steps.old_prob,
             advantage=estimates.advantages,
@@ -246,14 +247,17 @@ class RolloutCollector:
         def play_job(job: int) -> None:
             play_and_store(tables, rows_by_job[job], actor, self._packing, buffers[job])
 
-        while len(rows):  # one round is enough, unless the games need Python
+        # The kernel plays every game to its end, unless it must wait for Python: for an action constraint, or for an
+        # opponent that is not compiled. The arena then steps in, and the kernel revisits all games that are not over.
+        unfinished = rows
+        while len(unfinished):
             on_threads(play_job, len(rows_by_job), self.threads)
-            rows = tables.unfinished(rows)
-            self._arena.advance(rows)  # applies action constraints, and asks the opponents that play in Python
+            self._arena.advance(unfinished)
+            unfinished = tables.unfinished(unfinished)
 
         steps = _steps_from(concatenate_buffers(buffers, self.threads))
         if self.needs_python:  # a job's games are then interleaved, and the order must not depend on the jobs
-            by_game = np.argsort(steps.owner // self.rules.players, kind="stable")
+            by_game = np.argsort(steps.episode // self.rules.players, kind="stable")
             steps = Steps._make(array[by_game] for array in steps)
         return steps
 
@@ -282,8 +286,8 @@ def _steps_from(stored: BufferArrays) -> Steps:
     return Steps(
         observations=stored.observations,
         masks=stored.masks,
-        states=np.zeros((len(decisions), 0), np.float32),  # the built-in network is not recurrent
-        owner=decisions["owner"].copy(),
+        rnn_states=np.zeros((len(decisions), 0), np.float32),  # the built-in network is not recurrent
+        episode=decisions["episode"].copy(),
         action=decisions["action"].copy(),
         old_prob=decisions["old_prob"].copy(),
         value=decisions["value"].copy(),

@@ -18,23 +18,23 @@ class _BatchDraws:
     Each is drawn for the whole batch, so that a game's seating does not depend on which worker plays it.
     """
 
-    def __init__(self, rng: np.random.Generator, batch_size: int, rows: Ints) -> None:
+    def __init__(self, rng: np.random.Generator, num_games: int, rows: Ints) -> None:
         self._rng = rng
-        self._batch_size = batch_size
+        self._num_games = num_games
         self._rows = rows
 
     def uniform(self, columns: int) -> NDArray[np.float64]:
-        return self._rng.random((self._batch_size, columns))[self._rows]
+        return self._rng.random((self._num_games, columns))[self._rows]
 
     def index_below(self, count: int) -> Ints:
-        return self._rng.integers(count, size=(self._batch_size, 1))[self._rows]
+        return self._rng.integers(count, size=(self._num_games, 1))[self._rows]
 
     def weighted_index(self, shares: NDArray[np.float64], columns: int) -> Ints:
-        return self._rng.choice(len(shares), (self._batch_size, columns), p=shares / shares.sum())[self._rows]
+        return self._rng.choice(len(shares), (self._num_games, columns), p=shares / shares.sum())[self._rows]
 
 
 def draw_seating(
-    settings: Settings, tables: Tables, rows: Ints, rng: np.random.Generator, exploiter_learns: bool
+    settings: Settings, tables: Tables, rows: Ints, rng: np.random.Generator, trains_exploiter: bool
 ) -> Ints:
     """Seat the learner and its opponents in games that have just been dealt.
 
@@ -47,7 +47,7 @@ def draw_seating(
         tables: The whole batch.
         rows: The games to seat.
         rng: The source of all the draws.
-        exploiter_learns: Whether this is a batch of the exploiter's, in which its target has all the other seats.
+        trains_exploiter: Whether this is a batch of the exploiter's, in which its target has all the other seats.
 
     Returns:
         By game and seat, an index into `settings.opponents`, or `tables.caller`.
@@ -57,24 +57,29 @@ def draw_seating(
     shares = np.array(list(settings.opponents.values()))
     draws = _BatchDraws(rng, len(tables), rows)
 
-    opponents = draws.weighted_index(shares, columns=1)
+    one_for_the_game = draws.weighted_index(shares, columns=1)
+    opponents = np.repeat(one_for_the_game, players, axis=1)  # [game, seat], as is `is_learner`
     is_learner = _learners_seats(settings.role, tables, rows, draws)
-    if exploiter_learns:  # the two networks have changed places, so the target plays under the exploiter's name
+    if trains_exploiter:  # it has the learner's seats, and the frozen main network plays as the opponent "exploiter"
         return np.where(is_learner, tables.caller, names.index(EXPLOITER))
 
     if settings.mixing:
         is_mixed = draws.uniform(columns=1) < settings.mixing
-        opponents_by_seat = draws.weighted_index(shares, columns=players)
-        opponents = np.where(is_mixed, opponents_by_seat, opponents)
+        opponents = np.where(is_mixed, draws.weighted_index(shares, columns=players), opponents)
         if settings.role is None:
             is_learner = np.where(is_mixed, _one_seat_among(is_learner, draws), is_learner)
 
     opponent_names = np.array(names)[opponents]
-    if settings.exploiter_alone:  # where it is the only opponent, it swaps seats with the learner
-        faces_only_exploiter = (opponent_names == EXPLOITER).all(axis=1, keepdims=True)
-        is_learner = np.where(faces_only_exploiter, ~is_learner, is_learner)
-    is_learner |= opponent_names == SELF
-    return np.where(is_learner, tables.caller, opponents)
+    if settings.exploiter_alone:
+        is_learner = _swapped_with_exploiter(is_learner, opponent_names)
+    is_self_play = opponent_names == SELF
+    return np.where(is_learner | is_self_play, tables.caller, opponents)
+
+
+def _swapped_with_exploiter(is_learner: _SeatFlags, opponent_names: NDArray[np.str_]) -> _SeatFlags:
+    """Where the exploiter is the only opponent, it takes the learner's seats, and the learner all the rest."""
+    faces_only_exploiter = (opponent_names == EXPLOITER).all(axis=1, keepdims=True)
+    return np.where(faces_only_exploiter, ~is_learner, is_learner)
 
 
 def _learners_seats(role: str | int | None, tables: Tables, rows: Ints, draws: _BatchDraws) -> _SeatFlags:

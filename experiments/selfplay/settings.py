@@ -113,6 +113,8 @@ class Settings(TrainingSettings):
     """The coefficient of the entropy bonus at the end of the run. It is 0.003 in the league, else 0."""
     hidden_critic: Annotated[bool, flag] = True
     """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
+    fused: Annotated[bool, flag] = True
+    """Whether the built-in network is updated in compiled kernels on a CPU. If not, torch runs `learner.py`'s loss."""
     role_weight: Coefficient = 0.5
     """The coefficient of the auxiliary loss for predicting hidden roles."""
     weight_decay: Fraction = 0.0

@@ -20,20 +20,20 @@ from agents.caveats import deal_with_learner, outside_training, warn_outside_tra
 from agents.games import game_to_resume, heuristics_of
 from agents.held_out import saw_test_pool, warn_of_test_pool
 from agents.names import specs_of
-from agents.network.files import playing, read_policy
+from agents.network.files import read_policy, without_training_tensors
 from agents.network.layers import Weights
 from agents.network.loaded import LoadedPolicy
 from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.mlp import MlpNetwork
-from experiments.selfplay.networks import BuiltInNetwork, Network
+from experiments.selfplay.networks import BuiltInNetwork, NetworkKind
 from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
 from experiments.selfplay.settings import MLP, OWN_OPPONENTS, Settings
 from experiments.selfplay.transfer import file_named, with_architecture
 from experiments.selfplay.upgrading import new_actions_of_start, upgraded
 from experiments.settings_files import is_generated
-from experiments.training.imitation import next_batch_imitates
+from experiments.training.imitation import decide_whether_to_imitate
 from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed
@@ -45,6 +45,8 @@ _ROLLOUT_STREAM = 1
 _TORCH_STREAM = 2
 _MINIBATCH_STREAM = 3
 _EXPLOITER_STREAM = 4
+
+_MOST_GAMES_WITHOUT_A_CHOICE = 1000
 
 # The parts of a checkpoint, besides the learner's own tensors.
 _AVERAGE_PREFIX = "training.average."
@@ -68,7 +70,8 @@ def train(
         resume: Whether to resume the run in `out`, if there is one.
         progress: Whether to show a progress bar.
         resume_hint: What a stopped run tells the user to resume it with. By default it is `--resume FOLDER`.
-        made_for: A hash of the agents that the run measures, if any. It cannot be resumed with another hash.
+        made_for: For a best response or a study: a hash of the frozen agents that the run trains against. Resuming
+            is refused if it has changed.
 
     Returns:
         The path of the policy file.
@@ -88,7 +91,7 @@ class Trainer(Run):
     """One self-play run.
 
     Attributes:
-        network: The kind of network: the built-in one, a user's module or an MLP.
+        network_kind: The kind of network: the built-in one, a user's module or an MLP.
         collectors: They play the rollouts. There is one for each number of players.
         learner: It holds the weights and the optimiser, and makes the PPO update.
         exploiter: The league's second network, which trains to beat the learner.
@@ -103,15 +106,16 @@ class Trainer(Run):
         resumed = folder if folder.checkpoint.exists() else None
         self._note_use_of_test_pool(None if resumed else settings.start_from)
 
-        self.network = _network_for(settings, resumed, workers)
-        self.collectors = self.network.collectors
-        self.learner = self.network.learner
-        self.exploiter = Exploiter(settings, self.network)
+        self.network_kind = _network_for(settings, resumed, workers)
+        self.collectors = self.network_kind.collectors
+        self.learner = self.network_kind.learner
+        self.exploiter = Exploiter(settings, self.network_kind)
         self._average_weights = self.learner.weights() if settings.averaging else {}
 
+        self._empty_batches_in_a_row = 0
         self._rollout_workers: RolloutWorkers | None = None
         if settings.ray or (workers > 1 and self._gains_from_processes()):
-            self._rollout_workers = RolloutWorkers(self.network.make_collector, workers, settings.ray)
+            self._rollout_workers = RolloutWorkers(self.network_kind.make_collector, workers, settings.ray)
 
     def learn_from_a_batch(self) -> Metrics:
         """One iteration of PPO: play a batch of whole games, then update the network on the learner's decisions."""
@@ -120,8 +124,8 @@ class Trainer(Run):
         rollout_rng = self._rng(_ROLLOUT_STREAM)
         minibatch_rng = self._rng(_MINIBATCH_STREAM)
 
-        # The run starts by imitating the heuristic. After that, the learning rate and the entropy bonus are annealed.
-        imitating = next_batch_imitates(settings, progress)
+        # The run starts by imitating the heuristic. PPO's schedules span the whole run, imitation included.
+        imitating = decide_whether_to_imitate(settings, progress)
         progress_remaining = 1 - progress.steps / settings.steps
 
         # All games of a batch have the same number of players.
@@ -131,21 +135,30 @@ class Trainer(Run):
 
         with torch_seed(self._rng(_TORCH_STREAM), settings.device):  # a user's network may have dropout
             # Get the league's networks: the exploiter, which trains first if it is due, and a past snapshot.
-            rival = None
+            exploiter_seats = None
             if not imitating:
                 if self.exploiter.is_due(progress.batches):
                     exploiter_rng = self._rng(_EXPLOITER_STREAM)
                     self.exploiter.train(collect, progress.batches, weights, progress_remaining, exploiter_rng)
-                rival = self.exploiter.as_rival()
+                exploiter_seats = self.exploiter.as_opponent()
             start = time.perf_counter()
             past_weights = self._past_weights(rollout_rng)
 
             # Collect the rollout, with its advantages and value targets.
-            rollout = collect(progress.batches, weights, past_weights, imitating, rollout_rng, rival=rival)
+            rollout = collect(
+                iteration=progress.batches,
+                weights=weights,
+                past=past_weights,
+                imitating=imitating,
+                rng=rollout_rng,
+                exploiter_seats=exploiter_seats,
+            )
             rollout_seconds = time.perf_counter() - start
             progress.batches += 1
             if rollout is None:  # in a tiny batch, the learner may never have had a choice
+                self._count_empty_batch()
                 return {}
+            self._empty_batches_in_a_row = 0
 
             # Optimise the policy and the value.
             losses = self.learner.update(rollout, progress_remaining, imitating, minibatch_rng)
@@ -156,12 +169,22 @@ class Trainer(Run):
         progress.pass_seconds += self.learner.pass_seconds
         if settings.averaging:
             self._update_average(batch_steps, imitating)
+        if settings.anchor:
+            self._pull_towards_average()
 
         seconds = time.perf_counter() - start
         metrics = {f"learning/{name}": value for name, value in losses.items()}
         metrics["speed/share_in_rollouts"] = rollout_seconds / seconds
         metrics["speed/share_in_passes"] = self.learner.pass_seconds / seconds
         return metrics
+
+    def _count_empty_batch(self) -> None:
+        self._empty_batches_in_a_row += 1
+        if self._empty_batches_in_a_row * self.settings.games_at_once > _MOST_GAMES_WITHOUT_A_CHOICE:
+            raise ValueError(
+                f"The learner has had no choice in over {_MOST_GAMES_WITHOUT_A_CHOICE:,} games in a row, so it cannot "
+                "learn. Check `allow` and `role`."
+            )
 
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, stream, self.progress.batches])
@@ -197,21 +220,23 @@ class Trainer(Run):
         # During imitation the batch counts as the whole run so far, so the average simply follows the weights.
         new_steps = steps if imitating else batch_steps
         self._average_weights = averaged(self._average_weights, weights, new_steps, steps, settings.averaging)
-        if settings.anchor:
-            self.learner.set_weights(moved_towards(weights, self._average_weights, settings.anchor))
+
+    def _pull_towards_average(self) -> None:
+        pulled = moved_towards(self.learner.weights(), self._average_weights, self.settings.anchor)
+        self.learner.set_weights(pulled)
 
     # Snapshots and checkpoints
 
     def policy_weights(self) -> Weights:
         """The weights that the run saves as its policy: the average, if it keeps one, and without the critic."""
-        return playing(self._average_weights or self.learner.weights())
+        return without_training_tensors(self._average_weights or self.learner.weights())
 
     def snapshot_and_evaluate(self) -> Metrics:
-        self.exploiter.reset()
+        self.exploiter.reset()  # each snapshot restarts it from the learner's weights
         return super().snapshot_and_evaluate()
 
     def write_policy(self, path: Path) -> Any:
-        return self.network.write_policy(path, self.policy_weights(), self.metadata())
+        return self.network_kind.write_policy(path, self.policy_weights(), self.metadata())
 
     def save(self) -> None:
         tensors = self.learner.state()
@@ -221,12 +246,12 @@ class Trainer(Run):
         if self.settings.start_from is not None:
             known_actions = self.collectors[self.rules.players].known_actions
             metadata["new_actions"] = json.dumps(np.flatnonzero(~known_actions).tolist())
-        self.network.write_tensors(self.folder.checkpoint, tensors, metadata)
+        self.network_kind.write_tensors(self.folder.checkpoint, tensors, metadata)
         self.write_policy(self.folder.policy)
 
     def restore(self) -> None:
-        checkpoint = self.read_checkpoint()
-        self.network.check_checkpoint(self.folder.checkpoint, checkpoint)
+        checkpoint = self.resume_from_checkpoint()
+        self.network_kind.check_checkpoint(self.folder.checkpoint, checkpoint)
         self.learner.restore(checkpoint.tensors)
         if self.settings.averaging:
             self._average_weights = without_prefix(checkpoint.tensors, _AVERAGE_PREFIX) or self.learner.weights()
@@ -290,7 +315,7 @@ def _settings_for_resuming(settings: Settings, folder: RunFolder) -> Settings:
     return upgraded(settings, stored)
 
 
-def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) -> Network:
+def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) -> NetworkKind:
     if settings.network is None:
         return BuiltInNetwork(settings, resumed, threads)
     if settings.network == MLP:

@@ -22,7 +22,7 @@ def imitation_budget(settings: TrainingSettings) -> int:
     return 0 if is_cut_too_short else budget
 
 
-def next_batch_imitates(settings: TrainingSettings, progress: Progress, batch_steps: int = 1) -> bool:
+def decide_whether_to_imitate(settings: TrainingSettings, progress: Progress, batch_steps: int = 1) -> bool:
     """Whether the next batch is part of the imitation start.
 
     The end of imitation is recorded in `progress`, so that a run which is made longer does not imitate again.

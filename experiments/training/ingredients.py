@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.bots import version_of
-from agents.names import code_named, find_spec, innermost_spec
+from agents.fingerprints import fingerprint
+from agents.names import code_named, find_spec, innermost_specs
 from agents.network.hashes import file_hash, has_hash
 from agents.restricting import constraints_from
 from agents.specs import AgentSpec, Origin
@@ -25,7 +26,8 @@ from experiments.training.probes import Behaviour, Probe, play_of, run_probes, t
 from experiments.training.settings import TrainingSettings
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
-from tabletop.play.lineup import CompiledAgent
+from tabletop.play.lineup import CompiledAgent, MixedAgent
+from tabletop.play.mixing import Cast
 
 _BEHAVIOUR = "behaviour"
 _OWN_PACKAGE = "experiments."
@@ -121,18 +123,24 @@ def _opponents(choices: Iterable[Any], rules: Ruleset) -> Iterator[tuple[str, _I
 def _users_opponent(choice: Any, spec: AgentSpec, rules: Ruleset) -> _Ingredient:
     with warnings.catch_warnings(action="ignore"):  # the trainer has built it too, and given them
         agent = spec.build()
-    source = agent.source
-    policy = innermost_spec(spec, rules).policy
-    hashes = {"policy": "" if policy is None else file_hash(policy), "model": source.llm_hash or ""}
+    sources = [each.source for each in Cast([agent]).agents]  # a mixture has one for each member too
+    policies = [inner.policy for inner in innermost_specs(spec, rules) if inner.policy is not None]
+    hashes = {
+        "policy": "".join(map(file_hash, policies)),
+        "model": "".join(source.llm_hash or "" for source in sources),
+    }
     if isinstance(agent, CompiledAgent) and agent.weights is not None:
         hashes["tuning"] = _digest_of(agent.weights.tolist())
-    hashes["version"] = _digest_of([*spec.versions, *source.found_versions])
+    if isinstance(agent, MixedAgent):
+        hashes["mixture"] = fingerprint(agent, rules)
+    found_versions = [version for source in sources for version in source.found_versions]
+    hashes["version"] = _digest_of([*spec.versions, *found_versions])
     return _Ingredient(
         files=list(spec.user_files),
         hashes=hashes,
-        probe=partial(play_of, choice, rules) if source.runs_users_code else None,
-        has_version=source.is_versioned,
-        is_opaque=source.calls_llm and not source.is_identified_llm,
+        probe=partial(play_of, choice, rules) if any(source.runs_users_code for source in sources) else None,
+        has_version=all(source.is_versioned for source in sources),
+        is_opaque=any(source.calls_llm and not source.is_identified_llm for source in sources),
     )
 
 

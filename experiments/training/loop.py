@@ -41,7 +41,8 @@ class Run(ABC):
         folder: Where it is stored.
         rules: The rules under which it is evaluated.
         opponents: The agents that it trains against, as the settings name them.
-        made_for: A hash of the agents that the run measures, if any. It cannot be resumed with another hash.
+        made_for: For a best response or a study: a hash of the frozen agents that the run trains against. Resuming
+            is refused if it has changed.
     """
 
     def __init__(
@@ -164,7 +165,7 @@ class Run(ABC):
         metrics = {}
         for row in rows.iter_rows(named=True):
             place = row[place_column]
-            metrics[f"win_rate/{place}"] = row["first_rate"]
+            metrics[f"win_rate/{place}"] = row["first_rate"]  # "first" is the snapshot, and "second" the heuristic
             metrics[f"gain_on_heuristic/{place}"] = row["difference"]
         return metrics
 
@@ -180,8 +181,8 @@ class Run(ABC):
         )
         return notes.as_metadata()
 
-    def read_checkpoint(self) -> StoredPolicy:
-        """Read the checkpoint, and restore `progress` from it.
+    def resume_from_checkpoint(self) -> StoredPolicy:
+        """Restore `progress` from the checkpoint, and give the checkpoint for the trainer to restore the rest.
 
         Raises:
             ValueError: If the checkpoint cannot be resumed with this run's settings, opponents and functions.

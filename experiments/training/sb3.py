@@ -22,7 +22,7 @@ from agents.network.modules import set_weights, weights_of
 from agents.sb3.export import export_policy
 from agents.sb3.policy import SeatsPolicy
 from agents.sb3.vec_env import SeatVecEnv
-from experiments.training.imitation import Teacher, imitation_loss, next_batch_imitates
+from experiments.training.imitation import Teacher, decide_whether_to_imitate, imitation_loss
 from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.optimiser import Optimiser
 from experiments.training.runs import TRAINING_DEALS, RunFolder
@@ -120,7 +120,7 @@ class Trainer(Run):
         settings = self.settings
         progress = self.progress
         batch_steps = settings.games_at_once * settings.rollout
-        self._recorder.start_rollout(imitating=next_batch_imitates(settings, progress, batch_steps))
+        self._recorder.start_rollout(imitating=decide_whether_to_imitate(settings, progress, batch_steps))
 
         rng = np.random.default_rng([settings.seed, _BATCH_STREAM, progress.batches])
         with _numpy_seed(rng), torch_seed(rng, settings.device):
@@ -156,7 +156,7 @@ class Trainer(Run):
 
     def restore(self) -> None:
         path = self.folder.checkpoint
-        tensors, metadata = self.read_checkpoint()
+        tensors, metadata = self.resume_from_checkpoint()
         if not self.rules.plays_as(metadata["rules_hash"]):
             raise ValueError(f"The rules have changed since {path}, so its games cannot be resumed.")
         set_weights(self.model.policy, without_prefix(tensors, _MODEL_PREFIX))

@@ -79,7 +79,10 @@ class TrainingSettings:
 
     # Evaluation and hardware
     checkpoints: Annotated[int, whole(1, 10_000)] = 10
-    """The number of evenly spaced snapshots. Each is evaluated, and in self-play becomes a "past" opponent."""
+    """The number of evenly spaced snapshots. Each is evaluated, and in self-play becomes a "past" opponent.
+
+    Each also restarts the league's exploiter from the learner's weights.
+    """
     evaluation_games: Annotated[int, whole(0, 10**8)] = 1000
     """The number of deals for each role on which a snapshot is compared with the heuristic; 0 for no evaluation."""
     device: str = "cpu"

@@ -13,12 +13,12 @@ from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
 from tabletop.inputs.users_code import note_where
 from tabletop.jit.structs import Structs, mirror
-from tabletop.play.asking import Decisions, SeatedPythonAgent, VectorisedAgent, seated
+from tabletop.play.asking import Decisions, SeatedBatchAgent, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.bot_games import BotGames
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.constraints import Flags, SeatedConstraints
 from tabletop.play.engine_loop import Control
-from tabletop.play.lineup import ActionConstraint, Lineup, PythonAgent
+from tabletop.play.lineup import ActionConstraint, Lineup, MixedAgent, PythonAgent
 from tabletop.play.remarks import Remark
 from tabletop.play.tables import NO_AGENT, Tables, control_of
 
@@ -37,6 +37,7 @@ class Arena:
         keeps_events: Keep all of each game's events, even if no Python bot needs them.
         callers_constraints: Action constraints on the seats that the caller plays.
         threads: Lets many games wait for their Python bots at once.
+        series_length: As for `Tables`. Such games are played with `play_in_series`.
 
     Attributes:
         constraints_lifted: By table and seat, at how many decisions a constraint left no move and was lifted.
@@ -61,8 +62,9 @@ class Arena:
         keeps_events: bool = False,
         callers_constraints: Sequence[ActionConstraint] = (),
         threads: GameThreads | None = None,
+        series_length: int = 1,
     ) -> None:
-        self.tables = Tables(lineup, size, keeps_moves, bool(callers_constraints))
+        self.tables = Tables(lineup, size, keeps_moves, bool(callers_constraints), series_length)
         self.bot_games = BotGames(self.tables, keeps_prompts, threads)
         self.constraints_lifted = np.zeros_like(self.tables.seating)
         self.on_game_over: Callable[[int], None] | None = None
@@ -73,17 +75,22 @@ class Arena:
         self._bots: dict[int, SeatedPythonAgent] = {}
         self._batched: dict[int, VectorisedAgent] = {}
         self._constraints: dict[int, SeatedConstraints] = {}
-        for index, agent in enumerate(lineup.agents):
+        for index, agent in enumerate(self.tables.cast.agents):
             if isinstance(agent, PythonAgent):
-                self._bots[index] = SeatedPythonAgent(agent)
-            elif control_of(agent) == Control.OUTSIDE:
-                self._batched[index] = seated(agent, lineup, size, reseeds=True)
+                self._bots[index] = SeatedPythonAgent(agent, series_length)
+            elif control_of(agent) == Control.OUTSIDE and not isinstance(agent, MixedAgent):
+                self._batched[index] = seated(agent, lineup, size, reseeds=True, series_length=series_length)
             if agent.constraints:
                 self._constraints[index] = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
         if callers_constraints:
             callers = SeatedConstraints(callers_constraints, "the learner", lineup.rules, size)
             self._constraints[self.tables.caller] = callers
         self._has_bot_games = keeps_events or bool(self._bots)
+        self._listeners = {
+            index: agent
+            for index, agent in self._batched.items()
+            if isinstance(agent, SeatedBatchAgent) and agent.hears_endings
+        }
 
     @property
     def needs_python(self) -> bool:
@@ -115,12 +122,16 @@ class Arena:
     def advance(self, rows: Ints) -> Ints:
         """One round of `play`, which asks each batched agent once. Give the games that need another round.
 
+        Agents are told of a game's end in the round in which it is found over, so pass no such game in again.
+
         Python bots take a game as far as they can. So if no batched agent plays, they see whole games, in order.
         """
         self._run_engine(rows)
         if self._has_bot_games:
             self._advance_bot_games(rows[self._needs_bot_loop(rows)])
         self._ask_batched_agents(rows)
+        if self._listeners:
+            self._tell_batched_agents_of_endings(rows)
         return self._games_that_can_continue(rows)
 
     def play_finishing_games_early(self, rows: Ints) -> None:
@@ -142,10 +153,20 @@ class Arena:
             self._play_up_to_bots(in_play)  # so that `advance` can ask all their bots at once, on the threads
             in_play = self.advance(in_play)
 
+    def play_in_series(self, rows: Ints) -> None:
+        """Play the tables of some whole series, with each series' games one after another."""
+        by_series = rows.reshape(-1, self.tables.series_length)
+        at_once = max(len(by_series), 1)
+        if self._bots:  # slow series should end one by one, so that they can be saved
+            at_once = self._threads.count if self._threads else 1
+        for start in range(0, len(by_series), at_once):
+            for same_game_of_each_series in by_series[start : start + at_once].T:
+                self.play(np.ascontiguousarray(same_game_of_each_series))
+
     def _play_up_to_bots(self, rows: Ints) -> None:
         while len(rows):
             self._run_engine(rows)
-            rows = rows[~self._needs_bot_loop(rows)]
+            rows = rows[~self._needs_bot_loop(rows)]  # `advance` will deal with those, finished games included
             self._ask_batched_agents(rows)
             rows = self._games_that_can_continue(rows)
 
@@ -181,6 +202,15 @@ class Arena:
             waiting = Decisions(tables.states, tables.seeds, tables.streams, own_rows, tables.movers(own_rows))
             with self._naming_games_in_errors(own_rows):
                 tables.actions[own_rows] = agent.actions(waiting)
+
+    def _tell_batched_agents_of_endings(self, rows: Ints) -> None:
+        tables = self.tables
+        finished = rows[tables.movers(rows) == NO_SEAT]
+        for index, agent in self._listeners.items():
+            games, seats = np.nonzero(tables.seating[finished] == index)
+            if len(games):
+                with self._naming_games_in_errors(finished):
+                    agent.tell_endings(tables.states, tables.seeds, finished[games], np.ascontiguousarray(seats))
 
     def _games_that_can_continue(self, rows: Ints) -> Ints:
         """Those that are not over, and do not wait for a choice of the caller's."""
@@ -234,8 +264,15 @@ class Arena:
         self._finish_bot_game(row)
 
     def _finish_bot_game(self, row: int) -> None:
-        for bot in self._bots.values():
-            bot.forget_games(np.array([row]))  # a bot may hold much memory
+        only_row = np.array([row])
+        with self._naming_games_in_errors(only_row):
+            for seat, agent in enumerate(self.tables.seating[row].tolist()):
+                if agent in self._bots:
+                    self.bot_games.tell_ending(self._bots[agent], row, seat)
+        is_last_of_series = (row + 1) % self.tables.series_length == 0
+        if is_last_of_series:
+            for bot in self._bots.values():
+                bot.forget_games(only_row)  # a bot may hold much memory
         if self.on_game_over:
             self.on_game_over(row)
 

@@ -16,6 +16,7 @@ from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.concurrency import GameThreads, awaited
+from tabletop.play.endings import GameEnd, GameEnds
 from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.play.turns import Slots, Turns
@@ -46,13 +47,15 @@ class VectorisedAgent(Protocol):
         """A legal action for each waiting decision."""
 
 
-def seated(agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int, reseeds: bool) -> VectorisedAgent:
-    """Seat an agent at `size` tables. `reseeds` is that of `SeatedBatchAgent`."""
+def seated(
+    agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int, reseeds: bool, series_length: int = 1
+) -> VectorisedAgent:
+    """Seat an agent at `size` tables. `SeatedBatchAgent` explains `reseeds`, and `Tables` explains `series_length`."""
     if isinstance(agent, CompiledAgent):
         return SeatedCompiledAgent(agent, lineup)
     if isinstance(agent, ArrayAgent):
         return SeatedArrayAgent(agent, lineup.rules)
-    return SeatedBatchAgent(agent, lineup.rules, size, reseeds)
+    return SeatedBatchAgent(agent, lineup.rules, size, reseeds, series_length)
 
 
 class SeatedCompiledAgent:
@@ -99,12 +102,14 @@ class SeatedBatchAgent:
     each stream is seeded anew from a hash when it is first used. That is needed unless it came from a hash already.
     """
 
-    def __init__(self, agent: BatchAgent, rules: Ruleset, size: int, reseeds: bool) -> None:
+    def __init__(self, agent: BatchAgent, rules: Ruleset, size: int, reseeds: bool, series_length: int) -> None:
+        self._series_length = series_length
         self._agent = agent
         self._reseeds = reseeds
         self._rules = rules
         self._encoder = make_encoder(rules, agent.encoder)
-        self._slots = Slots(agent.bot, size, rules.players)
+        self._slots = Slots(agent.bot, size // series_length, rules.players)  # by series and seat
+        self.hears_endings = callable(getattr(agent.bot, "on_games_end", None))
         self._is_new = np.ones((size, rules.players), np.bool_)  # by table and seat: not yet asked in this game
 
     def forget_games(self, rows: Ints) -> None:
@@ -112,7 +117,7 @@ class SeatedBatchAgent:
 
     def actions(self, waiting: Decisions) -> Ints:
         # It gets the decisions in the order of their slots. In the tables' order it could tell which share a game.
-        slots = self._slots.numbers[waiting.rows, waiting.seats]
+        slots = self._slots.numbers[waiting.rows // self._series_length, waiting.seats]
         order = slots.argsort()
         rows = waiting.rows[order]
         seats = waiting.seats[order]
@@ -124,7 +129,8 @@ class SeatedBatchAgent:
 
         observations, masks = self._encoder.many(waiting.states, rows, seats)
         draws = draw_uniforms(waiting.streams, rows, seats)
-        turns = Turns(self._encoder, observations, masks, seats, slots[order], is_first, draws)
+        games_in_series = rows % self._series_length
+        turns = Turns(self._encoder, observations, masks, seats, slots[order], is_first, draws, games_in_series)
 
         answer = users_code(
             lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
@@ -134,6 +140,25 @@ class SeatedBatchAgent:
         actions[order] = _checked_actions(answer, self._agent.name, self._rules, waiting.states, rows)
         return actions
 
+    def tell_endings(self, states: Structs, seeds: Ints, rows: Ints, seats: Ints) -> None:
+        """Call its `on_games_end` about these seats of finished games."""
+        slots = self._slots.numbers[rows // self._series_length, seats]
+        order = slots.argsort()
+        rows = rows[order]
+        seats = seats[order]
+        observations, _ = self._encoder.many(states, rows, seats)
+        ends = GameEnds(
+            slots=slots[order],
+            seats=seats,
+            rewards=states["returns"][rows, seats],
+            won=states["win_shares"][rows, seats] > 0,
+            roles=self._rules.roles(states)[rows],
+            observations=observations,
+            games_in_series=rows % self._series_length,
+        )
+        bot: Any = self._agent.bot
+        users_code(lambda: f"The agent {self._agent.name}{naming_games(seeds[rows])}", lambda: bot.on_games_end(ends))
+
 
 class BotsAnswer(NamedTuple):
     action: int
@@ -141,27 +166,30 @@ class BotsAnswer(NamedTuple):
 
 
 class SeatedPythonAgent:
-    """A Python bot with `act`. `agent.make` gives the bot of each seat of each game when it is first asked."""
+    """A Python bot with `act`. `agent.make` gives the bot of each seat of each game, or series, when it is needed."""
 
-    def __init__(self, agent: PythonAgent) -> None:
+    def __init__(self, agent: PythonAgent, series_length: int = 1) -> None:
         self.agent = agent
-        self._bots: dict[int, dict[int, Bot]] = {}  # by table and seat
+        self._series_length = series_length
+        self._bots: dict[int, dict[int, Bot]] = {}  # by series and seat
 
     def forget_games(self, rows: Ints) -> None:
+        """Drop the bots of the series that these tables belong to."""
         if not self._bots:
             return
         for row in rows.tolist():
-            self._bots.pop(row, None)
+            self._bots.pop(row // self._series_length, None)
+
+    def tell(self, end: GameEnd, row: int, seed: int) -> None:
+        """Call `on_game_end` of the bot in that seat at table `row`, which `seed` dealt."""
+        who = self._who(end.seat, seed)
+        bot: Any = self._bot_at(row, end.seat, who)
+        users_code(who, lambda: awaited(bot.on_game_end(end)))
 
     def ask(self, game: Game, turn: Turn, row: int, seed: int, threads: GameThreads | None = None) -> BotsAnswer:
         """Ask about the game at table `row`, which `seed` dealt. Other `threads` run while a user's bot decides."""
-        which_game = "" if seed == UNKNOWN_SEED else f" of the game with seed {seed}"
-        who = f"The agent {self.agent.name}, in seat {turn.seat}{which_game},"
-        bots = self._bots.setdefault(row, {})
-        if turn.seat not in bots:
-            bots[turn.seat] = users_code(who, self.agent.make)
-        bot = bots[turn.seat]
-
+        who = self._who(turn.seat, seed)
+        bot = self._bot_at(row, turn.seat, who)
         with threads.unlocked() if threads and not self.agent.is_built_in else nullcontext():
             choice = users_code(who, lambda: awaited(bot.act(turn)))
         try:
@@ -169,6 +197,16 @@ class SeatedPythonAgent:
         except ValueError as error:
             raise ValueError(f"{who} answered wrongly. {error}") from None
         return BotsAnswer(action, isinstance(choice, Fallback))
+
+    def _who(self, seat: int, seed: int) -> str:
+        which_game = "" if seed == UNKNOWN_SEED else f" of the game with seed {seed}"
+        return f"The agent {self.agent.name}, in seat {seat}{which_game},"
+
+    def _bot_at(self, row: int, seat: int, who: str) -> Bot:
+        bots = self._bots.setdefault(row // self._series_length, {})
+        if seat not in bots:
+            bots[seat] = users_code(who, self.agent.make)
+        return bots[seat]
 
 
 def draw_uniforms(streams: Structs, rows: Ints, seats: Ints) -> NDArray[np.float64]:

@@ -11,6 +11,8 @@ from tabletop.core.rng import uniform
 from tabletop.jit.structs import copy_of, mirror
 from tabletop.play.asking import SeatedPythonAgent
 from tabletop.play.concurrency import GameThreads
+from tabletop.play.endings import GameEnd
+from tabletop.play.remarks import with_talk
 from tabletop.play.tables import Tables
 from tabletop.play.talk import Talk
 from tabletop.play.turn import Turn, one_way_seed
@@ -44,6 +46,7 @@ class BotGames:
         self._keeps_prompts = keeps_prompts
         self._threads = threads
         self._games: dict[int, _BotGame] = {}
+        self._endings: dict[tuple[int, int], list[GameEnd]] = {}  # of the earlier games, by series and seat
         self.calls = np.zeros_like(tables.seating)
         self.fallbacks = np.zeros_like(tables.seating)
         self._total_calls = 0
@@ -75,7 +78,8 @@ class BotGames:
         """Give a bot its turn at a table, and return its action."""
         game = self.game(row, bot.agent.encoder)
         talk = self.talk(row)
-        turn = Turn(game, self._rng(row, seat, bot.agent.is_built_in), talk.speeches)
+        earlier_games = self._endings.get((row // self._tables.series_length, seat), ())
+        turn = Turn(game, self._rng(row, seat, bot.agent.is_built_in), talk.speeches, earlier_games)
 
         started = time.perf_counter()
         answer = bot.ask(game, turn, row, int(self._tables.seeds[row]), self._threads)
@@ -87,6 +91,35 @@ class BotGames:
         self.fallbacks[row, seat] += answer.is_fallback
         talk.add(turn, int(self._tables.decisions[row]), answer.is_fallback)
         return answer.action
+
+    def tell_ending(self, bot: SeatedPythonAgent, row: int, seat: int) -> None:
+        """Tell a bot how the game at a table has ended, and keep that for the rest of its series."""
+        series, game_in_series = divmod(row, self._tables.series_length)
+        is_last_of_series = game_in_series == self._tables.series_length - 1
+        if bot.agent.hears_endings or not is_last_of_series:
+            end = self._ending(row, seat, game_in_series)
+            self._endings.setdefault((series, seat), []).append(end)
+            if bot.agent.hears_endings:
+                bot.tell(end, row, int(self._tables.seeds[row]))
+        if is_last_of_series:
+            self._endings.pop((series, seat), None)
+
+    def _ending(self, row: int, seat: int, game_in_series: int) -> GameEnd:
+        game = self.game(row)
+        assert game.outcome is not None
+        role_names = game.rules.role_names
+        (roles,) = game.rules.roles(game.states).tolist()
+        return GameEnd(
+            seat=seat,
+            reward=game.returns[seat],
+            won=seat in game.winners,
+            outcome=game.outcome,
+            winners=game.winners,
+            roles=[role_names[role] for role in roles] if role_names else None,
+            view=game.view(seat),
+            events=with_talk(game.events(seat), 0, self.talk(row).speeches),
+            game_in_series=game_in_series,
+        )
 
     def may_be_slow(self) -> bool:
         """Whether the bots have been slow or have called a model. Before their first call, they may be."""

@@ -4,10 +4,11 @@ CompiledAgent   our heuristics and `random`, which play inside the engine
 ArrayAgent      our networks and scripts: a function of many observations. One with `fuse` plays inside the engine.
 BatchAgent      a user's object with `act_batch`, which is asked about many games at once
 PythonAgent     anything with `act`, which is asked about one game at a time; also called a bot
+MixedAgent      a mixture, for which one of its members plays each game
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -38,13 +39,17 @@ class Heuristics:
 
 
 class Bot(Protocol):
-    """A user's agent. It may also have an `encoder` attribute, which chooses `turn.observation`."""
+    """A user's agent. It may also have an `encoder` attribute, which chooses `turn.observation`,
+    and a method `on_game_end(end)`, which is given a `GameEnd`.
+    """
 
     def act(self, turn: Turn) -> int | str: ...
 
 
 class BatchBot(Protocol):
-    """A user's agent that decides for all its waiting seats at once. It may have an `encoder` attribute too."""
+    """A user's agent that decides for all its waiting seats at once. It may have an `encoder` attribute too,
+    and a method `on_games_end(ends)`, which is given `GameEnds`.
+    """
 
     def act_batch(self, turns: Turns) -> ArrayLike: ...
 
@@ -135,6 +140,7 @@ class PythonAgent(_AnyAgent):
     encoder: EncoderChoice
     make: Callable[[], Bot]
     is_built_in: bool = False
+    hears_endings: bool = False  # whether its bots have `on_game_end`
 
 
 @dataclass(frozen=True)
@@ -147,7 +153,32 @@ class BatchAgent(_AnyAgent):
     bot: BatchBot
 
 
-Agent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
+@dataclass(frozen=True)
+class MixedAgent(_AnyAgent):
+    """Draws one of its members for each game: for each of its seats, or for all of them together."""
+
+    name: str
+    members: Sequence["Agent"]
+    probabilities: Sequence[float]
+    is_per_seat: bool
+
+
+Player: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
+Agent: TypeAlias = Player | MixedAgent
+
+
+def players_of(agent: Agent) -> list[Player]:
+    """Those that may make an agent's moves: itself, or the members of a mixture."""
+    if isinstance(agent, MixedAgent):
+        return [player for member in agent.members for player in players_of(member)]
+    return [agent]
+
+
+def map_players(agent: Agent, change: Callable[[Player], Player]) -> Agent:
+    """The agent with each of `players_of` it changed."""
+    if isinstance(agent, MixedAgent):
+        return replace(agent, members=[map_players(member, change) for member in agent.members])
+    return change(agent)
 
 
 @dataclass(frozen=True)
@@ -161,6 +192,14 @@ class Lineup:
     by_seat: Mapping[int, int] = field(default_factory=dict)  # seat -> index into `agents`
     legacy_bot_rng: bool = False
     """Seed `turn.rng` as the first release did, which let a bot work out the deal. It is only for its stored games."""
+
+    def players(self) -> list[Player]:
+        """All that may make a move, with the members of mixtures."""
+        return [player for agent in self.agents for player in players_of(agent)]
+
+    def with_players(self, change: Callable[[Player], Player]) -> "Lineup":
+        """The same lineup with each of its `players` changed."""
+        return replace(self, agents=[map_players(agent, change) for agent in self.agents])
 
     def seating(self, states: Structs) -> Ints:
         """The index of each seat's agent in each game."""

@@ -30,10 +30,7 @@ def record_of(
     """
     tables = arena.tables
     people = people or {}
-    names = [
-        people[seat] if seat in people else tables.lineup.agents[agent].name
-        for seat, agent in enumerate(tables.seating[row])
-    ]
+    names = [people[seat] if seat in people else tables.name_at(row, seat) for seat in range(tables.rules.players)]
     game = game_at(tables.rules, tables.states, row)
     remarks = arena.remarks(row)
     return GameRecord(

@@ -11,7 +11,8 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import Decisions, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.constraints import SeatedConstraints
-from tabletop.play.lineup import Lineup, PythonAgent
+from tabletop.play.lineup import Lineup, MixedAgent, Player, PythonAgent
+from tabletop.play.mixing import Cast
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
@@ -25,11 +26,54 @@ _NO_GAME_YET = -2
 class StandaloneAgent:
     """The first agent of a lineup, which can be asked about `size` games. Asking changes none of them.
 
-    Its random numbers depend on the caller's seed, the game's seed and the decision, and on nothing else.
+    Its random numbers depend on the caller's seed, the game's seed and the decision, and on nothing else. A mixture
+    draws its members when it is first asked about a game.
     """
 
     def __init__(self, lineup: Lineup, size: int) -> None:
-        agent = self.agent = lineup.agents[0]
+        self.agent = lineup.agents[0]
+        self._cast = Cast([self.agent])
+        self._players = {
+            index: _StandalonePlayer(agent, lineup, size)
+            for index, agent in enumerate(self._cast.agents)
+            if not isinstance(agent, MixedAgent)
+        }
+        self._seating = np.zeros((size, lineup.rules.players), np.int64)
+        self._seated_for_seeds = np.full(size, _NO_GAME_YET, np.int64)
+
+    def actions(self, states: Structs, rows: Ints, game_seeds: Ints, seed: int, copy_game: GameCopier) -> Ints:
+        """The agent's action for the mover of each of these games.
+
+        Args:
+            states: Those of all the games.
+            rows: The games to ask about.
+            game_seeds: Those of all the games. A changed one tells that a new game has begun.
+            seed: Decides the agent's random numbers.
+            copy_game: Only a Python bot needs it.
+        """
+        if not self._cast.has_mixtures:
+            return self._players[0].actions(states, rows, game_seeds, seed, copy_game)
+        self._draw_members(rows, game_seeds, seed)
+        players_to_move = self._seating[rows, states["mover"][rows]]
+        actions = np.empty_like(rows)
+        for index in np.unique(players_to_move).tolist():
+            is_own = players_to_move == index
+            actions[is_own] = self._players[index].actions(states, rows[is_own], game_seeds, seed, copy_game)
+        return actions
+
+    def _draw_members(self, rows: Ints, game_seeds: Ints, seed: int) -> None:
+        new = rows[game_seeds[rows] != self._seated_for_seeds[rows]]
+        seeds = np.array([one_way_seed(game_seed, seed) for game_seed in game_seeds[new].tolist()], np.int64)
+        seating = np.zeros_like(self._seating[new])
+        self._cast.draw_members(seating, seeds)
+        self._seating[new] = seating
+        self._seated_for_seeds[new] = game_seeds[new]
+
+
+class _StandalonePlayer:
+    """The same for one that is no mixture."""
+
+    def __init__(self, agent: Player, lineup: Lineup, size: int) -> None:
         self._seated: SeatedPythonAgent | VectorisedAgent
         self._seated = (
             SeatedPythonAgent(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size, reseeds=False)
@@ -42,15 +86,6 @@ class StandaloneAgent:
         self._keys = np.zeros(size, np.int64)  # a hash of each game's seed
 
     def actions(self, states: Structs, rows: Ints, game_seeds: Ints, seed: int, copy_game: GameCopier) -> Ints:
-        """The agent's action for the mover of each of these games.
-
-        Args:
-            states: Those of all the games.
-            rows: The games to ask about.
-            game_seeds: Those of all the games. A changed one tells that a new game has begun.
-            seed: Decides the agent's random numbers.
-            copy_game: Only a Python bot needs it.
-        """
         self._notice_new_games(rows, game_seeds)
         salt = one_way_seed(seed, 0, 0)
         _seed_movers(states, rows, self._keys, salt, self._streams)

@@ -8,11 +8,13 @@ import numpy as np
 from tabletop.core.engine import REFUSED, Ints
 from tabletop.core.moves import Move
 from tabletop.core.rng import Rng, seed_stream
+from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoop, GameArrays, engine_loop, no_network
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, Networks
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Heuristics, Lineup, Networks
+from tabletop.play.mixing import Cast
 from tabletop.play.move_log import MoveLog
 
 NO_AGENT = -1
@@ -39,13 +41,15 @@ class Tables:
         size: The number of tables.
         keeps_moves: Whether `move_log` is filled.
         caller_has_constraints: Whether a game waits for the caller's action constraints to be applied.
+        series_length: So many tables in a row hold the games of one series, in which each seat keeps its player.
 
     Attributes:
+        cast: The lineup's agents, and then the members of its mixtures.
         caller: What `seating` holds for a seat that the caller plays: a learner in training, or a person in a
-            `Session`. It is the index after the lineup's last agent.
+            `Session`. It is the index after the last of the cast.
         states: Each game's state.
         seeds: The seed that dealt each game.
-        seating: By table and seat, the index of its agent in the lineup.
+        seating: By table and seat, the index in the cast of whoever plays it.
         actions: The action that each game will make next, or NO_ACTION.
         decisions: How many moves each game has had, forced ones included.
         streams: By table and seat, the random stream of its agent.
@@ -54,11 +58,18 @@ class Tables:
     """
 
     def __init__(
-        self, lineup: Lineup, size: int, keeps_moves: bool = False, caller_has_constraints: bool = False
+        self,
+        lineup: Lineup,
+        size: int,
+        keeps_moves: bool = False,
+        caller_has_constraints: bool = False,
+        series_length: int = 1,
     ) -> None:
         self.lineup = lineup
         self.rules = lineup.rules
-        self.caller = len(lineup.agents)
+        self.cast = Cast(lineup.agents)
+        self.caller = len(self.cast.agents)
+        self.series_length = series_length
 
         self.states = np.zeros(size, self.rules.state_type.DTYPE)
         self.seeds = np.zeros(size, np.int64)
@@ -70,9 +81,10 @@ class Tables:
         self.constraints_applied = np.zeros(size, np.bool_)
         self.move_log = MoveLog(self.decisions, keeps_moves)
 
-        self.has_constraints = np.array([*(bool(agent.constraints) for agent in lineup.agents), caller_has_constraints])
-        self._controls = np.array([*map(control_of, lineup.agents), Control.OUTSIDE], np.int64)
-        self._weights = _heuristic_weights(lineup)
+        agents = self.cast.agents
+        self.has_constraints = np.array([*(bool(agent.constraints) for agent in agents), caller_has_constraints])
+        self._controls = np.array([*map(control_of, agents), Control.OUTSIDE], np.int64)
+        self._weights = _heuristic_weights(lineup.heuristics, agents)
         self.load_networks()
 
     def __len__(self) -> int:
@@ -90,6 +102,18 @@ class Tables:
         """Put copies of `states[sources]` on the first tables. The seeds serve the agents' streams alone."""
         _copy_states(states, sources, self.states)
         self._seat_agents(np.arange(len(sources)), seeds)
+
+    def seat(self, rows: Ints, seating: Ints) -> None:
+        """Seat the lineup's agents, or the caller, in games that have just been dealt. Mixtures draw their members."""
+        if self.cast.has_mixtures:
+            seating = seating.copy()
+            first_of_series = rows - rows % self.series_length
+            self.cast.draw_members(seating, self.seeds[first_of_series])
+        self.seating[rows] = seating
+
+    def name_at(self, row: int, seat: int) -> str:
+        """The name of whoever plays a seat. For a mixture, that is its member."""
+        return self.cast.agents[int(self.seating[row, seat])].name
 
     def run(self, rows: Ints) -> None:
         """Play these games until each is over, is paused, or waits for a choice from Python."""
@@ -134,7 +158,7 @@ class Tables:
 
     def load_networks(self) -> None:
         """Copy the networks' weights into the engine. Call this again after they have changed."""
-        self._networks = _fused_networks(self.lineup)
+        self._networks = _fused_networks(self.rules, self.cast.agents)
         think = no_network if self._networks is None else self._networks.think
         self.loop: EngineLoop = engine_loop(self.rules.engine.apply, self.lineup.heuristics.choose, think)
         self._agent_arrays = self.agent_arrays()
@@ -165,7 +189,7 @@ class Tables:
     def _seat_agents(self, rows: Ints, seeds: Ints) -> None:
         _seed_seats(self.streams, rows, seeds)
         self.seeds[rows] = seeds
-        self.seating[rows] = self.lineup.seating(self.states)[rows]
+        self.seat(rows, self.lineup.seating(self.states)[rows])
         self.actions[rows] = NO_ACTION
         self.decisions[rows] = 0
         self.constraints_applied[rows] = False
@@ -180,26 +204,24 @@ class Tables:
         self.load_networks()
 
 
-def _heuristic_weights(lineup: Lineup) -> Structs:
-    weights = lineup.heuristics.weights_type.array(len(lineup.agents))
-    for index, agent in enumerate(lineup.agents):
+def _heuristic_weights(heuristics: Heuristics, agents: Sequence[Agent]) -> Structs:
+    weights = heuristics.weights_type.array(len(agents))
+    for index, agent in enumerate(agents):
         if isinstance(agent, CompiledAgent) and agent.weights is not None:
             weights[index] = agent.weights[0]
     return weights
 
 
-def _fused_networks(lineup: Lineup) -> Networks | None:
+def _fused_networks(rules: Ruleset, agents: Sequence[Agent]) -> Networks | None:
     """All the networks that can play inside the engine, packed together."""
     networks = {
-        index: agent
-        for index, agent in enumerate(lineup.agents)
-        if isinstance(agent, ArrayAgent) and agent.fuse is not None
+        index: agent for index, agent in enumerate(agents) if isinstance(agent, ArrayAgent) and agent.fuse is not None
     }
     if not networks:
         return None
     (fuse,) = {agent.fuse for agent in networks.values()}  # they must all be of one kind
     assert fuse is not None
-    return fuse(lineup.rules, networks)
+    return fuse(rules, networks)
 
 
 @kernel

@@ -11,6 +11,7 @@ from tabletop.core.engine import Mask
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import MAX_SEED
+from tabletop.play.endings import GameEnd
 from tabletop.play.remarks import Call, Speech, one_line, with_talk
 from tabletop.sim.game import Game
 
@@ -30,14 +31,18 @@ class Turn:
     Attributes:
         seat: The seat that is to move.
         rng: A generator for this seat in this game. Draw from it, and a match can be repeated from its seed.
+        earlier_games: In a series, how each earlier game ended for this seat. In its first game there are none.
         world: A whole game that agrees with all that the seat knows.
     """
 
-    def __init__(self, game: Game, rng: np.random.Generator, talk: Sequence[Speech] = ()) -> None:
+    def __init__(
+        self, game: Game, rng: np.random.Generator, talk: Sequence[Speech] = (), earlier_games: Sequence[GameEnd] = ()
+    ) -> None:
         if game.current_seat is None:
             raise ValueError("The game is over, so it is nobody's turn.")
         self.seat = game.current_seat
         self.rng = rng
+        self.earlier_games = tuple(earlier_games)
         self.words: str | None = None
         self.calls: list[Call] = []  # of a model, for the transcript
         self._talk = tuple(talk)

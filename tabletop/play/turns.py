@@ -20,9 +20,10 @@ class Turns:
         observations: What each seat knows, through the agent's encoder.
         masks: By row and action, one where the action is legal.
         seats: The seat that is to move.
-        slots: A number that stays with a seat for a whole game. Keep a recurrent state under it.
+        slots: A number that stays with a seat for a whole game, or a whole series. Keep a recurrent state under it.
         is_first: Whether this is the seat's first decision in its game, so that the slot's state is stale.
         draws: A uniform random number for each row. Sample with it, and a match can be repeated from its seed.
+        games_in_series: The number of each game within its series, from 0. Forget a slot's series where it is 0.
         actions: The fields of every action, such as `verb` and `card`, as arrays.
     """
 
@@ -35,6 +36,7 @@ class Turns:
         slots: Ints,
         is_first: NDArray[np.bool_],
         draws: NDArray[np.float64],
+        games_in_series: Ints | None = None,
     ) -> None:
         self._layout = None if encoder.name == "custom" else encoder.rules.layout(encoder.name)
         self.observations = observations
@@ -43,6 +45,7 @@ class Turns:
         self.slots = slots
         self.is_first = is_first
         self.draws = draws
+        self.games_in_series = np.zeros(len(seats), np.int64) if games_in_series is None else games_in_series
         self.actions = encoder.rules.action_table
 
     def __len__(self) -> int:

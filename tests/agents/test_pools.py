@@ -72,7 +72,7 @@ def test_every_member_is_well_above_random_and_plays_its_own_way(suite):
     players = members(suite.rules().name)
     assert {*players} == {*suite.tables("test"), *suite.tables("validation")}
     for player in players:
-        assert pool_checks.strength(suite, player, 150)["low"] > 0.03, player
+        assert pool_checks.strength(suite, player, 250)["low"] > 0.03, player
     shares, _ = pool_checks.agreement(suite, [*players, "heuristic"], 45, 100)
     with_itself = shares.diagonal()  # two copies of one player would agree as often as it does with itself
     if_alike = (with_itself[:, None] + with_itself) / 2

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
+import experiments
 from experiments.selfplay.averaging import averaged
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.settings import Settings
@@ -139,3 +140,21 @@ def test_a_checkpoint_keeps_the_exploiter_and_the_average(tmp_path):
     resumed = trained(RIVALS, tmp_path, 4, resume=True)
     assert is_same(resumed.policy_weights(), unbroken.policy_weights())
     assert is_same(resumed.exploiter.learner.state(), unbroken.exploiter.learner.state())
+
+
+@pytest.mark.slow
+def test_a_learner_that_never_has_a_choice_is_an_error(tmp_path):
+    def only_the_first(turns):
+        return np.arange(turns.masks.shape[1]) == turns.masks.argmax(axis=1, keepdims=True)
+
+    with pytest.raises(ValueError, match="has had no choice"):
+        experiments.train("million", out=tmp_path, allow=only_the_first, opponents="heuristic", quick=True, workers=1)
+
+
+@pytest.mark.slow
+def test_without_fusing_the_loss_in_torch_is_what_trains(tmp_path, monkeypatch):
+    monkeypatch.setattr("experiments.selfplay.learner.Learner._loss", lambda *arguments: 1 / 0)
+    settings = {"steps": 200, "games_at_once": 8, "evaluation_games": 0, "checkpoints": 1, "workers": 1}
+    experiments.train("million", out=tmp_path / "fused", **settings)
+    with pytest.raises(ZeroDivisionError):
+        experiments.train("million", out=tmp_path / "plain", fused=False, **settings)

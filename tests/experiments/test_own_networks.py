@@ -67,15 +67,15 @@ def test_it_learns_through_the_states_that_it_played_with(tmp_path):
     rows = 0
     for batch in range(2):
         rollout = trainer.collectors[5].collect(batch, weights, weights, False, rng)
-    assert not rollout.states[np.unique(rollout.owner, return_index=True)[1]].any()
-    assert rollout.states.any()
+    assert not rollout.rnn_states[np.unique(rollout.episode, return_index=True)[1]].any()
+    assert rollout.rnn_states.any()
     for minibatch in trainer.learner._minibatches(rollout, rng):
         decisions = minibatch.decisions
         logits = trainer.learner._predict_sequences(minibatch).logits
         probs = logits.masked_fill(decisions.masks == 0, -1e9).softmax(1)
         torch.testing.assert_close(probs.gather(1, decisions.action[:, None])[:, 0], decisions.old_prob)
         rows += len(probs)
-    assert rows == len(rollout.owner)
+    assert rows == len(rollout.episode)
 
 
 def test_a_recurrent_run_on_history_resumes_exactly(tmp_path, monkeypatch):

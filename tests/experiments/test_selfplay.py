@@ -200,8 +200,8 @@ def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
     batch = Rollout(
         observations=None,
         masks=torch.tensor([[1, 1, 0]] * 4),
-        states=None,
-        owner=None,
+        rnn_states=None,
+        episode=None,
         action=torch.zeros(4, dtype=torch.long),
         old_prob=torch.tensor([0.25, 0.25, 1, 1]),
         advantage=torch.tensor([1.0, -1, 1, -1]),
@@ -241,12 +241,12 @@ def test_the_fused_kernels_agree_with_torch(changes, imitating):
     probs = found.logits.masked_fill(whole.masks == 0, -1e9).softmax(1).gather(1, whole.action[:, None])[:, 0]
     np.testing.assert_allclose(rollout.old_prob, probs.detach(), atol=1e-4)
     values = (found.value if found.privileged_value is None else found.privileged_value).detach().numpy()
-    order = np.argsort(rollout.owner, kind="stable")
-    last_decisions = order[np.append(np.diff(rollout.owner[order]) != 0, True)]
+    order = np.argsort(rollout.episode, kind="stable")
+    last_decisions = order[np.append(np.diff(rollout.episode[order]) != 0, True)]
     values_in_play = rollout.value_target - rollout.advantage  # at a seat's last decision, neither lambda matters
     np.testing.assert_allclose(values_in_play[last_decisions], values[last_decisions], atol=1e-4)
 
-    rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.owner)).astype("f"))
+    rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.episode)).astype("f"))
     theirs, ours = (
         each._backward(next(each._minibatches(rollout, np.random.default_rng(1))), 0.1, imitating)
         for each in (plain, fused)
@@ -313,7 +313,7 @@ def test_a_game_that_nobody_wins_is_lost():
 
 def test_every_seat_learns_at_a_table_of_self_and_one_role_at_another():
     seats = {
-        opponent: len(set(first_rollout(opponents=opponent, role="deputy", hidden_critic=False).owner.tolist()))
+        opponent: len(set(first_rollout(opponents=opponent, role="deputy", hidden_critic=False).episode.tolist()))
         for opponent in ("self", "past")
     }
     assert seats["past"] <= SMALL["games_at_once"] < seats["self"] / 4
@@ -390,7 +390,7 @@ def test_the_policy_is_trained_on_nothing_hidden(game, encoder, tmp_path, monkey
     rollout = rollouts[0]
     seeds = trainer.collectors[5]._arena.tables.seeds
     dealt = [Game.deal(trainer.rules, int(seed)) for seed in seeds]
-    firsts = [(each, np.flatnonzero(rollout.owner == 5 * row + each.current_seat)) for row, each in enumerate(dealt)]
+    firsts = [(each, np.flatnonzero(rollout.episode == 5 * row + each.current_seat)) for row, each in enumerate(dealt)]
     firsts = [(each, rows[0]) for each, rows in firsts if len(rows) and len(each.legal_actions()) > 1]
     assert firsts
     for each, row in firsts:

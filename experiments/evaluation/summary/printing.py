@@ -14,7 +14,13 @@ from tabletop.inputs.terminal import printable, printable_lines, say
 _LOG_WIDTH = 200  # characters: so wide that a log file does not fold names
 _PERCENT = ".1%"
 _DECIMAL = ".2f"
-_WIN_RATE_TABLES = {"by_role": ["role", "agent"], "by_agent": ["agent"], "by_seat": ["seat", "agent"]}
+_WIN_RATE_TABLES = {
+    "by_role": ["role", "agent"],
+    "by_agent": ["agent"],
+    "by_seat": ["seat", "agent"],
+    "by_member": ["member", "agent"],
+    "by_game_in_series": ["game_in_series", "agent"],
+}
 """The key of each in a report, with the columns that name its rows."""
 
 
@@ -45,6 +51,8 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
 def print_match(report: Json) -> None:
     """Print the tables of a report from `match_report`."""
     print(f"{report['env_id']}, {report['options']['players']} players, seed {report['seed']}\n")
+    if "series" in report:
+        print(f"These are series of {report['series']} games, so each table counts series as its games.\n")
     for key, columns in _WIN_RATE_TABLES.items():
         if key in report:
             _print_win_rates(report[key], columns)

@@ -18,6 +18,7 @@ class Summary:
     Attributes:
         measures: The sums of each of the game's own ratios, by agent.
         outcomes: The number of games with each outcome.
+        outcomes_of_series: In a match of series, the sums for the share of each outcome.
         wins: The sums of win shares, for each set of columns that the rows are grouped by.
         fallbacks: The sums of fallback moves over calls of a bot, by agent.
         bans_lifted: The sums of decisions in which an action constraint left no move, by agent.
@@ -25,6 +26,7 @@ class Summary:
 
     measures: dict[Ratio, GroupSums]
     outcomes: Counter[str] = field(default_factory=Counter)
+    outcomes_of_series: dict[str, Sums] = field(default_factory=dict)
     wins: dict[tuple[str, ...], GroupSums] = field(default_factory=dict)
     fallbacks: GroupSums = field(default_factory=dict)
     bans_lifted: GroupSums = field(default_factory=dict)
@@ -39,6 +41,8 @@ class Summary:
         one_row_a_game = rows.filter(pl.col("seat") == 0)
         for outcome, count in one_row_a_game["outcome"].value_counts().rows():
             self.outcomes[outcome] += count
+        if "series" in rows.columns:
+            self._add_outcomes_of_series(one_row_a_game)
         for by in _groupings(rows):
             (wins,) = sum_by(rows, by, [(pl.col("win_share"), pl.lit(1))])
             _accumulate(self.wins.setdefault(by, {}), wins)
@@ -51,8 +55,16 @@ class Summary:
         for (_, _, totals), part in zip(tallies, parts, strict=True):
             _accumulate(totals, part)
 
+    def _add_outcomes_of_series(self, games: pl.DataFrame) -> None:
+        shares = [(pl.col("outcome") == outcome, pl.lit(1)) for outcome in self.outcomes_of_series]
+        for outcome, groups in zip(list(self.outcomes_of_series), sum_by(games, [], shares), strict=True):
+            self.outcomes_of_series[outcome] = self.outcomes_of_series[outcome].plus(groups[()])
+
     def outcome_rate(self, outcome: str) -> Estimate:
         """The share of games with this outcome."""
+        by_series = self.outcomes_of_series.get(outcome, Sums())
+        if by_series.games:
+            return by_series.rate()
         rate = self.outcomes[outcome] / self.games
         low, high = wilson(rate, self.games)
         return Estimate(rate, low, high, self.games)
@@ -60,7 +72,9 @@ class Summary:
 
 def empty_summary(rules: Ruleset) -> Summary:
     """The summary of a match under these rules, before any game."""
-    return Summary(measures={ratio: {} for ratio in rules.ratios})
+    return Summary(
+        measures={ratio: {} for ratio in rules.ratios}, outcomes_of_series=dict.fromkeys(rules.outcomes, Sums())
+    )
 
 
 def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
@@ -96,9 +110,10 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
 
 def _groupings(rows: pl.DataFrame) -> list[tuple[str, ...]]:
     """The columns of each table of win rates."""
+    groupings: list[tuple[str, ...]] = [("agent",), ("seat", "agent")]
     if "role" in rows.columns:
-        return [("role", "agent")]
-    return [("agent",), ("seat", "agent")]
+        groupings = [("role", "agent")]
+    return groupings + [(name, "agent") for name in ("member", "game_in_series") if name in rows.columns]
 
 
 def _accumulate(totals: GroupSums, part: GroupSums) -> None:

@@ -1,0 +1,102 @@
+"""Mixtures: an agent that is one of several, drawn anew for each game."""
+
+import math
+import numbers
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agents.bots import name_of
+from agents.lineups import with_distinct_names
+from agents.names import agent_spec, check_name_is_free
+from agents.specs import AgentRecipe, AgentSpec, Origin
+from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.checks import look_up
+from tabletop.play.lineup import Agent, MixedAgent
+
+_MEMBERS_NAMED = 4  # in a default name
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(AgentRecipe):
+    """Some agents, each with a probability."""
+
+    members: Sequence[Any]
+    probabilities: tuple[float, ...]
+    is_per_seat: bool
+    name: str
+
+    def spec(self, rules: Ruleset) -> AgentSpec:
+        check_name_is_free(self.name, rules)
+        members = tuple(agent_spec(member, rules) for member in self.members)
+
+        def build() -> Agent:
+            return MixedAgent(self.name, with_distinct_names(members, rules), self.probabilities, self.is_per_seat)
+
+        # A member's own fingerprint is empty unless it is built in, so each one's name counts too.
+        versions = tuple(text for member in members for text in (member.name, *member.versions))
+        return AgentSpec(
+            self.name,
+            build,
+            Origin.OBJECT if any(member.is_object for member in members) else Origin.SETTINGS,
+            files=tuple(file for member in members for file in member.files),
+            versions=versions,
+            is_identifiable=all(member.is_identifiable for member in members),
+            members=members,
+        )
+
+
+def mixture(shares: Mapping[Any, float], *, per: str = "seat", name: str | None = None) -> Mixture:
+    """An agent that draws one of its members at the start of each game. Compiled members still run compiled.
+
+    Rows show the mixture's name in `agent`, and who really played in `member`. The draw depends on the game's seed
+    alone, so it changes no card, and both sides of a comparison meet the same members.
+
+    Args:
+        shares: Maps each member, which may be any agent, to its share of the draws. They need not add up to 1.
+        per: "seat" draws a member for each of its seats, and "table" draws one for all of them.
+        name: Its name in results. By default that lists its members.
+
+    Raises:
+        ValueError: If a share is negative or no number, or none is above zero.
+
+    Example:
+        crowd = agents.mixture({"expert": 2, "heuristic": 1}, name="crowd")
+        rows = experiments.match("million", table=crowd)
+        experiments.win_rates(rows, by="member")
+    """
+    if not isinstance(shares, Mapping):
+        raise ValueError(f'A mixture maps agents to their shares, as in {{"expert": 2, "random": 1}}; not {shares!r}.')
+    if not isinstance(name, str | None):
+        raise ValueError(f"name must be text, not {name!r}.")
+    is_per_seat = look_up("choice of per", per, {"seat": True, "table": False})
+    for member, share in shares.items():
+        _check_share(member, share)
+    drawn = {member: float(share) for member, share in shares.items() if share > 0}
+    if not drawn:
+        raise ValueError("A mixture's shares are empty: give at least one member a share above zero.")
+    total = math.fsum(drawn.values())
+    probabilities = tuple(share / total for share in drawn.values())
+    return Mixture(list(drawn), probabilities, is_per_seat, name or _default_name(drawn))
+
+
+def _check_share(member: Any, share: object) -> None:
+    if isinstance(share, bool) or not isinstance(share, numbers.Real):
+        raise ValueError(
+            f"A mixture maps agents to their shares, and the share of {_name(member)} is {share!r}. "
+            "If this maps roles or seats to agents, give it as `seats`."
+        )
+    if not (math.isfinite(share) and float(share) >= 0):
+        raise ValueError(f"The share of {_name(member)} is {share!r}, and must be finite and not negative.")
+
+
+def _name(member: Any) -> str:
+    return os.fspath(member) if isinstance(member, str | os.PathLike) else name_of(member)
+
+
+def _default_name(shares: Mapping[Any, float]) -> str:
+    listed = [f"{_name(member)}={share:g}" for member, share in shares.items()]
+    if len(listed) > _MEMBERS_NAMED:
+        return f"mixture({len(listed)} members)"
+    return f"mixture({', '.join(listed)})"

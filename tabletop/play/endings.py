@@ -1,0 +1,63 @@
+"""What agents are told when a game is over."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Json
+
+
+@dataclass(frozen=True)
+class GameEnd:
+    """How a game ended for one seat. A bot's `on_game_end` is given this.
+
+    Attributes:
+        seat: The bot's seat.
+        reward: The game's own reward for it.
+        won: Whether it is among the winners.
+        outcome: How the game ended, such as "law".
+        winners: The seats that won.
+        roles: The name of every seat's true role, or None in a game where no role lasts.
+        view: What the seat knew at the end.
+        events: All that it saw and heard, up to the end.
+        game_in_series: The game's number within its series, from 0.
+    """
+
+    seat: int
+    reward: float
+    won: bool
+    outcome: str
+    winners: list[int]
+    roles: list[str] | None
+    view: Json = field(repr=False)
+    events: list[Json] = field(repr=False)
+    game_in_series: int
+
+
+@dataclass(frozen=True)
+class GameEnds:
+    """The same for many seats, one to a row. A batched agent's `on_games_end` is given this.
+
+    Attributes:
+        slots: Each seat's slot, as in `Turns`. A seat that never had a choice has one too.
+        seats: Its number at its table.
+        rewards: The game's own reward for it.
+        won: Whether it is among the winners.
+        roles: By row and seat, the number of every true role, or -1 in a game where no role lasts.
+        observations: What it knew at the end, through the agent's encoder.
+        games_in_series: The game's number within its series, from 0.
+    """
+
+    slots: Ints
+    seats: Ints
+    rewards: NDArray[np.float64]
+    won: NDArray[np.bool_]
+    roles: NDArray[np.int8]
+    observations: NDArray[Any]
+    games_in_series: Ints
+
+    def __len__(self) -> int:
+        return len(self.slots)

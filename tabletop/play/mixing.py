@@ -1,0 +1,73 @@
+"""Drawing the members of mixtures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabletop.core.engine import Ints
+from tabletop.core.rng import Rng, seed_stream, uniform
+from tabletop.core.state import MAX_SEATS
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.lineup import Agent, MixedAgent
+
+_FIRST_STREAM = 1024  # far from the streams of the deal and of the seats' own moves
+_STREAMS_A_MIXTURE = MAX_SEATS
+_MOST_KEYS = 2**40
+
+
+class _Mixture(NamedTuple):
+    own_index: int
+    first_member: int  # the index of its first member; the others follow
+    thresholds: NDArray[np.float64]  # the cumulative probabilities, without the last
+    is_per_seat: bool
+    key: int  # sets its draws apart from those of any other mixture that one seat may meet
+
+
+class Cast:
+    """A lineup's agents, followed by the members of its mixtures. An index into these says who really plays a seat.
+
+    Attributes:
+        agents: All of them.
+        named: For each, the index of the lineup's own agent that it plays for.
+    """
+
+    def __init__(self, named_agents: Sequence[Agent]) -> None:
+        self.agents = list(named_agents)
+        named = list(range(len(named_agents)))
+        keys = list(named)
+        self._mixtures: list[_Mixture] = []
+        for index, agent in enumerate(self.agents):  # the list grows meanwhile, so nested mixtures are reached too
+            if not isinstance(agent, MixedAgent):
+                continue
+            thresholds = np.cumsum(agent.probabilities)[:-1]
+            self._mixtures.append(_Mixture(index, len(self.agents), thresholds, agent.is_per_seat, keys[index]))
+            for position, member in enumerate(agent.members):
+                self.agents.append(member)
+                named.append(named[index])
+                keys.append(((keys[index] + 1) * 1009 + position) % _MOST_KEYS)
+        self.named: Ints = np.array(named, np.int64)
+
+    @property
+    def has_mixtures(self) -> bool:
+        return bool(self._mixtures)
+
+    def draw_members(self, seating: Ints, seeds: Ints) -> None:
+        """In `seating[game, seat]`, replace each mixture by one of its members. The games' seeds decide which."""
+        for mixture in self._mixtures:  # each comes before any that is its member
+            games, seats = np.nonzero(seating == mixture.own_index)
+            streams = np.full(len(games), _FIRST_STREAM + mixture.key * _STREAMS_A_MIXTURE)
+            if mixture.is_per_seat:
+                streams += seats
+            draws = np.empty(len(games))
+            _first_draws(seeds[games], streams, Rng.array(), draws)
+            seating[games, seats] = mixture.first_member + np.searchsorted(mixture.thresholds, draws, side="right")
+
+
+@kernel
+def _first_draws(seeds: Ints, streams: Ints, rngs: Structs, draws: NDArray[np.float64]) -> None:
+    for index in range(len(seeds)):
+        seed_stream(rngs[0], seeds[index], streams[index])
+        draws[index] = uniform(rngs[0])
