@@ -12,20 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.games import heuristics_of
-from agents.names import agent_spec, identity_of, make_agent
+from agents.names import ORACLE_PREFIX, agent_spec, identity_of, make_agent
 from tabletop.core.engine import Ints
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
-from tabletop.play.asking import UNKNOWN_SEED
+from tabletop.play.asking import UNKNOWN_SEED, open_turns
 from tabletop.play.lineup import Agent, BatchAgent, Lineup
 from tabletop.play.standalone import StandaloneAgent
+from tabletop.play.turns import Turns
 from tabletop.sim.batch import Batch
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game, game_at
 
 _MOST_CACHED = 256  # agents: in all, and for one game or batch
-_seated_at: WeakKeyDictionary[Game | Batch, dict[int, StandaloneAgent]] = WeakKeyDictionary()
+_seated_at: WeakKeyDictionary[object, dict[int, StandaloneAgent]] = WeakKeyDictionary()
 
 
 def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
@@ -43,7 +44,7 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     seed = valid_seed(seed)
     if game.current_seat is None:
         raise ValueError("The game is over, so there is no move to choose.")
-    standalone = _seated(agent, game, size=1)
+    standalone = _seated(agent, game, game.rules, size=1)
     if isinstance(standalone.agent, BatchAgent) and len(game.legal_actions()) == 1:
         return game.legal_moves()[0]  # as in a match, a forced move is no step of its memory
 
@@ -55,12 +56,12 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     return game.rules.move(int(action), game.current_seat)
 
 
-def act(agent: Any, batch: Batch, seed: int | None = 0, *, rows: ArrayLike | None = None) -> Ints:
+def act(agent: Any, batch: Batch | Turns, seed: int | None = 0, *, rows: ArrayLike | None = None) -> Ints:
     """An agent's action for the mover of each game, to pass to `batch.step`. It is not asked about forced moves.
 
     Args:
         agent: Any agent. It observes through its own encoder, and not the batch's.
-        batch: The games.
+        batch: The games: a `Batch`, or the `turns` of your own `act_batch`, which hands them to this agent.
         seed: Decides the agent's random choices. One can serve every call, as each decision gets draws of its own.
         rows: The games to ask about, as indices or as a boolean for each game. By default it is all of them.
 
@@ -74,11 +75,16 @@ def act(agent: Any, batch: Batch, seed: int | None = 0, *, rows: ArrayLike | Non
         is_theirs = batch.seats != 0
         actions[is_theirs] = agents.act("expert", batch, rows=is_theirs)
     """
-    if not isinstance(batch, Batch):
-        raise ValueError(f"act takes a Batch, not a {type(batch).__name__}. For one Game, use agents.choose.")
     seed = valid_seed(seed)
+    if isinstance(batch, Turns):
+        return _act_on_turns(agent, batch, seed, rows)
+    if not isinstance(batch, Batch):
+        raise ValueError(
+            f"act takes a Batch or a batched agent's turns, not a {type(batch).__name__}. "
+            "For one Game, such as a bot's turn.world, use agents.choose."
+        )
     asked = np.arange(batch.size) if rows is None else _checked_rows(rows, batch.size)
-    standalone = _seated(agent, batch, batch.size)
+    standalone = _seated(agent, batch, batch.rules, batch.size)
 
     def copy_game(row: int, encoder: EncoderChoice) -> Game:
         return game_at(batch.rules, batch.states, row, encoder)
@@ -88,6 +94,23 @@ def act(agent: Any, batch: Batch, seed: int | None = 0, *, rows: ArrayLike | Non
     if len(rows_with_choice):
         actions[rows_with_choice] = standalone.actions(batch.states, rows_with_choice, batch.seeds, seed, copy_game)
     return actions[asked]
+
+
+def _act_on_turns(agent: Any, turns: Turns, seed: int, rows: ArrayLike | None) -> Ints:
+    if turns not in open_turns:
+        raise ValueError("These turns are over. An agent can hand its turns on only during its act_batch.")
+    owner, rules, waiting, sees_everything = open_turns[turns]
+    standalone = _seated(agent, owner, rules, len(waiting.states))
+    if standalone.agent.name.startswith(ORACLE_PREFIX) and not sees_everything:
+        raise ValueError(f"{standalone.agent.name} sees every secret, so only an agent with that encoder may ask it.")
+
+    def copy_game(row: int, encoder: EncoderChoice) -> Game:
+        return game_at(rules, waiting.states, row, encoder)
+
+    asked = waiting.rows if rows is None else waiting.rows[_checked_rows(rows, len(turns))]
+    if not len(asked):
+        return np.zeros(0, np.int64)
+    return standalone.actions(waiting.states, asked, waiting.seeds, seed, copy_game)
 
 
 def _checked_rows(rows: ArrayLike, size: int) -> Ints:
@@ -113,13 +136,13 @@ def _checked_rows(rows: ArrayLike, size: int) -> Ints:
     return given.astype(np.int64)
 
 
-def _seated(choice: Any, games: Game | Batch, size: int) -> StandaloneAgent:
+def _seated(choice: Any, games: object, rules: Ruleset, size: int) -> StandaloneAgent:
     """The agent with its memory of these games, which is kept from call to call."""
-    agent = _cached_agent(choice, games.rules)
+    agent = _cached_agent(choice, rules)
     recent = _seated_at.setdefault(games, {})  # the most recently used comes last
     standalone = recent.pop(id(agent), None)
     if standalone is None:
-        standalone = StandaloneAgent(Lineup(games.rules, heuristics_of(games.rules), [agent]), size)
+        standalone = StandaloneAgent(Lineup(rules, heuristics_of(rules), [agent]), size)
     recent[id(agent)] = standalone
     if len(recent) > _MOST_CACHED:
         least_recent = next(iter(recent))

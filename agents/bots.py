@@ -93,7 +93,7 @@ def _source_of(bot: object) -> Source:
     versions = () if version is None else (version,)
     if not isinstance(bot, TextAgent):
         return Source(runs_users_code=True, is_versioned=version is not None, found_versions=versions)
-    if bot.identity["model"] is None and version is None:  # only its answers can show whether it is the same
+    if not bot.is_identified:  # only its answers can show whether it is the same
         return Source(runs_users_code=True, is_versioned=False, calls_llm=True)
     identity = json.dumps([bot.identity, version], sort_keys=True)
     return Source(calls_llm=True, llm_hash=digest(identity.encode()))

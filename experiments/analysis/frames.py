@@ -36,13 +36,15 @@ def as_polars(rows: Frame) -> pl.DataFrame:
 
 
 def finished_rows(rows: Frame) -> pl.DataFrame:
-    """`as_polars`, without the games that were never finished. A warning says how many those are.
+    """`as_polars`, without the games that were never finished. Warnings count those, and any fallbacks.
 
     Such a game, which only a record can hold, is neither won nor lost, and its tallies stop short.
     """
     frame = as_polars(rows)
     if {"series", "seed"} <= set(frame.columns):  # rows of a match without series may have been joined to these
         frame = frame.with_columns(pl.col("series").cast(pl.Int64).fill_null(-1 - pl.col("seed")))
+    if "fallbacks" in frame.columns and frame["fallbacks"].dtype.is_numeric() and frame["fallbacks"].sum():
+        warnings.warn(f"In these rows, {frame['fallbacks'].sum():,} moves were random fallbacks.", stacklevel=3)
     if "outcome" not in frame.columns:
         return frame
     is_unfinished = (frame["outcome"].cast(pl.String) == UNFINISHED).fill_null(False)

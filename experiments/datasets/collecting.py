@@ -104,7 +104,7 @@ def collect(
     warn_outside_training(source.outside_training())
     warn_of_flaw(rules)
     parts = _play_all(source, wanted, writer, pool, progress)
-    return Episodes(**writer.write_all(parts), settings=source.settings() | settings)
+    return Episodes(**writer.write_all(parts), settings=source.settings() | settings | _fallbacks_in(parts))
 
 
 class _Wanted(NamedTuple):
@@ -122,10 +122,20 @@ class _Part(NamedTuple):
     decisions: Structs  # those with a choice, of the seats that are kept, in order of game and step
     lengths: Ints  # by game and seat: the number of rows in its episode, or 0 if it is not kept
     teacher_actions: Ints | None  # by decision
+    fallbacks: int  # of the players and the teacher
 
     @property
     def row_count(self) -> int:
         return int(self.lengths.sum())
+
+
+def _fallbacks_in(parts: list[_Part]) -> Json:
+    """A setting that counts the random moves, with a warning, if there are any."""
+    fallbacks = sum(part.fallbacks for part in parts)
+    if not fallbacks:
+        return {}
+    warnings.warn(f"{fallbacks:,} moves of these games' players or teacher were random fallbacks.", stacklevel=3)
+    return {"fallbacks": fallbacks}
 
 
 def _play_all(plan: Plan, wanted: _Wanted, writer: "_Writer", pool: Workers, progress: bool) -> list[_Part]:
@@ -150,7 +160,7 @@ def _play(plan: Plan, games: range, wanted: _Wanted) -> _Part:
     if wanted.agent is not None:
         is_agents = rows_from(plan, [chunk])["agent"] == wanted.agent
         is_kept &= is_agents.to_numpy().reshape(is_kept.shape)
-    return _select(finished, is_kept, wanted.teacher)
+    return _select(finished, is_kept, wanted.teacher, fallbacks=int(chunk.arena.bot_games.fallbacks.sum()))
 
 
 def _collect_records(records: Records, wanted: _Wanted, writer: "_Writer", settings: Json, progress: bool) -> Episodes:
@@ -185,7 +195,7 @@ def _collect_records(records: Records, wanted: _Wanted, writer: "_Writer", setti
         **writer.write_all(parts),
         files=np.array(files, np.int64).repeat(rows_by_game),
         games_in_file=np.array(games_in_file, np.int64).repeat(rows_by_game),
-        settings=records.settings(len(files)) | {"files": records.file_names} | settings,
+        settings=records.settings(len(files)) | {"files": records.file_names} | settings | _fallbacks_in(parts),
     )
 
 
@@ -194,7 +204,8 @@ def _select_recorded(recorded: list[RecordedGame], wanted: _Wanted) -> _Part:
     is_kept = _kept_seats(games, wanted.place)
     if wanted.agent is not None:
         is_kept &= np.array([game.record.agents for game in recorded]) == wanted.agent
-    return _select(games, is_kept, wanted.teacher)
+    fallbacks = sum(len(game.record.fallbacks) for game in recorded)
+    return _select(games, is_kept, wanted.teacher, fallbacks)
 
 
 def _check_plays(agent: str | None, names: set[str]) -> None:
@@ -202,14 +213,17 @@ def _check_plays(agent: str | None, names: set[str]) -> None:
         raise unknown("agent in these games:", agent, sorted(names))
 
 
-def _select(games: FinishedGames, is_kept: NDArray[np.bool_], teacher: Any) -> _Part:
+def _select(games: FinishedGames, is_kept: NDArray[np.bool_], teacher: Any, fallbacks: int) -> _Part:
     decisions = decisions_of(games)
     gets_a_row = (decisions["choices"] > 1) & is_kept[decisions["row"], decisions["seat"]]
     decisions = decisions.take(np.flatnonzero(gets_a_row))
     choice_counts = np.bincount(_episode_of(decisions, games.rules), minlength=is_kept.size).reshape(is_kept.shape)
     lengths = np.where(is_kept, np.maximum(choice_counts, 1), 0)
-    teacher_actions = None if teacher is None else _ask_teacher(teacher, games, decisions)
-    return _Part(games, decisions, lengths, teacher_actions)
+    if teacher is None:
+        return _Part(games, decisions, lengths, None, fallbacks)
+    agent = StandaloneAgent(make_lineup(games.rules, teacher), len(games))
+    teacher_actions = _ask_teacher(agent, games, decisions)
+    return _Part(games, decisions, lengths, teacher_actions, fallbacks + agent.fallbacks)
 
 
 def _kept_seats(games: FinishedGames, place: str | int | None) -> NDArray[np.bool_]:
@@ -231,8 +245,7 @@ def _episode_of(decisions: Structs, rules: Ruleset) -> Ints:
     return episodes
 
 
-def _ask_teacher(teacher: Any, games: FinishedGames, decisions: Structs) -> Ints:
-    agent = StandaloneAgent(make_lineup(games.rules, teacher), len(games))
+def _ask_teacher(agent: StandaloneAgent, games: FinishedGames, decisions: Structs) -> Ints:
     replay = Replay(games)
     actions = np.zeros(len(decisions), np.int64)
     for indices, rows in replay.visit(decisions["row"], decisions["step"]):

@@ -178,6 +178,8 @@ class _RecordTracer:
         columns = result_columns(self._rules, finals, games.numbers, games.seeds, seating, games.lengths)
         rows = rows_of(self._rules, columns, agents.tolist())
         rows = rows.with_columns(pl.lit(None, pl.Int32).alias(name) for name in BOT_COLUMNS)
+        if any(record.fallbacks for record in records):
+            rows = rows.with_columns(pl.Series("fallbacks", _fallbacks_by_seat(records), pl.Int32))
         is_finished = pl.col("outcome") != UNFINISHED
         rows = rows.with_columns(pl.when(is_finished).then(pl.col(name)) for name in ("won", "win_share", "reward"))
 
@@ -200,6 +202,14 @@ class _RecordTracer:
         if record.position is None:
             return None
         return self._position_indices.setdefault(json.dumps(record.position), len(self._position_indices))
+
+
+def _fallbacks_by_seat(records: list[GameRecord]) -> list[int]:
+    counts = []
+    for record in records:
+        seats = [record.moves[step][0] for step in record.fallbacks]
+        counts += [seats.count(seat) for seat in range(record.rules.players)]
+    return counts
 
 
 def _trace_records(records: Records, beliefs: Any, folder: Path | None, progress: bool) -> Trace:

@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from agents.caveats import warn_of_flaw, warn_outside_training
-from experiments.evaluation import results
+from experiments.evaluation import journal, results
 from experiments.evaluation.journal import JournalFile
 from experiments.evaluation.parts import ROWS, Frames, Job, Part, PartStore, PlayedPart, PlayGames
 from experiments.evaluation.plans import Plan
@@ -112,7 +112,7 @@ def _resume_and_play(job: Job, store: PartStore, workers: Workers) -> Generator[
                 played = next(newly_played)
                 store.write(part.name, played, header)
             # The part's journal can go, unless a language model played: `rechecking` needs its answers.
-            if not any(plan.has_identified_llm() for plan in part.plans):
+            if not journal.has_calls(store.journal_of(part.name)):
                 store.journal_of(part.name).unlink(missing_ok=True)
             yield played
         next(newly_played, None)  # running it to its end keeps the worker processes for the next job

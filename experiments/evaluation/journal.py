@@ -29,12 +29,6 @@ class JournalFile(NamedTuple):
     header: Json  # of the job that it belongs to
 
 
-class StoredAnswer(NamedTuple):
-    seat: int
-    action: int
-    words: str | None
-
-
 class Journal:
     """The saved games of one part."""
 
@@ -99,22 +93,22 @@ def game_numbers(path: Path) -> list[int]:
     return [game["game"] for game in _games(path)]
 
 
-def model_answers(path: Path, numbers: range) -> list[StoredAnswer]:
-    """What the models decided and said in some saved games, in order."""
+def calls_in(path: Path, numbers: range) -> list[Call]:
+    """The calls of models in some saved games, in order."""
     saved = {game["game"]: game for game in _games(path) if game["game"] in numbers}
-    return [
-        StoredAnswer(remark.seat, saved[number]["actions"][remark.step], remark.words)
-        for number in numbers
-        for remark in _remarks(saved[number])
-        if remark.calls
-    ]
+    return [call for number in numbers for remark in _remarks(saved[number]) for call in remark.calls]
+
+
+def has_calls(path: Path) -> bool:
+    """Whether a language model was called in any of its games."""
+    return any(remark.calls for game in _games(path) for remark in _remarks(game))
 
 
 def was_costly(path: Path) -> bool:
     """Whether a model was called for its games, or they took long."""
     games = list(_games(path))
     seconds = sum(game["seconds"] for game in games)
-    return seconds > _WORTH_KEEPING or any(game["remarks"] for game in games)
+    return seconds > _WORTH_KEEPING or has_calls(path)
 
 
 def lacks_prompts(path: Path) -> bool:

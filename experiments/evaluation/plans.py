@@ -130,9 +130,6 @@ class Plan:
     def calls_llm(self) -> bool:
         return any(source.calls_llm for source in self._sources())
 
-    def has_identified_llm(self) -> bool:
-        return any(source.is_identified_llm for source in self._sources())
-
     def has_unidentified_llm(self) -> bool:
         return any(source.calls_llm and not source.is_identified_llm for source in self._sources())
 
@@ -227,16 +224,17 @@ class Plan:
 
 def loaded_agent_hashes(plans: Iterable[Plan]) -> dict[str, str]:
     """Hashes of what only loading the agents has shown, and `Plan.settings` therefore lacks."""
-    wrapped = set()
-    models = set()
-    for plan in plans:
-        for agent in Cast(plan.lineup.agents).agents:
+    wrapped = []
+    models = []
+    for plan_number, plan in enumerate(plans):
+        for agent_number, agent in enumerate(Cast(plan.lineup.agents).agents):
+            place = [plan_number, agent_number]  # agents of one name may have changed places
             known = [*(plan.user_files[file] for file in agent.source.wrapped_files), *agent.source.found_versions]
             if known:
-                wrapped.add(json.dumps([agent.name, known]).encode())
+                wrapped.append([place, known])
             if agent.source.llm_hash is not None:
-                models.add(json.dumps([agent.name, agent.source.llm_hash]).encode())
-    return {"wrapped_agents": digest(*sorted(wrapped)), "models": digest(*sorted(models))}
+                models.append([place, agent.source.llm_hash])
+    return {"wrapped_agents": digest(json.dumps(wrapped).encode()), "models": digest(json.dumps(models).encode())}
 
 
 def split(games: range, size: int) -> list[range]:

@@ -1,7 +1,6 @@
 """Playing a range of a plan's games."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,17 +9,16 @@ import polars as pl
 
 from agents.lineups import policy_hashes
 from experiments.evaluation import transcripts
-from experiments.evaluation.journal import Journal, JournalFile, StoredAnswer
+from experiments.evaluation.journal import Journal, JournalFile
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.rows import Columns, counts_of, result_columns, rows_of
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.game_records import GameRecord
-from tabletop.play.lineup import Lineup, Player, PythonAgent
 from tabletop.play.mixing import Cast
 from tabletop.play.recording import record_of
-from tabletop.play.turn import Turn
+from tabletop.play.remarks import Call
 
 GAMES_AT_ONCE = 1024  # their states fit the CPU's cache
 RECORD_COLUMN = "record"
@@ -32,7 +30,7 @@ class PlayContext(NamedTuple):
 
     threads: GameThreads | None = None  # on which many games wait for their bots at once
     journal: JournalFile | None = None  # where each game of Python bots is saved as it ends
-    model_answers: Sequence[StoredAnswer] | None = None  # in place of the models, to play one saved game again
+    stored_calls: Sequence[Call] | None = None  # to answer for the models, while saved games are played again
 
 
 DEFAULT_CONTEXT = PlayContext()
@@ -78,18 +76,17 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
     journal = None
     if context.journal is not None and plan.has_bots() and plan.is_identifiable():
         journal = Journal(context.journal)
-    lineup = plan.lineup
-    if context.model_answers is not None:
-        lineup = _with_stand_ins(lineup, context.model_answers)
     chunks = plan.split(games, GAMES_AT_ONCE)
     arena = Arena(
-        lineup,
+        plan.lineup,
         len(chunks[0]),
         keeps_moves=keeps_moves or journal is not None,
         keeps_prompts=plan.is_transcribed,
         threads=context.threads,
         series_length=plan.series_length,
     )
+    if context.stored_calls is not None:
+        arena.bot_games.stored_calls = iter(context.stored_calls)
     for chunk_games in chunks:
         numbers = np.arange(chunk_games.start, chunk_games.stop, dtype=np.int64)
         plan.deal(arena, numbers)
@@ -122,33 +119,6 @@ def rows_from(plan: Plan, chunks: Iterable[Chunk]) -> pl.DataFrame:
     if plan.is_transcribed:
         rows = rows.with_columns(pl.Series(transcripts.COLUMN, calls, pl.String))
     return rows
-
-
-class _StoredModel:
-    """Repeats a language model's stored answers for one seat."""
-
-    def __init__(self, answers: Sequence[StoredAnswer]) -> None:
-        self._answers = answers
-        self._answers_given = 0
-
-    def act(self, turn: Turn) -> int:
-        own_answers = [answer for answer in self._answers if answer.seat == turn.seat]
-        answer = own_answers[self._answers_given] if self._answers_given < len(own_answers) else None
-        self._answers_given += 1
-        if answer is None or answer.action not in turn.legal_actions:
-            return turn.legal_actions[0]  # the game has already diverged, so any move will do
-        if answer.words:
-            turn.say(answer.words)
-        return answer.action
-
-
-def _with_stand_ins(lineup: Lineup, answers: Sequence[StoredAnswer]) -> Lineup:
-    def stand_in(player: Player) -> Player:
-        if isinstance(player, PythonAgent) and player.source.is_identified_llm:
-            return replace(player, make=partial(_StoredModel, answers), hears_endings=False)
-        return player
-
-    return lineup.with_players(stand_in)
 
 
 def _columns(plan: Plan, chunk: Chunk) -> Columns:

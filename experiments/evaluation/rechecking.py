@@ -1,7 +1,7 @@
 """Showing that a user's code still plays as it did, by playing a few stored games again.
 
 A hash of a bot's file says nothing about the weights that it loads or the modules that it calls. Its moves do.
-Models are not asked again: they are known by their identity, and their stored answers stand in for them.
+Language models are not asked again. Their stored replies answer for them, if the prompts are the same.
 """
 
 import math
@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from agents.text.llm import DifferentRequest
 from experiments.evaluation import journal, transcripts
 from experiments.evaluation.journal import JournalFile
 from experiments.evaluation.parts import Frames, Part, PartStore
@@ -22,10 +23,11 @@ from tabletop.play.lineup import BatchAgent
 
 Item = TypeVar("Item")
 
-# These three hold for each set of agents.
-_MOST_PARTS_SAMPLED = 8
-_GAMES_TO_REPLAY = 8  # if so many are stored. Large parts give more.
-_FRACTION_OF_PART_REPLAYED = 0.04
+# Some games of every stored part are played again, since one part may be the only one to show a role or a size.
+_FRACTION_OF_PART_REPLAYED = 0.02
+_GAMES_TO_REPLAY = 8  # at least, for each set of agents, if so many are stored
+_ROUNDS_TO_SHOW_RANDOMNESS = 8
+_DIFFERENT_REQUEST = "different request"  # the one frame of a replay that put another prompt to a model
 _NOT_COMPARED = (RECORD_COLUMN, transcripts.COLUMN, "fallbacks", "others_fallbacks", "others_bot_calls")
 
 
@@ -50,7 +52,8 @@ def recheck(parts: Sequence[Part], store: PartStore, workers: Workers) -> Verdic
     """Whether the user's code in these parts is the same as in their stored games."""
     by_agents = defaultdict(list)
     for part in parts:
-        if any(plan.runs_users_code() for plan in part.plans) and store.has_games_of(part.name):
+        may_differ = any(plan.runs_users_code() or plan.calls_llm() for plan in part.plans)
+        if may_differ and store.has_games_of(part.name):
             by_agents[tuple(map(id, part.plans))].append(part)
     for own_parts in by_agents.values():
         verdict = _recheck_agents(own_parts, store, workers)
@@ -68,32 +71,41 @@ def _recheck_agents(parts: Sequence[Part], store: PartStore, workers: Workers) -
     samples = _samples(parts, store, workers)
     if not samples:
         return Verdict.NOTHING_TO_REPLAY
-    jobs = [(sample,) for sample in samples]
-    replays = list(workers.map_games(_play_afresh, jobs))  # finish them all, since the loop uses the workers again
+    replays = _replay(samples, workers)
     for sample, replayed in zip(samples, replays, strict=True):
         stored = _stored_frames(sample, store)
-        if _agree(replayed, stored, sample.games) or _agrees_as_a_whole(sample, stored, workers):
-            continue
-        # If a second replay matches the first, the agents are deterministic, and so they must have changed.
-        (replayed_again,) = workers.map_games(_play_afresh, [(sample,)])
-        return Verdict.CHANGED if _agree(replayed, replayed_again, sample.games) else Verdict.NOT_REPEATABLE
+        if not _agree(replayed, stored, sample.games) and not _agrees_as_a_whole(sample, stored, workers):
+            # Agents that go the same way every time must have changed. Others may only have drawn otherwise.
+            return Verdict.CHANGED if _repeat_themselves(samples, replays, workers) else Verdict.NOT_REPEATABLE
     return Verdict.SAME
 
 
-def _samples(parts: Sequence[Part], store: PartStore, workers: Workers) -> list[_Sample]:
-    # Only a journal holds a model's answers. A cluster's nodes may not see the journals' disk.
-    calls_llm = any(plan.has_identified_llm() for plan in parts[0].plans)
-    finished = [] if calls_llm else [part for part in parts if store.has(part.name)]
-    journalled = [] if workers.ray else [sample for part in parts for sample in _journalled_games(part, store)]
+def _replay(samples: Sequence[_Sample], workers: Workers) -> list[Frames]:
+    return list(workers.map_games(_play_afresh, [(sample,) for sample in samples]))
 
-    # Finished parts can supply most of the games, if there are any.
-    samples = _spread(journalled, _GAMES_TO_REPLAY // 2 if finished else _GAMES_TO_REPLAY)
-    chosen = _spread(finished, _MOST_PARTS_SAMPLED)
-    for part in chosen:
-        count = math.ceil(max(len(part.games) * _FRACTION_OF_PART_REPLAYED, _GAMES_TO_REPLAY / len(chosen)))
-        length = part.plans[0].series_length
-        whole_series = math.ceil(count / length) * length
-        samples.append(_Sample(part, part.games[:whole_series], None))
+
+def _repeat_themselves(samples: Sequence[_Sample], replays: Sequence[Frames], workers: Workers) -> bool:
+    """A bot that seldom explores may repeat a few games by luck, so one that its version vouches for gets more."""
+    is_versioned = all(plan.has_versions() for plan in samples[0].part.plans)
+    for _ in range(_ROUNDS_TO_SHOW_RANDOMNESS if is_versioned else 1):
+        for sample, first, again in zip(samples, replays, _replay(samples, workers), strict=True):
+            if not _agree(again, first, sample.games):
+                return False
+    return True
+
+
+def _samples(parts: Sequence[Part], store: PartStore, workers: Workers) -> list[_Sample]:
+    # Only a journal holds a model's replies, and a cluster's nodes may not see the journals' disk.
+    calls_llm = any(plan.calls_llm() for plan in parts[0].plans)
+    samples = []
+    for part in parts:
+        games = math.ceil(max(len(part.games) * _FRACTION_OF_PART_REPLAYED, _GAMES_TO_REPLAY / len(parts)))
+        series_length = part.plans[0].series_length
+        series = math.ceil(games / series_length)
+        if store.journal_of(part.name).exists():
+            samples += [] if workers.ray else _spread(_journalled_games(part, store), series)
+        elif not calls_llm:
+            samples.append(_Sample(part, part.games[: series * series_length], None))
     return samples
 
 
@@ -107,15 +119,20 @@ def _journalled_games(part: Part, store: PartStore) -> list[_Sample]:
 
 
 def _spread(items: Sequence[Item], most: int) -> list[Item]:
-    """At most so many of the items, from the first to the last in even steps."""
+    """At most so many of the items, in even steps."""
     if len(items) <= most:
         return list(items)
-    return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]
+    return [items[step * len(items) // most] for step in range(most)]
 
 
 def _play_afresh(sample: _Sample, threads: GameThreads | None) -> Frames:
-    answers = None if sample.journal is None else journal.model_answers(sample.journal.path, sample.games)
-    return sample.part.play(sample.games, PlayContext(threads, model_answers=answers))
+    if sample.journal is None:
+        return sample.part.play(sample.games, PlayContext(threads))
+    stored_calls = journal.calls_in(sample.journal.path, sample.games)
+    try:
+        return sample.part.play(sample.games, PlayContext(stored_calls=stored_calls))
+    except DifferentRequest as difference:
+        return {_DIFFERENT_REQUEST: pl.DataFrame({"request": [str(difference)]})}
 
 
 def _stored_frames(sample: _Sample, store: PartStore) -> Frames:
@@ -136,6 +153,8 @@ def _agrees_as_a_whole(sample: _Sample, stored: Frames, workers: Workers) -> boo
 
 def _agree(replayed: Frames, stored: Frames, games: range) -> bool:
     """`stored` may hold later games too. A part that an earlier release stored may lack columns."""
+    if (_DIFFERENT_REQUEST in replayed) != (_DIFFERENT_REQUEST in stored):
+        return False
     for name in replayed.keys() & stored.keys():
         new = replayed[name]
         old = stored[name]

@@ -73,13 +73,14 @@ def _differences(header: Json, store: PartStore) -> list[str]:
     return []
 
 
-def _refuse_or_set_aside(job: Job, store: PartStore, how_it_differs: str) -> None:
+def _refuse_or_set_aside(job: Job, store: PartStore, how_it_differs: str, advice: str = "") -> None:
     """Raise if the store holds costly work. A few quick games, as from before a bot was fixed, are moved aside."""
     if store.finished() or any(map(journal.was_costly, store.journals())):
         raise ValueError(
             f"{store.folder} holds parts of an unfinished {job.kind} that {how_it_differs}. "
-            f"Run that {job.kind} again to finish it, delete the folder, or choose another output file."
+            f"Run that {job.kind} again to finish it, delete the folder, or choose another output file.{advice}"
         )
+    notice(f"Not resuming from {store.folder}, whose few games are of a {job.kind} that {how_it_differs}.")
     store.set_aside()
 
 
@@ -96,12 +97,13 @@ def _check_agents(job: Job, store: PartStore, workers: Workers) -> None:
 
     verdict = recheck(job.parts, store, workers)
     if verdict is Verdict.CHANGED:
-        _refuse_or_set_aside(
-            job, store, "differs from this one in an agent's play: a stored game was played differently"
-        )
+        advice = f" If you are sure that no agent has changed, set {TRUST_VARIABLE}=1."
+        how = "differs from this one in an agent's play: a stored game was played differently"
+        _refuse_or_set_aside(job, store, how, advice)
     elif verdict is not Verdict.SAME:
         cause = f"an agent has no `version` attribute, and cannot be shown to be the same, because {verdict.value}"
-        if any(plan.calls_llm() for plan in job.plans):  # starting again would cost money
+        calls_llm = any(plan.calls_llm() for plan in job.plans) or any(map(journal.has_calls, store.journals()))
+        if calls_llm:  # starting again would cost money
             raise ValueError(
                 f"The games in {store.folder} cannot be resumed: {cause}. If you are sure that nothing has changed, "
                 f"set {TRUST_VARIABLE}=1. Otherwise delete the folder, or choose another output file."

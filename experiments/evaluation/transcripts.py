@@ -82,7 +82,8 @@ def _lines_of(remark: Remark, arena: Arena, row: int, number: int) -> str:
     lines = []
     for attempt, call in enumerate(remark.calls, start=1):
         outcome = made if attempt == len(remark.calls) else failed
-        lines.append(to_json({**where, "attempt": attempt, **outcome, **call._asdict()}) + "\n")
+        fields = {name: value for name, value in call._asdict().items() if name != "request_hash"}
+        lines.append(to_json({**where, "attempt": attempt, **outcome, **fields}) + "\n")
     return "".join(lines)
 
 

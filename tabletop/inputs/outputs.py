@@ -159,9 +159,3 @@ def json_object_in(data: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return found if isinstance(found, dict) else {}
-
-
-def first_json_line(path: Path, longest: int) -> dict[str, Any]:
-    """The object on the first line of a JSON Lines file, or an empty one if the file is of another kind."""
-    with path.open("rb") as file:
-        return json_object_in(file.readline(longest))

@@ -37,6 +37,19 @@ class Decisions(NamedTuple):
     seats: Ints  # their movers
 
 
+class OpenTurns(NamedTuple):
+    """The games behind the `Turns` that a batched agent is deciding, so that it can hand them to another agent."""
+
+    owner: object  # stays the same for as long as these tables do
+    rules: Ruleset
+    waiting: Decisions  # in the order of the turns
+    sees_everything: bool
+
+
+open_turns: dict[Turns, OpenTurns] = {}
+"""They are kept here, and only during the call, since `Turns` itself must hold no secret."""
+
+
 class VectorisedAgent(Protocol):
     """An agent at some tables, which is asked about many games at once."""
 
@@ -132,10 +145,15 @@ class SeatedBatchAgent:
         games_in_series = rows % self._series_length
         turns = Turns(self._encoder, observations, masks, seats, slots[order], is_first, draws, games_in_series)
 
-        answer = users_code(
-            lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
-            lambda: self._agent.bot.act_batch(turns),
-        )
+        in_order = waiting._replace(rows=rows, seats=seats)
+        open_turns[turns] = OpenTurns(self, self._rules, in_order, sees_everything=self._encoder.name == "oracle")
+        try:
+            answer = users_code(
+                lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
+                lambda: self._agent.bot.act_batch(turns),
+            )
+        finally:
+            del open_turns[turns]
         actions = np.empty_like(rows)
         actions[order] = _checked_actions(answer, self._agent.name, self._rules, waiting.states, rows)
         return actions
@@ -152,7 +170,7 @@ class SeatedBatchAgent:
             seats=seats,
             rewards=states["returns"][rows, seats],
             won=states["win_shares"][rows, seats] > 0,
-            roles=self._rules.roles(states)[rows],
+            roles=self._rules.current_roles(states)[rows],
             observations=observations,
             games_in_series=rows % self._series_length,
         )

@@ -1,6 +1,7 @@
 """What games need once a Python bot or a person plays in them: all their events, their talk and counts of calls."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +13,7 @@ from tabletop.jit.structs import copy_of, mirror
 from tabletop.play.asking import SeatedPythonAgent
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.endings import GameEnd
-from tabletop.play.remarks import with_talk
+from tabletop.play.remarks import Call, with_talk
 from tabletop.play.tables import Tables
 from tabletop.play.talk import Talk
 from tabletop.play.turn import Turn, one_way_seed
@@ -39,6 +40,7 @@ class BotGames:
     Attributes:
         calls: By table and seat, how often a bot has been asked in the present game.
         fallbacks: How many of those calls it answered with a `Fallback`.
+        stored_calls: If set, models are not asked, and these earlier calls answer for them in order.
     """
 
     def __init__(self, tables: Tables, keeps_prompts: bool, threads: GameThreads | None) -> None:
@@ -49,6 +51,7 @@ class BotGames:
         self._endings: dict[tuple[int, int], list[GameEnd]] = {}  # of the earlier games, by series and seat
         self.calls = np.zeros_like(tables.seating)
         self.fallbacks = np.zeros_like(tables.seating)
+        self.stored_calls: Iterator[Call] | None = None
         self._total_calls = 0
         self._total_seconds = 0.0
         self._has_called_a_model = False
@@ -81,6 +84,7 @@ class BotGames:
         earlier_games = self._endings.get((row // self._tables.series_length, seat), ())
         turn = Turn(game, self._rng(row, seat, bot.agent.is_built_in), talk.speeches, earlier_games)
 
+        turn.stored_calls = self.stored_calls
         started = time.perf_counter()
         answer = bot.ask(game, turn, row, int(self._tables.seeds[row]), self._threads)
         self._total_seconds += time.perf_counter() - started
@@ -107,15 +111,15 @@ class BotGames:
     def _ending(self, row: int, seat: int, game_in_series: int) -> GameEnd:
         game = self.game(row)
         assert game.outcome is not None
-        role_names = game.rules.role_names
-        (roles,) = game.rules.roles(game.states).tolist()
+        role_names = game.rules.all_role_names
+        (roles,) = game.rules.current_roles(game.states).tolist()
         return GameEnd(
             seat=seat,
             reward=game.returns[seat],
             won=seat in game.winners,
             outcome=game.outcome,
             winners=game.winners,
-            roles=[role_names[role] for role in roles] if role_names else None,
+            roles=[None if role < 0 else role_names[role] for role in roles],
             view=game.view(seat),
             events=with_talk(game.events(seat), 0, self.talk(row).speeches),
             game_in_series=game_in_series,

@@ -20,7 +20,7 @@ class GameEnd:
         won: Whether it is among the winners.
         outcome: How the game ended, such as "law".
         winners: The seats that won.
-        roles: The name of every seat's true role, or None in a game where no role lasts.
+        roles: The name of every seat's true role, or None for one that has none. Where roles change, it is the last.
         view: What the seat knew at the end.
         events: All that it saw and heard, up to the end.
         game_in_series: The game's number within its series, from 0.
@@ -31,7 +31,7 @@ class GameEnd:
     won: bool
     outcome: str
     winners: list[int]
-    roles: list[str] | None
+    roles: list[str | None]
     view: Json = field(repr=False)
     events: list[Json] = field(repr=False)
     game_in_series: int
@@ -46,7 +46,7 @@ class GameEnds:
         seats: Its number at its table.
         rewards: The game's own reward for it.
         won: Whether it is among the winners.
-        roles: By row and seat, the number of every true role, or -1 in a game where no role lasts.
+        roles: By row and seat, the number of the same true role, or -1 for none.
         observations: What it knew at the end, through the agent's encoder.
         games_in_series: The game's number within its series, from 0.
     """

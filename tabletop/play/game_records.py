@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
-from tabletop.inputs.outputs import Kind, first_json_line, have_same_bytes, writing
+from tabletop.inputs.outputs import Kind, have_same_bytes, json_object_in, writing
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
@@ -28,8 +30,18 @@ MAX_LINE = 65_536  # characters
 MAX_BYTES = 4 * 2**30
 
 
+def open_text(path: Path) -> TextIO:
+    """Open a record however an editor has saved it."""
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return path.open(encoding=encoding, errors="replace")
+
+
 def _is_record(path: Path) -> bool:
-    return first_json_line(path, MAX_LINE).get("format") == FORMAT
+    with open_text(path) as file:
+        first_line = file.read(2 * MAX_LINE).lstrip().partition("\n")[0]
+    fields = {plain(key): value for key, value in json_object_in(first_line.encode()).items()}
+    return plain(str(fields.get("format"))) == plain(FORMAT)
 
 
 RECORD = Kind("a game record", _is_record, have_same_bytes)
@@ -51,6 +63,7 @@ class GameRecord:
         position: The position from which the game started, if it was not dealt.
         talk: What the mover said to the table, by step.
         replies: A language model's last reply before each of its moves, by step.
+        fallbacks: The steps at which a bot gave no usable answer, so that its move was random.
 
     Example:
         >>> record = experiments.read_record("games.jsonl")
@@ -68,6 +81,7 @@ class GameRecord:
     position: Json | None = field(default=None, repr=False)
     talk: Mapping[int, str] = field(default_factory=dict, repr=False)
     replies: Mapping[int, str] = field(default_factory=dict, repr=False)
+    fallbacks: frozenset[int] = field(default=frozenset(), repr=False)
 
     def opening(self) -> Game:
         """The game before its first move."""
@@ -112,7 +126,7 @@ class GameRecord:
         if self.position is not None:
             deal["position"] = self.position
         moves = [_plain_move_line(seat, move) for seat, move in self.moves]
-        for step in {*self.talk, *self.replies}:
+        for step in {*self.talk, *self.replies, *self.fallbacks}:
             moves[step] = self._move_line_with_words(step)
         checksum = self.checksum(self.rules.stored_options if header_options is None else header_options)
         closing = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
@@ -138,11 +152,13 @@ class GameRecord:
 
     def _move_line_with_words(self, step: int) -> str:
         seat, move = self.moves[step]
-        fields = {"seat": seat, "move": move}
+        fields: Json = {"seat": seat, "move": move}
         if step in self.talk:
             fields["say"] = self.talk[step]
         if step in self.replies:
             fields["reply"] = self.replies[step]
+        if step in self.fallbacks:
+            fields["fallback"] = True
         return _line(fields)
 
 

@@ -1,15 +1,14 @@
 """Reading game records. Each game that is returned has been played through, and each error names its line."""
 
-import json
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO, TypeAlias
 
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.checks import MAX_SEED, listed, plain, whole_number
+from tabletop.inputs.checks import MAX_SEED, flag, listed, plain, whole_number
 from tabletop.inputs.json_numbers import unquoted
-from tabletop.play.game_records import MAX_BYTES, MAX_MOVES, GameRecord, start_of
+from tabletop.play.game_records import MAX_BYTES, MAX_MOVES, GameRecord, open_text, start_of
 from tabletop.play.record_header import DefaultRules, Header, read_header
 from tabletop.play.record_lines import Line, LineReader, check_keys, checked_text
 from tabletop.play.remarks import one_line
@@ -96,9 +95,7 @@ def open_record(path: Path) -> TextIO:
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise ValueError(f"{path} has {size:,} bytes, and a record has at most {MAX_BYTES:,}.")
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    return path.open(encoding=encoding, errors="replace")
+    return open_text(path)
 
 
 def _read_first_line(reader: LineReader, default_rules: DefaultRules) -> tuple[Line, Header]:
@@ -149,6 +146,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
     moves = []
     talk = {}
     replies = {}
+    fallbacks = set()
     for step, line in enumerate(lines.moves):
         with reader.checking(line):
             moves.append(_make_move(game, line.fields))
@@ -156,6 +154,8 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
                 talk[step] = one_line(checked_text("say", line.fields["say"]))
             if "reply" in line.fields:
                 replies[step] = checked_text("reply", line.fields["reply"])
+            if "fallback" in line.fields and flag("fallback", line.fields["fallback"]):
+                fallbacks.add(step)
 
     record = GameRecord(
         rules=header.rules,
@@ -169,6 +169,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
         position=position,
         talk=talk,
         replies=replies,
+        fallbacks=frozenset(fallbacks),
     )
     with reader.checking(lines.closing):
         _check_ending(game, lines.closing.fields)
@@ -199,7 +200,7 @@ def _checked_start(rules: Ruleset, seed: int, position: object) -> Game:
 def _make_move(game: Game, fields: Json) -> tuple[int, str]:
     """Apply a line's move, and return its seat and its standard spelling."""
     if fields.keys() != {"seat", "move"}:  # nearly every line has just these, and the full check is slow
-        check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply"))
+        check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply", "fallback"))
     seat = whole_number("seat", fields["seat"], 0, game.players - 1)
     text = checked_text("move", fields["move"])
     if not game.is_over and seat != game.current_seat:

@@ -45,4 +45,5 @@ def record_of(
         position=position,
         talk={remark.step: remark.words for remark in remarks if remark.words},
         replies={remark.step: remark.calls[-1].reply[-LONGEST_REPLY:] for remark in remarks if remark.calls},
+        fallbacks=frozenset(remark.step for remark in remarks if remark.is_fallback),
     )

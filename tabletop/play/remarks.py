@@ -31,6 +31,7 @@ class Call(NamedTuple):
     seconds: float
     reasoning: str | None = None  # what the server sent apart from the reply
     refusal: str | None = None
+    request_hash: str | None = None  # of the prompt and of all that decides who answers it
 
 
 class Speech(NamedTuple):

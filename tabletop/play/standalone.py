@@ -61,6 +61,11 @@ class StandaloneAgent:
             actions[is_own] = self._players[index].actions(states, rows[is_own], game_seeds, seed, copy_game)
         return actions
 
+    @property
+    def fallbacks(self) -> int:
+        """How many of its answers so far were a `Fallback`."""
+        return sum(player.fallbacks for player in self._players.values())
+
     def _draw_members(self, rows: Ints, game_seeds: Ints, seed: int) -> None:
         new = rows[game_seeds[rows] != self._seated_for_seeds[rows]]
         seeds = np.array([one_way_seed(game_seed, seed) for game_seed in game_seeds[new].tolist()], np.int64)
@@ -78,6 +83,7 @@ class _StandalonePlayer:
         self._seated = (
             SeatedPythonAgent(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size, reseeds=False)
         )
+        self.fallbacks = 0
         self._constraints = None
         if agent.constraints:
             self._constraints = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
@@ -125,7 +131,9 @@ class _StandalonePlayer:
         for row, rng_seed in zip(rows.tolist(), rng_seeds.tolist(), strict=True):
             game = copy_game(row, self._seated.agent.encoder)
             turn = Turn(game, np.random.default_rng(rng_seed))
-            actions.append(self._seated.ask(game, turn, row, int(game_seeds[row])).action)
+            answer = self._seated.ask(game, turn, row, int(game_seeds[row]))
+            actions.append(answer.action)
+            self.fallbacks += answer.is_fallback
         return np.array(actions, np.int64)
 
 

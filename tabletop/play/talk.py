@@ -22,7 +22,7 @@ class Talk:
         """Take down what a player said and called during its turn, which was the game's decision number `step`."""
         if turn.words:
             self.speeches.append(Speech(turn.event_count, turn.seat, turn.words))
-        if not self._keeps_remarks or not (turn.words or turn.calls):
+        if not self._keeps_remarks or not (turn.words or turn.calls or is_fallback):
             return
         calls = turn.calls
         if not self._keeps_prompts:  # they are most of the size

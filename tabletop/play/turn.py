@@ -1,7 +1,7 @@
 """What a bot is given when it must decide."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +45,7 @@ class Turn:
         self.earlier_games = tuple(earlier_games)
         self.words: str | None = None
         self.calls: list[Call] = []  # of a model, for the transcript
+        self.stored_calls: Iterator[Call] | None = None  # to answer for a model, while a saved game is played again
         self._talk = tuple(talk)
         self.world = game.clone() if game.encoder.name == "oracle" else game.resample(self.seat, 0)
 

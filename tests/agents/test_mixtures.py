@@ -145,3 +145,37 @@ def test_it_can_be_exploited_and_played_on_workers(tmp_path):
 def test_a_mistake_is_named(mistake, cause):
     with pytest.raises(ValueError, match=cause):
         mistake()
+
+
+class Delegate:
+    def __init__(self, agent):
+        self.agent = agent
+        self.turns = None
+
+    def act_batch(self, turns):
+        self.turns = turns
+        actions = agents.act("random", turns)
+        is_odd = turns.seats % 2 == 1
+        actions[is_odd] = agents.act(self.agent, turns, rows=is_odd)
+        return actions
+
+
+@pytest.mark.parametrize(
+    "agent", ["heuristic", "expert", CROWD, Marker("last", -1)], ids=["heuristic", "expert", "crowd", "bot"]
+)
+def test_a_batched_agent_hands_its_turns_on(agent, monkeypatch):
+    rows = experiments.match("million", table=Delegate(agent), games=60, quick=True)
+    monkeypatch.setattr("experiments.evaluation.playing.GAMES_AT_ONCE", 7)
+    assert_frame_equal(experiments.match("million", table=Delegate(agent), games=60, quick=True), rows)
+    if not isinstance(agent, Marker):
+        assert rows.filter(seat=1)["won"].sum() > 2 * rows.filter(seat=2)["won"].sum()
+
+
+def test_handing_turns_on_reveals_no_secret():
+    oracle = agents.batched(lambda observations, masks: masks, encoder="oracle")
+    with pytest.raises(ValueError, match="sees every secret"):
+        experiments.match("million", table=Delegate(oracle), games=1)
+    honest = Delegate("heuristic")
+    experiments.match("million", table=honest, games=1)
+    with pytest.raises(ValueError, match="These turns are over"):
+        agents.act("heuristic", honest.turns)

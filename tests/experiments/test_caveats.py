@@ -73,3 +73,18 @@ def test_an_unfinished_game_enters_no_rate(capsys):
         with pytest.warns(UserWarning, match="1 unfinished game is left out"):
             found = statistic(traced)
         assert found.equals(statistic(without_it))
+
+
+def test_a_record_keeps_its_fallbacks_and_statistics_mention_them():
+    rows = experiments.match("million", seats={1: MUTE}, games=2, quick=True, record="games.jsonl")
+    traced = experiments.trace("games.jsonl").rows
+    assert traced["fallbacks"].to_list() == rows["fallbacks"].to_list()
+    with pytest.warns(UserWarning, match=f"{rows['fallbacks'].sum()} moves were random fallbacks"):
+        experiments.win_rates(traced)
+
+
+@pytest.mark.parametrize("agents", [{"teacher": MUTE}, {"table": MUTE}])
+def test_a_dataset_counts_its_random_moves(agents):
+    with pytest.warns(UserWarning, match="random fallbacks"):
+        episodes = experiments.collect("million", games=1, quick=True, **agents)
+    assert episodes.settings["fallbacks"] == len(episodes)

@@ -114,7 +114,7 @@ def play(renegade, monkeypatch, options, typed):
     return output + errors
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_play_adds_its_game_to_a_record(renegade, monkeypatch, encoding):
     play(renegade, monkeypatch, "--seed 1", "1\n" * 500)
     (first,) = experiments.read_records("games.jsonl")

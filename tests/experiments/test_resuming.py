@@ -95,6 +95,43 @@ def unchanging_reply(prompt):
     return "Say: Trust me.\\nMove: 2"
 
 
+class Styled(agents.TextAgent):
+    def prompt(self, turn):
+        count_call()
+        return f"Style {setting('offset')}. " + super().prompt(turn)
+
+
+class Talker:
+    def act(self, turn):
+        count_call()
+        turn.say(f"I am number {setting('offset')}.")
+        return turn.legal_actions[0]
+
+
+class Delegator:
+    def act(self, turn):
+        count_call()
+        return named_model.act(turn)
+
+
+class Explorer:
+    version = "1"
+
+    def act(self, turn):
+        count_call()
+        return random.choice(turn.legal_actions) if random.random() < 0.02 else turn.legal_actions[0]
+
+
+class Deputy:
+    """What it loads shows in one role alone."""
+
+    def act(self, turn):
+        count_call()
+        is_deputy = turn.view["role"] == "deputy"
+        return turn.legal_actions[-setting("offset") if is_deputy else 0]
+
+
+styled_model = Styled(unchanging_reply, name="styled")
 wrapper = agents.restrict("policy.safetensors", allow)
 unnamed_model = agents.TextAgent(reply)
 named_model = agents.TextAgent(unchanging_reply, name="named", talk=True)
@@ -268,6 +305,67 @@ def test_a_bot_beside_a_model_is_checked_without_calling_the_model():
     set_offset(0)
     assert_frame_equal(job("mine.py:Loader", "out"), whole)
     assert not stored_games()
+
+
+@pytest.mark.parametrize(("agent", "table"), [("styled_model", "heuristic"), ("Talker", "mine.py:named_model")])
+def test_another_prompt_is_noticed_without_calling_the_model(agent, table):
+    def job(agent, out):
+        return match(agent, out, table=table)
+
+    stop(job, f"mine.py:{agent}", "out")
+    before = calls_made("model_calls")
+    set_offset(1)
+    with pytest.raises(ValueError, match="an agent's play"):
+        job(f"mine.py:{agent}", "out")
+    assert calls_made("model_calls") == before
+
+
+def test_a_bot_that_asks_a_model_pays_for_no_saved_game_again():
+    whole = stop(match, "mine.py:Delegator", "out")
+    calls_of_a_match = whole["bot_calls"].sum()
+    assert_frame_equal(match("mine.py:Delegator", "out"), whole)
+    assert calls_made("model_calls") < 2.1 * calls_of_a_match
+
+
+def test_a_bot_that_seldom_explores_is_known_by_its_version(capsys):
+    random.seed(0)
+    for number in range(5):
+        stop(match, "mine.py:Explorer", f"out{number}", share=0.2)
+        match("mine.py:Explorer", f"out{number}")
+        assert "Resuming from" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_every_scenario_of_a_score_is_rechecked():
+    def job(agent, out):
+        return experiments.score("bang", agent, pool="validation", deals=2, out=out)
+
+    stop(job, "mine.py:Deputy", "out", share=0.9)
+    set_offset(1)
+    with pytest.raises(ValueError, match="an agent's play"):
+        job("mine.py:Deputy", "out")
+
+
+def test_models_of_one_name_that_change_places_are_refused():
+    class Model(agents.OpenAIModel):
+        def __call__(self, prompt):
+            if ":2/" in self.identity["server"]:
+                raise RuntimeError("Stopped on purpose.")
+            return agents.Reply("Move: 1")
+
+    up, down = (agents.TextAgent(Model("m", f"http://127.0.0.1:{port}/v1"), name="m") for port in (1, 2))
+    with pytest.raises(RuntimeError, match="Stopped on purpose"):
+        experiments.compare("million", up, down, games=4, out="out", **RULES)
+    with pytest.raises(ValueError, match="differs from this one in models"):
+        experiments.compare("million", down, up, games=4, out="out", **RULES)
+
+
+def test_a_function_may_ask_the_default_server(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    stop(match, "mine.py:styled_model", "out")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
+    with pytest.raises(ValueError, match="differs from this one in models"):
+        match("mine.py:styled_model", "out")
 
 
 def test_a_model_on_another_server_is_refused(monkeypatch):
