@@ -17,7 +17,7 @@ from agents.specs import AgentSpec
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, CompiledAgent, Lineup, players_of
+from tabletop.play.lineup import Agent, CompiledAgent, Lineup, single_agents_of
 from tabletop.play.tables import Tables
 from tabletop.registry import spec_of
 
@@ -64,7 +64,7 @@ def outside_training(lineup: Lineup, table: Any, seats: Mapping[Any, Any] | None
     messages: list[str] = []
     for index, choice in enumerate(choices.values()):
         specs = innermost_specs(agent_spec(choice, lineup.rules), lineup.rules)
-        for spec, player in zip(specs, players_of(lineup.agents[index]), strict=True):
+        for spec, player in zip(specs, single_agents_of(lineup.agents[index]), strict=True):
             settings = _training_settings(spec)
             if settings.get("role") is not None or settings.get("allow") is not None:
                 tables = _sample_deals(lineup, deal)

@@ -59,7 +59,7 @@ def place_named(rules: Ruleset, key: Any) -> str | int:
 def policy_hashes(lineup: Lineup, hash_of: Callable[[Path], str] = file_hash) -> dict[str, str]:
     """Each learned agent's name with the hash of its policy. That shows later whether the policy is still the same."""
     hashes = {}
-    for agent in lineup.players():
+    for agent in lineup.single_agents():
         spec = stored_spec(agent.name, lineup.rules) if isinstance(agent, ArrayAgent) else None
         if spec is not None and spec.policy is not None:
             hashes[agent.name] = hash_of(spec.policy)

@@ -22,7 +22,7 @@ from agents.tuning import Tuned, built_in
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, players_of
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, single_agents_of
 from tabletop.registry import working_games
 from tabletop.sim.encoders import make_encoder
 
@@ -75,7 +75,7 @@ def built(spec: AgentSpec, rules: Ruleset) -> Agent:
     """A spec's agent, under a name that says so if it sees everything."""
     agent = spec.build()
     encoders = []
-    for player in players_of(agent):
+    for player in single_agents_of(agent):
         encoders += [constraint.encoder for constraint in player.constraints]
         if not isinstance(player, CompiledAgent):
             encoders.append(player.encoder)
@@ -125,7 +125,7 @@ def innermost_spec(spec: AgentSpec, rules: Ruleset) -> AgentSpec:
 
 
 def innermost_specs(spec: AgentSpec, rules: Ruleset) -> list[AgentSpec]:
-    """The same for each member of a mixture, in the order of `players_of`. Any other agent gives one."""
+    """The same for each member of a mixture, in the order of `single_agents_of`. Any other agent gives one."""
     spec = innermost_spec(spec, rules)
     if not spec.members:
         return [spec]

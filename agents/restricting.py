@@ -13,7 +13,7 @@ from agents.names import agent_spec, check_name_is_free
 from agents.specs import AgentRecipe, AgentSpec, Origin
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.files import user_path
-from tabletop.play.lineup import ActionConstraint, Agent, Player, map_players
+from tabletop.play.lineup import ActionConstraint, Agent, SingleAgent, map_single_agents
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 
@@ -32,13 +32,13 @@ class Restricted(AgentRecipe):
             check_name_is_free(self.name, rules)
         inner = agent_spec(self.agent, rules)
 
-        def constrained(free: Player) -> Player:
+        def constrained(free: SingleAgent) -> SingleAgent:
             is_versioned = free.source.is_versioned and self.version is not None
             source = dataclasses.replace(free.source, runs_users_code=True, is_versioned=is_versioned)
             return dataclasses.replace(free, constraints=(self.constraint, *free.constraints), source=source)
 
         def build() -> Agent:
-            return dataclasses.replace(map_players(inner.build(), constrained), name=self.name)
+            return dataclasses.replace(map_single_agents(inner.build(), constrained), name=self.name)
 
         versions = list(inner.versions)
         if inner.is_name:  # our own name may not say which agent this is

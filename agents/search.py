@@ -101,7 +101,7 @@ class Search:
         self._tables.copy_games(worlds, world_of_row, seeds[world_of_row])
         self._tables.actions[rows] = np.tile(actions, count)
         self._tables.run(rows)
-        self.spent += int(self._tables.decisions[rows].sum())
+        self.spent += int(self._tables.move_counts[rows].sum())
         return np.reshape(self._tables.states["win_shares"][rows, turn.seat], (count, len(actions)))
 
 

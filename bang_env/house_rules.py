@@ -98,7 +98,7 @@ def checked_open_roles(given: object, number_of: Numbering, names: Sequence[str]
     return [names[role] for role in sorted(roles)]
 
 
-def players_of(role_counts: object) -> int:
+def single_agents_of(role_counts: object) -> int:
     """The number of players that the option `role_counts` deals to."""
     if not isinstance(role_counts, Mapping):
         raise ValueError(f"role_counts must be a mapping from roles to numbers, not {role_counts!r}.")
@@ -108,7 +108,7 @@ def players_of(role_counts: object) -> int:
 
 def checked_roles(given: object, number_of: Numbering, names: Sequence[str], players: int) -> dict[str, int]:
     """Check the option `role_counts`, for a table of this many players."""
-    total = players_of(given)
+    total = single_agents_of(given)
     counts = _by_number("role_counts", given, number_of)
     sheriffs = counts.get(Role.SHERIFF, 0)
     if sheriffs != 1:

@@ -257,7 +257,7 @@ OPTION_NAMES = [option.name for option in fields(Options)]
 
 def _implied_players(options: Json, default: int) -> int:
     if options.get("role_counts") is not None:
-        return house_rules.players_of(options["role_counts"])
+        return house_rules.single_agents_of(options["role_counts"])
     by_seat = options.get("roles")
     if by_seat is None:
         by_seat = options.get("characters")

@@ -63,7 +63,7 @@ class FinishedGames:
             seeds=tables.seeds[used].copy(),
             openings=plan.openings(chunk.numbers),
             actions=tables.move_log.all_actions()[used],
-            lengths=tables.decisions[used].copy(),
+            lengths=tables.move_counts[used].copy(),
             event_counts=_event_counts(tables.states[used]),
         )
 

@@ -17,7 +17,7 @@ from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import play_rows
 from experiments.evaluation.summary import print_table
 from experiments.forks import require_working_polars
-from tabletop.play.lineup import BatchAgent, Player, PythonAgent
+from tabletop.play.lineup import BatchAgent, PythonAgent, SingleAgent
 from tabletop.play.turn import Turn
 
 _SAMPLE_GAMES = 100  # shared among all the matches
@@ -117,13 +117,13 @@ def _measure_usage(plan: Plan, games: int) -> dict[str, _Usage]:
     """Play a plan's first games with a stand-in for each of the user's agents."""
     usages = defaultdict[str, _Usage](_Usage)
 
-    def stand_in(player: Player) -> Player:
+    def stand_in(player: SingleAgent) -> SingleAgent:
         if isinstance(player, BatchAgent) or (isinstance(player, PythonAgent) and not player.is_built_in):
             make_stand_in = partial(_StandIn, player, usages[player.name])
             return PythonAgent(player.name, "flat", make_stand_in, constraints=player.constraints)
         return player
 
     with_stand_ins = copy.copy(plan)
-    object.__setattr__(with_stand_ins, "lineup", plan.lineup.with_players(stand_in))  # a plan is frozen
+    object.__setattr__(with_stand_ins, "lineup", plan.lineup.with_single_agents(stand_in))  # a plan is frozen
     play_rows(with_stand_ins, range(games))
     return usages

@@ -39,8 +39,10 @@ def run_job(job: Job, workers: Workers, progress: bool) -> Iterator[Iterator[Pla
         played = workers.map_games(_play_part, ((part.play, part.games, None) for part in job.parts))
     else:
         played = _resume_and_play(job, job.store, workers)
-    with closing(played), closing(_with_progress_bar(job, _counting_fallbacks(played), progress)) as parts:
+    parts = _with_progress_bar(job, _counting_fallbacks(played), progress)
+    with closing(played), closing(parts):
         yield parts
+        # An exhausted generator counts as closed. Look now, before `closing` closes it in any case.
         has_taken_all = inspect.getgeneratorstate(parts) == inspect.GEN_CLOSED
     if job.store is not None and has_taken_all:
         job.store.delete(part.name for part in job.parts)

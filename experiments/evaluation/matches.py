@@ -26,6 +26,7 @@ from tabletop.inputs.memory import check_memory
 from tabletop.inputs.outputs import check_apart, checked_destination, claimed
 from tabletop.play.game_records import writing_records
 
+_LEGACY_RNG_GAMES = "released_streams"  # the key for the ranges of games with the first release's `turn.rng`
 _LEAST_BYTES_A_ROW = 100
 
 
@@ -69,7 +70,7 @@ def match(
         positions: One or several, which the games start from in turn. Each is a mapping, or the path of a file.
         concurrency: How many games may wait for a model at once. The rows do not depend on it.
         transcript: Write each call of a model to this JSON Lines file.
-        series: Keep the same agent objects and mixture members in the same seats for so many games in a row, so that
+        series: Keep the same agent objects and mixture members in the same seats for this number of games, so that
             they can adapt to each other. The rows gain `series` and `game_in_series`.
         **options: The game's own options, such as `players`.
 
@@ -140,8 +141,8 @@ def _plan(
     outputs: _Outputs,
 ) -> Plan:
     """An unfinished match is resumed as it began: under its env id, and with the same random streams for bots."""
-    begun = _header_of_unfinished(outputs.results)
-    game = game_to_resume(game, begun.get("env_id"))
+    stored_header = _header_of_unfinished(outputs.results)
+    game = game_to_resume(game, stored_header.get("env_id"))
     plan = Plan.of(
         game,
         options,
@@ -154,7 +155,7 @@ def _plan(
         is_recorded=outputs.record is not None,
         is_transcribed=outputs.transcript is not None,
     )
-    if begun.get("released_streams") and plan.is_identifiable():
+    if stored_header.get(_LEGACY_RNG_GAMES) and plan.is_identifiable():
         return replace(plan, legacy_bot_rng=True)
     return plan
 
@@ -189,7 +190,8 @@ def _play(
         transcript = stack.enter_context(transcripts.transcribing(outputs.transcript))
 
         for part in parts:
-            rows = transcript.take_from(upgraded_rows(part.rows.lazy()).collect())
+            rows = upgraded_rows(part.rows.lazy()).collect()
+            rows = transcript.take_from(rows)  # writes the models' calls, and drops their column
             if write_record is not None:
                 write_record("".join(rows[RECORD_COLUMN].drop_nulls()))
             take_rows(rows.drop(RECORD_COLUMN, strict=False))
@@ -220,7 +222,7 @@ def _header(plan: Plan, games: range) -> Json:
     # Shards are compared by this. They may each ask a server of their own, so the models' identity stays out.
     header["wrapped_agents"] = loaded_agent_hashes([plan])["wrapped_agents"]
     if plan.legacy_bot_rng:
-        header["released_streams"] = [[games.start, games.stop]]  # a list, since merging joins those of the shards
+        header[_LEGACY_RNG_GAMES] = [[games.start, games.stop]]  # a list, since merging joins those of the shards
     if plan.rules.release is not None:
         header["released_hashes"] = released_hashes(plan.lineup, plan.files())
     return header

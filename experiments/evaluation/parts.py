@@ -63,6 +63,7 @@ class PartStore:
         return cls(beside(user_path(output), ".parts"))
 
     def file(self, part_name: str, frame: str = ROWS) -> Path:
+        """A part named `*.parquet` is one file with the rows alone. Any other is a folder with a file a frame."""
         path = self.folder / part_name
         return path if path.suffix == ".parquet" else path / f"{frame}.parquet"
 

@@ -47,12 +47,12 @@ class Plan:
         table: The agent in every seat that `seats` does not name.
         seats: Maps roles or seat numbers to agents.
         games: How many games there are.
-        seed: Decides the series of deals.
+        seed: Decides the deals.
         is_recorded: Whether the rows carry each game's record.
         is_transcribed: Whether the rows carry each game's calls of a model.
         legacy_bot_rng: See `Lineup`.
         positions: Where the games start, if they are not dealt.
-        series: So many games in a row have the same agent objects and mixture members in the same seats.
+        series: The number of games in a series, or None. Unlike None, 1 adds the series' columns to the rows.
     """
 
     rules: Ruleset
@@ -66,7 +66,8 @@ class Plan:
     positions: Positions | None = None
     series: int | None = None
 
-    # This is no field. `__getstate__` sets it in the copy for a worker, which keeps the main process's `user_files`.
+    # Not a dataclass field. It is True in an unpickled copy, which loads the agents again, and checks their files
+    # against the main process's `user_files`.
     _is_in_worker = False
 
     def __post_init__(self) -> None:
@@ -125,7 +126,7 @@ class Plan:
 
     def has_bots(self) -> bool:
         """Whether any agent is asked about one game at a time in Python, which is slow."""
-        return any(isinstance(agent, PythonAgent) for agent in self.lineup.players())
+        return any(isinstance(agent, PythonAgent) for agent in self.lineup.single_agents())
 
     def calls_llm(self) -> bool:
         return any(source.calls_llm for source in self._sources())
@@ -141,7 +142,10 @@ class Plan:
         return all(source.is_versioned for source in self._sources())
 
     def is_identifiable(self) -> bool:
-        """Whether `settings` tells these agents from all others. An object without a version could be anything."""
+        """Whether each agent has a name, a file or a version for the header to hold.
+
+        A bot's file is identifiable without a version too, but `rechecking` must then confirm it.
+        """
         return all(spec.is_identifiable for spec in self.specs)
 
     def settings(self) -> Json:
@@ -181,7 +185,8 @@ class Plan:
         """A plan that can play these games alone. A worker is then not sent all of many positions with every part."""
         if self.positions is None or len(self.positions.data) <= len(games):
             return self
-        subset = object.__new__(type(self))  # a copy that keeps the loaded agents
+        # `replace` would load the agents again, and `copy.copy` would drop them through `__getstate__`.
+        subset = object.__new__(type(self))
         subset.__dict__.update(self.__dict__, positions=self.positions.only_for(games))
         return subset
 
@@ -223,7 +228,7 @@ class Plan:
 
 
 def loaded_agent_hashes(plans: Iterable[Plan]) -> dict[str, str]:
-    """Hashes of what only loading the agents has shown, and `Plan.settings` therefore lacks."""
+    """Hashes of the policies that users' files wrap, and of the language models that they call."""
     wrapped = []
     models = []
     for plan_number, plan in enumerate(plans):

@@ -98,7 +98,7 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
         if plan.series_length > 1:
             arena.play_in_series(unplayed)
         elif journal is not None:
-            arena.play_finishing_games_early(unplayed)
+            arena.play_few_at_a_time(unplayed)
         else:
             arena.play(unplayed)
         yield Chunk(arena, numbers)
@@ -124,14 +124,14 @@ def rows_from(plan: Plan, chunks: Iterable[Chunk]) -> pl.DataFrame:
 def _columns(plan: Plan, chunk: Chunk) -> Columns:
     tables = chunk.arena.tables
     used = slice(len(chunk.numbers))
-    named_seating = tables.cast.named[tables.seating[used]]
+    named_seating = tables.cast.lineup_index[tables.seating[used]]
     columns = result_columns(
-        plan.rules, tables.states[used], chunk.numbers, tables.seeds[used], named_seating, tables.decisions[used]
+        plan.rules, tables.states[used], chunk.numbers, tables.seeds[used], named_seating, tables.move_counts[used]
     )
     for name, counts in counts_of(chunk.arena).items():
         columns[name] = counts[used].flatten()
-    if not any(agent.constraints for agent in plan.lineup.players()):
-        del columns["bans_lifted"]
+    if not any(agent.constraints for agent in plan.lineup.single_agents()):
+        del columns["bans_lifted"]  # the stored name of `Arena.constraints_lifted`
     if plan.positions is not None:
         columns["position"] = plan.positions.indices(chunk.numbers).repeat(plan.rules.players)
     if tables.cast.has_mixtures:

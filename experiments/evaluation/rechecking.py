@@ -7,7 +7,7 @@ Language models are not asked again. Their stored replies answer for them, if th
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -27,17 +27,19 @@ Item = TypeVar("Item")
 _FRACTION_OF_PART_REPLAYED = 0.02
 _GAMES_TO_REPLAY = 8  # at least, for each set of agents, if so many are stored
 _ROUNDS_TO_SHOW_RANDOMNESS = 8
-_DIFFERENT_REQUEST = "different request"  # the one frame of a replay that put another prompt to a model
+# A replay that sends a model another prompt than the stored one stops there. It gives only this frame, with a hash of
+# the prompt, so that two such replays can still be compared.
+_DIFFERENT_REQUEST = "different request"
 _NOT_COMPARED = (RECORD_COLUMN, transcripts.COLUMN, "fallbacks", "others_fallbacks", "others_bot_calls")
 
 
 class Verdict(Enum):
-    """Each value completes a sentence about the agents."""
+    """The last two values are shown to the user, after "because"."""
 
-    SAME = "they play as they did"
-    CHANGED = "they repeat their games, and play differently than they did"
+    SAME = auto()
+    CHANGED = auto()
     NOT_REPEATABLE = "it does not repeat its games. A bot does if it draws only on turn.rng, or on turns.draws"
-    NOTHING_TO_REPLAY = "none of its stored games can be played again without calling a language model"
+    NOTHING_TO_REPLAY = "none of its stored games can be played again here"
 
 
 class _Sample(NamedTuple):
@@ -49,7 +51,12 @@ class _Sample(NamedTuple):
 
 
 def recheck(parts: Sequence[Part], store: PartStore, workers: Workers) -> Verdict:
-    """Whether the user's code in these parts is the same as in their stored games."""
+    """Whether the user's code in these parts is the same as in their stored games. The rule is:
+
+    - If the replays agree with the stored games, it is the SAME.
+    - If they differ, and are deterministic, it has CHANGED, even if it has a version.
+    - If they are random, or there are none, it counts as the SAME only if all of it has versions.
+    """
     by_agents = defaultdict(list)
     for part in parts:
         may_differ = any(plan.runs_users_code() or plan.calls_llm() for plan in part.plans)
@@ -76,7 +83,7 @@ def _recheck_agents(parts: Sequence[Part], store: PartStore, workers: Workers) -
         stored = _stored_frames(sample, store)
         if not _agree(replayed, stored, sample.games) and not _agrees_as_a_whole(sample, stored, workers):
             # Agents that go the same way every time must have changed. Others may only have drawn otherwise.
-            return Verdict.CHANGED if _repeat_themselves(samples, replays, workers) else Verdict.NOT_REPEATABLE
+            return Verdict.CHANGED if _are_deterministic(samples, replays, workers) else Verdict.NOT_REPEATABLE
     return Verdict.SAME
 
 
@@ -84,8 +91,11 @@ def _replay(samples: Sequence[_Sample], workers: Workers) -> list[Frames]:
     return list(workers.map_games(_play_afresh, [(sample,) for sample in samples]))
 
 
-def _repeat_themselves(samples: Sequence[_Sample], replays: Sequence[Frames], workers: Workers) -> bool:
-    """A bot that seldom explores may repeat a few games by luck, so one that its version vouches for gets more."""
+def _are_deterministic(samples: Sequence[_Sample], replays: Sequence[Frames], workers: Workers) -> bool:
+    """A versioned bot is resumed if it proves to be random, so it gets more rounds to show that.
+
+    One that seldom explores could repeat a few games by luck.
+    """
     is_versioned = all(plan.has_versions() for plan in samples[0].part.plans)
     for _ in range(_ROUNDS_TO_SHOW_RANDOMNESS if is_versioned else 1):
         for sample, first, again in zip(samples, replays, _replay(samples, workers), strict=True):
@@ -99,13 +109,14 @@ def _samples(parts: Sequence[Part], store: PartStore, workers: Workers) -> list[
     calls_llm = any(plan.calls_llm() for plan in parts[0].plans)
     samples = []
     for part in parts:
-        games = math.ceil(max(len(part.games) * _FRACTION_OF_PART_REPLAYED, _GAMES_TO_REPLAY / len(parts)))
+        game_count = math.ceil(max(len(part.games) * _FRACTION_OF_PART_REPLAYED, _GAMES_TO_REPLAY / len(parts)))
         series_length = part.plans[0].series_length
-        series = math.ceil(games / series_length)
+        series_count = math.ceil(game_count / series_length)
         if store.journal_of(part.name).exists():
-            samples += [] if workers.ray else _spread(_journalled_games(part, store), series)
+            if not workers.ray:
+                samples += _spread(_journalled_games(part, store), series_count)
         elif not calls_llm:
-            samples.append(_Sample(part, part.games[: series * series_length], None))
+            samples.append(_Sample(part, part.games[: series_count * series_length], None))
     return samples
 
 
@@ -143,7 +154,7 @@ def _stored_frames(sample: _Sample, store: PartStore) -> Frames:
 
 def _agrees_as_a_whole(sample: _Sample, stored: Frames, workers: Workers) -> bool:
     """A network may round differently in a smaller batch, so a batched agent gets a second try, at the whole part."""
-    agents = [agent for plan in sample.part.plans for agent in plan.lineup.players()]
+    agents = [agent for plan in sample.part.plans for agent in plan.lineup.single_agents()]
     if sample.journal is not None or not any(isinstance(agent, BatchAgent) for agent in agents):
         return False
     whole = sample._replace(games=sample.part.games)

@@ -26,8 +26,8 @@ TRUST_VARIABLE = "RENEGADE_TRUST_AGENTS"
 def stored_header(job: Job) -> Json:
     """What each of the job's files carries, so that another job does not take them for its own.
 
-    A job's header starts from `Plan.settings`, which results keep too. Here the hashes are added that only loading the
-    agents gives. Whatever else a user's code depends on, `rechecking` must find by its play.
+    This is the job's header, with hashes of the policies that users' files wrap and of the language models that they
+    call. Any other change to a user's code is caught by playing games again, in `rechecking`.
     """
     return _compact(job.header | loaded_agent_hashes(job.plans))
 

@@ -1,7 +1,7 @@
 """Rewards, and generalised advantage estimation (GAE).
 
 An episode is one seat's decisions in one game. There is no discounting, and nothing is bootstrapped past a game's end,
-even where the game was truncated.
+even where the game was truncated. A game that nobody wins counts as a loss, -1, for every seat.
 """
 
 from typing import NamedTuple
@@ -92,6 +92,6 @@ def _fill_advantages(
     rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float, advantages: Floats
 ) -> None:
     for step in range(len(values) - 1, -1, -1):
-        # This is CleanRL's `delta + gae_lambda * next_advantage`, with delta = reward + next_value - value and gamma 1.
+        # CleanRL's GAE with gamma 1, regrouped: (reward + next_value - value) + gae_lambda * next_advantage.
         future_return = 0.0 if is_last[step] else values[step + 1] + gae_lambda * advantages[step + 1]
         advantages[step] = rewards[step] + future_return - values[step]

@@ -5,9 +5,13 @@
 - The optimiser is Muon for the hidden matrices, and Adam for the rest. Only Adam's gradients are clipped.
 - Gamma is 1, and the value targets have a lambda of their own.
 - Advantages are normalised over the whole rollout, and not each minibatch.
+- Illegal actions are masked, and the rollout stores probabilities, not log-probabilities.
+- The entropy coefficient is annealed, like the learning rate. There is no `approx_kl`, and no early stopping.
+- A run starts by imitating the heuristic, in place of the policy loss.
+- An auxiliary loss predicts the hidden roles.
 - The value loss is neither clipped nor halved.
 - There are two values. The plain one sees what the player sees. The privileged one also sees the secrets, and is the
-  baseline of the advantages.
+  baseline of the advantages. Its setting is `hidden_critic`, and its loss is logged as `critic`.
 
 With the built-in network on a CPU, `_loss` is NOT called: `FusedLearner` computes the same gradients in kernels. To
 try an edit of the loss, train with the setting `fused = false`.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.network.layers import Weights
-from experiments.selfplay.rollouts import ExploiterSeats, Rollout, RolloutCollector, concatenate_rollouts
+from experiments.selfplay.rollouts import Rival, Rollout, RolloutCollector, concatenate_rollouts
 from experiments.training.torch_setup import torch_seed, torch_threads
 from experiments.workers import Workers
 
@@ -28,7 +28,7 @@ class _Request(NamedTuple):
     past: Weights
     imitating: bool
     rng: np.random.Generator
-    exploiter_seats: ExploiterSeats | None
+    rival: Rival | None
 
 
 class RolloutWorkers:
@@ -57,7 +57,7 @@ class RolloutWorkers:
         past: Weights,
         imitating: bool,
         rng: np.random.Generator,
-        exploiter_seats: ExploiterSeats | None = None,
+        rival: Rival | None = None,
     ) -> Rollout | None:
         """Have the workers play the batch that `own`, this process's collector, would play.
 
@@ -73,7 +73,7 @@ class RolloutWorkers:
             past=past,
             imitating=imitating,
             rng=rng,
-            exploiter_seats=exploiter_seats,
+            rival=rival,
         )
         jobs = [(request, games) for games in _even_slices(own.settings.games_at_once, self._count)]
         parts = [part for part in self.pool.map(_collect_part, jobs) if part is not None]
@@ -103,7 +103,7 @@ def _collect_part(request: _Request, games: slice) -> Rollout | None:
             request.imitating,
             request.rng,
             games,
-            request.exploiter_seats,
+            request.rival,
         )
 
 

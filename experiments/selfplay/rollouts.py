@@ -80,8 +80,8 @@ class Steps(NamedTuple):
     tallies: Structs  # the mover's, before the decision, for reward shaping
 
 
-class ExploiterSeats(NamedTuple):
-    """Who plays the seats that the settings give to the opponent "exploiter", in one batch.
+class Rival(NamedTuple):
+    """The frozen network that plays as the opponent named "exploiter" in one batch.
 
     Attributes:
         weights: Those of the frozen network there.
@@ -153,7 +153,7 @@ class RolloutCollector:
         imitating: bool,
         rng: np.random.Generator,
         games: slice = slice(None),
-        exploiter_seats: ExploiterSeats | None = None,
+        rival: Rival | None = None,
     ) -> Rollout | None:
         """Play one batch of games to their ends.
 
@@ -164,21 +164,21 @@ class RolloutCollector:
             imitating: Whether to store the teacher's actions in place of the learner's.
             rng: Draws who sits where.
             games: The part of the batch to play.
-            exploiter_seats: The opponent "exploiter". By default it has the learner's weights.
+            rival: The opponent "exploiter". By default it has the learner's weights.
 
         Returns:
             The rollout, or None if the learner never had a choice, as can happen in a tiny batch.
         """
-        if exploiter_seats is None:
-            exploiter_seats = ExploiterSeats(weights)
-        if exploiter_seats.trains_exploiter:
+        if rival is None:
+            rival = Rival(weights)
+        if rival.trains_exploiter:
             iteration += _EXPLOITER_BATCH_OFFSET
         rows = np.arange(self.settings.games_at_once)[games]
         game_numbers = iteration * self.settings.games_at_once + rows
         self._arena.deal(rows, deal_seeds(TRAINING_DEALS + self.settings.seed, game_numbers))
-        self._seat_agents(rows, rng, exploiter_seats.trains_exploiter)
+        self._seat_agents(rows, rng, rival.trains_exploiter)
 
-        frozen_weights = {PAST: past or weights, EXPLOITER: exploiter_seats.weights}
+        frozen_weights = {PAST: past or weights, EXPLOITER: rival.weights}
         steps = self._play(rows, weights, frozen_weights, imitating)
         if steps is None or len(steps.episode) == 0:
             return None
@@ -244,6 +244,8 @@ class RolloutCollector:
         rows_by_job = [rows[start : start + _GAMES_PER_JOB] for start in range(0, len(rows), _GAMES_PER_JOB)]
         buffers = [self._empty_buffer(job) for job in range(len(rows_by_job))]
 
+        # `play_and_store` is the actor's loop: observe, forward, sample, store, step. `module_rollouts.py` has the
+        # same in plain torch.
         def play_job(job: int) -> None:
             play_and_store(tables, rows_by_job[job], actor, self._packing, buffers[job])
 
@@ -252,7 +254,7 @@ class RolloutCollector:
         unfinished = rows
         while len(unfinished):
             on_threads(play_job, len(rows_by_job), self.threads)
-            self._arena.advance(unfinished)
+            self._arena.advance(unfinished)  # it never moves for the learner
             unfinished = tables.unfinished(unfinished)
 
         steps = _steps_from(concatenate_buffers(buffers, self.threads))

@@ -77,7 +77,10 @@ def draw_seating(
 
 
 def _swapped_with_exploiter(is_learner: _SeatFlags, opponent_names: NDArray[np.str_]) -> _SeatFlags:
-    """Where the exploiter is the only opponent, it takes the learner's seats, and the learner all the rest."""
+    """Where the exploiter is the only opponent, it takes the learner's seats, and the learner all the rest.
+
+    Only the seats are swapped: the main network is still the one that learns.
+    """
     faces_only_exploiter = (opponent_names == EXPLOITER).all(axis=1, keepdims=True)
     return np.where(faces_only_exploiter, ~is_learner, is_learner)
 

@@ -133,14 +133,17 @@ class Trainer(Run):
         collect = self._collect_function(players)
         weights = self.learner.weights()
 
-        with torch_seed(self._rng(_TORCH_STREAM), settings.device):  # a user's network may have dropout
+        with (
+            torch_seed(self._rng(_TORCH_STREAM), settings.device),  # a user's network may have dropout
+            self.exploiter.undone_if_workers_die(progress.batches, weights),
+        ):
             # Get the league's networks: the exploiter, which trains first if it is due, and a past snapshot.
-            exploiter_seats = None
+            rival = None
             if not imitating:
                 if self.exploiter.is_due(progress.batches):
                     exploiter_rng = self._rng(_EXPLOITER_STREAM)
                     self.exploiter.train(collect, progress.batches, weights, progress_remaining, exploiter_rng)
-                exploiter_seats = self.exploiter.as_opponent()
+                rival = self.exploiter.as_opponent()
             start = time.perf_counter()
             past_weights = self._past_weights(rollout_rng)
 
@@ -151,7 +154,7 @@ class Trainer(Run):
                 past=past_weights,
                 imitating=imitating,
                 rng=rollout_rng,
-                exploiter_seats=exploiter_seats,
+                rival=rival,
             )
             rollout_seconds = time.perf_counter() - start
             progress.batches += 1
@@ -217,7 +220,7 @@ class Trainer(Run):
         settings = self.settings
         steps = self.progress.steps
         weights = self.learner.weights()
-        # During imitation the batch counts as the whole run so far, so the average simply follows the weights.
+        # The average starts when PPO does. Until then all steps count as new, which gives the weights a share of 1.
         new_steps = steps if imitating else batch_steps
         self._average_weights = averaged(self._average_weights, weights, new_steps, steps, settings.averaging)
 
@@ -243,7 +246,7 @@ class Trainer(Run):
         tensors |= with_prefix(self._average_weights, _AVERAGE_PREFIX)
         tensors |= with_prefix(self.exploiter.state(), _EXPLOITER_PREFIX)
         metadata = self.metadata()
-        if self.settings.start_from is not None:
+        if self.settings.start_from is not None:  # a warm start imitates only the actions that are new to its policy
             known_actions = self.collectors[self.rules.players].known_actions
             metadata["new_actions"] = json.dumps(np.flatnonzero(~known_actions).tolist())
         self.network_kind.write_tensors(self.folder.checkpoint, tensors, metadata)
@@ -290,8 +293,8 @@ class Trainer(Run):
         may_have_children = not multiprocessing.current_process().daemon
         return runs_python and may_have_children and not _holds_users_objects(self.settings)
 
-    def _loop(self, show_progress: bool, resume_hint: str) -> None:
-        """Stay connected to the Ray cluster, if there is one, for the whole run."""
+    def run_loop(self, show_progress: bool, resume_hint: str) -> None:
+        """Give the warnings of the start, and stay connected to any Ray cluster for the whole run."""
         self._warn_of_opponents_outside_training()
         with ExitStack() as stack:
             if self._rollout_workers is not None:
@@ -300,7 +303,7 @@ class Trainer(Run):
                 except ValueError as error:
                     advice = f"To resume without it: --resume {self.folder.path} --set ray=null"
                     raise ValueError(f"{error}. {advice}") from None
-            super()._loop(show_progress, resume_hint)
+            super().run_loop(show_progress, resume_hint)
 
 
 def _settings_for_resuming(settings: Settings, folder: RunFolder) -> Settings:

@@ -96,10 +96,10 @@ class Run(ABC):
             else:
                 self.folder.begin(self.settings.as_data(), resume)
                 warn_of_flaw(self.rules)
-            self._loop(show_progress, resume_hint or f"--resume {self.folder.path}")
+            self.run_loop(show_progress, resume_hint or f"--resume {self.folder.path}")
         return self.folder.policy
 
-    def _loop(self, show_progress: bool, resume_hint: str) -> None:
+    def run_loop(self, show_progress: bool, resume_hint: str) -> None:
         progress = self.progress
         total_steps = self.settings.steps
         last_save = time.monotonic()
@@ -147,7 +147,8 @@ class Run(ABC):
         return metrics | {"speed/steps_a_second": (progress.steps - steps_before) / seconds}
 
     def _snapshots_due_by(self, steps: int) -> int:
-        return steps * self.settings.checkpoints // self.settings.steps
+        num_snapshots = self.settings.checkpoints  # that setting counts snapshots; the checkpoint is saved by the clock
+        return steps * num_snapshots // self.settings.steps
 
     def snapshot_and_evaluate(self) -> Metrics:
         """Save a snapshot of the policy, and compare it with the heuristic in each role."""

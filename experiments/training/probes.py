@@ -27,7 +27,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT
 from tabletop.envs.seat_games import SeatGames
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import CompiledAgent, Player, PythonAgent
+from tabletop.play.lineup import CompiledAgent, PythonAgent, SingleAgent
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
 
@@ -57,8 +57,8 @@ class Behaviour(NamedTuple):
 
 def play_of(choice: Any, rules: Ruleset) -> str:
     """A hash of an agent's moves at a table of its own. No language model is asked: only its constraints count."""
-    lineup = make_lineup(rules, choice).with_players(_without_llm)
-    has_bots = any(isinstance(player, PythonAgent) for player in lineup.players())
+    lineup = make_lineup(rules, choice).with_single_agents(_without_llm)
+    has_bots = any(isinstance(player, PythonAgent) for player in lineup.single_agents())
     games = _GAMES_OF_A_BOT if has_bots else _GAMES
     arena = Arena(lineup, games, keeps_moves=True)
     rows = np.arange(games)
@@ -67,7 +67,7 @@ def play_of(choice: Any, rules: Ruleset) -> str:
     return digest(*(arena.tables.move_log.of_table(row).astype("<i2").tobytes() for row in range(games)))
 
 
-def _without_llm(player: Player) -> Player:
+def _without_llm(player: SingleAgent) -> SingleAgent:
     return CompiledAgent(player.name, constraints=player.constraints) if player.source.calls_llm else player
 
 

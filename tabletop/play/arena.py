@@ -1,7 +1,7 @@
 """The arena, where any mix of agents plays many games.
 
 `Tables` plays the compiled agents inside the engine. The arena steps in wherever the engine stops: to apply action
-constraints, to ask a Python bot about one game, or to ask a batched agent about all the games that wait for it.
+constraints, to ask a Python bot about one game, or to ask a vectorised agent about all the games that wait for it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,7 @@ class Arena:
     """Tables at which a lineup plays. No agent is asked about a forced move.
 
     To make some seats' moves yourself, put `tables.caller` in `tables.seating` after the deal. `play` then stops at
-    each of their choices, until `tables.actions` holds it.
+    each of their choices, until `tables.actions` holds it. To seat other agents anew, use `tables.seat`.
 
     Args:
         lineup: The agents, and who sits where.
@@ -73,45 +73,46 @@ class Arena:
 
         # These three are keyed by the agent's index, as `tables.seating` holds it.
         self._bots: dict[int, SeatedPythonAgent] = {}
-        self._batched: dict[int, VectorisedAgent] = {}
+        self._vectorised: dict[int, VectorisedAgent] = {}  # BatchAgents, and ArrayAgents that cannot be fused
         self._constraints: dict[int, SeatedConstraints] = {}
         for index, agent in enumerate(self.tables.cast.agents):
             if isinstance(agent, PythonAgent):
                 self._bots[index] = SeatedPythonAgent(agent, series_length)
             elif control_of(agent) == Control.OUTSIDE and not isinstance(agent, MixedAgent):
-                self._batched[index] = seated(agent, lineup, size, reseeds=True, series_length=series_length)
+                self._vectorised[index] = seated(agent, lineup, size, reseeds=True, series_length=series_length)
             if agent.constraints:
                 self._constraints[index] = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
         if callers_constraints:
             callers = SeatedConstraints(callers_constraints, "the learner", lineup.rules, size)
             self._constraints[self.tables.caller] = callers
-        self._has_bot_games = keeps_events or bool(self._bots)
+        # Bots and people read a game's whole history, so both need `bot_games`.
+        self._archives_events = keeps_events or bool(self._bots)
         self._listeners = {
             index: agent
-            for index, agent in self._batched.items()
+            for index, agent in self._vectorised.items()
             if isinstance(agent, SeatedBatchAgent) and agent.hears_endings
         }
 
     @property
     def needs_python(self) -> bool:
         """Whether any agent plays outside the engine, or has an action constraint."""
-        return bool(self._bots or self._batched or self._constraints)
+        return bool(self._bots or self._vectorised or self._constraints)
 
     def remarks(self, row: int) -> list[Remark]:
         """The words and the calls of models that came with a game's moves."""
-        return self.bot_games.talk(row).remarks if self._has_bot_games else []
+        return self.bot_games.talk(row).remarks if self._archives_events else []
 
     def deal(self, rows: Ints, seeds: Ints, positions: Structs | None = None) -> None:
         """Start a new game at each of these tables: from a fresh deal, or from its state in `positions`."""
         self.tables.deal(rows, seeds, positions)
         for bot in self._bots.values():
             bot.forget_games(rows)
-        for agent in self._batched.values():
+        for agent in self._vectorised.values():
             agent.forget_games(rows)
         for constraints in self._constraints.values():
             constraints.start_games(rows, seeds)
             self.constraints_lifted[rows] = 0
-        if self._has_bot_games:
+        if self._archives_events:
             self.bot_games.start_games(rows)
 
     def play(self, rows: Ints) -> None:
@@ -120,26 +121,26 @@ class Arena:
             rows = self.advance(rows)
 
     def advance(self, rows: Ints) -> Ints:
-        """One round of `play`, which asks each batched agent once. Give the games that need another round.
+        """One round of `play`, which asks each vectorised agent once. Give the games that need another round.
 
         Agents are told of a game's end in the round in which it is found over, so pass no such game in again.
 
-        Python bots take a game as far as they can. So if no batched agent plays, they see whole games, in order.
+        Python bots take a game as far as they can. So if no vectorised agent plays, they see whole games, in order.
         """
         self._run_engine(rows)
-        if self._has_bot_games:
+        if self._archives_events:
             self._advance_bot_games(rows[self._needs_bot_loop(rows)])
-        self._ask_batched_agents(rows)
+        self._ask_vectorised_agents(rows)
         if self._listeners:
             self._tell_batched_agents_of_endings(rows)
         return self._games_that_can_continue(rows)
 
-    def play_finishing_games_early(self, rows: Ints) -> None:
+    def play_few_at_a_time(self, rows: Ints) -> None:
         """Like `play`, but with few games in progress at once, so that slow games end, and are saved, one by one."""
-        if not self._batched:  # then `play` itself takes one game to its end before the next
+        if not self._vectorised:  # then `play` itself takes one game to its end before the next
             self.play(rows)
             return
-        # Spare games keep the threads busy while others wait for a batched agent.
+        # Spare games keep the threads busy while others wait for a vectorised agent.
         most_in_play = self._threads.count * 3 // 2 if self._threads else 1
         in_play = rows[:0]
         unstarted = rows
@@ -164,10 +165,11 @@ class Arena:
                 self.play(np.ascontiguousarray(same_game_of_each_series))
 
     def _play_up_to_bots(self, rows: Ints) -> None:
+        """Play until each game waits for a bot or is over. Otherwise threads would idle while games wait for others."""
         while len(rows):
             self._run_engine(rows)
             rows = rows[~self._needs_bot_loop(rows)]  # `advance` will deal with those, finished games included
-            self._ask_batched_agents(rows)
+            self._ask_vectorised_agents(rows)
             rows = self._games_that_can_continue(rows)
 
     def _run_engine(self, rows: Ints) -> None:
@@ -188,14 +190,14 @@ class Arena:
                 lifted = constraints.apply(tables.states, own_rows, tables.seeds)
             self.constraints_lifted[lifted, tables.movers(lifted)] += 1
 
-    def _ask_batched_agents(self, rows: Ints) -> None:
+    def _ask_vectorised_agents(self, rows: Ints) -> None:
         """Put their choices in these games into `tables.actions`."""
-        if not self._batched:
+        if not self._vectorised:
             return
         tables = self.tables
         rows = rows[self._has_choice(rows)]
         agents_to_move = tables.agents_to_move(rows)
-        for index, agent in self._batched.items():
+        for index, agent in self._vectorised.items():
             own_rows = rows[agents_to_move == index]
             if not len(own_rows):
                 continue
@@ -230,7 +232,7 @@ class Arena:
         tables = self.tables
         agents_to_move = tables.agents_to_move(rows)
         needs_it: Flags = tables.states["log"]["count"][rows] >= tables.pause_at_event[rows]
-        for index in (*self._bots, NO_AGENT):
+        for index in (*self._bots, NO_AGENT):  # NO_AGENT: the game is over
             needs_it |= agents_to_move == index
         return needs_it
 

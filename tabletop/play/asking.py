@@ -47,7 +47,10 @@ class OpenTurns(NamedTuple):
 
 
 open_turns: dict[Turns, OpenTurns] = {}
-"""They are kept here, and only during the call, since `Turns` itself must hold no secret."""
+"""While `act_batch` runs, this maps its `Turns` to the true games, for `agents.act` to ask another agent about them.
+
+`Turns` itself cannot hold the games, because a user's code would then see their secrets.
+"""
 
 
 class VectorisedAgent(Protocol):
@@ -85,7 +88,7 @@ class SeatedCompiledAgent:
     def actions(self, waiting: Decisions) -> Ints:
         actions = np.empty_like(waiting.rows)
         scratch = self._heuristics.scratch_type.array()
-        choose_many = _batched(self._heuristics.choose)
+        choose_many = _compile_choose_many(self._heuristics.choose)
         choose_many(waiting.states, waiting.rows, self._weights, scratch, waiting.streams, actions)
         return actions
 
@@ -111,8 +114,8 @@ class SeatedArrayAgent:
 class SeatedBatchAgent:
     """A user's object with `act_batch`.
 
-    It is given draws from its seats' streams, and must not be able to work out the deal from them. So with `reseeds`,
-    each stream is seeded anew from a hash when it is first used. That is needed unless it came from a hash already.
+    A seat's stream is derived from the deal's seed, so a user's code could recover the deal from its draws. With
+    `reseeds`, each stream is first seeded anew from a one-way hash. Pass False only if the caller has done that.
     """
 
     def __init__(self, agent: BatchAgent, rules: Ruleset, size: int, reseeds: bool, series_length: int) -> None:
@@ -289,7 +292,7 @@ def _fill_draws(streams: Structs, rows: Ints, seats: Ints, draws: NDArray[np.flo
 
 
 @cache
-def _batched(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
+def _compile_choose_many(choose: Callable[[Any, Any, Any, Rng], int]) -> Callable[..., None]:
     @kernel
     def choose_many(
         states: Structs, rows: Ints, weights: Structs, scratch: Structs, streams: Structs, actions: Ints

@@ -93,7 +93,7 @@ class BotGames:
 
         self.calls[row, seat] += 1
         self.fallbacks[row, seat] += answer.is_fallback
-        talk.add(turn, int(self._tables.decisions[row]), answer.is_fallback)
+        talk.add(turn, int(self._tables.move_counts[row]), answer.is_fallback)
         return answer.action
 
     def tell_ending(self, bot: SeatedPythonAgent, row: int, seat: int) -> None:

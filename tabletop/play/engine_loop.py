@@ -25,7 +25,7 @@ class Control(Code):
     RANDOM = auto()
     HEURISTIC = auto()
     NETWORK = auto()
-    OUTSIDE = auto()  # the engine: the game waits for Python
+    OUTSIDE = auto()  # the game waits until Python puts an action into `actions`
 
 
 class GameArrays(NamedTuple):
@@ -34,7 +34,7 @@ class GameArrays(NamedTuple):
     states: Structs
     seating: Ints
     actions: Ints
-    decisions: Ints
+    move_counts: Ints
     streams: Structs
     pause_at_event: Ints
     constraints_applied: NDArray[np.bool_]
@@ -48,7 +48,7 @@ class AgentArrays(NamedTuple):
     weights: Structs  # by agent, for those that are heuristics
     has_constraints: NDArray[np.bool_]  # by agent
     scratch: Structs  # for the heuristic
-    networks: Any  # whatever `Networks.think` takes
+    networks: Any  # the `Networks.data()` that `network_action`, which is `Networks.think`, takes
 
 
 EngineLoop: TypeAlias = Callable[[Ints, GameArrays, AgentArrays], None]
@@ -109,13 +109,13 @@ def engine_loop(
                 if action == NO_ACTION:
                     break
                 if keeps_moves:
-                    games.move_log[row, games.decisions[row], SEAT] = state.mover
-                    games.move_log[row, games.decisions[row], ACTION] = action
+                    games.move_log[row, games.move_counts[row], SEAT] = state.mover
+                    games.move_log[row, games.move_counts[row], ACTION] = action
                 apply(state, action)
                 action = NO_ACTION
                 games.constraints_applied[row] = False
-                games.decisions[row] += 1
-                if keeps_moves and games.decisions[row] == move_capacity:
+                games.move_counts[row] += 1
+                if keeps_moves and games.move_counts[row] == move_capacity:
                     break
 
     return run

@@ -163,21 +163,21 @@ class MixedAgent(_AnyAgent):
     is_per_seat: bool
 
 
-Player: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
-Agent: TypeAlias = Player | MixedAgent
+SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
+Agent: TypeAlias = SingleAgent | MixedAgent
 
 
-def players_of(agent: Agent) -> list[Player]:
+def single_agents_of(agent: Agent) -> list[SingleAgent]:
     """Those that may make an agent's moves: itself, or the members of a mixture."""
     if isinstance(agent, MixedAgent):
-        return [player for member in agent.members for player in players_of(member)]
+        return [player for member in agent.members for player in single_agents_of(member)]
     return [agent]
 
 
-def map_players(agent: Agent, change: Callable[[Player], Player]) -> Agent:
-    """The agent with each of `players_of` it changed."""
+def map_single_agents(agent: Agent, change: Callable[[SingleAgent], SingleAgent]) -> Agent:
+    """Apply `change` to the agent, or to each member of a mixture."""
     if isinstance(agent, MixedAgent):
-        return replace(agent, members=[map_players(member, change) for member in agent.members])
+        return replace(agent, members=[map_single_agents(member, change) for member in agent.members])
     return change(agent)
 
 
@@ -193,13 +193,13 @@ class Lineup:
     legacy_bot_rng: bool = False
     """Seed `turn.rng` as the first release did, which let a bot work out the deal. It is only for its stored games."""
 
-    def players(self) -> list[Player]:
+    def single_agents(self) -> list[SingleAgent]:
         """All that may make a move, with the members of mixtures."""
-        return [player for agent in self.agents for player in players_of(agent)]
+        return [player for agent in self.agents for player in single_agents_of(agent)]
 
-    def with_players(self, change: Callable[[Player], Player]) -> "Lineup":
-        """The same lineup with each of its `players` changed."""
-        return replace(self, agents=[map_players(agent, change) for agent in self.agents])
+    def with_single_agents(self, change: Callable[[SingleAgent], SingleAgent]) -> "Lineup":
+        """The same lineup with `change` applied to each of its `single_agents`."""
+        return replace(self, agents=[map_single_agents(agent, change) for agent in self.agents])
 
     def seating(self, states: Structs) -> Ints:
         """The index of each seat's agent in each game."""

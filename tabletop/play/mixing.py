@@ -14,8 +14,8 @@ from tabletop.jit.structs import Structs
 from tabletop.play.lineup import Agent, MixedAgent
 
 _FIRST_STREAM = 1024  # far from the streams of the deal and of the seats' own moves
-_STREAMS_A_MIXTURE = MAX_SEATS
-_MOST_KEYS = 2**40
+_STREAMS_PER_MIXTURE = MAX_SEATS
+_KEY_MODULUS = 2**40
 
 
 class _Mixture(NamedTuple):
@@ -31,13 +31,13 @@ class Cast:
 
     Attributes:
         agents: All of them.
-        named: For each, the index of the lineup's own agent that it plays for.
+        lineup_index: For each, the index of the lineup's own agent that it plays for.
     """
 
     def __init__(self, named_agents: Sequence[Agent]) -> None:
         self.agents = list(named_agents)
-        named = list(range(len(named_agents)))
-        keys = list(named)
+        lineup_index = list(range(len(named_agents)))
+        keys = list(lineup_index)
         self._mixtures: list[_Mixture] = []
         for index, agent in enumerate(self.agents):  # the list grows meanwhile, so nested mixtures are reached too
             if not isinstance(agent, MixedAgent):
@@ -46,9 +46,10 @@ class Cast:
             self._mixtures.append(_Mixture(index, len(self.agents), thresholds, agent.is_per_seat, keys[index]))
             for position, member in enumerate(agent.members):
                 self.agents.append(member)
-                named.append(named[index])
-                keys.append(((keys[index] + 1) * 1009 + position) % _MOST_KEYS)
-        self.named: Ints = np.array(named, np.int64)
+                lineup_index.append(lineup_index[index])
+                # A hash of the path to this member, so that a nested mixture has streams of its own.
+                keys.append(((keys[index] + 1) * 1009 + position) % _KEY_MODULUS)
+        self.lineup_index: Ints = np.array(lineup_index, np.int64)
 
     @property
     def has_mixtures(self) -> bool:
@@ -58,7 +59,7 @@ class Cast:
         """In `seating[game, seat]`, replace each mixture by one of its members. The games' seeds decide which."""
         for mixture in self._mixtures:  # each comes before any that is its member
             games, seats = np.nonzero(seating == mixture.own_index)
-            streams = np.full(len(games), _FIRST_STREAM + mixture.key * _STREAMS_A_MIXTURE)
+            streams = np.full(len(games), _FIRST_STREAM + mixture.key * _STREAMS_PER_MIXTURE)
             if mixture.is_per_seat:
                 streams += seats
             draws = np.empty(len(games))

@@ -41,6 +41,7 @@ class Session:
         self.people = {whole_number("A seat", seat, 0, self.rules.players - 1): name for seat, name in people.items()}
         self._rngs = {seat: np.random.default_rng(one_way_seed(self.seed, seat)) for seat in self.people}
         self._open_turn: Turn | None = None
+        self._is_over = False
 
         self._arena = Arena(lineup, 1, keeps_moves=True, keeps_events=True)
         self._arena.deal(_ROWS, np.array([self.seed], np.int64))
@@ -59,10 +60,12 @@ class Session:
 
     def next_turn(self) -> Turn | None:
         """Let the agents play until a person must choose. Give that person's turn, or None when the game is over."""
-        if self._open_turn is None:
+        if self._open_turn is None and not self._is_over:
             self._arena.play(_ROWS)
             game = self.game
-            if game.current_seat is not None:
+            if game.current_seat is None:
+                self._is_over = True  # playing on would tell the agents of the end again
+            else:
                 self._open_turn = Turn(game, self._rngs[game.current_seat], self._talk.speeches)
         return self._open_turn
 
@@ -75,7 +78,7 @@ class Session:
         turn = self.next_turn()
         action = self.game.legal_action(move)
         assert turn is not None  # no move is legal at the end
-        self._talk.add(turn, int(self._tables.decisions[_ROW]), is_fallback=False)
+        self._talk.add(turn, int(self._tables.move_counts[_ROW]), is_fallback=False)
         self._tables.actions[_ROW] = action
         self._open_turn = None
         self._tables.run(_ROWS)

@@ -11,7 +11,7 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import Decisions, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.constraints import SeatedConstraints
-from tabletop.play.lineup import Lineup, MixedAgent, Player, PythonAgent
+from tabletop.play.lineup import Lineup, MixedAgent, PythonAgent, SingleAgent
 from tabletop.play.mixing import Cast
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.encoders import EncoderChoice
@@ -78,7 +78,7 @@ class StandaloneAgent:
 class _StandalonePlayer:
     """The same for one that is no mixture."""
 
-    def __init__(self, agent: Player, lineup: Lineup, size: int) -> None:
+    def __init__(self, agent: SingleAgent, lineup: Lineup, size: int) -> None:
         self._seated: SeatedPythonAgent | VectorisedAgent
         self._seated = (
             SeatedPythonAgent(agent) if isinstance(agent, PythonAgent) else seated(agent, lineup, size, reseeds=False)

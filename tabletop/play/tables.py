@@ -41,7 +41,7 @@ class Tables:
         size: The number of tables.
         keeps_moves: Whether `move_log` is filled.
         caller_has_constraints: Whether a game waits for the caller's action constraints to be applied.
-        series_length: So many tables in a row hold the games of one series, in which each seat keeps its player.
+        series_length: The number of games in a series. They are at consecutive tables, and each seat keeps its agent.
 
     Attributes:
         cast: The lineup's agents, and then the members of its mixtures.
@@ -51,7 +51,7 @@ class Tables:
         seeds: The seed that dealt each game.
         seating: By table and seat, the index in the cast of whoever plays it.
         actions: The action that each game will make next, or NO_ACTION.
-        decisions: How many moves each game has had, forced ones included.
+        move_counts: How many moves each game has had, forced ones included.
         streams: By table and seat, the random stream of its agent.
         pause_at_event: A game pauses at this many events, so that Python can copy them out before they are overwritten.
         constraints_applied: Whether the mover's action constraints have been applied to the present decision.
@@ -75,11 +75,11 @@ class Tables:
         self.seeds = np.zeros(size, np.int64)
         self.seating = np.zeros((size, self.rules.players), np.int64)
         self.actions = np.full(size, NO_ACTION, np.int64)
-        self.decisions = np.zeros(size, np.int64)
+        self.move_counts = np.zeros(size, np.int64)
         self.streams = np.zeros((size, self.rules.players), Rng.DTYPE)
         self.pause_at_event = np.full(size, NEVER, np.int64)
         self.constraints_applied = np.zeros(size, np.bool_)
-        self.move_log = MoveLog(self.decisions, keeps_moves)
+        self.move_log = MoveLog(self.move_counts, keeps_moves)
 
         agents = self.cast.agents
         self.has_constraints = np.array([*(bool(agent.constraints) for agent in agents), caller_has_constraints])
@@ -134,8 +134,8 @@ class Tables:
             mover, _ = self.rules.engine.step(game, action)
             if mover == REFUSED:
                 break
-        self.decisions[row] = len(actions)
-        if mover != NO_SEAT:
+        self.move_counts[row] = len(actions)
+        if mover != NO_SEAT:  # an action was refused, or the game has not ended
             raise ValueError("A saved game went differently this time, so the rules have changed since.")
 
     def movers(self, rows: Ints) -> Ints:
@@ -169,7 +169,7 @@ class Tables:
             self.states,
             self.seating,
             self.actions,
-            self.decisions,
+            self.move_counts,
             self.streams,
             self.pause_at_event,
             self.constraints_applied,
@@ -191,7 +191,7 @@ class Tables:
         self.seeds[rows] = seeds
         self.seat(rows, self.lineup.seating(self.states)[rows])
         self.actions[rows] = NO_ACTION
-        self.decisions[rows] = 0
+        self.move_counts[rows] = 0
         self.constraints_applied[rows] = False
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import copy
 import dataclasses
+from concurrent.futures import BrokenExecutor
 
 import numpy as np
 import pytest
@@ -158,3 +160,19 @@ def test_without_fusing_the_loss_in_torch_is_what_trains(tmp_path, monkeypatch):
     experiments.train("million", out=tmp_path / "fused", **settings)
     with pytest.raises(ZeroDivisionError):
         experiments.train("million", out=tmp_path / "plain", fused=False, **settings)
+
+
+@pytest.mark.slow
+def test_a_batch_whose_workers_die_leaves_the_exploiter_as_it_was(tmp_path, monkeypatch):
+    settings = Settings("million", opponents={"exploiter": 1}, imitation_steps=0, games_at_once=8, workers=1)
+    trainer = Trainer(settings, RunFolder(tmp_path))
+    trainer.learn_from_a_batch()
+    before = copy.deepcopy(trainer.exploiter.state())
+
+    def die(rng):
+        raise BrokenExecutor
+
+    monkeypatch.setattr(trainer, "_past_weights", die)  # this comes just after the exploiter's update
+    with pytest.raises(BrokenExecutor):
+        trainer.learn_from_a_batch()
+    np.testing.assert_equal(trainer.exploiter.state(), before)

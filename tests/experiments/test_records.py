@@ -224,7 +224,7 @@ def test_the_limits_hold_for_reading_and_writing(read, lines, tmp_path, monkeypa
     with pytest.raises(ValueError, match=r"line 50003: A game has at most 50,000 moves"):
         read([header, deal] + [move] * 60_000)
     with pytest.raises(ValueError, match="at most 100,000 games"):
-        experiments.match("bang", games=10**9, record=tmp_path / "many.jsonl")
+        experiments.match("bang", games=100_001, record=tmp_path / "many.jsonl")
     monkeypatch.setattr(record_reader, "MAX_BYTES", 100)
     with pytest.raises(ValueError, match="a record has at most 100"):
         read(lines)

@@ -55,3 +55,16 @@ def test_words_reach_the_other_people_and_the_record():
     session.make_move(turn.legal_moves[0])
     assert [event["words"] for event in session.next_turn().events if event["event"] == "say"] == ["Trust me"]
     assert list(session.record().talk.values()) == ["Trust me"]
+
+
+def test_agents_hear_of_the_end_once():
+    class Listener(FirstMove):
+        ends = 0
+
+        def on_game_end(self, end):
+            Listener.ends += 1
+
+    session = Session(make_lineup(rules_of("million"), "heuristic", {0: Listener}), {}, seed=0)
+    for _ in range(3):
+        assert session.next_turn() is None
+    assert Listener.ends == 1
