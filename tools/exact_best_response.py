@@ -19,7 +19,7 @@ from experiments.selfplay.best_response import exploit
 from tabletop.sim.game import Game
 from tools.tables import Table, report
 
-CFR_ITERATIONS = (1, 10, 30)  # the first gives the uniformly random policy
+CFR_ITERATIONS = (1, 3, 5, 10, 30)  # the first gives the uniformly random policy
 _SPIEL_GAME = "kuhn_poker(players=3)"
 _CHIPS = 6  # at the table; a win share is a seat's part of them
 _CARDS = ("jack", "queen", "king", "ace")
@@ -106,7 +106,7 @@ def measure(iterations: int, steps: int, games: int, seed: int) -> Gain:
 
 
 def main(steps: int = 1_000_000, games: int = 100_000, seed: int = 0, out: Path | None = None) -> None:
-    """Print the exact gain and that of `exploit`, for three policies of different strength."""
+    """Print the exact gain and that of `exploit`, for policies of different strength."""
     rows = []
     for iterations in CFR_ITERATIONS:
         gain = measure(iterations, steps, games, seed)
