@@ -20,6 +20,8 @@ from tabletop.sim.game import Game
 from tools.tables import Table, report
 
 CFR_ITERATIONS = (1, 3, 5, 10, 30)  # the first gives the uniformly random policy
+EXPLORING = {"entropy": 0.4, "imitation_steps": 0, "games_at_once": 1024}  # chosen on seed 7
+_NEAR_EQUILIBRIUM = (10, 30)
 _SPIEL_GAME = "kuhn_poker(players=3)"
 _CHIPS = 6  # at the table; a win share is a seat's part of them
 _CARDS = ("jack", "queen", "king", "ace")
@@ -94,22 +96,29 @@ def information_states() -> dict[int, str]:
     return names
 
 
-def measure(iterations: int, steps: int, games: int, seed: int) -> Gain:
-    """Exploit the policy that CFR has after so many iterations, with the default recipe."""
+def measure(iterations: int, steps: int, games: int, seed: int, explore: bool = False) -> Gain:
+    """Exploit the policy that CFR has after so many iterations, with the default recipe or with `EXPLORING`."""
     policy = cfr_policy(iterations)
     agent = as_agent(policy, f"cfr-{iterations}")
+    settings: dict[str, Any] = {"workers": 1}
+    if explore:
+        settings |= EXPLORING
     with tempfile.TemporaryDirectory() as folder:
-        one_core = {"workers": 1}
-        rows = exploit("kuhn", agent, folder, steps=steps, games=games, seed=seed, settings=one_core, average=True)
+        rows = exploit("kuhn", agent, folder, steps=steps, games=games, seed=seed, settings=settings, average=True)
     found, low, high = rows.select("difference", "low", "high").row(0)
     return Gain(exact_gain(policy), found * _CHIPS, low * _CHIPS, high * _CHIPS)
 
 
-def main(steps: int = 1_000_000, games: int = 100_000, seed: int = 0, out: Path | None = None) -> None:
-    """Print the exact gain and that of `exploit`, for policies of different strength."""
+def main(
+    steps: int = 1_000_000, games: int = 100_000, seed: int = 0, explore: bool = False, out: Path | None = None
+) -> None:
+    """Print the exact gain and that of `exploit`, for policies of different strength.
+
+    With --explore, only the strongest policies are exploited, with a large entropy bonus.
+    """
     rows = []
-    for iterations in CFR_ITERATIONS:
-        gain = measure(iterations, steps, games, seed)
+    for iterations in _NEAR_EQUILIBRIUM if explore else CFR_ITERATIONS:
+        gain = measure(iterations, steps, games, seed, explore)
         name = "uniformly random" if iterations == 1 else f"CFR, {iterations} iterations"
         interval = f"{gain.low:.4f} to {gain.high:.4f}"
         rows.append([name, f"{gain.exact:.4f}", f"{gain.found:.4f}", interval, f"{gain.found / gain.exact:.0%}"])
