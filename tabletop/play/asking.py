@@ -172,7 +172,7 @@ class SeatedBatchAgent:
             slots=slots[order],
             seats=seats,
             rewards=states["returns"][rows, seats],
-            won=states["win_shares"][rows, seats] > 0,
+            won=states["win_shares"][rows, seats] > self._rules.losing_share,
             roles=self._rules.current_roles(states)[rows],
             observations=observations,
             games_in_series=rows % self._series_length,
