@@ -23,7 +23,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion, whole_number
 from tabletop.inputs.files import user_path
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, single_agents_of
-from tabletop.registry import working_games
+from tabletop.registry import spec_of, working_games
 from tabletop.sim.encoders import make_encoder
 
 BASELINE = "heuristic_v1"
@@ -313,10 +313,21 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     if word == "expert:1":
         return ValueError(f"Unknown agent {text!r}: the first run is named expert.")
 
-    names = [name for name in _built_in_names(rules) if BASELINE not in name]
+    names = [name for name in _built_in_names(rules) if BASELINE not in name and _game_has(name, rules)]
     names_containing_it = [name for name in names if word in name]
     hint = suggestion(text, names) or suggestion(f"heuristic:{text}", names_containing_it)
     return ValueError(
         f"Unknown agent {text!r}.{hint} An agent of {rules.name} is one of {', '.join(names)}, "
         "a policy's path, file.py:Class, or openai:MODEL."
     )
+
+
+def _game_has(name: str, rules: Ruleset) -> bool:
+    """Whether a built-in name is an agent under these rules. Every game reserves the names of the shipped agents."""
+    if name == "search":
+        return spec_of(rules).readings is not None
+    try:
+        _built_in_spec(name, rules)
+    except ValueError:  # no policy ships for them
+        return False
+    return True

@@ -8,6 +8,7 @@ import kuhn_env
 import polars as pl
 import pytest
 
+import agents
 import experiments
 from agents.text.prompt import wording_of
 from experiments.replay.load import play_again
@@ -80,6 +81,33 @@ def test_what_the_game_lacks_is_named():
         experiments.match("kuhn", table="pretrained")
     with pytest.raises(ValueError, match="needs `readings`"):
         experiments.match("kuhn", table="search")
+
+
+def test_an_unknown_agents_error_lists_only_the_agents_of_this_game():
+    with pytest.raises(ValueError, match="is one of random, heuristic, heuristic:tight, heuristic:loose, a policy's"):
+        experiments.match("kuhn", table="nobody")
+
+
+def test_a_language_model_reads_its_card_and_moves():
+    def model(prompt):
+        assert "Three players each ante one chip" in prompt
+        return "Move: bet" if "card ace" in prompt else "Move: pass"
+
+    rows = experiments.match("kuhn", seats={0: agents.TextAgent(model)}, games=40).filter(seat=0)
+    assert rows["fallbacks"].sum() == 0
+    has_ace = rows["card"] == "ace"
+    assert has_ace.any()
+    assert (rows.filter(has_ace)["reward"] >= 2).all()
+    assert (rows.filter(~has_ace)["reward"] >= -1).all()  # it put in no more than its ante
+
+
+def test_sb3_gives_a_policy_that_beats_random(tmp_path):
+    pytest.importorskip("sb3_contrib")
+    from experiments.training import sb3, sb3_settings
+
+    settings = sb3_settings.Settings("kuhn", opponents="random", steps=20_000, evaluation_games=0)
+    policy = sb3.train(settings, tmp_path / "run")
+    assert experiments.compare("kuhn", policy, "random", table="random", average=True, games=2000)["low"].item() > 0
 
 
 def test_self_play_gives_a_policy_that_plays_and_is_replayed(tmp_path):

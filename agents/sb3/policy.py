@@ -70,7 +70,7 @@ class _Network(torch.nn.Module):
     def __init__(self, wiring: Wiring, seat_width: int, width: int) -> None:
         super().__init__()
         shapes = layer_shapes(wiring, seat_width, width)
-        del shapes["role_head"]  # SB3 has no loss to train it by
+        shapes.pop("role_head", None)  # SB3 has no loss to train it by, and a game without roles has none
         seed = int(torch.randint(2**62, ()))  # so that SB3's seed decides the weights
         weights = fresh_weights(shapes, np.random.default_rng(seed))
         self.layers = torch.nn.ModuleDict()
