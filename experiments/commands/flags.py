@@ -89,7 +89,7 @@ WITH_GAME_OPTIONS: dict[str, Any] = {
 }
 
 
-def options_of(context: typer.Context, game: str) -> Json:
+def options_of(context: typer.Context) -> Json:
     """The game's options that a `GameCommand` was given, as keyword arguments."""
     return dict(context.meta["options"])
 

@@ -65,7 +65,7 @@ def match_command(
     is_dry_run: DryRun = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
-    options = options_of(context, game)
+    options = options_of(context)
     agents_by_seat = seat_agents(seats)
     positions = positions or None
     if is_dry_run:
@@ -122,7 +122,7 @@ def compare_command(
     """Give the paired difference in win rate of two agents, on the same deals in the same place."""
     if not second:
         raise ValueError(f"compare takes two agents, and was given 1: {first}")
-    options = options_of(context, game)
+    options = options_of(context)
     agents_by_seat = seat_agents(seats)
     positions = positions or None
     if is_dry_run:

@@ -55,7 +55,7 @@ def play_command(
     """Take a seat yourself, in the terminal."""
     # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    rules = rules_of(game, **options_of(context, game))
+    rules = rules_of(game, **options_of(context))
     play(rules, place, _usual_table(rules) if table is None else table, seat_agents(seats), seed, record)
 
 

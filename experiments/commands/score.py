@@ -71,7 +71,7 @@ def score_command(
     is_dry_run: DryRun = False,
 ) -> None:
     """Score an agent on a frozen suite, among co-players that it has never met. A killed run resumes."""
-    chosen = find_suite(game, suite, options_of(context, game))
+    chosen = find_suite(game, suite, options_of(context))
     names = [agent] if against is None else [agent, against]
     stored = {name: read_score(name) for name in names if is_score_file(name)}
     to_play = [name for name in names if name not in stored]

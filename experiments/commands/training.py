@@ -94,7 +94,7 @@ def train_command(
         announce_code(file)
     algo = _algorithm(algo, settings_files)
 
-    options = options_of(context, game)
+    options = options_of(context)
     rules = rules_of(game, **options)
     place = None if role is None else place_named(rules, role)
     flags = _given(
@@ -333,7 +333,7 @@ def exploit_command(
     as_json: AsJson = False,
 ) -> None:
     """Train a best response to a table of one agent. Its gain is a lower bound on the agent's exploitability."""
-    options = options_of(context, game)
+    options = options_of(context)
     settings = _given(device=device) | SelfPlaySettings.without_aliases(_read_changes(changes))
     out = out or _new_folder(context, rules_of(game).name, "exploit")
     rows = exploit(
