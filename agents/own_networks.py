@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from agents.batching import actions_from
 from agents.bots import python_agent
 from agents.extras import require
-from agents.network.files import POLICY_FILE
+from agents.network.files import POLICY_FILE, read_policy
 from agents.specs import AgentRecipe, AgentSpec, Origin
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
@@ -61,7 +61,8 @@ class OwnNetwork(AgentRecipe):
         from agents.network.modules import load_module  # imports torch
 
         module, encoder = load_module(self.file, self.network, rules, self.encoder)
-        return ModulePlayer(module, encoder, self.name, self.greedy)
+        is_saved_as_greedy = read_policy(self.file, rules).metadata.get("greedy") == "true"
+        return ModulePlayer(module, encoder, self.name, self.greedy or is_saved_as_greedy)
 
 
 def own_network(
@@ -78,7 +79,7 @@ def own_network(
         network: Its class, or a module of the same shape, which is copied.
         run: The run's folder, or a policy file in it.
         name: Its name in results.
-        greedy: Make the likeliest legal move. Otherwise it samples.
+        greedy: Make the likeliest legal move. Otherwise it samples, unless its run had the setting `greedy`.
         encoder: The custom encoder that it was trained on, if any. A built-in one is read from the file.
     """
     class_name = getattr(network, "__name__", type(network).__name__)

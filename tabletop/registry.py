@@ -84,6 +84,7 @@ class GameSpec:
         invariants: What must hold after every decision, for the soak.
         random_options: Draws a valid set of options, for the soak.
         pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
+        exploit_settings: The self-play settings in which `exploit` differs, for this game, from its usual recipe.
     """
 
     env: type[TableEnv]
@@ -94,6 +95,7 @@ class GameSpec:
     invariants: Invariants | None = None
     random_options: Callable[[random.Random], Json] | None = None
     pool_scripts: Mapping[str, Mapping[str, type]] = field(default_factory=dict)
+    exploit_settings: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def ruleset(self) -> type[Ruleset]:

@@ -12,6 +12,7 @@ import agents
 import experiments
 from agents.text.prompt import wording_of
 from experiments.replay.load import play_again
+from experiments.settings_files import read_settings
 from tabletop.core.layout import Piece, Span
 from tabletop.rendering.picture import picture
 from tabletop.sim.game import Game
@@ -135,13 +136,26 @@ def test_self_play_needs_no_secrets_for_its_critic(tmp_path, monkeypatch):
     assert experiments.compare("kuhn", policy, "random", average=True, games=2000)["low"].item() > 0
 
 
-def test_exploit_agrees_with_the_exact_best_response():
+@pytest.mark.parametrize(
+    ("iterations", "steps", "exact"), [(1, 60_000, 0.6875), (5, 300_000, 0.1968), (20, 300_000, 0.0551)]
+)
+def test_exploit_agrees_with_the_exact_best_response(iterations, steps, exact):
     pytest.importorskip("torch")
     pytest.importorskip("pyspiel")
     from tools import exact_best_response
 
     assert len(set(exact_best_response.information_states().values())) == 48
-    gain = exact_best_response.measure(iterations=1, steps=60_000, games=5000, seed=0)
-    assert gain.exact == pytest.approx(0.6875)
+    gain = exact_best_response.measure(exact_best_response.cfr_target(iterations), steps, games=50_000, seed=0)
+    assert gain.exact == pytest.approx(exact, abs=1e-4)
     assert gain.low <= gain.exact
     assert gain.found >= 0.8 * gain.exact
+
+
+def test_exploit_takes_the_specs_settings_and_then_the_users(tmp_path):
+    pytest.importorskip("torch")
+    policy = experiments.train("kuhn", tmp_path / "run", steps=1, workers=1, evaluation_games=0)
+    experiments.exploit("kuhn", policy, tmp_path / "x", steps=1, games=10, settings={"ent_coef": 0.5, "workers": 1})
+    stored = read_settings(tmp_path / "x/settings.toml")
+    assert stored["entropy"] == 0.5
+    assert stored["greedy"]
+    assert stored.get("start_from") is None

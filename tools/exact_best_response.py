@@ -4,24 +4,26 @@ It needs the extras `train` and `open-spiel`, and the example game: `pip install
 """
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyspiel
+import torch
 import typer
 from numpy.typing import NDArray
 
 from agents.batching import Batched, batched
-from agents.games import rules_of
+from agents.games import heuristics_of, rules_of
+from agents.torch_policies import torch_policy
+from experiments.selfplay.api import train
 from experiments.selfplay.best_response import exploit
 from tabletop.sim.game import Game
 from tools.tables import Table, report
 
-CFR_ITERATIONS = (1, 3, 5, 10, 30)  # the first gives the uniformly random policy
-EXPLORING = {"entropy": 0.4, "imitation_steps": 0, "games_at_once": 1024}  # chosen on seed 7
-_NEAR_EQUILIBRIUM = (10, 30)
+CFR_ITERATIONS = (1, 3, 5, 10, 30, 100)  # the first gives the uniformly random policy
+_SELF_PLAY_STEPS = 200_000
 _SPIEL_GAME = "kuhn_poker(players=3)"
 _CHIPS = 6  # at the table; a win share is a seat's part of them
 _CARDS = ("jack", "queen", "king", "ace")
@@ -30,6 +32,14 @@ _DEALS_TO_SEE_ALL = 200
 
 Policy = Mapping[str, Sequence[tuple[int, float]]]
 """Each action's probability, by OpenSpiel's name of an information state: a card and the betting, as in `2pb`."""
+
+
+class Target(NamedTuple):
+    """One policy in both forms: as our agent, and as OpenSpiel's table."""
+
+    name: str
+    agent: Any
+    policy: Policy
 
 
 class Gain(NamedTuple):
@@ -96,32 +106,65 @@ def information_states() -> dict[int, str]:
     return names
 
 
-def measure(iterations: int, steps: int, games: int, seed: int, explore: bool = False) -> Gain:
-    """Exploit the policy that CFR has after so many iterations, with the default recipe or with `EXPLORING`."""
+def policy_of(agent: Any) -> Policy:
+    """The policy of a learned agent that samples its moves."""
+    states = information_states()
+    size = rules_of("kuhn").layout().size
+    observations = (np.array(list(states))[:, None] >> np.arange(size)) & 1
+    logits, _ = torch_policy(agent, "kuhn")(torch.tensor(observations, dtype=torch.float32))
+    probs = logits.double().softmax(dim=1).tolist()
+    return {name: list(enumerate(row)) for name, row in zip(states.values(), probs, strict=True)}
+
+
+def heuristics_policy() -> Policy:
+    """The policy of Kuhn's `heuristic`, written out from its weights."""
+    weights = heuristics_of(rules_of("kuhn")).weights_type.array()[0]
+    policy = {}
+    for name in information_states().values():
+        card = _CARDS[int(name[0])]
+        if card == "ace":
+            bet = 1.0
+        elif "b" not in name:
+            bet = float(weights["bluff"])
+        else:
+            bet = float(weights["call"]) if card == "king" else 0.0
+        policy[name] = [(0, 1 - bet), (1, bet)]
+    return policy
+
+
+def cfr_target(iterations: int) -> Target:
     policy = cfr_policy(iterations)
-    agent = as_agent(policy, f"cfr-{iterations}")
-    settings: dict[str, Any] = {"workers": 1}
-    if explore:
-        settings |= EXPLORING
+    name = "uniformly random" if iterations == 1 else f"CFR, {iterations} iterations"
+    return Target(name, as_agent(policy, f"cfr-{iterations}"), policy)
+
+
+def targets(folder: Path, seed: int) -> Iterator[Target]:
+    """Policies of different strength and kind. The last is trained in this folder."""
+    yield from map(cfr_target, CFR_ITERATIONS)
+    yield Target("`heuristic`", "heuristic", heuristics_policy())
+    learned = train("kuhn", folder, steps=_SELF_PLAY_STEPS, seed=seed, workers=1, evaluation_games=0)
+    yield Target(f"self-play, {_SELF_PLAY_STEPS:,} steps", learned, policy_of(learned))
+
+
+def measure(target: Target, steps: int | None, games: int, seed: int) -> Gain:
+    """Exploit a policy with the game's default recipe."""
     with tempfile.TemporaryDirectory() as folder:
-        rows = exploit("kuhn", agent, folder, steps=steps, games=games, seed=seed, settings=settings, average=True)
-    found, low, high = rows.select("difference", "low", "high").row(0)
-    return Gain(exact_gain(policy), found * _CHIPS, low * _CHIPS, high * _CHIPS)
+        rows = exploit(
+            "kuhn", target.agent, folder, steps=steps, games=games, seed=seed, settings={"workers": 1}, average=True
+        )
+    found, low, high = rows.select("difference", "low", "high").row(-1)
+    return Gain(exact_gain(target.policy), found * _CHIPS, low * _CHIPS, high * _CHIPS)
 
 
-def main(
-    steps: int = 1_000_000, games: int = 100_000, seed: int = 0, explore: bool = False, out: Path | None = None
-) -> None:
-    """Print the exact gain and that of `exploit`, for policies of different strength.
-
-    With --explore, only the strongest policies are exploited, with a large entropy bonus.
-    """
+def main(steps: int | None = None, games: int = 200_000, seed: int = 0, out: Path | None = None) -> None:
+    """Print the exact gain and that of `exploit`, for policies of different strength."""
     rows = []
-    for iterations in _NEAR_EQUILIBRIUM if explore else CFR_ITERATIONS:
-        gain = measure(iterations, steps, games, seed, explore)
-        name = "uniformly random" if iterations == 1 else f"CFR, {iterations} iterations"
-        interval = f"{gain.low:.4f} to {gain.high:.4f}"
-        rows.append([name, f"{gain.exact:.4f}", f"{gain.found:.4f}", interval, f"{gain.found / gain.exact:.0%}"])
+    with tempfile.TemporaryDirectory() as folder:
+        for target in targets(Path(folder), seed):
+            gain = measure(target, steps, games, seed)
+            interval = f"{gain.low:.4f} to {gain.high:.4f}"
+            share = f"{gain.found / gain.exact:.0%}"
+            rows.append([target.name, f"{gain.exact:.4f}", f"{gain.found:.4f}", interval, share])
     headings = ["policy", "exact gain", "exploit's gain", "95% interval", "share of exact"]
     report("Gain of a best response, in chips a hand", Table(headings, rows), out)
 

@@ -26,6 +26,7 @@ from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.aec import FlawedVersionWarning
 from tabletop.inputs.outputs import Kind, check_kind
+from tabletop.registry import spec_of
 
 # The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
 STEPS = {"bang": 5_000_000, "million": 1_500_000}
@@ -58,6 +59,7 @@ RECIPE: Json = {
     "weight_decay": 0.0,
     "exploiter_rate": 0.0,
     "exploiter_alone": False,
+    "greedy": False,
 }
 # From an agent's own weights, small steps gain as much in BANG! and undo less. Millions needs the large ones.
 _WARM_START_CHANGES: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
@@ -96,11 +98,12 @@ def exploit(
         agent: The frozen agent in every other seat.
         out: The run's folder. The result is stored there too, as `gains.parquet`.
         role: The learner's role or seat. By default it learns, and is measured in, each of them.
-        steps: The number of decisions to train on. By default it is the benchmark's budget for the game.
+        steps: The number of decisions to train on. By default it is the recipe's budget for the game.
         games: The number of deals on which the gain is measured. They are not those of training.
         seed: The seed of the training and of those deals.
-        settings: Changes to the benchmark's recipe. By default the learner starts from a learned agent's own weights;
-            giving `start_from`, a network, an encoder or a width replaces that start.
+        settings: Changes to the recipe, which is the benchmark's with any `exploit_settings` of the game's spec. By
+            default the learner starts from a learned agent's own weights; giving `start_from`, a network, an encoder
+            or a width replaces that start.
         progress: Whether to show progress bars.
         average: Whether to add a row with the mean over roles, or in Millions over seats.
         resume_hint: What a stopped run tells the user to resume it with.
@@ -160,10 +163,16 @@ def exploit(
 
 
 def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
-    """The settings of a new run, before the user's changes."""
+    """The settings of a new run, before the user's changes: the usual ones, with those of the game's spec."""
+    games_own = without_aliases(spec_of(rules).exploit_settings)
+    return _usual_recipe(agent, rules, games_own | changes) | games_own
+
+
+def _usual_recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
+    """The benchmark's recipe. It starts from a learned agent's own weights, unless the changes choose another start."""
     recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
-    user_chose_a_start = any(name in changes for name in _SETTINGS_THAT_CHOOSE_A_START)
-    if user_chose_a_start or agent_spec(agent, rules).policy is None:
+    has_chosen_start = any(name in changes for name in _SETTINGS_THAT_CHOOSE_A_START)
+    if has_chosen_start or agent_spec(agent, rules).policy is None:
         return recipe
 
     # Start from the agent's own weights, which bring their widths.

@@ -128,6 +128,8 @@ class Settings(TrainingSettings):
     """The fraction by which the weights move back towards that mean after each batch; 0 by default."""
 
     # The network
+    greedy: Annotated[bool, flag] = False
+    """Whether the saved policy always makes its likeliest move. In training it samples, whatever this says."""
     seat_width: Annotated[int, whole(MESSAGE, 2048)] = 48
     """The built-in network's number of hidden features for each seat."""
     width: Annotated[int, whole(1, 4096)] = 144

@@ -239,7 +239,10 @@ class Trainer(Run):
         return super().snapshot_and_evaluate()
 
     def write_policy(self, path: Path) -> Any:
-        return self.network_kind.write_policy(path, self.policy_weights(), self.metadata())
+        metadata = self.metadata()
+        if self.settings.greedy:
+            metadata["greedy"] = "true"
+        return self.network_kind.write_policy(path, self.policy_weights(), metadata)
 
     def save(self) -> None:
         tensors = self.learner.state()

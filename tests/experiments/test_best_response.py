@@ -9,6 +9,7 @@ import pytest
 import agents
 import bang_env
 import experiments
+import million_env
 from agents.games import rules_of
 from agents.network.files import save_policy
 from examples.gru import Gru
@@ -52,7 +53,7 @@ def test_the_recipe_is_frozen():
 
 def test_the_recipe_fixes_every_setting_that_shapes_learning():
     given = {"game", "options", "table_sizes", "role", "opponents", "steps", "seed", "start_from"}
-    free = {"network", "network_options", "device", "threads", "workers", "ray"}
+    free = {"network", "network_options", "device", "threads", "workers", "ray", "fused"}
     assert {each.name for each in dataclasses.fields(Settings)} - given - free == best_response.RECIPE.keys()
 
 
@@ -64,6 +65,15 @@ def test_a_start_brings_its_architecture(kind, tmp_path):
     assert games_of(train(settings, tmp_path / "run")).equals(games_of(start))
     resumed = train(dataclasses.replace(settings, steps=500), tmp_path / "run", resume=True)
     assert games_of(resumed).equals(games_of(start))
+
+
+@pytest.mark.parametrize("network", [None, Gru])
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_greedy_runs_policy_does_not_sample(network, greedy, tmp_path):
+    policy = train(Settings("million", network=network, greedy=greedy, **STILL), tmp_path)
+    agent = policy if network is None else agents.own_network(network, policy)
+    moves = {agents.choose(agent, million_env.new_game(0), seed) for seed in range(20)}
+    assert (len(moves) == 1) == greedy
 
 
 def test_a_start_brings_a_network_of_ones_own(tmp_path):
