@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.lineups import place_named
 from agents.names import agent_spec, identity_of, innermost_specs
 from agents.network.files import read_metadata
 from agents.specs import AgentSpec
@@ -18,6 +17,7 @@ from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import Agent, CompiledAgent, Lineup, single_agents_of
+from tabletop.play.places import PlaceChoice, SeatFlags, read_place
 from tabletop.play.tables import Tables
 from tabletop.registry import spec_of
 
@@ -85,23 +85,23 @@ def _messages(player: Agent, settings: Json, tables: Tables, is_seated: NDArray[
         )
 
 
-def deal_with_learner(place: str | int | None, arena: Arena, numbers: Ints) -> None:
+def deal_with_learner(place: PlaceChoice | None, arena: Arena, numbers: Ints) -> None:
     """With a place bound to it, a `Dealer` that gives the learner one seat of that place, if there is one."""
     rows = np.arange(len(numbers))
     arena.deal(rows, seeds=numbers)
     if place is not None:
         tables = arena.tables
-        learners_seats = _seats_of(place_named(tables.rules, place), tables).argmax(axis=1)
-        tables.seating[rows, learners_seats] = tables.caller
+        learners_seats = _seats_of(place, tables).argmax(axis=1)
+        tables.seat_caller(rows, learners_seats)
 
 
-def _seats_of(place: object, tables: Tables) -> NDArray[np.bool_]:
-    """By table and seat, whether the seat has this role or this number."""
+def _seats_of(place: object, tables: Tables) -> SeatFlags:
+    """Every seat that a place may stand for. A policy's file may name a place that this table lacks."""
     rules = tables.rules
-    if place in rules.role_names:
-        return np.asarray(rules.roles(tables.states) == rules.role_names.index(place))
-    is_numbered = np.array([seat == place for seat in range(rules.players)])
-    return np.broadcast_to(is_numbered, tables.seating.shape)
+    try:
+        return read_place(rules, place).candidates(rules.roles(tables.states))
+    except ValueError:
+        return np.zeros(tables.seating.shape, np.bool_)
 
 
 def _training_settings(spec: AgentSpec) -> Json:

@@ -19,6 +19,7 @@ from tabletop.envs.seat_games import SeatGames
 from tabletop.envs.single_seat import SingleSeatEnv
 from tabletop.envs.vector import SeatVectorEnv
 from tabletop.play.lineup import Lineup
+from tabletop.play.places import PlaceChoice
 from tabletop.registry import env_ids
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
@@ -31,7 +32,7 @@ _ARGUMENTS_OF_A_MATCH = {"table": "opponents=", "seats": "opponents=", "seed": "
 
 def single_seat_env(
     game: str,
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     opponents: Any = "heuristic",
     *,
     encoder: EncoderChoice = "flat",
@@ -47,8 +48,8 @@ def single_seat_env(
 
     Args:
         game: A game's name, or an env id.
-        role: The learner's role, or its seat's number. By default it takes a random seat in each game.
-        opponents: An agent, or a mapping from roles or seats to agents. In a mapping, the key "table" fills the
+        role: The learner's role, side or seat number. Of several seats it takes one at random, by default of all.
+        opponents: An agent, or a mapping like a match's `seats`. In a mapping, the key "table" fills the
             other seats, with `heuristic` by default.
         encoder: A built-in encoder's name, or your own pair of a function and a space.
         reward: A shaping on top of the game's own reward: a name, or a function of the tallies.
@@ -71,7 +72,7 @@ def single_seat_env(
 def vector_env(
     game: str,
     num_envs: int = 1,
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     opponents: Any = "heuristic",
     *,
     encoder: EncoderChoice = "flat",
@@ -101,7 +102,7 @@ def vector_env(
 def vec_env(
     game: str,
     size: int,
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     opponents: Any = "heuristic",
     *,
     seed: int | None = None,
@@ -126,7 +127,7 @@ def vec_env(
     return SeatVecEnv(games, seed)
 
 
-def _lineup(game: str, role: str | int | None, opponents: Any, options: Mapping[str, Any]) -> Lineup:
+def _lineup(game: str, role: PlaceChoice | None, opponents: Any, options: Mapping[str, Any]) -> Lineup:
     for name, advice in _ARGUMENTS_OF_A_MATCH.items():
         if name in options:
             raise ValueError(f"A single-seat environment has no argument {name!r}: use {advice}.")

@@ -10,8 +10,8 @@ from agents.names import agent_spec, are_shares, built, identity_of, stored_spec
 from agents.network.hashes import file_hash
 from agents.specs import AgentSpec
 from tabletop.core.ruleset import Ruleset
-from tabletop.inputs.checks import whole_number
 from tabletop.play.lineup import Agent, ArrayAgent, Lineup
+from tabletop.play.places import Place, check_distinct, read_place
 
 
 def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = None) -> Lineup:
@@ -20,7 +20,7 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
     Args:
         rules: The rules that they play under.
         table: The agent in every seat that `seats` does not name.
-        seats: Maps a role, which means every seat that holds it, or a seat's number to an agent.
+        seats: Maps places, as `read_place` reads them, to agents.
     """
     if seats is not None and not isinstance(seats, Mapping):
         raise ValueError(f"seats must map roles or seat numbers to agents, and is {seats!r}.")
@@ -31,29 +31,15 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
         )
     specs = [agent_spec(table, rules)]
     indices: dict[Hashable, int] = {identity_of(table): 0}
-    by_place: dict[str | int, int] = {}
-    for key, choice in (seats or {}).items():
-        place = place_named(rules, key)
-        if place in by_place:
-            raise ValueError(f"{key!r} is given an agent twice.")
+    places = [read_place(rules, key) for key in seats or {}]
+    check_distinct(places)
+    by_place: dict[Place, int] = {}
+    for place, choice in zip(places, (seats or {}).values(), strict=True):
         if identity_of(choice) not in indices:
             indices[identity_of(choice)] = len(specs)
             specs.append(agent_spec(choice, rules))
         by_place[place] = indices[identity_of(choice)]
-
-    by_role = {rules.role_number(place): index for place, index in by_place.items() if isinstance(place, str)}
-    by_seat = {place: index for place, index in by_place.items() if isinstance(place, int)}
-    return Lineup(rules, heuristics_of(rules), with_distinct_names(specs, rules), by_role, by_seat)
-
-
-def place_named(rules: Ruleset, key: Any) -> str | int:
-    """A role under this game's own name for it, or a seat's number, which may come as text."""
-    if isinstance(key, str):
-        is_number = key.strip().removeprefix("-").isdecimal()
-        if not is_number:
-            return rules.role_names[rules.role_number(key)]
-        key = int(key)
-    return whole_number("A seat", key, 0, rules.players - 1)
+    return Lineup(rules, heuristics_of(rules), with_distinct_names(specs, rules), by_place)
 
 
 def policy_hashes(lineup: Lineup, hash_of: Callable[[Path], str] = file_hash) -> dict[str, str]:

@@ -47,6 +47,7 @@ class Bang(Ruleset):
         self.actions = named_actions(checked.kind_names)
         self.dimensions = observation.dimensions(len(checked.kind_names), len(checked.character_names), checked.walkers)
         self.role_names = checked.names.roles
+        self.sides = {Outcome.LAW.label: (Role.SHERIFF, Role.DEPUTY), Outcome.OUTLAWS.label: (Role.OUTLAW,)}
         self.tally_labels = {
             "role": self.role_names,
             "classic_role": [role.label for role in Role],

@@ -35,6 +35,8 @@ def stored_scores(folder: Path, suite: Suite) -> list[Score]:
         stored = read_score(file)
         if stored.suite != suite.name or stored.fingerprint != suite.fingerprints["test"]:
             raise ValueError(f"{file} is not a score on the test pool of {suite.name} as it is frozen.")
+        if stored.is_partial:
+            raise ValueError(f"{file} is a partial score.")
         if stored.training and stored.training["saw_test_pool"]:
             raise ValueError(f"{file} is the score of an agent that was trained with the test pool.")
         scores.append(stored)

@@ -5,12 +5,15 @@ import polars as pl
 from experiments.benchmark.scores import Difference, Figures, Score
 from experiments.evaluation.summary import print_table
 from tabletop.core.ruleset import Json
+from tabletop.inputs.terminal import printable
 
 
 def print_score(score: Score) -> None:
     """Print the score's breakdown, and then its headline figures and its caveats."""
     _print_breakdown(f"{score.agent} on {score.suite}: its share of the wins in one seat", score, ".1f")
     kind = "Rough score" if score.is_rough else "Score"
+    if score.is_partial:
+        kind += f" as {printable(str(score.role))} alone"
     print(f"{kind}: {with_interval(score.figures())}")
     print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
     if score.best_response:
@@ -25,6 +28,8 @@ def print_difference(difference: Difference, second: Score) -> None:
     title = f"{difference.agent} on {difference.suite}: the paired difference"
     if difference.is_rough:
         title += ", rough"
+    if difference.is_partial:
+        title += f", partial: only as {difference.role}"
     _print_breakdown(title, difference, "+.1f")
     for label in labels(second):
         print(f"About the second agent. {label}")
@@ -47,6 +52,8 @@ def labels(score: Score) -> list[str]:
         caveats.append(f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions were random, and not its own.")
     if score.is_rough:
         caveats.append("Rough: it played fewer deals than the suite has.")
+    if score.is_partial:
+        caveats.append(f"Partial: it played only as {printable(str(score.role))}. It is not the suite's score.")
     if score.pool != "test":
         caveats.append("On the validation pool, which is for tuning. It is not the suite's score.")
     if score.is_oracle:

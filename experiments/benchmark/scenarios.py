@@ -33,7 +33,7 @@ class ScenarioPlan(Plan):
         rows = np.arange(len(numbers))
         roles = self.rules.roles(arena.tables.states)[rows]
         may_sit = np.full(roles.shape, True) if self.role is None else roles == self.rules.role_number(self.role)
-        agent = self.lineup.by_seat[0]
+        (agent,) = self.lineup.by_place.values()
         table = 0
         arena.tables.seat(rows, np.where(_agents_seats(may_sit, numbers), agent, table))
 
@@ -42,7 +42,8 @@ class ScenarioPlan(Plan):
 
         def in_every_seat(arena: Arena, numbers: Ints) -> None:
             self.deal(arena, numbers)
-            arena.tables.seating[:] = self.lineup.by_seat[0]
+            (agent,) = self.lineup.by_place.values()
+            arena.tables.seating[:] = agent
 
         return outside_training(self.lineup, self.table, self.seats, in_every_seat)
 

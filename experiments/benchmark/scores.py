@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from experiments.analysis.differences import paired_difference
 from experiments.analysis.frames import column_names
 from experiments.analysis.rates import Estimate, effective_trials, wilson
-from experiments.benchmark.suites import without_version
+from experiments.benchmark.suites import ScenarioKey, without_version
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text
@@ -35,7 +35,7 @@ def _holds_a_score(path: Path) -> bool:
 def _hold_same_games(old_file: Path, new_file: Path) -> bool:
     old = read_score(old_file)
     new = read_score(new_file)
-    same_fields = ("suite", "pool", "agent", "agent_hash", "fingerprint", "fallbacks")
+    same_fields = ("suite", "pool", "role", "agent", "agent_hash", "fingerprint", "fallbacks")
     if any(getattr(old, name) != getattr(new, name) for name in same_fields):
         return False
     loses_best_response = old.best_response not in (None, new.best_response)
@@ -54,6 +54,7 @@ class Figures(ABC):
     Attributes:
         suite: The suite's name.
         pool: The opponents' pool, "test" or "validation".
+        role: The role, side or roles whose scenarios a partial score covers. A whole one has None.
         agent: The agent's name.
         is_rough: Whether fewer deals were played than the suite has.
         places: Each scenario's number of players, the agent's role and the opponent.
@@ -64,9 +65,10 @@ class Figures(ABC):
 
     suite: str
     pool: str
+    role: str | None
     agent: str
     is_rough: bool
-    places: Sequence[tuple[int, str | None, str]]
+    places: Sequence[ScenarioKey]
     results: NDArray[np.float64]
     bot_calls: int
     fallbacks: int
@@ -97,6 +99,11 @@ class Figures(ABC):
     def high(self) -> float:
         """The upper end of its 95% interval."""
         return self._overall.high
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only some roles' scenarios were played."""
+        return self.role is not None
 
     @property
     def games(self) -> int:
@@ -135,6 +142,7 @@ class Figures(ABC):
             "pool": self.pool,
             "agent": self.agent,
             "is_rough": self.is_rough,
+            **({"is_partial": True, "role": self.role} if self.is_partial else {}),
             "score": self.score,
             "low": self.low,
             "high": self.high,
@@ -152,6 +160,8 @@ class Figures(ABC):
         details = f"{self.suite}, {self.pool} pool, {self.games:,} games"
         if self.is_rough:
             details += ", rough"
+        if self.role is not None:
+            details += f", partial: only as {printable(self.role)}"
         if self.fallbacks:
             details += f", fallbacks in {self.fallbacks:,} of {self.bot_calls:,} decisions"
         return f"{printable(self.agent)}: {self.score:.2f} points ({interval}; {details})"
@@ -195,28 +205,35 @@ class Score(Figures):
         return mean_over_scenarios(results)
 
     def minus(self, other: "Score | PathLike") -> Difference:
-        """The paired difference from another score, on the deals that both played.
+        """The paired difference from another score, on the scenarios and deals that both played.
 
         Args:
             other: A score, or the path of its file.
 
         Raises:
-            ValueError: If the two were not played on the same suite and pool.
+            ValueError: If the two were not played on the same suite and pool, or share no role.
         """
         if not isinstance(other, Score):
             other = read_score(other)
         check_comparable(self.suite, self.pool, self.fingerprint, other)
         deals = min(self.results.shape[1], other.results.shape[1])
+        shared = [place for place in self.places if place in other.places]
+        if not shared:
+            raise ValueError(f"The scores cannot be compared: one is only as {self.role}, the other as {other.role}.")
         return Difference(
             suite=self.suite,
             pool=self.pool,
+            role=_role_of(shared, self, other),
             agent=f"{self.agent} minus {other.agent}",
             is_rough=self.is_rough or other.is_rough,
-            places=self.places,
-            results=self.results[:, :deals] - other.results[:, :deals],
+            places=shared,
+            results=self._results_in(shared)[:, :deals] - other._results_in(shared)[:, :deals],
             bot_calls=self.bot_calls + other.bot_calls,
             fallbacks=self.fallbacks + other.fallbacks,
         )
+
+    def _results_in(self, places: Sequence[ScenarioKey]) -> NDArray[np.float64]:
+        return self.results[[self.places.index(place) for place in places]]
 
     def as_json(self) -> Json:
         """The contents of the score's file."""
@@ -235,8 +252,17 @@ class Score(Figures):
             scratch.write_text(json.dumps(self.as_json(), indent=1) + "\n", "utf-8")
 
 
-# The fields that a file holds under their own names. The other two are in its list of scenarios.
-_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results")]
+# The fields that a file holds under their own names. Two others are in its list of scenarios, and only a
+# partial score has `role`.
+_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results", "role")]
+
+
+def _role_of(shared: Sequence[ScenarioKey], *scores: Score) -> str | None:
+    """The label of the scenarios that two scores share."""
+    for score in scores:
+        if len(score.places) == len(shared):
+            return score.role
+    return "+".join(dict.fromkeys(str(role) for _, role, _ in shared))
 
 
 def mean_over_scenarios(results: NDArray[np.float64]) -> Estimate:
@@ -293,7 +319,8 @@ def read_score(path: PathLike) -> Score:
         scenarios = stored["scenarios"]
         places = [(row["players"], row["role"], row["table"]) for row in scenarios]
         results = _decode_wins([row["wins"] for row in scenarios])
-        return Score(places=places, results=results, **{name: stored[name] for name in _PLAIN_FIELDS})
+        plain_fields = {name: stored[name] for name in _PLAIN_FIELDS}
+        return Score(places=places, results=results, role=stored.get("role"), **plain_fields)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it lacks {error}.") from None
     except (TypeError, ValueError) as error:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from agents.names import agent_spec, innermost_spec
 from agents.network.files import read_policy
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
-from experiments.benchmark.suites import USUAL_SIZE, Suite, find_suite, pool_named
+from experiments.benchmark.suites import USUAL_SIZE, Scenario, Suite, find_suite, pool_named
 from experiments.evaluation.driver import run_job, store_for
 from experiments.evaluation.parts import Job, Part
 from experiments.evaluation.plans import Plan
@@ -33,10 +33,24 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
 from tabletop.inputs.files import beside, user_path
 from tabletop.inputs.outputs import check_apart, checked_destination, claimed
+from tabletop.play.places import PlaceChoice
 
 SCORE_FILE = "score.json"
 _QUICK = 10  # a quick score plays one deal in so many
 _RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
+
+
+class Selection(NamedTuple):
+    """Which of a suite's games a score plays."""
+
+    suite: Suite
+    pool: str
+    role: str | None  # None for all
+    deals: int  # of each scenario
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        return self.suite.scenarios(self.pool, self.role)
 
 
 def score(
@@ -45,6 +59,7 @@ def score(
     *,
     suite: str | None = None,
     pool: str = "test",
+    role: PlaceChoice | None = None,
     quick: bool = False,
     deals: int | None = None,
     exploit: bool = False,
@@ -63,6 +78,7 @@ def score(
         agent: Any agent.
         suite: Chooses among a game's suites. Options such as `edition` do so too.
         pool: "test" for a result, or "validation" for tuning.
+        role: Play only the scenarios of this role, side or tuple of roles. The score is then labelled as partial.
         quick: Play a tenth of each scenario's deals. The score is then labelled as rough.
         deals: Play so many of each scenario's deals, with the same label.
         exploit: Also train a best response to the agent, and give its gain. This needs the `train` extra.
@@ -77,17 +93,15 @@ def score(
     """
     chosen = find_suite(game, suite, options)
     processes = Workers(workers, ray, concurrency)
-    deals = deals_to_play(chosen, quick, deals)
-    with scoring(chosen, agent, pool_named(pool), deals, exploit, processes, out, transcript, progress) as found:
+    selection = Selection(chosen, pool_named(pool), chosen.role_named(role), deals_to_play(chosen, quick, deals))
+    with scoring(selection, agent, exploit, processes, out, transcript, progress) as found:
         return found
 
 
 @contextmanager
 def scoring(
-    suite: Suite,
+    selection: Selection,
     agent: Any,
-    pool: str,
-    deals: int,
     exploit: bool,
     workers: Workers,
     out: PathLike | None,
@@ -95,10 +109,13 @@ def scoring(
     progress: bool,
 ) -> Iterator[Score]:
     """`score`, whose games are kept until the block ends well. So if more work there is stopped, they are reused."""
+    suite = selection.suite
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
     file = None if out is None else checked_destination(score_file(out))
     if flag("exploit", exploit):
+        if selection.role is not None:
+            raise ValueError("A score's best response covers every role. For one role, use `renegade exploit --role`.")
         require("train", "Exploiting an agent")
     check_apart(file, transcript)
 
@@ -108,17 +125,17 @@ def scoring(
 
             stack.enter_context(claimed(file, SCORE))
             stack.enter_context(claimed(file.with_suffix(".png"), FIGURE))
-        job = _job(suite, agent, pool, deals, file, transcript)
+        job = _job(selection, agent, file, transcript)
         training = _training_of(agent, suite.rules())
         parts = stack.enter_context(run_job(job, workers, progress))
 
-        parts_per_scenario = len(job.parts) // len(suite.scenarios(pool))
+        parts_per_scenario = len(job.parts) // len(selection.scenarios)
         with transcribing(transcript) as calls:
             pieces = [
                 calls.take_from(part.rows, scenario=index // parts_per_scenario) for index, part in enumerate(parts)
             ]
         rows = pl.concat(pieces, how="diagonal")  # an earlier release's parts have fewer columns
-        found = _score_from(rows, suite, job.header, training)
+        found = _score_from(rows, selection, job.header, training)
         if exploit:
             gain = _best_response(suite, agent, found, file, workers.count, progress)
             found = dataclasses.replace(found, best_response=gain)
@@ -140,11 +157,9 @@ def score_file(out: PathLike) -> Path:
     return path / SCORE_FILE
 
 
-def plans_of(suite: Suite, agent: Any, pool: str, quick: bool, deals: int | None) -> list[Plan]:
+def plans_of(selection: Selection, agent: Any) -> list[Plan]:
     """The matches that a score plays."""
-    return [
-        scenario_plan(suite, scenario, agent, deals_to_play(suite, quick, deals)) for scenario in suite.scenarios(pool)
-    ]
+    return [scenario_plan(selection.suite, scenario, agent, selection.deals) for scenario in selection.scenarios]
 
 
 def deals_to_play(suite: Suite, quick: bool, deals: int | None) -> int:
@@ -156,8 +171,9 @@ def deals_to_play(suite: Suite, quick: bool, deals: int | None) -> int:
     return whole_number("deals", suite.deals if deals is None else deals, 2, suite.deals)
 
 
-def _job(suite: Suite, agent: Any, pool: str, deals: int, file: Path | None, transcript: PathLike | None) -> Job:
-    scenarios = suite.scenarios(pool)
+def _job(selection: Selection, agent: Any, file: Path | None, transcript: PathLike | None) -> Job:
+    suite, pool, role, deals = selection
+    scenarios = selection.scenarios
     # The scenarios differ only in our own players, so the first one's plan stands for all.
     plan = scenario_plan(suite, scenarios[0], agent, deals, is_transcribed=transcript is not None)
     parts = [
@@ -181,6 +197,8 @@ def _job(suite: Suite, agent: Any, pool: str, deals: int, file: Path | None, tra
         "fingerprint": suite.fingerprint(pool),
         "deals": deals,
     }
+    if role is not None:
+        header["role"] = role
     if _is_modified(suite, header):
         warnings.warn(
             f"The rules or the co-players of {suite.name} have been edited, so this is not its score.", stacklevel=3
@@ -192,16 +210,18 @@ def _is_modified(suite: Suite, header: Json) -> bool:
     return bool(header["fingerprint"] != suite.fingerprints[header["pool"]])
 
 
-def _score_from(rows: pl.DataFrame, suite: Suite, header: Json, training: Json | None) -> Score:
-    scenarios = suite.scenarios(header["pool"])
+def _score_from(rows: pl.DataFrame, selection: Selection, header: Json, training: Json | None) -> Score:
+    suite = selection.suite
+    scenarios = selection.scenarios
     return Score(
         suite=suite.name,
         pool=header["pool"],
+        role=selection.role,
         agent=header["agent"],
         agent_hash=header["agent_hash"],
         fingerprint=header["fingerprint"],
         is_rough=header["deals"] < suite.deals,
-        places=[(scenario.players, scenario.role, scenario.table) for scenario in scenarios],
+        places=[scenario.key for scenario in scenarios],
         results=rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), header["deals"]),
         is_modified=_is_modified(suite, header),
         version=importlib.metadata.version("renegade-rl"),

@@ -12,12 +12,14 @@ from agents.pools.members import TEST, VALIDATION
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import known_keys, look_up, plain, unknown
+from tabletop.play.places import NO_ROLE, PlaceChoice, read_place
 from tabletop.registry import env_id_of, game_choices
 
 _SEED_OFFSET = 2**60  # added to the suites' seeds, so that neither training nor an everyday match plays their deals
 _VALIDATION_SEED_OFFSET = 500
-_NO_ROLE = -1
 USUAL_SIZE = 5
+
+ScenarioKey = tuple[int, str | None, str]
 
 
 class Scenario(NamedTuple):
@@ -27,6 +29,11 @@ class Scenario(NamedTuple):
     role: str | None  # the agent's, or None in a game without lasting roles
     table: str  # the opponent in all the other seats
     seed: int
+
+    @property
+    def key(self) -> ScenarioKey:
+        """What a score's file says about it."""
+        return self.players, self.role, self.table
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,26 @@ class Suite:
         """The pool's players as agent names, such as "test:mole"."""
         return [f"{pool}:{name}" for name in self.pools[pool]]
 
-    def scenarios(self, pool: str) -> list[Scenario]:
-        """The pool's scenarios. Each has a seed of its own, so that their sampling errors are independent."""
+    def role_named(self, role: PlaceChoice | None) -> str | None:
+        """The usual spelling of the role, the side or the roles to which a partial score keeps."""
+        if role is None:
+            return None
+        place = read_place(self.rules(), role)
+        if not place.roles:
+            raise ValueError(f"A suite's scenarios differ by role, and not by seat: {role!r} names no role.")
+        return str(place.name).removesuffix(":one")  # a scored agent has one seat anyway
+
+    def scenarios(self, pool: str, role: str | None = None) -> list[Scenario]:
+        """The pool's scenarios, or those of them in which the agent has this role or is on this side."""
+        scenarios = self._all_scenarios(pool)
+        if role is None:
+            return scenarios
+        rules = self.rules()
+        wanted = [rules.role_names[number] for number in read_place(rules, role).roles]
+        return [scenario for scenario in scenarios if scenario.role in wanted]
+
+    def _all_scenarios(self, pool: str) -> list[Scenario]:
+        """Each has a seed of its own, so that their sampling errors are independent."""
         seed = _SEED_OFFSET + self.seed
         if pool == VALIDATION:
             seed += _VALIDATION_SEED_OFFSET
@@ -88,7 +113,7 @@ class Suite:
 
 def _dealt_roles(rules: Ruleset) -> list[str | None]:
     """The roles that are dealt at the start, or `[None]` in a game that deals none."""
-    numbers = set(rules.roles(rules.blank)[0].tolist()) - {_NO_ROLE}
+    numbers = set(rules.roles(rules.blank)[0].tolist()) - {NO_ROLE}
     if not numbers:
         return [None]
     return [rules.role_names[number] for number in sorted(numbers)]

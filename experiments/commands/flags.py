@@ -34,7 +34,10 @@ def whole_option(*flags: str, help: str) -> Any:
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_choices())}.")]
 Table = Annotated[str, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")]
-Seats = Annotated[list[str] | None, typer.Option("--seat", help="ROLE=AGENT or NUMBER=AGENT. Can be repeated.")]
+PLACE_HELP = "a role, a side such as law, roles joined by +, one seat of those such as outlaw:one, or a seat's number"
+Seats = Annotated[
+    list[str] | None, typer.Option("--seat", help=f"PLACE=AGENT, where PLACE is {PLACE_HELP}. Can be repeated.")
+]
 Games = Annotated[int, whole_option(help="How many deals to play.")]
 Seed = Annotated[int, whole_option(help="Decides the deals and all randomness.")]
 WorkerCount = Annotated[int, whole_option("--workers", help="Local processes.")]

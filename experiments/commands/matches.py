@@ -99,9 +99,7 @@ def compare_command(
     game: GameName,
     first: Annotated[str, typer.Argument(help=AGENT_HELP)],
     second: Annotated[str, typer.Argument(help="The agent to measure it against.", show_default=False)] = "",
-    role: Annotated[
-        str | None, typer.Option(help="A role or a seat's number. By default each role, or seat 0.")
-    ] = None,
+    role: Annotated[str | None, typer.Option(help="A place, as for --seat. By default each role, or seat 0.")] = None,
     average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
     table: Table = "heuristic",
     seats: Seats = None,

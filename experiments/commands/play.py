@@ -13,7 +13,7 @@ import typer
 from agents.caveats import warn_of_flaw
 from agents.expert import expert_file
 from agents.games import rules_of
-from agents.lineups import make_lineup, place_named, policy_hashes
+from agents.lineups import make_lineup, policy_hashes
 from agents.text.human import COMMANDS, Human, Quit, show
 from agents.text.prompt import wording_of
 from experiments.commands.flags import (
@@ -31,6 +31,7 @@ from tabletop.inputs.outputs import check_kind, claimed
 from tabletop.inputs.terminal import say
 from tabletop.play.game_records import RECORD
 from tabletop.play.lineup import Lineup
+from tabletop.play.places import read_place
 from tabletop.play.record_appending import add_to_record
 from tabletop.play.session import Session
 from tabletop.sim.game import Game
@@ -112,15 +113,13 @@ def play(
 
 def _persons_seat(place: str | int | None, lineup: Lineup, seed: int) -> int:
     rules = lineup.rules
-    free = [seat for seat in range(rules.players) if seat not in lineup.by_seat]
-    wanted = None if place is None else place_named(rules, place)
-    if wanted is None:
+    taken = [each.name for each in lineup.by_place]
+    free = [seat for seat in range(rules.players) if seat not in taken]
+    if place is None:
         candidates = free[:1]
-    elif isinstance(wanted, int):
-        candidates = [seat for seat in free if seat == wanted]
     else:
-        (roles,) = rules.roles(Game.deal(rules, seed).states)
-        candidates = [seat for seat in free if roles[seat] == rules.role_number(wanted)]
+        (is_wanted,) = read_place(rules, place).candidates(rules.roles(Game.deal(rules, seed).states))
+        candidates = [seat for seat in free if is_wanted[seat]]
     if not candidates:
         raise ValueError("--seat gives every seat that you could take to an agent.")
     # At random, since taking the first Outlaw's seat would tell the person that the seats before it hold none.

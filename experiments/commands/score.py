@@ -12,7 +12,7 @@ from agents.names import agent_spec, make_agent
 from agents.specs import Origin
 from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
-from experiments.benchmark.scoring import deals_to_play, plans_of, score_file, scoring
+from experiments.benchmark.scoring import Selection, deals_to_play, plans_of, score_file, scoring
 from experiments.benchmark.suites import SUITES, Suite, find_suite, pool_named
 from experiments.commands.flags import (
     AGENT_HELP,
@@ -59,6 +59,7 @@ def score_command(
     ] = None,
     suite: Annotated[str | None, typer.Option(help="Which of the game's suites. By default its main one.")] = None,
     pool: Annotated[str | None, typer.Option(help="test, the default, for a result; validation for tuning.")] = None,
+    role: Annotated[str | None, typer.Option(help="A partial score, as this role or on this side alone.")] = None,
     quick: Annotated[bool, typer.Option(help="A rough score, from a tenth of the deals.")] = False,
     deals: Annotated[int | None, whole_option(help="A rough score, from so many deals of each scenario.")] = None,
     exploit: Annotated[bool, typer.Option(help="Also train a best response, and give its gain.")] = False,
@@ -78,6 +79,7 @@ def score_command(
     if not pool:
         pool = stored[agent].pool if agent in stored else "test"
     pool = pool_named(pool)
+    role = chosen.role_named(role)
 
     # Find every mistake now, and not after the first agent's games.
     names_in_results = {name: make_agent(name, chosen.rules()).name for name in to_play}
@@ -85,19 +87,24 @@ def score_command(
         fingerprint = chosen.fingerprint(pool) if to_play else stored_score.fingerprint
         check_comparable(chosen.name, pool, fingerprint, stored_score)
     if agent in stored:
-        if exploit or quick or deals or (out and not to_play):
-            raise ValueError(f"{agent} is a stored score, so --exploit, --out, --quick and --deals do not apply to it.")
+        if exploit or quick or deals or role or (out and not to_play):
+            flags = "--exploit, --out, --quick, --deals and --role"
+            raise ValueError(f"{agent} is a stored score, so {flags} do not apply to it.")
         deals = _deals_of(stored[agent])
+        role = stored[agent].role
         default_file = Path("runs", "scores", chosen.name, f"{_as_stem(Path(agent).stem)}.json")
     else:
-        default_file = _default_file(chosen, agent, names_in_results[agent], _labels_in_name(pool, quick, deals))
+        words = _labels_in_name(pool, role, quick, deals)
+        default_file = _default_file(chosen, agent, names_in_results[agent], words)
+    selection = Selection(chosen, pool, role, deals_to_play(chosen, quick, deals))
+    if against in stored and not set(stored[against].places) & {scenario.key for scenario in selection.scenarios}:
+        raise ValueError(f"The scores cannot be compared: {against} is only as {stored[against].role}.")
 
     if is_dry_run:
-        show_estimate([plan for name in to_play for plan in plans_of(chosen, name, pool, quick, deals)], as_json)
+        show_estimate([plan for name in to_play for plan in plans_of(selection, name)], as_json)
         return
 
     processes = Workers(workers, ray, concurrency)
-    deals = deals_to_play(chosen, quick, deals)
     with ExitStack() as unfinished:  # the first agent's games are kept until the second's are played too
 
         def score_of(name: str, file: Path, exploit: bool) -> Score:
@@ -106,7 +113,7 @@ def score_command(
             own_transcript = transcript
             if transcript and name != to_play[0]:
                 own_transcript = _file_for_against(transcript)
-            job = scoring(chosen, name, pool, deals, exploit, processes, file, own_transcript, progress=True)
+            job = scoring(selection, name, exploit, processes, file, own_transcript, progress=True)
             result = unfinished.enter_context(job)
             notice(f"Saved {file} and {file.with_suffix('.png')}.")
             return result
@@ -128,11 +135,13 @@ def _deals_of(stored: Score) -> int | None:
     return stored.results.shape[1] if stored.is_rough else None
 
 
-def _labels_in_name(pool: str, quick: bool, deals: int | None) -> list[str]:
+def _labels_in_name(pool: str, role: str | None, quick: bool, deals: int | None) -> list[str]:
     """Words for a file's name that say how the score differs from the full one."""
     words = []
     if pool != "test":
         words.append(pool)
+    if role is not None:
+        words.append(_as_stem(role))
     if quick:
         words.append("quick")
     if deals is not None:

@@ -15,7 +15,6 @@ import typer
 
 from agents.extras import require
 from agents.games import game_to_resume, rules_of
-from agents.lineups import place_named
 from experiments.commands.flags import (
     AGENT_HELP,
     WITH_GAME_OPTIONS,
@@ -41,6 +40,7 @@ from tabletop.inputs.checks import known_keys, number_in, one_of, plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import fresh_folder
 from tabletop.inputs.terminal import say
+from tabletop.play.places import place_named
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ _MAX_SEEDS = 1000
 _SETTINGS_CLASSES: dict[str, type[TrainingSettings]] = {SELFPLAY: SelfPlaySettings, SB3: Sb3Settings}
 _TRAINER_MODULES = {SELFPLAY: "experiments.selfplay.trainer", SB3: "experiments.training.sb3"}  # both import torch
 
-Role = Annotated[str | None, typer.Option(help="The learner's role or seat. By default each in turn.")]
+Role = Annotated[str | None, typer.Option(help="The learner's role, side or seat. By default each in turn.")]
 Out = Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")]
 Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, cuda or mps.")]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of settings.")]
@@ -101,7 +101,7 @@ def train_command(
         role=place, steps=steps, seed=seed, reward=reward, encoder=encoder, checkpoints=checkpoints, device=device
     )
     flags |= _selfplay_flags(algo, network=network, workers=workers, ray=ray)
-    flags |= _given(opponents=_opponents(algo, table, seats))
+    flags |= _co_players(algo, table, seats)
     flags |= _without_aliases(algo, _read_changes(changes))
     if stored_runs:
         game = game_to_resume(game, stored_runs[0].env_id())  # also for any seeds that have not begun
@@ -176,15 +176,13 @@ def _selfplay_flags(algo: str, **flags: Any) -> Json:
     return given
 
 
-def _opponents(algo: str, table: str | None, seats: list[str] | None) -> str | Json | None:
-    """The setting `opponents`, from `--table` and `--seat`."""
+def _co_players(algo: str, table: str | None, seats: list[str] | None) -> Json:
+    """The settings that `--table` and `--seat` stand for."""
     if not seats:
-        return table
-    if algo != SB3:
-        raise ValueError(
-            "--seat belongs to --algo sb3. Self-play draws its opponents by their shares: use --table or `opponents`."
-        )
-    return _given(table=table) | seat_agents(seats)
+        return _given(opponents=table)
+    if algo == SB3:
+        return {"opponents": _given(table=table) | seat_agents(seats)}
+    return _given(opponents=table, seats=seat_agents(seats))
 
 
 def _without_aliases(algo: str, given: Json) -> Json:
@@ -307,6 +305,7 @@ def _given(**flags: Any) -> Json:
 
 def _new_folder(context: typer.Context, game: str, label: object) -> Path:
     """A new folder under runs/. It is removed again if the command leaves it empty."""
+    label = str(label).replace(":", "-")  # Windows allows no colon
     folder = fresh_folder(Path("runs", time.strftime(f"{game}-{label}-%Y%m%d-%H%M%S")))
 
     @context.call_on_close

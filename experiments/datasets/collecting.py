@@ -11,7 +11,7 @@ from agents.caveats import warn_of_flaw, warn_outside_training
 from agents.games import rules_of
 from agents.held_out import warn_of_test_pool
 from agents.insight import true_roles
-from agents.lineups import make_lineup, place_named
+from agents.lineups import make_lineup
 from agents.names import make_agent, stored_spec
 from experiments.datasets.episodes import Episodes
 from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
@@ -25,6 +25,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.seat_games import NOTHING_TO_DO
 from tabletop.inputs.checks import flag, unknown
 from tabletop.jit.structs import Structs
+from tabletop.play.places import NO_PLACE, PlaceChoice, assign_seats, place_named, read_place
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
@@ -43,7 +44,7 @@ def collect(
     games: int = 1000,
     seed: int = 0,
     encoder: EncoderChoice = "flat",
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     agent: str | None = None,
     teacher: Any = None,
     oracle: bool = False,
@@ -62,7 +63,7 @@ def collect(
         game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
             list of such paths. An unfinished game has no result, and is left out with a warning.
         encoder: How the observations are made.
-        role: Keep only the episodes of this role or seat.
+        role: Keep only the episodes of this role, side or seat.
         agent: Keep only the episodes of the agent with this name, as rows and records give it: "human" for people.
         teacher: An agent, whose action at each decision goes into `teacher_actions`. It makes no move.
         oracle: Also give the oracle's observations.
@@ -229,14 +230,10 @@ def _select(games: FinishedGames, is_kept: NDArray[np.bool_], teacher: Any, fall
 def _kept_seats(games: FinishedGames, place: str | int | None) -> NDArray[np.bool_]:
     """By game and seat, whether its episode is kept."""
     rules = games.rules
-    is_kept = np.zeros((len(games), rules.players), np.bool_)
     if place is None:
-        is_kept[:] = True
-    elif isinstance(place, str):
-        is_kept[:] = rules.roles(games.openings) == rules.role_number(place)
-    else:
-        is_kept[:, place] = True
-    return is_kept
+        return np.ones((len(games), rules.players), np.bool_)
+    holders = assign_seats([read_place(rules, place)], rules.roles(games.openings), games.seeds)
+    return np.asarray(holders != NO_PLACE)
 
 
 def _episode_of(decisions: Structs, rules: Ruleset) -> Ints:

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
-from agents.lineups import place_named
 from agents.names import agent_spec
 from experiments.evaluation import results
 from experiments.evaluation.driver import rows_only, run_job, store_for
@@ -19,14 +19,15 @@ from experiments.evaluation.transcripts import Transcript, transcribing
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.outputs import check_apart, claimed
+from tabletop.play.places import NO_ROLE, Place, PlaceChoice, assign_seats, read_place
 
 _COMPARISON = results.kind_with("a comparison", "comparison")
 
 
 class Pairing(NamedTuple):
-    """The two matches in which each agent takes one place: a role or a seat."""
+    """The two matches in which each agent takes one place, such as a role or a seat."""
 
-    place: str | int
+    place: Place
     first: Plan
     second: Plan
 
@@ -36,8 +37,20 @@ class Pairing(NamedTuple):
 
     @property
     def column(self) -> str:
-        """The column of the rows that holds the place."""
-        return "role" if isinstance(self.place, str) else "seat"
+        """The column of the result that names the place."""
+        return "role" if self.place.roles else "seat"
+
+    def is_compared(self, rows: pl.DataFrame) -> pl.Series:
+        """For each of a match's rows, whether it is the compared agent's. Narrower places keep their own agents."""
+        rules = self.first.rules
+        places = list(self.first.lineup.by_place)
+        roles = np.full(len(rows), NO_ROLE, np.int8)
+        if self.place.roles:
+            numbers = {name: number for number, name in enumerate(rules.role_names)}
+            roles = rows["role"].replace_strict(numbers, return_dtype=pl.Int8).to_numpy()
+        seeds = rows["seed"].to_numpy()[:: rules.players].copy()
+        holders = assign_seats(places, roles.reshape(-1, rules.players), seeds)
+        return pl.Series(holders.flatten() == places.index(self.place))
 
 
 def compare(
@@ -45,7 +58,7 @@ def compare(
     first: Any,
     second: Any,
     *,
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     table: Any = "heuristic",
     seats: Mapping[Any, Any] | None = None,
     games: int = 1000,
@@ -67,7 +80,8 @@ def compare(
         game: A game's name, or an env id.
         first: An agent.
         second: The agent to measure it against.
-        role: A role or a seat's number. By default each role in turn, or seat 0 where no role lasts.
+        role: The place that they take: a role, a side, several roles, one seat of those such as "outlaw:one", or a
+            seat's number. By default each role in turn, or seat 0 where no role lasts.
         average: Add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
         out: Also write the result to this Parquet file. A comparison that was stopped there is resumed.
 
@@ -112,15 +126,16 @@ def compare(
     return comparison
 
 
-def pairings_of(base: Plan, first: Any, second: Any, role: str | int | None, average: bool) -> list[Pairing]:
+def pairings_of(base: Plan, first: Any, second: Any, role: PlaceChoice | None, average: bool) -> list[Pairing]:
     """The matches that a comparison plays."""
-    rules = base.rules
-    places = _every_place(base, all_seats=average) if role is None else [place_named(rules, role)]
-    taken = {place_named(rules, key) for key in base.seats or {}}
-    for place in places:
-        if place in taken:
-            raise ValueError(f"{place!r} is being compared, so it cannot also be given an agent: choose a role.")
-    return [Pairing(place, base.with_agent(place, first), base.with_agent(place, second)) for place in places]
+    choices = _every_place(base, all_seats=average) if role is None else [role]
+    pairings = []
+    for choice in choices:
+        place = read_place(base.rules, choice)
+        if place in base.lineup.by_place:
+            raise ValueError(f"{place.name!r} is being compared, so it cannot also be given an agent: choose a role.")
+        pairings.append(Pairing(place, base.with_agent(place.name, first), base.with_agent(place.name, second)))
+    return pairings
 
 
 def _every_place(plan: Plan, all_seats: bool) -> Sequence[str | int]:
@@ -154,8 +169,8 @@ def _paired_deals(
     for first_part in parts:
         second_part = next(parts)
         pairing = pairings[len(deals_by_place)]
-        first = transcript.take_from(first_part.rows, place=pairing.place, side="first")
-        second = transcript.take_from(second_part.rows, place=pairing.place, side="second")
+        first = transcript.take_from(first_part.rows, place=pairing.place.name, side="first")
+        second = transcript.take_from(second_part.rows, place=pairing.place.name, side="second")
         deals_by_place.append(_by_deal(pairing, first, second))
         if len(deals_by_place) == len(pairings):
             yield deals_by_place
@@ -164,9 +179,6 @@ def _paired_deals(
 
 def _by_deal(pairing: Pairing, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     """In each deal: each agent's wins, the seats that it held, and the share of the two games that were truncated."""
-    # A seat that is given an agent by number keeps it, whatever its role.
-    other_agents_seats = [seat for seat in pairing.first.lineup.by_seat if seat != pairing.place]
-    is_compared = (pl.col(pairing.column) == pairing.place) & ~pl.col("seat").is_in(other_agents_seats)
     first_truncated = (first["outcome"] == "truncated").cast(float)
     second_truncated = (second["outcome"] == "truncated").cast(float)
     counts = {
@@ -178,7 +190,7 @@ def _by_deal(pairing: Pairing, first: pl.DataFrame, second: pl.DataFrame) -> pl.
         first=first["win_share"],
         second=second["win_share"],
         truncated=(first_truncated + second_truncated) / 2,
-        seats=is_compared,
+        seats=pairing.is_compared(first),
         **counts,
     )
     unit_of_sampling = "series" if "series" in both.columns else "game"
@@ -199,11 +211,11 @@ def _in_other_seats(count: str) -> pl.Expr:
 def _row(pairing: Pairing, place_sums: PlaceSums) -> Json:
     sums_by_side = place_sums.sums.sides()
     if sums_by_side[0].games == 0:
-        raise ValueError(f"No game left a seat with the role {pairing.place!r} to the agents that are being compared.")
-    row: Json = {pairing.column: pairing.place}
+        raise ValueError(f"No game left a seat of {pairing.place.name!r} to the agents that are being compared.")
+    row: Json = {pairing.column: pairing.place.name}
     for side, plan, sums in zip(SIDES, pairing.plans, sums_by_side, strict=True):
         rate = sums.rate()
-        row[side] = _name_at(plan, pairing.place)
+        row[side] = plan.lineup.agents[plan.lineup.by_place[pairing.place]].name
         row[f"{side}_rate"] = rate.value
         row[f"{side}_low"] = rate.low
         row[f"{side}_high"] = rate.high
@@ -211,12 +223,6 @@ def _row(pairing: Pairing, place_sums: PlaceSums) -> Json:
     row |= {"difference": difference.value, "low": difference.low, "high": difference.high, "games": difference.games}
     row["truncation_rate"] = place_sums.truncated / difference.games
     return row | {name: place_sums.counts[name] for name in (*COUNTS_BY_SIDE, *OTHERS_COUNTS)}
-
-
-def _name_at(plan: Plan, place: str | int) -> str:
-    lineup = plan.lineup
-    index = lineup.by_seat[place] if isinstance(place, int) else lineup.by_role[plan.rules.role_number(place)]
-    return lineup.agents[index].name
 
 
 def _tell_namesakes_apart(rows: list[Json], first: Any, second: Any, rules: Ruleset) -> None:

@@ -45,7 +45,7 @@ class Plan:
     Attributes:
         rules: The game and its options.
         table: The agent in every seat that `seats` does not name.
-        seats: Maps roles or seat numbers to agents.
+        seats: Maps roles, sides or seat numbers to agents.
         games: How many games there are.
         seed: Decides the deals.
         is_recorded: Whether the rows carry each game's record.
@@ -91,7 +91,7 @@ class Plan:
         return cls(starts.rules, table, seats, games, seed, positions=starts, **more)
 
     def with_agent(self, place: str | int, agent: Any) -> Self:
-        """The same games, with this agent in a role or a seat."""
+        """The same games, with this agent in the place of this name."""
         return replace(self, seats={**(self.seats or {}), place: agent})
 
     @cached_property
@@ -151,8 +151,7 @@ class Plan:
     def settings(self) -> Json:
         """All that decides the rows, as far as it can be written down."""
         names = [agent.name for agent in self.lineup.agents]
-        by_role = {self.rules.role_names[role]: names[agent] for role, agent in self.lineup.by_role.items()}
-        by_seat = {str(seat): names[agent] for seat, agent in self.lineup.by_seat.items()}
+        seats = {str(place.name): names[agent] for place, agent in self.lineup.by_place.items()}
         versions = [version for spec in self.specs for version in spec.versions]
         settings = {
             "env_id": self.rules.env_id,
@@ -161,7 +160,7 @@ class Plan:
             "games": self.games,
             "seed": self.seed,
             "table": names[0],
-            "seats": by_role | by_seat,
+            "seats": seats,
             "agents_hash": agents_hash(self.lineup, self.files(), versions),
         }
         if self.series is not None:
@@ -209,7 +208,7 @@ class Plan:
     def _check_series(self) -> None:
         if self.games % self.series_length:
             raise ValueError(f"{self.games:,} games do not fill whole series of {self.series_length:,}.")
-        if self.lineup.by_role and self.series_length > 1:
+        if self.series_length > 1 and any(place.roles for place in self.lineup.by_place):
             raise ValueError(
                 "In a series the agents keep their seats, while the roles are dealt anew for each game. "
                 "So name a seat's number, and not a role."

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.insight import policy_output, role_beliefs
-from agents.lineups import place_named
 from agents.names import built, make_agent, stored_spec
 from agents.network.hashes import has_hash
 from agents.text.prompt import wording_of
@@ -16,6 +15,7 @@ from tabletop.play.asking import UNKNOWN_SEED
 from tabletop.play.constraints import SeatedConstraints
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
+from tabletop.play.places import NO_PLACE, assign_seats, check_distinct, read_place
 from tabletop.sim.game import Game
 
 _DECIMALS = 4
@@ -29,15 +29,16 @@ class _Annotator(NamedTuple):
 def annotators(record: GameRecord, table: Any, seats: Mapping[Any, Any]) -> tuple[list[Agent | None], list[str]]:
     """For each seat, the agent that is given for it, or else the one that played. Also notes on any that is missing."""
     rules = record.rules
-    by_place = {place_named(rules, place): make_agent(choice, rules) for place, choice in seats.items()}
+    places = [read_place(rules, place) for place in seats]
+    check_distinct(places)
+    given = [make_agent(choice, rules) for choice in seats.values()]
     everyone = None if table is None else make_agent(table, rules)
-    (roles,) = rules.roles(record.opening().states).tolist()
+    (holders,) = assign_seats(places, rules.roles(record.opening().states), np.array([record.seed]))
 
     agents = []
     recorded: dict[str, _Annotator] = {}
-    for seat, name in enumerate(record.agents):
-        by_role = by_place.get(rules.role_names[roles[seat]]) if roles[seat] >= 0 else None
-        agent = by_place.get(seat) or by_role or everyone
+    for holder, name in zip(holders.tolist(), record.agents, strict=True):
+        agent = everyone if holder == NO_PLACE else given[holder]
         if agent is None:
             if name not in recorded:
                 recorded[name] = _recorded_agent(name, record)

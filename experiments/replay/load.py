@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agents.games import rules_of
-from agents.lineups import place_named
 from agents.names import stored_spec
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import play_and_record
@@ -14,6 +13,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, whole_number
 from tabletop.inputs.files import user_path
 from tabletop.play.game_records import GameRecord, check_length
+from tabletop.play.places import place_named
 from tabletop.play.record_reader import read_games
 
 

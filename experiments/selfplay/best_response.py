@@ -14,7 +14,7 @@ from agents.network.files import read_policy
 from agents.network.hashes import has_hash
 from agents.own_networks import own_network
 from agents.restricting import restrict
-from experiments.evaluation.comparisons import compare
+from experiments.evaluation.comparisons import compare, pairings_of
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.frame_files import has_columns, have_same_rows, scan_frame, write_frame
@@ -26,6 +26,7 @@ from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.aec import FlawedVersionWarning
 from tabletop.inputs.outputs import Kind, check_kind
+from tabletop.play.places import PlaceChoice
 from tabletop.registry import spec_of
 
 # The budgets and the recipe are part of the benchmark's suites, so they must not follow the trainer's defaults.
@@ -52,6 +53,7 @@ RECIPE: Json = {
     "sequence_length": 16,
     "checkpoints": 10,
     "evaluation_games": 0,
+    "seats": {},
     "mixing": 0.0,
     "final_entropy": 0.0,
     "averaging": 0.0,
@@ -79,7 +81,7 @@ def exploit(
     agent: Any,
     out: PathLike,
     *,
-    role: str | int | None = None,
+    role: PlaceChoice | None = None,
     steps: int | None = None,
     games: int = 10_000,
     seed: int = 0,
@@ -99,6 +101,8 @@ def exploit(
         out: The run's folder. The result is stored there too, as `gains.parquet`.
         role: The learner's role or seat. By default it learns, and is measured in, each of them.
         steps: The number of decisions to train on. By default it is the recipe's budget for the game.
+        role: The learner's role, side or seat. By default it learns, and is measured in, each of them.
+        steps: The number of decisions to train on. By default it is the benchmark's budget for the game.
         games: The number of deals on which the gain is measured. They are not those of training.
         seed: The seed of the training and of those deals.
         settings: Changes to the recipe, which is the benchmark's with any `exploit_settings` of the game's spec. By
@@ -131,6 +135,7 @@ def exploit(
     values |= changes
     values |= {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
     run_settings = with_architecture(Settings.read(values), folder.checkpoint)
+    pairings_of(Plan(rules, agent, run_settings.seats, games, seed), agent, agent, role, average)
 
     require("train", "Exploiting an agent")
     from experiments.selfplay.trainer import train  # imports torch
@@ -150,6 +155,7 @@ def exploit(
             agent,
             role=role,
             table=agent,
+            seats=run_settings.seats,
             games=games,
             seed=seed,
             workers=run_settings.workers or 1,

@@ -114,7 +114,7 @@ class RolloutCollector:
         threads: How many threads play. The rollouts do not depend on it.
         known_actions: By action, whether the policy that the run started from has learned it. Imitation does not
             correct a choice between two such actions.
-        opponents: An agent for each of the settings' opponents.
+        opponents: An agent for each of the settings' co-players.
         buffers: The rollout buffers. They are large, so collectors that take turns may share this dict.
         shapes: The shapes of the network's layers, with the privileged critic's if there is one.
 
@@ -137,7 +137,7 @@ class RolloutCollector:
 
         constraints = constraints_from(settings.allow)
         self.opponents = self._make_opponents(constraints)
-        lineup = Lineup(self.rules, heuristics_of(self.rules), self.opponents, {}, {})
+        lineup = Lineup(self.rules, heuristics_of(self.rules), self.opponents)
         self._arena = Arena(lineup, settings.games_at_once, callers_constraints=constraints)
 
     @property
@@ -185,9 +185,9 @@ class RolloutCollector:
         return self._with_advantages(steps)
 
     def _make_opponents(self, constraints: Sequence[ActionConstraint]) -> list[Agent]:
-        """An agent for each of the settings' opponents. Frozen copies of the learner have its action constraints."""
+        """An agent for each of the settings' co-players. Frozen copies of the learner have its action constraints."""
         opponents = []
-        for name in self.settings.opponents:
+        for name in self.settings.co_players:
             if name == SELF:  # the learner takes these seats, so this agent only holds a place in the list
                 opponents.append(make_agent("random", self.rules))
             elif name in (PAST, EXPLOITER):

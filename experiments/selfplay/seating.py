@@ -1,15 +1,13 @@
 """Who sits where in a batch of self-play: which seats are the learner's, and which opponent has each of the others."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from experiments.selfplay.settings import EXPLOITER, SELF, Settings
 from tabletop.core.engine import Ints
+from tabletop.core.ruleset import Ruleset
+from tabletop.play.places import NO_PLACE, Roles, SeatFlags, assign_seats
 from tabletop.play.tables import Tables
-
-_SeatFlags: TypeAlias = NDArray[np.bool_]  # indexed [game, seat]
 
 
 class _BatchDraws:
@@ -40,7 +38,7 @@ def draw_seating(
 
     The learner takes every seat of one role, as in an evaluation, and one kind of opponent takes the others. In a
     *mixed* game each seat's opponent is drawn separately, and unless the settings name a role, the learner keeps only
-    one of its seats. It also plays every seat whose opponent is "self".
+    one of its seats. It also plays every seat whose opponent is "self". The fixed agents always keep their seats.
 
     Args:
         settings: The run's.
@@ -50,16 +48,36 @@ def draw_seating(
         trains_exploiter: Whether this is a batch of the exploiter's, in which its target has all the other seats.
 
     Returns:
-        By game and seat, an index into `settings.opponents`, or `tables.caller`.
+        By game and seat, an index into `settings.co_players`, or `tables.caller`.
     """
+    roles = tables.rules.roles(tables.states)[rows]
+    holders = assign_seats(settings.places(tables.rules), roles, tables.seeds[rows])
+    learners_place = len(settings.seats)  # it comes after those of the fixed agents
+    is_learner = None if settings.role is None else holders == learners_place
+    draws = _BatchDraws(rng, len(tables), rows)
+    seating = _learner_and_opponents(settings, tables, roles, is_learner, draws, trains_exploiter)
+
+    is_fixed = (holders != NO_PLACE) & (holders != learners_place)
+    return np.where(is_fixed, len(settings.opponents) + holders, seating)
+
+
+def _learner_and_opponents(
+    settings: Settings,
+    tables: Tables,
+    roles: Roles,
+    is_learner: SeatFlags | None,
+    draws: _BatchDraws,
+    trains_exploiter: bool,
+) -> Ints:
+    """The seating as it would be without fixed agents. If `is_learner` is None, the learner's seats are drawn."""
     players = tables.rules.players
     names = list(settings.opponents)
     shares = np.array(list(settings.opponents.values()))
-    draws = _BatchDraws(rng, len(tables), rows)
 
     one_for_the_game = draws.weighted_index(shares, columns=1)
     opponents = np.repeat(one_for_the_game, players, axis=1)  # [game, seat], as is `is_learner`
-    is_learner = _learners_seats(settings.role, tables, rows, draws)
+    if is_learner is None:
+        is_learner = _draw_learners_seats(tables.rules, roles, draws)
     if trains_exploiter:  # it has the learner's seats, and the frozen main network plays as the opponent "exploiter"
         return np.where(is_learner, tables.caller, names.index(EXPLOITER))
 
@@ -76,7 +94,7 @@ def draw_seating(
     return np.where(is_learner | is_self_play, tables.caller, opponents)
 
 
-def _swapped_with_exploiter(is_learner: _SeatFlags, opponent_names: NDArray[np.str_]) -> _SeatFlags:
+def _swapped_with_exploiter(is_learner: SeatFlags, opponent_names: NDArray[np.str_]) -> SeatFlags:
     """Where the exploiter is the only opponent, it takes the learner's seats, and the learner all the rest.
 
     Only the seats are swapped: the main network is still the one that learns.
@@ -85,28 +103,18 @@ def _swapped_with_exploiter(is_learner: _SeatFlags, opponent_names: NDArray[np.s
     return np.where(faces_only_exploiter, ~is_learner, is_learner)
 
 
-def _learners_seats(role: str | int | None, tables: Tables, rows: Ints, draws: _BatchDraws) -> _SeatFlags:
-    """The seats of a named role, or a numbered seat. By default a role, or else a seat, is drawn for each game."""
-    rules = tables.rules
-    seats = np.arange(rules.players)
-    roles = rules.roles(tables.states)[rows]
-    is_learner: _SeatFlags
-    if isinstance(role, str):
-        is_learner = roles == rules.role_number(role)
-    elif role is not None:
-        is_learner = np.tile(seats == role, (len(rows), 1))
-    elif rules.role_names:
-        dealt_roles = np.unique(roles[0])  # every game of a batch has the same ones
-        is_learner = roles == dealt_roles[draws.index_below(len(dealt_roles))]
-    else:
-        is_learner = seats == draws.index_below(rules.players)
-    return is_learner
+def _draw_learners_seats(rules: Ruleset, roles: Roles, draws: _BatchDraws) -> SeatFlags:
+    """For each game, the seats of a random role, or a random seat where roles do not last."""
+    if not rules.role_names:
+        return np.asarray(np.arange(rules.players) == draws.index_below(rules.players))
+    dealt_roles = np.unique(roles[0])  # every game of a batch has the same ones
+    return np.asarray(roles == dealt_roles[draws.index_below(len(dealt_roles))])
 
 
-def _one_seat_among(candidates: _SeatFlags, draws: _BatchDraws) -> _SeatFlags:
+def _one_seat_among(candidates: SeatFlags, draws: _BatchDraws) -> SeatFlags:
     """Keep one of each game's candidate seats, at random."""
     players = candidates.shape[1]
     scores = np.where(candidates, 1 + draws.uniform(columns=players), 0)
     is_highest = np.arange(players) == scores.argmax(axis=1, keepdims=True)
-    kept: _SeatFlags = candidates & is_highest
+    kept: SeatFlags = candidates & is_highest
     return kept

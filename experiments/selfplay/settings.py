@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 from agents.games import heuristics_of, rules_of
-from agents.lineups import place_named
 from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
 from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
@@ -18,6 +17,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
 from tabletop.inputs.checks import flag, listed, plain, whole_number
 from tabletop.jit.threads import MAX_THREADS
+from tabletop.play.places import Place, check_distinct, read_place
 from tabletop.sim.encoders import make_encoder
 
 # The opponents that the run itself supplies.
@@ -89,6 +89,8 @@ class Settings(TrainingSettings):
     opponents: Mapping[Any, float] = _AUTO
     """Each agent's share of the other seats; by default a league. A seat of "self" learns too, "past" is an earlier
     snapshot, and "exploiter" is a second network that trains to beat the learner."""
+    seats: Mapping[Any, Any] = field(default_factory=dict)
+    """Fixed agents for some roles, sides or seats, as in a match. They play there in every game, and do not learn."""
     mixing: Fraction = _AUTO
     """The fraction of games in which each seat's opponent is drawn independently. It is 0.5 in the league, else 0."""
     exploiter_rate: Fraction = 0.0
@@ -155,6 +157,7 @@ class Settings(TrainingSettings):
             raise ValueError("anchor pulls the weights towards their average, so it needs averaging above 0.")
 
         rules = self._rules_of_options()
+        self._set(seats=self._checked_seats(rules))
         self._set(table_sizes=self._checked_table_sizes(rules), opponents=_checked_opponents(self.opponents, rules))
         self._check_network(rules)
         if self.workers is not None:
@@ -171,6 +174,16 @@ class Settings(TrainingSettings):
     def is_warm_start(self) -> bool:
         """Whether the run starts from a policy's weights, through `start_from` or `agents.torch_policy`."""
         return self.start_from is not None or isinstance(self.network, LoadedPolicy)
+
+    @property
+    def co_players(self) -> list[str]:
+        """The names of the opponents, and then of the fixed agents. A seating holds indices into this list."""
+        return [*self.opponents, *self.seats.values()]
+
+    def places(self, rules: Ruleset) -> list[Place]:
+        """The place of each fixed agent, and then the learner's if the settings name one."""
+        names = [*self.seats] if self.role is None else [*self.seats, self.role]
+        return [read_place(rules, name) for name in names]
 
     def rules(self, players: int | None = None) -> Ruleset:
         """The rules for this many players. By default it is the size at which the run is evaluated."""
@@ -205,6 +218,23 @@ class Settings(TrainingSettings):
         defaults["imitation_rate"] = WARM_START_IMITATION_RATE if self.is_warm_start else IMITATION_RATE
         self._set(**{name: value for name, value in defaults.items() if getattr(self, name) is _AUTO})
 
+    def _checked_seats(self, rules: Ruleset) -> dict[str, str]:
+        """The fixed agents' names by their places' names, as a settings file can hold them."""
+        if not isinstance(self.seats, Mapping) or not all(map(_is_agent, self.seats.values())):
+            raise ValueError(f"seats must map roles or seat numbers to agents, and is {self.seats!r}.")
+        places = [read_place(rules, key) for key in self.seats]
+        if self.role in [place.name for place in places]:
+            raise ValueError(f"{self.role!r} is the learner's, so it cannot also be given an agent in seats.")
+        check_distinct(self.places(rules))
+
+        seats = {}
+        for place, choice in zip(places, self.seats.values(), strict=True):
+            name = _opponents_name(choice, rules)
+            if name in OWN_OPPONENTS:
+                raise ValueError(f"seats takes fixed agents, and {str(name)!r} changes as the run goes on.")
+            seats[str(place.name)] = name
+        return seats
+
     def _checked_table_sizes(self, rules: Ruleset) -> list[int]:
         sizes = [whole_number("A table size", size, 1, MAX_SEATS) for size in listed("table_sizes", self.table_sizes)]
         for size in sizes:
@@ -216,10 +246,8 @@ class Settings(TrainingSettings):
         return [size for size in range(1, MAX_SEATS + 1) if self._allows_table_size(size)]
 
     def _check_table_size(self, size: int) -> None:
-        """Raise unless the game can be played with this many players, and then has the learner's role or seat."""
-        rules = self.rules(size)
-        if self.role is not None:
-            place_named(rules, self.role)
+        """Raise unless the game can be played with this many players, and then has every place that is named."""
+        self.places(self.rules(size))
 
     def _allows_table_size(self, size: int) -> bool:
         try:
@@ -268,6 +296,11 @@ def _checked_opponents(opponents: object, rules: Ruleset) -> dict[str, float]:
     given = {as_text(opponents): 1} if _is_agent(opponents) else opponents
     if not isinstance(given, Mapping) or not all(_is_agent(choice) for choice in given):
         raise ValueError(f"opponents must map agents' names to their shares of the games, and is {opponents!r}.")
+    if any(map(_is_agent, given.values())):
+        raise ValueError(
+            f"opponents maps agents to their shares of the games, which are numbers, and is {opponents!r}. "
+            "A mapping from roles to agents belongs in `seats`."
+        )
 
     shares: dict[str, float] = {}
     for choice, share in given.items():

@@ -16,9 +16,10 @@ from typing import Any
 import joblib
 import numpy as np
 
-from agents.caveats import deal_with_learner, outside_training, warn_outside_training
-from agents.games import game_to_resume, heuristics_of
+from agents.caveats import deal_with_learner, ignoring, outside_training, warn_outside_training
+from agents.games import game_to_resume
 from agents.held_out import saw_test_pool, warn_of_test_pool
+from agents.lineups import make_lineup
 from agents.names import specs_of
 from agents.network.files import read_policy, without_training_tensors
 from agents.network.layers import Weights
@@ -37,7 +38,6 @@ from experiments.training.imitation import decide_whether_to_imitate
 from experiments.training.loop import Metrics, Run, with_prefix, without_prefix
 from experiments.training.runs import RunFolder
 from experiments.training.torch_setup import torch_seed
-from tabletop.play.lineup import Lineup
 
 # Each batch has its own random streams, made from the seed, one of these numbers and the batch's number.
 # A checkpoint therefore needs no random state.
@@ -102,7 +102,7 @@ class Trainer(Run):
     def __init__(self, settings: Settings, folder: RunFolder, made_for: str | None = None) -> None:
         workers = settings.workers or joblib.cpu_count()
         settings = dataclasses.replace(with_architecture(settings, folder.checkpoint), workers=workers)
-        super().__init__(settings, folder, settings.rules(), settings.opponents, made_for)
+        super().__init__(settings, folder, settings.rules(), settings.co_players, made_for)
         resumed = folder if folder.checkpoint.exists() else None
         self._note_use_of_test_pool(None if resumed else settings.start_from)
 
@@ -278,17 +278,20 @@ class Trainer(Run):
         start_file = None if start_from is None else file_named(start_from, self.rules)
         if start_file is None and isinstance(self.settings.network, LoadedPolicy):
             start_file = self.settings.network.file
-        warn_of_test_pool(self.settings.opponents, self.rules, start_file)
+        warn_of_test_pool(self.settings.co_players, self.rules, start_file)
         if start_file is not None and saw_test_pool(start_file, self.rules):
             self._saw_test_pool = True
 
     def _warn_of_opponents_outside_training(self) -> None:
         deal = partial(deal_with_learner, self.settings.role)
-        agents = self.collectors[self.rules.players].opponents
-        for name, agent in zip(self.settings.opponents, agents, strict=True):
-            if name not in OWN_OPPONENTS:
-                lineup = Lineup(self.rules, heuristics_of(self.rules), [agent])
-                warn_outside_training(outside_training(lineup, name, None, deal))
+        seats = self.settings.seats
+        messages = []
+        for name in self.settings.opponents:
+            table = "random" if name in OWN_OPPONENTS else name  # a stand-in for the run's own networks
+            with ignoring(Warning):  # building them for the rollouts has given those
+                lineup = make_lineup(self.rules, table, seats)
+            messages += outside_training(lineup, table, seats, deal)
+        warn_outside_training(messages)
 
     def _gains_from_processes(self) -> bool:
         """Whether worker processes should play the games. Compiled games release the GIL, so threads serve them."""
@@ -331,6 +334,6 @@ def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) ->
 
 def _holds_users_objects(settings: Settings) -> bool:
     """A user's object or function may have state, which its copies in other processes would not share."""
-    has_object_opponent = any(spec.is_object for spec in specs_of(settings.opponents, settings.rules()))
+    has_object_opponent = any(spec.is_object for spec in specs_of(settings.co_players, settings.rules()))
     has_custom_encoder = not isinstance(settings.encoder, str)
     return has_object_opponent or has_custom_encoder or callable(settings.reward) or callable(settings.allow)

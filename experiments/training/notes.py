@@ -99,7 +99,7 @@ class RunNotes:
 def _upgraded(metadata: Mapping[str, str]) -> dict[str, str]:
     """A checkpoint's metadata, with what earlier releases left out filled in."""
     upgraded = {"saw_test_pool": "false", "ingredients": "{}", **metadata}
-    upgraded["settings"] = json.dumps({"allow": None} | json.loads(metadata["settings"]))
+    upgraded["settings"] = json.dumps({"allow": None, "seats": {}} | json.loads(metadata["settings"]))
     upgraded["progress"] = json.dumps({"is_past_imitation": False} | json.loads(metadata["progress"]))
     if "opponents_files" not in metadata:
         upgraded["opponents_files"] = "{}"

@@ -28,6 +28,7 @@ from tabletop.core.state import NO_SEAT
 from tabletop.envs.seat_games import SeatGames
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import CompiledAgent, PythonAgent, SingleAgent
+from tabletop.play.places import PlaceChoice
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
 
@@ -73,7 +74,7 @@ def _without_llm(player: SingleAgent) -> SingleAgent:
 
 def task_of(
     rules: Ruleset,
-    role: str | int | None,
+    role: PlaceChoice | None,
     encoder: EncoderChoice = "flat",
     reward: RewardChoice = None,
     allow: Any = None,

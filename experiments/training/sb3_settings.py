@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from agents.lineups import place_named
 from agents.names import as_text
 from experiments.settings_files import whole
 from experiments.training.settings import SB3, Fraction, GameCount, MinibatchSize, StepCount, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import listed, plain
+from tabletop.play.places import place_named
 from tabletop.sim.encoders import make_encoder
 
 _HISTORY_MLP = (64, 64)

@@ -6,11 +6,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Self
 
 from agents.games import rules_of
-from agents.lineups import place_named
 from agents.restricting import constraints_from
 from experiments.settings_files import checked_fields, describe, real, whole
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import known_keys, plain
+from tabletop.play.places import PlaceChoice, place_named
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice, Shaping
 
@@ -44,8 +44,11 @@ class TrainingSettings:
     _: KW_ONLY
 
     # The task
-    role: str | int | None = None
-    """The learner's role, or its seat's number. By default it is drawn for each game."""
+    role: PlaceChoice | None = None
+    """The learner's role, side or seat number. By default it is drawn for each game.
+
+    In self-play the learner takes every seat of a role or a side, and with ":one" added only one. SB3 takes one.
+    """
     encoder: EncoderChoice = "flat"
     """What the policy observes. "memory" learns faster, and "oracle" sees every secret, which gives an upper bound."""
     reward: RewardChoice = "win"

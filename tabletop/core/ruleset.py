@@ -84,6 +84,8 @@ class Ruleset(ABC):
     """The sizes of the dimensions that the observation's pieces name."""
     role_names: Sequence[str] = ()
     """The roles that a seat keeps for a whole game, by number. Agents can be seated by these."""
+    sides: Mapping[str, Sequence[int]] = {}
+    """Each team's name, with the numbers of its roles. A side can be named wherever a role can."""
     tally_labels: Mapping[str, Sequence[str]] = {}
     """For each tally that is a code, its names by number."""
     ratios: Sequence[Ratio] = ()

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tabletop.core.engine import Ints, Mask, deal_seeds
-from tabletop.core.rng import Rng, below, seed_stream
 from tabletop.core.ruleset import Json
 from tabletop.core.state import NO_SEAT
 from tabletop.inputs.checks import ResetNeeded, valid_seed, whole_number
-from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.engine_loop import NO_ACTION
 from tabletop.play.lineup import ActionConstraint, Lineup
+from tabletop.play.places import PlaceChoice, draw_seats, read_place
 from tabletop.sim.batch import MAX_GAMES, checked_actions
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.game import Game, game_at
@@ -43,7 +42,7 @@ class SeatGames:
         self,
         lineup: Lineup,
         size: int,
-        role: str | int | None,
+        role: PlaceChoice | None,
         encoder: EncoderChoice,
         reward: RewardChoice,
         dtype: DTypeLike | None = None,
@@ -58,12 +57,7 @@ class SeatGames:
         self.seats = np.zeros(self.size, np.int64)
         self.numbers = self.rows - self.size  # `deal` adds the size
 
-        self._role: int | None = None
-        self._fixed_seat: int | None = None
-        if isinstance(role, str):
-            self._role = self.rules.role_number(role)
-        elif role is not None:
-            self._fixed_seat = whole_number("seat", role, 0, self.rules.players - 1)
+        self._place = None if role is None else read_place(self.rules, role)
         self._shaping = Shaping(self.rules, reward)
         self._tallies = np.zeros(self.size, self.rules.tallies_type.DTYPE)  # the learner's, at its last step
         self._shows_deal = np.zeros(self.size, np.bool_)  # the game is over, and the learner has yet to step in it
@@ -96,8 +90,7 @@ class SeatGames:
         self.numbers[rows] += self.size
         seeds = deal_seeds(self._seed, self.numbers[rows])
         self.arena.deal(rows, seeds)
-        self.seats[rows] = self._learners_seats(rows, seeds)
-        self.tables.seating[rows, self.seats[rows]] = self.tables.caller
+        self._seat_learner(rows, seeds)
         if self._shaping:
             self._tallies[rows] = self._learners_tallies()[rows]
         self.arena.play(rows)
@@ -201,30 +194,12 @@ class SeatGames:
         self.tables.actions[rows] = checked_actions(self.rules, self.tables.states, rows, actions)
         self.arena.play(rows)
 
-    def _learners_seats(self, rows: Ints, seeds: Ints) -> Ints:
-        if self._fixed_seat is not None:
-            return np.full(len(rows), self._fixed_seat, np.int64)
-        if self._role is None:
-            may_take = np.ones((len(rows), self.rules.players), np.bool_)
-        else:
-            may_take = self.rules.roles(self.tables.states)[rows] == self._role
-        seats = np.zeros(len(rows), np.int64)
-        _draw_seats(may_take, seeds, Rng.array(), seats)
-        return seats
+    def _seat_learner(self, rows: Ints, seeds: Ints) -> None:
+        roles = self.rules.roles(self.tables.states)[rows]
+        may_take = np.ones(roles.shape, np.bool_) if self._place is None else self._place.candidates(roles)
+        self.seats[rows] = draw_seats(may_take, seeds, _SEAT_STREAM)
+        self.tables.seat_caller(rows, self.seats[rows])
 
     def _learners_tallies(self) -> Structs:
         tallies: Structs = self.rules.tallies(self.tables.states)[self.rows, self.seats]
         return tallies
-
-
-@kernel
-def _draw_seats(may_take: NDArray[np.bool_], seeds: Ints, rngs: Structs, seats: Ints) -> None:
-    """For each game, draw one of the seats that the learner may take, by reservoir sampling."""
-    for index in range(len(seeds)):
-        seed_stream(rngs[0], seeds[index], _SEAT_STREAM)
-        found = 0
-        for seat in range(may_take.shape[1]):
-            if may_take[index, seat]:
-                found += 1
-                if below(rngs[0], found) == 0:
-                    seats[index] = seat

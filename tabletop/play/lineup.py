@@ -19,6 +19,7 @@ from tabletop.core.engine import Ints, Mask
 from tabletop.core.rng import Rng
 from tabletop.core.ruleset import Ruleset
 from tabletop.jit.structs import Struct, Structs
+from tabletop.play.places import Place, Roles, assign_seats
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
@@ -183,13 +184,12 @@ def map_single_agents(agent: Agent, change: Callable[[SingleAgent], SingleAgent]
 
 @dataclass(frozen=True)
 class Lineup:
-    """Who sits where. `by_seat` overrides `by_role`, and any other seat gets `agents[0]`."""
+    """Who sits where. A narrower place overrides a wider one, and any seat that is left gets `agents[0]`."""
 
     rules: Ruleset
     heuristics: Heuristics
     agents: Sequence[Agent]
-    by_role: Mapping[int, int] = field(default_factory=dict)  # role -> index into `agents`
-    by_seat: Mapping[int, int] = field(default_factory=dict)  # seat -> index into `agents`
+    by_place: Mapping[Place, int] = field(default_factory=dict)  # indices into `agents`
     legacy_bot_rng: bool = False
     """Seed `turn.rng` as the first release did, which let a bot work out the deal. It is only for its stored games."""
 
@@ -201,12 +201,9 @@ class Lineup:
         """The same lineup with `change` applied to each of its `single_agents`."""
         return replace(self, agents=[map_single_agents(agent, change) for agent in self.agents])
 
-    def seating(self, states: Structs) -> Ints:
-        """The index of each seat's agent in each game."""
-        roles = self.rules.roles(states)
-        seating = np.zeros(roles.shape, np.int64)
-        for role, agent in self.by_role.items():
-            seating[roles == role] = agent
-        for seat, agent in self.by_seat.items():
-            seating[:, seat] = agent
-        return seating
+    def seating(self, roles: Roles, seeds: Ints) -> Ints:
+        """The index of each seat's agent, in games with these roles and seeds."""
+        if not self.by_place:
+            return np.zeros(roles.shape, np.int64)
+        agent_of_place = np.array([*self.by_place.values(), 0], np.int64)  # NO_PLACE picks the last
+        return agent_of_place[assign_seats(list(self.by_place), roles, seeds)]

@@ -46,7 +46,7 @@ class Session:
         self._arena = Arena(lineup, 1, keeps_moves=True, keeps_events=True)
         self._arena.deal(_ROWS, np.array([self.seed], np.int64))
         self._tables = self._arena.tables
-        self._tables.seating[_ROW, list(self.people)] = self._tables.caller
+        self._tables.seat_caller(np.full(len(self.people), _ROW), np.array(list(self.people), np.int64))
         self._talk = self._arena.bot_games.talk(_ROW)
 
     @property

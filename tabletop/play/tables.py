@@ -16,6 +16,7 @@ from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoo
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Heuristics, Lineup, Networks
 from tabletop.play.mixing import Cast
 from tabletop.play.move_log import MoveLog
+from tabletop.play.places import NO_ROLE
 
 NO_AGENT = -1
 NEVER = 2**62
@@ -83,6 +84,7 @@ class Tables:
 
         agents = self.cast.agents
         self.has_constraints = np.array([*(bool(agent.constraints) for agent in agents), caller_has_constraints])
+        self._has_drawn_seats = any(place.is_drawn for place in lineup.by_place)
         self._controls = np.array([*map(control_of, agents), Control.OUTSIDE], np.int64)
         self._weights = _heuristic_weights(lineup.heuristics, agents)
         self.load_networks()
@@ -110,6 +112,14 @@ class Tables:
             first_of_series = rows - rows % self.series_length
             self.cast.draw_members(seating, self.seeds[first_of_series])
         self.seating[rows] = seating
+
+    def seat_caller(self, rows: Ints, seats: Ints) -> None:
+        """Give the caller these seats, one for each entry of `rows`, in games that have just been dealt."""
+        if self._has_drawn_seats:  # draw those again, so that the caller never displaces "outlaw:one"
+            roles = self.rules.roles(self.states).copy()
+            roles[rows, seats] = NO_ROLE
+            self.seat(rows, self.lineup.seating(roles[rows], self.seeds[rows]))
+        self.seating[rows, seats] = self.caller
 
     def name_at(self, row: int, seat: int) -> str:
         """The name of whoever plays a seat. For a mixture, that is its member."""
@@ -189,7 +199,7 @@ class Tables:
     def _seat_agents(self, rows: Ints, seeds: Ints) -> None:
         _seed_seats(self.streams, rows, seeds)
         self.seeds[rows] = seeds
-        self.seat(rows, self.lineup.seating(self.states)[rows])
+        self.seat(rows, self.lineup.seating(self.rules.roles(self.states)[rows], seeds))
         self.actions[rows] = NO_ACTION
         self.move_counts[rows] = 0
         self.constraints_applied[rows] = False
