@@ -147,12 +147,12 @@ class Figures(ABC):
             "low": self.low,
             "high": self.high,
             "games": self.games,
+            "bot_calls": self.bot_calls,
+            "fallbacks": self.fallbacks,
             "worst_table": self.worst_table,
             "by_role": self.by("role").drop_nulls().to_dicts(),
             "by_size": self.by("players").to_dicts(),
             "by_table": self.by("table").to_dicts(),
-            "bot_calls": self.bot_calls,
-            "fallbacks": self.fallbacks,
         }
 
     def __repr__(self) -> str:
@@ -238,12 +238,10 @@ class Score(Figures):
     def as_json(self) -> Json:
         """The contents of the score's file."""
         scenarios = self.scenarios.with_columns(wins=pl.Series(_encode_wins(self.results)))
-        figures = self.figures()
-        del figures["bot_calls"], figures["fallbacks"]  # a file has them further down
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
-            **figures,
+            **self.figures(),
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "scenarios": scenarios.to_dicts(),
         }

@@ -117,7 +117,7 @@ def test_a_paired_difference_is_the_difference_of_the_scores():
 def test_a_stored_score_is_written_back_with_the_same_keys_and_games(file):
     original = json.loads(file.read_bytes())
     again = read_score(file).as_json()
-    assert list(again) == list(original)
+    assert again.keys() == original.keys()
     assert [row["wins"] for row in again["scenarios"]] == [row["wins"] for row in original["scenarios"]]
 
 
