@@ -22,7 +22,7 @@ EXPLOIT_SETTINGS = {
     "learning_rate": 0.01,
     "gae_lambda": 0.3,
     "games_at_once": 1024,
-    "steps": 2_000_000,
+    "steps": 6_000_000,
 }
 
 KUHN = GameSpec(env=raw_env, heuristics=HEURISTICS, exploit_settings=EXPLOIT_SETTINGS)
