@@ -30,10 +30,40 @@ def redeal(state: State, seat: int) -> None:
 @kernel
 def redeal_loot(state: State) -> None:
     start = state.played + 1
-    if state.loot_listed > start:
+    end = state.loot_size
+    if state.loot_listed > start and lists_the_undrawn_deck(state):
+        end = state.loot_listed
+        sort_loot(state, end, state.loot_size)  # the game ends before it reaches these
+    elif state.loot_listed > start:
         remove_listed_loot(state, start)
-    sort_loot(state, start, state.loot_size)
-    shuffle_loot(state, start, state.loot_size)
+        end = state.loot_size
+    sort_loot(state, start, end)
+    shuffle_loot(state, start, end)
+
+
+@kernel
+def lists_the_undrawn_deck(state: State) -> bool:
+    """Whether a position listed all that the earlier rounds can have left of the deck, as a snapshot does.
+
+    Everyone has seen the other cards drawn, and so knows which these are, though not their order.
+    """
+    listed = state.loot_listed
+    drawn_earlier = state.round - state.played - 1
+    if listed + drawn_earlier != state.loot_size - listed:  # the whole deck lies under the listed cards
+        return False
+    for index in range(listed):
+        card = state.loot[index]
+        if count_copies(state, card, 0, listed) > count_copies(state, card, listed, state.loot_size):
+            return False
+    return True
+
+
+@kernel
+def count_copies(state: State, card: Loot, start: int, end: int) -> int:
+    copies = 0
+    for index in range(start, end):
+        copies += int(rank(state.loot[index]) == rank(card))
+    return copies
 
 
 @kernel

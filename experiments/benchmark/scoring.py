@@ -26,6 +26,7 @@ from experiments.evaluation.parts import Job, Part
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.evaluation.transcripts import transcribing
+from experiments.forks import require_working_polars
 from experiments.selfplay import best_response
 from experiments.workers import Workers
 from tabletop.core.fingerprints import digest
@@ -109,6 +110,7 @@ def scoring(
     progress: bool,
 ) -> Iterator[Score]:
     """`score`, whose games are kept until the block ends well. So if more work there is stopped, they are reused."""
+    require_working_polars()  # now, and not after the slow check of the suite's fingerprint
     suite = selection.suite
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")

@@ -15,7 +15,6 @@ from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.game import Game
 
 _ROW = 0  # a session's arena has one table
-_ROWS = np.array([_ROW], np.int64)
 
 
 class Session:
@@ -44,7 +43,8 @@ class Session:
         self._is_over = False
 
         self._arena = Arena(lineup, 1, keeps_moves=True, keeps_events=True)
-        self._arena.deal(_ROWS, np.array([self.seed], np.int64))
+        self._rows = np.array([_ROW], np.int64)
+        self._arena.deal(self._rows, np.array([self.seed], np.int64))
         self._tables = self._arena.tables
         self._tables.seat_caller(np.full(len(self.people), _ROW), np.array(list(self.people), np.int64))
         self._talk = self._arena.bot_games.talk(_ROW)
@@ -61,7 +61,7 @@ class Session:
     def next_turn(self) -> Turn | None:
         """Let the agents play until a person must choose. Give that person's turn, or None when the game is over."""
         if self._open_turn is None and not self._is_over:
-            self._arena.play(_ROWS)
+            self._arena.play(self._rows)
             game = self.game
             if game.current_seat is None:
                 self._is_over = True  # playing on would tell the agents of the end again
@@ -81,7 +81,7 @@ class Session:
         self._talk.add(turn, int(self._tables.move_counts[_ROW]), is_fallback=False)
         self._tables.actions[_ROW] = action
         self._open_turn = None
-        self._tables.run(_ROWS)
+        self._tables.run(self._rows)
 
     def record(self, policies: Mapping[str, str] | None = None) -> GameRecord:
         """The game so far, finished or not. `policies` maps each learned agent's name to the hash of its policy."""

@@ -16,7 +16,7 @@ from agents.games import rules_of
 from agents.lineups import make_lineup
 from agents.network.arithmetic import linear, sample
 from agents.network.files import save_policy
-from experiments.evaluation import without_training_tensors
+from experiments.evaluation import playing
 from tabletop.core.moves import Action
 from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.play.arena import Arena
@@ -100,7 +100,7 @@ def test_slots_carry_a_seats_memory_in_matches_and_in_own_loops(game):
 def test_results_do_not_depend_on_the_batch(game, monkeypatch):
     me = agents.batched(Linear(game))
     together = played(game, me, seats={1: OneCounter, 2: "pretrained"})
-    monkeypatch.setattr(without_training_tensors, "GAMES_AT_ONCE", 7)
+    monkeypatch.setattr(playing, "GAMES_AT_ONCE", 7)
     assert_frame_equal(played(game, me, seats={1: OneCounter, 2: "pretrained"}), together)
 
 

@@ -91,13 +91,15 @@ def test_a_killed_match_resumes_from_its_finished_parts(tmp_path, settings, monk
     played = []
     play_rows = driver.play_rows
 
-    def noting_the_start(plan, games, context):
-        played.append(games.start)
+    def noting_the_games(plan, games, context):
+        played.append(games)
         return play_rows(plan, games, context)
 
-    monkeypatch.setattr(driver, "play_rows", noting_the_start)
+    monkeypatch.setattr(driver, "play_rows", noting_the_games)
     assert_frame_equal(experiments.match("bang", out=out, **settings), expected)
-    assert played == [250, 500, 750]
+    rechecked = played[:-3]  # to show that the bot is the same
+    assert sum(map(len, rechecked)) <= 20
+    assert [games.start for games in played[-3:]] == [250, 500, 750]
     assert_frame_equal(experiments.read_results(out), expected)
 
 
