@@ -7,6 +7,7 @@ from agents.mixtures import mixture
 from agents.own_networks import own_network
 from agents.restricting import restrict
 from agents.sb3.export import save_sb3
+from agents.searching import with_search
 from agents.text.llm import Reply, TextAgent
 from agents.text.openai_api import OpenAIModel
 from agents.torch_policies import torch_policy
@@ -37,4 +38,5 @@ __all__ = [
     "torch_policy",
     "vec_env",
     "vector_env",
+    "with_search",
 ]

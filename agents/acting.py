@@ -18,7 +18,7 @@ from tabletop.core.moves import Move
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
 from tabletop.play.asking import UNKNOWN_SEED, open_turns
-from tabletop.play.lineup import Agent, BatchAgent, Lineup
+from tabletop.play.lineup import Agent, BatchAgent, Lineup, SearchAgent
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.play.turns import Turns
 from tabletop.sim.batch import Batch
@@ -45,7 +45,7 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     if game.current_seat is None:
         raise ValueError("The game is over, so there is no move to choose.")
     standalone = _seated(agent, game, game.rules, size=1)
-    if isinstance(standalone.agent, BatchAgent) and len(game.legal_actions()) == 1:
+    if isinstance(standalone.agent, BatchAgent | SearchAgent) and len(game.legal_actions()) == 1:
         return game.legal_moves()[0]  # as in a match, a forced move is no step of its memory
 
     def copy_game(row: int, encoder: EncoderChoice) -> Game:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from agents.network.arithmetic import masked_softmax, sample
 from tabletop.core.engine import Ints, Mask
+from tabletop.inputs.arrays import as_array
 from tabletop.inputs.checks import flag
-from tabletop.play.asking import as_array
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
 

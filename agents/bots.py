@@ -20,9 +20,14 @@ from tabletop.play.lineup import BatchAgent, PythonAgent, Source
 def is_bot(choice: object) -> bool:
     for name in ("act_batch", "act"):
         method = getattr(choice, name, None)
-        if callable(method) and not _is_torch_module(method):  # a network's activation layer is often called `act`
+        if callable(method) and not is_torch_module(method):  # a network's activation layer is often called `act`
             return True
     return False
+
+
+def is_belief_model(choice: object) -> bool:
+    """Whether it is an object, or the class of one, with a method `beliefs`."""
+    return callable(getattr(choice, "beliefs", None)) and not inspect.ismodule(choice)
 
 
 def version_of(bot: object) -> str | None:
@@ -44,14 +49,18 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
     name = name or name_of(bot)
     if not is_bot(bot):
         raise _not_a_bot(bot, name)
-    instance = _instantiate(bot, name) if inspect.isclass(bot) else bot
-    encoder = users_code(f"The agent {name}", lambda: getattr(instance, "encoder", "flat"))
-    if _is_torch_module(encoder):  # a network's own layer of that name
-        encoder = "flat"
+    instance = instance_of(bot, name) if inspect.isclass(bot) else bot
+    encoder = encoder_of(instance, name)
     if callable(getattr(instance, "act_batch", None)):
-        return BatchAgent(name, encoder, Maker(bot, file), instance, source=_source_of(instance))
+        return BatchAgent(name, encoder, Maker(bot, file), instance, source=source_of(instance))
     hears_endings = callable(getattr(instance, "on_game_end", None))
-    return PythonAgent(name, encoder, Maker(bot, file), hears_endings=hears_endings, source=_source_of(instance))
+    return PythonAgent(name, encoder, Maker(bot, file), hears_endings=hears_endings, source=source_of(instance))
+
+
+def encoder_of(bot: object, name: str) -> Any:
+    """Its `encoder` attribute, or else "flat"."""
+    encoder = users_code(f"The agent {name}", lambda: getattr(bot, "encoder", "flat"))
+    return "flat" if is_torch_module(encoder) else encoder  # a network may have a layer of that name
 
 
 class Maker:
@@ -67,10 +76,10 @@ class Maker:
 
 
 def load_class(path: Path, class_name: str) -> Any:
-    """A class that a file defines, or an agent that it makes."""
+    """A class that a file defines, or an agent or a belief model that it makes."""
     module = _load_file(path)
     found = getattr(module, class_name, None)
-    if inspect.isclass(found) or _is_agent(found):
+    if inspect.isclass(found) or _is_agent(found) or is_belief_model(found):
         return found
 
     def is_candidate(value: object) -> bool:
@@ -88,7 +97,7 @@ def load_function(path: Path, name: str) -> Callable[..., Any]:
     return function
 
 
-def _source_of(bot: object) -> Source:
+def source_of(bot: object) -> Source:
     version = version_of(bot)
     versions = () if version is None else (version,)
     if not isinstance(bot, TextAgent):
@@ -103,7 +112,7 @@ def _is_agent(value: object) -> bool:
     return isinstance(value, AgentRecipe) or (is_bot(value) and not inspect.ismodule(value))
 
 
-def _is_torch_module(value: object) -> bool:
+def is_torch_module(value: object) -> bool:
     """This does not import torch, which play must not need."""
     return hasattr(value, "parameters")
 
@@ -113,12 +122,12 @@ def _not_a_bot(choice: object, name: str) -> ValueError:
         f"An agent is a name, a path or something with a method act(turn), and {name} has none. "
         "Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched."
     )
-    if _is_torch_module(choice):
+    if is_torch_module(choice):
         message += " A network that self-play trained is named with its run: file.py:Class@RUN."
     return ValueError(message)
 
 
-def _instantiate(bot_class: type, name: str) -> Any:
+def instance_of(bot_class: type, name: str) -> Any:
     try:
         inspect.signature(bot_class).bind()
     except TypeError as error:

@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.games import readings_of
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import MAX_SEED
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.turn import Turn
+from tabletop.registry import spec_of
 
-_MAX_ATTEMPTS = 40  # at one plausible determinization
+MAX_ATTEMPTS = 40
+"""At one plausible determinization."""
 _MIN_PROB = 0.01  # of any role, since an agent may misread a player
 
 
 def fits_of(probs: NDArray[Any]) -> NDArray[np.float64]:
-    """Turn beliefs `[seat, role]` into fits: they are scaled so that each seat's likeliest role has 1."""
+    """Turn beliefs `[..., seat, role]` into fits: they are scaled so that each seat's likeliest role has 1."""
     fits: NDArray[np.float64] = np.maximum(probs.astype(np.float64), _MIN_PROB)
-    fits /= fits.max(1, keepdims=True)
+    fits /= fits.max(-1, keepdims=True)
     return fits
 
 
@@ -35,12 +36,22 @@ def determinize(rules: Ruleset, turn: Turn, fits: NDArray[np.float64], count: in
         fits: From `fits_of`.
         count: How many to draw.
     """
-    seeds = turn.rng.integers(MAX_SEED, size=(count, _MAX_ATTEMPTS))
-    draws = turn.rng.random((count, _MAX_ATTEMPTS, 2))
+    seeds = turn.rng.integers(MAX_SEED, size=(count, MAX_ATTEMPTS))
+    draws = turn.rng.random((count, MAX_ATTEMPTS, 2))
     states = np.zeros(count + 1, rules.state_type.DTYPE)  # the first is working memory
-    draw_games = _sampling_kernel(rules.engine.resample, readings_of(rules).role_of)
-    draw_games(turn.world.states, fits, seeds, draws, states)
+    sampler_of(rules)(turn.world.states, fits, seeds, draws, states)
     return states[1:]
+
+
+def sampler_of(rules: Ruleset) -> Callable[..., None]:
+    """The kernel `draw_games(known, fits, seeds, draws, states)`. In a game without `readings` it reads no fit."""
+    readings = spec_of(rules).readings
+    return _sampling_kernel(rules.engine.resample, _no_role if readings is None else readings.role_of)
+
+
+@kernel
+def _no_role(state: Any, seat: int) -> int:
+    return -1
 
 
 @cache

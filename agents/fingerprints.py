@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.games import heuristics_of, rules_of
-from agents.look_ahead import LookAhead
+from agents.look_ahead.searcher import LookAhead
 from agents.network.hashes import file_hash
 from agents.pools.script import Script
 from agents.search import Search
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, MixedAgent, PythonAgent
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, MixedAgent, PythonAgent, SearchAgent
 from tabletop.play.tables import Tables
 from tabletop.play.turn import Turn
 from tabletop.sim.game import game_at
@@ -50,10 +50,12 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
         return _compiled_fingerprint(agent, rules)
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
         return _script_play(_RulesKey.of(rules), type(agent.decide))
+    if isinstance(agent, SearchAgent) and isinstance(agent.search, LookAhead):  # its policy counts as a file
+        believer = agent.search.believer
+        beliefs = "" if believer is None else fingerprint(believer, rules)
+        return _digest_of(json.dumps(agent.search.tuning(rules).tolist()), beliefs)
     if isinstance(agent, PythonAgent) and agent.is_built_in:
         bot = agent.make()
-        if isinstance(bot, LookAhead):  # its policy counts as a file
-            return _digest_of(json.dumps([bot.budget, *bot.tuning]))
         assert isinstance(bot, Search)
         return _digest_of(heuristic_play(rules), _search_play(_RulesKey.of(rules)), str(bot.budget))
     return ""

@@ -13,10 +13,15 @@ from tabletop.core.ruleset import Ruleset
 
 
 def in_test_pool(choice: Any, rules: Ruleset) -> bool:
-    """Whether an agent is a test-pool player or a copy of one, even under a constraint or in a mixture."""
+    """Whether an agent is a test-pool player or a copy of one, even in a constraint, a mixture or a search."""
     spec = find_spec(choice, rules)
-    if spec is None:
-        return False
+    return spec is not None and _holds_test_player(spec, rules)
+
+
+def _holds_test_player(spec: AgentSpec, rules: Ruleset) -> bool:
+    parts = [part for part in (spec.inner, spec.beliefs, *spec.members) if part is not None]
+    if parts:
+        return any(_holds_test_player(part, rules) for part in parts)
     return any(map(_is_test_player, innermost_specs(spec, rules)))
 
 

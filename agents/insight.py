@@ -38,9 +38,14 @@ def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> 
     output = agent.decide.policy_output(observations, masks)
     if output.roles is None:
         return output
-    place_of_seat = (np.arange(rules.players) - movers[:, None]) % rules.players
-    roles_by_seat = np.take_along_axis(output.roles, place_of_seat[:, :, None], 1)
-    return output._replace(roles=roles_by_seat)
+    return output._replace(roles=by_seat(output.roles, movers))
+
+
+def by_seat(by_place: NDArray[Any], movers: Ints) -> NDArray[Any]:
+    """Turn beliefs `[game, place, role]`, whose places count clockwise from the mover, into `[game, seat, role]`."""
+    players = by_place.shape[1]
+    place_of_seat = (np.arange(players) - movers[:, None]) % players
+    return np.take_along_axis(by_place, place_of_seat[:, :, None], 1)
 
 
 def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:

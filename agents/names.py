@@ -9,9 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agents import expert, look_ahead, search
-from agents.bots import Maker, is_bot, load_class, name_of, python_agent, version_of
+from agents import expert, search
+from agents.beliefs import belief_model
+from agents.bots import is_belief_model, is_bot, load_class, name_of, python_agent, version_of
 from agents.games import readings_of, rules_of
+from agents.look_ahead.specs import BUDGET, checked_budget, search_spec
 from agents.network.files import POLICY_FILE, load_policy
 from agents.own_networks import existing_policy_file, own_network, policy_file
 from agents.pools import members as pools
@@ -20,7 +22,7 @@ from agents.specs import AgentRecipe, AgentSpec, Origin
 from agents.text import openai_api
 from agents.tuning import Tuned, built_in
 from tabletop.core.ruleset import Ruleset
-from tabletop.inputs.checks import number_in, suggestion, whole_number
+from tabletop.inputs.checks import number_in, suggestion
 from tabletop.inputs.files import user_path
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, single_agents_of
 from tabletop.registry import spec_of, working_games
@@ -30,7 +32,7 @@ BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
 ORACLE_PREFIX = "oracle:"
 """Marks, in results, an agent that saw everything."""
-_MOST_BUDGET = 10**9
+_WITH_SEARCH = re.compile(r"(?P<network>.+):search(?::(?P<budget>[^:/]*))?", re.IGNORECASE)
 
 
 class Named(str):
@@ -56,6 +58,31 @@ class CodeName(NamedTuple):
     file: Path
     class_name: str
     weights: Path | None = None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Beliefs(AgentRecipe):
+    """What a user gives as `beliefs=`: a model with a method `beliefs`, in memory or in a file, or else an agent."""
+
+    choice: Any
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return os.fspath(self.choice) if isinstance(self.choice, str | os.PathLike) else name_of(self.choice)
+
+    def spec(self, rules: Ruleset) -> AgentSpec:
+        choice = self.choice
+        if isinstance(choice, AgentRecipe):
+            return choice.spec(rules)
+        if is_belief_model(choice):
+            return dataclasses.replace(_object_spec(choice), build=partial(belief_model, choice, self.name, rules))
+        if not isinstance(choice, str | os.PathLike) and not is_bot(choice):
+            raise _not_a_belief_model(self.name)
+        spec = agent_spec(choice, rules)
+        code = code_named(spec.name) if spec.origin is Origin.CODE and spec.inner is None else None
+        if code is None or code.weights is not None:
+            return spec
+        return dataclasses.replace(spec, build=partial(_beliefs_from_code, spec.name, code, rules))
 
 
 def make_agent(choice: Any, rules: Ruleset) -> Agent:
@@ -96,13 +123,15 @@ def agent_spec(choice: Any, rules: Ruleset) -> AgentSpec:
 def find_spec(choice: Any, rules: Ruleset) -> AgentSpec | None:
     """The same, with None for an unknown name."""
     if isinstance(choice, Named):
-        check_name_is_free(choice, rules)
-        choice = choice.agent
+        spec = find_spec(choice.agent, rules)
+        if spec is None or not spec.is_name:
+            check_name_is_free(choice, rules)
+        return spec
     if isinstance(choice, AgentRecipe):
         return choice.spec(rules)
     if isinstance(choice, str | os.PathLike):
         text = os.fspath(choice)
-        return _built_in_spec(text.strip().lower(), rules) or _users_spec(text, rules)
+        return _built_in_spec(text.strip().lower(), rules) or _search_spec(text, rules) or _users_spec(text, rules)
     if isinstance(choice, Mapping):
         raise _mapping_as_agent(choice)
     return _object_spec(choice)
@@ -171,7 +200,11 @@ def code_named(text: str) -> CodeName | None:
 def check_name_is_free(name: str, rules: Ruleset) -> None:
     """Refuse a name for a user's agent that one of ours has."""
     word = name.strip().lower()
-    if word in _built_in_names(rules) or _has_stem(word, "search") or _has_stem(word, expert.SEARCH):
+    if "+" in word:  # a default name, such as search:30+ban, may start like one of ours
+        return
+    if found := _WITH_SEARCH.fullmatch(word):
+        word = found["network"]
+    if word in _built_in_names(rules) or _has_stem(word, "search"):
         raise ValueError(f"Stored files would take your agent {str(name)!r} for ours: give it another name.")
 
 
@@ -187,13 +220,24 @@ def _built_in_spec(word: str, rules: Ruleset) -> AgentSpec | None:
         return _policy_spec(word, expert.expert_file(word, rules), rules, is_shipped=True)
     if _has_stem(word, "search"):
         return AgentSpec(word, partial(_search, word, rules), Origin.DATA, inner=agent_spec("heuristic", rules))
-    if _has_stem(word, expert.SEARCH):
-        network = agent_spec("expert", rules)
-        build = partial(_look_ahead, word, network.files[0], rules)
-        return AgentSpec(word, build, Origin.DATA, network.files, is_shipped=True, inner=network)
     if word.startswith((pools.TEST, pools.VALIDATION)) and word in pools.members(rules.name):
         return _pool_members_spec(word, rules)
     return None
+
+
+def _search_spec(text: str, rules: Ruleset) -> AgentSpec | None:
+    """`NAME:search` or `NAME:search:BUDGET`, unless that is a bot's class, a language model or a policy's own path."""
+    found = _WITH_SEARCH.fullmatch(text.strip())
+    if found is None or text.strip().lower().startswith(openai_api.PREFIX) or policy_file(text).is_file():
+        return None
+    if found["network"].lower().endswith(".py"):
+        return None
+    network = agent_spec(found["network"], rules)
+    name = f"{network.name}:search"
+    if found["budget"] is None:
+        return search_spec(name, network, BUDGET, rules)
+    budget = checked_budget(f"The budget in {name}:BUDGET", number_in(found["budget"]))
+    return search_spec(f"{name}:{found['budget']}", network, budget, rules)
 
 
 def _users_spec(text: str, rules: Ruleset) -> AgentSpec | None:
@@ -239,14 +283,10 @@ def _pool_members_spec(name: str, rules: Ruleset) -> AgentSpec:
 
 def _search(name: str, rules: Ruleset) -> Agent:
     readings_of(rules)  # a game without them is refused before any play
-    budget = _budget(name, "search", search.BUDGET)
+    budget = search.BUDGET
+    if name != "search":
+        budget = checked_budget("The budget in search:BUDGET", number_in(name.removeprefix("search:")))
     return PythonAgent(name, "flat", partial(search.Search, rules, budget), is_built_in=True)
-
-
-def _look_ahead(name: str, policy: Path, rules: Ruleset) -> Agent:
-    budget = _budget(name, expert.SEARCH, look_ahead.BUDGET)
-    bot = look_ahead.LookAhead(rules, load_policy(policy, name, rules), budget)
-    return PythonAgent(name, "flat", Maker(bot, None), is_built_in=True)
 
 
 def _from_code(name: str, code: CodeName, rules: Ruleset) -> Agent:
@@ -256,6 +296,19 @@ def _from_code(name: str, code: CodeName, rules: Ruleset) -> Agent:
     if isinstance(found, AgentRecipe):
         return _renamed(found.spec(rules), name)
     return python_agent(found, name, code.file)
+
+
+def _beliefs_from_code(name: str, code: CodeName, rules: Ruleset) -> Agent:
+    found = load_class(code.file, code.class_name)
+    if isinstance(found, AgentRecipe):
+        return _from_code(name, code, rules)
+    if not is_belief_model(found):
+        raise _not_a_belief_model(name)
+    return belief_model(found, name, rules, code.file)
+
+
+def _not_a_belief_model(name: str) -> ValueError:
+    return ValueError(f"{name} has no beliefs about roles: it is none of our agents, and has no method beliefs(turns).")
 
 
 def _renamed(made_in_file: AgentSpec, name: str) -> Agent:
@@ -272,13 +325,6 @@ def _renamed(made_in_file: AgentSpec, name: str) -> Agent:
 def _has_stem(word: str, stem: str) -> bool:
     """Whether a name is `stem`, or `stem:` and more."""
     return word == stem or word.startswith(f"{stem}:")
-
-
-def _budget(name: str, stem: str, default: int) -> int:
-    if name == stem:
-        return default
-    given = number_in(name.removeprefix(f"{stem}:"))
-    return whole_number(f"The budget in {stem}:BUDGET", given, 1, _MOST_BUDGET)
 
 
 def _built_in_names(rules: Ruleset) -> list[str]:
@@ -318,7 +364,7 @@ def _unknown_agent(text: str, rules: Ruleset) -> ValueError:
     hint = suggestion(text, names) or suggestion(f"heuristic:{text}", names_containing_it)
     return ValueError(
         f"Unknown agent {text!r}.{hint} An agent of {rules.name} is one of {', '.join(names)}, "
-        "a policy's path, file.py:Class, or openai:MODEL."
+        "a policy's path, file.py:Class, or openai:MODEL. NAME:search adds search to a network."
     )
 
 
@@ -327,7 +373,7 @@ def _game_has(name: str, rules: Ruleset) -> bool:
     if name == "search":
         return spec_of(rules).readings is not None
     try:
-        _built_in_spec(name, rules)
+        _built_in_spec(name.removesuffix(":search"), rules)
     except ValueError:  # no policy ships for them
         return False
     return True

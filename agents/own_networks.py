@@ -1,14 +1,17 @@
 """A run of a user's own network as an agent. The user names its class, since opening a file never runs code."""
 
+import copy
+import inspect
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from agents.batching import actions_from
-from agents.bots import python_agent
+from agents.bots import encoder_of, is_bot, is_torch_module, name_of, python_agent, version_of
 from agents.extras import require
 from agents.network.files import POLICY_FILE, read_policy
+from agents.network.loaded import LoadedPolicy
 from agents.specs import AgentRecipe, AgentSpec, Origin
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 
 class ModulePlayer:
     """A torch module as a batched agent."""
+
+    version: str | None = None
 
     def __init__(self, module: "torch.nn.Module", encoder: EncoderChoice, name: str, greedy: bool = False) -> None:
         from agents.network.modules import Stepper  # imports torch
@@ -63,6 +68,39 @@ class OwnNetwork(AgentRecipe):
         module, encoder = load_module(self.file, self.network, rules, self.encoder)
         is_saved_as_greedy = read_policy(self.file, rules).metadata.get("greedy") == "true"
         return ModulePlayer(module, encoder, self.name, self.greedy or is_saved_as_greedy)
+
+
+@dataclass(frozen=True, eq=False)
+class ModuleInMemory(AgentRecipe):
+    """A torch module that returns logits and values, with the weights that it had when it was given."""
+
+    module: "torch.nn.Module"
+    name: str
+
+    @classmethod
+    def of(cls, module: "torch.nn.Module") -> Self:
+        return cls(copy.deepcopy(module).cpu(), name_of(module))
+
+    def spec(self, rules: Ruleset) -> AgentSpec:
+        def build() -> Agent:
+            player = ModulePlayer(self.module, encoder_of(self.module, self.name), self.name)
+            player.version = version
+            return python_agent(player)
+
+        version = version_of(self.module)
+        return AgentSpec(
+            self.name,
+            build,
+            Origin.OBJECT,
+            versions=() if version is None else (version,),
+            is_identifiable=version is not None,
+            policy=self.module.file if isinstance(self.module, LoadedPolicy) else None,
+        )
+
+
+def is_bare_module(choice: object) -> bool:
+    """Whether it is a torch module, and no bot. This does not import torch."""
+    return is_torch_module(choice) and callable(choice) and not inspect.isclass(choice) and not is_bot(choice)
 
 
 def own_network(

@@ -28,8 +28,7 @@ class Restricted(AgentRecipe):
     version: str | None = None
 
     def spec(self, rules: Ruleset) -> AgentSpec:
-        if "+" not in self.name:  # a default name, such as search:30+ban, may start like one of ours
-            check_name_is_free(self.name, rules)
+        check_name_is_free(self.name, rules)
         inner = agent_spec(self.agent, rules)
 
         def constrained(free: SingleAgent) -> SingleAgent:

@@ -39,6 +39,7 @@ class AgentSpec:
         is_test_script: Whether it is a scripted player of the benchmark's test pool.
         inner: The agent that it constrains, or that it searches with.
         members: The agents of a mixture.
+        beliefs: The agent or the model whose beliefs a search was given.
     """
 
     name: str
@@ -52,6 +53,7 @@ class AgentSpec:
     is_test_script: bool = False
     inner: "AgentSpec | None" = None
     members: tuple["AgentSpec", ...] = ()
+    beliefs: "AgentSpec | None" = None
 
     @property
     def is_name(self) -> bool:
@@ -65,7 +67,8 @@ class AgentSpec:
     @property
     def user_files(self) -> tuple[Path, ...]:
         if self.inner is not None:
-            return self.inner.user_files
+            beliefs_files = () if self.beliefs is None else self.beliefs.user_files
+            return (*self.inner.user_files, *beliefs_files)
         if self.members:
             return tuple(file for member in self.members for file in member.user_files)
         return () if self.is_shipped else self.files

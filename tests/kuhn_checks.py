@@ -111,6 +111,17 @@ def test_sb3_gives_a_policy_that_beats_random(tmp_path):
     assert experiments.compare("kuhn", policy, "random", table="random", average=True, games=2000)["low"].item() > 0
 
 
+def test_search_improves_a_network_that_has_hardly_trained(tmp_path):
+    pytest.importorskip("torch")
+    policy = experiments.train("kuhn", tmp_path / "run", steps=500, workers=1, evaluation_games=0)
+    gain = experiments.compare("kuhn", f"{policy}:search:200", policy, table=policy, average=True, games=500)
+    assert gain["low"].item() > 0
+    with pytest.raises(ValueError, match="needs `readings`"):
+        experiments.match("kuhn", table=agents.with_search(policy, beliefs="heuristic"))
+    with pytest.raises(ValueError, match="has no roles"):
+        kuhn_env.new_game(0).resample(0, beliefs=[[1]] * 3)
+
+
 def test_self_play_gives_a_policy_that_plays_and_is_replayed(tmp_path):
     pytest.importorskip("torch")
     policy = experiments.train("kuhn", tmp_path / "run", steps=20_000, workers=1, evaluation_games=0)

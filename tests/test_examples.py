@@ -151,3 +151,12 @@ def test_the_one_file_ppo_learns(capsys):
     importlib.import_module("examples.ppo").train(role="sheriff", total_timesteps=80_000)
     gain_over_random = re.search(r"(?P<low>\S+) to \S+$", capsys.readouterr().out)
     assert float(gain_over_random["low"]) > 0.05
+
+
+@pytest.mark.slow
+def test_the_belief_model_learns_and_is_used_in_search(capsys):
+    importlib.import_module("examples.belief_model").main(training_games=500, scoring_games=30, deals=4, budget=20)
+    printed = capsys.readouterr().out
+    brier_of_prior = 0.625  # of one Deputy, two Outlaws and one Renegade
+    assert float(re.search(r"The model: Brier score (\S+)", printed)[1]) < brier_of_prior - 0.1
+    assert "Gain of search with the model" in printed

@@ -6,6 +6,7 @@ numbered dense vectors, for the layers' outputs, and numbered sparse lists, for 
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -186,36 +187,6 @@ def _summarise_pairs(observation: NDArray[Any], work: Work) -> None:
 
 
 @kernel
-def hidden_layers(weights: Floats, work: Work) -> None:
-    """Run all but the heads, after `read`. The last features are left in `SEATS_3` and `TABLE_2`."""
-    _first_seat_layer(weights, work)
-    _first_table_layer(weights, work)
-    _pass_messages(work)
-    _second_seat_layer(weights, work)
-    _second_table_layer(weights, work)
-    _third_seat_layer(weights, work)
-
-
-@kernel
-def _first_seat_layer(weights: Floats, work: Work) -> None:
-    net = work.net
-    for place in range(net.players):
-        linear(weights, net.seat, work, SEAT_INPUTS + place, SEATS_1 + place)
-        relu(work, SEATS_1 + place, net.seat_width)
-
-
-@kernel
-def _first_table_layer(weights: Floats, work: Work) -> None:
-    """Its inputs are the common ones, the observer's features, and the mean of all the seats' features."""
-    net = work.net
-    gather(work, SEATS_1, net.seat_width, TABLE_INPUTS, net.common_inputs)
-    pool(work, SEATS_1, 1 / net.players)
-    gather(work, SHARED, net.seat_width, TABLE_INPUTS, net.common_inputs + net.seat_width)
-    linear(weights, net.table, work, TABLE_INPUTS, TABLE_1)
-    relu(work, TABLE_1, net.width)
-
-
-@kernel
 def _pass_messages(work: Work) -> None:
     """Sum in `EXTRA`, for each seat, the first features of the seats that it has acted on."""
     net = work.net
@@ -230,37 +201,70 @@ def _pass_messages(work: Work) -> None:
             work.units[unsigned(into + unit)] += value * work.units[unsigned(source + unit)]
 
 
-@kernel
-def _second_seat_layer(weights: Floats, work: Work) -> None:
-    """Its inputs are a seat's features and its messages. What the table says is added to every seat."""
-    net = work.net
-    for place in range(net.players):
-        inputs = SEAT_2_INPUTS + place
-        gather(work, SEATS_1 + place, net.seat_width, inputs, 0)
-        gather(work, EXTRA + place, net.pair_pieces * MESSAGE, inputs, net.seat_width)
-        linear(weights, net.seat_2, work, inputs, SEATS_2 + place)
-    gather(work, TABLE_1, net.width, TABLE_2_INPUTS, 0)
-    work.table_units = work.ends[TABLE_2_INPUTS]
-    linear(weights, net.table_to_seat, work, TABLE_2_INPUTS, SHARED)
-    add_shared(work, SEATS_2, SEATS_2)
+def hidden_layers_with(linear: Callable[[Any, Layer, Work, int, int], None]) -> Callable[[Any, Work], None]:
+    """Build `hidden_layers` around a kernel that applies one layer, in whatever precision."""
+
+    @kernel
+    def first_seat_layer(weights: Any, work: Work) -> None:
+        net = work.net
+        for place in range(net.players):
+            linear(weights, net.seat, work, SEAT_INPUTS + place, SEATS_1 + place)
+            relu(work, SEATS_1 + place, net.seat_width)
+
+    @kernel
+    def first_table_layer(weights: Any, work: Work) -> None:
+        """Its inputs are the common ones, the observer's features, and the mean of all the seats' features."""
+        net = work.net
+        gather(work, SEATS_1, net.seat_width, TABLE_INPUTS, net.common_inputs)
+        pool(work, SEATS_1, 1 / net.players)
+        gather(work, SHARED, net.seat_width, TABLE_INPUTS, net.common_inputs + net.seat_width)
+        linear(weights, net.table, work, TABLE_INPUTS, TABLE_1)
+        relu(work, TABLE_1, net.width)
+
+    @kernel
+    def second_seat_layer(weights: Any, work: Work) -> None:
+        """Its inputs are a seat's features and its messages. What the table says is added to every seat."""
+        net = work.net
+        for place in range(net.players):
+            inputs = SEAT_2_INPUTS + place
+            gather(work, SEATS_1 + place, net.seat_width, inputs, 0)
+            gather(work, EXTRA + place, net.pair_pieces * MESSAGE, inputs, net.seat_width)
+            linear(weights, net.seat_2, work, inputs, SEATS_2 + place)
+        gather(work, TABLE_1, net.width, TABLE_2_INPUTS, 0)
+        work.table_units = work.ends[TABLE_2_INPUTS]
+        linear(weights, net.table_to_seat, work, TABLE_2_INPUTS, SHARED)
+        add_shared(work, SEATS_2, SEATS_2)
+
+    @kernel
+    def second_table_layer(weights: Any, work: Work) -> None:
+        """Its inputs are the table's features, which are in the list already, and a quarter of the seats' sum."""
+        net = work.net
+        pool(work, SEATS_2, 0.25)
+        gather(work, SHARED, net.seat_width, TABLE_2_INPUTS, net.width)
+        linear(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2)
+        relu(work, TABLE_2, net.width)
+
+    @kernel
+    def third_seat_layer(weights: Any, work: Work) -> None:
+        net = work.net
+        gather(work, TABLE_2, net.width, TABLE_2_UNITS, 0)
+        linear(weights, net.table_2_to_seat, work, TABLE_2_UNITS, SHARED)
+        add_shared(work, SEATS_2, SEATS_3)
+
+    @kernel
+    def hidden_layers(weights: Any, work: Work) -> None:
+        """Run all but the heads, after `read`. The last features are left in `SEATS_3` and `TABLE_2`."""
+        first_seat_layer(weights, work)
+        first_table_layer(weights, work)
+        _pass_messages(work)
+        second_seat_layer(weights, work)
+        second_table_layer(weights, work)
+        third_seat_layer(weights, work)
+
+    return hidden_layers
 
 
-@kernel
-def _second_table_layer(weights: Floats, work: Work) -> None:
-    """Its inputs are the table's features, which are in the list already, and a quarter of the seats' sum."""
-    net = work.net
-    pool(work, SEATS_2, 0.25)
-    gather(work, SHARED, net.seat_width, TABLE_2_INPUTS, net.width)
-    linear(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2)
-    relu(work, TABLE_2, net.width)
-
-
-@kernel
-def _third_seat_layer(weights: Floats, work: Work) -> None:
-    net = work.net
-    gather(work, TABLE_2, net.width, TABLE_2_UNITS, 0)
-    linear(weights, net.table_2_to_seat, work, TABLE_2_UNITS, SHARED)
-    add_shared(work, SEATS_2, SEATS_3)
+hidden_layers = hidden_layers_with(linear)
 
 
 @kernel

@@ -34,6 +34,9 @@ def replay_command(
     record: Annotated[Path | None, typer.Option(help="Also write this one game as a record.")] = None,
     table: Annotated[str | None, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")] = None,
     seats: Seats = None,
+    beliefs: Annotated[
+        str | None, typer.Option(help="Show this agent's or file.py:Class's beliefs in every seat.")
+    ] = None,
 ) -> None:
     """Check a game move by move, and write it as one HTML page."""
     file = user_path(file)
@@ -49,10 +52,10 @@ def replay_command(
     with claimed(page, PAGE), record_claim, _warnings_as_notes():
         if holds_results:
             played = play_again(file, game, table=table, seats=seat_agents(seats))
-            write_replay(played, page)
+            write_replay(played, page, beliefs=beliefs)
         else:
             played = read_record(file, game)
-            write_replay(played, page, table=table, seats=seat_agents(seats))
+            write_replay(played, page, table=table, seats=seat_agents(seats), beliefs=beliefs)
         if record is not None:
             played.save(record)
     say(f"Game {played.number}: {len(played.moves)} moves checked, {played.outcome or 'unfinished'}. Wrote {page}")

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from agents.insight import role_beliefs
-from agents.names import agent_spec, built
+from agents.beliefs import BeliefReader, believer_of
+from agents.names import Beliefs
 from experiments.datasets.replaying import (
     DecisionLog,
     EventLog,
@@ -27,7 +27,6 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.lineup import Agent
 from tabletop.registry import TraceFacts, spec_of
-from tabletop.sim.game import Game
 
 _POLARS_TYPES = {str: pl.String(), int: pl.Int32()}
 _EVENT_FIELD_VALUES = 129  # an event's subject and amount each run from -1 to 127
@@ -125,8 +124,9 @@ class TraceFrames:
         probs = np.empty((len(asked), self.rules.players, len(names)), np.float32)
         if reader is not None:
             replay = Replay(self._games)
+            seated = BeliefReader(reader, self.rules, len(self._games))
             for visited, waiting in replay.visit(asked["row"], asked["step"]):
-                probs[visited] = role_beliefs(reader, self.rules, replay.states, waiting)
+                probs[visited] = seated.read(replay.states, waiting, self._games.seeds)
         return self._beliefs_frame(asked, self._notes.seats["role"][indices], probs)
 
     def _beliefs_frame(self, asked: Structs, roles: NDArray[np.int8], probs: NDArray[np.float32]) -> pl.DataFrame:
@@ -198,26 +198,16 @@ def facts_of(rules: Ruleset) -> TraceFacts:
 
 
 def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
-    """The agent to ask about roles. A search believes what the agent behind it does.
+    """Whom to ask about roles. A search believes what the agent or the model behind it does.
 
     Args:
-        beliefs: Any way to name an agent, or None.
+        beliefs: Any way to name an agent or a belief model, or None.
         rules: The game.
 
     Raises:
-        ValueError: If the agent has no beliefs.
+        ValueError: If it has no beliefs.
     """
-    if beliefs is None:
-        return None
-    agent = built(agent_spec(beliefs, rules).innermost, rules)
-    if not has_beliefs(agent, rules):
-        raise ValueError(f"{agent.name} has no beliefs about roles. The heuristics and self-play's networks have.")
-    return agent
-
-
-def has_beliefs(agent: Agent, rules: Ruleset) -> bool:
-    """Whether an agent can say what it believes about the roles."""
-    return role_beliefs(agent, rules, Game.deal(rules, 0).states, np.zeros(1, np.int64)) is not None
+    return None if beliefs is None else believer_of(Beliefs(beliefs).spec(rules), rules)
 
 
 def _take_notes(games: FinishedGames, facts: TraceFacts) -> _Notes:

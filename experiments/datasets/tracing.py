@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from agents.names import Beliefs
 from experiments.analysis.frames import UNFINISHED
 from experiments.datasets.frames import TraceFrames, facts_of, reader_of
 from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
@@ -62,6 +63,8 @@ def trace(
         game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
             list of such paths. With a folder or a list, the rows gain `file` and `game_in_file`.
         beliefs: An agent, which is asked at each decision with a choice what it would believe in the mover's place.
+            Or a model: an object whose method `beliefs(turns)` gives probabilities `[row, place, role]`, its class,
+            or `file.py:Class`.
         out: A folder, to which the frames stream as Parquet files. A trace that was stopped there is resumed.
 
     The other arguments are those of `match`.
@@ -122,7 +125,7 @@ def _check_fits(games: int, folder: Path | None) -> None:
 def _job(plan: Plan, beliefs: Any, header: Json, store: PartStore | None) -> Job:
     chunks = [chunk for part in plan.part_ranges() for chunk in plan.split(part, GAMES_AT_ONCE)]
     # This plan is never played. It identifies the reader, so that stored parts with other beliefs are not reused.
-    readers_plan = Plan(plan.rules, beliefs or "random", None, games=1, seed=0)
+    readers_plan = Plan(plan.rules, "random" if beliefs is None else Beliefs(beliefs), None, games=1, seed=0)
     readers_settings = None if beliefs is None else readers_plan.settings()
     parts = []
     for chunk in chunks:

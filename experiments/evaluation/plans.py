@@ -23,7 +23,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Lineup, PythonAgent, Source
+from tabletop.play.lineup import Lineup, PythonAgent, SearchAgent, Source
 from tabletop.play.mixing import Cast
 from tabletop.sim.starts import Positions
 
@@ -128,6 +128,10 @@ class Plan:
         """Whether any agent is asked about one game at a time in Python, which is slow."""
         return any(isinstance(agent, PythonAgent) for agent in self.lineup.single_agents())
 
+    def is_slow(self) -> bool:
+        """Whether a bot or a search plays, so that the work needs small parts."""
+        return any(isinstance(agent, PythonAgent | SearchAgent) for agent in self.lineup.single_agents())
+
     def calls_llm(self) -> bool:
         return any(source.calls_llm for source in self._sources())
 
@@ -171,7 +175,7 @@ class Plan:
 
     def part_ranges(self, games: range | None = None) -> list[range]:
         """Split the games, or some of them, into the units of work and of resuming."""
-        smallest = _SMALLEST_PART_WITH_BOTS if self.has_bots() else _SMALLEST_PART
+        smallest = _SMALLEST_PART_WITH_BOTS if self.is_slow() else _SMALLEST_PART
         size = min(max(self.games // _PARTS_WANTED, smallest), _LARGEST_PART)
         return self.split(range(self.games) if games is None else games, size)
 

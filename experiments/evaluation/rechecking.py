@@ -19,7 +19,7 @@ from experiments.evaluation.parts import Frames, Part, PartStore
 from experiments.evaluation.playing import RECORD_COLUMN, PlayContext
 from experiments.workers import Workers
 from tabletop.play.concurrency import GameThreads
-from tabletop.play.lineup import BatchAgent
+from tabletop.play.lineup import BatchAgent, SearchAgent
 
 Item = TypeVar("Item")
 
@@ -155,7 +155,7 @@ def _stored_frames(sample: _Sample, store: PartStore) -> Frames:
 def _agrees_as_a_whole(sample: _Sample, stored: Frames, workers: Workers) -> bool:
     """A network may round differently in a smaller batch, so a batched agent gets a second try, at the whole part."""
     agents = [agent for plan in sample.part.plans for agent in plan.lineup.single_agents()]
-    if sample.journal is not None or not any(isinstance(agent, BatchAgent) for agent in agents):
+    if sample.journal is not None or not any(isinstance(agent, BatchAgent | SearchAgent) for agent in agents):
         return False
     whole = sample._replace(games=sample.part.games)
     (replayed,) = workers.map_games(_play_afresh, [(whole,)])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.beliefs import BeliefReader
 from agents.insight import policy_output, role_beliefs
 from agents.names import built, make_agent, stored_spec
 from agents.network.hashes import has_hash
@@ -96,6 +97,22 @@ def annotations(positions: Sequence[Game], agents: Sequence[Agent | None]) -> di
             if annotation:
                 by_step[step] = {"agent": agent.name, **annotation}
     return by_step
+
+
+def add_beliefs(by_step: dict[int, Json], positions: Sequence[Game], believer: Agent, seed: int) -> None:
+    """Put one agent's or model's beliefs into the annotation of every choice, in place of the mover's own.
+
+    It is asked about one decision at a time, in their order, since a model may remember the earlier ones.
+    """
+    rules = positions[0].rules
+    role_count = len(wording_of(rules).role_names(rules))
+    reader = BeliefReader(believer, rules, size=1)
+    for step, game in enumerate(positions):
+        if len(game.legal_actions()) > 1:
+            (beliefs,) = reader.read(game.states, np.zeros(1, np.int64), np.array([seed]))
+            annotation = by_step.setdefault(step, {"agent": believer.name})
+            annotation["beliefs"] = _rounded(beliefs[:, :role_count])
+            annotation["believer"] = believer.name
 
 
 def _rounded(numbers: NDArray[Any]) -> Any:

@@ -167,7 +167,7 @@ function drawBeliefs(thought, board) {
   box.append(
     make("h2", "", `Role beliefs of seat ${steps[at].seat}`),
     make("table", "", head, make("tbody", "", rows)),
-    make("p", "faint", `By ${thought.agent}. A known role is outlined.`),
+    make("p", "faint", `By ${thought.believer ?? thought.agent}. A known role is outlined.`),
   );
 }
 

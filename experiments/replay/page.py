@@ -7,16 +7,18 @@ from typing import Any
 
 import jinja2
 
+from agents.beliefs import believer_of
+from agents.names import Beliefs
 from agents.text.prompt import wording_of
 from experiments.evaluation.results import PathLike
-from experiments.replay.annotations import annotations, annotators
+from experiments.replay.annotations import add_beliefs, annotations, annotators
 from experiments.replay.page_data import game_data
 from tabletop.inputs.outputs import Kind, checked_destination, has_near_start, writing
 from tabletop.play.game_records import GameRecord, check_length
 
 
 def write_replay(
-    record: GameRecord, out: PathLike, *, table: Any = None, seats: Mapping[Any, Any] | None = None
+    record: GameRecord, out: PathLike, *, table: Any = None, seats: Mapping[Any, Any] | None = None, beliefs: Any = None
 ) -> Path:
     """Write a game as an HTML page that needs no other file.
 
@@ -28,6 +30,7 @@ def write_replay(
         out: The file to write.
         table: An agent whose outputs to show in every seat, in place of those of the agents that played.
         seats: Such agents for single seats or roles.
+        beliefs: An agent or a belief model, as in `trace`, whose beliefs to show in every seat.
 
     Returns:
         The page's path.
@@ -42,12 +45,15 @@ def write_replay(
     path = checked_destination(out)
     wording = wording_of(record.rules)
     agents, notes = annotators(record, table, seats or {})
+    believer = None if beliefs is None else believer_of(Beliefs(beliefs).spec(record.rules), record.rules)
     for note in notes:
         warnings.warn(note, stacklevel=2)
 
     positions = list(record.positions())
     data = game_data(record, positions)
     data["thoughts"] = annotations(positions, agents)
+    if believer is not None:
+        add_beliefs(data["thoughts"], positions, believer, record.seed)
     html = _template().render(
         title=wording.title(record.rules),
         rules=wording.brief(record.rules),

@@ -99,7 +99,7 @@ class Match:
     def parts(self) -> list[range]:
         """Split its games into the units of work and of resuming."""
         size = _PART
-        if self.plan.has_bots():
+        if self.plan.is_slow():
             size = max(self.plan.games // _PARTS_WANTED_WITH_BOTS, _SMALLEST_PART_WITH_BOTS)
             size = min(size, _PART)
         return split(range(self.plan.games), size)

@@ -27,7 +27,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT
 from tabletop.envs.seat_games import SeatGames
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import CompiledAgent, PythonAgent, SingleAgent
+from tabletop.play.lineup import CompiledAgent, PythonAgent, SearchAgent, SingleAgent
 from tabletop.play.places import PlaceChoice
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.rewards import RewardChoice
@@ -59,8 +59,8 @@ class Behaviour(NamedTuple):
 def play_of(choice: Any, rules: Ruleset) -> str:
     """A hash of an agent's moves at a table of its own. No language model is asked: only its constraints count."""
     lineup = make_lineup(rules, choice).with_single_agents(_without_llm)
-    has_bots = any(isinstance(player, PythonAgent) for player in lineup.single_agents())
-    games = _GAMES_OF_A_BOT if has_bots else _GAMES
+    is_slow = any(isinstance(player, PythonAgent | SearchAgent) for player in lineup.single_agents())
+    games = _GAMES_OF_A_BOT if is_slow else _GAMES
     arena = Arena(lineup, games, keeps_moves=True)
     rows = np.arange(games)
     arena.deal(rows, seeds=rows)

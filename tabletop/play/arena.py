@@ -73,7 +73,7 @@ class Arena:
 
         # These three are keyed by the agent's index, as `tables.seating` holds it.
         self._bots: dict[int, SeatedPythonAgent] = {}
-        self._vectorised: dict[int, VectorisedAgent] = {}  # BatchAgents, and ArrayAgents that cannot be fused
+        self._vectorised: dict[int, VectorisedAgent] = {}  # BatchAgents, searches, and ArrayAgents without `fuse`
         self._constraints: dict[int, SeatedConstraints] = {}
         for index, agent in enumerate(self.tables.cast.agents):
             if isinstance(agent, PythonAgent):

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from tabletop.core.engine import Ints, first_illegal, random_action
 from tabletop.core.rng import Rng, uniform
 from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.arrays import as_array
 from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.concurrency import GameThreads, awaited
 from tabletop.play.endings import GameEnd, GameEnds
-from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent
+from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent, SearchAgent
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
@@ -64,13 +65,19 @@ class VectorisedAgent(Protocol):
 
 
 def seated(
-    agent: CompiledAgent | ArrayAgent | BatchAgent, lineup: Lineup, size: int, reseeds: bool, series_length: int = 1
+    agent: CompiledAgent | ArrayAgent | BatchAgent | SearchAgent,
+    lineup: Lineup,
+    size: int,
+    reseeds: bool,
+    series_length: int = 1,
 ) -> VectorisedAgent:
     """Seat an agent at `size` tables. `SeatedBatchAgent` explains `reseeds`, and `Tables` explains `series_length`."""
     if isinstance(agent, CompiledAgent):
         return SeatedCompiledAgent(agent, lineup)
     if isinstance(agent, ArrayAgent):
         return SeatedArrayAgent(agent, lineup.rules)
+    if isinstance(agent, SearchAgent):
+        return agent.search.seated(lineup.rules, size)
     return SeatedBatchAgent(agent, lineup.rules, size, reseeds, series_length)
 
 
@@ -248,15 +255,6 @@ def naming_games(seeds: Ints) -> str:
     if len(known) > _SEEDS_NAMED:
         listing += f" and {len(known) - _SEEDS_NAMED:,} more"
     return f", asked about the games with seeds {listing},"
-
-
-def as_array(values: Any) -> NDArray[Any]:
-    """A user's array, list or torch tensor as an array."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16
-            values = values.float()
-    return np.asarray(values)
 
 
 def _reseed_from_hash(waiting: Decisions, rows: Ints, seats: Ints) -> None:

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng, seed_stream, uniform
 from tabletop.core.ruleset import Ruleset
+from tabletop.inputs.arrays import as_array
 from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
-from tabletop.play.asking import as_array, naming_games
+from tabletop.play.asking import naming_games
 from tabletop.play.lineup import ActionConstraint
 from tabletop.play.turn import one_way_seed
 from tabletop.play.turns import Slots, Turns
@@ -65,8 +66,7 @@ class SeatedConstraints:
 
         is_first = self._is_new[rows, seats]
         self._is_new[rows, seats] = False
-        draws = np.empty(len(rows))
-        _fill_draws(states, rows, self._keys ^ salt, Rng.array(), draws)
+        draws = public_draws(states, rows, self._keys[rows] ^ salt)
 
         def who() -> str:
             return f"The action constraint on {self._agent_name}{naming_games(seeds[rows])}"
@@ -95,6 +95,16 @@ class SeatedConstraints:
         return np.require(given, np.bool_, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
 
 
+def public_draws(states: Structs, rows: Ints, keys: Ints) -> NDArray[np.float64]:
+    """A uniform random number for each of these games, from its key and its number of events, which is public.
+
+    These are apart from the agent's own draws, so a constraint that forbids nothing changes nothing.
+    """
+    draws = np.empty(len(rows))
+    _fill_draws(states, rows, keys, Rng.array(), draws)
+    return draws
+
+
 def _is_zeros_and_ones(values: NDArray[np.generic]) -> bool:
     return values.dtype.kind in "iuf" and bool(((values == 0) | (values == 1)).all())
 
@@ -116,8 +126,6 @@ def _remove_forbidden(states: Structs, rows: Ints, allowed: Flags, is_lifted: Fl
 
 @kernel
 def _fill_draws(states: Structs, rows: Ints, keys: Ints, rngs: Structs, draws: NDArray[np.float64]) -> None:
-    """These are apart from the agent's own draws, so a constraint that forbids nothing changes nothing."""
     for index in range(len(rows)):
-        row = rows[index]
-        seed_stream(rngs[0], keys[row], states[row].log.count)
+        seed_stream(rngs[0], keys[index], states[rows[index]].log.count)
         draws[index] = uniform(rngs[0])

@@ -4,13 +4,14 @@ CompiledAgent   our heuristics and `random`, which play inside the engine
 ArrayAgent      our networks and scripts: a function of many observations. One with `fuse` plays inside the engine.
 BatchAgent      a user's object with `act_batch`, which is asked about many games at once
 PythonAgent     anything with `act`, which is asked about one game at a time; also called a bot
+SearchAgent     a network with search, which is asked about many games at once
 MixedAgent      a mixture, for which one of its members plays each game
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +24,9 @@ from tabletop.play.places import Place, Roles, assign_seats
 from tabletop.play.turn import Turn
 from tabletop.play.turns import Turns
 from tabletop.sim.encoders import EncoderChoice
+
+if TYPE_CHECKING:
+    from tabletop.play.asking import VectorisedAgent
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,26 @@ class BatchAgent(_AnyAgent):
     bot: BatchBot
 
 
+class SearchMethod(Protocol):
+    """One of our own searches. It is handed the true games, so it must read them only as their movers could."""
+
+    @property
+    def believer(self) -> "SingleAgent | None":
+        """Whose beliefs about roles it searches with."""
+
+    def seated(self, rules: Ruleset, size: int) -> "VectorisedAgent":
+        """The search at `size` tables."""
+
+
+@dataclass(frozen=True)
+class SearchAgent(_AnyAgent):
+    """Searches in resampled copies of the games that wait for it."""
+
+    name: str
+    encoder: EncoderChoice
+    search: SearchMethod
+
+
 @dataclass(frozen=True)
 class MixedAgent(_AnyAgent):
     """Draws one of its members for each game: for each of its seats, or for all of them together."""
@@ -164,7 +188,7 @@ class MixedAgent(_AnyAgent):
     is_per_seat: bool
 
 
-SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent
+SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent | SearchAgent
 Agent: TypeAlias = SingleAgent | MixedAgent
 
 

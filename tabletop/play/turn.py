@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tabletop.core.engine import Mask
 from tabletop.core.moves import Move
@@ -92,8 +93,13 @@ class Turn:
         """Speak to the table with this move. Python bots find it in their events."""
         self.words = one_line(str(words)) or None
 
-    def resample(self, seed: int | None = None) -> Game:
-        """A whole game that agrees with all that this seat knows. Without a seed it draws on `rng`."""
+    def resample(self, seed: int | None = None, *, beliefs: ArrayLike | None = None) -> Game:
+        """A whole game that agrees with all that this seat knows.
+
+        Args:
+            seed: Decides the new deal. Without one it draws on `rng`.
+            beliefs: Probabilities `[place, role]` for the hidden roles to follow, as in `Game.resample`.
+        """
         if seed is None:
             seed = int(self.rng.integers(MAX_SEED))
-        return self.world.resample(self.seat, seed)
+        return self.world.resample(self.seat, seed, beliefs=beliefs)

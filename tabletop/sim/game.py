@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tabletop.core.engine import REFUSED, Mask
 from tabletop.core.events import ARCHIVE_AFTER, NOTHING, hide_unseen
@@ -17,6 +18,7 @@ from tabletop.inputs.checks import MAX_SEED, plain, suggestion, valid_seed, whol
 from tabletop.jit.structs import Structs, copy_of, from_bytes, mirror
 from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice, make_encoder
+from tabletop.sim.role_draws import seed_by_beliefs
 
 _SIGN_OR_POINT = re.compile(r"-[\s_!.]*\d|\.\d|\d[.!]+\s*\d")  # `plain` would drop these, as in `-2`, `1-3` and `1.3`
 _EVENTS_RENDERED = 12
@@ -299,7 +301,7 @@ class Game:
         """A clone that observes through another encoder."""
         return type(self)(self.rules, copy_of(self.states), encoder, self._earlier)
 
-    def resample(self, seat: int, seed: int | None = None) -> Self:
+    def resample(self, seat: int, seed: int | None = None, *, beliefs: ArrayLike | None = None) -> Self:
         """A clone in which all that `seat` cannot know is dealt again, future randomness included.
 
         This is the determinization step of information-set search. The clone keeps no trace of the true secrets.
@@ -307,8 +309,15 @@ class Game:
         Args:
             seat: The seat whose knowledge is kept.
             seed: Decides the new deal. By default it is random.
+            beliefs: Probabilities `[place, role]`, where places count clockwise from `seat`. Each hidden seat then gets
+                each role about that often, as far as the rules allow. Those of a known role are not read.
+
+        Raises:
+            ValueError: If the beliefs are malformed, or rule out every deal that agrees with what the seat knows.
         """
         seat = self._checked_seat(seat)
+        if beliefs is not None:
+            seed = seed_by_beliefs(self.rules, self.states, seat, beliefs, valid_seed(seed))
         twin = self.clone()
         twin.rules = self.rules.public
         if twin.rules is not self.rules:

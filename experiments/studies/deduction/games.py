@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
+from agents.beliefs import has_beliefs
 from agents.names import make_agent
 from bang_env.characters import Role
 from bang_env.facts import labels
 from bang_env.state import EventKind, Step
-from experiments.datasets.frames import TraceFrames, has_beliefs
+from experiments.datasets.frames import TraceFrames
 from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.studies.study import Games, Match, Names, Options, Sizes, Study, names_of, rules_for
