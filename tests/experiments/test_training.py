@@ -223,7 +223,7 @@ def test_self_play_is_the_default_trainer_whatever_the_flags(flags, renegade):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--seat sheriff=random", "--set rollout=16", "--set net_arch=[8]", "--encoder history", "--settings mine.toml"],
+    ["--set rollout=16", "--set net_arch=[8]", "--encoder history", "--settings mine.toml"],
 )
 def test_what_only_sb3_has_is_an_error_that_names_it(flags, renegade, tmp_path):
     (tmp_path / "mine.toml").write_text("n_envs = 16")
