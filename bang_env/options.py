@@ -105,7 +105,7 @@ class Options:
         """Every option, in a new dict that JSON can hold."""
         return asdict(self)
 
-    @property
+    @cached_property
     def names(self) -> Edition:
         """The edition, which has the names of the roles, cards and characters."""
         return EDITIONS[self.edition]

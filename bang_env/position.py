@@ -216,8 +216,11 @@ def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options
 
 def card_names(options: Options, pile: Pile) -> list[str]:
     """A pile's cards as `name:face`. For the deck and the discard pile, the top card is last."""
+    size = pile.size
+    if not size:  # most are empty, and a view lists many
+        return []
     names = options.card_labels
-    return [names[card] for card in pile.cards[: pile.size]]
+    return [names[card] for card in pile.cards[:size]]
 
 
 def snapshot(options: Options, state: State) -> Json:

@@ -1,114 +1,179 @@
 """What a seat knows, and the events, as plain data."""
 
-from million_env.cards import ROLE_NAMES, role_name
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, cast
+
+from million_env.cards import NO_ROLE, ROLE_NAMES, ROLES_IN_PLAY, role_name
 from million_env.observation import NO_PROPOSAL, proposal_in_question
 from million_env.options import Options
 from million_env.position import card_data
-from million_env.state import NO_ANSWER, Answer, Deal, EventKind, Outcome, Proposal, Question, Round, State, Status
+from million_env.state import (
+    NO_ANSWER,
+    Answer,
+    Deal,
+    EventKind,
+    Outcome,
+    Part,
+    Proposal,
+    Question,
+    Round,
+    State,
+    Status,
+)
 from tabletop.core.events import NOTHING
 from tabletop.core.ruleset import Json
-from tabletop.core.state import NO_SEAT
+from tabletop.core.state import NO_SEAT, UNDECIDED
+from tabletop.jit.kernels import direct
+from tabletop.jit.structs import from_bytes, mirror
+
+# Calling an enum or a function is slow, and a bot reads a view at every decision.
+_ROLE_OR_NONE = {role: role_name(role) for role in (NO_ROLE, *range(len(ROLE_NAMES)))}
+_ANSWERS = {NO_ANSWER: None} | {int(answer): answer.label for answer in Answer}
+_OUTCOMES = [None if outcome == UNDECIDED else outcome.label for outcome in Outcome]
+_DEALS = {int(deal): deal.label for deal in Deal}
+_STATUSES = {int(status): status.label for status in Status}
+_QUESTIONS = {int(kind): kind.label for kind in Question}
 
 
 def view(options: Options, state: State, seat: int) -> Json:
     """What `seat` knows. `docs/million.md` explains each key."""
     now = state.rounds[state.played]
-    answer = state.players[seat].answer
-    roles = _known_roles(options, now, seat)
+    parts = now.parts[: options.players]
+    roles = _known_roles(parts, seat)
+    length = options.length
     return {
         "seat": seat,
         "role": roles[seat],
-        "answer": None if answer == NO_ANSWER else Answer(answer).label,
+        "answer": _ANSWERS[state.players[seat].answer],
         "roles_in_play": options.role_names,
         "official": options.official,
         "binding": options.binding,
-        "target": options.length.target,
+        "target": length.target,
         "round": state.round,
-        "rounds": options.length.rounds,
+        "rounds": length.rounds,
         "leader": state.leader,
         "loot": card_data(state.loot[state.played]),
         "lap": state.lap,
         "laps": options.laps,
         "roles_asked": state.roles_asked,
         "all_passed": state.all_passed,
-        "centre": centre(options, now),
-        "named": role_name(now.named),
-        "players": [_player(options, state, other, role) for other, role in enumerate(roles)],
+        "centre": _centre(options.players, now),
+        "named": _ROLE_OR_NONE[now.named],
+        "players": _players(options, state, parts, roles),
         "proposals": [proposal_data(proposal) for proposal in state.proposals[: state.proposal_count]],
-        "past_rounds": [_past_round(options, state, seat, index) for index in range(state.played)],
+        "past_rounds": _past_rounds(options, state, seat),
         "question": question(state),
-        "outcome": Outcome(state.outcome).label if state.outcome else None,
+        "outcome": _OUTCOMES[state.outcome],
     }
 
 
-def _known_roles(options: Options, round_: Round, seat: int) -> list[str | None]:
+def _known_roles(parts: list[Part], seat: int) -> list[str | None]:
     """Each seat's role in a round, or `None` where `seat` does not know it."""
-    parts = round_.parts[: options.players]
-    peeked = parts[seat].peeked
-    roles = []
-    for other, part in enumerate(parts):
-        is_known = other == seat or part.shown or (peeked >> other) & 1
-        roles.append(role_name(part.role) if is_known else None)
-    return roles
+    seen = parts[seat].peeked | (1 << seat)  # a bit for each seat
+    return [_ROLE_OR_NONE[part.role] if part.shown or (seen >> other) & 1 else None for other, part in enumerate(parts)]
 
 
-def centre(options: Options, round_: Round) -> dict[str, int] | None:
+def _centre(players: int, round_: Round) -> dict[str, int] | None:
     """The number of cards of each role in the centre, or `None` while it is not shown."""
     if not round_.centre_shown:
         return None
-    return dict(zip(options.role_names, round_.centre, strict=False))
+    return _by_role(players, bytes(round_.centre)).copy()
 
 
-def _player(options: Options, state: State, other: int, known_role: str | None) -> Json:
-    player = state.players[other]
-    part = state.rounds[state.played].parts[other]
-    peeked = part.peeked
-    return {
-        "seat": other,
-        "cash": player.cash,
-        "ante": player.ante,
-        "threats": player.threats,
-        "in": part.is_in,
-        "survived": part.survived,
-        "role": known_role,
-        "claim": role_name(part.claim),
-        "claims": dict(zip(options.role_names, part.claims, strict=False)),
-        "peeked": [target for target in range(options.players) if (peeked >> target) & 1],
-        "heists": dict(zip(options.role_names, player.heists, strict=False)),
-        "leaves": player.leaves,
-        "late_leaves": player.late_leaves,
-        "truths_shown": player.truths_shown,
-        "lies_shown": player.lies_shown,
-        "accepted": player.accepted,
-        "rejected": player.rejected,
-        "promises_kept": player.promises_kept,
-        "promises_broken": player.promises_broken,
-    }
+@lru_cache(maxsize=4096)
+def _by_role(players: int, counts: bytes) -> dict[str, int]:
+    """Counts under the names of the roles in play. A view has a dozen of these, and copying is faster than building."""
+    return dict(zip(ROLE_NAMES[: ROLES_IN_PLAY[players]], counts, strict=False))
 
 
-def _past_round(options: Options, state: State, seat: int, index: int) -> Json:
-    round_ = state.rounds[index]
-    parts = round_.parts[: options.players]
-    return {
-        "round": state.round - state.played + index,
-        "loot": card_data(state.loot[index]),
-        "roles": _known_roles(options, round_, seat),
-        "claims": [role_name(part.claim) for part in parts],
-        "left": [other for other, part in enumerate(parts) if not part.is_in],
-        "survivors": [other for other, part in enumerate(parts) if part.survived],
-        "centre": centre(options, round_),
-        "named": role_name(round_.named),
-    }
+def _players(options: Options, state: State, parts: list[Part], known_roles: list[str | None]) -> list[Json]:
+    seats = options.players
+    players = []
+    for other, player in enumerate(state.players[:seats]):
+        part = parts[other]
+        peeked = part.peeked
+        players.append(
+            {
+                "seat": other,
+                "cash": player.cash,
+                "ante": player.ante,
+                "threats": player.threats,
+                "in": part.is_in,
+                "survived": part.survived,
+                "role": known_roles[other],
+                "claim": _ROLE_OR_NONE[part.claim],
+                "claims": _by_role(seats, bytes(part.claims)).copy(),
+                "peeked": [target for target in range(seats) if (peeked >> target) & 1] if peeked else [],
+                "heists": _by_role(seats, bytes(player.heists)).copy(),
+                "leaves": player.leaves,
+                "late_leaves": player.late_leaves,
+                "truths_shown": player.truths_shown,
+                "lies_shown": player.lies_shown,
+                "accepted": player.accepted,
+                "rejected": player.rejected,
+                "promises_kept": player.promises_kept,
+                "promises_broken": player.promises_broken,
+            }
+        )
+    return players
+
+
+class _PastRound(NamedTuple):
+    """What a seat knows of a finished round."""
+
+    roles: list[str | None]
+    claims: list[str | None]
+    left: list[int]
+    survivors: list[int]
+    centre: dict[str, int] | None
+    named: str | None
+
+
+def _past_rounds(options: Options, state: State, seat: int) -> list[Json]:
+    played = state.played
+    first_number = state.round - played
+    past_rounds = []
+    for index, round_ in enumerate(state.rounds[:played]):
+        known = _read_past_round(bytes(cast(Any, round_)), options.players, seat)
+        past_rounds.append(
+            {
+                "round": first_number + index,
+                "loot": card_data(state.loot[index]),
+                "roles": known.roles.copy(),
+                "claims": known.claims.copy(),
+                "left": known.left.copy(),
+                "survivors": known.survivors.copy(),
+                "centre": known.centre and known.centre.copy(),
+                "named": known.named,
+            }
+        )
+    return past_rounds
+
+
+@lru_cache(maxsize=256)
+def _read_past_round(stored: bytes, players: int, seat: int) -> _PastRound:
+    """It is cached, because every later view of the game asks again."""
+    round_ = mirror(from_bytes(stored, Round.DTYPE))
+    parts = round_.parts[:players]
+    return _PastRound(
+        roles=_known_roles(parts, seat),
+        claims=[_ROLE_OR_NONE[part.claim] for part in parts],
+        left=[other for other, part in enumerate(parts) if not part.is_in],
+        survivors=[other for other, part in enumerate(parts) if part.survived],
+        centre=_centre(players, round_),
+        named=_ROLE_OR_NONE[round_.named],
+    )
 
 
 def proposal_data(proposal: Proposal) -> Json:
     """A proposal as a dict."""
     return {
-        "kind": Deal(proposal.kind).label,
+        "kind": _DEALS[proposal.kind],
         "seat": proposal.seat,
         "target": proposal.target,
         "amount": proposal.amount,
-        "status": Status(proposal.status).label,
+        "status": _STATUSES[proposal.status],
     }
 
 
@@ -116,12 +181,17 @@ def question(state: State) -> Json | None:
     """The pending decision, which is public, or `None` when the game is over."""
     if state.mover == NO_SEAT:
         return None
-    index = proposal_in_question(state)
+    index = _direct_proposal_in_question()(state)
     return {
         "seat": state.mover,
-        "kind": Question(state.question).label,
+        "kind": _QUESTIONS[state.question],
         "proposal": None if index == NO_PROPOSAL else proposal_data(state.proposals[index]),
     }
+
+
+@cache
+def _direct_proposal_in_question() -> Callable[[State], int]:
+    return direct(proposal_in_question, State.array()[0])
 
 
 def final_info(options: Options, state: State) -> Json:

@@ -253,5 +253,5 @@ def _in_words(end: GameEnd) -> str:
 
 def _shuffle_moves(turn: Turn) -> None:
     order = turn.rng.permutation(len(turn.legal_moves))
-    turn.legal_moves = [turn.legal_moves[index] for index in order]
-    turn.legal_actions = [turn.legal_actions[index] for index in order]
+    turn.legal_moves[:] = [turn.legal_moves[index] for index in order]
+    turn.legal_actions[:] = [turn.legal_actions[index] for index in order]

@@ -4,7 +4,7 @@ import contextlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -269,9 +269,11 @@ class Ruleset(ABC):
 
     def move(self, action: int, mover: int) -> Move:
         """The text of an action when `mover` makes it."""
-        if (action, mover) not in self._moves:
-            self._moves[action, mover] = Move.of(action, self.actions[action], mover, self.players)
-        return self._moves[action, mover]
+        return self._moves_by_mover[mover](action)
+
+    def moves_of(self, mover: int) -> Callable[[int], Move]:
+        """`move` for one mover, as a function of the action. It is quicker for many actions."""
+        return self._moves_by_mover[mover]
 
     def tallies(self, states: Structs) -> Structs:
         """Each seat's tallies in each game, indexed `[game, seat]`. A negative one has no value yet."""
@@ -296,8 +298,11 @@ class Ruleset(ABC):
         return {}
 
     @cached_property
-    def _moves(self) -> dict[tuple[int, int], Move]:
-        return {}
+    def _moves_by_mover(self) -> list[Callable[[int], Move]]:
+        def move_of(mover: int, action: int) -> Move:
+            return Move.of(action, self.actions[action], mover, self.players)
+
+        return [cache(partial(move_of, mover)) for mover in range(self.players)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self.options)

@@ -80,6 +80,8 @@ def known_keys(what: str, given: object, valid: Collection[str]) -> dict[str, An
 
 def whole_number(what: str, value: object, low: int, high: int) -> int:
     """Check that a value is an integer from `low` to `high` inclusive, and return it as a Python `int`."""
+    if type(value) is int and low <= value <= high:  # the usual case, without the slower full check
+        return value
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise ValueError(f"{what} must be a whole number from {low} to {high}, not {value!r}.")
     return int(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import EnumType, IntEnum
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numba
@@ -56,7 +57,7 @@ class Code(IntEnum, metaclass=_CodeType):
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
         return count  # `auto()` counts from 0
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The member's name as users read and write it."""
         return self.name.lower()

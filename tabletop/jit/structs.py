@@ -29,6 +29,7 @@ Structs: TypeAlias = NDArray[Any]
 """An array of structs. One game is an array of length 1, and a batch is a longer one."""
 
 _PLAIN: dict[type, type] = {bool: np.bool_, int: np.int32, float: np.float64}
+_BYTE = np.dtype(np.uint8)
 
 if TYPE_CHECKING:
     _Scalar = object  # so that mypy knows a struct's own fields and nothing else
@@ -139,9 +140,14 @@ def _accessor(name: str, dtype: np.dtype[Any]) -> property:
 
 def mirror(structs: Structs, row: int = 0) -> Any:
     """A ctypes view of `structs[row]`, whose fields Python reads twenty times faster. Kernels accept it too."""
-    data: Any = structs.view(np.uint8)  # exporting the structs as a buffer would format every field's name
+    data: Any = np.frombuffer(structs, _BYTE)  # ctypes would have NumPy format the name of every field
     struct_type: Any = structs.dtype.type
     return _ctypes_structure(struct_type).from_buffer(data, row * structs.itemsize)
+
+
+def blank_mirror(struct_type: Any) -> Any:
+    """A struct of zeros in the same form, for a kernel to fill."""
+    return _ctypes_structure(struct_type)()
 
 
 @cache

@@ -251,8 +251,8 @@ class Arena:
         with self._naming_games_in_errors(only_row):
             while state.mover != NO_SEAT:
                 # Find why the engine has stopped, and clear that away.
-                agent = tables.seating[row, state.mover]
-                if state.log.count >= tables.pause_at_event[row]:
+                agent = tables.seating.item(row, state.mover)
+                if state.log.count >= tables.pause_at_event.item(row):
                     self.bot_games.archive_events(row)
                 elif state.legal_count == 1:
                     pass  # a constraint has left one move, which the engine makes
@@ -262,7 +262,7 @@ class Arena:
                     tables.actions[row] = self.bot_games.ask(self._bots[agent], row, state.mover)
                 else:
                     return  # the game is not over: it waits for the caller, or for an agent that is no bot
-                tables.run(only_row)
+                tables.run_one(row)
         self._finish_bot_game(row)
 
     def _finish_bot_game(self, row: int) -> None:

@@ -2,8 +2,7 @@
 
 import reprlib
 from collections.abc import Callable
-from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -216,21 +215,24 @@ class SeatedPythonAgent:
 
     def ask(self, game: Game, turn: Turn, row: int, seed: int, threads: GameThreads | None = None) -> BotsAnswer:
         """Ask about the game at table `row`, which `seed` dealt. Other `threads` run while a user's bot decides."""
-        who = self._who(turn.seat, seed)
+        who = partial(self._who, turn.seat, seed)
         bot = self._bot_at(row, turn.seat, who)
-        with threads.unlocked() if threads and not self.agent.is_built_in else nullcontext():
+        if threads is None or self.agent.is_built_in:
             choice = users_code(who, lambda: awaited(bot.act(turn)))
+        else:
+            with threads.unlocked():
+                choice = users_code(who, lambda: awaited(bot.act(turn)))
         try:
             action = game.legal_action(choice)
         except ValueError as error:
-            raise ValueError(f"{who} answered wrongly. {error}") from None
+            raise ValueError(f"{who()} answered wrongly. {error}") from None
         return BotsAnswer(action, isinstance(choice, Fallback))
 
     def _who(self, seat: int, seed: int) -> str:
         which_game = "" if seed == UNKNOWN_SEED else f" of the game with seed {seed}"
         return f"The agent {self.agent.name}, in seat {seat}{which_game},"
 
-    def _bot_at(self, row: int, seat: int, who: str) -> Bot:
+    def _bot_at(self, row: int, seat: int, who: str | Callable[[], str]) -> Bot:
         bots = self._bots.setdefault(row // self._series_length, {})
         if seat not in bots:
             bots[seat] = users_code(who, self.agent.make)

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from tabletop.core.engine import Ints
 from tabletop.core.events import ARCHIVE_AFTER
 from tabletop.core.rng import uniform
-from tabletop.jit.structs import copy_of, mirror
 from tabletop.play.asking import SeatedPythonAgent
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.endings import GameEnd
@@ -17,7 +17,6 @@ from tabletop.play.remarks import Call, with_talk
 from tabletop.play.tables import Tables
 from tabletop.play.talk import Talk
 from tabletop.play.turn import Turn, one_way_seed
-from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
 
@@ -27,7 +26,7 @@ _SLOW_CALL = 0.01  # seconds
 @dataclass
 class _BotGame:
     talk: Talk
-    archive: Archive = field(default_factory=Archive)  # the events that have left the state's ring
+    live: Game  # on the table's own state, with the events that have left its ring
     rngs: dict[int, np.random.Generator] = field(default_factory=dict)  # `turn.rng`, by seat
 
 
@@ -56,44 +55,57 @@ class BotGames:
         self._total_seconds = 0.0
         self._has_called_a_model = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickled `Game` has a copy of its state, so tie each to its table again."""
+        self.__dict__.update(state)
+        for row, game in self._games.items():
+            game.live = game.live.with_states(self._tables.states[row : row + 1])
+
     def start_games(self, rows: Ints) -> None:
         self._tables.pause_at_event[rows] = ARCHIVE_AFTER
         self.calls[rows] = 0
         self.fallbacks[rows] = 0
         for row in rows.tolist():
-            self._games[row] = _BotGame(Talk(self._tables.move_log.is_kept, self._keeps_prompts))
+            talk = Talk(self._tables.move_log.is_kept, self._keeps_prompts)
+            self._games[row] = _BotGame(talk, Game(self._tables.rules, self._tables.states[row : row + 1]))
 
     def archive_events(self, row: int) -> None:
         """Copy a paused game's events out of its state, so that it can play on."""
-        game = self._games[row]
-        game.archive = game.archive.up_to_date(mirror(self._tables.states, row).log)
-        self._tables.pause_at_event[row] = game.archive.count + ARCHIVE_AFTER
+        self._tables.pause_at_event[row] = self._live_game(row).archive_due_at
 
     def game(self, row: int, encoder: EncoderChoice = "flat") -> Game:
         """A copy of the game at a table, with all its events."""
-        state = copy_of(self._tables.states[row : row + 1])
-        return Game(self._tables.rules, state, encoder, self._games[row].archive)
+        return self._live_game(row).with_encoder(encoder)
+
+    def _live_game(self, row: int) -> Game:
+        game = self._games[row].live
+        game.catch_up()
+        return game
 
     def talk(self, row: int) -> Talk:
         return self._games[row].talk
 
     def ask(self, bot: SeatedPythonAgent, row: int, seat: int) -> int:
         """Give a bot its turn at a table, and return its action."""
-        game = self.game(row, bot.agent.encoder)
-        talk = self.talk(row)
+        game = self._live_game(row)
+        agent = bot.agent
+        if agent.encoder != "flat":
+            game = game.with_encoder(agent.encoder)
+        talk = self._games[row].talk
         earlier_games = self._endings.get((row // self._tables.series_length, seat), ())
-        turn = Turn(game, self._rng(row, seat, bot.agent.is_built_in), talk.speeches, earlier_games)
+        turn = Turn(game, self._rng(row, seat, agent.is_built_in), talk.speeches, earlier_games)
 
         turn.stored_calls = self.stored_calls
         started = time.perf_counter()
-        answer = bot.ask(game, turn, row, int(self._tables.seeds[row]), self._threads)
+        answer = bot.ask(game, turn, row, self._tables.seeds.item(row), self._threads)
         self._total_seconds += time.perf_counter() - started
         self._total_calls += 1
         self._has_called_a_model |= bool(turn.calls)
 
         self.calls[row, seat] += 1
-        self.fallbacks[row, seat] += answer.is_fallback
-        talk.add(turn, int(self._tables.move_counts[row]), answer.is_fallback)
+        if answer.is_fallback:
+            self.fallbacks[row, seat] += 1
+        talk.add(turn, self._tables.move_counts.item(row), answer.is_fallback)
         return answer.action
 
     def tell_ending(self, bot: SeatedPythonAgent, row: int, seat: int) -> None:

@@ -107,7 +107,7 @@ def awaited(value: Any) -> Any:
 
     All such calls share one event loop in a thread of its own, so this also works in a notebook, which has a loop.
     """
-    if not inspect.isawaitable(value):
+    if isinstance(value, (str, int)) or not inspect.isawaitable(value):  # the first test is for speed
         return value
     with _starting:
         loop = _loop_of(os.getpid())

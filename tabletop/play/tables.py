@@ -1,6 +1,7 @@
 """Games side by side, played by the agents that run inside the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from tabletop.core.moves import Move
 from tabletop.core.rng import Rng, seed_stream
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import direct, kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoop, GameArrays, engine_loop, no_network
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Heuristics, Lineup, Networks
@@ -85,6 +86,8 @@ class Tables:
         agents = self.cast.agents
         self.has_constraints = np.array([*(bool(agent.constraints) for agent in agents), caller_has_constraints])
         self._has_drawn_seats = any(place.is_drawn for place in lineup.by_place)
+        self._one_row = np.zeros(1, np.int64)
+        self._run_one_row: Callable[[], None] | None = None  # made on first use
         self._controls = np.array([*map(control_of, agents), Control.OUTSIDE], np.int64)
         self._weights = _heuristic_weights(lineup.heuristics, agents)
         self.load_networks()
@@ -129,14 +132,29 @@ class Tables:
         """Play these games until each is over, is paused, or waits for a choice from Python."""
         self.loop(rows, self.game_arrays(), self._agent_arrays)
         while self.move_log.is_full(rows):
-            self.move_log.grow()
+            self._grow_move_log()
             self.loop(rows, self.game_arrays(), self._agent_arrays)
+
+    def run_one(self, row: int) -> None:
+        """`run` for one game. It skips Numba's check of the arguments' types, which takes longer than a move."""
+        if self._run_one_row is None:
+            arguments = (self._one_row, self.game_arrays(), self._agent_arrays)
+            self._run_one_row = partial(direct(self.loop, *arguments), *arguments)
+        self._one_row[0] = row
+        self._run_one_row()
+        if self.move_log.is_full(self._one_row):
+            self._grow_move_log()
+            self.run_one(row)
+
+    def _grow_move_log(self) -> None:
+        self.move_log.grow()
+        self._run_one_row = None  # it holds the old array
 
     def replay(self, row: int, actions: Sequence[int]) -> None:
         """Make a whole game's stored actions at a table that has just been dealt. No agent is asked."""
         assert self.move_log.is_kept
         while self.move_log.capacity <= len(actions):
-            self.move_log.grow()
+            self._grow_move_log()
         game = self.states[row : row + 1]
         mover = self.states["mover"][row]
         for step, action in enumerate(actions):
@@ -172,6 +190,7 @@ class Tables:
         think = no_network if self._networks is None else self._networks.think
         self.loop: EngineLoop = engine_loop(self.rules.engine.apply, self.lineup.heuristics.choose, think)
         self._agent_arrays = self.agent_arrays()
+        self._run_one_row = None
 
     def game_arrays(self) -> GameArrays:
         """The games, for a kernel that calls `loop` itself."""
@@ -206,7 +225,7 @@ class Tables:
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled code and its aligned memory cannot be pickled, so they are made again on loading."""
-        compiled = ("loop", "_networks", "_agent_arrays")
+        compiled = ("loop", "_run_one_row", "_networks", "_agent_arrays")
         return {name: value for name, value in self.__dict__.items() if name not in compiled}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:

@@ -48,12 +48,17 @@ class Turn:
         self.calls: list[Call] = []  # of a model, for the transcript
         self.stored_calls: Iterator[Call] | None = None  # to answer for a model, while a saved game is played again
         self._talk = tuple(talk)
+        # Most bots read these two at every decision, and Python 3.11's `cached_property` takes a slow lock.
+        self._view: Json | None = None
+        self._legal_moves: list[Move] | None = None
         self.world = game.clone() if game.encoder.name == "oracle" else game.resample(self.seat, 0)
 
-    @cached_property
+    @property
     def view(self) -> Json:
         """What the seat knows, as a dict that JSON can hold."""
-        return self.world.view(self.seat)
+        if self._view is None:
+            self._view = self.world.view(self.seat)
+        return self._view
 
     @cached_property
     def observation(self) -> Any:
@@ -65,10 +70,12 @@ class Turn:
         """One for each legal action, and zero for the others."""
         return self.world.action_mask(self.seat)
 
-    @cached_property
+    @property
     def legal_moves(self) -> list[Move]:
         """The legal moves as text, each with its parts as attributes."""
-        return self.world.legal_moves()
+        if self._legal_moves is None:
+            self._legal_moves = self.world.legal_moves()
+        return self._legal_moves
 
     @cached_property
     def legal_actions(self) -> list[int]:

@@ -55,9 +55,10 @@ class Game:
     def __init__(
         self, rules: Ruleset, states: Structs, encoder: EncoderChoice = "flat", earlier: Archive | None = None
     ) -> None:
-        state = mirror(states)  # never stored, since a copy of the game would still read the original
+        state = mirror(states)
         self.rules = rules
         self.states = states
+        self._mirror = state
         self.encoder = make_encoder(rules, encoder)
         self.current_seat = _seat_or_none(state.mover)
         self._encoder_choice = encoder
@@ -106,6 +107,13 @@ class Game:
         return cls(rules, states, encoder)
 
     @property
+    def _state(self) -> Any:
+        """The struct, as Python reads it fastest. A clone makes its own when it first needs it."""
+        if self._mirror is None:
+            self._mirror = mirror(self.states)
+        return self._mirror
+
+    @property
     def players(self) -> int:
         """The number of seats."""
         return self.rules.players
@@ -118,18 +126,18 @@ class Game:
     @property
     def outcome(self) -> str | None:
         """How the game ended, such as "law" or "truncated". It is `None` until then."""
-        number: int = mirror(self.states).outcome
+        number: int = self._state.outcome
         return None if number == UNDECIDED else self.rules.outcomes[number]
 
     @property
     def winners(self) -> list[int]:
         """The seats that have won or share the win. It is empty until the end."""
-        return self.rules.winners(mirror(self.states))
+        return self.rules.winners(self._state)
 
     @property
     def returns(self) -> list[float]:
         """Each seat's reward for the whole game. All are zero until the end."""
-        return list(mirror(self.states).returns[: self.players])
+        return list(self._state.returns[: self.players])
 
     @property
     def event_count(self) -> int:
@@ -138,7 +146,7 @@ class Game:
 
     def legal_actions(self) -> list[int]:
         """The current seat's legal actions, in increasing order. It is empty when the game is over."""
-        state = mirror(self.states)
+        state = self._state
         return sorted(state.legal[: state.legal_count])
 
     def legal_moves(self) -> list[Move]:
@@ -146,7 +154,7 @@ class Game:
         seat = self.current_seat
         if seat is None:
             return []
-        return [self.rules.move(action, seat) for action in self.legal_actions()]
+        return list(map(self.rules.moves_of(seat), self.legal_actions()))
 
     def apply(self, action_or_move: int | np.integer[Any] | str) -> None:
         """Make a decision for the current seat, and play on to the next decision or the end.
@@ -197,6 +205,8 @@ class Game:
             raise self.refusal(action_or_move) from None
 
     def _action_of_text(self, text: str) -> int:
+        if type(text) is Move and self._is_legal_move(text):  # the usual case, without listing every move
+            return text.action
         moves = self.legal_moves()
         for move in moves:
             if move == text:
@@ -207,6 +217,14 @@ class Game:
                 if plain(move) == typed:
                     return move.action
         raise self.refusal(text)
+
+    def _is_legal_move(self, move: Move) -> bool:
+        """A `Move` may come from another seat or game, where its number stands for another text."""
+        seat = self.current_seat
+        state = self._state
+        if seat is None or move.action not in state.legal[: state.legal_count]:
+            return False
+        return self.rules.move(move.action, seat) == move
 
     def refusal(self, attempt: object) -> ValueError:
         """The error for a decision that cannot be made. It says why, and lists the legal moves."""
@@ -246,11 +264,19 @@ class Game:
 
     def view(self, seat: int) -> Json:
         """What `seat` knows, as a dict that JSON can hold. Each game's page in the docs lists its keys."""
-        return self.rules.view(mirror(self.states), self._checked_seat(seat))
+        return self.rules.view(self._state, self._checked_seat(seat))
+
+    def catch_up(self) -> None:
+        """Call this after the engine has played on in `states`, by fewer events than the ring buffer holds."""
+        state = self._state
+        self.current_seat = _seat_or_none(state.mover)
+        self._event_count = state.log.count
+        if self._event_count >= self._archive_at:
+            self._archive()
 
     def snapshot(self) -> Json:
         """The whole table, secrets included, as a dict in the form of a position."""
-        return self.rules.snapshot(mirror(self.states))
+        return self.rules.snapshot(self._state)
 
     def events(self, seat: int | None = None, start: int = 0) -> list[Json]:
         """What has happened so far, oldest first.
@@ -281,25 +307,30 @@ class Game:
         """The result: `outcome`, `winners`, and what the game adds, such as `roles`. It is empty until the end."""
         if not self.is_over:
             return {}
-        return {"outcome": self.outcome, "winners": self.winners, **self.rules.final_info(mirror(self.states))}
+        return {"outcome": self.outcome, "winners": self.winners, **self.rules.final_info(self._state)}
 
     def render(self) -> str:
         """The whole table, secrets included, and the latest events, as text."""
         self._archive()
         shown = max(_EVENTS_RENDERED, self._latest_events)
         latest = self._earlier.events(start=max(self._earlier.count - shown, 0))
-        return self.rules.render(mirror(self.states), self._describe(latest))
+        return self.rules.render(self._state, self._describe(latest))
 
     def clone(self) -> Self:
         """An independent copy, with the same secrets and the same future draws."""
         twin = object.__new__(type(self))  # `copy.copy` would go through `__reduce__`, which is much slower
         twin.__dict__.update(self.__dict__)
         twin.states = copy_of(self.states)
+        twin._mirror = None
         return twin
 
     def with_encoder(self, encoder: EncoderChoice) -> Self:
         """A clone that observes through another encoder."""
         return type(self)(self.rules, copy_of(self.states), encoder, self._earlier)
+
+    def with_states(self, states: Structs) -> Self:
+        """The same game in another array, which holds the same state or a later one."""
+        return type(self)(self.rules, states, self._encoder_choice, self._earlier)
 
     def resample(self, seat: int, seed: int | None = None, *, beliefs: ArrayLike | None = None) -> Self:
         """A clone in which all that `seat` cannot know is dealt again, future randomness included.
@@ -322,14 +353,14 @@ class Game:
         twin.rules = self.rules.public
         if twin.rules is not self.rules:
             twin.encoder = make_encoder(twin.rules, self._encoder_choice)
-        state = mirror(twin.states)
+        state = twin._state
         legal_count = state.legal_count
         self.rules.engine.resample(twin.states, seat, valid_seed(seed))
         twin._earlier = self._earlier.seen_by(seat)
         twin.current_seat = _seat_or_none(state.mover)
         if seat == self.current_seat and state.legal_count != legal_count:
             # An action constraint had removed some actions, and resampling has listed them again.
-            kept = mirror(self.states).legal[:legal_count]
+            kept = self._state.legal[:legal_count]
             state.legal[:] = kept + [0] * (len(state.legal) - legal_count)
             state.legal_count = legal_count
         return twin
@@ -338,13 +369,16 @@ class Game:
         return _restore, (self.rules, self.states.tobytes(), self._encoder_choice, self._earlier)
 
     def _checked_seat(self, seat: int) -> int:
-        if type(seat) is int and 0 <= seat < self.rules.players:  # the usual case, without the slower full check
-            return seat
-        return whole_number("seat", seat, 0, self.players - 1)
+        return whole_number("seat", seat, 0, self.rules.players - 1)
+
+    @property
+    def archive_due_at(self) -> int:
+        """The event count at which the engine must pause for `catch_up`, or it could overwrite unarchived events."""
+        return self._archive_at
 
     def _archive(self) -> None:
         """Copy the new events out of the state's ring buffer."""
-        self._earlier = self._earlier.up_to_date(mirror(self.states).log)
+        self._earlier = self._earlier.up_to_date(self._state.log)
         self._archive_at = self._earlier.count + ARCHIVE_AFTER
 
     def _describe(self, events: Structs) -> list[Json]:
