@@ -30,13 +30,12 @@ def redeal(state: State, seat: int) -> None:
 @kernel
 def redeal_loot(state: State) -> None:
     start = state.played + 1
-    end = state.loot_size
-    if state.loot_listed > start and lists_the_undrawn_deck(state):
-        end = state.loot_listed
-        sort_loot(state, end, state.loot_size)  # the game ends before it reaches these
-    elif state.loot_listed > start:
+    has_unseen_listed = state.loot_listed > start
+    shuffles_listed_alone = has_unseen_listed and lists_the_undrawn_deck(state)
+    if has_unseen_listed and not shuffles_listed_alone:
         remove_listed_loot(state, start)
-        end = state.loot_size
+    end = state.loot_listed if shuffles_listed_alone else state.loot_size
+    sort_loot(state, end, state.loot_size)  # the game ends before it reaches any of these
     sort_loot(state, start, end)
     shuffle_loot(state, start, end)
 

@@ -71,6 +71,8 @@ class Suite:
         """The usual spelling of the role, the side or the roles to which a partial score keeps."""
         if role is None:
             return None
+        if not self.rules().role_names:
+            raise ValueError(f"Nobody keeps a role for a whole game in {self.name}, so its score has no part by role.")
         place = read_place(self.rules(), role)
         if not place.roles:
             raise ValueError(f"A suite's scenarios differ by role, and not by seat: {role!r} names no role.")

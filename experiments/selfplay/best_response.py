@@ -99,10 +99,8 @@ def exploit(
         game: The game's name, or an environment id.
         agent: The frozen agent in every other seat.
         out: The run's folder. The result is stored there too, as `gains.parquet`.
-        role: The learner's role or seat. By default it learns, and is measured in, each of them.
-        steps: The number of decisions to train on. By default it is the recipe's budget for the game.
         role: The learner's role, side or seat. By default it learns, and is measured in, each of them.
-        steps: The number of decisions to train on. By default it is the benchmark's budget for the game.
+        steps: The number of decisions to train on. By default it is the recipe's budget for the game.
         games: The number of deals on which the gain is measured. They are not those of training.
         seed: The seed of the training and of those deals.
         settings: Changes to the recipe, which is the benchmark's with any `exploit_settings` of the game's spec. By
@@ -135,7 +133,8 @@ def exploit(
     values |= changes
     values |= {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
     run_settings = with_architecture(Settings.read(values), folder.checkpoint)
-    pairings_of(Plan(rules, agent, run_settings.seats, games, seed), agent, agent, role, average)
+    with_partners = Plan(rules, agent, run_settings.seats, games, seed)
+    pairings_of(with_partners, agent, agent, role, average)  # raises now if a fixed partner has a measured role
 
     require("train", "Exploiting an agent")
     from experiments.selfplay.trainer import train  # imports torch

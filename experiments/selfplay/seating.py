@@ -52,12 +52,12 @@ def draw_seating(
     """
     roles = tables.rules.roles(tables.states)[rows]
     holders = assign_seats(settings.places(tables.rules), roles, tables.seeds[rows])
-    learners_place = len(settings.seats)  # it comes after those of the fixed agents
-    is_learner = None if settings.role is None else holders == learners_place
+    learners_index = len(settings.seats)  # it comes after those of the fixed agents
+    is_learner = None if settings.role is None else holders == learners_index
     draws = _BatchDraws(rng, len(tables), rows)
     seating = _learner_and_opponents(settings, tables, roles, is_learner, draws, trains_exploiter)
 
-    is_fixed = (holders != NO_PLACE) & (holders != learners_place)
+    is_fixed = (holders != NO_PLACE) & (holders != learners_index)
     return np.where(is_fixed, len(settings.opponents) + holders, seating)
 
 

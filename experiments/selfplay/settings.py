@@ -17,7 +17,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
 from tabletop.inputs.checks import flag, listed, plain, whole_number
 from tabletop.jit.threads import MAX_THREADS
-from tabletop.play.places import Place, check_distinct, read_place
+from tabletop.play.places import Place, check_distinct, learners_place, read_place
 from tabletop.sim.encoders import make_encoder
 
 # The opponents that the run itself supplies.
@@ -226,6 +226,8 @@ class Settings(TrainingSettings):
         if self.role in [place.name for place in places]:
             raise ValueError(f"{self.role!r} is the learner's, so it cannot also be given an agent in seats.")
         check_distinct(self.places(rules))
+        if self.role is not None:
+            learners_place(rules, self.role, places)  # raises if it is left no seat
 
         seats = {}
         for place, choice in zip(places, self.seats.values(), strict=True):
@@ -247,7 +249,10 @@ class Settings(TrainingSettings):
 
     def _check_table_size(self, size: int) -> None:
         """Raise unless the game can be played with this many players, and then has every place that is named."""
-        self.places(self.rules(size))
+        rules = self.rules(size)
+        places = self.places(rules)
+        if self.role is not None:
+            learners_place(rules, self.role, places)
 
     def _allows_table_size(self, size: int) -> bool:
         try:

@@ -186,7 +186,7 @@ class Trainer(Run):
         if self._empty_batches_in_a_row * self.settings.games_at_once > _MOST_GAMES_WITHOUT_A_CHOICE:
             raise ValueError(
                 f"The learner has had no choice in over {_MOST_GAMES_WITHOUT_A_CHOICE:,} games in a row, so it cannot "
-                "learn. Check `allow` and `role`."
+                "learn. Check `allow`, `role` and `seats`."
             )
 
     def _rng(self, stream: int) -> np.random.Generator:

@@ -15,7 +15,7 @@ from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.engine_loop import NO_ACTION
 from tabletop.play.lineup import ActionConstraint, Lineup
-from tabletop.play.places import PlaceChoice, draw_seats, read_place
+from tabletop.play.places import PlaceChoice, draw_seats, learners_place
 from tabletop.sim.batch import MAX_GAMES, checked_actions
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.game import Game, game_at
@@ -57,7 +57,7 @@ class SeatGames:
         self.seats = np.zeros(self.size, np.int64)
         self.numbers = self.rows - self.size  # `deal` adds the size
 
-        self._place = None if role is None else read_place(self.rules, role)
+        self._place = None if role is None else learners_place(self.rules, role, lineup.by_place)
         self._shaping = Shaping(self.rules, reward)
         self._tallies = np.zeros(self.size, self.rules.tallies_type.DTYPE)  # the learner's, at its last step
         self._shows_deal = np.zeros(self.size, np.bool_)  # the game is over, and the learner has yet to step in it

@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng, below, seed_stream
 from tabletop.core.ruleset import Ruleset
-from tabletop.inputs.checks import plain, suggestion, whole_number
+from tabletop.inputs.checks import plain, whole_number
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 
@@ -107,7 +107,7 @@ def _role_or_side(rules: Ruleset, name: object) -> tuple[str, list[int]]:
     except ValueError as error:
         if not rules.sides or word in rules.role_names:
             raise
-        raise ValueError(f"{error} The sides are: {', '.join(rules.sides)}.{suggestion(word, rules.sides)}") from None
+        raise ValueError(f"{error} The sides are: {', '.join(rules.sides)}.") from None
     return rules.role_names[role], [role]
 
 
@@ -117,12 +117,13 @@ def check_distinct(places: Sequence[Place]) -> None:
         if first == second:
             raise ValueError(f"{first.name!r} is given an agent twice.")
         is_nested = first.roles < second.roles or second.roles < first.roles
-        if first.is_one_seat == second.is_one_seat and first.roles & second.roles and not is_nested:
+        is_one_seat_of_other = first.roles == second.roles and first.is_one_seat != second.is_one_seat
+        if first.roles & second.roles and not (is_nested or is_one_seat_of_other):
             raise ValueError(f"{first.name!r} and {second.name!r} share a role, which is given an agent twice.")
 
 
 def assign_seats(places: Sequence[Place], roles: Roles, seeds: Ints) -> Ints:
-    """Share out the seats of some games. A narrower place goes first: a seat, one seat of a role, a role, a side.
+    """Share out the seats of some games. Places with fewer roles go first, and one seat of some roles before all.
 
     Args:
         places: They must pass `check_distinct`.
@@ -144,8 +145,22 @@ def assign_seats(places: Sequence[Place], roles: Roles, seeds: Ints) -> Ints:
     return holders
 
 
-def _breadth(place: Place) -> tuple[bool, int]:
-    return not place.is_one_seat, len(place.roles)
+def _breadth(place: Place) -> tuple[int, bool]:
+    return len(place.roles), not place.is_one_seat
+
+
+def learners_place(rules: Ruleset, given: object, others: Iterable[Place]) -> Place:
+    """Read a learner's place, without the roles that narrower places give wholly to other agents.
+
+    Raises:
+        ValueError: If that leaves it no role at this table.
+    """
+    place = read_place(rules, given)
+    taken = [other.roles for other in others if other.roles < place.roles and not other.is_one_seat]
+    roles_left = place.roles.difference(*taken)
+    if taken and not any(rules.most_seats_with(role) for role in roles_left):
+        raise ValueError(f"Every role of {place.name!r} is given to another agent, so the learner has no seat.")
+    return replace(place, roles=roles_left)
 
 
 def draw_seats(candidates: SeatFlags, seeds: Ints, stream: int) -> Ints:

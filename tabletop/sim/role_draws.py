@@ -26,7 +26,7 @@ Doubles = NDArray[np.float64]
 _SUM_TOLERANCE = 0.01  # leaves room for half precision
 _DEALS_AT_ONCE = 256
 _ENOUGH_DEALS = 128
-_QUIET_BATCHES = 20  # without a new way to deal the roles, after which all are taken to be known
+_QUIET_BATCHES = 20  # beyond twice as many as it took to find the latest new way to deal the roles
 _ENOUGH_BATCHES = 500  # after these, any sample that is not empty will do
 _MOST_BATCHES = 8000  # a deal of seven seats with five roles each is then all but sure to have come up
 _MOST_FITTING_STEPS = 300
@@ -131,7 +131,11 @@ def _batches(rules: Ruleset, states: Structs, seat: int, rng: np.random.Generato
 def _plausible_deals(
     batches: Iterable[_Deals], is_hidden: NDArray[np.bool_], targets: Doubles, rng: np.random.Generator
 ) -> _Deals:
-    """A sample with the hidden seats alone. It leans to the targets by a square root, to keep unlikely roles too."""
+    """A sample with the hidden seats alone. It leans to the targets by a square root, to keep unlikely roles too.
+
+    This is rejection sampling, in which each deal is kept in proportion to its fit. The largest fit is not known
+    beforehand, so deals that were kept earlier are dropped again as the best so far rises.
+    """
     seeds = np.zeros(0, np.int64)
     holds_role = np.zeros((0, *targets.shape), np.bool_)
     bars = np.zeros(0)  # a deal stays in the sample until the best fit so far reaches its bar

@@ -52,6 +52,7 @@ def test_a_place_has_one_spelling(given, name):
         ({("sheriff", "renegade"): "random"}, {}, ("renegade", "sheriff")),
         ({"outlaw:one": "random"}, {"players": 7}, ("outlaw",)),
         ({"deputy": RAIDER, "law": "random"}, {}, ("sheriff",)),
+        ({"law:one": RAIDER, "sheriff": "random"}, {}, ("sheriff",)),
         ({"outlaw:one": RAIDER, "outlaw": "random"}, {"players": 7}, ("outlaw", "outlaw")),
     ],
 )
@@ -107,12 +108,13 @@ def test_one_outlaws_fallbacks_are_not_its_partners():
     assert result["others_fallbacks"].item() > 0
 
 
-def test_an_environments_learner_takes_one_seat_of_a_side():
-    env = agents.vector_env("bang", 200, role="law", players=5)
+@pytest.mark.parametrize(("opponents", "expected"), [({}, {"sheriff", "deputy"}), ({"sheriff": "random"}, {"deputy"})])
+def test_an_environments_learner_takes_one_free_seat_of_a_side(opponents, expected):
+    env = agents.vector_env("bang", 200, role="law", opponents=opponents, players=5)
     env.reset(seed=0)
     games = env.games
     roles = games.rules.roles(games.tables.states)[games.rows, games.seats]
-    assert {games.rules.role_names[role] for role in roles} == {"sheriff", "deputy"}
+    assert {games.rules.role_names[role] for role in roles} == expected
 
 
 def test_an_environments_learner_never_displaces_its_partner():
@@ -227,6 +229,7 @@ def test_a_wrong_place_is_refused(game, seats, message):
     ("settings", "message"),
     [
         ({"role": "deputy", "seats": {"Deputy": "random"}}, "is the learner's"),
+        ({"role": "law", "seats": {"sheriff": "random", "deputy": "random"}}, "has no seat"),
         ({"seats": {"deputy": "self"}}, "fixed agents"),
         ({"seats": {"expert": 2}}, "must map roles"),
         ({"opponents": {"deputy": "expert"}}, "belongs in `seats`"),
@@ -243,3 +246,5 @@ def test_wrong_partners_are_refused(settings, message):
 def test_a_wrong_partial_score_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         experiments.score("bang", "random", **arguments)
+    with pytest.raises(ValueError, match="no part by role"):
+        experiments.score("million", "random", **arguments)
