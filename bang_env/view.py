@@ -132,9 +132,11 @@ def _ready_kinds(options: Options, player: Player) -> list[str]:
     return ready
 
 
-def question(options: Options, state: State, seat: int) -> Json | None:
-    """The pending decision as `seat` sees it, or `None` when the game is over."""
-    return _question(options, state, seat, _sight(state, seat))
+def question(options: Options, state: State) -> Json | None:
+    """The pending decision as an onlooker sees it, or `None` when the game is over."""
+    if state.mover == NO_SEAT:
+        return None
+    return _question(options, state, NO_SEAT, _sight(state, state.mover))
 
 
 def _question(options: Options, state: State, seat: int, sight: _Sight) -> Json | None:

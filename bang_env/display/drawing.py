@@ -10,7 +10,6 @@ from bang_env.state import Outcome, Pile, State
 from bang_env.view import question
 from tabletop.core.board import ROLE_COLOURS, Act, Board, Card, Gauge, Panel, Row
 from tabletop.core.ruleset import Json
-from tabletop.core.state import NO_SEAT
 
 
 def scene(options: Options, state: State, events: Sequence[Json]) -> Board:
@@ -77,7 +76,7 @@ def _card(options: Options, kind: int, waiting: bool = False) -> Card:
 
 def status(options: Options, state: State) -> str:
     """One line on who is to decide what, or else the result."""
-    asked = question(options, state, NO_SEAT)
+    asked = question(options, state)
     if asked is None:
         winners = [str(seat) for seat in range(options.players) if state.win_shares[seat]]
         return f"Game over: {Outcome(state.outcome).label}. Winners: {', '.join(winners) or 'none'}."
