@@ -70,7 +70,7 @@ def score(beliefs: RoleModel | str, games: int) -> str:
     return f"Brier score {briers.mean():.3f} ± {margin:.3f}, calibration error {calibration_error:.3f}"
 
 
-def main(training_games: int = 6000, scoring_games: int = 1000, deals: int = 1000, budget: int = 1000) -> None:
+def main(training_games: int = 6000, scoring_games: int = 1000, deals: int = 500, budget: int = 1000) -> None:
     """Train the model, score it beside `expert`'s own beliefs, and compare the searches with each."""
     model = train(training_games)
     print(f"The model: {score(model, scoring_games)}")

@@ -85,6 +85,7 @@ class GameSpec:
         random_options: Draws a valid set of options, for the soak.
         pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
         exploit_settings: The self-play settings in which `exploit` differs, for this game, from its usual recipe.
+        search_tuning: The fields of `agents.look_ahead.choices.Tuning` in which `NAME:search` differs for this game.
     """
 
     env: type[TableEnv]
@@ -96,6 +97,7 @@ class GameSpec:
     random_options: Callable[[random.Random], Json] | None = None
     pool_scripts: Mapping[str, Mapping[str, type]] = field(default_factory=dict)
     exploit_settings: Mapping[str, Any] = field(default_factory=dict)
+    search_tuning: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def ruleset(self) -> type[Ruleset]:

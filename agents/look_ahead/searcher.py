@@ -19,6 +19,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import Decisions
 from tabletop.play.lineup import ArrayAgent, BatchAgent, SingleAgent
+from tabletop.registry import spec_of
 
 _DECISIONS_AT_ONCE = 64  # bounds the memory
 _MOST_WORLDS_A_ROUND = 4
@@ -71,6 +72,7 @@ class LookAhead:
             unit=(highest - lowest) / 2,
             is_greedy=player.greedy,
             worlds_a_round=min(math.ceil(self.budget / _BUDGET_FOR_EACH_WORLD), _MOST_WORLDS_A_ROUND),
+            **spec_of(rules).search_tuning,
         )
 
     def seated(self, rules: Ruleset, size: int) -> "Searcher":
