@@ -14,7 +14,7 @@ from experiments.benchmark.suites import SUITES, Suite
 from tools.tables import Table
 
 _WITH_BEST_RESPONSE = ("heuristic", "pretrained", "expert")
-_SEARCH_GAMES = 1500  # a search thinks for about half a second a game
+_SEARCH_GAMES = 1500  # a search thinks for up to half a second a game
 
 
 def built_in_agents(suite: Suite) -> list[str]:

@@ -6,13 +6,16 @@ a line of JSON with a loop's `name` and the `seconds` to time it for, with that 
 It may run on another commit, so it imports nothing from this project at the top.
 """
 
+import itertools
 import json
 import sys
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+_SEARCH = "a game with expert:search in one seat"
 
 
 class Benchmark(NamedTuple):
@@ -37,9 +40,22 @@ def load_benchmark() -> Benchmark:
     benchmark = Benchmark(timers={}, state_bytes={})
     for game, rules in games.items():
         benchmark.state_bytes[game] = rules.state_type.DTYPE.itemsize
-        for row, burst in loops_of(rules).items():
+        loops = {_SEARCH: _search_loop(rules)} | loops_of(rules)
+        for row, burst in loops.items():
             benchmark.timers[f"{game}: {row}"] = partial(suite.rate_of, burst, one_core=row not in on_two_cores)
     return benchmark
+
+
+def _search_loop(rules: Any, games: int = 20) -> Callable[[], int]:
+    """The benchmark's loop of that name, for a tree whose benchmark lacks it."""
+    seeds = itertools.count()
+
+    def burst() -> int:
+        match = import_module("experiments").match
+        match(rules.env_id, table="expert", seats={0: "expert:search"}, games=games, seed=next(seeds), **rules.options)
+        return games
+
+    return burst
 
 
 def main() -> None:

@@ -95,6 +95,17 @@ def match_loop(rules: Ruleset, agent: str, games: int) -> Burst:
     return burst
 
 
+def search_loop(rules: Ruleset, games: int) -> Burst:
+    """Whole matches with `expert:search` in one seat at a table of `expert`. It counts games."""
+    seeds = itertools.count()
+
+    def burst() -> int:
+        match(rules.env_id, table="expert", seats={0: "expert:search"}, games=games, seed=next(seeds), **rules.options)
+        return games
+
+    return burst
+
+
 def vec_env_loop(rules: Ruleset) -> Burst:
     """A random learner against heuristics, through the calls that MaskablePPO makes."""
     games = 256

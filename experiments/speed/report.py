@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from experiments.evaluation.summary import print_table
-from experiments.speed.rows import AGAINST_PEERS, COSTS, ON_TWO_CORES, OWN_MODEL, PEER, SUBJECTS
+from experiments.speed.rows import AGAINST_PEERS, COSTS, ON_TWO_CORES, OWN_MODEL, PEER, SEARCH, SUBJECTS
 from tabletop.core.ruleset import Json
 
 Rates: TypeAlias = dict[str, dict[str, float]]  # by subject and row
@@ -61,6 +61,9 @@ def _costs_table(figures: Json) -> ResultTable:
     for row in COSTS:
         microseconds = [f"{1e6 / figures['rates'][name][row]:.1f}" for name in SUBJECTS]
         rows.append([f"{row}, µs", *microseconds])
+
+    if SEARCH in figures["rates"][_FIRST_SUBJECT]:  # stored figures may lack it
+        rows.append([f"{SEARCH}, ms", *(f"{1e3 / figures['rates'][name][SEARCH]:.0f}" for name in SUBJECTS)])
 
     sizes = [f"{figures['bytes'][name]:,}" for name in SUBJECTS]
     rows.append(["bytes a game", *sizes])

@@ -48,6 +48,8 @@ TWO_WORKERS = "self-play, two workers"
 # Each loop that uses two cores, and the same loop on one.
 ON_TWO_CORES = {TWO_THREADS: "playouts", TWO_WORKERS: "self-play"}
 
+SEARCH = "a game with expert:search in one seat"
+
 # The ways to play a user's own model. The others are compared with the first.
 OWN_MODEL = ("act(turn)", "batched", "policy file")
 
