@@ -30,7 +30,7 @@ class Tuning(Struct):
     prior_spread: float = 0.06
     prior_noise: float = 0.12  # the difference between two moves in one made-up determinization
     clear_gain: float = 0.002  # that a move needs to replace the network's own
-    price: float = 8.0  # over the budget, the least expected improvement for which a move is tried again
+    price: float = 8.0  # a move is tried again only if its expected improvement exceeds this divided by the budget
 
 
 class Choice(Struct):
