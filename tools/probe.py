@@ -40,7 +40,7 @@ def load_benchmark() -> Benchmark:
     benchmark = Benchmark(timers={}, state_bytes={})
     for game, rules in games.items():
         benchmark.state_bytes[game] = rules.state_type.DTYPE.itemsize
-        loops = {_SEARCH: _search_loop(rules)} | loops_of(rules)
+        loops = {_SEARCH: _search_loop(rules), "expert match": _expert_loop(rules)} | loops_of(rules)
         for row, burst in loops.items():
             benchmark.timers[f"{game}: {row}"] = partial(suite.rate_of, burst, one_core=row not in on_two_cores)
     return benchmark
@@ -54,6 +54,18 @@ def _search_loop(rules: Any, games: int = 20) -> Callable[[], int]:
         match = import_module("experiments").match
         match(rules.env_id, table="expert", seats={0: "expert:search"}, games=games, seed=next(seeds), **rules.options)
         return games
+
+    return burst
+
+
+def _expert_loop(rules: Any, games: int = 256) -> Callable[[], int]:
+    """Likewise for the row "expert match", which counts decisions."""
+    seeds = itertools.count()
+
+    def burst() -> int:
+        match = import_module("experiments").match
+        rows = match(rules.env_id, table="expert", games=games, seed=next(seeds), **rules.options)
+        return int(rows["decisions"].sum()) // int(rules.players)
 
     return burst
 

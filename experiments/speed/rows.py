@@ -39,6 +39,7 @@ AGAINST_PEERS = [
     ("playouts", EIGHTS_CPP),
     ("heuristic match", EIGHTS_CPP),
     ("pretrained match", EIGHTS_CPP),
+    ("expert match", EIGHTS_CPP),
     ("vec_env", HOLDEM),
     ("self-play", HOLDEM),
 ]

@@ -71,6 +71,7 @@ def loops_of(rules: Ruleset) -> Loops:
         rows.TWO_THREADS: loops.playout_loop(rules, threads=2),
         "heuristic match": loops.match_loop(rules, "heuristic", games=2000),
         "pretrained match": loops.match_loop(rules, "pretrained", games=256),
+        "expert match": loops.match_loop(rules, "expert", games=256),
         rows.SEARCH: loops.search_loop(rules, games=20),
         "clone": loops.copy_loop(rules, Game.clone),
         "resample": loops.copy_loop(rules, lambda game: game.resample(0, 1)),

@@ -70,7 +70,7 @@ def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
     code, printed, errors = renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")
     assert code == 0, errors
     figures = json.loads(printed)
-    assert [len(paths) for paths in figures["rates"].values()] == [4, 18, 18, 18]
+    assert [len(paths) for paths in figures["rates"].values()] == [4, 19, 19, 19]
     assert all(rate > 0 for paths in figures["rates"].values() for rate in paths.values())
     assert max(figures["bytes"].values()) < 4096
 

@@ -66,7 +66,7 @@ def test_the_sides_take_turns_to_go_first_after_a_warm_up():
 def test_the_probe_runs_a_tree_with_the_released_layout(tmp_path):
     tree = write_tree(tmp_path / "tree", RELEASED_SUITE)
     with against.started(tree, str(tmp_path / "bytecode")) as side:
-        assert side.loops == [f"BANG!: {SEARCH}", "BANG!: one thread", "BANG!: two threads"]
+        assert side.loops == [f"BANG!: {SEARCH}", "BANG!: expert match", "BANG!: one thread", "BANG!: two threads"]
         assert side.state_bytes("BANG!") == 4072
         assert side.rate("BANG!: one thread", 5) == 5
         assert side.rate("BANG!: two threads", 5) == 10
