@@ -1,10 +1,11 @@
 """`collect`: a match is played, or records are read, and the games are played again to observe each decision."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 from agents.caveats import warn_of_flaw, warn_outside_training
@@ -25,7 +26,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.seat_games import NOTHING_TO_DO
 from tabletop.inputs.checks import flag, unknown
 from tabletop.jit.structs import Structs
-from tabletop.play.places import NO_PLACE, PlaceChoice, assign_seats, place_named, read_place
+from tabletop.play.places import NO_PLACE, DrawnSeats, PlaceChoice, as_drawn, assign_seats, place_named, read_place
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
@@ -65,6 +66,7 @@ def collect(
         encoder: How the observations are made.
         role: Keep only the episodes of this role, side or seat.
         agent: Keep only the episodes of the agent with this name, as rows and records give it: "human" for people.
+            In a match that may be a mixture or one of its members.
         teacher: An agent, whose action at each decision goes into `teacher_actions`. It makes no move.
         oracle: Also give the oracle's observations.
         reward: A shaping, which is added to the game's own reward.
@@ -140,7 +142,7 @@ def _fallbacks_in(parts: list[_Part]) -> Json:
 
 
 def _play_all(plan: Plan, wanted: _Wanted, writer: "_Writer", pool: Workers, progress: bool) -> list[_Part]:
-    _check_plays(wanted.agent, {agent.name for agent in plan.lineup.agents})
+    _check_plays(wanted.agent, {agent.name for agent in [*plan.lineup.agents, *plan.lineup.single_agents()]})
     all_games = range(plan.games)
     jobs = ((plan, all_games[first : first + _GAMES_AT_ONCE], wanted) for first in all_games[::_GAMES_AT_ONCE])
     parts: list[_Part] = []
@@ -157,9 +159,10 @@ def _play(plan: Plan, games: range, wanted: _Wanted) -> _Part:
     """This runs on a worker."""
     (chunk,) = play_chunks(plan, games, DEFAULT_CONTEXT, keeps_moves=True)
     finished = FinishedGames.from_chunk(plan, chunk)
-    is_kept = _kept_seats(finished, wanted.place)
+    is_kept = _kept_seats(finished, wanted.place, chunk.arena.tables.drawn_seats)
     if wanted.agent is not None:
-        is_agents = rows_from(plan, [chunk])["agent"] == wanted.agent
+        has_the_name = pl.selectors.by_name("agent", "member", require_all=False) == wanted.agent
+        is_agents = rows_from(plan, [chunk]).select(pl.any_horizontal(has_the_name))
         is_kept &= is_agents.to_numpy().reshape(is_kept.shape)
     return _select(finished, is_kept, wanted.teacher, fallbacks=int(chunk.arena.bot_games.fallbacks.sum()))
 
@@ -202,7 +205,7 @@ def _collect_records(records: Records, wanted: _Wanted, writer: "_Writer", setti
 
 def _select_recorded(recorded: list[RecordedGame], wanted: _Wanted) -> _Part:
     games = FinishedGames.from_records([game.record for game in recorded])
-    is_kept = _kept_seats(games, wanted.place)
+    is_kept = _kept_seats(games, wanted.place, lambda row: recorded[row].record.drawn_seats)
     if wanted.agent is not None:
         is_kept &= np.array([game.record.agents for game in recorded]) == wanted.agent
     fallbacks = sum(len(game.record.fallbacks) for game in recorded)
@@ -227,13 +230,22 @@ def _select(games: FinishedGames, is_kept: NDArray[np.bool_], teacher: Any, fall
     return _Part(games, decisions, lengths, teacher_actions, fallbacks + agent.fallbacks)
 
 
-def _kept_seats(games: FinishedGames, place: str | int | None) -> NDArray[np.bool_]:
+def _kept_seats(
+    games: FinishedGames, place_name: str | int | None, drawn_seats_of: Callable[[int], DrawnSeats]
+) -> NDArray[np.bool_]:
     """By game and seat, whether its episode is kept."""
     rules = games.rules
-    if place is None:
+    if place_name is None:
         return np.ones((len(games), rules.players), np.bool_)
-    holders = assign_seats([read_place(rules, place)], rules.roles(games.openings), games.seeds)
-    return np.asarray(holders != NO_PLACE)
+    place = read_place(rules, place_name)
+    roles = rules.roles(games.openings)
+    is_kept: NDArray[np.bool_] = assign_seats([place], roles, games.seeds) != NO_PLACE
+    if place.is_drawn:
+        for row in range(len(games)):
+            drawn = as_drawn(rules, place, drawn_seats_of(row))
+            if drawn != place:
+                is_kept[row] = drawn.candidates(roles[row : row + 1])
+    return is_kept
 
 
 def _episode_of(decisions: Structs, rules: Ruleset) -> Ints:

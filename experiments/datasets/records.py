@@ -1,4 +1,4 @@
-"""One record, several, or a folder of them, read as one series of games."""
+"""One record, several, or a folder of them, read as one list of games."""
 
 import dataclasses
 import os
@@ -30,7 +30,7 @@ GameOrRecords = PathLike | Iterable[PathLike]
 class RecordedGame(NamedTuple):
     """A game, and where it came from."""
 
-    record: GameRecord  # with its number among the games of all the files
+    record: GameRecord  # with its number, and that of its series, among the games of all the files
     file: int  # an index into `Records.files`
     game_in_file: int
 
@@ -38,7 +38,8 @@ class RecordedGame(NamedTuple):
 class Records:
     """Record files that share their rules.
 
-    A game keeps its number if that is above all earlier ones, and otherwise gets the next number that is.
+    A game keeps its number if that is above all earlier ones, and otherwise gets the next number that is. So does a
+    series, unless it begins with the same deal as an earlier one. The two then share a number, and count as one sample.
 
     Args:
         given: The path of a record or of a folder, or several of either.
@@ -83,10 +84,30 @@ class Records:
 
     def _games(self) -> Iterator[RecordedGame]:
         number = -1
+        series_numbers = _SeriesNumbers()
         for index, file in enumerate(self.files):
             for record in read_records(file):
                 number = max(record.number, number + 1)
-                yield RecordedGame(dataclasses.replace(record, number=number), index, record.number)
+                renumbered = dataclasses.replace(record, number=number, series=series_numbers.of(record, index))
+                yield RecordedGame(renumbered, index, record.number)
+
+
+class _SeriesNumbers:
+    """Numbers the series of several files."""
+
+    def __init__(self) -> None:
+        self._first_seeds: dict[tuple[int, int], int] = {}  # by file, and by the series' number there
+        self._numbers: dict[int, int] = {}  # by the seed of the series' first game
+        self._highest = -1
+
+    def of(self, record: GameRecord, file: int) -> int | None:
+        if record.series is None:
+            return None
+        first_seed = self._first_seeds.setdefault((file, record.series), record.seed)
+        if first_seed not in self._numbers:
+            self._highest = max(record.series, self._highest + 1)
+            self._numbers[first_seed] = self._highest
+        return self._numbers[first_seed]
 
 
 def game_named(given: GameOrRecords) -> str | None:

@@ -187,10 +187,11 @@ class _RecordTracer:
         rows = rows.with_columns(pl.when(is_finished).then(pl.col(name)) for name in ("won", "win_share", "reward"))
 
         positions = pl.Series("position", [self._position_index(record) for record in records], pl.Int32)
-        if not self._position_indices:
-            return rows
+        series = pl.Series("series", [record.series for record in records], pl.Int64)
+        games_in_series = pl.Series("game_in_series", [record.game_in_series for record in records], pl.Int32)
         game_of_row = np.arange(len(rows)) // self._rules.players
-        return rows.with_columns(positions.gather(game_of_row))
+        by_game = [column for column in (positions, series, games_in_series) if column.count()]
+        return rows.with_columns(column.gather(game_of_row) for column in by_game)
 
     def _with_origins(self, rows: pl.DataFrame, chunk: list[RecordedGame]) -> pl.DataFrame:
         if self._records.is_one_file:
@@ -235,7 +236,7 @@ def _trace_records(records: Records, beliefs: Any, folder: Path | None, progress
 
 def _in_memory(chunks: list[Frames], header: Json) -> Trace:
     tables = {name: pl.concat([chunk[name] for chunk in chunks], how="diagonal").lazy() for name in TABLES}
-    return Trace(results.settings_in(header), tables)
+    return Trace(results.settings_in(header), _with_sampling_units(tables))
 
 
 def _join_parts(folder: Path, store: PartStore, part_names: list[str], header: Json) -> Trace:
@@ -243,11 +244,28 @@ def _join_parts(folder: Path, store: PartStore, part_names: list[str], header: J
     for table in TABLES:
         pieces = [scan_frame(store.file(name, table)) for name in part_names]
         tables[table] = pl.concat(pieces, how="diagonal", parallel=False)
+    tables = _with_sampling_units(tables)
     if not _holds(folder, tables, header):
         keep_files_of(folder, [table_file(folder, table) for table in TABLES], "trace")
     for table, frame in tables.items():
         results.write_rows(table_file(folder, table), frame, header if table == ROWS else {"trace": header})
     return read_trace(folder)
+
+
+def _with_sampling_units(tables: dict[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:
+    """Where the games are not independent, give every frame the columns by which the statistics group the rows."""
+    series_columns = pl.selectors.by_name("series", "game_in_series", require_all=False)
+    games = tables[ROWS].filter(seat=0).select("game", "seed", series_columns).collect()
+    without_series = games.filter(pl.col("series").is_null()) if "series" in games.columns else games
+    mixes_kinds = 0 < len(without_series) < len(games)
+    if not mixes_kinds and without_series["seed"].is_unique().all():
+        games = games.drop("seed")
+    if games.columns == ["game"]:
+        return tables
+    return {
+        name: frame if name == ROWS else frame.join(games.lazy(), on="game", how="left", maintain_order="left")
+        for name, frame in tables.items()
+    }
 
 
 def _holds(folder: Path, tables: Mapping[str, pl.LazyFrame], header: Json) -> bool:

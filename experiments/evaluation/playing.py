@@ -64,7 +64,10 @@ def play_and_record(
         for chunk in chunks:
             for row, number in enumerate(chunk.numbers.tolist()):
                 position = None if plan.positions is None else plan.positions.data[plan.positions.indices(number)]
-                records.append(record_of(chunk.arena, row, policies=policies, number=number, position=position))
+                record = record_of(
+                    chunk.arena, row, policies=policies, number=number, position=position, series_length=plan.series
+                )
+                records.append(record)
             yield chunk
 
     rows = rows_from(plan, recording(play_chunks(plan, games, context, keeps_moves=True)))

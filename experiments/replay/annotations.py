@@ -16,7 +16,7 @@ from tabletop.play.asking import UNKNOWN_SEED
 from tabletop.play.constraints import SeatedConstraints
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
-from tabletop.play.places import NO_PLACE, assign_seats, check_distinct, read_place
+from tabletop.play.places import NO_PLACE, as_drawn, assign_seats, check_distinct, read_place
 from tabletop.sim.game import Game
 
 _DECIMALS = 4
@@ -30,8 +30,11 @@ class _Annotator(NamedTuple):
 def annotators(record: GameRecord, table: Any, seats: Mapping[Any, Any]) -> tuple[list[Agent | None], list[str]]:
     """For each seat, the agent that is given for it, or else the one that played. Also notes on any that is missing."""
     rules = record.rules
+    # A seat's number comes before a place that was drawn to the same seat.
+    seats = dict(sorted(seats.items(), key=lambda entry: read_place(rules, entry[0]).is_drawn))
     places = [read_place(rules, place) for place in seats]
     check_distinct(places)
+    places = [as_drawn(rules, place, record.drawn_seats) for place in places]
     given = [make_agent(choice, rules) for choice in seats.values()]
     everyone = None if table is None else make_agent(table, rules)
     (holders,) = assign_seats(places, rules.roles(record.opening().states), np.array([record.seed]))

@@ -18,6 +18,7 @@ from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
 from tabletop.inputs.outputs import Kind, have_same_bytes, json_object_in, writing
+from tabletop.play.places import DrawnSeats
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
 
@@ -64,6 +65,9 @@ class GameRecord:
         talk: What the mover said to the table, by step.
         replies: A language model's last reply before each of its moves, by step.
         fallbacks: The steps at which a bot gave no usable answer, so that its move was random.
+        series: The number of its series in its match, if that had series.
+        game_in_series: Its own number within that series.
+        drawn_seats: The seat that was drawn for each of its match's places such as "outlaw:one".
 
     Example:
         >>> record = experiments.read_record("games.jsonl")
@@ -82,6 +86,9 @@ class GameRecord:
     talk: Mapping[int, str] = field(default_factory=dict, repr=False)
     replies: Mapping[int, str] = field(default_factory=dict, repr=False)
     fallbacks: frozenset[int] = field(default=frozenset(), repr=False)
+    series: int | None = None
+    game_in_series: int | None = None
+    drawn_seats: DrawnSeats = field(default_factory=dict, repr=False)
 
     def opening(self) -> Game:
         """The game before its first move."""
@@ -123,6 +130,10 @@ class GameRecord:
         """This game's part of a file, whose header names these options. By default it is a header of this version."""
         check_length(self.number, len(self.moves))
         deal = {"game": self.number, "seed": self.seed, "agents": list(self.agents)}
+        if self.series is not None:
+            deal |= {"series": self.series, "game_in_series": self.game_in_series}
+        if self.drawn_seats:
+            deal["drawn_seats"] = dict(self.drawn_seats)
         if self.position is not None:
             deal["position"] = self.position
         moves = [_plain_move_line(seat, move) for seat, move in self.moves]

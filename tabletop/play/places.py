@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -21,6 +21,9 @@ PlaceChoice: TypeAlias = str | int | Sequence[str]
 
 SeatFlags: TypeAlias = NDArray[np.bool_]  # indexed [game, seat]
 Roles: TypeAlias = NDArray[np.int8]  # indexed [game, seat]
+
+DrawnSeats: TypeAlias = Mapping[str, int | None]
+"""In one game, the seat that fell to each place such as "outlaw:one", or None if narrower places left it none."""
 
 NO_PLACE = -1
 NO_ROLE = -1
@@ -143,6 +146,14 @@ def assign_seats(places: Sequence[Place], roles: Roles, seeds: Ints) -> Ints:
             is_taken &= np.arange(roles.shape[1]) == drawn[:, None]
         holders[is_taken] = index
     return holders
+
+
+def as_drawn(rules: Ruleset, place: Place, drawn_seats: DrawnSeats) -> Place:
+    """The place, fixed to its seat if the game drew one for it. A new draw may differ, if it lacks the other places."""
+    for name, seat in drawn_seats.items():
+        if place.is_drawn and read_place(rules, name).roles == place.roles:
+            return Place(name if seat is None else seat)  # a name without roles stands for no seat
+    return place
 
 
 def _breadth(place: Place) -> tuple[int, bool]:

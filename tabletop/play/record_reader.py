@@ -8,13 +8,16 @@ from typing import Literal, NamedTuple, TextIO, TypeAlias
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, flag, listed, plain, whole_number
 from tabletop.inputs.json_numbers import unquoted
-from tabletop.play.game_records import MAX_BYTES, MAX_MOVES, GameRecord, open_text, start_of
+from tabletop.play.game_records import MAX_BYTES, MAX_GAMES, MAX_MOVES, GameRecord, open_text, start_of
+from tabletop.play.places import DrawnSeats, read_place
 from tabletop.play.record_header import DefaultRules, Header, read_header
 from tabletop.play.record_lines import Line, LineReader, check_keys, checked_text
 from tabletop.play.remarks import one_line
 from tabletop.sim.game import Game
 
 Wanted: TypeAlias = int | Literal["all", "first"]
+
+_OPTIONAL_DEAL_KEYS = ("position", "series", "game_in_series", "drawn_seats")
 
 
 class _GameLines(NamedTuple):
@@ -110,7 +113,7 @@ def _split_into_games(reader: LineReader, games: int) -> Iterator[_GameLines]:
     for index in range(games):
         deal = reader.expect(f"game {index + 1} of the {games} that the header promises")
         with reader.checking(deal):
-            check_keys(deal.fields, "a game's first line", ("game", "seed", "agents"), optional=("position",))
+            check_keys(deal.fields, "a game's first line", ("game", "seed", "agents"), _OPTIONAL_DEAL_KEYS)
             number = whole_number("game", deal.fields["game"], lowest_number, MAX_SEED)
         yield _read_rest_of_game(reader, number, deal)
         lowest_number = number + 1
@@ -140,6 +143,8 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
         deal = lines.deal.fields
         seed = whole_number("seed", unquoted(deal["seed"]), 0, MAX_SEED)
         agents = _checked_agents(deal["agents"], header.rules.players)
+        series, game_in_series = _checked_series(deal)
+        drawn_seats = _checked_drawn_seats(deal.get("drawn_seats", {}), header.rules)
         position = deal.get("position")
         game = _checked_start(header.rules, seed, position)
 
@@ -170,6 +175,9 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
         talk=talk,
         replies=replies,
         fallbacks=frozenset(fallbacks),
+        series=series,
+        game_in_series=game_in_series,
+        drawn_seats=drawn_seats,
     )
     with reader.checking(lines.closing):
         _check_ending(game, lines.closing.fields)
@@ -182,6 +190,25 @@ def _checked_agents(given: object, players: int) -> list[str]:
     if len(agents) != players:
         raise ValueError(f"agents needs one name a seat, which is {players}, but has {len(agents)}.")
     return agents
+
+
+def _checked_series(deal: Json) -> tuple[int, int] | tuple[None, None]:
+    if "series" not in deal and "game_in_series" not in deal:
+        return None, None
+    series = whole_number("series", deal.get("series"), 0, MAX_SEED)
+    return series, whole_number("game_in_series", deal.get("game_in_series"), 0, MAX_GAMES)
+
+
+def _checked_drawn_seats(given: object, rules: Ruleset) -> DrawnSeats:
+    if not isinstance(given, dict):
+        raise ValueError(f"drawn_seats must be a JSON object, not {given!r}.")
+    drawn_seats = {}
+    for name, seat in given.items():
+        place = read_place(rules, name)
+        if not place.is_drawn:
+            raise ValueError(f"drawn_seats names {name!r}, which is not one seat of some roles.")
+        drawn_seats[str(place.name)] = None if seat is None else whole_number("A seat", seat, 0, rules.players - 1)
+    return drawn_seats
 
 
 def _checked_start(rules: Ruleset, seed: int, position: object) -> Game:

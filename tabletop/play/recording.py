@@ -16,6 +16,7 @@ def record_of(
     policies: Mapping[str, str],
     number: int = 0,
     position: Json | None = None,
+    series_length: int | None = None,
     people: Mapping[int, str] | None = None,
 ) -> GameRecord:
     """The game at one table of an arena that keeps moves.
@@ -26,6 +27,7 @@ def record_of(
         policies: Maps each learned agent's name to the hash of its policy.
         number: The game's number in its match.
         position: The position that it started from, if it was not dealt.
+        series_length: The number of games in each series of its match, if that has series.
         people: Names the seats that none of the lineup's agents took.
     """
     tables = arena.tables
@@ -46,4 +48,7 @@ def record_of(
         talk={remark.step: remark.words for remark in remarks if remark.words},
         replies={remark.step: remark.calls[-1].reply[-LONGEST_REPLY:] for remark in remarks if remark.calls},
         fallbacks=frozenset(remark.step for remark in remarks if remark.is_fallback),
+        series=None if series_length is None else number // series_length,
+        game_in_series=None if series_length is None else number % series_length,
+        drawn_seats=tables.drawn_seats(row),
     )

@@ -17,7 +17,7 @@ from tabletop.play.engine_loop import NO_ACTION, AgentArrays, Control, EngineLoo
 from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Heuristics, Lineup, Networks
 from tabletop.play.mixing import Cast
 from tabletop.play.move_log import MoveLog
-from tabletop.play.places import NO_ROLE
+from tabletop.play.places import NO_ROLE, DrawnSeats, assign_seats
 
 NO_AGENT = -1
 NEVER = 2**62
@@ -127,6 +127,17 @@ class Tables:
     def name_at(self, row: int, seat: int) -> str:
         """The name of whoever plays a seat. For a mixture, that is its member."""
         return self.cast.agents[int(self.seating[row, seat])].name
+
+    def drawn_seats(self, row: int) -> DrawnSeats:
+        """The seats that one game has drawn for the lineup's places such as "outlaw:one"."""
+        if not self._has_drawn_seats:
+            return {}
+        game = slice(row, row + 1)
+        roles = np.where(self.seating[game] == self.caller, NO_ROLE, self.rules.roles(self.states[game]))
+        places = list(self.lineup.by_place)
+        (holders,) = assign_seats(places, roles, self.seeds[game]).tolist()
+        seat_of = {holder: seat for seat, holder in enumerate(holders)}
+        return {str(place.name): seat_of.get(index) for index, place in enumerate(places) if place.is_drawn}
 
     def run(self, rows: Ints) -> None:
         """Play these games until each is over, is paused, or waits for a choice from Python."""

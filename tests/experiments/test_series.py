@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 import agents
 import experiments
+from experiments.datasets import tracing
 from experiments.evaluation import plans
 
 QUICK = {"players": 4, "quick": True}
@@ -161,6 +162,46 @@ def test_the_series_is_the_unit_of_sampling():
     (comparison,) = experiments.compare("million", uneven, "random", **match).to_dicts()
     assert comparison["games"] == 40
     assert comparison["first_low"] == pytest.approx(by_series["low"])
+
+
+def units_of(trace):
+    """The number of samples that a statistic finds in each frame."""
+    frames = (trace.rows, trace.decisions, trace.events, trace.beliefs)
+    return [experiments.rates(frame, 1)["games"].item() for frame in frames]
+
+
+@pytest.mark.parametrize("out", [None, "trace"])
+def test_a_record_and_every_frame_of_a_trace_keep_the_series(out, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    match = {"games": 6, "series": 3, **QUICK}
+    rows = experiments.match("million", record="games.jsonl", **match)
+    played = experiments.trace("million", beliefs="heuristic", out=out, **match)
+    assert units_of(played) == [2, 2, 2, 2]
+    decisions = played.decisions
+    assert decisions["game_in_series"].to_list() == (decisions["game"] % 3).to_list()
+
+    recorded = experiments.trace("games.jsonl", beliefs="heuristic", out=out)
+    assert units_of(recorded) == [2, 2, 2, 2]
+    assert_frame_equal(recorded.rows.drop("bot_calls", "fallbacks"), rows.drop("bot_calls", "fallbacks"))
+    assert_frame_equal(recorded.decisions, decisions)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "units"),
+    [
+        ({"series": 3}, {"series": 3, "seed": 1}, 4),
+        ({"series": 3}, {"series": 3, "table": "random"}, 2),
+        ({"series": 3}, {"seed": 1}, 8),
+        ({"seed": 1}, {"series": 2}, 9),
+        ({}, {"table": "random"}, 6),
+        ({}, {"seed": 1}, 12),
+    ],
+)
+def test_records_that_are_read_together_count_each_sample_once(first, second, units, tmp_path, monkeypatch):
+    monkeypatch.setattr(tracing, "GAMES_AT_ONCE", 4)
+    for name, match in (("a", first), ("b", second)):
+        experiments.match("million", games=6, record=tmp_path / name, **match, **QUICK)
+    assert units_of(experiments.trace(tmp_path, beliefs="heuristic")) == [units] * 4
 
 
 def test_a_text_agent_is_told_of_its_latest_games():

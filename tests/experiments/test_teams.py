@@ -7,6 +7,7 @@ import pytest
 import agents
 import experiments
 from agents.games import rules_of
+from experiments.replay.annotations import annotators
 from experiments.selfplay.rollouts import RolloutCollector
 from experiments.selfplay.seating import draw_seating
 from experiments.selfplay.settings import Settings
@@ -128,6 +129,34 @@ def test_an_environments_learner_never_displaces_its_partner():
 def test_episodes_of_a_side_are_collected():
     episodes = experiments.collect("bang", role="law", games=10, players=5)
     assert len(set(zip(episodes.games.tolist(), episodes.seats.tolist(), strict=True))) == 20
+
+
+@pytest.mark.parametrize("others", [{0: RAIDER}, {0: RAIDER, 1: RAIDER, 2: RAIDER}])
+def test_one_seat_of_a_role_is_the_seat_that_the_match_drew(others, tmp_path):
+    match = {"seats": {"outlaw:one": "random", **others}, "games": 40, "players": 5}
+    record = tmp_path / "games.jsonl"
+    drawn = experiments.match("bang", record=record, **match).filter(agent="random").select("game", "seat").rows()
+
+    for episodes in (
+        experiments.collect("bang", role="outlaw:one", **match),
+        experiments.collect(record, role="outlaws:one"),
+    ):
+        assert sorted(set(zip(episodes.games.tolist(), episodes.seats.tolist(), strict=True))) == drawn
+
+    annotated = []
+    for game in experiments.read_records(record):
+        asked, _ = annotators(game, None, {"outlaw:one": "heuristic:naive"})
+        annotated += [(game.number, seat) for seat in range(5) if asked[seat].name == "heuristic:naive"]
+    assert annotated == drawn
+
+
+def test_a_mixture_or_its_member_is_collected():
+    match = {"table": agents.mixture({"random": 1, RAIDER: 1}, name="crowd"), "seats": {0: "heuristic"}, "games": 10}
+    rows = experiments.match("bang", **match)
+    for name, kept in (("crowd", rows.filter(agent="crowd")), ("random", rows.filter(member="random"))):
+        episodes = experiments.collect("bang", agent=name, **match)
+        seats = set(zip(episodes.games.tolist(), episodes.seats.tolist(), strict=True))
+        assert seats == set(kept.select("game", "seat").rows())
 
 
 @pytest.mark.parametrize("trains_exploiter", [False, True])
