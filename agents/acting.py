@@ -17,9 +17,10 @@ from tabletop.core.engine import Ints
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import valid_seed
-from tabletop.play.asking import UNKNOWN_SEED, open_turns
+from tabletop.play.asking import UNKNOWN_SEED, open_turns, open_worlds
 from tabletop.play.lineup import Agent, BatchAgent, Lineup, SearchAgent
 from tabletop.play.standalone import StandaloneAgent
+from tabletop.play.turn import one_way_seed
 from tabletop.play.turns import Turns
 from tabletop.sim.batch import Batch
 from tabletop.sim.encoders import EncoderChoice
@@ -33,7 +34,8 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     """The move that an agent makes for a game's current seat. The game is not changed.
 
     Args:
-        agent: Any agent. What it remembers lasts as long as this `Game` object.
+        agent: Any agent. What it remembers lasts as long as this `Game` object, and so do a mixture's members. Given a
+            bot's `turn.world`, a mixture keeps its members for that bot's game, or series.
         game: A game that is not over.
         seed: Decides the agent's random choices. One can serve a whole game, as each decision gets draws of its own.
 
@@ -52,8 +54,16 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
         return game.with_encoder(encoder)
 
     only_row = np.zeros(1, np.int64)
-    (action,) = standalone.actions(game.states, only_row, np.full(1, UNKNOWN_SEED), seed, copy_game)
+    member_seeds = np.full(1, _member_seed(game, seed))
+    (action,) = standalone.actions(game.states, only_row, np.full(1, UNKNOWN_SEED), seed, copy_game, member_seeds)
     return game.rules.move(int(action), game.current_seat)
+
+
+def _member_seed(game: Game, seed: int) -> int:
+    if game in open_worlds:
+        return open_worlds[game]
+    # A `Game` does not keep the seed of its deal, but the state of its generator tells it from other games too.
+    return one_way_seed(game.states["rng"]["counter"].item(), game.event_count, seed)
 
 
 def act(agent: Any, batch: Batch | Turns, seed: int | None = 0, *, rows: ArrayLike | None = None) -> Ints:
@@ -99,8 +109,8 @@ def act(agent: Any, batch: Batch | Turns, seed: int | None = 0, *, rows: ArrayLi
 def _act_on_turns(agent: Any, turns: Turns, seed: int, rows: ArrayLike | None) -> Ints:
     if turns not in open_turns:
         raise ValueError("These turns are over. An agent can hand its turns on only during its act_batch.")
-    owner, rules, waiting, sees_everything = open_turns[turns]
-    standalone = _seated(agent, owner, rules, len(waiting.states))
+    owner, rules, waiting, sees_everything, series_length = open_turns[turns]
+    standalone = _seated(agent, owner, rules, len(waiting.states), series_length)
     if standalone.agent.name.startswith(ORACLE_PREFIX) and not sees_everything:
         raise ValueError(f"{standalone.agent.name} sees every secret, so only an agent with that encoder may ask it.")
 
@@ -110,7 +120,7 @@ def _act_on_turns(agent: Any, turns: Turns, seed: int, rows: ArrayLike | None) -
     asked = waiting.rows if rows is None else waiting.rows[_checked_rows(rows, len(turns))]
     if not len(asked):
         return np.zeros(0, np.int64)
-    return standalone.actions(waiting.states, asked, waiting.seeds, seed, copy_game)
+    return standalone.actions(waiting.states, asked, waiting.seeds, seed, copy_game, waiting.member_seeds)
 
 
 def _checked_rows(rows: ArrayLike, size: int) -> Ints:
@@ -136,13 +146,13 @@ def _checked_rows(rows: ArrayLike, size: int) -> Ints:
     return given.astype(np.int64)
 
 
-def _seated(choice: Any, games: object, rules: Ruleset, size: int) -> StandaloneAgent:
+def _seated(choice: Any, games: object, rules: Ruleset, size: int, series_length: int = 1) -> StandaloneAgent:
     """The agent with its memory of these games, which is kept from call to call."""
     agent = _cached_agent(choice, rules)
     recent = _seated_at.setdefault(games, {})  # the most recently used comes last
     standalone = recent.pop(id(agent), None)
     if standalone is None:
-        standalone = StandaloneAgent(Lineup(rules, heuristics_of(rules), [agent]), size)
+        standalone = StandaloneAgent(Lineup(rules, heuristics_of(rules), [agent]), size, series_length)
     recent[id(agent)] = standalone
     if len(recent) > _MOST_CACHED:
         least_recent = next(iter(recent))

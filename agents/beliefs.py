@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.bots import Maker, encoder_of, instance_of, source_of
+from agents.bots import Maker, check_hook, encoder_of, instance_of, source_of
 from agents.insight import by_seat, role_beliefs
 from agents.specs import AgentSpec
 from tabletop.core.engine import Ints
@@ -16,7 +16,8 @@ from tabletop.inputs.users_code import users_code
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import naming_games
 from tabletop.play.constraints import public_draws
-from tabletop.play.lineup import Agent, BatchAgent, MixedAgent, SearchAgent, SingleAgent
+from tabletop.play.endings import game_ends
+from tabletop.play.lineup import Agent, BatchAgent, MixedAgent, SearchAgent, SingleAgent, has_method
 from tabletop.play.turn import one_way_seed
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
@@ -34,13 +35,15 @@ def belief_model(model: Any, name: str, rules: Ruleset, file: Path | None = None
     """Load a user's model. A class is instantiated once.
 
     Raises:
-        ValueError: If the game has no roles, or the model asks to see more than a seat knows.
+        ValueError: If the game has no roles, or the model has a bot's hook, or asks to see more than a seat knows.
     """
     role_count(rules)
     instance = instance_of(model, name) if inspect.isclass(model) else model
     encoder = encoder_of(instance, name)
     if make_encoder(rules, encoder).name == "oracle":
         raise ValueError(f"The belief model {name} is shown only what a seat knows, so its encoder cannot be oracle.")
+    if not has_method(instance, "act"):  # otherwise its `on_game_end` serves it as a bot
+        check_hook(instance, name, "beliefs")
     return BeliefModel(name, encoder, Maker(model, file), instance, source=source_of(instance))
 
 
@@ -73,15 +76,24 @@ def has_beliefs(agent: Agent, rules: Ruleset) -> bool:
 
 
 class BeliefReader:
-    """Asks an agent that has beliefs, or a model, about games at `size` tables. Ask about a game in its order."""
+    """Asks an agent that has beliefs, or a model, about games at some tables. Ask about a game in its order.
 
-    def __init__(self, believer: Agent, rules: Ruleset, size: int) -> None:
+    `games_in_series` has the number of each table's game within its series, as for `Slots`. Ask about the games of a
+    series one after another.
+
+    Attributes:
+        hears_endings: Whether it is a model with `on_games_end`.
+    """
+
+    def __init__(self, believer: Agent, rules: Ruleset, games_in_series: Ints) -> None:
         self._believer = believer
         self._rules = rules
-        self._is_new = np.ones((size, rules.players), np.bool_)  # by table and seat: not yet asked in this game
+        # By table and seat: not yet asked in this game.
+        self._is_new = np.ones((len(games_in_series), rules.players), np.bool_)
+        self.hears_endings = isinstance(believer, BeliefModel) and has_method(believer.bot, "on_games_end")
         if isinstance(believer, BeliefModel):
             self._encoder = make_encoder(rules.public, believer.encoder)
-            self._slots = Slots(believer.bot, size, rules.players)
+            self._slots = Slots(believer.bot, games_in_series, rules.players)
 
     def forget_games(self, rows: Ints) -> None:
         """New games begin at these tables."""
@@ -100,6 +112,14 @@ class BeliefReader:
         probs = role_beliefs(self._believer, self._rules, states, rows)
         assert probs is not None
         return probs
+
+    def tell_endings(self, states: Structs, seeds: Ints, rows: Ints, seats: Ints) -> None:
+        """Call the model's `on_games_end` about these seats of finished games."""
+        assert isinstance(self._believer, BeliefModel)
+        bot: Any = self._believer.bot
+        who = f"The belief model {self._believer.name}"
+        ends = game_ends(self._encoder, self._slots, states, rows, seats)
+        users_code(lambda: f"{who}{naming_games(seeds[rows])}", lambda: bot.on_games_end(ends))
 
     def _ask_model(self, model: BeliefModel, states: Structs, rows: Ints, seeds: Ints) -> NDArray[np.float64]:
         # As for a batched agent, the decisions come in the order of their slots.
@@ -120,4 +140,6 @@ class BeliefReader:
         keys = np.array([one_way_seed(seed, _BELIEFS_KEY) for seed in seeds[rows].tolist()], np.int64)
         observations, masks = self._encoder.many(states, rows, seats)
         slots = self._slots.numbers[rows, seats]
-        return Turns(self._encoder, observations, masks, seats, slots, is_first, public_draws(states, rows, keys))
+        draws = public_draws(states, rows, keys)
+        games_in_series = self._slots.games_in_series[rows]
+        return Turns(self._encoder, observations, masks, seats, slots, is_first, draws, games_in_series)

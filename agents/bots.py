@@ -14,7 +14,7 @@ from agents.text.llm import TextAgent
 from tabletop.core.fingerprints import digest
 from tabletop.inputs.checks import unknown
 from tabletop.inputs.users_code import users_code
-from tabletop.play.lineup import BatchAgent, PythonAgent, Source
+from tabletop.play.lineup import BatchAgent, PythonAgent, Source, has_method
 
 
 def is_bot(choice: object) -> bool:
@@ -51,10 +51,23 @@ def python_agent(bot: Any, name: str | None = None, file: Path | None = None) ->
         raise _not_a_bot(bot, name)
     instance = instance_of(bot, name) if inspect.isclass(bot) else bot
     encoder = encoder_of(instance, name)
-    if callable(getattr(instance, "act_batch", None)):
+    if has_method(instance, "act_batch"):
+        check_hook(instance, name, "act_batch")
         return BatchAgent(name, encoder, Maker(bot, file), instance, source=source_of(instance))
-    hears_endings = callable(getattr(instance, "on_game_end", None))
+    check_hook(instance, name, "act")
+    hears_endings = has_method(instance, "on_game_end")
     return PythonAgent(name, encoder, Maker(bot, file), hears_endings=hears_endings, source=source_of(instance))
+
+
+def check_hook(bot: object, name: str, asked_through: str) -> None:
+    """Refuse an object that has only the other kind's hook for a game's end, which would never be called."""
+    hooks = ("on_game_end", "on_games_end")
+    right, wrong = hooks if asked_through == "act" else reversed(hooks)
+    if has_method(bot, wrong) and not has_method(bot, right):
+        raise ValueError(
+            f"{name} has {wrong}, which would never be called: an object with {asked_through} hears of endings through "
+            f"{right}. on_game_end(end) is told of one seat, and on_games_end(ends) of many, in arrays."
+        )
 
 
 def encoder_of(bot: object, name: str) -> Any:

@@ -1,16 +1,20 @@
 """Mixtures: an agent that is one of several, drawn anew for each game."""
 
-import math
+import json
 import numbers
 import os
+import reprlib
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from agents.bots import name_of
 from agents.lineups import with_distinct_names
 from agents.names import agent_spec, check_name_is_free
 from agents.specs import AgentRecipe, AgentSpec, Origin
+from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import look_up
 from tabletop.play.lineup import Agent, MixedAgent
@@ -32,7 +36,8 @@ class Mixture(AgentRecipe):
         members = tuple(agent_spec(member, rules) for member in self.members)
 
         def build() -> Agent:
-            return MixedAgent(self.name, with_distinct_names(members, rules), self.probabilities, self.is_per_seat)
+            built = with_distinct_names(members, rules)
+            return MixedAgent(self.name, built, self.probabilities, self.is_per_seat, self._key(built))
 
         # A member's own fingerprint is empty unless it is built in, so each one's name counts too.
         versions = tuple(text for member in members for text in (member.name, *member.versions))
@@ -46,16 +51,22 @@ class Mixture(AgentRecipe):
             members=members,
         )
 
+    def _key(self, members: Sequence[Agent]) -> int:
+        """Equal mixtures have one key, whether or not they are one object."""
+        names = [member.key if isinstance(member, MixedAgent) else member.name for member in members]
+        return int(digest(json.dumps([self.name, names, self.probabilities]).encode()), 16)
+
 
 def mixture(shares: Mapping[Any, float], *, per: str = "seat", name: str | None = None) -> Mixture:
     """An agent that draws one of its members at the start of each game. Compiled members still run compiled.
 
-    Rows show the mixture's name in `agent`, and who really played in `member`. The draw depends on the game's seed
-    alone, so it changes no card, and both sides of a comparison meet the same members.
+    Rows show the mixture's name in `agent`, and who really played in `member`. The draw comes from the game's seed,
+    and no other agent affects it. So it changes no card, and both sides of a comparison meet the same members.
 
     Args:
         shares: Maps each member, which may be any agent, to its share of the draws. They need not add up to 1.
-        per: "seat" draws a member for each of its seats, and "table" draws one for all of them.
+        per: "seat" draws a member for each of its seats, and "table" draws one for all of them. Mixtures with the
+            same name, members' names and probabilities count as one there, and share that draw.
         name: Its name in results. By default that lists its members.
 
     Raises:
@@ -76,8 +87,8 @@ def mixture(shares: Mapping[Any, float], *, per: str = "seat", name: str | None 
     drawn = {member: float(share) for member, share in shares.items() if share > 0}
     if not drawn:
         raise ValueError("A mixture's shares are empty: give at least one member a share above zero.")
-    total = math.fsum(drawn.values())
-    probabilities = tuple(share / total for share in drawn.values())
+    total = sum(map(Fraction, drawn.values()))  # a sum of floats could overflow
+    probabilities = tuple(float(Fraction(share) / total) for share in drawn.values())
     return Mixture(list(drawn), probabilities, is_per_seat, name or _default_name(drawn))
 
 
@@ -87,8 +98,9 @@ def _check_share(member: Any, share: object) -> None:
             f"A mixture maps agents to their shares, and the share of {_name(member)} is {share!r}. "
             "If this maps roles or seats to agents, give it as `seats`."
         )
-    if not (math.isfinite(share) and float(share) >= 0):
-        raise ValueError(f"The share of {_name(member)} is {share!r}, and must be finite and not negative.")
+    if share < 0 or not share <= sys.float_info.max:  # NaN fails the second test
+        shown = reprlib.repr(share)
+        raise ValueError(f"The share of {_name(member)} is {shown}, and must be a finite float that is not negative.")
 
 
 def _name(member: Any) -> str:

@@ -75,8 +75,8 @@ class LookAhead:
             **spec_of(rules).search_tuning,
         )
 
-    def seated(self, rules: Ruleset, size: int) -> "Searcher":
-        return Searcher(self, rules.public, size)
+    def seated(self, rules: Ruleset, size: int, series_length: int = 1) -> "Searcher":
+        return Searcher(self, rules.public, size, series_length)
 
     def evaluator(self, rules: Ruleset, size: int) -> Evaluator:
         player = player_with_value(self.network)
@@ -91,16 +91,24 @@ class LookAhead:
 class Searcher:
     """A search at `size` tables. It reads a true game only through the seat's observation and through resampling."""
 
-    def __init__(self, look_ahead: LookAhead, rules: Ruleset, size: int) -> None:
+    def __init__(self, look_ahead: LookAhead, rules: Ruleset, size: int, series_length: int) -> None:
         self._rules = rules
         self._tuning = look_ahead.tuning(rules)
         self._evaluator = look_ahead.evaluator(rules, size)
-        self._beliefs = None if look_ahead.believer is None else BeliefReader(look_ahead.believer, rules, size)
+        believer = look_ahead.believer
+        games_in_series = np.arange(size) % series_length
+        self._beliefs = None if believer is None else BeliefReader(believer, rules, games_in_series)
+        self.hears_endings = self._beliefs is not None and self._beliefs.hears_endings
 
     def forget_games(self, rows: Ints) -> None:
         self._evaluator.forget_games(rows)
         if self._beliefs is not None:
             self._beliefs.forget_games(rows)
+
+    def tell_endings(self, states: Structs, seeds: Ints, rows: Ints, seats: Ints) -> None:
+        """Pass these endings on to its belief model."""
+        assert self._beliefs is not None
+        self._beliefs.tell_endings(states, seeds, rows, seats)
 
     def actions(self, waiting: Decisions) -> Ints:
         choices = self.choices(waiting)

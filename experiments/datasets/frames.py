@@ -20,6 +20,7 @@ from experiments.datasets.replaying import (
     note_events,
     note_last_events,
 )
+from tabletop.core.engine import Ints
 from tabletop.core.events import NOTHING, Audience
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import NO_SEAT, GameState
@@ -120,14 +121,23 @@ class TraceFrames:
             indices = log.firsts[rows.to_numpy()] + at["step"].to_numpy()
         asked = log.decisions.take(indices)
 
-        names = self.rules.all_role_names
-        probs = np.empty((len(asked), self.rules.players, len(names)), np.float32)
+        probs = np.empty((len(asked), self.rules.players, len(self.rules.all_role_names)), np.float32)
         if reader is not None:
-            replay = Replay(self._games)
-            seated = BeliefReader(reader, self.rules, len(self._games))
-            for visited, waiting in replay.visit(asked["row"], asked["step"]):
-                probs[visited] = seated.read(replay.states, waiting, self._games.seeds)
+            self._fill_beliefs(reader, asked, probs)
         return self._beliefs_frame(asked, self._notes.seats["role"][indices], probs)
+
+    def _fill_beliefs(self, reader: Agent, asked: Structs, probs: NDArray[np.float32]) -> None:
+        """A model may learn over a series, so it gets the first game of every series, then the second, and so on."""
+        games = self._games
+        replay = Replay(games)
+        seated = BeliefReader(reader, self.rules, games.games_in_series)
+        game_in_series_of_asked = games.games_in_series[asked["row"]]
+        for game_in_series in range(games.games_in_series.max() + 1):
+            indices = np.flatnonzero(game_in_series_of_asked == game_in_series)
+            for visited, waiting in replay.visit(asked["row"][indices], asked["step"][indices]):
+                probs[indices[visited]] = seated.read(replay.states, waiting, games.seeds)
+            if seated.hears_endings:
+                _tell_endings(seated, replay, np.flatnonzero(games.games_in_series == game_in_series))
 
     def _beliefs_frame(self, asked: Structs, roles: NDArray[np.int8], probs: NDArray[np.float32]) -> pl.DataFrame:
         """`roles` is by decision and seat, and `probs` by decision, seat and role."""
@@ -208,6 +218,16 @@ def reader_of(beliefs: Any, rules: Ruleset) -> Agent | None:
         ValueError: If it has no beliefs.
     """
     return None if beliefs is None else believer_of(Beliefs(beliefs).spec(rules), rules)
+
+
+def _tell_endings(seated: BeliefReader, replay: Replay, rows: Ints) -> None:
+    """Play these games out, and tell a model how they ended for every seat."""
+    states = replay.finish(rows)
+    finished = rows[states["mover"][rows] == NO_SEAT]  # a record may stop short of the end
+    if len(finished):
+        players = replay.games.rules.players
+        seats = np.tile(np.arange(players), len(finished))
+        seated.tell_endings(states, replay.games.seeds, finished.repeat(players), seats)
 
 
 def _take_notes(games: FinishedGames, facts: TraceFacts) -> _Notes:

@@ -4,7 +4,6 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,9 +76,14 @@ class Records:
         }
 
     def chunks(self, size: int) -> Iterator[list[RecordedGame]]:
-        """Read the games, at most `size` at a time."""
-        games = self._games()
-        while chunk := list(islice(games, size)):
+        """Read the games, `size` at a time, or as many more as complete a series."""
+        chunk: list[RecordedGame] = []
+        for game in self._games():
+            if len(chunk) >= size and not game.record.continues_series_of(chunk[-1].record):
+                yield chunk
+                chunk = []
+            chunk.append(game)
+        if chunk:
             yield chunk
 
     def _games(self) -> Iterator[RecordedGame]:

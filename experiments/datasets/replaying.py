@@ -42,6 +42,7 @@ class FinishedGames:
         actions: By game and step, forced moves included. Whatever lies past a game's length means nothing.
         lengths: Its number of decisions.
         event_counts: Its number of events.
+        games_in_series: How many games of its series come just before it. Without series it is 0.
     """
 
     rules: Ruleset
@@ -51,6 +52,7 @@ class FinishedGames:
     actions: Actions
     lengths: Ints
     event_counts: Ints
+    games_in_series: Ints
 
     @classmethod
     def from_chunk(cls, plan: Plan, chunk: Chunk) -> Self:
@@ -65,6 +67,7 @@ class FinishedGames:
             actions=tables.move_log.all_actions()[used],
             lengths=tables.move_counts[used].copy(),
             event_counts=_event_counts(tables.states[used]),
+            games_in_series=chunk.numbers % plan.series_length,
         )
 
     @classmethod
@@ -84,6 +87,7 @@ class FinishedGames:
             actions=actions,
             lengths=lengths,
             event_counts=np.zeros_like(lengths),
+            games_in_series=_games_in_series(records),
         )
         # A record does not say how many events its game had.
         return replace(games, event_counts=_event_counts(Replay(games).finish()))
@@ -187,9 +191,11 @@ class Replay:
         self._loop = _replay_loop(games.rules.engine.apply, note)
         self._notes = notes
 
-    def finish(self) -> Structs:
-        """Play every game to its end, and give the last states."""
-        self._advance(np.arange(len(self.games)), self.games.lengths)
+    def finish(self, rows: Ints | None = None) -> Structs:
+        """Play these games, or all, to their ends, and give the states of all."""
+        if rows is None:
+            rows = np.arange(len(self.games))
+        self._advance(rows, self.games.lengths[rows])
         return self.states
 
     def visit(self, rows: NDArray[np.integer], steps: NDArray[np.integer]) -> Iterator[tuple[Ints, Ints]]:
@@ -239,6 +245,15 @@ def decisions_of(games: FinishedGames) -> Structs:
 def starts_of(lengths: Ints) -> Ints:
     """Where each of some runs begins, if they are laid end to end."""
     return np.cumsum(lengths) - lengths
+
+
+def _games_in_series(records: Sequence[GameRecord]) -> Ints:
+    """These are counted, since a file may lack some games of a series."""
+    counts = np.zeros(len(records), np.int64)
+    for row in range(1, len(records)):
+        if records[row].continues_series_of(records[row - 1]):
+            counts[row] = counts[row - 1] + 1
+    return counts
 
 
 def _event_counts(states: Structs) -> Ints:

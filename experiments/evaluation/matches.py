@@ -18,7 +18,7 @@ from experiments.evaluation.plans import Plan, loaded_agent_hashes
 from experiments.evaluation.playing import RECORD_COLUMN
 from experiments.evaluation.results import RESULTS, PathLike
 from experiments.evaluation.summary import empty_summary, match_report
-from experiments.evaluation.upgrading import released_hashes, upgraded_rows
+from experiments.evaluation.upgrading import HASH_BY_PLACE, released_hashes, upgraded_rows
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import user_path
@@ -221,6 +221,7 @@ def _header(plan: Plan, games: range) -> Json:
     header = results.new_header(plan.settings(), games)
     # Shards are compared by this. They may each ask a server of their own, so the models' identity stays out.
     header["wrapped_agents"] = loaded_agent_hashes([plan])["wrapped_agents"]
+    header[HASH_BY_PLACE] = plan.agents_hash_by_place()
     if plan.legacy_bot_rng:
         header[_LEGACY_RNG_GAMES] = [[games.start, games.stop]]  # a list, since merging joins those of the shards
     if plan.rules.release is not None:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from agents.caveats import outside_training
-from agents.fingerprints import agents_hash
+from agents.fingerprints import agents_hash, fingerprint
 from agents.games import rules_of
 from agents.lineups import make_lineup
 from agents.names import agent_spec
@@ -23,11 +23,12 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Lineup, PythonAgent, SearchAgent, Source
+from tabletop.play.lineup import Agent, Lineup, PythonAgent, SearchAgent, Source
 from tabletop.play.mixing import Cast
 from tabletop.sim.starts import Positions
 
 MAX_GAMES = 10**12
+_TABLE = ""  # as a place, it stands for the seats that no other names
 
 # The stored parts of a stopped match are found by their ranges, so these sizes are part of the format.
 _PARTS_WANTED = 40
@@ -173,6 +174,20 @@ class Plan:
             settings["positions"] = self.positions.data
         return settings
 
+    def agents_by_place(self) -> dict[str, Agent]:
+        """The agent of the table and of each place, in an order that does not depend on that of `seats`."""
+        lineup = self.lineup
+        seated = {str(place.name): lineup.agents[index] for place, index in lineup.by_place.items()}
+        return {_TABLE: lineup.agents[0]} | dict(sorted(seated.items()))
+
+    def agents_hash_by_place(self) -> str:
+        """A hash of all that `agents_hash` covers, which does not depend on the order of `seats`."""
+        places = [_TABLE, *(str(place.name) for place in self.lineup.by_place)]
+        versions = {place: spec.versions for place, spec in zip(places, self.specs, strict=True)}
+        play = [[place, fingerprint(agent, self.rules)] for place, agent in self.agents_by_place().items()]
+        files = [file_hash(file) for file in self.files()]
+        return digest(json.dumps([play, versions, files], sort_keys=True).encode())
+
     def part_ranges(self, games: range | None = None) -> list[range]:
         """Split the games, or some of them, into the units of work and of resuming."""
         smallest = _SMALLEST_PART_WITH_BOTS if self.is_slow() else _SMALLEST_PART
@@ -235,13 +250,14 @@ def loaded_agent_hashes(plans: Iterable[Plan]) -> dict[str, str]:
     wrapped = []
     models = []
     for plan_number, plan in enumerate(plans):
-        for agent_number, agent in enumerate(Cast(plan.lineup.agents).agents):
-            place = [plan_number, agent_number]  # agents of one name may have changed places
-            known = [*(plan.user_files[file] for file in agent.source.wrapped_files), *agent.source.found_versions]
-            if known:
-                wrapped.append([place, known])
-            if agent.source.llm_hash is not None:
-                models.append([place, agent.source.llm_hash])
+        for place, named_agent in plan.agents_by_place().items():
+            for member_number, agent in enumerate(Cast([named_agent]).agents):
+                where = [plan_number, place, member_number]  # agents of one name may have changed places
+                known = [*(plan.user_files[file] for file in agent.source.wrapped_files), *agent.source.found_versions]
+                if known:
+                    wrapped.append([where, known])
+                if agent.source.llm_hash is not None:
+                    models.append([where, agent.source.llm_hash])
     return {"wrapped_agents": digest(json.dumps(wrapped).encode()), "models": digest(json.dumps(models).encode())}
 
 

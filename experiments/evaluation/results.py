@@ -8,7 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from agents.games import rules_of
-from experiments.evaluation.upgrading import IDENTITY_KEYS, made_comparable, upgraded_header, upgraded_rows
+from experiments.evaluation.upgrading import (
+    HASH_BY_PLACE,
+    IDENTITY_KEYS,
+    made_comparable,
+    upgraded_header,
+    upgraded_rows,
+)
 from experiments.frame_files import have_same_rows, scan_frame, write_frame
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.files import user_path
@@ -22,7 +28,7 @@ PathLike = str | os.PathLike[str]
 FORMAT_VERSION = 1
 _METADATA_KEY = "renegade-rl"
 _GAMES_READ_AT_ONCE = 20_000
-_NOT_SETTINGS = ("first_game", "end_game", "released_hashes", "released_streams", "seconds")
+_NOT_SETTINGS = (HASH_BY_PLACE, "first_game", "end_game", "released_hashes", "released_streams", "seconds")
 
 
 def read_results(path: PathLike) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 The first release's files differ in three ways. They lack the columns that count bots' calls. Their users' bots had
 another `turn.rng`. And they name the rules and the agents by hashes of source code, where later files hash behaviour.
-Those of the first two releases also lack the `IDENTITY_KEYS`.
+Those of the first two releases also lack the `IDENTITY_KEYS` and `HASH_BY_PLACE`.
 """
 
 import json
@@ -21,6 +21,8 @@ BOT_COLUMNS = {"bot_calls": None, "fallbacks": 0}
 """The columns that its rows lack, and what they read as."""
 IDENTITY_KEYS = ("wrapped_agents", "models")
 """The hashes of what a user's code was seen to load: see `plans.loaded_agent_hashes`."""
+HASH_BY_PLACE = "agents_hash_by_place"
+"""`agents_hash` depends on the order of `seats`, and must stay as earlier releases computed it. This one does not."""
 _HASHES = ("rules_hash", "agents_hash")
 
 # By env id: the hash of the heuristics' source in that release, and the fingerprint of their play.
@@ -57,6 +59,8 @@ def made_comparable(first: Json, second: Json) -> tuple[Json, Json]:
     if has_only_released_hashes(first) or has_only_released_hashes(second):
         first = first | first.get("released_hashes", {})
         second = second | second.get("released_hashes", {})
+    if HASH_BY_PLACE in first and first[HASH_BY_PLACE] == second.get(HASH_BY_PLACE):
+        second = second | {"agents_hash": first["agents_hash"]}
     unknown = {key: None for key in IDENTITY_KEYS if key not in first or key not in second}
     return first | unknown, second | unknown
 

@@ -109,7 +109,7 @@ def add_beliefs(by_step: dict[int, Json], positions: Sequence[Game], believer: A
     """
     rules = positions[0].rules
     role_count = len(wording_of(rules).role_names(rules))
-    reader = BeliefReader(believer, rules, size=1)
+    reader = BeliefReader(believer, rules, games_in_series=np.zeros(1, np.int64))
     for step, game in enumerate(positions):
         if len(game.legal_actions()) > 1:
             (beliefs,) = reader.read(game.states, np.zeros(1, np.int64), np.array([seed]))

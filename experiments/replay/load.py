@@ -87,10 +87,14 @@ def _game_number(results: PathLike, header: Json, game: int | None) -> int:
 def _plan_of(header: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> Plan:
     """The stored match, with the given agents in place of its own."""
     rules = rules_in(header)
-    by_place = {place_named(rules, place): agent for place, agent in seats.items()}
-    for place, name in header["seats"].items():
-        if place_named(rules, place) not in by_place:
-            by_place[place_named(rules, place)] = _stored_agent(name, rules, f"--seat {place}=AGENT, or seats=")
+    given = {place_named(rules, place): agent for place, agent in seats.items()}
+    by_place = {}  # in the match's own order, which numbers the agents that share a name
+    for stored_place, name in header["seats"].items():
+        place = place_named(rules, stored_place)
+        if place in given:
+            by_place[place] = given[place]
+        else:
+            by_place[place] = _stored_agent(name, rules, f"--seat {stored_place}=AGENT, or seats=")
     if table is None:
         table = _stored_agent(header["table"], rules, "--table AGENT, or table=")
     return Plan.of(
@@ -98,7 +102,7 @@ def _plan_of(header: Json, game: int, table: Any, seats: Mapping[Any, Any]) -> P
         header["options"],
         header.get("positions"),
         table,
-        by_place,
+        by_place | given,
         header["games"],
         header["seed"],
         series=header.get("series"),

@@ -13,7 +13,7 @@ from tabletop.core.engine import Ints
 from tabletop.core.state import NO_SEAT
 from tabletop.inputs.users_code import note_where
 from tabletop.jit.structs import Structs, mirror
-from tabletop.play.asking import Decisions, SeatedBatchAgent, SeatedPythonAgent, VectorisedAgent, seated
+from tabletop.play.asking import Decisions, Listener, SeatedPythonAgent, VectorisedAgent, seated
 from tabletop.play.bot_games import BotGames
 from tabletop.play.concurrency import GameThreads
 from tabletop.play.constraints import Flags, SeatedConstraints
@@ -81,7 +81,9 @@ class Arena:
             elif control_of(agent) == Control.OUTSIDE and not isinstance(agent, MixedAgent):
                 self._vectorised[index] = seated(agent, lineup, size, reseeds=True, series_length=series_length)
             if agent.constraints:
-                self._constraints[index] = SeatedConstraints(agent.constraints, agent.name, lineup.rules, size)
+                self._constraints[index] = SeatedConstraints(
+                    agent.constraints, agent.name, lineup.rules, size, series_length
+                )
         if callers_constraints:
             callers = SeatedConstraints(callers_constraints, "the learner", lineup.rules, size)
             self._constraints[self.tables.caller] = callers
@@ -90,7 +92,7 @@ class Arena:
         self._listeners = {
             index: agent
             for index, agent in self._vectorised.items()
-            if isinstance(agent, SeatedBatchAgent) and agent.hears_endings
+            if isinstance(agent, Listener) and agent.hears_endings
         }
 
     @property
@@ -201,7 +203,8 @@ class Arena:
             own_rows = rows[agents_to_move == index]
             if not len(own_rows):
                 continue
-            waiting = Decisions(tables.states, tables.seeds, tables.streams, own_rows, tables.movers(own_rows))
+            seats = tables.movers(own_rows)
+            waiting = Decisions(tables.states, tables.seeds, tables.streams, own_rows, seats, tables.member_seeds)
             with self._naming_games_in_errors(own_rows):
                 tables.actions[own_rows] = agent.actions(waiting)
 

@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,18 @@ from tabletop.inputs.users_code import users_code
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.concurrency import GameThreads, awaited
-from tabletop.play.endings import GameEnd, GameEnds
-from tabletop.play.lineup import ArrayAgent, BatchAgent, Bot, CompiledAgent, Fallback, Lineup, PythonAgent, SearchAgent
+from tabletop.play.endings import GameEnd, game_ends
+from tabletop.play.lineup import (
+    ArrayAgent,
+    BatchAgent,
+    Bot,
+    CompiledAgent,
+    Fallback,
+    Lineup,
+    PythonAgent,
+    SearchAgent,
+    has_method,
+)
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
@@ -35,6 +45,7 @@ class Decisions(NamedTuple):
     streams: Structs  # of all the games, by table and seat
     rows: Ints  # the games that are waiting
     seats: Ints  # their movers
+    member_seeds: Ints  # of all the games; a mixture that is handed a decision draws its members from these
 
 
 class OpenTurns(NamedTuple):
@@ -44,12 +55,19 @@ class OpenTurns(NamedTuple):
     rules: Ruleset
     waiting: Decisions  # in the order of the turns
     sees_everything: bool
+    series_length: int
 
 
 open_turns: dict[Turns, OpenTurns] = {}
 """While `act_batch` runs, this maps its `Turns` to the true games, for `agents.act` to ask another agent about them.
 
 `Turns` itself cannot hold the games, because a user's code would then see their secrets.
+"""
+
+open_worlds: dict[Game, int] = {}
+"""While `act` runs, this maps `turn.world` to the seed from which a mixture draws its members in that game or series.
+
+Each turn has a new world, so `agents.choose` could not tell otherwise that two turns belong to one game.
 """
 
 
@@ -61,6 +79,16 @@ class VectorisedAgent(Protocol):
 
     def actions(self, waiting: Decisions) -> Ints:
         """A legal action for each waiting decision."""
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """A `VectorisedAgent` that may hold a user's object with `on_games_end`."""
+
+    hears_endings: bool
+
+    def tell_endings(self, states: Structs, seeds: Ints, rows: Ints, seats: Ints) -> None:
+        """Tell that object how the games at these tables ended for these seats. Call it only if it `hears_endings`."""
 
 
 def seated(
@@ -76,7 +104,7 @@ def seated(
     if isinstance(agent, ArrayAgent):
         return SeatedArrayAgent(agent, lineup.rules)
     if isinstance(agent, SearchAgent):
-        return agent.search.seated(lineup.rules, size)
+        return agent.search.seated(lineup.rules, size, series_length)
     return SeatedBatchAgent(agent, lineup.rules, size, reseeds, series_length)
 
 
@@ -130,8 +158,8 @@ class SeatedBatchAgent:
         self._reseeds = reseeds
         self._rules = rules
         self._encoder = make_encoder(rules, agent.encoder)
-        self._slots = Slots(agent.bot, size // series_length, rules.players)  # by series and seat
-        self.hears_endings = callable(getattr(agent.bot, "on_games_end", None))
+        self._slots = Slots(agent.bot, np.arange(size) % series_length, rules.players)
+        self.hears_endings = has_method(agent.bot, "on_games_end")
         self._is_new = np.ones((size, rules.players), np.bool_)  # by table and seat: not yet asked in this game
 
     def forget_games(self, rows: Ints) -> None:
@@ -139,7 +167,7 @@ class SeatedBatchAgent:
 
     def actions(self, waiting: Decisions) -> Ints:
         # It gets the decisions in the order of their slots. In the tables' order it could tell which share a game.
-        slots = self._slots.numbers[waiting.rows // self._series_length, waiting.seats]
+        slots = self._slots.numbers[waiting.rows, waiting.seats]
         order = slots.argsort()
         rows = waiting.rows[order]
         seats = waiting.seats[order]
@@ -151,11 +179,12 @@ class SeatedBatchAgent:
 
         observations, masks = self._encoder.many(waiting.states, rows, seats)
         draws = draw_uniforms(waiting.streams, rows, seats)
-        games_in_series = rows % self._series_length
+        games_in_series = self._slots.games_in_series[rows]
         turns = Turns(self._encoder, observations, masks, seats, slots[order], is_first, draws, games_in_series)
 
         in_order = waiting._replace(rows=rows, seats=seats)
-        open_turns[turns] = OpenTurns(self, self._rules, in_order, sees_everything=self._encoder.name == "oracle")
+        sees_everything = self._encoder.name == "oracle"
+        open_turns[turns] = OpenTurns(self, self._rules, in_order, sees_everything, self._series_length)
         try:
             answer = users_code(
                 lambda: f"The agent {self._agent.name}{naming_games(waiting.seeds[rows])}",
@@ -169,20 +198,7 @@ class SeatedBatchAgent:
 
     def tell_endings(self, states: Structs, seeds: Ints, rows: Ints, seats: Ints) -> None:
         """Call its `on_games_end` about these seats of finished games."""
-        slots = self._slots.numbers[rows // self._series_length, seats]
-        order = slots.argsort()
-        rows = rows[order]
-        seats = seats[order]
-        observations, _ = self._encoder.many(states, rows, seats)
-        ends = GameEnds(
-            slots=slots[order],
-            seats=seats,
-            rewards=states["returns"][rows, seats],
-            won=states["win_shares"][rows, seats] > self._rules.losing_share,
-            roles=self._rules.current_roles(states)[rows],
-            observations=observations,
-            games_in_series=rows % self._series_length,
-        )
+        ends = game_ends(self._encoder, self._slots, states, rows, seats)
         bot: Any = self._agent.bot
         users_code(lambda: f"The agent {self._agent.name}{naming_games(seeds[rows])}", lambda: bot.on_games_end(ends))
 
@@ -213,15 +229,25 @@ class SeatedPythonAgent:
         bot: Any = self._bot_at(row, end.seat, who)
         users_code(who, lambda: awaited(bot.on_game_end(end)))
 
-    def ask(self, game: Game, turn: Turn, row: int, seed: int, threads: GameThreads | None = None) -> BotsAnswer:
-        """Ask about the game at table `row`, which `seed` dealt. Other `threads` run while a user's bot decides."""
+    def ask(
+        self, game: Game, turn: Turn, row: int, seed: int, member_seed: int, threads: GameThreads | None = None
+    ) -> BotsAnswer:
+        """Ask about the game at table `row`, which `seed` dealt. Other `threads` run while a user's bot decides.
+
+        `open_worlds` explains `member_seed`.
+        """
         who = partial(self._who, turn.seat, seed)
         bot = self._bot_at(row, turn.seat, who)
-        if threads is None or self.agent.is_built_in:
-            choice = users_code(who, lambda: awaited(bot.act(turn)))
-        else:
-            with threads.unlocked():
+        world = turn.world
+        open_worlds[world] = member_seed
+        try:
+            if threads is None or self.agent.is_built_in:
                 choice = users_code(who, lambda: awaited(bot.act(turn)))
+            else:
+                with threads.unlocked():
+                    choice = users_code(who, lambda: awaited(bot.act(turn)))
+        finally:
+            del open_worlds[world]
         try:
             action = game.legal_action(choice)
         except ValueError as error:

@@ -96,8 +96,10 @@ class BotGames:
         turn = Turn(game, self._rng(row, seat, agent.is_built_in), talk.speeches, earlier_games)
 
         turn.stored_calls = self.stored_calls
+        seed = self._tables.seeds.item(row)
+        member_seed = self._tables.member_seeds.item(row)
         started = time.perf_counter()
-        answer = bot.ask(game, turn, row, self._tables.seeds.item(row), self._threads)
+        answer = bot.ask(game, turn, row, seed, member_seed, self._threads)
         self._total_seconds += time.perf_counter() - started
         self._total_calls += 1
         self._has_called_a_model |= bool(turn.calls)

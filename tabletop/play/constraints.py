@@ -34,11 +34,19 @@ class _Constraint(NamedTuple):
 class SeatedConstraints:
     """One agent's action constraints at `size` tables. One that would leave no move is lifted for that decision."""
 
-    def __init__(self, constraints: Sequence[ActionConstraint], agent_name: str, rules: Ruleset, size: int) -> None:
+    def __init__(
+        self,
+        constraints: Sequence[ActionConstraint],
+        agent_name: str,
+        rules: Ruleset,
+        size: int,
+        series_length: int = 1,
+    ) -> None:
         self._agent_name = agent_name
         self._action_count = len(rules.actions)
+        games_in_series = np.arange(size) % series_length
         self._constraints = [
-            _Constraint(allow, make_encoder(rules, encoder), Slots(allow, size, rules.players))
+            _Constraint(allow, make_encoder(rules, encoder), Slots(allow, games_in_series, rules.players))
             for allow, encoder in constraints
         ]
         self._is_new = np.ones((size, rules.players), np.bool_)
@@ -75,7 +83,10 @@ class SeatedConstraints:
         for allow, encoder, slots in self._constraints:
             observations, masks = encoder.many(states, rows, seats)
             own_slots = slots.numbers[rows, seats]
-            turns = Turns(encoder, observations, masks, seats.copy(), own_slots, is_first.copy(), draws.copy())
+            games_in_series = slots.games_in_series[rows]
+            turns = Turns(
+                encoder, observations, masks, seats.copy(), own_slots, is_first.copy(), draws.copy(), games_in_series
+            )
             answer = users_code(who, partial(allow, turns))
             _remove_forbidden(states, rows, self._checked(answer, len(rows)), is_lifted)
         return rows[is_lifted]

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Json
+from tabletop.jit.structs import Structs
+from tabletop.play.turns import Slots
+from tabletop.sim.encoders import Encoder
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,20 @@ class GameEnds:
 
     def __len__(self) -> int:
         return len(self.slots)
+
+
+def game_ends(encoder: Encoder, slots: Slots, states: Structs, rows: Ints, seats: Ints) -> GameEnds:
+    """How the games at these tables ended for these seats. As in `Turns`, they come in the order of their slots."""
+    order = slots.numbers[rows, seats].argsort()
+    rows = rows[order]
+    seats = seats[order]
+    observations, _ = encoder.many(states, rows, seats)
+    return GameEnds(
+        slots=slots.numbers[rows, seats],
+        seats=seats,
+        rewards=states["returns"][rows, seats],
+        won=states["win_shares"][rows, seats] > encoder.rules.losing_share,
+        roles=encoder.rules.current_roles(states)[rows],
+        observations=observations,
+        games_in_series=slots.games_in_series[rows],
+    )

@@ -90,6 +90,12 @@ class GameRecord:
     game_in_series: int | None = None
     drawn_seats: DrawnSeats = field(default_factory=dict, repr=False)
 
+    def continues_series_of(self, earlier: "GameRecord") -> bool:
+        """Whether it is a later game of the same series."""
+        if self.game_in_series is None or earlier.game_in_series is None:
+            return False
+        return self.series == earlier.series and self.game_in_series > earlier.game_in_series
+
     def opening(self) -> Game:
         """The game before its first move."""
         return start_of(self.rules, self.seed, self.position)

@@ -59,6 +59,10 @@ class BatchBot(Protocol):
     def act_batch(self, turns: Turns) -> ArrayLike: ...
 
 
+def has_method(bot: object, name: str) -> bool:
+    return callable(getattr(bot, name, None))
+
+
 class Fallback(str):
     """A move that a bot makes because its own way of choosing failed. A match counts these."""
 
@@ -165,8 +169,8 @@ class SearchMethod(Protocol):
     def believer(self) -> "SingleAgent | None":
         """Whose beliefs about roles it searches with."""
 
-    def seated(self, rules: Ruleset, size: int) -> "VectorisedAgent":
-        """The search at `size` tables."""
+    def seated(self, rules: Ruleset, size: int, series_length: int = 1) -> "VectorisedAgent":
+        """The search at `size` tables. `Tables` explains `series_length`."""
 
 
 @dataclass(frozen=True)
@@ -180,12 +184,17 @@ class SearchAgent(_AnyAgent):
 
 @dataclass(frozen=True)
 class MixedAgent(_AnyAgent):
-    """Draws one of its members for each game: for each of its seats, or for all of them together."""
+    """Draws one of its members for each game: for each of its seats, or for all of them together.
+
+    `key` is a hash of the mixture as a user made it. A new name, an action constraint or a search keeps it. Per-table
+    mixtures with one key share their draw.
+    """
 
     name: str
     members: Sequence["Agent"]
     probabilities: Sequence[float]
     is_per_seat: bool
+    key: int
 
 
 SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent | SearchAgent

@@ -13,9 +13,9 @@ from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.lineup import Agent, MixedAgent
 
-_FIRST_STREAM = 1024  # far from the streams of the deal and of the seats' own moves
-_STREAMS_PER_MIXTURE = MAX_SEATS
-_KEY_MODULUS = 2**40
+_FIRST_SEAT_STREAM = 1024  # far from the streams of the deal and of the seats' own moves
+_FIRST_TABLE_STREAM = 2**32
+_TABLE_STREAMS = 2**48
 
 
 class _Mixture(NamedTuple):
@@ -23,11 +23,13 @@ class _Mixture(NamedTuple):
     first_member: int  # the index of its first member; the others follow
     thresholds: NDArray[np.float64]  # the cumulative probabilities, without the last
     is_per_seat: bool
-    key: int  # sets its draws apart from those of any other mixture that one seat may meet
+    stream: int  # of the table's draw, or of seat 0's, which the other seats' follow
 
 
 class Cast:
     """A lineup's agents, followed by the members of its mixtures. An index into these says who really plays a seat.
+
+    No draw depends on the lineup's other agents or on their order, so a change of one agent leaves the rest paired.
 
     Attributes:
         agents: All of them.
@@ -37,18 +39,18 @@ class Cast:
     def __init__(self, named_agents: Sequence[Agent]) -> None:
         self.agents = list(named_agents)
         lineup_index = list(range(len(named_agents)))
-        keys = list(lineup_index)
+        depths = [0] * len(named_agents)  # how many mixtures each is inside
         self._mixtures: list[_Mixture] = []
         for index, agent in enumerate(self.agents):  # the list grows meanwhile, so nested mixtures are reached too
             if not isinstance(agent, MixedAgent):
                 continue
             thresholds = np.cumsum(agent.probabilities)[:-1]
-            self._mixtures.append(_Mixture(index, len(self.agents), thresholds, agent.is_per_seat, keys[index]))
-            for position, member in enumerate(agent.members):
+            stream = _stream_of(agent, depths[index])
+            self._mixtures.append(_Mixture(index, len(self.agents), thresholds, agent.is_per_seat, stream))
+            for member in agent.members:
                 self.agents.append(member)
                 lineup_index.append(lineup_index[index])
-                # A hash of the path to this member, so that a nested mixture has streams of its own.
-                keys.append(((keys[index] + 1) * 1009 + position) % _KEY_MODULUS)
+                depths.append(depths[index] + 1)
         self.lineup_index: Ints = np.array(lineup_index, np.int64)
 
     @property
@@ -59,12 +61,19 @@ class Cast:
         """In `seating[game, seat]`, replace each mixture by one of its members. The games' seeds decide which."""
         for mixture in self._mixtures:  # each comes before any that is its member
             games, seats = np.nonzero(seating == mixture.own_index)
-            streams = np.full(len(games), _FIRST_STREAM + mixture.key * _STREAMS_PER_MIXTURE)
+            streams = np.full(len(games), mixture.stream)
             if mixture.is_per_seat:
                 streams += seats
             draws = np.empty(len(games))
             _first_draws(seeds[games], streams, Rng.array(), draws)
             seating[games, seats] = mixture.first_member + np.searchsorted(mixture.thresholds, draws, side="right")
+
+
+def _stream_of(mixture: MixedAgent, depth: int) -> int:
+    """A seat meets one mixture at each depth, and a table may meet many, whose draws must be independent."""
+    if mixture.is_per_seat:
+        return _FIRST_SEAT_STREAM + depth * MAX_SEATS
+    return _FIRST_TABLE_STREAM + mixture.key % _TABLE_STREAMS
 
 
 @kernel

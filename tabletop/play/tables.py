@@ -51,6 +51,7 @@ class Tables:
             `Session`. It is the index after the last of the cast.
         states: Each game's state.
         seeds: The seed that dealt each game.
+        member_seeds: The seed from which mixtures draw their members in each game: that of its series' first.
         seating: By table and seat, the index in the cast of whoever plays it.
         actions: The action that each game will make next, or NO_ACTION.
         move_counts: How many moves each game has had, forced ones included.
@@ -75,6 +76,7 @@ class Tables:
 
         self.states = np.zeros(size, self.rules.state_type.DTYPE)
         self.seeds = np.zeros(size, np.int64)
+        self.member_seeds = np.zeros(size, np.int64)
         self.seating = np.zeros((size, self.rules.players), np.int64)
         self.actions = np.full(size, NO_ACTION, np.int64)
         self.move_counts = np.zeros(size, np.int64)
@@ -112,8 +114,7 @@ class Tables:
         """Seat the lineup's agents, or the caller, in games that have just been dealt. Mixtures draw their members."""
         if self.cast.has_mixtures:
             seating = seating.copy()
-            first_of_series = rows - rows % self.series_length
-            self.cast.draw_members(seating, self.seeds[first_of_series])
+            self.cast.draw_members(seating, self.member_seeds[rows])
         self.seating[rows] = seating
 
     def seat_caller(self, rows: Ints, seats: Ints) -> None:
@@ -229,6 +230,7 @@ class Tables:
     def _seat_agents(self, rows: Ints, seeds: Ints) -> None:
         _seed_seats(self.streams, rows, seeds)
         self.seeds[rows] = seeds
+        self.member_seeds[rows] = self.seeds[rows - rows % self.series_length]
         self.seat(rows, self.lineup.seating(self.rules.roles(self.states)[rows], seeds))
         self.actions[rows] = NO_ACTION
         self.move_counts[rows] = 0

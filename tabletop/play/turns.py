@@ -83,16 +83,23 @@ class Slots:
     """A number for each seat of some tables. They are shuffled, so they do not tell which seats share a table.
 
     One object, the `owner`, may play in several environments at once. Each then gets a range of numbers of its own.
+
+    Attributes:
+        numbers: By table and seat. The tables of one series, which are consecutive, have the same numbers.
+        games_in_series: By table, the number of its game within its series, from 0.
     """
 
     _in_use: ClassVar["weakref.WeakSet[Slots]"] = weakref.WeakSet()
 
-    def __init__(self, owner: object, tables: int, players: int) -> None:
-        count = tables * players
+    def __init__(self, owner: object, games_in_series: Ints, players: int) -> None:
+        starts_series = games_in_series == 0
+        series = starts_series.cumsum() - 1
+        count = int(starts_series.sum()) * players
         self._owner: object = owner
         self._span: range = self._first_free_span(owner, count)
         shuffled = np.random.default_rng(0).permutation(count)
-        self.numbers: Ints = self._span.start + shuffled.reshape(tables, players)
+        self.numbers: Ints = self._span.start + shuffled.reshape(-1, players)[series]
+        self.games_in_series: Ints = games_in_series
         self._in_use.add(self)
 
     @classmethod

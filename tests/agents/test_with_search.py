@@ -43,7 +43,7 @@ def searched(agent, game):
     searcher = make_agent(agent, game.rules).search.seated(game.rules, 1)
     zero = np.zeros(1, np.int64)
     streams = np.zeros((1, game.players), Rng.DTYPE)
-    (choice,) = searcher.choices(Decisions(game.states, zero, streams, zero, zero + game.current_seat))
+    (choice,) = searcher.choices(Decisions(game.states, zero, streams, zero, zero + game.current_seat, zero))
     return choice
 
 
