@@ -17,7 +17,7 @@ from agents.network.quantized import Quantized, hidden_layers, quantize
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.rng import GOLDEN_GAMMA, i64, scramble, u64
 from tabletop.core.ruleset import Ruleset
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import kernel, shared_kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.asking import Decisions
 
@@ -92,7 +92,7 @@ class BuiltInEvaluator:
 def _kernels(look: Callable[..., None], steps: Steps) -> tuple[Callable[..., None], Callable[..., None]]:
     begin, follow = steps
 
-    @kernel
+    @shared_kernel
     def evaluate(states: Structs, row: int, network: _Network) -> int:
         """Evaluate the mover's decision, and return where in the cache the result lies."""
         look(states, row, states[row].mover, network.spans, network.observation, network.mask)

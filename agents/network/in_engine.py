@@ -14,7 +14,7 @@ from agents.network.players import SeatsPlayer
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.rng import Rng, uniform
 from tabletop.core.ruleset import Ruleset
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import shared_kernel
 from tabletop.jit.structs import Struct, Structs, from_bytes
 from tabletop.play.lineup import ArrayAgent
 
@@ -100,7 +100,7 @@ class InEngine:
 def _think_kernel(look: Callable[..., None]) -> Callable[..., int]:
     """Build `think` around one game's kernel for observing."""
 
-    @kernel
+    @shared_kernel
     def think(states: Structs, row: int, agent: int, rng: Rng, data: NetworkData) -> int:
         entry = data.entries[agent]
         weights = data.weights[entry.first_weight :]

@@ -15,7 +15,7 @@ from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task, Tel
 from tabletop.core.events import NOTHING
 from tabletop.core.rng import below, shuffle
 from tabletop.core.state import NO_SEAT, seat_at
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import kernel, shared_kernel
 
 
 @kernel
@@ -71,7 +71,7 @@ def deal_hands(state: State) -> None:
         draw(state, seat, state.players[seat].life)
 
 
-@kernel
+@shared_kernel
 def apply(state: State, action: int) -> None:
     meaning, task, seat = MEANINGS[action], top(state), state.mover
     target = NO_SEAT if meaning.place == NO_PLACE else seat_at(state, seat, meaning.place)
@@ -133,7 +133,7 @@ def discard_from_hand(state: State, task: Task, kind: int) -> None:
             powers.after_paying(state, task)
 
 
-@kernel
+@shared_kernel
 def advance(state: State) -> None:
     """Run tasks until a player must decide or the game is over."""
     state.legal_count = 0
@@ -153,7 +153,7 @@ def advance(state: State) -> None:
     state.depth = 0
 
 
-@kernel
+@shared_kernel
 def perform(state: State, task: Task) -> None:
     """Carry out a task that needs no decision, or a question that was passed. It is off the stack already."""
     seat, other, kind = task.seat, task.other, task.kind

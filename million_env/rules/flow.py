@@ -10,7 +10,7 @@ from million_env.rules.split import decide_promise
 from million_env.state import Answer, Deal, EventKind, Question, State
 from tabletop.core.rng import below
 from tabletop.core.state import NO_SEAT, seat_at
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import kernel, shared_kernel
 
 
 @kernel
@@ -23,7 +23,7 @@ def deal(state: State) -> None:
     list_legal(state)
 
 
-@kernel
+@shared_kernel
 def apply(state: State, action: int) -> None:
     meaning, question, seat = MEANINGS[action], state.question, state.mover
     target = NO_SEAT if meaning.place == NO_PLACE else seat_at(state, seat, meaning.place)

@@ -10,7 +10,7 @@ from tabletop.core.events import hide_unseen
 from tabletop.core.layout import Observation, put_history
 from tabletop.core.rng import DEAL_STREAM, RANDOM_PLAY_STREAM, RESAMPLE_STREAM, Rng, below, deal_seed, seed_stream
 from tabletop.core.state import NO_SEAT, GameState, is_legal
-from tabletop.jit.kernels import direct, kernel
+from tabletop.jit.kernels import direct, kernel, shared_kernel
 from tabletop.jit.prefetch import prefetch
 from tabletop.jit.structs import Structs, copy_of
 
@@ -98,7 +98,7 @@ class Engine:
         redeal: Callable[[Any, int], None],
         tally: Callable[[Any, int, Any], None],
     ) -> None:
-        @kernel
+        @shared_kernel
         def start(states: Structs, row: int, blank: Structs, seed: int) -> None:
             """Deal a game into one row."""
             states[row] = blank[0]
@@ -126,7 +126,7 @@ class Engine:
             apply(state, action)
             return int(state.mover), int(state.log.count)
 
-        @kernel
+        @shared_kernel
         def look(states: Structs, row: int, seat: int, spans: Structs, out: Observation, mask: Mask) -> None:
             """Write one seat's observation into `out`, and its action mask into `mask`."""
             state = states[row]
@@ -195,7 +195,7 @@ class Engine:
                     decisions += 1
             return decisions
 
-        @kernel
+        @shared_kernel
         def resample(states: Structs, seat: int, seed: int) -> None:
             """Deal again all that `seat` cannot know in `states[0]`, future randomness included."""
             state = states[0]

@@ -1,36 +1,78 @@
 """The project's extensions to Numba's compiler. They use private classes, which is why Numba's version is capped.
 
 A kernel has two compiled forms. Called from Python it is a `Kernel`, which becomes machine code and is cached. Called
-from another kernel it is a `_Callee`, which stays LLVM code and is linked into its caller.
+from another kernel it is a `_Callee`, which stays LLVM code and is linked into its caller. A `SharedKernel` has the
+first form only, and other kernels call that same machine code.
 """
 
 import hashlib
 import sys
+import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from llvmlite.binding import Linkage
-from numba.core import event, types
-from numba.core.codegen import JITCodeLibrary
+from numba.core import event, typed_passes, types
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.funcdesc import default_mangler
 from numba.core.registry import CPUDispatcher
 
 from tabletop.jit.cache import KernelCache
+from tabletop.jit.libraries import CalleeLibrary, WholeLibrary, shared_libraries
+from tabletop.jit.shortcuts import shortcuts
 from tabletop.jit.sources import source_hash
 
 # Kernels allocate nothing, which spares them reference counting, and they release the GIL for thread pools.
 _OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
+_UNNEEDED_PASSES = (
+    typed_passes.NopythonRewrites,  # fuses array expressions, which allocate
+    typed_passes.IRLegalization,  # releases references
+    typed_passes.AnnotateTypes,  # serves `inspect_types`
+)
 
-class Kernel(CPUDispatcher):  # type: ignore[misc]
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    """What the compiled forms have in common.
+
+    Attributes:
+        identity: Equal identities mean equal code, in any process.
+    """
+
+    identity: str
+
+    def get_call_template(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        # Numba would compile a callee again for every constant and every width of integer that it is called with.
+        return super().get_call_template(tuple(_widen(each) for each in args), keywords)
+
+    def compile(self, signature: tuple[Any, ...]) -> Any:
+        """Compile for one signature, or load the code from the cache, under a name that is unique to the two."""
+        function = self.py_func
+        with global_compiler_lock, shortcuts():
+            name = function.__qualname__
+            digest = hashlib.sha256(f"{self.identity}{signature}".encode()).hexdigest()[:12]
+            function.__qualname__ = f"{function.__name__}_{digest}"
+            try:
+                return super().compile(signature)
+            finally:
+                function.__qualname__ = name
+
+
+def _widen(argument: Any) -> Any:
+    """The type of an argument, with constants and all signed integers as plain `int64`."""
+    argument = types.unliteral(argument)
+    return types.int64 if isinstance(argument, types.Integer) and argument.signed else argument
+
+
+class Kernel(_Dispatcher):
     """A kernel as Python calls it: optimised as a whole with all that it calls, and cached."""
 
     _cache: Any
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=_KernelCompiler)
-        self.identity = f"{function.__module__}.{function.__qualname__}"
+        self.identity = uuid.uuid4().hex
         self._callee: _Callee | None = None
         self._enable_cache(function)
 
@@ -42,7 +84,8 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             return
         captured = [cell.cell_contents for cell in function.__closure__ or ()]
         if all(isinstance(each, Kernel) and isinstance(each._cache, KernelCache) for each in captured):
-            self.identity += "".join(f"({each.identity})" for each in captured) + sources
+            closure = "".join(f"({each.identity})" for each in captured)
+            self.identity = f"{function.__module__}.{function.__qualname__}{closure}{sources}"
             self._cache = KernelCache(self.identity, sources)
 
     @property
@@ -52,17 +95,40 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             self._callee = _Callee(self)
         return types.Dispatcher(self._callee)
 
-    def compile(self, signature: Any) -> Any:
-        """Compile for one signature, or load the code from the cache."""
-        return _compile_under_own_name(self, signature, self.identity)
-
     def __reduce__(self) -> str:
         """Pickle by name, as for a function. Numba would send the code, and rebuild it without our cache."""
         name: str = self.py_func.__name__
         return name
 
 
-class _Callee(CPUDispatcher):  # type: ignore[misc]
+class SharedKernel(Kernel):
+    """A large kernel that is compiled and cached once for all its callers."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        _shared_kernels[self.identity] = self
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self)
+
+    def compile(self, signature: tuple[Any, ...]) -> Any:
+        with global_compiler_lock:
+            entry_point = super().compile(signature)
+            library = self.overloads[signature].library
+            shared_libraries[library] = partial(_load_shared, self.identity, signature)
+        return entry_point
+
+
+_shared_kernels: dict[str, SharedKernel] = {}
+
+
+def _load_shared(identity: str, signature: tuple[Any, ...]) -> None:
+    """Provide the machine code that a cached caller refers to."""
+    _shared_kernels[identity].compile(signature)
+
+
+class _Callee(_Dispatcher):
     """A kernel as other kernels call it. Numba would make machine code for it again at every level of the calls."""
 
     def __init__(self, kernel: Kernel) -> None:
@@ -70,81 +136,37 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
         super().__init__(kernel.py_func, targetoptions=options, pipeline_class=_CalleeCompiler)
         self.identity = f"callee {kernel.identity}"
 
-    def get_call_template(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        # Numba would also compile it again for every constant and every width of integer that it is called with.
-        return super().get_call_template(tuple(_widen(each) for each in args), keywords)
-
-    def compile(self, signature: Any) -> Any:
-        return _compile_under_own_name(self, signature, self.identity)
-
-
-def _widen(argument: Any) -> Any:
-    """The type of an argument, with constants and all signed integers as plain `int64`."""
-    argument = types.unliteral(argument)
-    return types.int64 if isinstance(argument, types.Integer) and argument.signed else argument
-
-
-def _compile_under_own_name(dispatcher: Any, signature: Any, identity: str) -> Any:
-    """Compile under a name that is unique to this kernel and signature.
-
-    Numba names machine code by the function's name and two counters of the compiling process. Code cached by different
-    processes could then share a symbol, and one would silently stand in for the other.
-    """
-    function = dispatcher.py_func
-    with global_compiler_lock:
-        name = function.__qualname__
-        digest = hashlib.sha256(f"{identity}{signature}".encode()).hexdigest()[:12]
-        function.__qualname__ = f"{function.__name__}_{digest}"
-        try:
-            return CPUDispatcher.compile(dispatcher, signature)
-        finally:
-            function.__qualname__ = name
-
 
 class _KernelCompiler(Compiler):  # type: ignore[misc]
+    library_class: type[WholeLibrary | CalleeLibrary] = WholeLibrary
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _WholeLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        context = self.state.targetctx
+        self.state.targetctx = context.subtarget(mangler=partial(_symbol, function.__qualname__))
+        self.state.library = self.library_class(context.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
-
-class _WholeLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Its callees are private, so LLVM inlines each that has one caller, and drops unused arguments."""
-
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if not function.is_declaration and function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal
-        super()._optimize_final_module()
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, note) for step, note in pipeline.passes if step not in _UNNEEDED_PASSES]
+        pipeline.finalize()
+        return [pipeline]
 
 
-class _CalleeCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+class _CalleeCompiler(_KernelCompiler):
+    library_class = CalleeLibrary
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """LLVM code that callers link in. It is never optimised or run by itself."""
+def _symbol(kernel_name: str, name: str, argument_types: Any, **tags: Any) -> str:
+    """The name of a function's machine code, for the kernel that is being compiled or for a helper of Numba's.
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        self._ensure_finalized()
-        return 0
-
-    @property
-    def codegen(self) -> Any:
-        """Numba asks this for `set_env`, which would write into machine code that does not exist."""
-        return self
-
-    def set_env(self, name: str, environment: object) -> None:
-        pass
+    Numba's own names hold counters of the compiling process. Code that different processes cached could then miss a
+    shared kernel, or have one function silently stand in for another.
+    """
+    if name.endswith(kernel_name):
+        return str(default_mangler(name, ()))
+    return str(default_mangler(name, argument_types, **tags))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -12,7 +12,7 @@ from numba.core.datamodel import models, register_default
 from numba.extending import typeof_impl
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from tabletop.jit.compiler import Kernel
+from tabletop.jit.compiler import Kernel, SharedKernel
 
 COMPILED = not numba.config.DISABLE_JIT
 
@@ -25,6 +25,15 @@ def kernel(function: Function) -> Function:
     A kernel works on structs, arrays and numbers, and cannot allocate. It may close over other kernels.
     """
     return cast(Function, Kernel(function)) if COMPILED else function
+
+
+def shared_kernel(function: Function) -> Function:
+    """A `kernel` whose machine code is made once, and called by every kernel that needs it.
+
+    Any other kernel is compiled again as a part of each loop that calls it. So share one that is large and has many
+    callers, such as a game's rules. It cannot be inlined, and it returns only what Python could take from it.
+    """
+    return cast(Function, SharedKernel(function)) if COMPILED else function
 
 
 def direct(function: Function, *examples: Any) -> Function:

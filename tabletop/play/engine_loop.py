@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tabletop.core.engine import Ints, random_action
 from tabletop.core.rng import Rng
 from tabletop.core.state import NO_SEAT, is_legal
-from tabletop.jit.kernels import Code, kernel
+from tabletop.jit.kernels import Code, kernel, shared_kernel
 from tabletop.jit.prefetch import prefetch
 from tabletop.jit.structs import Structs
 from tabletop.play.move_log import ACTION, SEAT
@@ -91,7 +91,7 @@ def engine_loop(
             return network_action(games.states, row, agent, rng, agents.networks)
         return NO_ACTION
 
-    @kernel
+    @shared_kernel
     def run(rows: Ints, games: GameArrays, agents: AgentArrays) -> None:
         """Make each game's pending action, if it has one, and play on. A game also stops when `move_log` is full."""
         move_capacity = games.move_log.shape[1]

@@ -24,7 +24,7 @@ from bang_env.rules.tasks import top
 from bang_env.state import Player, State, Step, Task
 from tabletop.core.rng import Rng, uniform
 from tabletop.core.state import seat_at
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import kernel, shared_kernel
 
 # Plays that are worth making come in this order: win, see new cards, equip, clear defences, then attack.
 # A play's score is its stage plus its value.
@@ -41,7 +41,7 @@ _ALMOST_SURE = 0.9  # the probability of winning at which an attack comes first
 _TIE_BREAK = 1e-6
 
 
-@kernel
+@shared_kernel
 def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     """Return the mover's legal action with the highest score. Ties are broken at random."""
     task = top(state)

@@ -13,7 +13,7 @@ from million_env.state import Question, State
 from tabletop.core.engine import random_action
 from tabletop.core.rng import Rng, uniform
 from tabletop.core.state import NO_SEAT, is_legal, seat_at
-from tabletop.jit.kernels import kernel
+from tabletop.jit.kernels import kernel, shared_kernel
 
 _FEWEST_PLAYERS = min(ROLES_IN_PLAY)
 _NO_PLACE = 0
@@ -21,7 +21,7 @@ _WILD = 20  # multiplies the noise in a wild choice of role
 _WORST = -1e300
 
 
-@kernel
+@shared_kernel
 def choose(state: State, weights: Weights, scratch: Scratch, rng: Rng) -> int:
     """Return the mover's action."""
     if state.question == Question.CHAIR:  # these two seldom need beliefs, which are slow
