@@ -5,8 +5,10 @@ torch has its own Muon, but it works in bfloat16, which is very slow on most CPU
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
+from torch.optim.adam import adam
 
 from agents.network.arithmetic import Floats
 from experiments.training.notes import OPTIMISER_PREFIX
@@ -16,8 +18,15 @@ _MUON_MOMENTUM = 0.9
 _NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 3
 _ADAM_MAX_GRAD_NORM = 1.0
-_ADAM_STATE_KEYS = ("step", "exp_avg", "exp_avg_sq")
 _NEGLIGIBLE = 1e-12
+
+
+class _AdamState(NamedTuple):
+    """For one parameter. Checkpoints store the tensors under these names."""
+
+    step: torch.Tensor
+    exp_avg: torch.Tensor
+    exp_avg_sq: torch.Tensor
 
 
 class Optimiser:
@@ -33,8 +42,7 @@ class Optimiser:
                 self._muon_momenta[name] = torch.zeros_like(parameter)
             else:
                 self._adam_parameters[name] = parameter
-        group = {"params": list(self._adam_parameters.values())}  # unlike a plain list, a group may be empty
-        self._adam = torch.optim.Adam([group], betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self._adam_states: dict[str, _AdamState] = {}  # of those that have had a gradient
 
     @torch.no_grad()
     def step(self, lr: float, weight_decay: float = 0.0) -> None:
@@ -45,11 +53,31 @@ class Optimiser:
             parameter.grad = None
 
     def _adam_step(self, lr: float) -> None:
-        parameters = self._adam_parameters.values()
-        if any(parameter.grad is not None for parameter in parameters):
-            torch.nn.utils.clip_grad_norm_(parameters, _ADAM_MAX_GRAD_NORM)
-        self._adam.param_groups[0]["lr"] = lr
-        self._adam.step()
+        with_gradients = {name: each for name, each in self._adam_parameters.items() if each.grad is not None}
+        if not with_gradients:
+            return
+        parameters = list(with_gradients.values())
+        torch.nn.utils.clip_grad_norm_(parameters, _ADAM_MAX_GRAD_NORM)
+        for name in with_gradients.keys() - self._adam_states.keys():
+            self._adam_states[name] = _new_adam_state(with_gradients[name])
+        states = [self._adam_states[name] for name in with_gradients]
+        # This is the function behind `torch.optim.Adam`. That class imports torch's compiler, which takes seconds.
+        adam(
+            params=parameters,
+            grads=[each.grad for each in parameters if each.grad is not None],
+            exp_avgs=[state.exp_avg for state in states],
+            exp_avg_sqs=[state.exp_avg_sq for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state.step for state in states],
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.99,
+            lr=lr,
+            weight_decay=0,
+            eps=1e-6,
+            maximize=False,
+        )
 
     def _muon_step(self, lr: float, weight_decay: float) -> None:
         matrices, gradients, momenta = [], [], []
@@ -85,15 +113,15 @@ class Optimiser:
         """
         for momentum in self._muon_momenta.values():
             _zero_below(momentum, _NEGLIGIBLE)
-        for state in self._adam.state.values():
-            _zero_below(state["exp_avg"], _NEGLIGIBLE)
-            _zero_below(state["exp_avg_sq"], _NEGLIGIBLE**2)
+        for state in self._adam_states.values():
+            _zero_below(state.exp_avg, _NEGLIGIBLE)
+            _zero_below(state.exp_avg_sq, _NEGLIGIBLE**2)
 
     def state(self) -> dict[str, Floats]:
         """The optimiser's tensors, under their names in a checkpoint."""
         tensors = {f"{OPTIMISER_PREFIX}.{name}.momentum": momentum for name, momentum in self._muon_momenta.items()}
-        for name, parameter in self._adam_parameters.items():
-            for key, tensor in self._adam.state.get(parameter, {}).items():
+        for name, state in self._adam_states.items():
+            for key, tensor in state._asdict().items():
                 tensors[f"{OPTIMISER_PREFIX}.{name}.{key}"] = tensor
         return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
 
@@ -102,13 +130,18 @@ class Optimiser:
         for name, momentum in self._muon_momenta.items():
             momentum.copy_(torch.tensor(tensors[f"{OPTIMISER_PREFIX}.{name}.momentum"]))
 
-        adam_state = {}
-        for index, name in enumerate(self._adam_parameters):
-            if f"{OPTIMISER_PREFIX}.{name}.step" in tensors:  # a parameter that never had a gradient has no state
-                saved = {key: torch.tensor(tensors[f"{OPTIMISER_PREFIX}.{name}.{key}"]) for key in _ADAM_STATE_KEYS}
-                saved["step"] = saved["step"].reshape(())
-                adam_state[index] = saved
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": adam_state})
+        self._adam_states.clear()
+        for name, parameter in self._adam_parameters.items():
+            if f"{OPTIMISER_PREFIX}.{name}.step" in tensors:
+                state = self._adam_states[name] = _new_adam_state(parameter)
+                for key, tensor in state._asdict().items():
+                    saved = torch.tensor(tensors[f"{OPTIMISER_PREFIX}.{name}.{key}"])
+                    tensor.copy_(saved.reshape(tensor.shape))
+
+
+def _new_adam_state(parameter: torch.Tensor) -> _AdamState:
+    step = torch.zeros((), dtype=torch.float32, device=parameter.device)
+    return _AdamState(step, torch.zeros_like(parameter), torch.zeros_like(parameter))
 
 
 def _zero_below(tensor: torch.Tensor, threshold: float) -> None:

@@ -9,10 +9,10 @@ import hashlib
 import sys
 import uuid
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from numba.core import event, typed_passes, types
+from numba.core import typed_passes, types
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.funcdesc import default_mangler
@@ -141,6 +141,7 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
     library_class: type[WholeLibrary | CalleeLibrary] = WholeLibrary
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
+        _announce_once()
         context = self.state.targetctx
         self.state.targetctx = context.subtarget(mangler=partial(_symbol, function.__qualname__))
         self.state.library = self.library_class(context.codegen(), function.__qualname__)
@@ -169,18 +170,7 @@ def _symbol(kernel_name: str, name: str, argument_types: Any, **tags: Any) -> st
     return str(default_mangler(name, argument_types, **tags))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Tells the user, once, that a pause is the compiler at work."""
-
-    has_announced = False
-
-    def on_start(self, compilation: Any) -> None:
-        if not self.has_announced and isinstance(compilation.data["dispatcher"], Kernel):
-            self.has_announced = True
-            print("renegade-rl: compiling. This takes under a minute, and the result is cached.", file=sys.stderr)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+@cache
+def _announce_once() -> None:
+    """Tell the user that a pause is the compiler at work."""
+    print("renegade-rl: compiling. This takes under a minute, and the result is cached.", file=sys.stderr)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, create_pass_builder, create_pipeline_tuning_options
+from numba.core import config
 from numba.core.codegen import JITCodeLibrary
 
 shared_libraries: WeakKeyDictionary[Any, Callable[[], None]] = WeakKeyDictionary()
@@ -35,8 +36,16 @@ class WholeLibrary(_Library):
             if not function.is_declaration and function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal
         # Numba would run other passes first, to remove reference counting, which kernels do not have.
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        tuning = create_pipeline_tuning_options(min(config.OPT, 2))  # level 3 takes longer and gains nothing here
+        tuning.loop_vectorization = config.LOOP_VECTORIZE
+        tuning.slp_vectorization = config.SLP_VECTORIZE
+        # Unrolling pays in a network's arithmetic. Rules, which are all branches, only grow and compile slower.
+        tuning.loop_unrolling = tuning.loop_interleaving = self._works_on_lanes()
+        builder = create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+    def _works_on_lanes(self) -> bool:
+        return " x float>" in str(self._final_module)  # LLVM's type for them
 
 
 class CalleeLibrary(_Library):

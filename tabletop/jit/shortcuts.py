@@ -2,11 +2,11 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
-from numba.core import types
+from numba.core import event, postproc, transforms, types
 
 _resolve_call = types.BaseFunction.get_call_type
 _resolved_calls: dict[tuple[Any, ...], tuple[Any, Any]] = {}
@@ -26,7 +26,27 @@ def _resolve_call_once(function: Any, context: Any, args: Any, keywords: dict[st
 # Numba describes the types of every candidate that it rejects, and a game's struct has hundreds of fields.
 _describe_struct_once = cache(types.Record.__repr__)
 
+_post_process = postproc.PostProcessor.run
+
+
+def _post_process_lazily(processor: Any, emit_dels: bool = False, extend_lifetimes: bool = False) -> None:
+    """Numba works out which variables are alive after each of its passes, and only these two cases read that."""
+    code = processor.func_ir
+    if emit_dels or code.is_generator:
+        _post_process(processor, emit_dels, extend_lifetimes)
+    else:
+        code.blocks = transforms.canonicalize_cfg(code.blocks)
+        code.variable_lifetime = postproc.VariableLifetime(code.blocks)
+
+
+def _no_timer(kind: str, callback: Any) -> AbstractContextManager[None]:
+    """Numba would tell a timer for each kernel that is being compiled of every call into LLVM."""
+    return nullcontext()
+
+
 _REPLACEMENTS = [
+    (postproc.PostProcessor, "run", _post_process_lazily),
+    (event, "install_timer", _no_timer),
     (types.BaseFunction, "get_call_type", _resolve_call_once),
     (types.Record, "__repr__", _describe_struct_once),
 ]

@@ -1,5 +1,6 @@
 """The cache of compiled code, and the modes in which the kernels run."""
 
+import gc
 import importlib
 import json
 import os
@@ -11,9 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from numba import literal_unroll
+from numba.core import types
+from numba.core.errors import TypingError
 
 import experiments
 from bang_env.cards import FACTS, Kind
+from tabletop.jit.kernels import kernel, shared_kernel
 from tests.playthroughs import OUR_GAMES, variants_of
 from tests.processes import run_python
 
@@ -44,12 +49,13 @@ class Call(NamedTuple):
     compiled: bool
 
 
-@pytest.fixture
-def toy(tmp_path):
-    """The folder of a package with two kernels."""
+@pytest.fixture(params=["kernel", "shared_kernel"])
+def toy(tmp_path, request):
+    """The folder of a package with two kernels, of which the callee is linked in or shared."""
     package = tmp_path / "toy"
     package.mkdir()
-    for name, text in {"__init__.py": "", "caller.py": CALLER, "callee.py": CALLEE, "cards.csv": "0"}.items():
+    callee = CALLEE.replace("import kernel", f"import {request.param} as kernel")
+    for name, text in {"__init__.py": "", "caller.py": CALLER, "callee.py": callee, "cards.csv": "0"}.items():
         (package / name).write_text(text)
     return package
 
@@ -70,10 +76,15 @@ def call(toy, tmp_path):
     return call
 
 
+def edit_callee(toy):
+    file = toy / "callee.py"
+    file.write_text(file.read_text().replace("+ 1", "+ 2"))
+
+
 def test_the_cache_follows_edits_to_a_callee_and_to_card_data(toy, call):
     assert call() == Call(20, compiled=True)
     assert call() == Call(20, compiled=False)
-    (toy / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    edit_callee(toy)
     assert call() == Call(30, compiled=True)
     (toy / "cards.csv").write_text("5")
     assert call() == Call(80, compiled=True)
@@ -83,7 +94,7 @@ def test_the_cache_follows_edits_to_a_callee_and_to_card_data(toy, call):
 def test_the_cache_follows_a_relative_import(toy, call):
     (toy / "caller.py").write_text(CALLER.replace("from toy.callee", "from .callee"))
     assert call() == Call(20, compiled=True)
-    (toy / "callee.py").write_text(CALLEE.replace("+ 1", "+ 2"))
+    edit_callee(toy)
     assert call() == Call(30, compiled=True)
 
 
@@ -94,7 +105,7 @@ def test_an_edit_after_import_does_not_poison_the_cache(call):
 
 def test_a_damaged_or_unwritable_cache_only_costs_a_compile(call, tmp_path):
     call()
-    (file,) = (tmp_path / "cache").rglob("*.kernel")
+    file = min((tmp_path / "cache").rglob("*.kernel"), key=os.path.getmtime)  # the callee's, if it is shared
     file.write_bytes(file.read_bytes()[:100])
     assert call() == Call(20, compiled=True)
     assert call() == Call(20, compiled=False)
@@ -105,6 +116,62 @@ def test_a_damaged_or_unwritable_cache_only_costs_a_compile(call, tmp_path):
         file.write_bytes(damaged)
         assert call() == Call(20, compiled=True)
     assert call(cache=file / "not a folder") == Call(20, compiled=True)
+
+
+@pytest.mark.parametrize("toy", ["shared_kernel"], indirect=True)
+def test_a_cached_caller_finds_a_shared_kernel_that_another_process_compiled(call, tmp_path):
+    call(before="from toy.callee import bonus; bonus(1); print(0); raise SystemExit")
+    (shared_file,) = (tmp_path / "cache").rglob("*.kernel")
+    written = shared_file.stat().st_mtime_ns
+
+    assert call() == Call(20, compiled=True)
+    assert shared_file.stat().st_mtime_ns == written
+    assert call() == Call(20, compiled=False)
+
+    shared_file.unlink()
+    other_work_first = "import numba; numba.njit(lambda: 1)()"  # it moves Numba's counters on
+    assert call(before=other_work_first) == Call(20, compiled=True)
+    assert call() == Call(20, compiled=False)
+
+
+def _caller_of_shared(extra):
+    @shared_kernel
+    def add(number):
+        if number < 0:
+            raise ValueError("negative")
+        return number + extra
+
+    return kernel(lambda number: add(number) * 10)
+
+
+def test_shared_kernels_of_one_name_do_not_stand_in_for_each_other():
+    assert [_caller_of_shared(extra)(1) for extra in (1, 2, 3)] == [20, 30, 40]
+
+
+def test_an_error_in_a_shared_kernel_reaches_python():
+    with pytest.raises(ValueError, match="negative"):
+        _caller_of_shared(1)(-1)
+
+
+def test_kernels_may_use_inner_functions_and_unrolled_loops():
+    @kernel
+    def doubled_sum(numbers):
+        def double(number):
+            return 2 * number
+
+        total = 0.0
+        for number in literal_unroll(numbers):
+            total += double(number)
+        return total
+
+    assert doubled_sum((1, 2.5)) == 7
+
+
+def test_compiling_leaves_numba_and_the_garbage_collector_as_they_were():
+    with pytest.raises(TypingError):
+        kernel(lambda number: number.no_such_field)(1)
+    assert gc.isenabled()
+    assert types.BaseFunction.get_call_type.__module__ == "numba.core.types.functions"
 
 
 def test_tables_that_kernels_read_cannot_be_changed():
