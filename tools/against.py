@@ -29,6 +29,25 @@ from tools.tables import Table, report
 _THIS_TREE = Path(__file__).resolve().parents[1]
 _PROBE = _THIS_TREE / "tools" / "probe.py"
 _RATE = "per second"  # the one unit in which more is better
+FIRST_USE = "BANG!: first use of everything"
+_FIRST_USE_PROGRAM = """
+import sys, tempfile
+import bang_env, experiments, experiments.cli
+
+env = bang_env.env()
+env.reset(seed=0)
+env.step(env.last()[0]["action_mask"].argmax())
+batch = bang_env.batch(64, seed=0)
+batch.step(batch.sample())
+experiments.match("bang", table="heuristic", games=10)
+experiments.match("bang", table="expert", games=10)
+experiments.match("bang", seats={0: "expert:search"}, games=1)
+experiments.trace("bang", games=10)
+with tempfile.TemporaryDirectory() as folder:
+    flags = "--steps 1000 --workers 1 --set games_at_once=16 --set evaluation_games=0"
+    sys.argv = ["renegade", "train", "bang", "--algo", "selfplay", *flags.split(), "--out", f"{folder}/run"]
+    experiments.cli.main()
+"""
 _HEADINGS = ["row", "unit", "ours", "theirs", "ratio", "95% interval"]
 
 
@@ -110,7 +129,7 @@ def _median(values: list[float]) -> str:
 
 
 def all_rows(loops: list[str], rounds: int, cold_rounds: int, seconds: float) -> Iterator[Row]:
-    """A row for each loop, and for each game's size and starts."""
+    """A row for each loop, and for each game's size and starts, and one for a first use of the main features."""
     for loop in loops:
         rate = partial(Side.rate, loop=loop, seconds=seconds)
         yield Row(loop, _RATE, rounds, rate, warm_up=rate)
@@ -124,6 +143,10 @@ def all_rows(loops: list[str], rounds: int, cold_rounds: int, seconds: float) ->
             yield Row(f"{game}: warm start, {name}", "seconds", rounds, warm, warm_up=warm)
             if cold_rounds > 0:
                 yield Row(f"{game}: cold start, {name}", "seconds", cold_rounds, cold, warm_up=warm)
+
+    if cold_rounds > 0:
+        warm = partial(Side.warm_start, program=_FIRST_USE_PROGRAM)
+        yield Row(FIRST_USE, "seconds", cold_rounds, partial(Side.cold_start, program=_FIRST_USE_PROGRAM), warm_up=warm)
 
 
 def measure_interleaved(rows: list[Row], ours: Side, theirs: Side) -> None:

@@ -40,7 +40,7 @@ def test_there_is_a_row_for_everything_that_the_benchmark_measures():
     starts = [f"{game}: {row}" for game in stored["bytes"] for row in stored["starts"][game]]
     sizes = [f"{game}: bytes a game" for game in stored["bytes"]]
     rows = against.all_rows(loops, rounds=21, cold_rounds=3, seconds=0.2)
-    assert {row.name for row in rows} == {*loops, *starts, *sizes}
+    assert {row.name for row in rows} == {*loops, *starts, *sizes, against.FIRST_USE}
 
 
 @pytest.mark.parametrize(("unit", "ratio"), [("per second", "2.000"), ("seconds", "0.500")])
