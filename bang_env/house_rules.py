@@ -11,9 +11,17 @@ from typing import Any
 from bang_env.cards import CARDS, MAX_CARDS, NUMBERS, ROW_IN_FILE
 from bang_env.characters import Role
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import listed, plain, whole_number
+from tabletop.inputs.checks import listed, plain, real_number, whole_number
 
-NAMES = ("deck", "cards", "beer_in_duel", "open_roles", "role_counts")
+DEFAULTS: Mapping[str, Any] = {
+    "deck": {},
+    "cards": {},
+    "beer_in_duel": False,
+    "open_roles": [],
+    "role_counts": None,
+    "walker_reward": 1.0,
+}
+"""Each house rule, with its canonical value when it is not in force."""
 FEWEST_PLAYERS = 2
 MAX_NUMBER = 20
 
@@ -98,7 +106,15 @@ def checked_open_roles(given: object, number_of: Numbering, names: Sequence[str]
     return [names[role] for role in sorted(roles)]
 
 
-def single_agents_of(role_counts: object) -> int:
+def checked_walker_reward(given: object, has_walkers: bool) -> float:
+    """Check the option `walker_reward`."""
+    reward = real_number("walker_reward", given, -1, 1)
+    if reward != DEFAULTS["walker_reward"] and not has_walkers:
+        raise ValueError("walker_reward is for Walker mode: it needs edition='walking_dead' with walkers=True.")
+    return reward
+
+
+def players_dealt(role_counts: object) -> int:
     """The number of players that the option `role_counts` deals to."""
     if not isinstance(role_counts, Mapping):
         raise ValueError(f"role_counts must be a mapping from roles to numbers, not {role_counts!r}.")
@@ -108,7 +124,7 @@ def single_agents_of(role_counts: object) -> int:
 
 def checked_roles(given: object, number_of: Numbering, names: Sequence[str], players: int) -> dict[str, int]:
     """Check the option `role_counts`, for a table of this many players."""
-    total = single_agents_of(given)
+    total = players_dealt(given)
     counts = _by_number("role_counts", given, number_of)
     sheriffs = counts.get(Role.SHERIFF, 0)
     if sheriffs != 1:

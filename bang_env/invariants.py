@@ -325,6 +325,8 @@ def winners_are_paid(state: State) -> bool:
         has_won = state.outcome == winning_outcome(state.players[seat])
         share = 1.0 if has_won else 0.0
         reward = 1.0 if has_won else -1.0
+        if has_won and state.outcome == Outcome.WALKERS:
+            reward = state.rulings.walker_reward
         if state.win_shares[seat] != share or state.returns[seat] != reward:
             return False
     return True

@@ -69,6 +69,7 @@ class Options:
     beer_in_duel: Annotated[bool, "Beer works with two players in play."] = False
     open_roles: Annotated[Sequence[str], "Roles that are dealt face up."] = ()
     role_counts: Annotated[Mapping[str, int] | None, "The roles dealt, as in sheriff=1,renegade=1."] = None
+    walker_reward: Annotated[float, "The return of a Walker who wins, from -1 to 1."] = 1.0
 
     @classmethod
     @brief_errors()
@@ -87,6 +88,7 @@ class Options:
         self.sheriff_bonus = whole_number("sheriff_bonus", self.sheriff_bonus, 0, MAX_BONUS)
         self.without = self._checked_without()
         self.beer_in_duel = flag("beer_in_duel", self.beer_in_duel)
+        self.walker_reward = house_rules.checked_walker_reward(self.walker_reward, self.walkers)
         self.open_roles = house_rules.checked_open_roles(self.open_roles, self.role_number, self.names.roles)
         self.cards = house_rules.checked_numbers(self.cards, self.kind_number, self.kind_names)
         if self.role_counts is not None:
@@ -257,7 +259,7 @@ OPTION_NAMES = [option.name for option in fields(Options)]
 
 def _implied_players(options: Json, default: int) -> int:
     if options.get("role_counts") is not None:
-        return house_rules.single_agents_of(options["role_counts"])
+        return house_rules.players_dealt(options["role_counts"])
     by_seat = options.get("roles")
     if by_seat is None:
         by_seat = options.get("characters")
@@ -309,7 +311,9 @@ def random_house_rules(rng: random.Random, so_far: Options) -> Json:
         "open_roles": _some_of(rng, so_far.names.roles),
         "beer_in_duel": True,
     }
-    chosen = {name: rules[name] for name in _some_of(rng, house_rules.NAMES)}
+    if so_far.walkers:
+        rules["walker_reward"] = rng.choice([-1.0, -0.3, 0.0, 0.5])
+    chosen = {name: rules[name] for name in _some_of(rng, list(rules))}
     if "role_counts" in chosen:
         chosen["players"] = sum(role_counts.values())
     return chosen
@@ -369,6 +373,7 @@ def _set_rulings(states: Structs, options: Options) -> None:
     rulings.sheriff_bonus = options.sheriff_bonus
     rulings.max_turns = options.max_turns
     rulings.beer_in_duel = options.beer_in_duel
+    rulings.walker_reward = options.walker_reward
     rulings.open_roles = sum(1 << options.role_number(name) for name in options.open_roles)
     rulings.has_own_deck = bool(options.deck)
     states["rulings"]["numbers"][0, 1:] = [options.number(kind, name) for kind, name in NUMBERS]

@@ -240,8 +240,8 @@ def snapshot(options: Options, state: State) -> Json:
 
 
 def _is_in_snapshots(option: str, value: object) -> bool:
-    if option in house_rules.NAMES:
-        return bool(value)
+    if option in house_rules.DEFAULTS:
+        return bool(value != house_rules.DEFAULTS[option])
     return option not in _SEATING_OPTIONS
 
 

@@ -36,7 +36,7 @@ class Bang(Ruleset):
     outcomes = tuple(outcome.label for outcome in Outcome)
     shapings = SHAPINGS
     options_type = Options
-    later_options = house_rules.NAMES
+    later_options = house_rules.DEFAULTS
     seating_options = ("roles", "characters")
 
     def __init__(self, **options: Any) -> None:

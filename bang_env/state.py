@@ -189,6 +189,7 @@ class Rulings(Struct):
     random_copy: bool  # a move takes a random one of a card's copies in the hand; `bang_v0` takes the first
     max_turns: int
     # House rules
+    walker_reward: float
     beer_in_duel: bool
     open_roles: Int8  # a bit for each
     has_own_deck: bool  # its cards are then numbered afresh, in the same order

@@ -1,7 +1,6 @@
 """Settings as TOML files, and the checks on their values."""
 
 import math
-import numbers
 import os
 import re
 import tomllib
@@ -12,7 +11,7 @@ from typing import Any
 
 import tomli_w
 
-from tabletop.inputs.checks import listed, number_in, plain, whole_number
+from tabletop.inputs.checks import listed, number_in, plain, real_number, whole_number
 from tabletop.inputs.files import read_text, replacing, user_path
 from tabletop.inputs.terminal import notice
 
@@ -23,7 +22,6 @@ Check = Callable[[str, Any], Any]
 """Takes a setting's name and value. It returns the value in its normal form, or raises a `ValueError`."""
 
 _PYTHON_FILE = re.compile(r"(.+?\.py):", re.IGNORECASE | re.DOTALL)  # the start of "file.py:Name"
-_LARGEST_NUMBER = 1e300  # keeps infinity out
 
 
 # Files
@@ -147,21 +145,11 @@ def checked_fields(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
     return checked
 
 
-def number(what: str, value: object, low: float, high: float = math.inf) -> float:
-    """Check that a value is a finite number from `low` to `high` inclusive, and return it as a float."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        as_float = float(value)
-        if low <= as_float <= min(high, _LARGEST_NUMBER):
-            return as_float
-    bounds = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-    raise ValueError(f"{what} must be a number {bounds}, not {value!r}.")
-
-
 def real(low: float, high: float = math.inf) -> Check:
     """A check for a number from `low` to `high` inclusive."""
 
     def check(what: str, value: object) -> float:
-        return number(what, value, low, high)
+        return real_number(what, value, low, high)
 
     return check
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from bang_env import house_rules
 from bang_env.cards import ANY_DISTANCE, FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
 from bang_env.characters import Character, Role
 from bang_env.options import Options
@@ -75,9 +76,9 @@ def brief(options: Options) -> str:
         paragraphs.append(_GREY)
     if options.walkers:
         paragraphs.append(_WALKERS)
-    house_rules = _house_rules(options)
-    if house_rules:
-        paragraphs.append(f"House rules: {' '.join(house_rules)}")
+    changes = _house_rules(options)
+    if changes:
+        paragraphs.append(f"House rules: {' '.join(changes)}")
 
     counts = Counter(options.names.roles[role] for role in options.roles_dealt)
     sheriff = options.names.roles[Role.SHERIFF]
@@ -103,6 +104,8 @@ def _house_rules(options: Options) -> list[str]:
         rules.append(f"{name}: {_card_help(Kind(options.kind_number(name)), options)}")
     if options.beer_in_duel:
         rules.append("{beer} works even when only two players are left.")
+    if options.walker_reward != house_rules.DEFAULTS["walker_reward"]:
+        rules.append(f"A Walker's win scores {options.walker_reward:g}, any other win 1, and a loss -1.")
     if Role.OUTLAW not in options.roles_dealt:
         rules.append("No {outlaw} is dealt, so if the {sheriff} falls with no {renegade} alone, nobody wins.")
     return rules

@@ -135,4 +135,5 @@ def finish(state: State, outcome: Outcome) -> None:
         player.role_shown = True
         won = wins(player, outcome)
         state.win_shares[seat] = 1.0 if won else 0.0
-        state.returns[seat] = 1.0 if won else -1.0
+        prize = state.rulings.walker_reward if player.walker else 1.0
+        state.returns[seat] = prize if won else -1.0

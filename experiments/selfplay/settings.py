@@ -11,11 +11,11 @@ from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
 from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
-from experiments.settings_files import describe, number, real, table, text, whole
+from experiments.settings_files import describe, real, table, text, whole
 from experiments.training.settings import SELFPLAY, Fraction, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import flag, listed, plain, whole_number
+from tabletop.inputs.checks import flag, listed, plain, real_number, whole_number
 from tabletop.jit.threads import MAX_THREADS
 from tabletop.play.places import Place, check_distinct, learners_place, read_place
 from tabletop.sim.encoders import make_encoder
@@ -312,7 +312,7 @@ def _checked_opponents(opponents: object, rules: Ruleset) -> dict[str, float]:
         name = _opponents_name(choice, rules)
         if isinstance(name, Named) and name in (*OWN_OPPONENTS, *shares):  # an object, whose name its user chose
             raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
-        shares[name] = shares.get(name, 0) + number(f"The share of {name}", share, 0)
+        shares[name] = shares.get(name, 0) + real_number(f"The share of {name}", share, 0)
     if not sum(shares.values()):
         raise ValueError("opponents must give some agent a share above zero.")
     return shares

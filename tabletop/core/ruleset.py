@@ -70,8 +70,8 @@ class Ruleset(ABC):
     """The named rewards. Each maps a tally to the bonus that is paid when the tally rises by 1."""
     options_type: ClassVar[type] = object
     """A dataclass of the options, whose fields are `Annotated` with a line of help."""
-    later_options: ClassVar[Sequence[str]] = ()
-    """The options that were added after the first release. Files store them only when they are set."""
+    later_options: ClassVar[Mapping[str, Any]] = {}
+    """The defaults of the options that were added after the first release. Files store only other values."""
     seating_options: ClassVar[Sequence[str]] = ()
     """The options that a position sets through its list of players. Their default is `None`."""
 
@@ -175,7 +175,8 @@ class Ruleset(ABC):
     @property
     def stored_options(self) -> Json:
         """The options as files store them. Unset `later_options` are left out, so every version writes the same."""
-        return {name: value for name, value in self.options.items() if value or name not in self.later_options}
+        unset = [name for name, default in self.later_options.items() if self.options[name] == default]
+        return {name: value for name, value in self.options.items() if name not in unset}
 
     @property
     def option_help(self) -> dict[str, str]:

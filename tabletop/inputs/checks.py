@@ -7,7 +7,7 @@ import re
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import gymnasium
 import numpy as np
@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 
 MAX_SEED = 2**63 - 1
 _MAX_CHOICES_LISTED = 30
+_LARGEST_REAL = 1e300  # keeps infinity out
 _MAX_WHOLE_NUMBER = 10**30  # beyond this a number is read as a float, so that `1e999999999` takes no time
 
 
@@ -85,6 +86,15 @@ def whole_number(what: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise ValueError(f"{what} must be a whole number from {low} to {high}, not {value!r}.")
     return int(value)
+
+
+def real_number(what: str, value: object, low: float, high: float = math.inf) -> float:
+    """Check that a value is a finite number from `low` to `high` inclusive, and return it as a float."""
+    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_real and low <= cast(float, value) <= min(high, _LARGEST_REAL):
+        return float(cast(float, value))
+    bounds = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
+    raise ValueError(f"{what} must be a number {bounds}, not {value!r}.")
 
 
 def number_in(text: str) -> Any:

@@ -1,4 +1,4 @@
-"""The options `deck`, `cards`, `beer_in_duel`, `open_roles` and `role_counts`."""
+"""The options `deck`, `cards`, `beer_in_duel`, `open_roles`, `role_counts` and `walker_reward`."""
 
 import json
 import random
@@ -177,3 +177,47 @@ def test_random_house_rules_keep_the_invariants_the_spaces_and_the_secrets(seed)
 def test_a_bad_rule_names_its_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         rules_of("bang", **options)
+
+
+WALKERS = {"edition": "walking_dead", "walkers": True}
+
+
+@pytest.mark.parametrize("reward", [-1, -0.5, 0, 0.3])
+def test_walker_reward_changes_the_returns_of_winning_walkers_and_nothing_else(reward):
+    usual = experiments.match("bang", table="random", games=200, **WALKERS)
+    changed = experiments.match("bang", table="random", games=200, walker_reward=reward, **WALKERS)
+    for column in ("outcome", "won", "win_share", "decisions"):
+        assert changed[column].equals(usual[column])
+
+    is_walkers_win = (usual["won"] & (usual["outcome"] == "walkers")).to_numpy()
+    assert 0 < is_walkers_win.sum() < usual["won"].sum()
+    assert changed["reward"].to_list() == np.where(is_walkers_win, reward, usual["reward"]).tolist()
+
+
+@pytest.mark.parametrize("reward", [0, -0.5])
+def test_walker_reward_is_stored_and_told_to_text_agents(reward, tmp_path):
+    game = bang_env.new_game(seed=0, walker_reward=reward, **WALKERS)
+    assert game.rules.stored_options["walker_reward"] == reward
+    assert bang_env.from_position(game.snapshot()).rules.options["walker_reward"] == reward
+    assert f"A Walker's win scores {reward}" in wording_of(game.rules).brief(game.rules)
+
+    record = tmp_path / "games.jsonl"
+    rows = experiments.match("bang", table="random", games=5, record=record, walker_reward=reward, **WALKERS)
+    assert experiments.trace(record).rows["reward"].equals(rows["reward"])
+
+
+def test_the_default_walker_reward_is_not_stored():
+    game = bang_env.new_game(seed=0, walker_reward=1, **WALKERS)
+    assert "walker_reward" not in game.rules.stored_options
+    assert "walker_reward" not in game.snapshot()["options"]
+
+
+@pytest.mark.parametrize("reward", [1.5, -2, float("nan"), True, "low", None, 10**400])
+def test_a_bad_walker_reward_is_refused(reward):
+    with pytest.raises(ValueError, match=r"walker_reward|too l"):
+        bang_env.new_game(walker_reward=reward, **WALKERS)
+
+
+def test_walker_reward_needs_walkers():
+    with pytest.raises(ValueError, match="walkers=True"):
+        bang_env.new_game(edition="walking_dead", walker_reward=0)
