@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -105,7 +106,8 @@ class Options:
 
     def as_json(self) -> Json:
         """Every option, in a new dict that JSON can hold."""
-        return asdict(self)
+        values = {name: getattr(self, name) for name in OPTION_NAMES}
+        return values | {name: deepcopy(value) for name, value in values.items() if isinstance(value, list | dict)}
 
     @cached_property
     def names(self) -> Edition:

@@ -1,8 +1,9 @@
 """Positions: starting a game in the middle, and the snapshot that has the same form."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,6 +28,9 @@ _KEYS = ("options", "turn", "phase", "players", "deck", "discard", "store")
 _PLAYER_KEYS = ("role", "character", "life", "hand", "table", "walker")
 _PHASES = {"play": Step.PLAY, "start": Step.START_TURN}
 _SEATING_OPTIONS = ("players", "roles", "characters")
+_FACE_NUMBERS = {face: number for number, face in enumerate(FACES)}
+
+_Faces: TypeAlias = dict[int, list[str]]  # by kind of card, the face of each copy
 
 
 class _Listed(NamedTuple):
@@ -35,11 +39,6 @@ class _Listed(NamedTuple):
     place: Place
     seat: int
     text: object
-
-
-class _Copy(NamedTuple):
-    kind: int
-    face: int
 
 
 def read_position(given: object, seed: int, defaults: Mapping[str, Any]) -> tuple[Options, Structs]:
@@ -154,20 +153,20 @@ def _named_cards(position: Json, entries: list[Json], options: Options, sheriff:
     """The `Named` cards of a position, checked against the deck and the rules for cards in play."""
     cards = _listed_cards(position, entries)
     printed = CARDS[[options.printed[card] for card in options.card_numbers()]]
-    deck = [_Copy(kind, face) for kind, face in zip(printed["kind"].tolist(), printed["face"].tolist(), strict=True)]
-    unclaimed = deck.copy()
-    wanted = Named.array(len(cards))
+    deck: _Faces = defaultdict(list)
+    for kind, face in zip(printed["kind"].tolist(), printed["face"].tolist(), strict=True):
+        deck[kind].append(FACES[face])
+    unclaimed = {kind: faces.copy() for kind, faces in deck.items()}
     # As in `place_cards`, the cards with faces claim their copies first.
     with_faces = [index for index, card in enumerate(cards) if ":" in str(card.text)]
     bare = [index for index, card in enumerate(cards) if ":" not in str(card.text)]
-    for index in with_faces + bare:
-        card = cards[index]
-        copy = _claim_copy(card.text, unclaimed, deck, options)
-        wanted[index] = (card.place, card.seat, copy.kind, copy.face, NO_CARD)
+    copies = {index: _claim_copy(cards[index].text, unclaimed, deck, options) for index in with_faces + bare}
+
+    on_tables = [index for index, card in enumerate(cards) if card.place == Place.TABLE]
     for seat in range(options.players):
-        on_table = (wanted["place"] == Place.TABLE) & (wanted["seat"] == seat)
-        _check_table(wanted["kind"][on_table].tolist(), seat, seat == sheriff, options)
-    return wanted
+        kinds = [copies[index][0] for index in on_tables if cards[index].seat == seat]
+        _check_table(kinds, seat, seat == sheriff, options)
+    return np.array([(card.place, card.seat, *copies[index], NO_CARD) for index, card in enumerate(cards)], Named.DTYPE)
 
 
 def _listed_cards(position: Json, entries: list[Json]) -> list[_Listed]:
@@ -182,22 +181,24 @@ def _listed_cards(position: Json, entries: list[Json]) -> list[_Listed]:
     return cards
 
 
-def _claim_copy(text: object, unclaimed: list[_Copy], deck: list[_Copy], options: Options) -> _Copy:
-    """Remove a copy of the card `name` or `name:face` from `unclaimed`. A bare name is returned with ANY_FACE."""
+def _claim_copy(text: object, unclaimed: _Faces, deck: _Faces, options: Options) -> tuple[int, int]:
+    """Take a copy of the card `name` or `name:face` from `unclaimed`. Give its kind, and its face or ANY_FACE."""
     name, colon, face = text.partition(":") if isinstance(text, str) else (text, "", "")
     kind = options.kind_number(name)
-    copies = [copy for copy in deck if copy.kind == kind]
-    if colon:
-        face = face.strip().lower()
-        faces = dict.fromkeys(FACES[copy.face] for copy in copies)
-        if copies and face not in faces:
-            raise ValueError(f"There is no card {text!r}: the faces of {name!r} are {', '.join(faces)}.")
-        copies = [copy for copy in copies if FACES[copy.face] == face]
-    found = next((copy for copy in unclaimed if copy in copies), None)
-    if found is None:
-        raise ValueError(f"Too many copies of {text!r}: the deck of this game has {len(copies)}.")
-    unclaimed.remove(found)
-    return found if colon else _Copy(kind, ANY_FACE)
+    face = face.strip().lower()
+    faces = deck.get(kind, [])
+    faces_left = unclaimed.get(kind, [])
+    if colon and face in faces_left:
+        faces_left.remove(face)
+        return kind, _FACE_NUMBERS[face]
+    if not colon and faces_left:
+        faces_left.pop()
+        return kind, ANY_FACE
+
+    if colon and faces and face not in faces:
+        raise ValueError(f"There is no card {text!r}: the faces of {name!r} are {', '.join(dict.fromkeys(faces))}.")
+    copies = faces.count(face) if colon else len(faces)
+    raise ValueError(f"Too many copies of {text!r}: the deck of this game has {copies}.")
 
 
 def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options) -> None:

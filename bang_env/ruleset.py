@@ -44,7 +44,6 @@ class Bang(Ruleset):
         self._options = checked
         self.options = checked.as_json()
         self.players = checked.players
-        self.actions = named_actions(checked.kind_names)
         self.dimensions = observation.dimensions(len(checked.kind_names), len(checked.character_names), checked.walkers)
         self.role_names = checked.names.roles
         self.sides = {Outcome.LAW.label: (Role.SHERIFF, Role.DEPUTY), Outcome.OUTLAWS.label: (Role.OUTLAW,)}
@@ -54,6 +53,10 @@ class Bang(Ruleset):
             "character": checked.character_names,
             "killer_role": self.role_names,
         }
+
+    @cached_property
+    def actions(self) -> Sequence[Action]:  # type: ignore[override]
+        return named_actions(self._options.kind_names)
 
     @cached_property
     def axis_names(self) -> Mapping[str, Sequence[str]]:

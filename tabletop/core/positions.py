@@ -59,10 +59,11 @@ def _read_json(path: str | os.PathLike[str]) -> Any:
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     """An `object_pairs_hook` that refuses a repeated key. `json.loads` would silently keep the last value."""
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key {key!r} is given twice in one object.")
-    return dict(pairs)
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        repeated = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        raise ValueError(f"the key {repeated!r} is given twice in one object.")
+    return fields
 
 
 def _check_version(position: Json) -> None:

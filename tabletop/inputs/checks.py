@@ -7,6 +7,7 @@ import re
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 import gymnasium
@@ -29,6 +30,7 @@ class ResetNeeded(gymnasium.error.ResetNeeded, AttributeError, ValueError):
         super().__init__(message)
 
 
+@lru_cache(maxsize=4096)  # a position or a record has the same few names again and again
 def plain(name: str) -> str:
     """Normalise a name as it is printed or typed: `Missed!` becomes `missed`, and `Wells Fargo` `wells_fargo`."""
     words = re.sub(r"[!.]", " ", name.lower()).strip()

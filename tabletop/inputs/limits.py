@@ -27,23 +27,35 @@ def bounded(what: str, given: object) -> Any:
     Raises:
         ValueError: As soon as a limit is passed, so that an endless or circular input is never read to its end.
     """
-    values_read = itertools.count(1)
+    room = MAX_VALUES
 
     def copy(value: object, where: str, depth: int) -> Any:
-        if next(values_read) > MAX_VALUES:
+        nonlocal room
+        room -= 1
+        if room < 0:
             raise ValueError(f"{what} holds over {MAX_VALUES:,} values, which is the limit.")
         if depth > MAX_DEPTH:
             raise ValueError(f"{where} is nested over {MAX_DEPTH} deep, which is the limit.")
+        if value is None or isinstance(value, str | int):  # most values are, and the next checks are slow
+            return _scalar(value, where)
+        if type(value) is list and depth < MAX_DEPTH and len(value) <= min(room, MAX_ENTRIES) and _are_names(value):
+            room -= len(value)
+            return value.copy()
         if isinstance(value, np.ndarray) and value.ndim == 0:
             return copy(value.item(), where, depth + 1)
         if isinstance(value, Mapping):
             keys = [_key(key, where) for key in _entries(value, where)]
             return {key: copy(value[key], f"{where}.{key}", depth + 1) for key in keys}
-        if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str | bytes):
+        if isinstance(value, Sequence | np.ndarray) and not isinstance(value, bytes):
             return [copy(each, f"{where}[{index}]", depth + 1) for index, each in enumerate(_entries(value, where))]
         return _scalar(value, where)
 
     return copy(given, what, 0)
+
+
+def _are_names(values: list[object]) -> bool:
+    """Whether all are text that needs no change, as the cards of a deck are."""
+    return all(type(value) is str and value.isascii() and len(value) <= MAX_TEXT for value in values)
 
 
 def _entries(collection: Any, where: str) -> list[Any]:
@@ -68,10 +80,12 @@ def _text(text: str, where: str) -> str:
 def _scalar(value: Any, where: str) -> object:
     if value is None:
         return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
     if isinstance(value, str):
         return unicodedata.normalize("NFKC", _text(value, where))  # full-width letters become plain ones
+    if type(value) is int and abs(value) < 10**MAX_DIGITS:
+        return value
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
     if not isinstance(value, numbers.Integral | float | np.floating):
         raise ValueError(f"{where} must be text, a number, a list or a mapping, not of type {type(value).__name__}.")
     number = int(value) if isinstance(value, numbers.Integral) else float(value)
