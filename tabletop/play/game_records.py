@@ -10,14 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+
+from tabletop.core.engine import Ints
+from tabletop.core.positions import position_data
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import plain
 from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
 from tabletop.inputs.outputs import Kind, have_same_bytes, json_object_in, writing
+from tabletop.jit.structs import Structs
 from tabletop.play.places import DrawnSeats
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
@@ -142,7 +148,7 @@ class GameRecord:
             deal["drawn_seats"] = dict(self.drawn_seats)
         if self.position is not None:
             deal["position"] = self.position
-        moves = [_plain_move_line(seat, move) for seat, move in self.moves]
+        moves = list(starmap(_plain_move_line, self.moves))
         for step in {*self.talk, *self.replies, *self.fallbacks}:
             moves[step] = self._move_line_with_words(step)
         checksum = self.checksum(self.rules.stored_options if header_options is None else header_options)
@@ -183,7 +189,13 @@ def start_of(rules: Ruleset, seed: int, position: Json | None) -> Game:
     """A game before its first move: dealt from the seed, or set up from the position if there is one."""
     if position is None:
         return Game.deal(rules, seed)
-    return Game.from_position(type(rules), position, seed, defaults=rules.options)
+    own_rules, deal = _position_dealer(rules, json.dumps(position_data(position)))
+    return Game.from_blank(own_rules, deal(np.array([seed])), seed)
+
+
+@lru_cache(maxsize=64)  # checking a position takes longer than a game, and a match's games share a few
+def _position_dealer(rules: Ruleset, position_json: str) -> tuple[Ruleset, Callable[[Ints], Structs]]:
+    return rules.position_dealer(json.loads(position_json), rules.options)
 
 
 def check_length(game: int, moves: int) -> None:

@@ -13,17 +13,32 @@ from tabletop.inputs.checks import known_keys, plain
 from tabletop.play.game_records import MAX_LINE
 
 _LONGEST_MESSAGE = 1000  # an error may quote a whole line
+_BLOCK = 2**16  # characters that are read at once
+_MOST_REMEMBERED = 2**13  # lines
+_LONGEST_REMEMBERED = 100  # characters
+_DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
 
 
 class Line(NamedTuple):
     """One line, with its number in the file. Equal lines share their `fields`, so these must not be changed."""
 
     number: int
+    text: str
     fields: Json
+
+
+class Run(NamedTuple):
+    """Consecutive lines, as text."""
+
+    first_number: int
+    texts: list[str]
 
 
 class LineReader:
     """Reads an open record file a line at a time.
+
+    The same few moves make up nearly all of a file. So lines can be remembered, and their repeats are then passed over
+    many at a time, without being parsed.
 
     Attributes:
         path: The file's name, for messages.
@@ -35,20 +50,54 @@ class LineReader:
         self.hint: str | None = None
         self._file = file
         self._lines_read = 0
+        self._remembered: set[str] = set()
+        self._block: list[str] = []
+        self._is_repeat = b""  # a flag for each line of the block
+        self._next = 0  # an index into the block
 
     def read(self) -> Line | None:
         """The next line that is not blank, or `None` at the end of the file."""
-        while text := self._file.readline(MAX_LINE + 1):
+        while self._has_more():
+            text = self._block[self._next]
+            self._next += 1
             self._lines_read += 1
             if len(text) > MAX_LINE:
                 raise self.error(self._lines_read, f"A record's lines have at most {MAX_LINE:,} characters.")
-            if text.isspace():
-                continue
-            try:
-                return Line(self._lines_read, _parse(text))
-            except ValueError as error:
-                raise self.error(self._lines_read, str(error)) from None
+            if text.strip():
+                return self.parse(self._lines_read, text)
         return None
+
+    def parse(self, number: int, text: str) -> Line:
+        """The line with this number and this text."""
+        try:
+            return Line(number, text, _parse(text))
+        except ValueError as error:
+            raise self.error(number, str(error)) from None
+
+    def remember(self, line: Line) -> None:
+        """Let `read_repeats` take any later line that has the same text."""
+        if len(self._remembered) < _MOST_REMEMBERED and len(line.text) <= _LONGEST_REMEMBERED:
+            self._remembered.add(line.text)
+
+    def read_repeats(self) -> Run:
+        """Some of the next lines, all of which repeat a remembered one. There may be none."""
+        end = self._is_repeat.find(False, self._next)
+        if end < 0:
+            end = len(self._block)
+        run = Run(self._lines_read + 1, self._block[self._next : end])
+        self._lines_read += len(run.texts)
+        self._next = end
+        return run
+
+    def _has_more(self) -> bool:
+        """Whether a line is left. It reads the next block if need be."""
+        if self._next < len(self._block):
+            return True
+        text = self._file.read(_BLOCK) + self._file.readline(MAX_LINE + 1)  # on to the end of a line
+        self._block = text.removesuffix("\n").split("\n") if text else []
+        self._is_repeat = bytes(map(self._remembered.__contains__, self._block))
+        self._next = 0
+        return bool(self._block)
 
     def expect(self, what: str) -> Line:
         """The next line, which must exist. `what` says what it should hold, for the error."""
@@ -76,6 +125,8 @@ class LineReader:
 
 def check_keys(fields: Json, what: str, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
     """Raise a `ValueError` if a key is missing or unknown. `what` names the kind of line."""
+    if set(required) <= fields.keys() <= {*required, *optional}:  # the usual case, without the slower full check
+        return
     known_keys(f"key in {what}:", fields, required + optional)
     for key in required:
         if key not in fields:
@@ -92,7 +143,7 @@ def checked_text(what: str, value: object) -> str:
 @lru_cache(maxsize=2048)  # the same few moves make up nearly all of a file
 def _parse(text: str) -> Json:
     try:
-        fields = json.loads(text, object_pairs_hook=without_repeats)
+        fields = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise ValueError(f"The line is cut short or is not JSON: {error.msg} (column {error.pos + 1}).") from None
     except RecursionError:

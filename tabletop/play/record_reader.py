@@ -2,22 +2,27 @@
 
 import warnings
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO, TypeAlias
 
+from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, flag, listed, plain, whole_number
 from tabletop.inputs.json_numbers import unquoted
 from tabletop.play.game_records import MAX_BYTES, MAX_GAMES, MAX_MOVES, GameRecord, open_text, start_of
 from tabletop.play.places import DrawnSeats, read_place
 from tabletop.play.record_header import DefaultRules, Header, read_header
-from tabletop.play.record_lines import Line, LineReader, check_keys, checked_text
+from tabletop.play.record_lines import Line, LineReader, Run, check_keys, checked_text
 from tabletop.play.remarks import one_line
 from tabletop.sim.game import Game
 
 Wanted: TypeAlias = int | Literal["all", "first"]
+_PlainMoves: TypeAlias = dict[str, tuple[int, Move]]
+"""The seat and the move of each line that has been checked, and holds nothing else, by the line's text."""
 
 _OPTIONAL_DEAL_KEYS = ("position", "series", "game_in_series", "drawn_seats")
+_MOST_PLAIN_MOVES = 2**13
 
 
 class _GameLines(NamedTuple):
@@ -25,7 +30,7 @@ class _GameLines(NamedTuple):
 
     number: int
     deal: Line
-    moves: list[Line]
+    moves: list[Run]
     closing: Line
 
 
@@ -48,11 +53,12 @@ def read_games(path: Path, default_rules: DefaultRules, wanted: Wanted = "all") 
             warnings.warn(other_rules(path, header.rules.env_id), stacklevel=3)
 
         numbers: list[int] = []
+        plain_moves: _PlainMoves = {}
         for lines in _split_into_games(reader, header.games):
             is_first = not numbers
             numbers.append(lines.number)
             if wanted == "all" or wanted == lines.number or (wanted == "first" and is_first):
-                yield _play_through(reader, header, lines)
+                yield _play_through(reader, header, lines, plain_moves)
     if isinstance(wanted, int) and wanted not in numbers:
         raise ValueError(f"{path} has no game {wanted}: its games run from {numbers[0]} to {numbers[-1]}.")
 
@@ -125,12 +131,19 @@ def _split_into_games(reader: LineReader, games: int) -> Iterator[_GameLines]:
 def _read_rest_of_game(reader: LineReader, number: int, deal: Line) -> _GameLines:
     closing_name = f"the closing line of game {number}"
     moves = []
-    line = reader.expect(closing_name)
-    while "move" in line.fields:
-        moves.append(line)
-        if len(moves) > MAX_MOVES:
-            raise reader.error(line.number, f"A game has at most {MAX_MOVES:,} moves.")
-        line = reader.expect(closing_name)
+    room = MAX_MOVES
+    while True:
+        run = reader.read_repeats()
+        if not run.texts:
+            line = reader.expect(closing_name)
+            if "move" not in line.fields:
+                break
+            reader.remember(line)
+            run = Run(line.number, [line.text])
+        if len(run.texts) > room:
+            raise reader.error(run.first_number + room, f"A game has at most {MAX_MOVES:,} moves.")
+        room -= len(run.texts)
+        moves.append(run)
     with reader.checking(line):
         if "outcome" not in line.fields:
             raise ValueError(f'Expected a line with a "move", or {closing_name} with its "outcome".')
@@ -138,7 +151,7 @@ def _read_rest_of_game(reader: LineReader, number: int, deal: Line) -> _GameLine
     return _GameLines(number, deal, moves, closing=line)
 
 
-def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> GameRecord:
+def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_moves: _PlainMoves) -> GameRecord:
     with reader.checking(lines.deal):
         deal = lines.deal.fields
         seed = whole_number("seed", unquoted(deal["seed"]), 0, MAX_SEED)
@@ -148,13 +161,22 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines) -> Game
         position = deal.get("position")
         game = _checked_start(header.rules, seed, position)
 
-    moves = []
+    moves: list[tuple[int, Move]] = []
     talk = {}
     replies = {}
     fallbacks = set()
-    for step, line in enumerate(lines.moves):
+    for number, text in chain.from_iterable(enumerate(run.texts, run.first_number) for run in lines.moves):
+        known = plain_moves.get(text)
+        if known is not None and _try_move(game, *known):
+            moves.append(known)
+            continue
+
+        step = len(moves)
+        line = reader.parse(number, text)
         with reader.checking(line):
             moves.append(_make_move(game, line.fields))
+            if line.fields.keys() == {"seat", "move"} and len(plain_moves) < _MOST_PLAIN_MOVES:
+                plain_moves[text] = moves[step]
             if "say" in line.fields:
                 talk[step] = one_line(checked_text("say", line.fields["say"]))
             if "reply" in line.fields:
@@ -224,10 +246,20 @@ def _checked_start(rules: Ruleset, seed: int, position: object) -> Game:
     return game
 
 
-def _make_move(game: Game, fields: Json) -> tuple[int, str]:
+def _try_move(game: Game, seat: int, move: Move) -> bool:
+    """Apply a move if it is this seat's to make. If not, `_make_move` says why."""
+    if seat != game.current_seat:
+        return False
+    try:
+        game.apply(move.action)
+    except ValueError:
+        return False
+    return True
+
+
+def _make_move(game: Game, fields: Json) -> tuple[int, Move]:
     """Apply a line's move, and return its seat and its standard spelling."""
-    if fields.keys() != {"seat", "move"}:  # nearly every line has just these, and the full check is slow
-        check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply", "fallback"))
+    check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply", "fallback"))
     seat = whole_number("seat", fields["seat"], 0, game.players - 1)
     text = checked_text("move", fields["move"])
     if not game.is_over and seat != game.current_seat:

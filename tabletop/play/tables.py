@@ -1,7 +1,8 @@
 """Games side by side, played by the agents that run inside the engine."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -194,7 +195,8 @@ class Tables:
 
     def moves(self, row: int) -> list[tuple[int, Move]]:
         """Each move of a game so far, with its seat."""
-        return [(seat, self.rules.move(action, seat)) for seat, action in self.move_log.of_table(row).tolist()]
+        seats, actions = self.move_log.of_table(row).T.tolist()
+        return list(map(_seat_and_move, repeat(self.rules), seats, actions))
 
     def load_networks(self) -> None:
         """Copy the networks' weights into the engine. Call this again after they have changed."""
@@ -244,6 +246,11 @@ class Tables:
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         self.__dict__.update(attributes)
         self.load_networks()
+
+
+@lru_cache(maxsize=2**13)  # the same few moves make up nearly all of a record
+def _seat_and_move(rules: Ruleset, seat: int, action: int) -> tuple[int, Move]:
+    return seat, rules.move(action, seat)
 
 
 def _heuristic_weights(heuristics: Heuristics, agents: Sequence[Agent]) -> Structs:

@@ -73,7 +73,7 @@ class Game:
     @classmethod
     def deal(cls, rules: Ruleset, seed: int | None = None, encoder: EncoderChoice = "flat") -> Self:
         """Deal a new game under these rules. Without a seed the deal is random."""
-        return cls._start(rules, rules.blank, valid_seed(seed), encoder)
+        return cls.from_blank(rules, rules.blank, valid_seed(seed), encoder)
 
     @classmethod
     def from_position(
@@ -98,10 +98,11 @@ class Game:
         """
         seed = valid_seed(seed)
         rules, blank = ruleset.read_position(position, defaults or {}, seed)
-        return cls._start(rules, blank, seed, encoder)
+        return cls.from_blank(rules, blank, seed, encoder)
 
     @classmethod
-    def _start(cls, rules: Ruleset, blank: Structs, seed: int, encoder: EncoderChoice) -> Self:
+    def from_blank(cls, rules: Ruleset, blank: Structs, seed: int, encoder: EncoderChoice = "flat") -> Self:
+        """Start a game from an array of one state that is ready for the engine's `deal`."""
         states = np.zeros(1, rules.state_type.DTYPE)
         rules.engine.start(states, 0, blank, seed)
         return cls(rules, states, encoder)

@@ -13,7 +13,7 @@ import experiments
 from agents.games import rules_of
 from experiments.evaluation import driver, plans
 from experiments.replay.load import play_again, read_record, read_records
-from tabletop.play import game_records, record_reader
+from tabletop.play import game_records, record_lines, record_reader
 from tests import SAMPLES
 
 TABLES = [
@@ -202,6 +202,31 @@ def test_a_record_that_is_cut_anywhere_is_refused_at_its_last_line(tmp_path, lin
 def test_a_wrong_line_is_named(read, lines, line, fields, message):
     with pytest.raises(ValueError, match=rf"record.jsonl, line {line}: .*{message}"):
         read(changed(lines, line, **fields))
+
+
+@pytest.mark.parametrize("block", [1, 50, 333])
+def test_repeated_lines_are_checked_and_counted_like_any_other(read, lines, block, monkeypatch, tmp_path):
+    clean = read(lines)
+    monkeypatch.setattr(record_lines, "_BLOCK", block)
+    assert read(lines) == clean
+
+    legal_moves = read_record(tmp_path / "record.jsonl", 1).game(-1).legal_moves()
+    last_move = len(lines) - 1
+    mover = json.loads(lines[last_move - 1])["seat"]
+    earlier_moves = [json.loads(line) for line in lines[2 : closing_line(lines) - 1]]
+    anothers = next(move for move in earlier_moves if move["seat"] != mover)
+    with pytest.raises(ValueError, match=rf"line {last_move}: .*but seat {mover} is to move"):
+        read(changed(lines, last_move, **anothers))
+    illegal = next(move for move in earlier_moves if move["seat"] == mover and move["move"] not in legal_moves)
+    with pytest.raises(ValueError, match=rf"line {last_move}: .*illegal move"):
+        read(changed(lines, last_move, **illegal))
+
+
+def test_words_that_are_said_twice_are_read_twice(read, lines, tmp_path):
+    spoken = [re.sub(r'("move": "\w+")', r'\1, "say": "Hello"', line) for line in lines]
+    read([re.sub(r', "checksum": "\w+"', "", line) for line in spoken])
+    said = sum(len(record.talk) for record in read_records(tmp_path / "record.jsonl"))
+    assert said == sum("Hello" in line for line in spoken) > 20
 
 
 def test_an_edit_that_leaves_every_move_legal_is_caught_unless_it_is_meant(read, lines):
