@@ -92,6 +92,7 @@ def paired_differences(
     if baseline not in levels:
         raise unknown(f"baseline for {arm}:", baseline, [str(level) for level in levels])
     group_columns = column_names(rows, by)
+    deal = deal_columns(rows)
 
     comparisons = {}
     for key, group in _deal_sums_by_group(rows, value, per, group_columns, arm).items():
@@ -100,8 +101,9 @@ def paired_differences(
             continue
         baseline_sums = sums_by_level.pop(baseline)
         for level, level_sums in sums_by_level.items():
-            pairs = level_sums.join(baseline_sums, on=deal_columns(rows), maintain_order="left", suffix="_other")
-            comparisons[*key, level] = _compare(pairs, share)
+            pairs = level_sums.join(baseline_sums, on=deal, maintain_order="left", suffix="_other")
+            terms = np.array([pairs[name].to_numpy() for name in ("_x", "_n", "_x_other", "_n_other")])
+            comparisons[*key, level] = _compare(terms, share)
     return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
@@ -131,14 +133,13 @@ def differences_from_rest(
 
     comparisons = {}
     for key, group in _deal_sums_by_group(rows, value, per, group_columns, arm).items():
-        totals = group.group_by(deal, maintain_order=True).agg(_x_all=pl.col("_x").sum(), _n_all=pl.col("_n").sum())
-        for level, level_sums in _split_by_level(group, arm).items():
-            pairs = (
-                totals.join(level_sums.select(*deal, "_x", "_n"), on=deal, how="left", maintain_order="left")
-                .fill_null(0)  # in the deals without this level
-                .with_columns(_x_other=pl.col("_x_all") - pl.col("_x"), _n_other=pl.col("_n_all") - pl.col("_n"))
-            )
-            comparisons[*key, level] = _compare(pairs, share)
+        by_deal = group.group_by(deal, maintain_order=True).agg(pl.col("_x", "_n").sum())
+        totals = _terms_of(by_deal)
+        numbered = group.join(by_deal.select(deal).with_row_index("_deal"), on=deal, maintain_order="left")
+        for level, level_sums in _split_by_level(numbered, arm).items():
+            own = np.zeros_like(totals)  # it stays zero in the deals without this level
+            own[:, level_sums["_deal"].to_numpy()] = _terms_of(level_sums)
+            comparisons[*key, level] = _compare(np.concatenate([own, totals - own]), share)
     return _differences_frame(rows, [*group_columns, arm], comparisons)
 
 
@@ -294,9 +295,12 @@ def _split_by_level(group: pl.DataFrame, arm: str) -> dict[object, pl.DataFrame]
     return {level: part for (level,), part in group.partition_by(arm, as_dict=True).items()}
 
 
-def _compare(pairs: pl.DataFrame, share: bool) -> _Comparison | None:
-    """Compare the two sides of a frame with a row for each deal. It gives `None` if a side is empty."""
-    terms = pairs.select("_x", "_n", "_x_other", "_n_other").to_numpy().T
+def _terms_of(sums: pl.DataFrame) -> NDArray[np.float64]:
+    return np.array([sums["_x"].to_numpy(), sums["_n"].to_numpy()])
+
+
+def _compare(terms: NDArray[np.float64], share: bool) -> _Comparison | None:
+    """`terms` has each deal's `x` and `n` on the first side, and then on the second. An empty side gives `None`."""
     sums = PairSums.of(*terms)
     first, second = sums.sides()
     if first.games == 0 or second.games == 0:

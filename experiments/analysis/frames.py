@@ -79,13 +79,15 @@ def deal_columns(rows: pl.DataFrame) -> list[str]:
 
     The seed and the number of players are preferred to the game's number, because they also tell matches apart.
     """
-    if "series" in rows.columns:
-        return [name for name in ("series", "players") if name in rows.columns]
-    if "seed" not in rows.columns:
+    unit = next((name for name in ("series", "seed") if name in rows.columns), None)
+    if unit is None:
         return ["game"]
-    if "players" not in rows.columns:
-        return ["seed"]
-    return ["seed", "players"]
+    has_several_sizes = "players" in rows.columns and not _is_constant(rows["players"])
+    return [unit, "players"] if has_several_sizes else [unit]  # grouping and joining by one key is much quicker
+
+
+def _is_constant(column: pl.Series) -> bool:
+    return not column.has_nulls() and column.min() == column.max()
 
 
 def ratio_terms(rows: pl.DataFrame, value: Quantity, per: Quantity) -> tuple[pl.Expr, pl.Expr]:

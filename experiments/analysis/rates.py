@@ -55,7 +55,7 @@ def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFram
     rows = finished_rows(rows)
     if by is None:
         by = [name for name in ("role", "agent") if name in rows.columns]
-    return rates(rows, "win_share", by).rename({"value": "win_rate"})
+    return _rates(rows, "win_share", by, per=1).rename({"value": "win_rate"})
 
 
 def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
@@ -76,7 +76,7 @@ def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     Example:
         >>> experiments.rates(rows, pl.col("kills") > 0, by="role")
     """
-    return _estimates(finished_rows(rows), value, by, per, Sums.rate, _ESTIMATE_SCHEMA)
+    return _rates(finished_rows(rows), value, by, per)
 
 
 def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
@@ -98,13 +98,15 @@ def means(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> 
     rows = finished_rows(rows)
     x, n = ratio_terms(rows, value, per)
     rows = rows.with_columns(_value=x, _per=n)
-    estimates = _estimates(rows, "_value", by, "_per", Sums.mean, _MEAN_SCHEMA)
+    group_columns = column_names(rows, by)
 
     # Sums of powers lose digits far from zero, so the interval comes from the deviations from each group's mean.
-    groups = column_names(rows, by) or pl.lit(0)
-    group_mean = (pl.col("_value").sum() / pl.col("_per").sum()).over(groups)
+    group_mean = (pl.col("_value").sum() / pl.col("_per").sum()).over(group_columns or pl.lit(0))
     deviation = pl.col("_value") - group_mean * pl.col("_per")
-    centred = _estimates(rows, deviation, by, "_per", Sums.mean, _MEAN_SCHEMA)
+    ratios = [ratio_terms(rows, "_value", "_per"), ratio_terms(rows, deviation, "_per")]
+    estimates, centred = (
+        _frame_of(rows, group_columns, sums, Sums.mean, _MEAN_SCHEMA) for sums in sum_by(rows, group_columns, ratios)
+    )
     return estimates.with_columns(
         low=estimates["value"] + centred["low"] - centred["value"],
         high=estimates["value"] + centred["high"] - centred["value"],
@@ -229,17 +231,20 @@ def _totals(games: pl.LazyFrame, by: Sequence[str], x: pl.Expr, n: pl.Expr) -> p
     )
 
 
-def _estimates(
+def _rates(rows: pl.DataFrame, value: Quantity, by: Columns, per: Quantity) -> pl.DataFrame:
+    group_columns = column_names(rows, by)
+    (groups,) = sum_by(rows, group_columns, [ratio_terms(rows, value, per)])
+    return _frame_of(rows, group_columns, groups, Sums.rate, _ESTIMATE_SCHEMA)
+
+
+def _frame_of(
     rows: pl.DataFrame,
-    value: Quantity,
-    by: Columns,
-    per: Quantity,
+    group_columns: list[str],
+    groups: GroupSums,
     estimator: Callable[[Sums], Estimate | Mean],
     figures: Mapping[str, pl.DataType],
 ) -> pl.DataFrame:
     """A frame with a row for each group: its key, and then the `figures` that the estimator gives."""
-    group_columns = column_names(rows, by)
-    (groups,) = sum_by(rows, group_columns, [ratio_terms(rows, value, per)])
     schema = {name: rows.schema[name] for name in group_columns} | dict(figures)
     estimates = pl.DataFrame([(*key, *estimator(sums)) for key, sums in groups.items()], schema, orient="row")
     return estimates.sort(group_columns) if group_columns else estimates

@@ -92,11 +92,15 @@ def _standard_errors_of_log(seats: _Seats, eliminated: Floats, at_risk: Ints) ->
     weight = 1 / np.maximum(at_risk - eliminated, 1)
     expected = np.cumsum(weight * eliminated / at_risk)
     standard_errors = np.empty(len(at_risk))
-    for turn in range(len(at_risk)):
-        is_out = seats.was_eliminated & (seats.last_turn <= turn)
-        observed = np.where(is_out, weight[seats.last_turn], 0.0)
-        seat_influence = observed - expected[np.minimum(seats.last_turn, turn)]
-        game_influence = np.bincount(seats.game, weights=seat_influence)
+    # A seat's influence depends only on its fate: its last turn, and whether it was censored or eliminated then.
+    turns = np.arange(len(at_risk))
+    fates = seats.last_turn + len(turns) * seats.was_eliminated.astype(np.int64)
+    games = seats.game.astype(np.int64)
+    for turn in turns:
+        if_censored = -expected[np.minimum(turns, turn)]
+        if_eliminated = np.where(turns <= turn, weight, 0.0) + if_censored
+        seat_influence = np.concatenate([if_censored, if_eliminated]).take(fates)
+        game_influence = np.bincount(games, weights=seat_influence)
         standard_errors[turn] = np.sqrt((game_influence**2).sum())
     return standard_errors
 
