@@ -1,9 +1,8 @@
-"""What traces, action constraints, positions and slow models cost: `python -m tools.questions [--out FILE]`."""
+"""What large traces, long games and slow models cost: `python -m tools.questions [--out FILE]`."""
 
 import math
 import multiprocessing
 import resource
-import statistics
 import sys
 import tempfile
 import time
@@ -15,14 +14,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import typer
-from numpy.typing import NDArray
 
 import agents
 from experiments.datasets.tracing import trace
 from experiments.evaluation.matches import match
 from tools.tables import Table, report
 
-_ROUNDS = 5
 _SECONDS_PER_MODEL_CALL = 0.05
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of `ru_maxrss`
 
@@ -31,19 +28,6 @@ def _seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
-
-
-def _time_ratio(work: Callable[[], object], baseline: Callable[[], object]) -> float:
-    """The median of interleaved runs, after one of each that compiles."""
-    work()
-    baseline()
-    return statistics.median(_seconds(work) / _seconds(baseline) for _ in range(_ROUNDS))
-
-
-def cost_of_a_trace(game: str, agent: str, games: int, beliefs: str | None = None) -> str:
-    traced = partial(trace, game, table=agent, games=games, beliefs=beliefs)
-    plain = partial(match, game, table=agent, games=games)
-    return f"{_time_ratio(traced, plain):.2f} times as long"
 
 
 def peak_memory_of_a_trace(games: int) -> str:
@@ -57,30 +41,6 @@ def _trace_and_measure(games: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         trace("bang", games=games, beliefs="heuristic", out=folder)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES
-
-
-def spares_the_sheriff(turns: agents.Turns) -> NDArray[np.bool_]:
-    """The constraint that is timed: no BANG! at the Sheriff."""
-    sheriffs_place = turns.features["role"][:, :, 0].argmax(axis=1)
-    return np.asarray((turns.actions.card != "bang") | (turns.actions.place != sheriffs_place[:, None]))
-
-
-def cost_of_a_constraint(agent: str, games: int) -> str:
-    """The constraint also makes the games longer, which is no loss of speed, so the cost is given both ways."""
-    constrained = partial(match, "bang", table=agents.restrict(agent, spares_the_sheriff), games=games)
-    free = partial(match, "bang", table=agent, games=games)
-    time_ratio = _time_ratio(constrained, free)
-    length_ratio = int(constrained()["decisions"].sum()) / int(free()["decisions"].sum())
-    return f"{time_ratio / length_ratio:.2f} times as long a decision, and {time_ratio:.2f} a game"
-
-
-def cost_of_a_position(games: int) -> str:
-    duel = {"sheriff": 1, "renegade": 1}
-    players = [{"role": "sheriff", "hand": ["bang", "beer"]}, {"role": "renegade"}]
-    position = {"options": {"role_counts": duel}, "players": players}
-    from_position = partial(match, "bang", games=games, positions=position)
-    dealt = partial(match, "bang", games=games, role_counts=duel)
-    return f"{_time_ratio(from_position, dealt):.2f} times as long"
 
 
 class _IdleBot:
@@ -158,15 +118,8 @@ def cost_of_resuming(games: int) -> str:
 def main(out: Path | None = None) -> None:
     """Measure each cost. With --out, store the table in that JSON file."""
     costs = {}
-    for game in ("bang", "million"):
-        costs[f"a trace of heuristic in {game}, against the match"] = cost_of_a_trace(game, "heuristic", 8000)
-        with_beliefs = cost_of_a_trace(game, "expert", 1000, beliefs="expert")
-        costs[f"a trace of expert in {game}, with its beliefs, against the match"] = with_beliefs
     for games in (10_000, 100_000):
         costs[f"peak memory of a trace of {games:,} games with out="] = peak_memory_of_a_trace(games)
-    for agent in ("expert", "pretrained"):
-        costs[f"{agent} with an action constraint in every seat"] = cost_of_a_constraint(agent, games=2000)
-    costs["duels from a position, against dealt ones"] = cost_of_a_position(games=40_000)
     costs["a Python bot's decision, early and late in 20,000 turns"] = cost_of_a_decision_early_and_late(20_000)
     costs["calls a second at concurrency 1 and 32"] = gain_from_concurrency()
     costs["resuming after an outage at 3/4 of 64 games"] = cost_of_resuming(games=64)
