@@ -20,7 +20,7 @@ from agents.pools import members as pools
 from agents.pretrained import pretrained_file
 from agents.specs import AgentRecipe, AgentSpec, Origin
 from agents.text import openai_api
-from agents.tuning import Tuned, built_in
+from agents.tuning import POPULATION, Tuned, built_in, has_population, population_spec
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion
 from tabletop.inputs.files import user_path
@@ -214,6 +214,8 @@ def _built_in_spec(word: str, rules: Ruleset) -> AgentSpec | None:
     style = word.replace(BASELINE, "heuristic", 1)
     if style in built_in(rules):
         return AgentSpec(word, partial(Tuned(word, style, {}).build, rules), Origin.DATA)
+    if word == POPULATION and has_population(rules):
+        return population_spec(rules)
     if word == "pretrained":
         return _policy_spec(word, pretrained_file(rules), rules, is_shipped=True)
     if word in expert.RUNS:
@@ -330,6 +332,8 @@ def _has_stem(word: str, stem: str) -> bool:
 def _built_in_names(rules: Ruleset) -> list[str]:
     heuristics = list(built_in(rules))
     versioned = [name.replace("heuristic", BASELINE, 1) for name in heuristics]
+    if has_population(rules):
+        heuristics.append(POPULATION)
     learned = ["pretrained", *expert.RUNS, expert.SEARCH]
     return ["random", *heuristics, *versioned, "search", *learned, *pools.members(rules.name)]
 

@@ -4,13 +4,18 @@ import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from random import Random
 
-from agents.games import heuristics_of
+from agents.games import heuristics_of, rules_of
 from agents.specs import AgentRecipe, AgentSpec, Origin
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import known_keys, unknown
-from tabletop.play.lineup import CompiledAgent
+from tabletop.play.lineup import CompiledAgent, MixedAgent
+
+POPULATION = "heuristic:population"
+_POPULATION_SIZE = 1000
+_POPULATION_KEY = 0  # a user's mixture has a hash here
 
 
 def built_in(rules: Ruleset) -> dict[str, Mapping[str, float]]:
@@ -57,3 +62,31 @@ def heuristic(style: str = "heuristic", *, name: str | None = None, **weights: f
     """
     changes = ", ".join(f"{key}={value}" for key, value in weights.items())
     return Tuned(name or f"{style}({changes})", style, weights)
+
+
+def population_spec(rules: Ruleset) -> AgentSpec:
+    """The agent `heuristic:population`. Each game draws one of many random styles, which takes all its seats there."""
+    members = _random_styles(rules.env_id)
+    probabilities = (1 / len(members),) * len(members)
+
+    def build() -> MixedAgent:
+        styles = [member.build() for member in members]
+        return MixedAgent(POPULATION, styles, probabilities, is_per_seat=False, key=_POPULATION_KEY)
+
+    return AgentSpec(POPULATION, build, Origin.DATA, members=members)
+
+
+@cache
+def _random_styles(env_id: str) -> tuple[AgentSpec, ...]:
+    heuristics = heuristics_of(rules_of(env_id))
+    assert heuristics.random_style is not None
+    specs = []
+    for number in range(_POPULATION_SIZE):
+        name = f"style {number}"
+        weights = heuristics.weights_type.array(**heuristics.random_style(Random(number)))
+        specs.append(AgentSpec(name, partial(CompiledAgent, name, weights), Origin.DATA))
+    return tuple(specs)
+
+
+def has_population(rules: Ruleset) -> bool:
+    return heuristics_of(rules).random_style is not None

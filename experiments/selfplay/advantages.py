@@ -4,7 +4,7 @@ An episode is one seat's decisions in one game. There is no discounting, and not
 even where the game was truncated. A game that nobody wins counts as a loss, -1, for every seat.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from tabletop.sim.rewards import Shaping
 
 _RETURN_OF_A_LOSS = -1.0
 
+Returns: TypeAlias = NDArray[np.float64]
+"""By game and seat."""
+
 
 class Estimates(NamedTuple):
     """What the policy and the value learn from, for each decision."""
@@ -28,7 +31,13 @@ class Estimates(NamedTuple):
 
 
 def estimate_advantages(
-    episodes: Ints, values: Floats, tallies: Structs, tables: Tables, shaping: Shaping, settings: Settings
+    episodes: Ints,
+    values: Floats,
+    tallies: Structs,
+    returns: Returns,
+    tables: Tables,
+    shaping: Shaping,
+    settings: Settings,
 ) -> Estimates:
     """Work out the rewards of finished games, and from them each decision's advantage and value target.
 
@@ -36,6 +45,7 @@ def estimate_advantages(
         episodes: Each decision's, as `game * players + seat`. They may be interleaved, but each is in order.
         values: The baseline at each decision: the privileged value, if there is one.
         tallies: The mover's tallies before each decision. Only reward shaping reads them.
+        returns: What each seat is paid at the end.
         tables: The finished games.
         shaping: The bonus that is added to the games' own rewards, if any.
         settings: The advantages use its `gae_lambda`, and the value targets its `value_lambda`.
@@ -48,7 +58,7 @@ def estimate_advantages(
     values = values[by_episode]
     is_last = np.append(episodes[1:] != episodes[:-1], True)
 
-    rewards = np.where(is_last, _final_returns(tables)[episodes], 0.0)
+    rewards = np.where(is_last, returns.flatten()[episodes], 0.0)
     if shaping:
         before = tallies[by_episode]
         after = np.roll(before, -1)  # the tallies at the seat's next decision, or else at the game's end
@@ -64,11 +74,18 @@ def estimate_advantages(
     return Estimates(advantages, value_targets)
 
 
-def _final_returns(tables: Tables) -> NDArray[np.float64]:
-    """Each episode's return. A game that nobody wins counts as lost, or whoever is behind would learn to stall."""
+def final_returns(tables: Tables) -> Returns:
+    """Each seat's own return. A game that nobody wins counts as lost, or whoever is behind would learn to stall."""
     has_winner = tables.states["win_shares"].any(axis=1, keepdims=True)
     returns = np.where(has_winner, tables.states["returns"], _RETURN_OF_A_LOSS)
-    return returns[:, : tables.rules.players].flatten()
+    return returns[:, : tables.rules.players]
+
+
+def returns_against(returns: Returns, is_exploiter: NDArray[np.bool_]) -> Returns:
+    """The returns under the objective "robust": in a game with exploiters, every seat is paid minus their mean."""
+    exploiters = is_exploiter.sum(axis=1, keepdims=True)
+    their_mean = np.where(is_exploiter, returns, 0.0).sum(axis=1, keepdims=True) / np.maximum(exploiters, 1)
+    return np.where(exploiters > 0, -their_mean, returns)
 
 
 def compute_advantages(

@@ -61,6 +61,7 @@ RECIPE: Json = {
     "weight_decay": 0.0,
     "exploiter_rate": 0.0,
     "exploiter_alone": False,
+    "objective": "own",
     "greedy": False,
 }
 # From an agent's own weights, small steps gain as much in BANG! and undo less. Millions needs the large ones.

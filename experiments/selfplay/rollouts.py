@@ -19,13 +19,13 @@ from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
-from experiments.selfplay.advantages import estimate_advantages
+from experiments.selfplay.advantages import Returns, estimate_advantages, final_returns, returns_against
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_forward import fused_network
 from experiments.selfplay.fused_rollouts import Actor, play_and_store
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer, concatenate_buffers
 from experiments.selfplay.seating import draw_seating
-from experiments.selfplay.settings import EXPLOITER, PAST, SELF, Settings
+from experiments.selfplay.settings import EXPLOITER, PAST, ROBUST, SELF, Settings
 from experiments.training.runs import TRAINING_DEALS
 from tabletop.core.engine import Ints, Mask, deal_seeds
 from tabletop.jit.structs import Structs
@@ -182,7 +182,7 @@ class RolloutCollector:
         steps = self._play(rows, weights, frozen_weights, imitating)
         if steps is None or len(steps.episode) == 0:
             return None
-        return self._with_advantages(steps)
+        return self._with_advantages(steps, self._returns(rival.trains_exploiter))
 
     def _make_opponents(self, constraints: Sequence[ActionConstraint]) -> list[Agent]:
         """An agent for each of the settings' co-players. Frozen copies of the learner have its action constraints."""
@@ -200,9 +200,18 @@ class RolloutCollector:
         tables = self._arena.tables
         tables.seat(rows, draw_seating(self.settings, tables, rows, rng, trains_exploiter))
 
-    def _with_advantages(self, steps: Steps) -> Rollout:
+    def _returns(self, trains_exploiter: bool) -> Returns:
         tables = self._arena.tables
-        estimates = estimate_advantages(steps.episode, steps.value, steps.tallies, tables, self._shaping, self.settings)
+        returns = final_returns(tables)
+        if self.settings.objective != ROBUST or trains_exploiter:
+            return returns
+        return returns_against(returns, tables.seating == self.settings.co_players.index(EXPLOITER))
+
+    def _with_advantages(self, steps: Steps, returns: Returns) -> Rollout:
+        tables = self._arena.tables
+        estimates = estimate_advantages(
+            steps.episode, steps.value, steps.tallies, returns, tables, self._shaping, self.settings
+        )
         return Rollout(
             observations=steps.observations,
             masks=steps.masks,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.selfplay.settings import EXPLOITER, SELF, Settings
+from experiments.selfplay.settings import EXPLOITER, ROBUST, SELF, Settings
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.places import NO_PLACE, Roles, SeatFlags, assign_seats
@@ -88,7 +88,7 @@ def _learner_and_opponents(
             is_learner = np.where(is_mixed, _one_seat_among(is_learner, draws), is_learner)
 
     opponent_names = np.array(names)[opponents]
-    if settings.exploiter_alone:
+    if settings.exploiter_alone or settings.objective == ROBUST:
         is_learner = _swapped_with_exploiter(is_learner, opponent_names)
     is_self_play = opponent_names == SELF
     return np.where(is_learner | is_self_play, tables.caller, opponents)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from agents.games import heuristics_of, rules_of
@@ -12,10 +13,10 @@ from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
 from experiments.settings_files import describe, real, table, text, whole
-from experiments.training.settings import SELFPLAY, Fraction, TrainingSettings
+from experiments.training.settings import SELFPLAY, Fraction, StepCount, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import flag, listed, plain, real_number, whole_number
+from tabletop.inputs.checks import flag, listed, one_of, plain, real_number, whole_number
 from tabletop.jit.threads import MAX_THREADS
 from tabletop.play.places import Place, check_distinct, learners_place, read_place
 from tabletop.sim.encoders import make_encoder
@@ -25,6 +26,11 @@ SELF = "self"
 PAST = "past"
 EXPLOITER = "exploiter"
 OWN_OPPONENTS = (SELF, PAST, EXPLOITER)
+
+OWN_RETURN = "own"
+ROBUST = "robust"
+IMITATION = "imitation"
+"""Among the `exploiter_starts`, it means random weights that first imitate the heuristic."""
 
 MLP = "mlp"
 """As the setting `network`, it means the MLP in the policy file that `start_from` names."""
@@ -41,6 +47,7 @@ DEFAULTS_WITHOUT_LEAGUE: Json = {
 }
 """The defaults of a run that names its opponents, or that trains one role, on which a league would spend few steps."""
 
+_ROBUST_DEFAULTS: Json = {"opponents": {EXPLOITER: 1.0}, "final_entropy": 0.01, "averaging": 0.25}
 _LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
 _BUILT_IN_ENCODERS = ("flat", "memory", "oracle")
 _AUTO: Any = None  # a default that depends on other settings
@@ -97,6 +104,18 @@ class Settings(TrainingSettings):
     """A constant learning rate for the exploiter. With 0 it follows the learner's schedule."""
     exploiter_alone: Annotated[bool, flag] = False
     """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces a table of learners."""
+
+    # The objective
+    objective: Annotated[str, partial(one_of, valid=(OWN_RETURN, ROBUST))] = OWN_RETURN
+    """What the learner maximises. With "own" each of its seats is paid its own return. With "robust" it takes all seats
+    but the exploiter's wherever they meet, and is paid minus the exploiter's return, which makes it hard to exploit."""
+    exploiter_steps: StepCount = 10_000_000
+    """With "robust", the steps for which each exploiter trains before the next one starts."""
+    exploiter_batches: Annotated[int, whole(1, 100)] = 2
+    """With "robust", the exploiter's batches for each of the learner's."""
+    exploiter_starts: Sequence[str] = (SELF, IMITATION, EXPLOITER)
+    """With "robust", the weights that the exploiters start from, in turn: "self" for the learner's, "imitation",
+    "exploiter" for an earlier one's, or a learned agent of the same widths."""
 
     # The start
     start_from: Any = None
@@ -160,6 +179,7 @@ class Settings(TrainingSettings):
         self._set(seats=self._checked_seats(rules))
         self._set(table_sizes=self._checked_table_sizes(rules), opponents=_checked_opponents(self.opponents, rules))
         self._check_network(rules)
+        self._check_objective()
         if self.workers is not None:
             self._set(workers=whole(1, MAX_THREADS)("workers", self.workers))
         if self.ray is not None:
@@ -213,6 +233,8 @@ class Settings(TrainingSettings):
             self._set(start_from=str(start))
 
     def _fill_in_defaults(self) -> None:
+        if plain(str(self.objective)) == ROBUST:
+            self._set(**{name: value for name, value in _ROBUST_DEFAULTS.items() if getattr(self, name) is _AUTO})
         is_league = self.opponents is _AUTO and self.role is None
         defaults = league_defaults(self._rules_of_options()) if is_league else dict(DEFAULTS_WITHOUT_LEAGUE)
         defaults["imitation_rate"] = WARM_START_IMITATION_RATE if self.is_warm_start else IMITATION_RATE
@@ -260,6 +282,25 @@ class Settings(TrainingSettings):
         except ValueError:
             return False
         return True
+
+    def _check_objective(self) -> None:
+        given = [self.exploiter_starts] if isinstance(self.exploiter_starts, str) else self.exploiter_starts
+        starts = [text("An entry of exploiter_starts", start) for start in listed("exploiter_starts", given)]
+        if not starts:
+            raise ValueError("exploiter_starts must name at least one start.")
+        words = (SELF, IMITATION, EXPLOITER)
+        self._set(exploiter_starts=[plain(start) if plain(start) in words else start for start in starts])
+        if self.objective != ROBUST:
+            return
+        if not self.opponents.get(EXPLOITER):
+            raise ValueError('The objective "robust" needs "exploiter" among the opponents.')
+        if self.network is not None:
+            raise ValueError('The objective "robust" is for the built-in network.')
+        if self.rules().role_names or self.role is not None or self.seats:
+            raise ValueError(
+                'The objective "robust" is for a game in which all seats are alike, such as million, with no `role` '
+                "and no `seats`. Elsewhere, the seats that it pays to stop one player would betray their own sides."
+            )
 
     def _check_network(self, rules: Ruleset) -> None:
         encoder_name = make_encoder(rules, self.encoder).name

@@ -24,13 +24,14 @@ from agents.names import specs_of
 from agents.network.files import read_policy, without_training_tensors
 from agents.network.layers import Weights
 from agents.network.loaded import LoadedPolicy
+from experiments.selfplay.attackers import Attackers
 from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.mlp import MlpNetwork
 from experiments.selfplay.networks import BuiltInNetwork, NetworkKind
 from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.settings import MLP, OWN_OPPONENTS, Settings
+from experiments.selfplay.settings import MLP, OWN_OPPONENTS, ROBUST, Settings
 from experiments.selfplay.transfer import file_named, with_architecture
 from experiments.selfplay.upgrading import new_actions_of_start, upgraded
 from experiments.settings_files import is_generated
@@ -45,6 +46,7 @@ _ROLLOUT_STREAM = 1
 _TORCH_STREAM = 2
 _MINIBATCH_STREAM = 3
 _EXPLOITER_STREAM = 4
+_RIVAL_STREAM = 5
 
 _MOST_GAMES_WITHOUT_A_CHOICE = 1000
 
@@ -109,7 +111,7 @@ class Trainer(Run):
         self.network_kind = _network_for(settings, resumed, workers)
         self.collectors = self.network_kind.collectors
         self.learner = self.network_kind.learner
-        self.exploiter = Exploiter(settings, self.network_kind)
+        self.exploiter = _exploiter_for(settings, self.network_kind)
         self._average_weights = self.learner.weights() if settings.averaging else {}
 
         self._empty_batches_in_a_row = 0
@@ -143,7 +145,7 @@ class Trainer(Run):
                 if self.exploiter.is_due(progress.batches):
                     exploiter_rng = self._rng(_EXPLOITER_STREAM)
                     self.exploiter.train(collect, progress.batches, weights, progress_remaining, exploiter_rng)
-                rival = self.exploiter.as_opponent()
+                rival = self.exploiter.as_opponent(self._rng(_RIVAL_STREAM))
             start = time.perf_counter()
             past_weights = self._past_weights(rollout_rng)
 
@@ -235,7 +237,7 @@ class Trainer(Run):
         return without_training_tensors(self._average_weights or self.learner.weights())
 
     def snapshot_and_evaluate(self) -> Metrics:
-        self.exploiter.reset()  # each snapshot restarts it from the learner's weights
+        self.exploiter.after_snapshot()
         return super().snapshot_and_evaluate()
 
     def write_policy(self, path: Path) -> Any:
@@ -330,6 +332,13 @@ def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) ->
     if settings.network == MLP:
         return MlpNetwork(settings, resumed)
     return ModuleNetwork(settings, resumed)
+
+
+def _exploiter_for(settings: Settings, network: NetworkKind) -> Exploiter:
+    if settings.objective != ROBUST:
+        return Exploiter(settings, network)
+    assert isinstance(network, BuiltInNetwork)
+    return Attackers(settings, network)
 
 
 def _holds_users_objects(settings: Settings) -> bool:

@@ -11,6 +11,7 @@ MixedAgent      a mixture, for which one of its members plays each game
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -41,6 +42,7 @@ class Heuristics:
     weights_type: type[Struct]
     scratch_type: type[Struct]
     styles: Mapping[str, Mapping[str, Any]]  # name -> the weights that differ from the defaults
+    random_style: Callable[[Random], Mapping[str, float]] | None = None  # draws such weights, from a wide range
 
 
 class Bot(Protocol):
