@@ -181,7 +181,7 @@ class Trainer(Run):
         metrics = {f"learning/{name}": value for name, value in losses.items()}
         metrics["speed/share_in_rollouts"] = rollout_seconds / seconds
         metrics["speed/share_in_passes"] = self.learner.pass_seconds / seconds
-        return metrics
+        return metrics | self.exploiter.metrics
 
     def _count_empty_batch(self) -> None:
         self._empty_batches_in_a_row += 1
