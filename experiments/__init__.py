@@ -24,7 +24,7 @@ from experiments.evaluation.results import read_header, read_results
 from experiments.replay import write_replay
 from experiments.replay.load import play_again, read_record, read_records
 from experiments.selfplay.api import train
-from experiments.selfplay.best_response import exploit
+from experiments.selfplay.exploiting import exploit
 from experiments.studies import read_study, redraw_study, run_study
 
 __all__ = [

@@ -18,7 +18,7 @@ from agents.batching import Batched, batched
 from agents.games import heuristics_of, rules_of
 from agents.torch_policies import torch_policy
 from experiments.selfplay.api import train
-from experiments.selfplay.best_response import exploit
+from experiments.selfplay.exploiting import exploit
 from tabletop.sim.game import Game
 from tools.tables import Table, report
 

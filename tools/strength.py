@@ -8,7 +8,8 @@ import polars as pl
 import typer
 
 from agents.expert import RUNS, SEARCH
-from experiments.selfplay.best_response import STEPS, exploit
+from experiments.selfplay.best_response import STEPS
+from experiments.selfplay.exploiting import exploit
 from tools.gains import SEED, VARIANTS, gain, stored_columns
 from tools.mistakes import count_mistakes
 from tools.tables import Frames, labelled, write_missing

@@ -18,6 +18,8 @@ def print_score(score: Score) -> None:
     print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
     if score.best_response:
         _print_best_response(score.best_response)
+    if score.exploitability:
+        _print_exploitability(score.exploitability)
     print(f"Truncated: {score.truncation_rate:.2%} of {score.games:,} games")
     for label in labels(score):
         print(label)
@@ -81,3 +83,9 @@ def _print_best_response(response: Json) -> None:
     gain = with_interval(response, "gain", "+.1f")
     budget = f"{response['steps']:,} steps from {response['start']}, at {response['players']} players"
     print(f"A best response gains {gain} after {budget}. A better one may gain more.")
+
+
+def _print_exploitability(found: Json) -> None:
+    gain = with_interval(found, "gain", "+.1f")
+    attackers = len(found["attackers"])
+    print(f"The best of {attackers} attackers, {found['attacker']}, gains {gain} at {found['players']} players.")

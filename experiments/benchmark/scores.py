@@ -39,7 +39,8 @@ def _hold_same_games(old_file: Path, new_file: Path) -> bool:
     if any(getattr(old, name) != getattr(new, name) for name in same_fields):
         return False
     loses_best_response = old.best_response not in (None, new.best_response)
-    return np.array_equal(old.results, new.results) and not loses_best_response
+    loses_exploitability = old.exploitability not in (None, new.exploitability)
+    return np.array_equal(old.results, new.results) and not (loses_best_response or loses_exploitability)
 
 
 SCORE = Kind("a score", _holds_a_score, _hold_same_games)
@@ -186,6 +187,7 @@ class Score(Figures):
         training: What a learned agent's file says about its training.
         truncation_rate: The share of games that were cut off.
         best_response: The gain of a best response to the agent, if one was trained.
+        exploitability: The gain of the best of the thorough attack's attackers, if that was run.
     """
 
     fingerprint: str
@@ -195,6 +197,7 @@ class Score(Figures):
     training: Json | None
     truncation_rate: float
     best_response: Json | None = None
+    exploitability: Json | None = None
 
     @property
     def is_oracle(self) -> bool:
@@ -243,6 +246,7 @@ class Score(Figures):
             "format_version": FORMAT_VERSION,
             **self.figures(),
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            **({} if self.exploitability is None else {"exploitability": self.exploitability}),
             "scenarios": scenarios.to_dicts(),
         }
 
@@ -252,9 +256,9 @@ class Score(Figures):
             scratch.write_text(json.dumps(self.as_json(), indent=1) + "\n", "utf-8")
 
 
-# The fields that a file holds under their own names. Two others are in its list of scenarios, and only a
-# partial score has `role`.
-_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results", "role")]
+# The fields that every file holds under their own names. Two others are in its list of scenarios.
+_OPTIONAL_FIELDS = ("role", "exploitability")
+_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results", *_OPTIONAL_FIELDS)]
 
 
 def _role_of(shared: Sequence[ScenarioKey], *scores: Score) -> str | None:
@@ -320,7 +324,8 @@ def read_score(path: PathLike) -> Score:
         places = [(row["players"], row["role"], row["table"]) for row in scenarios]
         results = _decode_wins([row["wins"] for row in scenarios])
         plain_fields = {name: stored[name] for name in _PLAIN_FIELDS}
-        return Score(places=places, results=results, role=stored.get("role"), **plain_fields)
+        optional_fields: Json = {name: stored.get(name) for name in _OPTIONAL_FIELDS}
+        return Score(places=places, results=results, **plain_fields, **optional_fields)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it lacks {error}.") from None
     except (TypeError, ValueError) as error:

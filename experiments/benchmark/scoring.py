@@ -1,9 +1,7 @@
 """Scoring an agent on a suite."""
 
-import dataclasses
 import importlib.metadata
 import json
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,27 +16,25 @@ from agents.extras import require
 from agents.held_out import saw_test_pool
 from agents.names import agent_spec, innermost_spec
 from agents.network.files import read_policy
+from experiments.benchmark.attacks import Attacks, with_attacks
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
 from experiments.benchmark.scores import SCORE, Score, is_score_file
-from experiments.benchmark.suites import USUAL_SIZE, Scenario, Suite, find_suite, pool_named
+from experiments.benchmark.suites import Scenario, Suite, find_suite, pool_named
 from experiments.evaluation.driver import run_job, store_for
 from experiments.evaluation.parts import Job, Part
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.evaluation.transcripts import transcribing
 from experiments.forks import require_working_polars
-from experiments.selfplay import best_response
 from experiments.workers import Workers
-from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
-from tabletop.inputs.files import beside, user_path
+from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import check_apart, checked_destination, claimed
 from tabletop.play.places import PlaceChoice
 
 SCORE_FILE = "score.json"
 _QUICK = 10  # a quick score plays one deal in so many
-_RESPONSE_DEALS = 10  # that judge a best response, for each deal of a scenario
 
 
 class Selection(NamedTuple):
@@ -64,6 +60,7 @@ def score(
     quick: bool = False,
     deals: int | None = None,
     exploit: bool = False,
+    thorough: bool = False,
     workers: int = 1,
     ray: str | None = None,
     out: PathLike | None = None,
@@ -83,6 +80,7 @@ def score(
         quick: Play a tenth of each scenario's deals. The score is then labelled as rough.
         deals: Play so many of each scenario's deals, with the same label.
         exploit: Also train a best response to the agent, and give its gain. This needs the `train` extra.
+        thorough: Also run the thorough attack of `exploit`, and give its gain. This takes up to an hour of CPU.
         workers: The number of local processes. The score does not depend on it, unless the agent has a state or
             randomness of its own.
         out: A .json file or a folder, for the score and its figure. A run that was stopped there is resumed.
@@ -95,7 +93,8 @@ def score(
     chosen = find_suite(game, suite, options)
     processes = Workers(workers, ray, concurrency)
     selection = Selection(chosen, pool_named(pool), chosen.role_named(role), deals_to_play(chosen, quick, deals))
-    with scoring(selection, agent, exploit, processes, out, transcript, progress) as found:
+    attacks = Attacks(flag("exploit", exploit), flag("thorough", thorough))
+    with scoring(selection, agent, attacks, processes, out, transcript, progress) as found:
         return found
 
 
@@ -103,7 +102,7 @@ def score(
 def scoring(
     selection: Selection,
     agent: Any,
-    exploit: bool,
+    attacks: Attacks,
     workers: Workers,
     out: PathLike | None,
     transcript: PathLike | None,
@@ -115,7 +114,7 @@ def scoring(
     if is_score_file(agent):
         raise ValueError(f"{agent} is a stored score, and not an agent. experiments.read_score opens it.")
     file = None if out is None else checked_destination(score_file(out))
-    if flag("exploit", exploit):
+    if any(attacks):
         if selection.role is not None:
             raise ValueError("A score's best response covers every role. For one role, use `renegade exploit --role`.")
         require("train", "Exploiting an agent")
@@ -138,9 +137,7 @@ def scoring(
             ]
         rows = pl.concat(pieces, how="diagonal")  # an earlier release's parts have fewer columns
         found = _score_from(rows, selection, job.header, training)
-        if exploit:
-            gain = _best_response(suite, agent, found, file, workers.count, progress)
-            found = dataclasses.replace(found, best_response=gain)
+        found = with_attacks(found, attacks, suite, agent, file, workers.count, progress)
         if file is not None:
             from experiments.benchmark.figure import draw_score
 
@@ -248,39 +245,4 @@ def _training_of(agent: Any, rules: Ruleset) -> Json | None:
         "start_from": settings.get("start_from"),
         "steps": json.loads(metadata["progress"])["steps"],
         "saw_test_pool": saw_test_pool(policy, rules),
-    }
-
-
-def _best_response(suite: Suite, agent: Any, scored: Score, file: Path | None, workers: int, progress: bool) -> Json:
-    """Train a best response and give its gain, in points. Its run is kept beside the score, where it can resume."""
-    rules = suite.rules()
-    spec = agent_spec(agent, rules)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        if file is not None and not spec.is_object:
-            identity = digest(json.dumps([scored.agent, scored.agent_hash]).encode())
-            folder = beside(file.with_suffix(""), ".exploit") / identity
-        rows = best_response.exploit(
-            suite.env_id,
-            agent,
-            folder,
-            games=_RESPONSE_DEALS * scored.results.shape[1],
-            seed=suite.seed,
-            settings={"workers": workers},
-            average=True,
-            resume_hint="the same command",
-            progress=progress,
-            players=USUAL_SIZE,
-            **suite.options,
-        )
-    in_points = rows.select(
-        pl.first().alias("role"), (pl.col("difference") * 100).alias("gain"), pl.col("low", "high") * 100, "games"
-    )
-    *by_role, mean = in_points.to_dicts()
-    del mean["role"]
-    return mean | {
-        "steps": best_response.STEPS[rules.name],
-        "start": "imitation" if spec.policy is None else "own weights",
-        "players": USUAL_SIZE,
-        "by_role": by_role,
     }

@@ -10,6 +10,7 @@ import typer
 
 from agents.names import agent_spec, make_agent
 from agents.specs import Origin
+from experiments.benchmark.attacks import Attacks
 from experiments.benchmark.report import labels, print_difference, print_score
 from experiments.benchmark.scores import Score, check_comparable, is_score_file, read_score
 from experiments.benchmark.scoring import Selection, deals_to_play, plans_of, score_file, scoring
@@ -63,6 +64,7 @@ def score_command(
     quick: Annotated[bool, typer.Option(help="A rough score, from a tenth of the deals.")] = False,
     deals: Annotated[int | None, whole_option(help="A rough score, from so many deals of each scenario.")] = None,
     exploit: Annotated[bool, typer.Option(help="Also train a best response, and give its gain.")] = False,
+    thorough: Annotated[bool, typer.Option(help="Also try several attackers, and give the best one's gain.")] = False,
     out: Annotated[Path | None, typer.Option(help="A .json file or a folder. By default under runs/scores.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
@@ -87,8 +89,8 @@ def score_command(
         fingerprint = chosen.fingerprint(pool) if to_play else stored_score.fingerprint
         check_comparable(chosen.name, pool, fingerprint, stored_score)
     if agent in stored:
-        if exploit or quick or deals or role or (out and not to_play):
-            flags = "--exploit, --out, --quick, --deals and --role"
+        if exploit or thorough or quick or deals or role or (out and not to_play):
+            flags = "--exploit, --thorough, --out, --quick, --deals and --role"
             raise ValueError(f"{agent} is a stored score, so {flags} do not apply to it.")
         deals = _deals_of(stored[agent])
         role = stored[agent].role
@@ -107,23 +109,23 @@ def score_command(
     processes = Workers(workers, ray, concurrency)
     with ExitStack() as unfinished:  # the first agent's games are kept until the second's are played too
 
-        def score_of(name: str, file: Path, exploit: bool) -> Score:
+        def score_of(name: str, file: Path, attacks: Attacks) -> Score:
             if name in stored:
                 return stored[name]
             own_transcript = transcript
             if transcript and name != to_play[0]:
                 own_transcript = _file_for_against(transcript)
-            job = scoring(selection, name, exploit, processes, file, own_transcript, progress=True)
+            job = scoring(selection, name, attacks, processes, file, own_transcript, progress=True)
             result = unfinished.enter_context(job)
             notice(f"Saved {file} and {file.with_suffix('.png')}.")
             return result
 
         file = score_file(out or default_file)
-        first = score_of(agent, file, exploit)
+        first = score_of(agent, file, Attacks(exploit, thorough))
         second = None
         if against is not None:
             # It is not saved under its own name, where it could displace a score that has a best response.
-            second = score_of(against, _file_for_against(file), exploit=False)
+            second = score_of(against, _file_for_against(file), Attacks())
     if as_json:
         _print_json(first, second)
     else:

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
+import polars as pl
 import typer
 
 from agents.extras import require
@@ -27,8 +28,9 @@ from experiments.commands.flags import (
     seat_agents,
     whole_option,
 )
-from experiments.evaluation.summary import print_comparison
-from experiments.selfplay.best_response import exploit
+from experiments.evaluation.summary import print_comparison, print_table
+from experiments.frame_files import scan_frame
+from experiments.selfplay.exploiting import TRIALS_FILE, exploit
 from experiments.selfplay.settings import MLP
 from experiments.selfplay.settings import Settings as SelfPlaySettings
 from experiments.settings_files import announce_code, read_settings
@@ -326,6 +328,7 @@ def exploit_command(
     games: Games = 10_000,
     seed: Seed = 0,
     average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
+    thorough: Annotated[bool, typer.Option(help="Try several attackers, and report the best on fresh deals.")] = False,
     changes: Changes = None,
     device: Device = None,
     out: Out = None,
@@ -345,14 +348,26 @@ def exploit_command(
         seed=seed,
         settings=settings,
         average=average,
+        thorough=thorough,
         progress=True,
         **options,
     )
     if as_json:
         print(json.dumps(rows.to_dicts(), indent=2))
-    else:
-        print_comparison(rows)
-        say(f"Each gain is a lower bound: a stronger learner may find more. This one is in {out}.")
+        return
+    if thorough:
+        _print_attackers(scan_frame(user_path(out) / TRIALS_FILE).collect())
+        say(f"The best of them, {rows['attacker'][0]}, on fresh deals:")
+    print_comparison(rows)
+    say(f"Each gain is a lower bound: a stronger learner may find more. The training is in {out}.")
+
+
+def _print_attackers(trials: pl.DataFrame) -> None:
+    rows = []
+    for name, gain, low, high, games in trials.select("attacker", "difference", "low", "high", "games").rows():
+        rows.append([name, f"{100 * gain:+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}", f"{games:,}"])
+    headings = ["attacker", "gain", "95% interval", "deals"]
+    print_table("Each attacker's mean gain in points, on the deals that choose the best", headings, rows, 1)
 
 
 @app.command("curves")

@@ -7,6 +7,7 @@ seating          who sits where in each game
 advantages       rewards, and generalised advantage estimation
 learner          the PPO losses and the update
 exploiter        a second network that trains to beat the learner
+attackers        the many long-lived exploiters of the objective "robust"
 averaging        the running average of the weights, which is the policy
 critic           the privileged critic, which also sees what is hidden
 networks         what the trainer needs from a kind of network, and the built-in kind
@@ -15,7 +16,9 @@ mlp              the kind for an MLP's policy file
 transfer         a warm start from a learned agent
 upgrading        the settings of a run that the first release began
 api              `experiments.train`
-best_response    `experiments.exploit`: training against one frozen agent
+exploiting       `experiments.exploit`: what an attacker gains against one frozen agent
+best_response    the training of one such attacker
+thorough         several of them, of which the best counts
 fused_*          the built-in network's rollouts and updates as compiled kernels, for the CPU
 rollout_buffer   where those kernels store the learner's decisions
 rollout_workers  collecting a rollout in other processes

@@ -18,7 +18,7 @@ from agents.network.layers import Weights, fresh_weights
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.networks import BuiltInNetwork
 from experiments.selfplay.rollouts import Rival
-from experiments.selfplay.settings import EXPLOITER, IMITATION, SELF, Settings
+from experiments.selfplay.settings import EXPLOITER, IMITATION, OWN_STARTS, SELF, Settings
 from experiments.selfplay.transfer import warm_start
 from experiments.training.loop import with_prefix, without_prefix
 
@@ -37,7 +37,7 @@ class Attackers(Exploiter):
         self._number = 0  # of the attackers that have finished
         self._snapshots: list[Weights] = []
         for start in settings.exploiter_starts:  # report a wrong one now, and not hours into the run
-            if start not in (SELF, EXPLOITER, IMITATION):
+            if start not in OWN_STARTS:
                 self._start_weights(start, {}, np.random.default_rng(0))
 
     def is_due(self, iteration: int) -> bool:
@@ -102,4 +102,5 @@ class Attackers(Exploiter):
             weights = without_prefix(state, f"snapshot.{index}.")
             if not weights:
                 break
-            self._snapshots.append(weights)
+            # The layers' order decides how a sum of their gradients is rounded.
+            self._snapshots.append({name: weights[name] for name in learners_weights})

@@ -1,6 +1,6 @@
-"""Best response: how much a learner can gain at a table of one frozen agent."""
+"""A best response to a table of one frozen agent: its recipe, its training and its gain."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from agents.caveats import OutsideTrainingWarning, ignoring
 from agents.extras import require
-from agents.games import game_to_resume, rules_of
+from agents.games import rules_of
 from agents.names import ORACLE_PREFIX, agent_spec, make_agent
 from agents.network.files import read_policy
 from agents.network.hashes import has_hash
@@ -16,8 +16,6 @@ from agents.own_networks import own_network
 from agents.restricting import restrict
 from experiments.evaluation.comparisons import compare, pairings_of
 from experiments.evaluation.plans import Plan
-from experiments.evaluation.results import PathLike
-from experiments.frame_files import has_columns, have_same_rows, scan_frame, write_frame
 from experiments.selfplay.settings import MLP, Settings, without_aliases
 from experiments.selfplay.transfer import with_architecture
 from experiments.settings_files import announce_code
@@ -25,7 +23,6 @@ from experiments.training.notes import RunNotes
 from experiments.training.runs import RunFolder
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.envs.aec import FlawedVersionWarning
-from tabletop.inputs.outputs import Kind, check_kind
 from tabletop.play.places import PlaceChoice
 from tabletop.registry import spec_of
 
@@ -61,111 +58,90 @@ RECIPE: Json = {
     "weight_decay": 0.0,
     "exploiter_rate": 0.0,
     "exploiter_alone": False,
-    "objective": "own",
     "greedy": False,
 }
 # From an agent's own weights, small steps gain as much in BANG! and undo less. Millions needs the large ones.
-_WARM_START_CHANGES: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
+WARM_START_CHANGES: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}
 _WIDTHS = ("seat_width", "width")
-_SETTINGS_THAT_CHOOSE_A_START = ("start_from", "network", "encoder", *_WIDTHS)
+SETTINGS_THAT_CHOOSE_A_START = ("start_from", "network", "encoder", *_WIDTHS)
 _MTIME_TOLERANCE = 2  # seconds
-_GAINS_FILE = "gains.parquet"
-_GAINS_KIND = Kind(
-    "an exploiter's gains",
-    lambda path: has_columns(path, "first_rate", "second_rate"),
-    lambda old, new: have_same_rows(scan_frame(old), scan_frame(new)),
-)
+GAINS_FILE = "gains.parquet"
 
 
-def exploit(
-    game: str,
-    agent: Any,
-    out: PathLike,
-    *,
-    role: PlaceChoice | None = None,
-    steps: int | None = None,
-    games: int = 10_000,
-    seed: int = 0,
-    settings: Mapping[str, Any] | None = None,
-    progress: bool = False,
-    average: bool = False,
-    resume_hint: str | None = None,
-    **options: Any,
-) -> pl.DataFrame:
-    """Train a best response to a table of one agent, and measure how much more it wins there than the agent does.
+@dataclass
+class Target:
+    """A table of one frozen agent, and how gains against it are measured. `exploit` explains the fields."""
 
-    The gain is a lower bound on the agent's exploitability. A run that was stopped in `out` is resumed.
+    game: str
+    options: Json
+    agent: Any
+    role: PlaceChoice | None
+    games: int
+    seed: int
+    average: bool
+    progress: bool
+    resume_hint: str
 
-    Args:
-        game: The game's name, or an environment id.
-        agent: The frozen agent in every other seat.
-        out: The run's folder. The result is stored there too, as `gains.parquet`.
-        role: The learner's role, side or seat. By default it learns, and is measured in, each of them.
-        steps: The number of decisions to train on. By default it is the recipe's budget for the game.
-        games: The number of deals on which the gain is measured. They are not those of training.
-        seed: The seed of the training and of those deals.
-        settings: Changes to the recipe, which is the benchmark's with any `exploit_settings` of the game's spec. By
-            default the learner starts from a learned agent's own weights; giving `start_from`, a network, an encoder
-            or a width replaces that start.
-        progress: Whether to show progress bars.
-        average: Whether to add a row with the mean over roles, or in Millions over seats.
-        resume_hint: What a stopped run tells the user to resume it with.
-        **options: The game's own options, such as `players`.
+    def __post_init__(self) -> None:
+        self.rules = rules_of(self.game, **self.options)
+        # Mistakes in the measurement are reported now, and not after the training.
+        self._plan = Plan(self.rules, self.agent, None, self.games, self.seed)
 
-    Returns:
-        The rows of `compare`, with the learner as the first agent and `agent` as the second.
+    def has_several_places(self) -> bool:
+        """Whether the gain is measured in several roles or seats."""
+        return len(pairings_of(self._plan, self.agent, self.agent, self.role, False)) > 1
 
-    Example:
-        >>> experiments.exploit("bang", "pretrained", "runs/exploit", role="sheriff", players=5)
-    """
-    folder = RunFolder(Path(out))
-    game = game_to_resume(game, folder.env_id())
-    rules = rules_of(game, **options)
-    # Mistakes in the measurement are reported now, and not after the training.
-    plan = Plan(rules, agent, None, games, seed)
-    check_kind(folder.path / _GAINS_FILE, _GAINS_KIND)
+    def train(self, path: Path, steps: int | None, changes: Json) -> tuple[Any, Settings]:
+        """Train a best response in a folder, or resume it. Return it as an agent, with its run's settings."""
+        folder = RunFolder(path)
+        resume = folder.checkpoint.exists()
+        values = _stored_recipe(folder, self.agent, self.rules) if resume else _recipe(self.agent, self.rules, changes)
+        values["seed"] = self.seed
+        if steps is not None:
+            values["steps"] = steps
+        values |= changes
+        values |= {
+            "game": self.game,
+            "options": self.options | {"players": self.rules.players},
+            "opponents": self.agent,
+            "role": self.role,
+        }
+        settings = with_architecture(Settings.read(values), folder.checkpoint)
+        with_partners = Plan(self.rules, self.agent, settings.seats, self.games, self.seed)
+        # This raises now if a fixed partner has a measured role.
+        pairings_of(with_partners, self.agent, self.agent, self.role, self.average)
 
-    changes = without_aliases(settings or {})
-    resume = folder.checkpoint.exists()
-    values = _stored_recipe(folder, agent, rules) if resume else _recipe(agent, rules, changes)
-    values["seed"] = seed
-    if steps is not None:
-        values["steps"] = steps
-    values |= changes
-    values |= {"game": game, "options": options | {"players": rules.players}, "opponents": agent, "role": role}
-    run_settings = with_architecture(Settings.read(values), folder.checkpoint)
-    with_partners = Plan(rules, agent, run_settings.seats, games, seed)
-    pairings_of(with_partners, agent, agent, role, average)  # raises now if a fixed partner has a measured role
+        require("train", "Exploiting an agent")
+        from experiments.selfplay.trainer import train  # imports torch
 
-    require("train", "Exploiting an agent")
-    from experiments.selfplay.trainer import train  # imports torch
-
-    policy = train(
-        run_settings,
-        folder.path,
-        resume=resume,
-        progress=progress,
-        resume_hint=resume_hint or f"the same command and --out {folder.path}",
-        made_for=plan.settings()["agents_hash"],
-    )
-    with ignoring(FlawedVersionWarning, OutsideTrainingWarning):  # the training has given them
-        rows = compare(
-            game,
-            _trained_agent(policy, run_settings),
-            agent,
-            role=role,
-            table=agent,
-            seats=run_settings.seats,
-            games=games,
-            seed=seed,
-            workers=run_settings.workers or 1,
-            average=average,
-            progress=progress,
-            **options,
+        policy = train(
+            settings,
+            folder.path,
+            resume=resume,
+            progress=self.progress,
+            resume_hint=self.resume_hint,
+            made_for=self._plan.settings()["agents_hash"],
         )
-    rows = rows.with_columns(first=pl.lit("exploiter"))
-    write_frame(folder.path / _GAINS_FILE, rows, kind=_GAINS_KIND)
-    return rows
+        return _trained_agent(policy, settings), settings
+
+    def gains(self, attacker: Any, settings: Settings, games: int, seed: int, average: bool) -> pl.DataFrame:
+        """Compare an attacker with the agent at the agent's table, with the partners and workers of a run."""
+        with ignoring(FlawedVersionWarning, OutsideTrainingWarning):  # the training has given them
+            rows = compare(
+                self.game,
+                attacker,
+                self.agent,
+                role=self.role,
+                table=self.agent,
+                seats=settings.seats,
+                games=games,
+                seed=seed,
+                workers=settings.workers or 1,
+                average=average,
+                progress=self.progress,
+                **self.options,
+            )
+        return rows.with_columns(first=pl.lit("exploiter"))
 
 
 def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
@@ -177,7 +153,7 @@ def _recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
 def _usual_recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
     """The benchmark's recipe. It starts from a learned agent's own weights, unless the changes choose another start."""
     recipe = RECIPE | {"steps": STEPS.get(rules.name, STEPS["bang"])}
-    has_chosen_start = any(name in changes for name in _SETTINGS_THAT_CHOOSE_A_START)
+    has_chosen_start = any(name in changes for name in SETTINGS_THAT_CHOOSE_A_START)
     if has_chosen_start or agent_spec(agent, rules).policy is None:
         return recipe
 
@@ -185,7 +161,7 @@ def _usual_recipe(agent: Any, rules: Ruleset, changes: Json) -> Json:
     for name in _WIDTHS:
         del recipe[name]
     recipe |= {"start_from": agent, "imitation_steps": 0}
-    recipe |= _WARM_START_CHANGES.get(rules.name, {})
+    recipe |= WARM_START_CHANGES.get(rules.name, {})
     if make_agent(agent, rules).name.startswith(ORACLE_PREFIX):
         recipe["encoder"] = "oracle"
     return recipe
@@ -200,7 +176,7 @@ def _stored_recipe(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
             "Choose another folder."
         )
     notes = RunNotes.of_checkpoint(folder.checkpoint, read_policy(folder.checkpoint, rules))
-    if notes.made_for is None and not (folder.path / _GAINS_FILE).exists():
+    if notes.made_for is None and not (folder.path / GAINS_FILE).exists():
         raise ValueError(f"{folder.path} holds a training run, and not an exploiter. Choose another folder.")
     for file in spec.user_files:
         if _has_changed(file, notes, folder.checkpoint):

@@ -31,6 +31,7 @@ OWN_RETURN = "own"
 ROBUST = "robust"
 IMITATION = "imitation"
 """Among the `exploiter_starts`, it means random weights that first imitate the heuristic."""
+OWN_STARTS = (SELF, IMITATION, EXPLOITER)
 
 MLP = "mlp"
 """As the setting `network`, it means the MLP in the policy file that `start_from` names."""
@@ -113,7 +114,7 @@ class Settings(TrainingSettings):
     """With "robust", the steps for which each exploiter trains before the next one starts."""
     exploiter_batches: Annotated[int, whole(1, 100)] = 2
     """With "robust", the exploiter's batches for each of the learner's."""
-    exploiter_starts: Sequence[str] = (SELF, IMITATION, EXPLOITER)
+    exploiter_starts: Sequence[str] = OWN_STARTS
     """With "robust", the weights that the exploiters start from, in turn: "self" for the learner's, "imitation",
     "exploiter" for an earlier one's, or a learned agent of the same widths."""
 
@@ -199,6 +200,12 @@ class Settings(TrainingSettings):
     def co_players(self) -> list[str]:
         """The names of the opponents, and then of the fixed agents. A seating holds indices into this list."""
         return [*self.opponents, *self.seats.values()]
+
+    @property
+    def agents_used(self) -> list[str]:
+        """The co-players, and the learned agents that exploiters start from."""
+        starts = self.exploiter_starts if self.objective == ROBUST else ()
+        return [*self.co_players, *(start for start in starts if start not in OWN_STARTS)]
 
     def places(self, rules: Ruleset) -> list[Place]:
         """The place of each fixed agent, and then the learner's if the settings name one."""
@@ -288,8 +295,7 @@ class Settings(TrainingSettings):
         starts = [text("An entry of exploiter_starts", start) for start in listed("exploiter_starts", given)]
         if not starts:
             raise ValueError("exploiter_starts must name at least one start.")
-        words = (SELF, IMITATION, EXPLOITER)
-        self._set(exploiter_starts=[plain(start) if plain(start) in words else start for start in starts])
+        self._set(exploiter_starts=[plain(start) if plain(start) in OWN_STARTS else start for start in starts])
         if self.objective != ROBUST:
             return
         if not self.opponents.get(EXPLOITER):

@@ -104,7 +104,7 @@ class Trainer(Run):
     def __init__(self, settings: Settings, folder: RunFolder, made_for: str | None = None) -> None:
         workers = settings.workers or joblib.cpu_count()
         settings = dataclasses.replace(with_architecture(settings, folder.checkpoint), workers=workers)
-        super().__init__(settings, folder, settings.rules(), settings.co_players, made_for)
+        super().__init__(settings, folder, settings.rules(), settings.agents_used, made_for)
         resumed = folder if folder.checkpoint.exists() else None
         self._note_use_of_test_pool(None if resumed else settings.start_from)
 
@@ -280,7 +280,7 @@ class Trainer(Run):
         start_file = None if start_from is None else file_named(start_from, self.rules)
         if start_file is None and isinstance(self.settings.network, LoadedPolicy):
             start_file = self.settings.network.file
-        warn_of_test_pool(self.settings.co_players, self.rules, start_file)
+        warn_of_test_pool(self.settings.agents_used, self.rules, start_file)
         if start_file is not None and saw_test_pool(start_file, self.rules):
             self._saw_test_pool = True
 

@@ -1,0 +1,105 @@
+"""The objective "robust", and the generated population."""
+
+import dataclasses
+
+import numpy as np
+import polars as pl
+import pytest
+
+import experiments
+from agents.games import rules_of
+from agents.held_out import saw_test_pool
+from experiments.selfplay.advantages import returns_against
+from experiments.selfplay.rollouts import Rival
+from experiments.selfplay.settings import Settings
+from tests.experiments.test_league import SMALL, is_same, trained
+
+ROBUST = Settings("million", {"players": 4}, objective="robust", exploiter_steps=1500, **SMALL)
+
+
+def final_rewards(rollout):
+    """By episode. The value target of its last decision is its final reward."""
+    return dict(zip(rollout.episode.tolist(), rollout.value_target.tolist(), strict=True))
+
+
+def test_only_games_with_an_exploiter_pay_minus_its_return():
+    returns = np.array([[0.75, -0.25, -0.25, -0.25]] * 3)
+    is_exploiter = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 0, 0]], bool)
+    assert returns_against(returns, is_exploiter).tolist() == [[-0.75] * 4, [-0.25] * 4, returns[2].tolist()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trains_exploiter", [False, True])
+def test_the_table_is_paid_minus_the_exploiters_return_and_the_exploiter_its_own(trains_exploiter, tmp_path):
+    trainer = trained(ROBUST, tmp_path, 0)
+    collector = trainer.collectors[4]
+    weights = trainer.learner.weights()
+    rival = Rival(weights, trains_exploiter)
+    rewards = final_rewards(collector.collect(0, weights, {}, False, np.random.default_rng(0), rival=rival))
+
+    returns = collector._arena.tables.states["returns"]
+    for game in range(ROBUST.games_at_once):
+        seats = [seat for seat in range(4) if game * 4 + seat in rewards]
+        paid = [rewards[game * 4 + seat] for seat in seats]
+        if trains_exploiter:
+            assert paid == pytest.approx([returns[game, seats[0]]], abs=1e-6)
+        else:
+            (deviant,) = {0, 1, 2, 3} - set(seats)
+            assert paid == pytest.approx([-returns[game, deviant]] * 3, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_exploiters_follow_each_other_and_a_checkpoint_keeps_them_all(tmp_path):
+    unbroken = trained(ROBUST, tmp_path, 10)
+    assert unbroken.exploiter._number >= 3  # so each kind of start has had its turn
+    assert len(unbroken.exploiter._snapshots) >= 3 * unbroken.exploiter._number
+
+    trained(ROBUST, tmp_path, 4).save()
+    resumed = trained(ROBUST, tmp_path, 6, resume=True)
+    assert is_same(resumed.policy_weights(), unbroken.policy_weights())
+    assert is_same(resumed.exploiter.state(), unbroken.exploiter.state())
+
+
+@pytest.mark.slow
+def test_an_exploiter_that_starts_from_the_test_pool_labels_the_policy(tmp_path):
+    settings = {"objective": "robust", "steps": 1, "games_at_once": 4, "evaluation_games": 0, "width": 96}
+    with pytest.warns(UserWarning, match="test pool is held out"):
+        policy = experiments.train("million", out=tmp_path, exploiter_starts="test:learned-1", **settings)
+    assert saw_test_pool(policy, rules_of("million"))
+
+
+@pytest.mark.slow
+def test_a_start_of_other_widths_is_refused_before_training(tmp_path):
+    with pytest.raises(ValueError, match="seat_width = 48"):
+        trained(dataclasses.replace(ROBUST, exploiter_starts=["self", "expert"]), tmp_path, 0)
+
+
+@pytest.mark.parametrize(
+    ("game", "changes", "cause"),
+    [
+        ("bang", {}, "all seats are alike"),
+        ("million", {"role": 0}, "all seats are alike"),
+        ("million", {"opponents": "heuristic"}, 'needs "exploiter"'),
+        ("million", {"exploiter_starts": []}, "at least one"),
+        ("million", {"objective": "robsut"}, "Did you mean 'robust'"),
+    ],
+)
+def test_bad_settings_name_their_cause(game, changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        Settings(game, **{"objective": "robust"} | changes)
+
+
+def test_the_population_seats_one_of_many_styles_at_each_table():
+    rows = experiments.match("million", table="heuristic:population", games=300)
+    assert rows["agent"].unique().to_list() == ["heuristic:population"]
+    assert rows.group_by("game").agg(pl.col("member").n_unique())["member"].max() == 1
+    assert rows["member"].n_unique() > 200
+
+    lie_rates = rows.group_by("game").agg(rate=pl.col("lies").sum() / pl.col("claims").sum())["rate"].drop_nans()
+    assert lie_rates.quantile(0.1) < 0.1
+    assert lie_rates.quantile(0.9) > 0.8
+
+
+def test_bang_has_no_population():
+    with pytest.raises(ValueError, match="it is an agent of million"):
+        experiments.match("bang", table="heuristic:population", games=1)
