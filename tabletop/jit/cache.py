@@ -15,6 +15,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import compiler, serialize
+from numba.core.runtime import rtsys
 
 from tabletop.inputs.files import replacing
 
@@ -43,7 +44,7 @@ class KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The cached code for this signature, or `None` to make Numba compile it."""
-        context.refresh()
+        rtsys.initialize(context)  # Numba would also import all its implementations, which only compiling needs
         try:
             file = self._file(signature, context.codegen())
             stored = file.read_bytes()

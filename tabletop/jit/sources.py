@@ -2,12 +2,15 @@
 
 import ast
 import hashlib
+import re
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
+_DEFINITION = re.compile(rb"\n\n(@|def |class )")
 _packages_with_kernels = {"tabletop"}
 
 
@@ -65,7 +68,7 @@ def _with_unix_line_ends(path: Path) -> bytes:
 def _imports(code: bytes, package: str) -> set[str]:
     """The modules that this code imports at its top level."""
     names: set[str] = set()
-    for node in ast.parse(code).body:
+    for node in _statements_up_to_last_import(code):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -74,3 +77,13 @@ def _imports(code: bytes, package: str) -> set[str]:
                 submodule = f"{origin}.{alias.name}"
                 names.add(submodule if submodule in sys.modules else origin)
     return names
+
+
+def _statements_up_to_last_import(code: bytes) -> list[ast.stmt]:
+    """Parsing whole files would take a fifth of a program's start, and imports are nearly always at the top."""
+    last_import = code.rfind(b"import ")
+    next_definition = _DEFINITION.search(code, max(last_import, 0))
+    if next_definition is not None:
+        with suppress(SyntaxError):  # the match was inside a string
+            return ast.parse(code[: next_definition.start()]).body
+    return ast.parse(code).body

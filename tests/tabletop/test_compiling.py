@@ -98,6 +98,14 @@ def test_the_cache_follows_a_relative_import(toy, call):
     assert call() == Call(30, compiled=True)
 
 
+@pytest.mark.parametrize("start", ["def early():\n    pass\n", 'TEXT = """import this\n\ndef """\n'])
+def test_the_cache_follows_an_import_that_is_not_at_the_top(toy, call, start):
+    (toy / "caller.py").write_text(f"{start}{CALLER}\n{start}")
+    assert call() == Call(20, compiled=True)
+    edit_callee(toy)
+    assert call() == Call(30, compiled=True)
+
+
 def test_an_edit_after_import_does_not_poison_the_cache(call):
     assert call(before="open('toy/cards.csv', 'w').write('5')") == Call(20, compiled=True)
     assert call() == Call(70, compiled=True)
