@@ -87,10 +87,10 @@ def test_the_fused_network_stays_inside_a_short_observation():
     code = """
 import numpy as np
 from agents.network.fused import scatter
-from agents.network.packing import Route, Work
+from agents.network.packing import Work, routes_to
 
 (work,) = Work.array()
-scatter(np.array([0, 2, 0, 3], np.uint8), 0, Route.array(4, row=range(4), scale=1), work)
+scatter(np.array([0, 2, 0, 3], np.uint8), routes_to({0: {row: row for row in range(4)}}, np.ones(4)), work)
 print(list(work.rows[: work.ends[0]]), list(work.values[: work.ends[0]]))
 """
     # Compiled code would read past the array's start unnoticed. Plain Python gives a wrong answer there.

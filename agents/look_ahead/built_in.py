@@ -52,21 +52,21 @@ class BuiltInEvaluator:
 
     def __init__(self, player: SeatsPlayer, rules: Ruleset, encoder: str, size: int) -> None:
         self._arguments = (player, rules, encoder, size)
-        routes = player.packing.routes(whole_numbers=True)
-        input_bytes = len(routes) + len(rules.actions)
+        observation_size = player.wiring.layout.size
+        input_bytes = observation_size + len(rules.actions)
         input_words = np.zeros(input_bytes // _WORD + 1, np.uint64)
         inputs = input_words.view(np.uint8)
         quantized, works = quantize(player)
         self._network = _Network(
             quantized=quantized,
             packed=player.packed,
-            routes=routes,
+            routes=player.packing.routes(whole_numbers=True),
             logit_index_of=player.wiring.logit_index_of,
             spans=rules.layout(encoder).whole_spans,
             works=works,
             states=rules.state_type.array(),
-            observation=inputs[: len(routes)],
-            mask=inputs[len(routes) : input_bytes].view(np.int8),
+            observation=inputs[:observation_size],
+            mask=inputs[observation_size:input_bytes].view(np.int8),
             input_words=input_words,
             cache=np.zeros(min(size * _CACHED_FOR_EACH_TABLE, _MOST_CACHED), Evaluation.DTYPE),
         )
@@ -135,7 +135,7 @@ def _hash(words: NDArray[np.uint64]) -> int:
 def _run_network(network: _Network, evaluation: Evaluation) -> None:
     work = network.works[0]
     read(network.observation, network.routes, work)
-    hidden_layers(network.quantized, work)
+    hidden_layers(network.quantized, network.works)
     policy(network.packed, network.mask, network.logit_index_of, work)
     evaluation.value = head(network.packed, work.net.value_head, 0, work, TABLE_2)
     evaluation.count = 0

@@ -3,7 +3,7 @@
 The network:
     wiring      which entries of an observation describe which seat, and which actions aim at one
     layers      the network itself, written once for NumPy and torch (`in_torch` supplies torch's operations)
-    fused       the same network as kernels for one decision, with its weights laid out by `packing`
+    fused       the same network as kernels, with its weights laid out by `packing`
     quantized   the fused form with 16-bit weights, for search
     arithmetic  compiled matrix products and sampling
 

@@ -1,8 +1,11 @@
-"""The network's forward pass for one decision, as kernels that skip what is zero or illegal.
+"""The network's forward pass, as kernels that skip what is zero or illegal.
 
 About an eighth of the inputs and a quarter of the units are not zero. `layers.forward` is the same network in plain
-form, so read that first. A pass is `read`, then `hidden_layers`, then `policy`. They work in a `Work`, which holds
-numbered dense vectors, for the layers' outputs, and numbered sparse lists, for their inputs: see `packing`.
+form, so read that first. A pass is `read`, then `hidden_layers`, then `policy`. Each decision has a `Work`, which
+holds numbered dense vectors, for the layers' outputs, and numbered sparse lists, for their inputs: see `packing`.
+
+The hidden layers take a block of decisions at once, so that each layer's weights are fetched into the cache once for
+all of them. A decision's numbers do not depend on its block.
 """
 
 import math
@@ -17,6 +20,7 @@ from agents.network.layers import MESSAGE
 from agents.network.packing import (
     EXTRA,
     LISTS,
+    NARROW_STRIP,
     PAIRS,
     SEAT_2_INPUTS,
     SEAT_INPUTS,
@@ -29,6 +33,7 @@ from agents.network.packing import (
     TABLE_2_INPUTS,
     TABLE_2_UNITS,
     TABLE_INPUTS,
+    WIDE_STRIP,
     Layer,
     Work,
 )
@@ -36,10 +41,12 @@ from agents.network.wiring import PLACE_MARKS
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.kernels import kernel
-from tabletop.jit.lanes import LANES, load, lowest_bit, nonzero_bits, store, total, where_positive, zeros
+from tabletop.jit.lanes import HALF, LANES, Lanes, list_nonzero, load, load_half, store, total, where_positive, zeros
 from tabletop.jit.structs import Structs
 
 unsigned: Any = np.uint64  # an index of this type spares the compiled code a test for negative ones
+
+assert MESSAGE == HALF  # a message is passed as half a set of lanes
 
 
 @kernel
@@ -52,53 +59,108 @@ def append(work: Work, to: int, row: int, value: float) -> None:
 
 
 @kernel
-def scatter(observation: NDArray[Any], first: int, routes: Structs, work: Work) -> None:
-    """Put the observation's entries from `first` on that are not zero into the lists that their routes name."""
-    if len(routes) < LANES:  # one load would reach outside so short an observation
-        for index in range(first, len(routes)):
-            if observation[index]:
-                append(work, routes[index].to, routes[index].row, observation[index] * routes[index].scale)
+def scatter(observation: NDArray[Any], routes: Structs, work: Work) -> None:
+    """Put the observation's entries that are not zero into the lists that their routes name."""
+    if len(observation) < HALF:  # one load would reach outside so short an observation
+        for route in routes:
+            for index in range(len(observation)):
+                value = observation[index] * route.scales[index]
+                if value:
+                    append(work, route.to, route.first_row + index, value)
         return
-    for start in range(first, len(routes), LANES):
-        overlap = max(start + LANES - len(routes), 0)  # the last load steps back, so as not to pass the end
-        bits = nonzero_bits(observation, start - overlap) >> overlap
-        while bits:
-            entry = unsigned(start + lowest_bit(bits))
-            route = routes[entry]
-            append(work, route.to, route.row, observation[entry] * route.scale)
-            bits &= bits - 1  # clears the lowest bit
+
+    to = 0
+    end = work.ends[to]  # a variable is quicker than the struct, so it is put back only when the list changes
+    for route in routes:
+        if route.to != to:
+            work.ends[unsigned(to)] = end
+            to = route.to
+            end = work.ends[unsigned(to)]
+        values = load_half(observation, route.start) * load_half(route.scales, 0)
+        end = list_nonzero(values, route.first_row, work.rows, work.values, end)
+    work.ends[unsigned(to)] = end
 
 
 @kernel
 def gather(work: Work, vector: int, length: int, to: int, first_row: int) -> None:
     """Add a vector's units that are not zero to the list `to`, as the inputs from `first_row` on."""
     at = vector * work.net.vector_stride
-    end = work.ends[to]
-    for start in range(0, length, LANES):
-        bits = nonzero_bits(work.units, at + start)
-        while bits:
-            unit = start + lowest_bit(bits)
-            value = work.units[unsigned(at + unit)]
-            work.rows[unsigned(end)] = first_row + unit
-            work.values[unsigned(end)] = value
-            end += 1
-            bits &= bits - 1
-    work.ends[to] = end
+    end = work.ends[unsigned(to)]
+    for unit in range(0, length, HALF):
+        end = list_nonzero(load_half(work.units, at + unit), first_row + unit, work.rows, work.values, end)
+    work.ends[unsigned(to)] = end
 
 
 @kernel
-def linear(weights: Floats, layer: Layer, work: Work, inputs: int, vector: int) -> None:
-    """Apply a hidden layer to the list `inputs`, and write its outputs to `vector`."""
-    first = inputs * work.net.list_stride
-    end = work.ends[inputs]
-    row_length = layer.row_length
-    for column in range(0, row_length, LANES):
-        sums = load(weights, layer.bias + column)
-        start = layer.start + column
-        for entry in range(first, end):
-            row = work.rows[unsigned(entry)]
-            sums = sums + load(weights, start + row * row_length) * work.values[unsigned(entry)]
-        store(work.units, vector * work.net.vector_stride + column, sums)
+def strip_width(layer: Layer, column: int) -> int:
+    """The width of the strip of a layer's outputs that starts at `column`."""
+    return WIDE_STRIP if (layer.row_length - column) % WIDE_STRIP == 0 else NARROW_STRIP
+
+
+@kernel
+def load_strip(array: Any, start: int, is_wide: bool) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Read a strip as four sets of lanes. A narrow strip's last set is zeros."""
+    fourth = load(array, start + 3 * LANES) if is_wide else zeros()
+    return load(array, start), load(array, start + LANES), load(array, start + 2 * LANES), fourth
+
+
+@kernel
+def linear(weights: Floats, layer: Layer, works: Structs, inputs: int, vector: int, places: int) -> None:
+    """Apply a hidden layer to `places` lists from `inputs` on, and write its outputs to as many from `vector` on."""
+    column = 0
+    while column < layer.row_length:
+        width = strip_width(layer, column)
+        for work in works:
+            for place in range(places):
+                _linear_strip(weights, layer, column, width == WIDE_STRIP, work, inputs + place, vector + place)
+        column += width
+
+
+@kernel
+def _linear_strip(
+    weights: Floats, layer: Layer, column: int, is_wide: bool, work: Work, inputs: int, vector: int
+) -> None:
+    """The sums are separate variables, so that they stay in registers."""
+    first, second, third, fourth = load_strip(weights, layer.bias + column, is_wide)
+    for entry in range(unsigned(inputs * work.net.list_stride), unsigned(work.ends[unsigned(inputs)])):
+        row = layer.start + column + work.rows[entry] * layer.row_stride
+        value = work.values[entry]
+        first = first + load(weights, row) * value
+        second = second + load(weights, row + LANES) * value
+        third = third + load(weights, row + 2 * LANES) * value
+        if is_wide:
+            fourth = fourth + load(weights, row + 3 * LANES) * value
+
+    output = vector * work.net.vector_stride + column
+    store(work.units, output, first)
+    store(work.units, output + LANES, second)
+    store(work.units, output + 2 * LANES, third)
+    if is_wide:
+        store(work.units, output + 3 * LANES, fourth)
+
+
+@kernel
+def dot_lanes(left: Any, left_start: int, right: Any, right_start: int, length: int) -> Lanes:
+    """Lanes whose `total` is the dot product of two slices of a padded length. Three sums take turns, for speed."""
+    first = _products(left, left_start, right, right_start, 0)
+    second = _products(left, left_start, right, right_start, LANES)
+    third = _products(left, left_start, right, right_start, 2 * LANES)
+    column = NARROW_STRIP
+    while column + NARROW_STRIP <= length:
+        first = first + _products(left, left_start, right, right_start, column)
+        second = second + _products(left, left_start, right, right_start, column + LANES)
+        third = third + _products(left, left_start, right, right_start, column + 2 * LANES)
+        column += NARROW_STRIP
+    if column < length:
+        first = first + _products(left, left_start, right, right_start, column)
+    if column + LANES < length:
+        second = second + _products(left, left_start, right, right_start, column + LANES)
+    return first + second + third
+
+
+@kernel
+def _products(left: Any, left_start: int, right: Any, right_start: int, column: int) -> Lanes:
+    return load(left, left_start + column) * load(right, right_start + column)
 
 
 @kernel
@@ -113,37 +175,41 @@ def relu(work: Work, vector: int, length: int) -> None:
 @kernel
 def add_shared(work: Work, seats: int, into: int) -> None:
     """Set each place's vector in `into` to the ReLU of its vector in `seats` plus the shared one."""
-    net = work.net
-    for column in range(0, net.seat_width, LANES):
-        shared = load(work.units, SHARED * net.vector_stride + column)
-        for place in range(net.players):
-            sums = load(work.units, (seats + place) * net.vector_stride + column) + shared
-            store(work.units, (into + place) * net.vector_stride + column, where_positive(sums, sums))
+    stride = work.net.vector_stride
+    players = work.net.players
+    for column in range(0, work.net.padded_seat_width, LANES):
+        shared = load(work.units, SHARED * stride + column)
+        for place in range(players):
+            sums = load(work.units, (seats + place) * stride + column) + shared
+            store(work.units, (into + place) * stride + column, where_positive(sums, sums))
 
 
 @kernel
 def pool(work: Work, seats: int, factor: float) -> None:
     """Set the shared vector to `factor` times the sum of the places' vectors in `seats`."""
-    net = work.net
-    for column in range(0, net.seat_width, LANES):
+    stride = work.net.vector_stride
+    players = work.net.players
+    for column in range(0, work.net.padded_seat_width, LANES):
         sums = zeros()
-        for place in range(net.players):
-            sums = sums + load(work.units, (seats + place) * net.vector_stride + column)
-        store(work.units, SHARED * net.vector_stride + column, sums * factor)
+        for place in range(players):
+            sums = sums + load(work.units, (seats + place) * stride + column)
+        store(work.units, SHARED * stride + column, sums * factor)
 
 
 @kernel
 def clear_extra(work: Work, length: int) -> None:
     """Zero the start of each place's vector in `EXTRA`."""
-    for place in range(work.net.players):
-        for column in range(0, length, LANES):
-            store(work.units, (EXTRA + place) * work.net.vector_stride + column, zeros())
+    stride = work.net.vector_stride
+    players = work.net.players
+    for column in range(0, length, LANES):
+        for place in range(players):
+            store(work.units, (EXTRA + place) * stride + column, zeros())
 
 
 @kernel
 def pair_at(work: Work, entry: int) -> tuple[int, int, int]:
     """Decode an entry of the list `PAIRS`: its piece, the place that acted, and the place that it acted on."""
-    row = work.rows[entry]
+    row = work.rows[unsigned(entry)]
     piece = row // MAX_SEATS**2
     place = row // MAX_SEATS % MAX_SEATS
     other = row % MAX_SEATS
@@ -156,7 +222,8 @@ def read(observation: NDArray[Any], routes: Structs, work: Work) -> None:
     net = work.net
     for each in range(LISTS):
         work.ends[each] = each * net.list_stride
-    scatter(observation, 0, routes, work)
+    scatter(observation, routes, work)
+    work.common_end = work.ends[TABLE_INPUTS]
     pair_features = net.pair_pieces * (2 + net.roles)
     clear_extra(work, pair_features)
     _summarise_pairs(observation, work)
@@ -194,74 +261,76 @@ def _pass_messages(work: Work) -> None:
     clear_extra(work, net.pair_pieces * MESSAGE)
     for entry in range(PAIRS * net.list_stride, work.ends[PAIRS]):
         piece, place, other = pair_at(work, entry)
-        value = work.values[entry]
-        into = (EXTRA + place) * stride + piece * MESSAGE
-        source = (SEATS_1 + other) * stride
-        for unit in range(MESSAGE):
-            work.units[unsigned(into + unit)] += value * work.units[unsigned(source + unit)]
+        message = (EXTRA + place) * stride + piece * MESSAGE
+        features = load_half(work.units, (SEATS_1 + other) * stride)
+        store(work.units, message, load_half(work.units, message) + features * work.values[unsigned(entry)])
 
 
-def hidden_layers_with(linear: Callable[[Any, Layer, Work, int, int], None]) -> Callable[[Any, Work], None]:
+def hidden_layers_with(linear: Callable[[Any, Layer, Structs, int, int, int], None]) -> Callable[[Any, Structs], None]:
     """Build `hidden_layers` around a kernel that applies one layer, in whatever precision."""
 
     @kernel
-    def first_seat_layer(weights: Any, work: Work) -> None:
-        net = work.net
-        for place in range(net.players):
-            linear(weights, net.seat, work, SEAT_INPUTS + place, SEATS_1 + place)
-            relu(work, SEATS_1 + place, net.seat_width)
-
-    @kernel
-    def first_table_layer(weights: Any, work: Work) -> None:
-        """Its inputs are the common ones, the observer's features, and the mean of all the seats' features."""
-        net = work.net
-        gather(work, SEATS_1, net.seat_width, TABLE_INPUTS, net.common_inputs)
-        pool(work, SEATS_1, 1 / net.players)
-        gather(work, SHARED, net.seat_width, TABLE_INPUTS, net.common_inputs + net.seat_width)
-        linear(weights, net.table, work, TABLE_INPUTS, TABLE_1)
-        relu(work, TABLE_1, net.width)
-
-    @kernel
-    def second_seat_layer(weights: Any, work: Work) -> None:
-        """Its inputs are a seat's features and its messages. What the table says is added to every seat."""
-        net = work.net
-        for place in range(net.players):
-            inputs = SEAT_2_INPUTS + place
-            gather(work, SEATS_1 + place, net.seat_width, inputs, 0)
-            gather(work, EXTRA + place, net.pair_pieces * MESSAGE, inputs, net.seat_width)
-            linear(weights, net.seat_2, work, inputs, SEATS_2 + place)
-        gather(work, TABLE_1, net.width, TABLE_2_INPUTS, 0)
-        work.table_units = work.ends[TABLE_2_INPUTS]
-        linear(weights, net.table_to_seat, work, TABLE_2_INPUTS, SHARED)
-        add_shared(work, SEATS_2, SEATS_2)
-
-    @kernel
-    def second_table_layer(weights: Any, work: Work) -> None:
-        """Its inputs are the table's features, which are in the list already, and a quarter of the seats' sum."""
-        net = work.net
-        pool(work, SEATS_2, 0.25)
-        gather(work, SHARED, net.seat_width, TABLE_2_INPUTS, net.width)
-        linear(weights, net.table_2, work, TABLE_2_INPUTS, TABLE_2)
-        relu(work, TABLE_2, net.width)
-
-    @kernel
-    def third_seat_layer(weights: Any, work: Work) -> None:
-        net = work.net
-        gather(work, TABLE_2, net.width, TABLE_2_UNITS, 0)
-        linear(weights, net.table_2_to_seat, work, TABLE_2_UNITS, SHARED)
-        add_shared(work, SEATS_2, SEATS_3)
-
-    @kernel
-    def hidden_layers(weights: Any, work: Work) -> None:
+    def hidden_layers(weights: Any, works: Structs) -> None:
         """Run all but the heads, after `read`. The last features are left in `SEATS_3` and `TABLE_2`."""
-        first_seat_layer(weights, work)
-        first_table_layer(weights, work)
-        _pass_messages(work)
-        second_seat_layer(weights, work)
-        second_table_layer(weights, work)
-        third_seat_layer(weights, work)
+        net = works[0].net
+        linear(weights, net.seat, works, SEAT_INPUTS, SEATS_1, net.players)
+        for work in works:
+            _after_first_seat_layer(work)
+
+        linear(weights, net.table, works, TABLE_INPUTS, TABLE_1, 1)
+        for work in works:
+            _after_first_table_layer(work)
+
+        linear(weights, net.seat_2, works, SEAT_2_INPUTS, SEATS_2, net.players)
+        linear(weights, net.table_to_seat, works, TABLE_2_INPUTS, SHARED, 1)
+        for work in works:
+            _after_second_seat_layer(work)
+
+        linear(weights, net.table_2, works, TABLE_2_INPUTS, TABLE_2, 1)
+        for work in works:
+            relu(work, TABLE_2, net.padded_width)
+            gather(work, TABLE_2, net.width, TABLE_2_UNITS, 0)
+
+        linear(weights, net.table_2_to_seat, works, TABLE_2_UNITS, SHARED, 1)
+        for work in works:
+            add_shared(work, SEATS_2, SEATS_3)
 
     return hidden_layers
+
+
+@kernel
+def _after_first_seat_layer(work: Work) -> None:
+    """The table's layer reads the common inputs, the observer's features, and the mean of all the seats' features.
+
+    The second seat layer reads a seat's features and its messages.
+    """
+    net = work.net
+    for place in range(net.players):
+        relu(work, SEATS_1 + place, net.padded_seat_width)
+    gather(work, SEATS_1, net.seat_width, TABLE_INPUTS, net.common_inputs)
+    pool(work, SEATS_1, 1 / net.players)
+    gather(work, SHARED, net.seat_width, TABLE_INPUTS, net.common_inputs + net.seat_width)
+
+    _pass_messages(work)
+    for place in range(net.players):
+        gather(work, SEATS_1 + place, net.seat_width, SEAT_2_INPUTS + place, 0)
+        gather(work, EXTRA + place, net.pair_pieces * MESSAGE, SEAT_2_INPUTS + place, net.seat_width)
+
+
+@kernel
+def _after_first_table_layer(work: Work) -> None:
+    """The table's features go to the seats, and are also the first inputs of its own second layer."""
+    relu(work, TABLE_1, work.net.padded_width)
+    gather(work, TABLE_1, work.net.width, TABLE_2_INPUTS, 0)
+    work.table_end = work.ends[TABLE_2_INPUTS]
+
+
+@kernel
+def _after_second_seat_layer(work: Work) -> None:
+    """What the table says is added to every seat. A quarter of the seats' sum goes back to the table."""
+    add_shared(work, SEATS_2, SEATS_2)
+    pool(work, SEATS_2, 0.25)
+    gather(work, SHARED, work.net.seat_width, TABLE_2_INPUTS, work.net.width)
 
 
 hidden_layers = hidden_layers_with(linear)
@@ -270,22 +339,16 @@ hidden_layers = hidden_layers_with(linear)
 @kernel
 def head(weights: Floats, layer: Layer, output: int, work: Work, vector: int) -> float:
     """Compute one output of a head, from the features in `vector`."""
-    row = layer.start + output * layer.row_length
-    at = vector * work.net.vector_stride
-    sums = zeros()
-    for column in range(0, layer.row_length, LANES):
-        sums = sums + load(weights, row + column) * load(work.units, at + column)
-    result: float = total(sums) + weights[layer.bias + output]
+    row = layer.start + output * layer.row_stride
+    products = dot_lanes(weights, row, work.units, vector * work.net.vector_stride, layer.row_length)
+    result: float = total(products) + weights[unsigned(layer.bias + output)]
     return result
 
 
 @kernel
 def policy(weights: Floats, mask: Mask, logit_index_of: Ints, work: Work) -> None:
     """List the legal actions in `work.legal`, with their `probs` and, in `logits`, their log-probabilities."""
-    count = 0
-    for action in range(len(mask)):
-        work.legal[unsigned(count)] = action
-        count += int(mask[action] != 0)  # an `if` would often be mispredicted
+    count = _list_legal(mask, work)
     work.legal_count = count
 
     highest = -math.inf
@@ -299,6 +362,18 @@ def policy(weights: Floats, mask: Mask, logit_index_of: Ints, work: Work) -> Non
     for index in range(count):
         work.probs[index] /= normaliser
         work.logits[index] -= highest + math.log(normaliser)
+
+
+@kernel
+def _list_legal(mask: Mask, work: Work) -> int:
+    leftover = len(mask) - len(mask) % HALF
+    count = 0
+    for action in range(0, leftover, HALF):
+        count = list_nonzero(load_half(mask, action), action, work.legal, work.probs, count)
+    for action in range(leftover, len(mask)):
+        work.legal[unsigned(count)] = action
+        count += int(mask[unsigned(action)] != 0)  # an `if` would often be mispredicted
+    return count
 
 
 @kernel
@@ -347,13 +422,17 @@ def decide(
     probs: Floats,
 ) -> None:
     """Run a batch of decisions: sample `actions` by the draws, and fill the zeroed `probs`. Either may be empty."""
-    work = works[0]
-    for row in range(len(masks)):
-        read(observations[row], routes, work)
-        hidden_layers(weights, work)
-        policy(weights, masks[row], logit_index_of, work)
-        if len(actions):
-            actions[row] = work.legal[draw_index(work, draws[row])]
-        if len(probs):
-            for index in range(work.legal_count):
-                probs[row, work.legal[index]] = work.probs[index]
+    for first_row in range(0, len(masks), len(works)):
+        block = works[: len(masks) - first_row]
+        for slot in range(len(block)):
+            read(observations[first_row + slot], routes, block[slot])
+        hidden_layers(weights, block)
+        for slot in range(len(block)):
+            row = first_row + slot
+            work = block[slot]
+            policy(weights, masks[row], logit_index_of, work)
+            if len(actions):
+                actions[row] = work.legal[draw_index(work, draws[row])]
+            if len(probs):
+                for index in range(work.legal_count):
+                    probs[row, work.legal[index]] = work.probs[index]

@@ -24,7 +24,8 @@ class _Entry(Struct):
 
     first_weight: int
     first_route: int
-    inputs: int  # the length of its observation, which has a route for each entry
+    route_count: int
+    inputs: int  # the length of its observation
     is_greedy: bool
 
 
@@ -71,7 +72,8 @@ class InEngine:
             entry = self._entries[index]
             entry.first_weight = sum(map(len, weights))
             entry.first_route = sum(map(len, routes))
-            entry.inputs = len(own_routes)
+            entry.route_count = len(own_routes)
+            entry.inputs = player.wiring.layout.size
             entry.is_greedy = player.greedy
             self._shapes[index] = player.packing.shape[0]
             self._spans[index] = rules.layout(agent.encoder).whole_spans[0]
@@ -90,7 +92,7 @@ class InEngine:
             weights=self._weights,
             routes=self._routes,
             logit_index_of=self._logit_index_of,
-            works=working_memory(),
+            works=working_memory(self._shapes, 1),
             observation=np.empty(self._entries["inputs"].max(), np.uint8),
             mask=np.empty(len(self._logit_index_of), np.int8),
         )
@@ -104,14 +106,14 @@ def _think_kernel(look: Callable[..., None]) -> Callable[..., int]:
     def think(states: Structs, row: int, agent: int, rng: Rng, data: NetworkData) -> int:
         entry = data.entries[agent]
         weights = data.weights[entry.first_weight :]
-        routes = data.routes[entry.first_route : entry.first_route + entry.inputs]
+        routes = data.routes[entry.first_route : entry.first_route + entry.route_count]
         observation = data.observation[: entry.inputs]
         work = data.works[0]
         work.net = data.shapes[agent]
 
         look(states, row, states[row].mover, data.spans[agent : agent + 1], observation, data.mask)
         read(observation, routes, work)
-        hidden_layers(weights, work)
+        hidden_layers(weights, data.works)
         policy(weights, data.mask, data.logit_index_of, work)
         draw = uniform(rng)  # a greedy agent draws too, as it does outside the engine
         chosen = likeliest_index(work) if entry.is_greedy else draw_index(work, draw)

@@ -104,12 +104,12 @@ class SeatsPlayer(Player):
         self._check_shapes(observations, masks, draws)
         observations = np.ascontiguousarray(observations, np.float32)
         masks = np.ascontiguousarray(masks, np.int8)
-        work = self.packing.work()
-        decide(self.packed, self._routes, self.wiring.logit_index_of, work, observations, masks, draws, actions, probs)
+        works = self.packing.borrow_works(len(masks) or 1)
+        decide(self.packed, self._routes, self.wiring.logit_index_of, works, observations, masks, draws, actions, probs)
 
     def _check_shapes(self, observations: Floats, masks: Mask, draws: NDArray[np.float64]) -> None:
         """Compiled code checks no bounds. An observation may be longer than the network reads."""
-        inputs = len(self._routes)
+        inputs = self.wiring.layout.size
         observations_shape = (len(masks), inputs)
         masks_shape = (len(draws) or len(masks), len(self.wiring.logit_index_of))
         if observations[:, :inputs].shape != observations_shape or masks.shape != masks_shape:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from agents.network.arithmetic import Floats
 from agents.network.fused import hidden_layers_with, unsigned
 from agents.network.layers import is_head
-from agents.network.packing import VECTORS, Layer, Work, aligned
+from agents.network.packing import NARROW_STRIP, Layer, Work, aligned, working_memory
 from agents.network.players import SeatsPlayer
 from tabletop.jit.kernels import kernel
 from tabletop.jit.lanes import LANES, load, store, total, zeros
@@ -58,7 +58,7 @@ def quantize(player: SeatsPlayer) -> tuple[Quantized, Structs]:
         row_scales.append(scales.repeat(matrix.shape[1] // COLUMNS))
         biases.append(np.pad(bias, padding, constant_values=-np.inf))  # which a ReLU turns into zero
 
-    most_inputs = int(shape["list_stride"][0]) + LANES
+    most_inputs = int(shape["list_stride"][0]) + NARROW_STRIP
     weights = Quantized(
         integers=np.concatenate(integers, out=aligned(sum(map(len, integers)), np.int16)),
         row_scales=np.concatenate(row_scales),
@@ -68,15 +68,21 @@ def quantize(player: SeatsPlayer) -> tuple[Quantized, Structs]:
         factors=aligned(most_inputs, np.int16),
         sums=aligned(COLUMNS, np.int16),
     )
-    works = player.packing.work()
+    works = working_memory(shape, 1)
     works["net"] = shape
-    works["units"][0, : VECTORS * shape["vector_stride"][0]] = 0  # `LANES` may reach beyond `COLUMNS`
     return weights, works
 
 
 @kernel
-def _linear(weights: Quantized, layer: Layer, work: Work, inputs: int, vector: int) -> None:
+def _linear(weights: Quantized, layer: Layer, works: Structs, inputs: int, vector: int, places: int) -> None:
     """As `fused.linear`."""
+    for work in works:
+        for place in range(places):
+            _apply_to_list(weights, layer, work, inputs + place, vector + place)
+
+
+@kernel
+def _apply_to_list(weights: Quantized, layer: Layer, work: Work, inputs: int, vector: int) -> None:
     first = inputs * work.net.list_stride
     count = work.ends[inputs] - first
     unit = np.float32(_scale_inputs(weights, layer, work, first, count) * (_PRODUCT_UNIT / _LARGEST))
@@ -94,18 +100,22 @@ def _scale_inputs(weights: Quantized, layer: Layer, work: Work, first: int, coun
     """Fill `starts` and `factors` from a list's entries, none of which is negative. Return what a factor of 1 is."""
     row_length = unsigned(layer.row_length)
     layer_start = unsigned(layer.start)
-    store(weights.scaled, count, zeros())  # so that whole lanes can be summed
+    for at in range(count, count + NARROW_STRIP, LANES):
+        store(weights.scaled, at, zeros())  # so that whole strips can be summed
     for index in range(unsigned(count)):
         entry = unsigned(first) + index
         start = unsigned(work.rows[entry]) * row_length
         weights.starts[index] = start
         weights.scaled[index] = work.values[entry] * weights.row_scales[(layer_start + start) // unsigned(COLUMNS)]
 
-    sums = zeros()
-    for at in range(0, count, LANES):
-        sums = sums + load(weights.scaled, at)
-    per_unit = np.float32(_LARGEST - 1) / (np.float32(total(sums)) + np.float32(_TINY))
-    for index in range(unsigned(count + -count % LANES)):
+    first_sums = second_sums = third_sums = zeros()
+    for at in range(0, count, NARROW_STRIP):
+        first_sums = first_sums + load(weights.scaled, at)
+        second_sums = second_sums + load(weights.scaled, at + LANES)
+        third_sums = third_sums + load(weights.scaled, at + 2 * LANES)
+    input_sum = np.float32(total(first_sums + second_sums + third_sums))
+    per_unit = np.float32(_LARGEST - 1) / (input_sum + np.float32(_TINY))
+    for index in range(unsigned(count + -count % NARROW_STRIP)):
         weights.factors[index] = np.int32(weights.scaled[index] * per_unit + np.float32(0.5))
     return 1 / float(per_unit)
 

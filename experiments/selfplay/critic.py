@@ -9,7 +9,7 @@ from typing import Any
 
 from agents.network.arithmetic import NUMPY, Backend
 from agents.network.layers import Outputs, Shapes, Weights, layer_of
-from agents.network.packing import SECRETS, UNUSED, Route, route_by_place
+from agents.network.packing import SECRETS, routes_to
 from agents.network.wiring import sort_pieces
 from tabletop.core.ruleset import Ruleset
 
@@ -28,8 +28,7 @@ class PrivilegedCritic:
         layout: The encoder's layout, followed by what the mover does not know.
         secrets: Indices into an observation, by `[place, secret]`.
         roles: The indices of the true roles among them, by `[place, role]`.
-        routes: For the fused kernels, a `Route` for each entry of an observation. Only the secrets are used.
-        first_secret: The lowest index of a secret.
+        routes: They take the secrets to their lists, for the fused kernels.
     """
 
     def __init__(self, rules: Ruleset, encoder: str = "flat") -> None:
@@ -38,9 +37,8 @@ class PrivilegedCritic:
         self.layout = layout
         self.secrets = sort_pieces(layout, secret_pieces, rules.players).seats
         self.roles = sort_pieces(layout, ["all_roles"], rules.players).seats
-        self.routes = Route.array(layout.size, to=UNUSED, scale=layout.scale)
-        route_by_place(self.routes, self.secrets, SECRETS)
-        self.first_secret = int(self.secrets.min(initial=layout.size))
+        lists = {SECRETS + place: dict(enumerate(entries)) for place, entries in enumerate(self.secrets.tolist())}
+        self.routes = routes_to(lists, layout.scale)
 
     def layer_shapes(self, seat_width: int) -> Shapes:
         """Return the shape of the critic's head, the one layer that it adds to the network."""

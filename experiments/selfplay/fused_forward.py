@@ -1,4 +1,4 @@
-"""The actor-critic's forward pass for one decision, as kernels. The rollouts and the fused learner share it.
+"""The actor-critic's forward pass, as kernels. The rollouts and the fused learner share it.
 
 The layers are those of `agents.network.fused`, which leave their results in a `Work`. This adds the two values.
 """
@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.network.arithmetic import Floats
-from agents.network.fused import head, hidden_layers, policy, read, scatter
+from agents.network.fused import head, scatter
 from agents.network.packing import SEATS_3, SECRETS, TABLE_2, Packing, Work
 from experiments.selfplay.critic import SCALE, PrivilegedCritic
-from tabletop.core.engine import Ints, Mask
+from tabletop.core.engine import Ints
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 
@@ -27,7 +27,6 @@ class FusedNetwork(NamedTuple):
     logit_index_of: Ints  # by action
     has_privileged_critic: bool
     secret_routes: Structs  # like `routes`, for that critic
-    first_secret: int  # where the secrets start in an observation
 
 
 def fused_network(
@@ -40,21 +39,12 @@ def fused_network(
         logit_index_of=packing.wiring.logit_index_of,
         has_privileged_critic=has_privileged_critic,
         secret_routes=critic.routes,
-        first_secret=critic.first_secret,
     )
 
 
 @kernel
-def forward(network: FusedNetwork, observation: CompactObservations, mask: Mask, work: Work) -> None:
-    """Run the hidden layers and the policy's heads. This leaves the legal actions and their probabilities in `work`."""
-    read(observation, network.routes, work)
-    hidden_layers(network.weights, work)
-    policy(network.weights, mask, network.logit_index_of, work)
-
-
-@kernel
 def own_value(network: FusedNetwork, work: Work) -> float:
-    """Return the value head's output, after `forward`. It depends only on what the mover knows."""
+    """Return the value head's output, after the hidden layers. It depends only on what the mover knows."""
     return head(network.weights, work.net.value_head, 0, work, TABLE_2)
 
 
@@ -62,7 +52,7 @@ def own_value(network: FusedNetwork, work: Work) -> float:
 def value_of_secrets(network: FusedNetwork, observation: CompactObservations, work: Work) -> float:
     """Return what the privileged critic adds to `own_value`. This leaves the true secrets in the lists `SECRETS`."""
     net = work.net
-    scatter(observation, network.first_secret, network.secret_routes, work)
+    scatter(observation, network.secret_routes, work)
     value = 0.0
     for place in range(net.players):
         secrets = SECRETS + place

@@ -9,15 +9,16 @@ import math
 from typing import Annotated, NamedTuple
 
 from agents.network.arithmetic import Floats
-from agents.network.fused import head, unsigned
+from agents.network.fused import head, hidden_layers, policy, read, unsigned
 from agents.network.packing import SEATS_3, SECRETS, TABLE_2, Work
 from experiments.selfplay.critic import SCALE
 from experiments.selfplay.fused_backward import head_backward, hidden_layers_backward, start_backward_pass
-from experiments.selfplay.fused_forward import CompactObservations, FusedNetwork, forward, own_value, value_of_secrets
+from experiments.selfplay.fused_forward import CompactObservations, FusedNetwork, own_value, value_of_secrets
 from tabletop.core.engine import Ints, Mask
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.kernels import kernel
 from tabletop.jit.lanes import LANES, store, zeros
+from tabletop.jit.prefetch import prefetch
 from tabletop.jit.structs import Struct, Structs
 
 # Denormal numbers are slow, and these two limits keep them out.
@@ -67,14 +68,14 @@ class JobMemory(NamedTuple):
 
     gradients: Floats  # laid out like the packed weights
     metrics: Structs  # a single `Metrics`
-    work: Structs  # a single `Work`
+    works: Structs  # a `Work` for each decision of a block
 
 
 @kernel
 def compute_gradients(
     rollout: RolloutArrays, rows: Ints, network: FusedNetwork, losses: Structs, memory: JobMemory
 ) -> None:
-    """Run the forward and backward passes of some decisions, one decision at a time.
+    """Run the forward and backward passes of some decisions, a block of them at a time.
 
     Args:
         rollout: All the decisions.
@@ -86,20 +87,34 @@ def compute_gradients(
     loss = losses[0]
     gradients = memory.gradients
     metrics = memory.metrics[0]
-    work = memory.work[0]
     for start in range(0, len(gradients), LANES):
         store(gradients, start, zeros())
 
-    for row in rows:
-        observation = rollout.observations[row]
-        forward(network, observation, rollout.masks[row], work)
+    for first in range(0, len(rows), len(memory.works)):
+        works = memory.works[: len(rows) - first]
+        for slot in range(len(works)):
+            next_row = rows[min(first + slot + 1, len(rows) - 1)]
+            prefetch(rollout.observations, next_row)
+            prefetch(rollout.masks, next_row)
+            read(rollout.observations[rows[first + slot]], network.routes, works[slot])
+        hidden_layers(network.weights, works)
+        for slot in range(len(works)):
+            _losses_backward(network, gradients, rollout, rows[first + slot], loss, metrics, works[slot])
+        hidden_layers_backward(network.weights, gradients, works)
 
-        start_backward_pass(work)
-        _policy_loss_backward(network, gradients, rollout, row, loss, metrics, work)
-        _value_loss_backward(network, gradients, observation, rollout.value_targets[row], loss, metrics, work)
-        if loss.role_coef:
-            _role_loss_backward(network.weights, gradients, observation, loss, metrics, work)
-        hidden_layers_backward(network.weights, gradients, work)
+
+@kernel
+def _losses_backward(
+    network: FusedNetwork, gradients: Floats, rollout: RolloutArrays, row: int, loss: Loss, metrics: Metrics, work: Work
+) -> None:
+    """Run one decision's heads, and backpropagate each loss as far as the last hidden features."""
+    observation = rollout.observations[row]
+    policy(network.weights, rollout.masks[row], network.logit_index_of, work)
+    start_backward_pass(work)
+    _policy_loss_backward(network, gradients, rollout, row, loss, metrics, work)
+    _value_loss_backward(network, gradients, observation, rollout.value_targets[row], loss, metrics, work)
+    if loss.role_coef:
+        _role_loss_backward(network.weights, gradients, observation, loss, metrics, work)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from agents.network.arithmetic import Floats
-from agents.network.packing import Packing, aligned, working_memory
+from agents.network.packing import Packing, aligned
 from agents.network.wiring import Wiring
 from experiments.selfplay.critic import PrivilegedCritic
 from experiments.selfplay.fused_forward import CompactObservations, fused_network
@@ -38,10 +38,9 @@ class _TableSize:
     def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats], packed_weights: Floats) -> None:
         rules = settings.rules(players)
         wiring = Wiring(rules, settings.encoder_name)
-        packing = Packing(wiring, weights)
         critic = PrivilegedCritic(rules, settings.encoder_name)
-        self.shape = packing.shape
-        self.network = fused_network(packed_weights, packing, critic, settings.hidden_critic)
+        self.packing = Packing(wiring, weights)
+        self.network = fused_network(packed_weights, self.packing, critic, settings.hidden_critic)
         self.losses = Loss.array(clip=settings.clip)  # each minibatch sets the coefficients
         if wiring.roles:
             self.losses["true_roles"][0, :players] = critic.roles[:, 0]
@@ -80,14 +79,15 @@ class FusedLearner(Learner):
         self.threads = threads
         self.optimiser.threads = threads
         self._jobs = min(max(settings.minibatch // _ROWS_PER_JOB, 1), _MAX_JOBS)
-        self._works = [working_memory() for _ in range(self._jobs)]
         self._table_sizes: dict[int, _TableSize] = {}
 
         # The packed weights are the same at every table size, so any will do here.
         wiring = Wiring(settings.rules(settings.table_sizes[0]), settings.encoder_name)
         packing = Packing(wiring, weights)
         (self._packed_weights,) = packing.pack(weights)
-        self._job_gradients = aligned(self._jobs * packing.size, np.float32).reshape(self._jobs, packing.size)
+        # A single thread adds each job's gradients at once, so all jobs but the first share memory that stays cached.
+        arrays = self._jobs if threads > 1 else 2
+        self._job_gradients = aligned(arrays * packing.size, np.float32).reshape(arrays, packing.size)
         self._total_gradients = self._job_gradients[0]  # the other jobs' are added to the first's
         self._weight_views = packing.views(self._packed_weights)
         self._gradient_views = packing.views(self._total_gradients)
@@ -99,8 +99,6 @@ class FusedLearner(Learner):
 
     def _minibatches(self, rollout: Rollout, rng: np.random.Generator) -> Iterator[_Minibatch]:
         table_size = self._table_size(rollout.players)
-        for work in self._works:
-            work["net"] = table_size.shape
         arrays = RolloutArrays(
             observations=rollout.observations,
             masks=rollout.masks,
@@ -151,17 +149,24 @@ class FusedLearner(Learner):
         """Fill `_total_gradients`, and return an array of `Metrics` that add up to the minibatch's."""
         metric_sums = Metrics.array(_METRICS_SPACING * self._jobs)
 
-        def run_job(job: int) -> None:
+        def run_job(job: int, gradients: Floats) -> None:
             start = len(batch.rows) * job // self._jobs
             stop = len(batch.rows) * (job + 1) // self._jobs
             slot = _METRICS_SPACING * job
-            memory = JobMemory(self._job_gradients[job], metric_sums[slot : slot + 1], self._works[job])
             table_size = batch.table_size
+            works = table_size.packing.borrow_works()
+            memory = JobMemory(gradients, metric_sums[slot : slot + 1], works)
             compute_gradients(batch.rollout, batch.rows[start:stop], table_size.network, table_size.losses, memory)
 
-        on_threads(run_job, self._jobs, self.threads)
-        for gradients in self._job_gradients[1:]:
-            self._total_gradients += gradients
+        if self.threads > 1:
+            on_threads(lambda job: run_job(job, self._job_gradients[job]), self._jobs, self.threads)
+            for gradients in self._job_gradients[1:]:
+                self._total_gradients += gradients
+        else:
+            run_job(0, self._total_gradients)
+            for job in range(1, self._jobs):
+                run_job(job, self._job_gradients[1])
+                self._total_gradients += self._job_gradients[1]
         return metric_sums
 
     def _mean_metrics(self, metric_sums: Structs, batch: _Minibatch, imitating: bool) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The built-in network's rollouts: a kernel plays each game to its end, and stores the learner's decisions."""
+"""The built-in network's rollouts: a kernel plays a block of games side by side, and stores the learner's decisions."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.network.fused import draw_index
-from agents.network.packing import Packing
-from experiments.selfplay.fused_forward import FusedNetwork, forward, own_value, value_of_secrets
+from agents.network.fused import draw_index, hidden_layers, policy, read
+from agents.network.packing import Packing, Work
+from experiments.selfplay.fused_forward import FusedNetwork, own_value, value_of_secrets
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer
 from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng, uniform
@@ -34,17 +34,19 @@ class Actor(NamedTuple):
 
 
 class _WorkingMemory(NamedTuple):
-    """What each thread needs for itself. Each array holds a single struct."""
+    """What each thread needs for itself."""
 
-    work: Structs  # the network's `Work`
-    teacher_weights: Structs  # the teacher is the game's heuristic, with its default weights
+    waiting: Ints  # the block: games in which the learner is to choose
+    works: Structs  # the network's `Work` for each of them
+    teacher_weights: Structs  # a single struct; the teacher is the game's heuristic, with its default weights
     teacher_scratch: Structs
 
 
 def play_and_store(tables: Tables, rows: Ints, actor: Actor, packing: Packing, buffer: RolloutBuffer) -> None:
     """Play games until each is over or waits for Python, and add the learner's decisions to a buffer.
 
-    Several threads may call this at once, each with its own games and its own buffer.
+    The games' decisions are interleaved there. Several threads may call this at once, each with its own games and its
+    own buffer.
 
     Args:
         tables: The games, dealt and seated.
@@ -58,12 +60,14 @@ def play_and_store(tables: Tables, rows: Ints, actor: Actor, packing: Packing, b
     play_games = _play_games_kernel(tables.loop, engine.look, engine.tally, heuristics.choose)
     games = tables.game_arrays()
     agents = tables.agent_arrays()
-    memory = _WorkingMemory(packing.work(), heuristics.weights_type.array(), heuristics.scratch_type.array())
-    while len(rows):
-        if buffer.is_full:  # a kernel cannot allocate, so it returns here for more space
-            buffer.grow(2 * buffer.count + _DECISIONS_PER_GAME * len(rows))
-        games_played, buffer.count = play_games(rows, games, agents, actor, memory, buffer.arrays, buffer.count)
-        rows = rows[games_played:]
+    works = packing.borrow_works()
+    waiting = np.empty(len(works), np.int64)
+    memory = _WorkingMemory(waiting, works, heuristics.weights_type.array(), heuristics.scratch_type.array())
+    while True:
+        is_done, buffer.count = play_games(rows, games, agents, actor, memory, buffer.arrays, buffer.count)
+        if is_done:
+            return
+        buffer.grow(2 * buffer.count + _DECISIONS_PER_GAME * len(rows))  # a kernel cannot allocate
 
 
 @kernel
@@ -85,23 +89,20 @@ def _play_games_kernel(
     observe: Callable[..., None],
     tally: Callable[[Any, int, Any], None],
     teacher: Callable[[Any, Any, Any, Rng], int],
-) -> Callable[..., tuple[int, int]]:
+) -> Callable[..., tuple[bool, int]]:
     """Compile the rollout loop around a game's own kernels."""
 
     @kernel
     def decide(
-        row: int, games: GameArrays, actor: Actor, memory: _WorkingMemory, buffer: BufferArrays, slot: int
+        row: int, games: GameArrays, actor: Actor, work: Work, memory: _WorkingMemory, buffer: BufferArrays, slot: int
     ) -> int:
-        """Sample the learner's action in one game, store the decision in the buffer's row `slot`, and return it."""
+        """Sample the learner's action in one game, after the hidden layers, and store the decision in `slot`."""
         state = games.states[row]
         seat = state.mover
         rng = games.streams[row, seat]
-        work = memory.work[0]
         observation = buffer.observations[slot]
-        mask = buffer.masks[slot]
 
-        observe(games.states, row, seat, actor.observation_spans, observation, mask)
-        forward(actor.network, observation, mask, work)
+        policy(actor.network.weights, buffer.masks[slot], actor.network.logit_index_of, work)
         chosen = draw_index(work, uniform(rng))
         action: int = work.legal[chosen]
 
@@ -123,6 +124,23 @@ def _play_games_kernel(
         return action
 
     @kernel
+    def decide_all(
+        rows: Ints, games: GameArrays, actor: Actor, memory: _WorkingMemory, buffer: BufferArrays, first_slot: int
+    ) -> None:
+        """Set the learner's action in each of these games, and store the decisions from `first_slot` on."""
+        works = memory.works[: len(rows)]
+        for index in range(len(rows)):
+            row = rows[index]
+            observation = buffer.observations[first_slot + index]
+            mask = buffer.masks[first_slot + index]
+            observe(games.states, row, games.states[row].mover, actor.observation_spans, observation, mask)
+            read(observation, actor.network.routes, works[index])
+        hidden_layers(actor.network.weights, works)
+        for index in range(len(rows)):
+            row = rows[index]
+            games.actions[row] = decide(row, games, actor, works[index], memory, buffer, first_slot + index)
+
+    @kernel
     def play_games(
         rows: Ints,
         games: GameArrays,
@@ -131,22 +149,35 @@ def _play_games_kernel(
         memory: _WorkingMemory,
         buffer: BufferArrays,
         count: int,
-    ) -> tuple[int, int]:
-        """Play the games in turn, and store decisions after the `count` that the buffer holds.
+    ) -> tuple[bool, int]:
+        """Play the games, and store decisions after the `count` that the buffer holds.
 
         Returns:
-            How many games were played before the buffer was full, and the new count.
+            Whether they were all played before the buffer was full, and the new count.
         """
-        for index in range(len(rows)):
-            row = rows[index]
-            only_row = rows[index : index + 1]
-            run_engine(only_row, games, agents)  # the opponents' moves, up to the learner's first choice
-            while _learner_can_choose(row, games, agents, actor.agent):
-                if count == len(buffer.decisions):
-                    return index, count
-                games.actions[row] = decide(row, games, actor, memory, buffer, count)
-                count += 1
-                run_engine(only_row, games, agents)  # that action, and the moves up to its next choice
-        return len(rows), count
+        waiting = memory.waiting
+        waiting_count = 0
+        started = 0
+        while True:
+            # Fill the block with new games, in which the opponents move up to the learner's first choice.
+            while waiting_count < len(waiting) and started < len(rows):
+                run_engine(rows[started : started + 1], games, agents)
+                if _learner_can_choose(rows[started], games, agents, actor.agent):
+                    waiting[waiting_count] = rows[started]
+                    waiting_count += 1
+                started += 1
+            if waiting_count == 0 or count + waiting_count > len(buffer.decisions):
+                return waiting_count == 0, count
+
+            block = waiting[:waiting_count]
+            decide_all(block, games, actor, memory, buffer, count)
+            count += len(block)
+            run_engine(block, games, agents)  # those actions, and the moves up to the learner's next choices
+
+            waiting_count = 0
+            for row in block:
+                if _learner_can_choose(row, games, agents, actor.agent):
+                    waiting[waiting_count] = row
+                    waiting_count += 1
 
     return play_games

@@ -34,7 +34,7 @@ from tabletop.play.arena import Arena
 from tabletop.play.lineup import ActionConstraint, Agent, ArrayAgent, Lineup
 from tabletop.sim.rewards import Shaping
 
-_GAMES_PER_JOB = 32  # a thread takes one job at a time
+_JOBS_PER_THREAD = 2  # with more, a slow thread holds up the others less, but more blocks are partly empty
 _EXPLOITER_BATCH_OFFSET = 2**40  # added to the numbers of the exploiter's batches, so that it gets other deals
 
 ArrayOrTensor: TypeAlias = Any  # a NumPy array as collected, and a torch tensor once it is on the learner's device
@@ -250,7 +250,9 @@ class RolloutCollector:
             player.set_weights(frozen[name])
         tables.load_networks()
         actor = self._actor(weights, imitating)
-        rows_by_job = [rows[start : start + _GAMES_PER_JOB] for start in range(0, len(rows), _GAMES_PER_JOB)]
+        rows_by_job = np.array_split(rows, _JOBS_PER_THREAD * self.threads)
+        # Games with like opponents are played together, while those opponents' weights and code are in the cache.
+        rows_by_job = [own[tables.seating[own].sum(1).argsort()] for own in rows_by_job]
         buffers = [self._empty_buffer(job) for job in range(len(rows_by_job))]
 
         # `play_and_store` is the actor's loop: observe, forward, sample, store, step. `module_rollouts.py` has the
@@ -266,11 +268,7 @@ class RolloutCollector:
             self._arena.advance(unfinished)  # it never moves for the learner
             unfinished = tables.unfinished(unfinished)
 
-        steps = _steps_from(concatenate_buffers(buffers, self.threads))
-        if self.needs_python:  # a job's games are then interleaved, and the order must not depend on the jobs
-            by_game = np.argsort(steps.episode // self.rules.players, kind="stable")
-            steps = Steps._make(array[by_game] for array in steps)
-        return steps
+        return _steps_from(concatenate_buffers(buffers, self.rules.players, self.threads))
 
     def _actor(self, weights: Weights, imitating: bool) -> Actor:
         (packed_weights,) = self._packing.pack(weights)

@@ -5,8 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
-
-from tabletop.jit.structs import Structs
+from numpy.typing import NDArray
 
 _CACHE_LINE = 64
 _INT32 = ir.IntType(32)
@@ -17,24 +16,25 @@ _KEEP_NEAR = _INT32(2)  # locality, from 0 to 3
 _DATA_CACHE = _INT32(1)
 
 
-def prefetch(structs: Structs, row: int) -> None:
-    """Start to bring one struct into the cache. It is harmless if there is no such row."""
+def prefetch(rows: NDArray[Any], row: int) -> None:
+    """Start to bring one struct, or one row of a matrix, into the cache. It is harmless if there is no such row."""
 
 
 @type_callable(prefetch)  # type: ignore[untyped-decorator]
 def _type_prefetch(context: Any) -> Any:
-    return lambda structs, row: types.none
+    return lambda rows, row: types.none
 
 
 @lower_builtin(prefetch, types.Array, types.Integer)  # type: ignore[untyped-decorator]
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    structs, row = arguments
+    rows, row = arguments
     array_type = signature.args[0]
-    array = context.make_array(array_type)(context, builder, structs)
-    start = builder.bitcast(builder.gep(array.data, [row]), cgutils.voidptr_t)
+    array = context.make_array(array_type)(context, builder, rows)
     function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
     function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-    for offset in range(0, array_type.dtype.size, _CACHE_LINE):
-        address = builder.gep(start, [_INT32(offset)])
-        builder.call(function, [address, _FOR_READING, _KEEP_NEAR, _DATA_CACHE])
+    # A struct's size is a constant, so LLVM unrolls the loop over its cache lines.
+    size = cgutils.intp_t(array_type.dtype.size) if array_type.ndim == 1 else builder.extract_value(array.strides, 0)
+    start = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [builder.mul(row, size)])
+    with cgutils.for_range_slice(builder, cgutils.intp_t(0), size, cgutils.intp_t(_CACHE_LINE)) as (offset, _):
+        builder.call(function, [builder.gep(start, [offset]), _FOR_READING, _KEEP_NEAR, _DATA_CACHE])
     return context.get_dummy_value()

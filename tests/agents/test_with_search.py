@@ -243,10 +243,11 @@ def test_the_quantized_network_is_close_to_the_exact_one_even_with_large_weights
         batch.step(batch.sample())
     exact = player.policy_output(batch.observations, batch.masks).values
 
-    weights, (work,) = quantize(player)
+    weights, works = quantize(player)
+    (work,) = works
     values = []
     for observation in batch.observations:
         read(observation, player.packing.routes(whole_numbers=False), work)
-        hidden_layers(weights, work)
+        hidden_layers(weights, works)
         values.append(head(player.packed, work.net.value_head, 0, work, TABLE_2))
     assert values == pytest.approx(exact, abs=0.05 * float(np.abs(exact).max()))

@@ -26,6 +26,7 @@ from agents.network.wiring import Inputs, Wiring
 from experiments.selfplay.advantages import compute_advantages
 from experiments.selfplay.fused_learner import FusedLearner
 from experiments.selfplay.learner import TORCH, Learner, Predictions
+from experiments.selfplay.rollout_buffer import RecycledMemory
 from experiments.selfplay.rollouts import Rollout, RolloutCollector
 from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer, train
@@ -214,12 +215,25 @@ def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
     assert logits.grad[:, 0].tolist() == pytest.approx([0, 1 / 4, -1 / 16, 0], abs=1e-6)
 
 
+def test_a_rollouts_memory_is_reused_only_when_no_view_of_it_is_left():
+    memory = RecycledMemory()
+    like = np.empty((0, 3), np.float32)
+    kept = memory.empty(10, like)[2:, 1]
+    second = memory.empty(10, like)
+    assert not np.shares_memory(kept, second)
+
+    second[:] = 7
+    del second
+    assert (memory.empty(9, like) == 7).all()
+
+
 @pytest.mark.parametrize("imitating", [False, True])
 @pytest.mark.parametrize(
     "changes",
     [
         {"game": "bang", "options": {"players": 7}},
         {"game": "bang", "options": {"players": 4}, "encoder": "oracle", "seat_width": 50, "width": 100},
+        {"game": "bang", "options": {"players": 5}, "seat_width": 70, "width": 128},
         {"game": "bang", "options": {"players": 5}, "hidden_critic": False, "role_weight": 0},
         {"game": "bang", "options": {"players": 6, "edition": "walking_dead", "expansion": True, "walkers": True}},
         {"game": "million", "options": {"players": 8}, "minibatch": 600},

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tabletop.jit.kernels import kernel
-from tabletop.jit.lanes import LANES, load, lowest_bit, nonzero_bits, store, total, where_positive, zeros
+from tabletop.jit.lanes import HALF, LANES, list_nonzero, load, load_half, store, total, where_positive, zeros
 
 
 def arithmetic(left, right, out):
@@ -14,9 +14,11 @@ def arithmetic(left, right, out):
     return total(sums)
 
 
-def bits(array):
-    nonzero = nonzero_bits(array, 1)
-    return nonzero, lowest_bit(nonzero)
+def list_every_pattern(array, indices, values):
+    end = 0
+    for start in range(0, len(array), HALF):
+        end = list_nonzero(load_half(array, start) * np.float32(0.5), start + 3, indices, values, end)
+    return end
 
 
 def test_arithmetic_rounds_as_plain_floats_do():
@@ -30,9 +32,12 @@ def test_arithmetic_rounds_as_plain_floats_do():
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
-def test_nonzero_entries_become_bits(dtype):
-    array = np.zeros(LANES + 1, dtype)
-    array[[0, 4, 20, LANES]] = 7
-    expected = (1 << 3) | (1 << 19) | (1 << (LANES - 1))
-    assert kernel(bits)(array) == (expected, 3)
-    assert bits(array) == (expected, 3)
+@pytest.mark.parametrize("run", [kernel(list_every_pattern), list_every_pattern], ids=["compiled", "plain"])
+def test_nonzero_entries_are_listed_in_order(run, dtype):
+    is_nonzero = np.unpackbits(np.arange(256, dtype=np.uint8))
+    array = (is_nonzero * np.random.default_rng(0).integers(1, 256, len(is_nonzero))).astype(dtype)
+    indices = np.zeros(len(array), np.int16)
+    values = np.zeros(len(array), np.float32)
+    end = run(array, indices, values)
+    assert indices[:end].tolist() == (np.flatnonzero(array) + 3).tolist()
+    assert values[:end].tolist() == (array[array != 0] / 2).tolist()
