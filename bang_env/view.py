@@ -15,10 +15,12 @@ from tabletop.core.events import NOTHING
 from tabletop.core.ruleset import Json
 from tabletop.core.state import MAX_SEATS, NO_SEAT
 from tabletop.jit.kernels import direct, kernel
-from tabletop.jit.structs import Struct, blank_mirror
+from tabletop.jit.structs import Int8, Struct, blank_mirror
 
 _STEPS = list(Step)  # calling an enum is slow, and a bot reads a view at every decision
 _OUTCOME_NAMES = [None if outcome == Outcome.UNDECIDED else outcome.label for outcome in Outcome]
+_KIND_OF_CARD: list[int] = CARDS["kind"].tolist()
+_GREY_KINDS = sum(1 << kind for kind, facts in enumerate(FACTS) if facts.colour == Colour.GREY)  # a bit for each
 _NO_DISTANCE = 0
 
 
@@ -29,6 +31,7 @@ class _Sight(Struct):
     distances: Annotated[list[int], MAX_SEATS]
     reaches: Annotated[list[int], MAX_SEATS]
     known_hands: Annotated[list[Heap], MAX_SEATS]
+    has_known_cards: Annotated[list[Int8], MAX_SEATS]
     deck_top: Heap  # the known ones among its top cards
 
 
@@ -43,6 +46,7 @@ def _look(state: State, seat: int, sight: _Sight) -> None:
             card = player.hand.cards[index]
             if other == seat or (state.seen_by[card] >> seat) & 1:
                 _append(sight.known_hands[other], card)
+                sight.has_known_cards[other] = 1
     for depth in range(min(KIT_SEES, state.deck.size)):
         card = state.deck.cards[state.deck.size - 1 - depth]
         if (state.seen_by[card] >> seat) & 1:
@@ -94,6 +98,7 @@ def _players(options: Options, state: State, seat: int, sight: _Sight) -> list[J
     seats = options.players
     names = options.names
     known_hands = sight.known_hands
+    has_known_cards = sight.has_known_cards[:seats]  # reading a pile is slow, and most of these are empty
     distances = sight.distances[:seats]
     reaches = sight.reaches[:seats]
     players = []
@@ -108,13 +113,13 @@ def _players(options: Options, state: State, seat: int, sight: _Sight) -> list[J
                 "life": player.life,
                 "max_life": player.max_life,
                 "hand_size": player.hand.size,
-                "known_hand": card_names(options, known_hands[other]),
+                "known_hand": card_names(options, known_hands[other]) if has_known_cards[other] else [],
                 "table": card_names(options, player.table),
                 "ready": _ready_kinds(options, player) if options.expansion else [],
                 "distance": None if distances[other] == _NO_DISTANCE else distances[other],
                 "reach": reaches[other],
-                "harmed": list(player.harmed[:seats]),
-                "helped": list(player.helped[:seats]),
+                "harmed": player.harmed[:seats],
+                "helped": player.helped[:seats],
             }
         )
     return players
@@ -122,14 +127,12 @@ def _players(options: Options, state: State, seat: int, sight: _Sight) -> list[J
 
 def _ready_kinds(options: Options, player: Player) -> list[str]:
     """The grey cards that a player has in play and may use. Only the expansion has grey cards."""
+    ready_kinds = player.table_kinds & _GREY_KINDS & ~player.waiting_kinds
+    if not ready_kinds:
+        return []
     table = player.table
-    ready = []
-    for card in table.cards[: table.size]:
-        kind = CARDS[options.printed[card]].kind
-        is_waiting = (player.waiting_kinds >> kind) & 1
-        if FACTS[kind].colour == Colour.GREY and not is_waiting:
-            ready.append(options.names.kinds[kind])
-    return ready
+    kinds = [_KIND_OF_CARD[options.printed[card]] for card in table.cards[: table.size]]
+    return [options.names.kinds[kind] for kind in kinds if (ready_kinds >> kind) & 1]
 
 
 def question(options: Options, state: State) -> Json | None:

@@ -53,3 +53,7 @@ MAX_PRICE = 5  # of an offer, a demand or a promise
 def role_name(role: int) -> str | None:
     """A role's name, or `None` for NO_ROLE."""
     return None if role == NO_ROLE else ROLE_NAMES[role]
+
+
+ROLE_OR_NONE = {role: role_name(role) for role in (NO_ROLE, *range(len(ROLE_NAMES)))}
+"""`role_name` as a table. Calling a function is slow, and a bot reads dozens of roles at every decision."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from million_env.cards import ROLES_IN_PLAY, role_name
+from million_env.cards import ROLE_OR_NONE, ROLES_IN_PLAY, role_name
 from million_env.options import OPTION_NAMES, Options, blank_state, read_loot
 from million_env.state import Loot, Player, State
 from tabletop.core.positions import opened_position
@@ -71,7 +71,7 @@ def _seat_player(player: Player, seat: int, entry: Json) -> None:
 
 def card_data(card: Loot) -> Json:
     """A loot card as a dict."""
-    return {"amount": card.amount, "ante": card.ante, "symbol": role_name(card.symbol)}
+    return {"amount": card.amount, "ante": card.ante, "symbol": ROLE_OR_NONE[card.symbol]}
 
 
 def snapshot(options: Options, state: State) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 
-from million_env.cards import NO_ROLE, ROLE_NAMES, ROLES_IN_PLAY, role_name
+from million_env.cards import NO_ROLE, ROLE_NAMES, ROLE_OR_NONE, ROLES_IN_PLAY, role_name
 from million_env.observation import NO_PROPOSAL, proposal_in_question
 from million_env.options import Options
 from million_env.position import card_data
@@ -25,10 +25,10 @@ from tabletop.core.events import NOTHING
 from tabletop.core.ruleset import Json
 from tabletop.core.state import NO_SEAT, UNDECIDED
 from tabletop.jit.kernels import direct
-from tabletop.jit.structs import from_bytes, mirror
+from tabletop.jit.structs import mirror_of_bytes
 
 # Calling an enum or a function is slow, and a bot reads a view at every decision.
-_ROLE_OR_NONE = {role: role_name(role) for role in (NO_ROLE, *range(len(ROLE_NAMES)))}
+_ROUND_BYTES = Round.DTYPE.itemsize
 _ANSWERS = {NO_ANSWER: None} | {int(answer): answer.label for answer in Answer}
 _OUTCOMES = [None if outcome == UNDECIDED else outcome.label for outcome in Outcome]
 _DEALS = {int(deal): deal.label for deal in Deal}
@@ -59,7 +59,7 @@ def view(options: Options, state: State, seat: int) -> Json:
         "roles_asked": state.roles_asked,
         "all_passed": state.all_passed,
         "centre": _centre(options.players, now),
-        "named": _ROLE_OR_NONE[now.named],
+        "named": ROLE_OR_NONE[now.named],
         "players": _players(options, state, parts, roles),
         "proposals": [proposal_data(proposal) for proposal in state.proposals[: state.proposal_count]],
         "past_rounds": _past_rounds(options, state, seat),
@@ -71,7 +71,7 @@ def view(options: Options, state: State, seat: int) -> Json:
 def _known_roles(parts: list[Part], seat: int) -> list[str | None]:
     """Each seat's role in a round, or `None` where `seat` does not know it."""
     seen = parts[seat].peeked | (1 << seat)  # a bit for each seat
-    return [_ROLE_OR_NONE[part.role] if part.shown or (seen >> other) & 1 else None for other, part in enumerate(parts)]
+    return [ROLE_OR_NONE[part.role] if part.shown or (seen >> other) & 1 else None for other, part in enumerate(parts)]
 
 
 def _centre(players: int, round_: Round) -> dict[str, int] | None:
@@ -89,10 +89,12 @@ def _by_role(players: int, counts: bytes) -> dict[str, int]:
 
 def _players(options: Options, state: State, parts: list[Part], known_roles: list[str | None]) -> list[Json]:
     seats = options.players
+    no_claims = _by_role(seats, bytes(len(ROLE_NAMES)))
     players = []
     for other, player in enumerate(state.players[:seats]):
         part = parts[other]
         peeked = part.peeked
+        claim = part.claim
         players.append(
             {
                 "seat": other,
@@ -102,8 +104,8 @@ def _players(options: Options, state: State, parts: list[Part], known_roles: lis
                 "in": part.is_in,
                 "survived": part.survived,
                 "role": known_roles[other],
-                "claim": _ROLE_OR_NONE[part.claim],
-                "claims": _by_role(seats, bytes(part.claims)).copy(),
+                "claim": ROLE_OR_NONE[claim],
+                "claims": (no_claims if claim == NO_ROLE else _by_role(seats, bytes(part.claims))).copy(),
                 "peeked": [target for target in range(seats) if (peeked >> target) & 1] if peeked else [],
                 "heists": _by_role(seats, bytes(player.heists)).copy(),
                 "leaves": player.leaves,
@@ -134,12 +136,14 @@ def _past_rounds(options: Options, state: State, seat: int) -> list[Json]:
     played = state.played
     first_number = state.round - played
     past_rounds = []
-    for index, round_ in enumerate(state.rounds[:played]):
-        known = _read_past_round(bytes(cast(Any, round_)), options.players, seat)
+    stored = bytes(cast(Any, state.rounds))
+    loot = state.loot
+    for index in range(played):
+        known = _read_past_round(stored[index * _ROUND_BYTES : (index + 1) * _ROUND_BYTES], options.players, seat)
         past_rounds.append(
             {
                 "round": first_number + index,
-                "loot": card_data(state.loot[index]),
+                "loot": card_data(loot[index]),
                 "roles": known.roles.copy(),
                 "claims": known.claims.copy(),
                 "left": known.left.copy(),
@@ -154,16 +158,17 @@ def _past_rounds(options: Options, state: State, seat: int) -> list[Json]:
 @lru_cache(maxsize=256)
 def _read_past_round(stored: bytes, players: int, seat: int) -> _PastRound:
     """It is cached, because every later view of the game asks again."""
-    round_ = mirror(from_bytes(stored, Round.DTYPE))
+    round_ = mirror_of_bytes(Round, stored)
     parts = round_.parts[:players]
-    return _PastRound(
-        roles=_known_roles(parts, seat),
-        claims=[_ROLE_OR_NONE[part.claim] for part in parts],
-        left=[other for other, part in enumerate(parts) if not part.is_in],
-        survivors=[other for other, part in enumerate(parts) if part.survived],
-        centre=_centre(players, round_),
-        named=_ROLE_OR_NONE[round_.named],
-    )
+    claims, left, survivors = [], [], []
+    for other, part in enumerate(parts):
+        claims.append(ROLE_OR_NONE[part.claim])
+        if not part.is_in:
+            left.append(other)
+        if part.survived:
+            survivors.append(other)
+    roles = _known_roles(parts, seat)
+    return _PastRound(roles, claims, left, survivors, _centre(players, round_), ROLE_OR_NONE[round_.named])
 
 
 def proposal_data(proposal: Proposal) -> Json:

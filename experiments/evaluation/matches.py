@@ -194,7 +194,7 @@ def _play(
             rows = transcript.take_from(rows)  # writes the models' calls, and drops their column
             if write_record is not None:
                 write_record("".join(rows[RECORD_COLUMN].drop_nulls()))
-            take_rows(rows.drop(RECORD_COLUMN, strict=False))
+            take_rows(rows.drop(RECORD_COLUMN) if RECORD_COLUMN in rows.columns else rows)
 
         if results_file is not None:
             assert job.store is not None

@@ -70,15 +70,18 @@ def result_columns(
 def rows_of(rules: Ruleset, columns: Columns, agents: Sequence[str]) -> pl.DataFrame:
     """The columns as a frame, with names in place of codes. `agents` names the codes in `agent` and `member`."""
     labels = {"agent": agents, "member": agents, "outcome": [UNFINISHED, *rules.outcomes[1:]], **rules.tally_labels}
+    first = [name for name in _FIRST_COLUMNS if name in columns]
+    others = [name for name in columns if name not in first]
+    # Only Polars' eager operations are used, because each query costs a small match as much as a game does.
     series = []
-    for name, values in columns.items():
+    for name in first + others:
+        values = columns[name]
         column = pl.Series(name, values)
         if column.dtype.is_integer() and name not in _WIDE_COLUMNS:
             column = column.cast(pl.Int32)  # wide enough for users' arithmetic
             if name in rules.tallies_type.FIELDS and values.min() < 0:
-                column = column.set(column < 0, None)  # a negative tally has no value
+                column = column.scatter(np.flatnonzero(values < 0), None)  # a negative tally has no value
         if name in labels:
             column = pl.Series(name, labels[name], pl.String).gather(column)
         series.append(column)
-    first = [name for name in _FIRST_COLUMNS if name in columns]
-    return pl.DataFrame(series).select(*first, pl.exclude(first))
+    return pl.DataFrame(series)

@@ -39,7 +39,7 @@ class Transcript:
                 self.prompt_tokens += call["prompt_tokens"] or 0
                 self.reply_tokens += call["reply_tokens"] or 0
                 self._file.write(json.dumps(call | labels) + "\n")
-        return rows.drop(COLUMN, strict=False)
+        return rows.drop(COLUMN) if COLUMN in rows.columns else rows
 
 
 @contextmanager

@@ -223,6 +223,7 @@ class Engine:
         self.resample = resample
         self.tally_many = tally_many
         self._direct_step: Callable[[Structs, int], tuple[int, int]] | None = None
+        self._direct_resample: Callable[[Structs, int, int], None] | None = None
         self._direct_looks: dict[np.dtype[Any], Callable[..., None]] = {}
 
     def direct_step(self, states: Structs) -> Callable[[Structs, int], tuple[int, int]]:
@@ -230,6 +231,12 @@ class Engine:
         if self._direct_step is None:
             self._direct_step = direct(self.step, copy_of(states), 0)
         return self._direct_step
+
+    def direct_resample(self, states: Structs, seat: int, seed: int) -> None:
+        """Call `resample` without that check. `states` must be a writable array of one state."""
+        if self._direct_resample is None:
+            self._direct_resample = direct(self.resample, states, 0, 0)
+        self._direct_resample(states, seat, seed)
 
     def direct_look(self, states: Structs, spans: Structs, out: Observation, mask: Mask) -> Callable[..., None]:
         """`look` without that check, for arguments of the same types as these."""

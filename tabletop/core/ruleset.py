@@ -4,7 +4,7 @@ import contextlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -270,10 +270,10 @@ class Ruleset(ABC):
 
     def move(self, action: int, mover: int) -> Move:
         """The text of an action when `mover` makes it."""
-        return self._moves_by_mover[mover](action)
+        return self._moves_by_mover[mover][action]
 
-    def moves_of(self, mover: int) -> Callable[[int], Move]:
-        """`move` for one mover, as a function of the action. It is quicker for many actions."""
+    def moves_of(self, mover: int) -> Sequence[Move]:
+        """`move` for one mover, indexed by action. It is quicker for many actions."""
         return self._moves_by_mover[mover]
 
     def tallies(self, states: Structs) -> Structs:
@@ -299,17 +299,22 @@ class Ruleset(ABC):
         return {}
 
     @cached_property
-    def _moves_by_mover(self) -> list[Callable[[int], Move]]:
-        def move_of(mover: int, action: int) -> Move:
-            return Move.of(action, self.actions[action], mover, self.players)
-
-        return [cache(partial(move_of, mover)) for mover in range(self.players)]
+    def _moves_by_mover(self) -> list[list[Move]]:
+        return _moves_by_mover(tuple(self.actions), self.players)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self.options)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+@lru_cache(maxsize=64)
+def _moves_by_mover(actions: tuple[Action, ...], players: int) -> list[list[Move]]:
+    """Rulesets with the same actions share their moves, since making them all takes as long as a game."""
+    return [
+        [Move.of(number, action, mover, players) for number, action in enumerate(actions)] for mover in range(players)
+    ]
 
 
 def _rebuild(ruleset: type[Ruleset], options: Json) -> Ruleset:

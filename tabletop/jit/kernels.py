@@ -45,8 +45,23 @@ def direct(function: Function, *examples: Any) -> Function:
     """
     if not COMPILED:
         return function
-    signature = tuple(numba.typeof(example) for example in examples)
+    signature = tuple(map(_type_of, examples))
     return cast(Function, cast(Kernel, function).compile(signature))
+
+
+_array_types: dict[tuple[np.dtype[Any], int, int], Any] = {}
+
+
+def _type_of(value: object) -> Any:
+    """Numba's type of a value. That of an array is remembered, since it takes a millisecond for a large struct."""
+    if isinstance(value, tuple):
+        return types.BaseTuple.from_types([_type_of(item) for item in value], type(value))
+    if not isinstance(value, np.ndarray):
+        return numba.typeof(value)
+    key = (value.dtype, value.ndim, value.flags.num)
+    if key not in _array_types:
+        _array_types[key] = numba.typeof(value)
+    return _array_types[key]
 
 
 def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:

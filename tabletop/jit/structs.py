@@ -145,6 +145,11 @@ def mirror(structs: Structs, row: int = 0) -> Any:
     return _ctypes_structure(struct_type).from_buffer(data, row * structs.itemsize)
 
 
+def mirror_of_bytes(struct_type: Any, data: bytes) -> Any:
+    """A struct in the same form, with a copy of these bytes."""
+    return _ctypes_structure(struct_type).from_buffer_copy(data)
+
+
 def blank_mirror(struct_type: Any) -> Any:
     """A struct of zeros in the same form, for a kernel to fill."""
     return _ctypes_structure(struct_type)()

@@ -155,7 +155,8 @@ class Game:
         seat = self.current_seat
         if seat is None:
             return []
-        return list(map(self.rules.moves_of(seat), self.legal_actions()))
+        moves = self.rules.moves_of(seat)
+        return [moves[action] for action in self.legal_actions()]
 
     def apply(self, action_or_move: int | np.integer[Any] | str) -> None:
         """Make a decision for the current seat, and play on to the next decision or the end.
@@ -356,7 +357,7 @@ class Game:
             twin.encoder = make_encoder(twin.rules, self._encoder_choice)
         state = twin._state
         legal_count = state.legal_count
-        self.rules.engine.resample(twin.states, seat, valid_seed(seed))
+        self.rules.engine.direct_resample(twin.states, seat, valid_seed(seed))
         twin._earlier = self._earlier.seen_by(seat)
         twin.current_seat = _seat_or_none(state.mover)
         if seat == self.current_seat and state.legal_count != legal_count:
