@@ -7,7 +7,7 @@ from bang_env.cards import FACTS, KINDS, MAX_CARDS, NO_KIND, Colour, Effect, Kin
 from bang_env.characters import CHARACTERS, ROLES, Character, Role
 from bang_env.rules.deck import amount_of, is_held_over, kind_of
 from bang_env.rules.powers import LIFE, TRAITS
-from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, Outcome, Pile, Player, Rulings, State, Step
+from bang_env.state import MAX_ROW, MAX_TASKS, QUESTIONS, UNARMED_REACH, Outcome, Pile, Player, Rulings, State, Step
 from tabletop.core.invariants import ALL_HOLD, Invariants, mark
 from tabletop.core.state import NO_SEAT, seat_at
 from tabletop.jit.kernels import Code, kernel
@@ -185,7 +185,7 @@ def table_fits(rulings: Rulings, player: Player, is_sheriff: bool) -> bool:
         scopes += facts.effect == Effect.SCOPE
     if player.weapon != weapon or player.mustangs != mustangs or player.scopes != scopes:
         return False
-    if weapon != NO_KIND and player.weapon_reach != amount_of(rulings, weapon):
+    if player.weapon_reach != (UNARMED_REACH if weapon == NO_KIND else amount_of(rulings, weapon)):
         return False
     waiting_but_absent = player.waiting_kinds & ~kinds
     return player.table_kinds == kinds and waiting_but_absent == 0

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from bang_env.actions import KIT_SEES
 from bang_env.cards import DECK_SIZE, FACTS, NO_CARD, NO_KIND, TABLE_KINDS, Colour, Kind
-from bang_env.characters import Character, Role
+from bang_env.characters import ROLES, Character, Role
 from bang_env.memory import LEVELS, MemorySpans, observe_memory
 from bang_env.rules.deck import kind_of, printed
 from bang_env.rules.piles import from_top, is_ready, knows
@@ -19,21 +19,27 @@ from tabletop.core.layout import (
     Piece,
     Span,
     cell,
-    count,
     count_one,
     mark,
+    mark_if,
     put,
-    put_all,
-    put_by_place,
+    put_bits,
+    put_word,
+    put_words,
 )
-from tabletop.core.state import MAX_SEATS, NO_SEAT, place_of, seat_at
+from tabletop.core.state import MAX_SEATS, NO_SEAT, as_index, place_of, seat_at, seats_from
 from tabletop.jit.kernels import Code, constant, kernel
+from tabletop.jit.words import ONES, WORD, first_of, gather_bit, load_word, permuted
 
 GREY_KINDS = [kind for kind in Kind if FACTS[kind].colour == Colour.GREY]
-# Each kind's column in the pieces `table` and `ready`.
-_TABLE_COLUMN = constant([TABLE_KINDS.index(kind) if kind in TABLE_KINDS else -1 for kind in Kind])
+_GREY_BITS = sum(1 << kind for kind in GREY_KINDS)
+# Each kind's column in the piece `ready`.
 _GREY_COLUMN = constant([GREY_KINDS.index(kind) if kind in GREY_KINDS else -1 for kind in Kind])
-_USUAL_HAND = 6  # few hands have more cards
+# The kinds that lie on a table are two runs of numbers: the classic ones, and those that the expansion adds.
+_FIRST_CLASSIC_TABLE_KIND = int(Kind.BARREL)
+_CLASSIC_TABLE_KINDS = Kind.WINCHESTER - Kind.BARREL + 1
+_FIRST_ADDED_TABLE_KIND = int(Kind.FENCE)
+assert [*range(Kind.BARREL, Kind.WINCHESTER + 1), *range(Kind.FENCE, len(Kind))] == list(TABLE_KINDS)
 
 
 class Spans(MemorySpans):
@@ -103,13 +109,18 @@ def dimensions(kinds: int, characters: int, walkers: bool) -> dict[str, int]:
 @kernel
 def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
     """Write what `seat` knows into the zeroed array `out`. `at` says where each piece lies."""
-    for place in range(state.seats):
-        observe_player(state, seat, place, at, out)
+    seat = as_index(seat)
+    observe_players(state, seat, at, out)  # it comes first, as `put_bits` requires
+    if at.walker.length or at.ready.length:
+        observe_walking_dead(state, seat, at, out)
+    hand = state.players[seat].hand
+    for index in range(hand.size):
+        count_one(out, at.hand, kind_of(state.rulings, hand.cards[index]))
     observe_piles(state, seat, at, out)
     mark(out, at.turn, place_of(state, seat, state.turn))
     put(out, at.turns_ended, 0, state.turns_ended)
     put(out, at.turns_left, 0, state.rulings.max_turns - state.turns_ended)
-    put(out, at.bang_played, 0, state.bangs_played)
+    mark_if(out, at.bang_played, 0, state.bangs_played > 0)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
     if at.damage.length:  # only the `memory` encoder has this piece
@@ -119,74 +130,86 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
 
 
 @kernel
-def observe_player(state: State, seat: int, place: int, at: Spans, out: Observation) -> None:
-    """The pieces about the player at one place, counted clockwise from the observer."""
-    other = seat_at(state, seat, place)
+def observe_players(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """The pieces with a row for each place, counted clockwise from the observer."""
+    in_order = seats_from(state, seat)
+    put_word(out, at.seated, 0, first_of(ONES, state.seats))
+    for place in range(state.seats):
+        other = as_index(in_order >> (8 * place))
+        player = state.players[other]
+        mark_if(out, at.role, place * ROLES + player.role, player.role_shown)
+        mark(out, at.character, cell(at.character, place, player.character))
+        put_word(out, at.harmed, place * MAX_SEATS, permuted(load_word(player.harmed, 0), in_order))
+        put_word(out, at.helped, place * MAX_SEATS, permuted(load_word(player.helped, 0), in_order))
+        if not player.in_play:
+            continue
+
+        mark(out, at.in_play, place)
+        put(out, at.life, place, max(player.life, 0))
+        put(out, at.wounds, place, player.max_life - player.life)
+        put(out, at.hand_size, place, player.hand.size)
+        put_bits(out, at.table, place, table_columns(player.table_kinds))
+        if place > 0:
+            observe_other(state, seat, other, place, at, out)
+    mark(out, at.role, state.players[seat].role)  # the observer's own, in row 0
+
+
+@kernel
+def observe_other(state: State, seat: int, other: int, place: int, at: Spans, out: Observation) -> None:
+    """The distance to another player who is in play, and the cards known to be in their hand."""
     me = state.players[seat]
     player = state.players[other]
-    mark(out, at.seated, place)
-    mark(out, at.character, cell(at.character, place, player.character))
-    # Writing a 0 is quicker than a branch that the CPU cannot predict.
-    role_is_known = player.role_shown | (other == seat)
-    put(out, at.role, cell(at.role, place, player.role), int(role_is_known))
-    if player.walker:
-        mark(out, at.walker, place)
-    put_by_place(out, at.harmed, place, player.harmed, seat, state.seats)
-    put_by_place(out, at.helped, place, player.helped, seat, state.seats)
-    if not player.in_play:
-        return
-
-    mark(out, at.in_play, place)
-    put(out, at.life, place, max(player.life, 0))
-    put(out, at.wounds, place, player.max_life - player.life)
-    put(out, at.hand_size, place, player.hand.size)
-    for index in range(player.table.size):
-        kind = kind_of(state.rulings, player.table.cards[index])
-        mark(out, at.table, cell(at.table, place, _TABLE_COLUMN[kind]))
-        if at.ready.length and FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
-            mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
-    if other == seat:
-        for index in range(player.hand.size):
-            count_one(out, at.hand, kind_of(state.rulings, player.hand.cards[index]))
-        return
-
+    if me.in_play:
+        steps = distance(state, seat, other)
+        is_in_reach = steps <= reach(me)
+        reaches_me = distance(state, other, seat) <= reach(player)
+        put(out, at.distance_to, place, steps)
+        mark_if(out, at.in_reach, place, is_in_reach)
+        mark_if(out, at.reaches_me, place, reaches_me)
     if may_know_any(state, seat, player.hand):
         for index in range(player.hand.size):
             card = player.hand.cards[index]
-            entry = cell(at.known_hand, place, kind_of(state.rulings, card))
-            count(out, at.known_hand, entry, int(knows(state, seat, card)))
-    if me.in_play:
-        steps = distance(state, seat, other)
-        steps_back = distance(state, other, seat)
-        is_in_reach = steps <= reach(me)
-        reaches_me = steps_back <= reach(player)
-        put(out, at.distance_to, place, steps)
-        put(out, at.in_reach, place, int(is_in_reach))
-        put(out, at.reaches_me, place, int(reaches_me))
+            if knows(state, seat, card):
+                count_one(out, at.known_hand, cell(at.known_hand, place, kind_of(state.rulings, card)))
 
 
 @kernel
 def may_know_any(state: State, seat: int, hand: Heap) -> bool:
-    """A quick test of whether `seat` knows any card of a hand. It is always true for a large hand.
+    """A quick test, without a loop, of whether `seat` knows any card of a hand. It is always true for a large hand."""
+    return hand.size > WORD or first_of(gather_bit(state.seen_by, hand.cards, seat), hand.size) != 0
 
-    The loop has a fixed length and no branch, which is quicker than one whose end the CPU cannot predict.
-    """
-    seen_by = 0
-    for index in range(_USUAL_HAND):
-        is_held = index < hand.size
-        seen_by |= int(state.seen_by[hand.cards[index]]) * is_held
-    return (seen_by >> seat) & 1 == 1 or hand.size > _USUAL_HAND
+
+@kernel
+def table_columns(kinds: int) -> int:
+    """From a bit for each kind on a table, a bit for each column of the piece `table`."""
+    classic = (kinds >> _FIRST_CLASSIC_TABLE_KIND) % (1 << _CLASSIC_TABLE_KINDS)
+    return classic | (kinds >> _FIRST_ADDED_TABLE_KIND) << _CLASSIC_TABLE_KINDS
+
+
+@kernel
+def observe_walking_dead(state: State, seat: int, at: Spans, out: Observation) -> None:
+    """The pieces that come with the Walkers and with the expansion."""
+    for place in range(state.seats):
+        player = state.players[seat_at(state, seat, place)]
+        if player.walker:
+            mark(out, at.walker, place)
+        if not player.table_kinds & _GREY_BITS:
+            continue
+        for index in range(player.table.size):
+            kind = kind_of(state.rulings, player.table.cards[index])
+            if FACTS[kind].colour == Colour.GREY and is_ready(player, kind):
+                mark(out, at.ready, cell(at.ready, place, _GREY_COLUMN[kind]))
 
 
 @kernel
 def observe_piles(state: State, seat: int, at: Spans, out: Observation) -> None:
     put(out, at.deck_size, 0, state.deck.size)
-    put(out, at.deck_rebuilt, 0, int(state.deck_rebuilt))
+    mark_if(out, at.deck_rebuilt, 0, state.deck_rebuilt)
     for depth in range(min(KIT_SEES, state.deck.size)):
         card = from_top(state.deck, depth)
         if knows(state, seat, card):
             mark(out, at.deck_top, cell(at.deck_top, depth, kind_of(state.rulings, card)))
-    put_all(out, at.discard, state.discard_counts)
+    put_words(out, at.discard, state.discard_counts)
     if state.discard.size:
         mark(out, at.discard_top, kind_of(state.rulings, from_top(state.discard, 0)))
     for index in range(state.store.size):
@@ -196,13 +219,12 @@ def observe_piles(state: State, seat: int, at: Spans, out: Observation) -> None:
 @kernel
 def observe_question(state: State, seat: int, at: Spans, out: Observation) -> None:
     task = top(state)
+    needed = still_needed(state)  # before any write, after which the compiler would look up the task again
     mark(out, at.mover, place_of(state, seat, state.mover))
     mark(out, at.question, task.step)
-    if task.kind != NO_KIND:
-        mark(out, at.question_card, task.kind)
-    if task.other != NO_SEAT:
-        mark(out, at.question_other, place_of(state, seat, task.other))
-    put(out, at.question_count, 0, still_needed(state))
+    mark_if(out, at.question_card, max(task.kind, 0), task.kind != NO_KIND)
+    mark_if(out, at.question_other, place_of(state, seat, max(task.other, 0)), task.other != NO_SEAT)
+    put(out, at.question_count, 0, needed)
     if task.step == Step.LUCKY_DUKE:
         mark(out, at.lucky_option, task.lucky_option)
     if seat == state.mover and state.second_card != NO_CARD and is_red(printed(state.rulings, state.second_card)):

@@ -26,7 +26,7 @@ from bang_env.cards import (
 from bang_env.characters import BASE_CHARACTERS, CHARACTERS, ROLE_COUNTS, TO_BE_DEALT, Character, Role, roles_for
 from bang_env.editions import EDITIONS, Edition
 from bang_env.rules.powers import LIFE
-from bang_env.state import NEVER, Rulings, State
+from bang_env.state import NEVER, UNARMED_REACH, Rulings, State
 from tabletop.core.ruleset import Json
 from tabletop.core.state import MAX_SEATS, NO_SEAT
 from tabletop.inputs.checks import flag, known_keys, listed, one_of, plain, unknown, whole_number
@@ -388,6 +388,7 @@ def _set_players(states: Structs, options: Options) -> None:
     players = states["players"][0, : options.players]
     players["in_play"] = True
     players["weapon"] = NO_KIND
+    players["weapon_reach"] = UNARMED_REACH
     players["killer"] = NO_SEAT
     for name in ("elimination_order", "eliminated_turn", "destroyed_turn", "first_attack_on_sheriff"):
         players[name] = NEVER

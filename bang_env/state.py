@@ -13,6 +13,7 @@ from tabletop.jit.structs import Int8, Int16, Int64, Struct, UInt8
 MAX_ROW = max(1 + sum(int(FACTS[kind].effect != Effect.WEAPON) for kind in TABLE_KINDS), MAX_SEATS)
 MAX_TASKS = 8  # the deepest is 6: play phase, next target, dodge, Barrel, its result, Lucky Duke's choice
 PUBLIC = 2**MAX_SEATS - 1  # in `seen_by`
+UNARMED_REACH = 1
 NEVER = -1  # for the turn or the order of something that has not happened
 
 
@@ -151,7 +152,7 @@ class Player(Struct):
     mustangs: Int8  # on the table
     scopes: Int8
     most_held_over: Int8  # how many of its hand cards can be held over, as far as onlookers can tell
-    weapon_reach: Int8
+    weapon_reach: Int8  # UNARMED_REACH without a weapon
     hand: Heap
     table: Row
     # The ledger: public counts of acts aimed at each seat, from which roles are inferred.

@@ -2,6 +2,7 @@
 
 from bang_env.cards import CARDS, MAX_CARDS, NO_CARD, NUMBERS, Kind
 from bang_env.state import Rulings, State
+from tabletop.core.state import as_index
 from tabletop.jit.kernels import constant, kernel
 
 _AMOUNT, _DRAWS = (
@@ -18,12 +19,12 @@ def printed(rulings: Rulings, card: int) -> int:
 
 @kernel
 def kind_of(rulings: Rulings, card: int) -> int:
-    return int(CARDS[rulings.copy_of[card] if rulings.has_own_deck else card].kind)
+    return as_index(CARDS[as_index(rulings.copy_of[card] if rulings.has_own_deck else card)].kind)
 
 
 @kernel
 def face_of(rulings: Rulings, card: int) -> int:
-    return int(CARDS[rulings.copy_of[card] if rulings.has_own_deck else card].face)
+    return int(CARDS[as_index(rulings.copy_of[card] if rulings.has_own_deck else card)].face)
 
 
 @kernel

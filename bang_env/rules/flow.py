@@ -14,7 +14,7 @@ from bang_env.rules.tells import noted, went_without
 from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task, Tell
 from tabletop.core.events import NOTHING
 from tabletop.core.rng import below, shuffle
-from tabletop.core.state import NO_SEAT, seat_at
+from tabletop.core.state import NO_SEAT, as_index, seat_at
 from tabletop.jit.kernels import kernel, shared_kernel
 
 
@@ -73,7 +73,7 @@ def deal_hands(state: State) -> None:
 
 @shared_kernel
 def apply(state: State, action: int) -> None:
-    meaning, task, seat = MEANINGS[action], top(state), state.mover
+    meaning, task, seat = MEANINGS[action], top(state), as_index(state.mover)
     target = NO_SEAT if meaning.place == NO_PLACE else seat_at(state, seat, meaning.place)
     match meaning.verb:
         case Verb.PLAY | Verb.USE if task.step != Step.PLAY:
@@ -138,7 +138,8 @@ def advance(state: State) -> None:
     """Run tasks until a player must decide or the game is over."""
     state.legal_count = 0
     while state.outcome == Outcome.UNDECIDED:
-        powers.at_every_step(state)
+        if powers.acts_at_every_step(state):  # this test is inlined, and the call is too large for that
+            powers.at_every_step(state)
         task = top(state)
         if state.fallen_count and state.depth == 1:
             settle_eliminations(state)
@@ -156,7 +157,7 @@ def advance(state: State) -> None:
 @shared_kernel
 def perform(state: State, task: Task) -> None:
     """Carry out a task that needs no decision, or a question that was passed. It is off the stack already."""
-    seat, other, kind = task.seat, task.other, task.kind
+    seat, other, kind = as_index(task.seat), task.other, task.kind
     match task.step:
         case Step.START_TURN:
             turn.start_turn(state, seat)

@@ -9,14 +9,14 @@ from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import beer_works, has_no_bang_limit, in_range, table_works
 from bang_env.state import Pile, Player, State, Step, Task
 from tabletop.core.engine import Ints
-from tabletop.core.state import allow, seat_at
+from tabletop.core.state import allow, allow_if, as_index, seat_at
 from tabletop.jit.kernels import kernel
 
 
 @kernel
 def is_asked(state: State, task: Task) -> bool:
     """Whether a question is put, or passed unasked. This reads public facts alone: a skip must reveal nothing."""
-    player = state.players[task.seat]
+    player = state.players[as_index(task.seat)]
     match task.step:
         case Step.DODGE:
             return state.dodges_needed > 0 and (player.hand.size > 0 or grey_dodges(state, task.seat) > 0)
@@ -31,7 +31,8 @@ def is_asked(state: State, task: Task) -> bool:
 
 @kernel
 def list_legal(state: State, task: Task) -> None:
-    seat, player = task.seat, state.players[task.seat]
+    seat = as_index(task.seat)
+    player = state.players[seat]
     match task.step:
         case Step.PLAY:
             allow_plays(state, seat)
@@ -55,9 +56,8 @@ def allow_each_kind(state: State, pile: Pile, action_by_kind: Ints) -> None:
     listed = 0
     for index in range(pile.size):
         kind = kind_of(state.rulings, pile.cards[index])
-        if not (listed >> kind) & 1:
-            listed |= 1 << kind
-            allow(state, action_by_kind[kind])
+        allow_if(state, action_by_kind[kind], not (listed >> kind) & 1)
+        listed |= 1 << kind
 
 
 @kernel
@@ -99,16 +99,22 @@ def allow_play(state: State, seat: int, kind: int) -> None:
 
 @kernel
 def allow_targets(state: State, seat: int, kind: int, first_action: int) -> None:
+    seat = as_index(seat)
+    kind = as_index(kind)
     for place in range(0 if FACTS[kind].aim == Aim.ANYONE else 1, state.seats):
-        if can_aim(state, seat, seat_at(state, seat, place), kind):
-            allow(state, first_action + place)
+        allow_if(state, first_action + place, can_aim(state, seat, seat_at(state, seat, place), kind))
 
 
 @kernel
 def can_aim(state: State, seat: int, target: int, kind: int) -> bool:
+    # `&` in place of `and` avoids branches, which the CPU could not predict here.
+    is_there = state.players[target].in_play & in_range(state, seat, target, kind)
+    return is_there & suits_card(state, seat, target, kind)
+
+
+@kernel
+def suits_card(state: State, seat: int, target: int, kind: int) -> bool:
     other = state.players[target]
-    if not other.in_play or not in_range(state, seat, target, kind):
-        return False
     match FACTS[kind].effect:
         case Effect.SHOOT | Effect.DUEL:
             return not (other.walker and state.players[seat].walker)
@@ -133,9 +139,9 @@ def allow_answers(state: State, task: Task) -> None:
     for index in range(player.hand.size):
         kind = kind_of(state.rulings, player.hand.cards[index])
         fits = counts_as_dodge(player, kind) if task.step == Step.DODGE else counts_as_bang(player, kind)
-        if fits and not (listed >> kind) & 1:
-            listed |= 1 << kind
-            allow(state, actions.PLAY[kind])
+        is_new = not (listed >> kind) & 1
+        allow_if(state, actions.PLAY[kind], fits & is_new)
+        listed |= 1 << kind
     if task.step == Step.DODGE and table_works(state, task.seat):
         for index in range(player.table.size):
             kind = kind_of(state.rulings, player.table.cards[index])

@@ -4,17 +4,17 @@ from bang_env.cards import FACTS, KINDS, NO_CARD, NO_KIND, USED_IN_PLAY, Effect
 from bang_env.rules.deck import amount_of, face_of, has_twin, is_held_over, kind_of, set_held_over
 from bang_env.rules.tasks import note, note_card
 from bang_env.rules.tells import gained_unseen
-from bang_env.state import PUBLIC, EventKind, Heap, Pile, Player, Rulings, State
+from bang_env.state import PUBLIC, UNARMED_REACH, EventKind, Heap, Pile, Player, Rulings, State
 from tabletop.core.events import Audience, log_secret
 from tabletop.core.rng import below, shuffle
-from tabletop.core.state import NO_SEAT
+from tabletop.core.state import NO_SEAT, as_index
 from tabletop.jit.kernels import kernel
 
 
 @kernel
 def insert(pile: Pile, card: int) -> None:
     """Add a card, and keep the order of `deck.csv`."""
-    index = pile.size
+    index = as_index(pile.size)
     while index > 0 and pile.cards[index - 1] > card:
         pile.cards[index] = pile.cards[index - 1]
         index -= 1
@@ -24,12 +24,11 @@ def insert(pile: Pile, card: int) -> None:
 
 @kernel
 def remove_at(pile: Pile, index: int) -> int:
-    card = pile.cards[index]
+    card = pile.cards[as_index(index)]
     pile.size -= 1
-    while index < pile.size:
-        pile.cards[index] = pile.cards[index + 1]
-        index += 1
-    return card
+    for later in range(as_index(index), pile.size):
+        pile.cards[later] = pile.cards[later + 1]
+    return as_index(card)
 
 
 @kernel
@@ -43,13 +42,13 @@ def find_kind(rulings: Rulings, pile: Pile, kind: int) -> int:
 
 @kernel
 def put_on_top(heap: Heap, card: int) -> None:
-    heap.cards[heap.size] = card
+    heap.cards[as_index(heap.size)] = card
     heap.size += 1
 
 
 @kernel
 def from_top(heap: Heap, depth: int) -> int:
-    return heap.cards[heap.size - 1 - depth]
+    return heap.cards[as_index(heap.size - 1 - depth)]
 
 
 @kernel
@@ -71,7 +70,7 @@ def rebuild_deck(state: State) -> None:
     for index in range(state.discard.size):
         card = state.discard.cards[index]
         put_on_top(state.deck, card)
-        state.seen_by[card] = 0
+        state.seen_by[as_index(card)] = 0
     for kind in range(KINDS):
         state.discard_counts[kind] = 0
     state.discard.size = 0
@@ -100,12 +99,13 @@ def take_from_deck(state: State) -> int:
             return NO_CARD
         rebuild_deck(state)
     state.deck.size -= 1
-    return state.deck.cards[state.deck.size]
+    return as_index(state.deck.cards[as_index(state.deck.size)])
 
 
 @kernel
 def draw(state: State, seat: int, count: int) -> int:
     """Draw cards, and give the last one, or NO_CARD if there were too few."""
+    seat = as_index(seat)
     card, drawn = NO_CARD, 0
     gained_unseen(state, seat, count)
     while drawn < count:
@@ -122,7 +122,7 @@ def draw(state: State, seat: int, count: int) -> int:
 @kernel
 def knows(state: State, seat: int, card: int) -> bool:
     """Whether `seat` knows the place of a card that is in the deck or in another player's hand."""
-    return (state.seen_by[card] >> seat) & 1 == 1
+    return (state.seen_by[as_index(card)] >> seat) & 1 == 1
 
 
 @kernel
@@ -133,7 +133,7 @@ def give_openly(state: State, seat: int, card: int) -> None:
 
 @kernel
 def take_from_hand(state: State, seat: int, index: int) -> int:
-    hand = state.players[seat].hand
+    hand = state.players[as_index(seat)].hand
     card = remove_at(hand, index)
     if not has_twin(state.rulings, card):
         return card
@@ -153,7 +153,8 @@ def take_from_hand(state: State, seat: int, index: int) -> int:
 @kernel
 def show_from_hand(state: State, seat: int, index: int) -> int:
     """Take a card out of a hand for all to see."""
-    player, card = state.players[seat], take_from_hand(state, seat, index)
+    player = state.players[as_index(seat)]
+    card = as_index(take_from_hand(state, seat, index))
     player.most_held_over = min(player.most_held_over - is_held_over(state, card), player.hand.size)
     set_held_over(state, card, False)
     return card
@@ -176,6 +177,7 @@ def copy_to_show(state: State, hand: Heap, kind: int) -> int:
 
 @kernel
 def take_kind_from_hand(state: State, seat: int, kind: int) -> int:
+    seat = as_index(seat)
     hand = state.players[seat].hand
     return show_from_hand(
         state,
@@ -226,7 +228,7 @@ def is_ready(player: Player, kind: int) -> bool:
 
 @kernel
 def has_cards(player: Player) -> bool:
-    return player.hand.size > 0 or player.table.size > 0
+    return player.hand.size + player.table.size > 0
 
 
 @kernel
@@ -250,6 +252,7 @@ def lift_from_table(rulings: Rulings, player: Player, kind: int) -> int:
     player.scopes -= FACTS[kind].effect == Effect.SCOPE
     if player.weapon == kind:
         player.weapon = NO_KIND
+        player.weapon_reach = UNARMED_REACH
     return remove_at(player.table, find_kind(rulings, player.table, kind))
 
 

@@ -349,6 +349,12 @@ def after_duel(state: State) -> None:
 
 
 @kernel
+def acts_at_every_step(state: State) -> bool:
+    """Whether the game has a character for whom `at_every_step` may do anything."""
+    return state.seat_of[Character.SUZY_LAFAYETTE] != NO_SEAT
+
+
+@kernel
 def at_every_step(state: State) -> None:
     suzy = standing(state, Character.SUZY_LAFAYETTE)
     if suzy != NO_SEAT and state.players[suzy].hand.size == 0 and not suzy_must_wait(state, suzy):

@@ -1,10 +1,10 @@
 """Who sits where: distance and reach."""
 
-from bang_env.cards import FACTS, NO_KIND, WEAPON_REACH, Kind
+from bang_env.cards import ANY_DISTANCE, FACTS, WEAPON_REACH, Kind
 from bang_env.rules.piles import has_on_table
 from bang_env.rules.powers import TRAITS
 from bang_env.state import Player, State
-from tabletop.core.state import seat_at
+from tabletop.core.state import as_index, seat_at
 from tabletop.jit.kernels import kernel
 
 
@@ -43,27 +43,32 @@ def table_works(state: State, seat: int) -> bool:
 
 @kernel
 def steps_between(state: State, seat: int, target: int) -> int:
-    steps = abs(state.players[seat].order - state.players[target].order)
+    first = as_index(state.players[seat].order)
+    second = as_index(state.players[target].order)
+    steps = max(first, second) - min(first, second)  # in this form the compiler sees that both directions share it
     return min(steps, state.in_play - steps)
 
 
 @kernel
 def distance(state: State, seat: int, target: int) -> int:
     looker, seen = state.players[seat], state.players[target]
+    lookers_traits = TRAITS[as_index(looker.character)]
     steps = steps_between(state, seat, target)
-    steps += int(TRAITS[seen.character].farther) - int(TRAITS[looker.character].nearer) - looker.scopes
-    if not TRAITS[looker.character].ignores_tables:  # a player aims only in their own turn
+    steps += int(TRAITS[as_index(seen.character)].farther) - int(lookers_traits.nearer) - looker.scopes
+    if not lookers_traits.ignores_tables:  # a player aims only in their own turn
         steps += seen.mustangs
     return max(steps, 1)
 
 
 @kernel
 def reach(player: Player) -> int:
-    return 1 if player.weapon == NO_KIND else player.weapon_reach
+    return player.weapon_reach
 
 
 @kernel
 def in_range(state: State, seat: int, target: int, kind: int) -> bool:
+    if FACTS[kind].range == ANY_DISTANCE:
+        return True
     farthest = reach(state.players[seat]) if FACTS[kind].range == WEAPON_REACH else int(FACTS[kind].range)
     return seat == target or distance(state, seat, target) <= farthest
 

@@ -4,14 +4,14 @@ from bang_env.cards import NO_KIND
 from bang_env.rules.deck import face_of, kind_of
 from bang_env.state import EventKind, State, Step, Task
 from tabletop.core.events import NOTHING, log_public
-from tabletop.core.state import NO_SEAT
+from tabletop.core.state import NO_SEAT, as_index
 from tabletop.jit.kernels import kernel
 
 
 @kernel
 def push(state: State, step: Step, seat: int, other: int, kind: int) -> Task:
     """Give the new task, so that the caller can set the field that its step reads."""
-    task = state.tasks[state.depth]
+    task = state.tasks[as_index(state.depth)]
     task.step = step
     task.seat = seat
     task.other = other
@@ -29,7 +29,7 @@ def push_step(state: State, step: Step, seat: int) -> None:
 
 @kernel
 def top(state: State) -> Task:
-    return state.tasks[state.depth - 1]
+    return state.tasks[as_index(state.depth - 1)]
 
 
 @kernel

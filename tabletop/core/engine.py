@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabletop.core.events import hide_unseen
-from tabletop.core.layout import Observation, put_history
+from tabletop.core.layout import Observation, Pieces, put_history
 from tabletop.core.rng import DEAL_STREAM, RANDOM_PLAY_STREAM, RESAMPLE_STREAM, Rng, below, deal_seed, seed_stream
-from tabletop.core.state import NO_SEAT, GameState, is_legal
+from tabletop.core.state import NO_SEAT, GameState, as_index, is_legal
 from tabletop.jit.kernels import direct, kernel, shared_kernel
-from tabletop.jit.prefetch import prefetch
+from tabletop.jit.prefetch import prefetch, prefetch_after
 from tabletop.jit.structs import Structs, copy_of
+from tabletop.jit.words import clear
 
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.int8]
@@ -24,11 +25,10 @@ REFUSED = -2
 @kernel
 def write_mask(state: GameState, seat: int, mask: Mask) -> None:
     """Fill a seat's action mask. It is all zeros unless the seat is to move."""
-    for action in range(len(mask)):
-        mask[action] = 0
+    clear(mask)
     if seat == state.mover:
         for index in range(state.legal_count):
-            mask[state.legal[index]] = 1
+            mask[np.uint16(state.legal[index])] = 1
 
 
 @kernel
@@ -127,16 +127,18 @@ class Engine:
             return int(state.mover), int(state.log.count)
 
         @shared_kernel
-        def look(states: Structs, row: int, seat: int, spans: Structs, out: Observation, mask: Mask) -> None:
+        def look_at(state: GameState, seat: int, at: Pieces, out: Observation, mask: Mask) -> None:
             """Write one seat's observation into `out`, and its action mask into `mask`."""
-            state = states[row]
-            at = spans[0]
-            for index in range(len(out)):
-                out[index] = 0.0
+            clear(out)
             observe(state, seat, at, out)
             if at.history.length:
                 put_history(state, seat, at.history, out)
             write_mask(state, seat, mask)
+
+        @kernel
+        def look(states: Structs, row: int, seat: int, spans: Structs, out: Observation, mask: Mask) -> None:
+            """`look_at` for the game in one row."""
+            look_at(states[row], as_index(seat), spans[0], out, mask)
 
         @kernel
         def look_many(states: Structs, rows: Ints, seats: Ints, spans: Structs, outs: Observation, masks: Mask) -> None:
@@ -167,14 +169,16 @@ class Engine:
             `numbers` holds each game's number in the series of `seed`. A finished game is copied to `finals`, and its
             row moves on by `stride` games. With empty `spans` nothing is observed.
             """
+            clear(rewards)
             for row in range(len(states)):
                 state = states[row]
-                prefetch(states, row + 1)  # a large batch does not fit a core's own cache
+                # A large batch does not fit a core's own cache. Up to the log's end, a step reads little of a state.
+                prefetch_after(states, row + 1, "log")
                 apply(state, actions[row])
                 done[row] = state.mover == NO_SEAT
-                for seat in range(state.seats):
-                    rewards[row, seat] = state.returns[seat] if done[row] else 0.0
                 if done[row]:
+                    for seat in range(state.seats):
+                        rewards[row, seat] = state.returns[seat]
                     finals[row] = states[row]
                     numbers[row] += stride
                     start(states, row, blank, deal_seed(seed, numbers[row]))

@@ -17,7 +17,7 @@ from tabletop.core.events import NOTHING, RING, sees
 from tabletop.core.state import MAX_SEATS, GameState, place_of
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Float32, Struct
-from tabletop.jit.words import WORD, put_rotated
+from tabletop.jit.words import WORD, load_word, store_bits, store_word
 
 Observation: TypeAlias = NDArray[np.float32]
 
@@ -88,34 +88,44 @@ def put(out: Observation, span: Span, index: int, value: int) -> None:
 
 
 @kernel
-def put_all(out: Observation, span: Span, values: Sequence[int]) -> None:
-    """Fill a whole piece from the start of `values`."""
-    start = span.start  # read once, because the compiler must assume that a write to `out` could change `span`
-    cap = span.cap
-    scale = span.scale
-    for index in range(span.length):
-        write(out, start + index, min(values[index], cap), scale)
+def put_word(out: Observation, span: Span, index: int, word: int) -> None:
+    """Set 8 entries of a piece, from `index` on, to the numbers of a word. The piece's cap must be below 256."""
+    store_word(out, span.start + index, word, span.cap, span.scale)
 
 
 @kernel
-def put_by_place(out: Observation, span: Span, row: int, values: Sequence[int], seat: int, seats: int) -> None:
-    """Fill a row with a value for each seat, rotated so that `seat` comes first."""
-    start = span.start + row * span.width
+def put_words(out: Observation, span: Span, values: Sequence[int]) -> None:
+    """Fill a whole piece, of 8 entries or more, from the start of `values`. Its cap must be below 128."""
+    start = span.start  # read once, because the compiler must assume that a write to `out` could change `span`
     cap = span.cap
     scale = span.scale
-    if isinstance(out[0], np.uint8) and isinstance(values[0], np.int16) and len(values) == span.width == WORD:
-        put_rotated(out, start, values, cap, seat, seats)  # the same as the loop below, in one store
-        return
-    other = seat
-    for place in range(seats):
-        write(out, start + place, min(values[_unsigned(other)], cap), scale)
-        other = 0 if other + 1 == seats else other + 1
+    last = span.length - WORD
+    index = 0
+    while index < last:
+        store_word(out, start + index, load_word(values, index), cap, scale)
+        index += WORD
+    store_word(out, start + last, load_word(values, last), cap, scale)  # it may overlap the one before
+
+
+@kernel
+def put_bits(out: Observation, span: Span, row: int, bits: int) -> None:
+    """Fill a row of zeros and ones from the bits of a number.
+
+    It writes 32 entries, however short the row is. So fill the rows in order, and before the pieces that follow.
+    """
+    store_bits(out, span.start + cell(span, row, 0), bits)
 
 
 @kernel
 def mark(out: Observation, span: Span, index: int) -> None:
     """Set one entry of a piece that holds zeros and ones."""
     out[_unsigned(span.start + index)] = 1.0
+
+
+@kernel
+def mark_if(out: Observation, span: Span, index: int, is_set: bool) -> None:
+    """Set such an entry to 1 or to 0. That is quicker than a branch that the CPU cannot predict."""
+    out[_unsigned(span.start + index)] = is_set
 
 
 @kernel

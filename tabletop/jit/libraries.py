@@ -1,10 +1,17 @@
 """How a kernel's LLVM code is linked and optimised. These classes extend private ones of Numba's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from llvmlite.binding import Linkage, create_pass_builder, create_pipeline_tuning_options
+from llvmlite.binding import (
+    Linkage,
+    create_pass_builder,
+    create_pipeline_tuning_options,
+    get_process_triple,
+    set_option,
+)
 from numba.core import config
 from numba.core.codegen import JITCodeLibrary
 
@@ -28,7 +35,8 @@ class WholeLibrary(_Library):
         self._linking_libraries = [each for each in needed if each not in shared_libraries]
         # Numba stores these functions with cached code, and calls them before it loads that code.
         self._reload_init.update(shared_libraries[each] for each in needed if each in shared_libraries)
-        super().finalize()
+        with _keeping_conditional_moves():
+            super().finalize()
 
     def _optimize_final_module(self) -> None:
         # With private callees, LLVM inlines each that has one caller, and drops unused arguments.
@@ -45,7 +53,7 @@ class WholeLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
     def _works_on_lanes(self) -> bool:
-        return " x float>" in str(self._final_module)  # LLVM's type for them
+        return "<16 x float>" in str(self._final_module)  # LLVM's type for them
 
 
 class CalleeLibrary(_Library):
@@ -65,6 +73,22 @@ class CalleeLibrary(_Library):
 
     def set_env(self, name: str, environment: object) -> None:
         pass
+
+
+@contextmanager
+def _keeping_conditional_moves() -> Iterator[None]:
+    """On x86, LLVM would turn some into branches, as it assumes that the CPU predicts those. In a card game it cannot.
+
+    The option is the whole process's, so it is put back for other people's code.
+    """
+    if not get_process_triple().startswith("x86"):
+        yield
+        return
+    set_option("", "-x86-cmov-converter=false")
+    try:
+        yield
+    finally:
+        set_option("", "-x86-cmov-converter=true")
 
 
 def _callers_first(root: WholeLibrary) -> list[Any]:

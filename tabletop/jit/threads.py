@@ -23,7 +23,10 @@ def in_slices(work: Callable[[slice], object], length: int, threads: int, slices
         threads: The number of threads, including the calling one.
         slices_a_thread: With more slices than threads, a slow core does not hold up the others.
     """
-    count = 1 if threads == 1 else threads * slices_a_thread
+    if threads == 1:
+        work(slice(0, length))
+        return
+    count = threads * slices_a_thread
 
     def run_slice(number: int) -> None:
         work(slice(length * number // count, length * (number + 1) // count))

@@ -53,7 +53,7 @@ def checked_actions(rules: Ruleset, states: Structs, rows: Ints, actions: ArrayL
         raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got shape {given.shape}.")
     if given.dtype.kind not in "iu":
         raise ValueError(f"Actions must be integers, not {given.dtype}.")
-    checked = np.require(given, np.int64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
+    checked = given.astype(np.int64)  # a copy, so it is contiguous, aligned and writable
     index = first_illegal(states, rows, checked)
     if index >= 0:
         row = int(rows[index])

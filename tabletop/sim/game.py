@@ -13,7 +13,7 @@ from tabletop.core.engine import REFUSED, Mask
 from tabletop.core.events import ARCHIVE_AFTER, NOTHING, hide_unseen
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.core.state import NO_SEAT, UNDECIDED
+from tabletop.core.state import ACTION_LIMIT, NO_SEAT, UNDECIDED
 from tabletop.inputs.checks import MAX_SEED, plain, suggestion, valid_seed, whole_number
 from tabletop.jit.structs import Structs, copy_of, from_bytes, mirror
 from tabletop.sim.archive import Archive
@@ -23,7 +23,6 @@ from tabletop.sim.role_draws import seed_by_beliefs
 _SIGN_OR_POINT = re.compile(r"-[\s_!.]*\d|\.\d|\d[.!]+\s*\d")  # `plain` would drop these, as in `-2`, `1-3` and `1.3`
 _EVENTS_RENDERED = 12
 _NO_WITNESS = -2  # no event has this seat, so it sees only what is public
-_ACTION_LIMIT = 2**15  # the engine itself refuses any illegal action below this
 
 
 class Game:
@@ -168,7 +167,7 @@ class Game:
             ValueError: If it is illegal. The message lists the legal moves, and the game does not change.
         """
         action = action_or_move if type(action_or_move) is int else self._action_of(action_or_move)
-        if not 0 <= action < _ACTION_LIMIT:
+        if not 0 <= action < ACTION_LIMIT:  # the engine refuses any other illegal action
             raise self.refusal(action)
         step = self._step
         if step is None:
