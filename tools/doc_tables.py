@@ -8,7 +8,7 @@ Generated text lies between `<!-- generated: KIND NAME [OPTIONS AS JSON] -->` an
     results       a CSV file in docs/results            those of `stored_results.table`
     figure        the same, for one number in a line    those of `stored_results.one_figure`
     printed       a JSON table in docs/results
-    speed         a table of `renegade bench`
+    speed         a table of `renegade bench`, or its headline
     leaderboard   a suite
     headline      the folder of scores                  `agents`
 """
@@ -22,7 +22,7 @@ import typer
 
 from agents.games import rules_of
 from experiments.benchmark.suites import SUITES
-from experiments.speed.report import result_tables
+from experiments.speed.report import headline, result_tables
 from tabletop.core.layout import ENCODERS, Layout
 from tabletop.core.ruleset import Json, Ruleset
 from tools import leaderboard, stored_results
@@ -61,6 +61,8 @@ def _generate(docs: Path, kind: str, name: str, options: Json) -> str:
             return read_table(results / f"{name}.json").markdown()
         case "speed":
             figures = json.loads((results / "speed" / "bench.json").read_bytes())
+            if name == "headline":
+                return headline(figures)
             table = result_tables(figures)[name]
             return Table(table.headings, table.rows).markdown()
         case "leaderboard":

@@ -19,7 +19,7 @@ def bench_command(
     starts: Annotated[bool, typer.Option(help="Also time cold and warm starts, which takes minutes.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Measure decisions a second beside PettingZoo's and OpenSpiel's card games."""
+    """Measure decisions a second beside card games of PettingZoo and OpenSpiel, and of pgx and EnvPool if installed."""
     require("bench", "renegade bench")
     from experiments.speed.suite import run_suite  # imports the peers
 

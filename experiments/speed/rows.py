@@ -30,12 +30,35 @@ EIGHTS_ARRAYS = "crazy_eights, Python, arrays"
 EIGHTS_LISTS = "crazy_eights, Python, lists"
 EIGHTS_CPP = "crazy_eights, C++"
 
+
+class BatchedPeer(NamedTuple):
+    """A game of an optional peer, which steps many games in one call."""
+
+    package: str
+    game: str
+    size: int  # the number of games at once at which it was fastest on one core
+
+    @property
+    def row(self) -> str:
+        return f"{self.package}, {self.game}"
+
+
+BATCHED_PEERS = [
+    BatchedPeer("pgx", "leduc_holdem", 8192),
+    BatchedPeer("pgx", "sparrow_mahjong", 256),
+    BatchedPeer("envpool", "LeducHoldem-v1", 256),
+    BatchedPeer("envpool", "SparrowMahjong-v1", 256),
+]
+
+# The peers' loops that give an observation at every decision, as our batch does.
+OBSERVING_PEERS = [*(peer.row for peer in BATCHED_PEERS), EIGHTS_ARRAYS, EIGHTS_LISTS]
+FASTEST = "the fastest of those"
+
 # Each of our loops, and the peer's loop that it is compared with.
 AGAINST_PEERS = [
     ("AEC loop", HOLDEM),
-    ("batch", EIGHTS_ARRAYS),
-    ("batch", EIGHTS_LISTS),
-    ("compact batch", EIGHTS_ARRAYS),
+    ("batch", FASTEST),
+    ("compact batch", FASTEST),
     ("playouts", EIGHTS_CPP),
     ("heuristic match", EIGHTS_CPP),
     ("pretrained match", EIGHTS_CPP),

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
-from experiments.speed import loops, peers, rows
+from experiments.speed import batched_peers, loops, peers, rows
 from experiments.speed.loops import Burst
 from experiments.speed.starts import start_times
 from experiments.workers.progress import progress_bar
@@ -23,6 +23,7 @@ Loops: TypeAlias = dict[str, Burst]  # by the name of the row
 Runs: TypeAlias = dict[str, list[float]]  # by the name of the row, its rate in each round
 
 _REPORTED_PACKAGES = ("numba", "numpy", "pettingzoo", "open-spiel")
+_OPTIONAL_PACKAGES = ("pgx", "jax", "envpool")
 
 
 def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Json:
@@ -48,7 +49,7 @@ def run_suite(rounds: int = 21, seconds: float = 0.2, starts: bool = True) -> Js
 
     figures: Json = {
         "hardware": _hardware(),
-        "versions": {package: version(package) for package in _REPORTED_PACKAGES},
+        "versions": {package: version(package) for package in _reported_packages()},
         "rounds": rounds,
         "seconds": seconds,
         "rates": {name: _medians(runs) for name, runs in runs_by_subject.items()},
@@ -101,7 +102,23 @@ def _peer_loops() -> Loops:
         rows.EIGHTS_ARRAYS: peers.crazy_eights_python(arrays=True),
         rows.EIGHTS_LISTS: peers.crazy_eights_python(arrays=False),
         rows.EIGHTS_CPP: peers.crazy_eights_cpp(),
+        **batched_peer_loops(),
     }
+
+
+def batched_peer_loops() -> Loops:
+    """The loops of those optional peers that are installed."""
+    found: Loops = {}
+    for package, set_up in batched_peers.LOOPS.items():
+        if find_spec(package) is None:
+            print(f"{package} is left out, as it is not installed. To add it: pip install {package}", file=sys.stderr)
+            continue
+        found |= {peer.row: set_up(peer.game, peer.size) for peer in rows.BATCHED_PEERS if peer.package == package}
+    return found
+
+
+def _reported_packages() -> list[str]:
+    return [*_REPORTED_PACKAGES, *(package for package in _OPTIONAL_PACKAGES if find_spec(package) is not None)]
 
 
 def state_bytes(rules: Ruleset) -> int:

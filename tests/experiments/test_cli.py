@@ -67,6 +67,7 @@ def test_bench_measures_every_path_for_every_game(renegade, monkeypatch):
 
     monkeypatch.setattr(settings_files, "read_settings", settings_with_few_games)
     monkeypatch.setattr(loops, "match", match_of_few_games)
+    monkeypatch.setattr("experiments.speed.rows.BATCHED_PEERS", [])  # test_speed.py has those
     code, printed, errors = renegade("bench --rounds 1 --seconds 0.001 --no-starts --json")
     assert code == 0, errors
     figures = json.loads(printed)
