@@ -15,6 +15,8 @@ from llvmlite.binding import (
 from numba.core import config
 from numba.core.codegen import JITCodeLibrary
 
+from tabletop.jit.lanes import LANES
+
 shared_libraries: WeakKeyDictionary[Any, Callable[[], None]] = WeakKeyDictionary()
 """The libraries whose machine code is called where it lies, each with a function that loads it in another process."""
 
@@ -53,7 +55,7 @@ class WholeLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
     def _works_on_lanes(self) -> bool:
-        return "<16 x float>" in str(self._final_module)  # LLVM's type for them
+        return f"<{LANES} x float>" in str(self._final_module)  # LLVM's type for them
 
 
 class CalleeLibrary(_Library):
