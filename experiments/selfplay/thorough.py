@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from agents.names import agent_spec, make_agent
+from agents.restricting import restrict
 from agents.searching import with_search
 from experiments.selfplay.best_response import SETTINGS_THAT_CHOOSE_A_START, WARM_START_CHANGES, Target
 from tabletop.core.ruleset import Json, Ruleset
@@ -27,7 +28,7 @@ _SEARCH = "search"
 # Divisors of the number of deals on which the gain is reported.
 _FEWER_TO_CHOOSE = 4
 _FEWER_FOR_SEARCH = 5  # it takes about fifty times as long a game
-_FRESH_DEALS = 2**32  # is added to the seed, beyond any that a run may have
+_FRESH_DEALS = 2**32  # The final deals have this much more than the run's seed, which is always below it.
 
 
 class Findings(NamedTuple):
@@ -56,8 +57,10 @@ def attack(target: Target, folder: Path, steps: int | None, changes: Mapping[str
     for name, start in _starts(target):
         run = folder / name.replace(" ", "-").replace(":", "-")
         attackers[name], settings = target.train(run, steps, start | dict(changes))
+    # The runs differ only in their starts, so any one's settings give the partners, the constraint and the workers.
     if _can_search(target):
-        attackers[_SEARCH] = with_search(target.agent)
+        searcher = with_search(target.agent)
+        attackers[_SEARCH] = searcher if settings.allow is None else restrict(searcher, settings.allow)
 
     def gains(name: str, games: int, seed: int, average: bool) -> pl.DataFrame:
         if name == _SEARCH:
@@ -71,6 +74,11 @@ def attack(target: Target, folder: Path, steps: int | None, changes: Mapping[str
     best = trials.sort("difference", descending=True, maintain_order=True)["attacker"][0]
     # The largest of several estimates is too large on average. Fresh deals remove that bias.
     return Findings(gains(best, target.games, target.seed + _FRESH_DEALS, target.average), trials)
+
+
+def holds_attackers(folder: Path) -> bool:
+    """Whether a thorough attack has begun in this folder."""
+    return any(any(folder.glob(f"{run}/settings.toml")) for run in ("own-weights", "weights-of-*", "imitation"))
 
 
 def _starts(target: Target) -> Iterator[tuple[str, Json]]:

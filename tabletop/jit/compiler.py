@@ -8,6 +8,7 @@ first form only, and other kernels call that same machine code.
 import hashlib
 import sys
 import uuid
+import zlib
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -19,6 +20,7 @@ from numba.core.funcdesc import default_mangler
 from numba.core.registry import CPUDispatcher
 
 from tabletop.jit.cache import KernelCache
+from tabletop.jit.interrupts import interrupts_held
 from tabletop.jit.libraries import CalleeLibrary, WholeLibrary, shared_libraries
 from tabletop.jit.shortcuts import shortcuts
 from tabletop.jit.sources import source_hash
@@ -49,7 +51,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def compile(self, signature: tuple[Any, ...]) -> Any:
         """Compile for one signature, or load the code from the cache, under a name that is unique to the two."""
         function = self.py_func
-        with global_compiler_lock, shortcuts():
+        with global_compiler_lock, interrupts_held(), shortcuts():
             name = function.__qualname__
             digest = hashlib.sha256(f"{self.identity}{signature}".encode()).hexdigest()[:12]
             function.__qualname__ = f"{function.__name__}_{digest}"
@@ -85,7 +87,10 @@ class Kernel(_Dispatcher):
         captured = [cell.cell_contents for cell in function.__closure__ or ()]
         if all(isinstance(each, Kernel) and isinstance(each._cache, KernelCache) for each in captured):
             closure = "".join(f"({each.identity})" for each in captured)
-            self.identity = f"{function.__module__}.{function.__qualname__}{closure}{sources}"
+            # Two lambdas, or the two branches of a factory, have one name, and differ in their lines or columns.
+            code = function.__code__
+            place = f"{code.co_firstlineno}.{zlib.crc32(code.co_linetable)}"
+            self.identity = f"{function.__module__}.{function.__qualname__}:{place}{closure}{sources}"
             self._cache = KernelCache(self.identity, sources)
 
     @property
@@ -116,7 +121,9 @@ class SharedKernel(Kernel):
         with global_compiler_lock:
             entry_point = super().compile(signature)
             library = self.overloads[signature].library
-            shared_libraries[library] = partial(_load_shared, self.identity, signature)
+            if library not in shared_libraries:
+                shared_libraries.add(library)
+                library._reload_init.add(partial(_load_shared, self.identity, signature))  # its callers inherit this
         return entry_point
 
 

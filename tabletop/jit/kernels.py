@@ -31,7 +31,7 @@ def shared_kernel(function: Function) -> Function:
     """A `kernel` whose machine code is made once, and called by every kernel that needs it.
 
     Any other kernel is compiled again as a part of each loop that calls it. So share one that is large and has many
-    callers, such as a game's rules. It cannot be inlined, and it returns only what Python could take from it.
+    callers, such as a game's rules. It is never inlined, and cannot return a struct.
     """
     return cast(Function, SharedKernel(function)) if COMPILED else function
 

@@ -1,9 +1,9 @@
 """How a kernel's LLVM code is linked and optimised. These classes extend private ones of Numba's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 from llvmlite.binding import (
     Linkage,
@@ -17,11 +17,18 @@ from numba.core.codegen import JITCodeLibrary
 
 from tabletop.jit.lanes import LANES
 
-shared_libraries: WeakKeyDictionary[Any, Callable[[], None]] = WeakKeyDictionary()
-"""The libraries whose machine code is called where it lies, each with a function that loads it in another process."""
+shared_libraries: WeakSet[Any] = WeakSet()
+"""Those of the shared kernels. A caller refers to their machine code by name, and does not link in a copy."""
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
+    _linking_libraries: list[Any]  # of the functions that it calls
+
+    def _inherit_loaders(self) -> None:
+        """Numba stores `_reload_init` with cached code, and calls those functions before it loads that code."""
+        for callee in self._linking_libraries:
+            self._reload_init.update(callee._reload_init)
+
     def _optimize_functions(self, module: Any) -> None:
         """Numba would optimise each function here, and then again as a part of the whole."""
         module.data_layout = self._codegen._data_layout
@@ -30,13 +37,10 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 class WholeLibrary(_Library):
     """A kernel with all that it calls, which becomes machine code."""
 
-    _linking_libraries: list[Any]
-
     def finalize(self) -> None:
-        needed = _callers_first(self)[1:]
-        self._linking_libraries = [each for each in needed if each not in shared_libraries]
-        # Numba stores these functions with cached code, and calls them before it loads that code.
-        self._reload_init.update(shared_libraries[each] for each in needed if each in shared_libraries)
+        self._inherit_loaders()
+        _link_callees(self, self._final_module)
+        self._linking_libraries = []
         with _keeping_conditional_moves():
             super().finalize()
 
@@ -55,14 +59,29 @@ class WholeLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
     def _works_on_lanes(self) -> bool:
-        return f"<{LANES} x float>" in str(self._final_module)  # LLVM's type for them
+        """Whether it uses the vectors of `lanes.py`. This is their type in LLVM's code."""
+        return f"<{LANES} x float>" in str(self._final_module)
 
 
 class CalleeLibrary(_Library):
     """One function's LLVM code, which a `WholeLibrary` links in. It is never optimised or run by itself."""
 
     def finalize(self) -> None:
+        self._inherit_loaders()
         self._finalized = True
+
+    def own_module(self) -> Any:
+        """Its code without that of its callees."""
+        return super()._get_module_for_linking()
+
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that is no kernel, such as a user's `numba.njit` function, which expects complete code."""
+        module = self._final_module.clone()
+        _link_callees(self, module)
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == Linkage.external:
+                function.linkage = Linkage.linkonce_odr  # so that it may be linked in twice
+        return module
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
@@ -93,7 +112,15 @@ def _keeping_conditional_moves() -> Iterator[None]:
         set_option("", "-x86-cmov-converter=true")
 
 
-def _callers_first(root: WholeLibrary) -> list[Any]:
+def _link_callees(root: _Library, module: Any) -> None:
+    """Add to a module the code of all that `root` calls, directly or not, apart from the shared kernels."""
+    for library in _callers_first(root)[1:]:
+        if library not in shared_libraries:
+            is_callee = isinstance(library, CalleeLibrary)
+            module.link_in(library.own_module() if is_callee else library._get_module_for_linking(), preserve=True)
+
+
+def _callers_first(root: _Library) -> list[Any]:
     """The root and the libraries that it needs, each before those that it calls: LLVM links only what is wanted."""
     callees_first: dict[Any, None] = {}  # an ordered set
 

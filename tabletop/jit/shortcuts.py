@@ -54,7 +54,7 @@ _REPLACEMENTS = [
 
 @contextmanager
 def shortcuts() -> Iterator[None]:
-    """Take the shortcuts for a while. Hold the compiler's lock meanwhile, so that they reach nobody else's code."""
+    """Take the shortcuts for a while. Hold the compiler's lock meanwhile, so that no other thread takes them."""
     with ExitStack() as undo:
         for owner, name, replacement in _REPLACEMENTS:
             undo.callback(setattr, owner, name, getattr(owner, name))

@@ -6,7 +6,10 @@ import polars as pl
 import pytest
 
 import experiments
+from agents.games import rules_of
+from agents.names import make_agent
 from experiments.selfplay import thorough
+from experiments.selfplay.best_response import Target
 from experiments.settings_files import read_settings
 
 pytestmark = pytest.mark.slow
@@ -53,6 +56,25 @@ def test_a_start_of_the_users_own_and_a_single_runs_folder_are_refused(tmp_path)
     experiments.exploit("million", "random", tmp_path, steps=1, games=2, settings=BRIEF)
     with pytest.raises(ValueError, match="holds a single run"):
         attack("million", "random", tmp_path)
+
+
+def test_a_thorough_attacks_folder_is_refused_without_the_flag(tmp_path):
+    attack("million", "random", tmp_path)
+    with pytest.raises(ValueError, match="Add --thorough"):
+        experiments.exploit("million", "random", tmp_path, steps=1, games=2, settings=BRIEF)
+
+
+def test_search_is_under_the_constraint_of_the_other_attackers(tmp_path, monkeypatch):
+    def first_two(turns):
+        return turns.masks.cumsum(axis=1) <= 2
+
+    measured = []
+    gains = Target.gains
+    monkeypatch.setattr(Target, "gains", lambda self, agent, *more: measured.append(agent) or gains(self, agent, *more))
+    settings = BRIEF | {"allow": first_two}
+    experiments.exploit("million", "expert", tmp_path, thorough=True, steps=1, games=4, settings=settings)
+    assert len(measured) == 6
+    assert all(make_agent(agent, rules_of("million")).constraints for agent in measured)
 
 
 def test_the_command_shows_every_attacker(renegade):

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from numba.core.errors import TypingError
 
 import experiments
 from bang_env.cards import FACTS, Kind
+from tabletop.jit.interrupts import interrupts_held
 from tabletop.jit.kernels import kernel, shared_kernel
 from tests.playthroughs import OUR_GAMES, variants_of
 from tests.processes import run_python
@@ -154,6 +156,53 @@ def _caller_of_shared(extra):
 
 def test_shared_kernels_of_one_name_do_not_stand_in_for_each_other():
     assert [_caller_of_shared(extra)(1) for extra in (1, 2, 3)] == [20, 30, 40]
+
+
+def test_kernels_of_one_name_in_one_file_do_not_stand_in_for_each_other():
+    first, second = kernel(lambda number: number + 1), kernel(lambda number: number + 2)
+    assert kernel(lambda number: (first(number), second(number)))(0) == (1, 2)
+    assert [first(0), second(0)] == [1, 2]
+
+
+USERS_NUMBA = """
+import numba
+from toy.caller import total
+
+@numba.extending.register_jitable
+def helper(number):
+    return total(number)
+
+@numba.njit(cache=True)
+def mine(number):
+    return helper(number) + total(number)
+"""
+
+
+@pytest.mark.parametrize("caller", ["kernel", "shared_kernel"])
+def test_a_users_own_numba_code_can_call_kernels_that_call_others(toy, call, caller):
+    (toy / "caller.py").write_text(CALLER.replace("import kernel", f"import {caller} as kernel"))
+    (toy / "mine.py").write_text(USERS_NUMBA)
+    call()
+    for _ in range(2):  # the second time, Numba's own cache has the code
+        assert call(before="from toy.mine import mine as total").result == 40
+    from_a_kernel = "from toy.mine import helper; from toy.caller import kernel; total = kernel(lambda x: helper(x))"
+    assert call(before=from_a_kernel).result == 20
+
+
+def test_ctrl_c_waits_for_the_end_of_one_kernels_compilation():
+    reached = []
+
+    def compile_two():
+        with interrupts_held():
+            signal.raise_signal(signal.SIGINT)
+            reached.append("first")
+            with interrupts_held():
+                reached.append("second")
+
+    with pytest.raises(KeyboardInterrupt):
+        compile_two()
+    assert reached == ["first"]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_an_error_in_a_shared_kernel_reaches_python():
