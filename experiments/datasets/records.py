@@ -37,8 +37,8 @@ class RecordedGame(NamedTuple):
 class Records:
     """Record files that share their rules.
 
-    A game keeps its number if that is above all earlier ones, and otherwise gets the next number that is. So does a
-    series, unless it begins with the same deal as an earlier one. The two then share a number, and count as one sample.
+    A game keeps its number if that is above all earlier ones, and otherwise gets the next number that is. Series
+    are numbered in the same way, but two that begin with the same deal share a number, and count as one sample.
 
     Args:
         given: The path of a record or of a folder, or several of either.

@@ -142,6 +142,8 @@ def checked_text(what: str, value: object) -> str:
 
 @lru_cache(maxsize=2048)  # the same few moves make up nearly all of a file
 def _parse(text: str) -> Json:
+    if text.startswith("\ufeff"):  # it is invisible, so JSON's own error would point at a line that looks sound
+        raise ValueError("The line starts with a byte-order mark, as happens when two files are joined.")
     try:
         fields = _DECODER.decode(text)
     except json.JSONDecodeError as error:

@@ -119,6 +119,8 @@ def _split_into_games(reader: LineReader, games: int) -> Iterator[_GameLines]:
     for index in range(games):
         deal = reader.expect(f"game {index + 1} of the {games} that the header promises")
         with reader.checking(deal):
+            if "move" in deal.fields:
+                raise ValueError("This move belongs to no game: the game's first line, with its seed, is missing.")
             check_keys(deal.fields, "a game's first line", ("game", "seed", "agents"), _OPTIONAL_DEAL_KEYS)
             number = whole_number("game", deal.fields["game"], lowest_number, MAX_SEED)
         yield _read_rest_of_game(reader, number, deal)

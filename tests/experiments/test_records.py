@@ -339,3 +339,13 @@ def test_results_without_the_bots_columns_open_and_merge(renegade):
     assert merged_report == whole_report
     assert experiments.read_results("all.parquet")["bot_calls"].to_list() == [None] * 10 + [0] * 10
     assert play_again("0.parquet", 1).rules.options == rules_of("bang").options
+
+
+@pytest.mark.parametrize(("start", "cause"), [("\ufeff", "byte-order mark"), (None, "first line, with its seed")])
+def test_a_damaged_first_line_of_a_game_names_its_cause(start, cause, tmp_path):
+    file = tmp_path / "games.jsonl"
+    experiments.match("million", games=1, record=file)
+    header, deal, *rest = file.read_text("utf-8").splitlines(keepends=True)
+    file.write_text("".join([header, "" if start is None else start + deal, *rest]), "utf-8")
+    with pytest.raises(ValueError, match=f"line 2: .*{cause}"):
+        experiments.trace(file)
