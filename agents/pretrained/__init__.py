@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import safetensors
@@ -33,19 +34,31 @@ def fitting_file(files: Sequence[Path], rules: Ruleset, name: str, advice: str =
     """
     if not files:
         raise ValueError(f"No {name} policy ships for {rules.name}. Train your own with: renegade train {rules.name}")
-    options_of = {file: _training_options(file) for file in files}
+    needed = _interface(rules)
     shared_options = {}
-    for file, options in options_of.items():
-        trained_on = rules_of(rules.name, **options)
-        if len(trained_on.actions) == len(rules.actions) and trained_on.layout().shapes == rules.layout().shapes:
+    for file in files:
+        trained_on, interface = _trained_on(rules.name, file)
+        if interface == needed:
             shared_options[file] = sum(rules.options[key] == value for key, value in trained_on.options.items())
     if not shared_options:
-        available = "; ".join(map(_described, options_of.values()))
+        available = "; ".join(_described(_training_options(file)) for file in files)
         raise ValueError(
             f"No {name} policy fits these options of {rules.name}. There is one for each of: {available}. "
             f"{advice}Train your own with: renegade train {rules.name}"
         )
     return max(shared_options, key=lambda file: shared_options[file])
+
+
+def _interface(rules: Ruleset) -> object:
+    """What a policy needs to be the same: the number of actions, and the shapes of an observation's pieces."""
+    return len(rules.actions), rules.layout().shapes
+
+
+@cache
+def _trained_on(game: str, file: Path) -> tuple[Ruleset, object]:
+    """A shipped policy's rules and their interface. Building those for every file would be most of a short match."""
+    rules = rules_of(game, **_training_options(file))
+    return rules, _interface(rules)
 
 
 def _training_options(file: Path) -> Json:
