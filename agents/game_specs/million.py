@@ -19,5 +19,5 @@ MILLION_V0 = GameSpec(
     random_options=random_options,
     pool_scripts={"test": TEST, "validation": VALIDATION},
     # A move's gain depends on how the others choose, which rollouts can only guess. So trust the policy more.
-    search_tuning={"prior_slope": 0.08, "prior_spread": 0.04, "least_prob": 0.01},
+    search_tuning={"prior_slope": 0.08, "prior_spread": 0.04, "least_prob": 0.01, "price": 8.0},
 )
