@@ -83,7 +83,7 @@ LOOPS = {"pgx": pgx_loop, "envpool": envpool_loop}
 @contextmanager
 def _on_one_core() -> Iterator[None]:
     """A thread that starts meanwhile keeps to that core. Threads that wake each other across cores waste CPU time."""
-    if not hasattr(os, "sched_setaffinity"):  # only Linux has it
+    if not (hasattr(os, "sched_getaffinity") and hasattr(os, "sched_setaffinity")):  # only Linux has them
         yield
         return
     cores = os.sched_getaffinity(0)
