@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, Protocol
 
 from tabletop.core.board import Wording
 from tabletop.core.invariants import Invariants
+from tabletop.core.narrator import Narrator
 from tabletop.core.plain_wording import PlainWording
 from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.envs.aec import TableEnv
@@ -80,6 +81,7 @@ class GameSpec:
         readings: What search and beliefs need.
         wording: The game in words, for terminal play, replays and language models. By default it lists the keys
             and values of the game's views and events.
+        narrator: The game in the browser, for `serve` and replays. By default it draws on `wording`.
         facts: The columns of a trace.
         invariants: What must hold after every decision, for the soak.
         random_options: Draws a valid set of options, for the soak.
@@ -92,6 +94,7 @@ class GameSpec:
     heuristics: Heuristics
     readings: RoleReadings | None = None
     wording: Wording = field(default_factory=PlainWording)
+    narrator: type[Narrator] = Narrator
     facts: TraceFacts | None = None
     invariants: Invariants | None = None
     random_options: Callable[[random.Random], Json] | None = None

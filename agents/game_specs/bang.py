@@ -7,6 +7,7 @@ from agents.heuristics.bang.readings import read_roles, role_of
 from agents.pools.bang import TEST, VALIDATION
 from bang_env import bang_v0, bang_v1, facts
 from bang_env.display import text
+from bang_env.display.narrator import BangNarrator
 from bang_env.invariants import INVARIANTS
 from bang_env.options import random_options
 from tabletop.registry import GameSpec, RoleReadings
@@ -16,6 +17,7 @@ BANG_V1 = GameSpec(
     heuristics=HEURISTICS,
     readings=RoleReadings(read_roles, role_of),
     wording=text,
+    narrator=BangNarrator,
     facts=facts,
     invariants=INVARIANTS,
     random_options=random_options,

@@ -5,6 +5,7 @@ from agents.heuristics.million.readings import read_roles, role_of
 from agents.pools.million import TEST, VALIDATION
 from million_env import facts, million_v0
 from million_env.display import text
+from million_env.display.narrator import MillionNarrator
 from million_env.invariants import INVARIANTS
 from million_env.options import random_options
 from tabletop.registry import GameSpec, RoleReadings
@@ -14,6 +15,7 @@ MILLION_V0 = GameSpec(
     heuristics=HEURISTICS,
     readings=RoleReadings(read_roles, role_of),
     wording=text,
+    narrator=MillionNarrator,
     facts=facts,
     invariants=INVARIANTS,
     random_options=random_options,

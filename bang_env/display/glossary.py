@@ -1,6 +1,7 @@
 """The rules of BANG! in brief, and help on each name. `{bang}` in a text stands for the edition's name of that card."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from bang_env import house_rules
 from bang_env.cards import ANY_DISTANCE, FACTS, WEAPON_REACH, Aim, Colour, Effect, Kind
@@ -69,39 +70,43 @@ _MOVES = {
 }
 
 
-def brief(options: Options) -> str:
+Naming = Callable[[str], str]
+"""Gives the form in which a text shows a name. By default that is the name itself, as moves write it."""
+
+
+def brief(options: Options, shown: Naming = str) -> str:
     """The rules in brief, under these options."""
     paragraphs = [_BRIEF]
     if options.expansion:
         paragraphs.append(_GREY)
     if options.walkers:
         paragraphs.append(_WALKERS)
-    changes = _house_rules(options)
+    changes = _house_rules(options, shown)
     if changes:
         paragraphs.append(f"House rules: {' '.join(changes)}")
 
     counts = Counter(options.names.roles[role] for role in options.roles_dealt)
     sheriff = options.names.roles[Role.SHERIFF]
-    known = [f"the {sheriff}"]
-    known += [f"each {role}" for role in options.open_roles if role != sheriff and role in counts]
+    known = [f"the {shown(sheriff)}"]
+    known += [f"each {shown(role)}" for role in options.open_roles if role != sheriff and role in counts]
     return "\n".join(paragraphs).format(
-        **_names(options),
+        **_names(options, shown),
         players=options.players,
-        role_counts=", ".join(f"{count} {role}" for role, count in counts.items()),
+        role_counts=", ".join(f"{count} {shown(role)}" for role, count in counts.items()),
         max_turns=options.max_turns,
         bounty=options.bounty,
         known=" and ".join(known),
     )
 
 
-def _house_rules(options: Options) -> list[str]:
+def _house_rules(options: Options, shown: Naming) -> list[str]:
     """A sentence for each house rule that the rest of the brief does not show."""
     rules = []
     if options.deck:
-        copies = ", ".join(f"{count} {name}" for name, count in options.deck.items())
+        copies = ", ".join(f"{count} {shown(name)}" for name, count in options.deck.items())
         rules.append(f"The deck has {len(options.printed)} cards, with {copies}.")
     for name in options.cards:
-        rules.append(f"{name}: {_card_help(Kind(options.kind_number(name)), options)}")
+        rules.append(f"{shown(name)}: {_card_help(Kind(options.kind_number(name)), options, shown)}")
     if options.beer_in_duel:
         rules.append("{beer} works even when only two players are left.")
     if options.walker_reward != house_rules.DEFAULTS["walker_reward"]:
@@ -111,22 +116,22 @@ def _house_rules(options: Options) -> list[str]:
     return rules
 
 
-def glossary(options: Options) -> dict[str, str]:
+def glossary(options: Options, shown: Naming = str) -> dict[str, str]:
     """Help on each role, card, character and kind of move, by the edition's name for it."""
-    names = _names(options)
+    names = _names(options, shown)
     entries = {}
     for role, name in enumerate(options.names.roles):
         entries[name] = _ROLES[Role(role)].format_map(names)
     for kind, name in enumerate(options.kind_names):
-        entries[name] = _card_help(Kind(kind), options)
+        entries[name] = _card_help(Kind(kind), options, shown)
     for character, name in enumerate(options.character_names):
         entries[name] = _character_help(Character(character), options).format_map(names)
     return entries | _MOVES
 
 
-def _names(options: Options) -> dict[str, str]:
+def _names(options: Options, shown: Naming) -> dict[str, str]:
     """The edition's name for each role and card, by its classic name."""
-    return {code.label: options.names.name_of(code) for code in (*Role, *Kind)}
+    return {code.label: shown(options.names.name_of(code)) for code in (*Role, *Kind)}
 
 
 def _character_help(character: Character, options: Options) -> str:
@@ -135,7 +140,7 @@ def _character_help(character: Character, options: Options) -> str:
     return help_on(character, options.official) or UNDESCRIBED
 
 
-def _card_help(kind: Kind, options: Options) -> str:
+def _card_help(kind: Kind, options: Options, shown: Naming) -> str:
     """It is put together from the card's facts, so that a new card has help and a changed one stays right."""
     facts = FACTS[kind]
     sentences = []
@@ -153,15 +158,16 @@ def _card_help(kind: Kind, options: Options) -> str:
         sentences.append("It stays on your table.")
     beer_works = "works even" if options.beer_in_duel else "does nothing"
     return " ".join(sentences).format(
-        **_names(options),
+        **_names(options, shown),
         amount=options.number(kind, "amount"),
         beer_in_duel=f"It {beer_works} when only two players are left.",
-        where=_range_in_words(facts.range),
+        where=range_in_words(facts.range),
         who="Any one player gains" if facts.aim == Aim.ANYONE else "Gain",
     )
 
 
-def _range_in_words(card_range: int) -> str:
+def range_in_words(card_range: int) -> str:
+    """How far a card reaches, as in `within distance 1`."""
     if card_range == WEAPON_REACH:
         return "within your reach"
     if card_range == ANY_DISTANCE:

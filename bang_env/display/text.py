@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from bang_env.cards import FACTS, Colour, Kind
 from bang_env.display import glossary as texts
+from bang_env.display.terms import SUIT_NAMES, SUITS, classic_name
 from bang_env.editions import EDITIONS, Edition
 from bang_env.options import Options
 from tabletop.core.board import Board, Card, Gauge, Panel, Row, seat_list
 from tabletop.core.ruleset import Json, Ruleset
 
-_SUITS = {"h": "♥", "d": "♦", "c": "♣", "s": "♠"}
-_SUIT_NAMES = {"h": "hearts", "d": "diamonds", "c": "clubs", "s": "spades"}
 _NEXT_CARDS = 5
 
 HISTORY_HELP = (
@@ -173,7 +172,7 @@ def _cards(names: Edition, cards: Sequence[str], ready: Sequence[str] | None = N
         name, rank, suit = _split(card)
         colour = Colour(FACTS[names.kinds.index(name)].colour)
         is_waiting = ready is not None and colour == Colour.GREY and name not in ready
-        shown.append(Card(name, rank + _SUITS[suit], colour.label, remark="not ready" if is_waiting else ""))
+        shown.append(Card(name, rank + SUITS[suit], colour.label, remark="not ready" if is_waiting else ""))
     return shown
 
 
@@ -220,8 +219,7 @@ def _player_history(player: Json) -> list[str]:
 
 def _question(names: Edition, view: Json) -> str:
     asked = view["question"]
-    classic_names = {new: old for old, new in names.renamed.items()}
-    kind = classic_names.get(asked["kind"], asked["kind"])
+    kind = classic_name(names, asked["kind"])
     numbered = "; ".join(f"{number} is {_in_full(card)}" for number, card in enumerate(_cards_to_choose_from(view)))
     words = asked | {
         "bang": names.kinds[Kind.BANG],
@@ -243,7 +241,7 @@ def _cards_to_choose_from(view: Json) -> Sequence[str]:
 
 def _in_full(card: str) -> str:
     name, rank, suit = _split(card)
-    return f"{name}, {rank} of {_SUIT_NAMES[suit]}"
+    return f"{name}, {rank} of {SUIT_NAMES[suit]}"
 
 
 def _split(card: str) -> tuple[str, str, str]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from agents.text.prompt import wording_of
+from experiments.table.frames import narrator_of
 from tabletop.core.ruleset import Json
 from tabletop.play.game_records import GameRecord
 from tabletop.play.remarks import Speech, speech_sentence
@@ -97,8 +98,9 @@ def _speech_entries(record: GameRecord, positions: Sequence[Game]) -> Iterator[L
 def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
     """A table after each finished round, in a game that logs its rounds and summarises them."""
     last = positions[-1]
-    wording = wording_of(last.rules)
-    boundaries = [number for number, event in enumerate(last.all_events()) if event["event"] == "round"]
+    narrator = narrator_of(last.rules)
+    events = last.events()
+    boundaries = [number for number, event in enumerate(events) if event["event"] == "round"]
     if last.is_over:
         boundaries.append(last.event_count)
     for start, end in pairwise(boundaries):
@@ -106,7 +108,9 @@ def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
         closing_step = min(_step_of_event(positions, end), len(positions) - 1)
         opening = positions[opening_step]
         closing = positions[closing_step]
-        tables = [wording.summary(opening.view(seat), closing.view(seat)) for seat in range(last.players)]
+        tables = [
+            narrator.summary(opening.view(seat), closing.view(seat), events[start:end]) for seat in range(last.players)
+        ]
         if tables[0]:
             yield LogEntry(end, EntryKind.ROUND_SUMMARY, closing_step, [*tables, _spectators_table(tables)])
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from million_env.display import glossary as texts
+from million_env.display.story import signed
 from million_env.options import Options
 from tabletop.core.board import Board, Card, Gauge, Panel, Row, seat_list
 from tabletop.core.ruleset import Json, Ruleset
@@ -143,20 +144,19 @@ def secrets(rules: Ruleset, snapshot: Json) -> list[Row]:
 
 def summary(opening: Json, closing: Json) -> list[list[str]]:
     """A heading and a row for each seat, from one seat's views at the start of a round and after it."""
-    rows = [[f"Round {opening['round']}", "claimed", "was", "and", "got"]]
+    rows = [[f"Round {opening['round']}", "was", "and", "got"]]
     for seat, (before, after) in enumerate(zip(opening["players"], closing["players"], strict=True)):
         part = _part_in_round(closing, opening["round"], seat)
         gain = after["cash"] + after["ante"] - before["cash"] - before["ante"]
-        rows.append([f"Seat {seat}", part["claim"] or "nothing", part["role"] or "?", _fate(part), _signed(gain)])
+        rows.append([f"Seat {seat}", part["role"] or "?", _fate(part), signed(gain)])
     return rows
 
 
 def _part_in_round(view: Json, number: int, seat: int) -> Json:
-    """A seat's `claim`, `role`, `in` and `survived` in a past round, or else in the current one."""
+    """A seat's `role`, `in` and `survived` in a past round, or else in the current one."""
     for past in view["past_rounds"]:
         if past["round"] == number:
             return {
-                "claim": past["claims"][seat],
                 "role": past["roles"][seat],
                 "in": seat not in past["left"],
                 "survived": seat in past["survivors"],
@@ -169,14 +169,6 @@ def _fate(part: Json) -> str:
     if not part["in"]:
         return "left"
     return "survived" if part["survived"] else "knocked out"
-
-
-def _signed(amount: int) -> str:
-    if amount > 0:
-        return f"+${amount}M"
-    if amount < 0:
-        return f"-${-amount}M"
-    return "$0M"
 
 
 def sentence(event: Json) -> str:

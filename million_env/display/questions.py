@@ -1,0 +1,94 @@
+"""The questions and moves of Millions as the browser words them."""
+
+from million_env.display.story import money
+from tabletop.core.moves import Move
+from tabletop.core.narrator import Choice, ShownCard, Term, printed, voiced
+from tabletop.core.ruleset import Json
+
+# For each kind of question: what its seat is asked, and what the others are told.
+QUESTIONS = {
+    "choose": ("Choose your secret role for this heist.", "{seat} is choosing a role"),
+    "chair": ("You are the Leader. How should this lap of talk begin?", "{seat} is opening the talk"),
+    "claim": ("The Leader asks who you are. Name a role, true or not.", "{seat} must name a role"),
+    "turn": ("Your turn to talk. {warning}", "{seat} has the floor"),
+    "proposal": ("{proposal} Do you accept?", "{seat} is weighing a deal"),
+    "last_call": ("Last call. Stay for the heist, or leave with your ante?", "{seat} is deciding to stay or leave"),
+    "name": ("You are the only Snitch. Name a role: everyone who has it is knocked out.", "{seat} is naming a role"),
+    "promise": ("You promised {target} {money}. Do you pay?", "{seat} is deciding whether to keep a promise"),
+}
+
+_PROPOSALS = {
+    "offer": "@{seat} offers you {money} now to leave this heist.",
+    "demand": "@{seat} will leave this heist if you pay them {money} now.",
+    "promise": "@{seat} asks you to leave, and promises you {money} if they share in the loot.",
+}
+
+_LABELS = {
+    "pass": "Pass",
+    "ask_roles": "Ask everyone's role",
+    "force_end": "End the talk",
+    "leave": "Leave",
+    "stay": "Stay",
+    "accept": "Accept",
+    "reject": "Refuse",
+    "keep": "Keep my promise",
+    "break": "Break my promise",
+    "choose": "Be the {role}",
+    "claim": "I am the {role}",
+    "name": "Name the {role}",
+    "peek": "See the role of @{target}",
+    "offer": "Pay {money}",
+    "demand": "Ask for {money}",
+    "promise": "Promise {money}",
+}
+_PASSES = {"chair": "Let them talk", "name": "Name nobody"}
+
+GROUPS = {
+    "claim": Term(kind="move", title="Claim a role", icon="bubble", line="Say who you are. It may be a lie."),
+    "offer": Term(kind="move", title="Pay to leave", icon="cash", line="If they accept, you pay now and they leave."),
+    "promise": Term(
+        kind="move",
+        title="Promise a cut",
+        icon="note",
+        line="If they accept, they leave, and you owe them the money if you share in the loot.",
+    ),
+    "demand": Term(kind="move", title="Sell my exit", icon="door", line="If they accept, they pay now and you leave."),
+    "peek": Term(kind="move", title="Threaten", icon="fist", line="Spend a threat card to see a player's role."),
+}
+
+
+def question(view: Json, viewer: int | None, warning: str) -> str:
+    """What is being decided. `warning` is for the mover, if the talk may end soon."""
+    asked = view["question"]
+    proposal = asked["proposal"] or {"kind": "offer", "seat": None, "target": None, "amount": 0}
+    price = money(proposal["amount"])
+    to_mover, to_others = QUESTIONS[asked["kind"]]
+    text = voiced(
+        to_mover if asked["seat"] == viewer else to_others,
+        viewer,
+        asked["seat"],
+        proposal["target"],
+        money=price,
+        proposal=_PROPOSALS[proposal["kind"]].format(seat=proposal["seat"], money=price),
+        warning=warning,
+    )
+    return text.strip()
+
+
+def choice(view: Json, move: Move) -> Choice:
+    """One of the mover's legal moves."""
+    kind = view["question"]["kind"]
+    template = _PASSES.get(kind, "Pass") if move.verb == "pass" else _LABELS[move.verb]
+    label = template.format(role=printed(move.role or ""), target=move.target, money=money(move.amount or 0))
+    found = Choice(text=str(move), label=label)
+    if kind == "turn" and move.verb in GROUPS:
+        found["group"] = move.verb
+    elif move.role:
+        found["card"] = ShownCard(name=move.role)
+    if move.role:
+        found["icon"] = move.role
+    if move.target is not None:
+        found["target"] = move.target
+    if move.amount is not None:
+        found["amount"] = move.amount
+    return found
