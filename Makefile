@@ -8,7 +8,7 @@ setup: .venv/.ready
 # A CPU-only torch that is already in .venv satisfies the pin, and is kept.
 .venv/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench,ray,openai,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench,ray,openai,serve,dev]"
 	touch $@
 
 demo: setup

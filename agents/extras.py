@@ -8,6 +8,7 @@ _MODULES = {
     "open-spiel": ("pyspiel",),
     "openai": ("openai",),
     "ray": ("ray",),
+    "serve": ("starlette", "uvicorn", "orjson"),
 }
 
 

@@ -14,13 +14,13 @@ import typer
 from typer.core import TyperGroup
 
 from agents.extras import MissingExtra
-from experiments.commands import bench, demo, matches, play, replays, score, soak, studies, training
+from experiments.commands import bench, demo, matches, play, replays, score, serve, soak, studies, training
 from experiments.workers.stopping import orderly_stop
 from tabletop.inputs.terminal import printable_lines
 from tabletop.inputs.users_code import is_users_fault
 
 _BAD_INPUT = (ValueError, OSError, MissingExtra)
-_COMMAND_MODULES = (bench, demo, matches, play, replays, score, soak, studies, training)  # in the order of --help
+_COMMAND_MODULES = (bench, demo, matches, play, replays, score, serve, soak, studies, training)  # as in --help
 
 
 class _Commands(TyperGroup):

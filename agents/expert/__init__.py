@@ -16,3 +16,12 @@ def expert_file(name: str, rules: Ruleset) -> Path:
     files = sorted(FOLDER.glob(f"{rules.name}*-run{RUNS[name]}.safetensors"))
     advice = "" if RUNS[name] == 1 else "The first run, expert, plays every edition. "
     return fitting_file(files, rules, name, advice)
+
+
+def usual_opponent(rules: Ruleset) -> str:
+    """The name of the agent that people meet by default."""
+    try:
+        expert_file("expert", rules)
+    except ValueError:  # a user has added a card or a game
+        return "heuristic"
+    return "expert"

@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from agents.caveats import warn_of_flaw
-from agents.expert import expert_file
+from agents.expert import usual_opponent
 from agents.games import rules_of
 from agents.lineups import make_lineup, policy_hashes
 from agents.text.human import COMMANDS, Human, Quit, show
@@ -57,15 +57,7 @@ def play_command(
     # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     rules = rules_of(game, **options_of(context))
-    play(rules, place, _usual_table(rules) if table is None else table, seat_agents(seats), seed, record)
-
-
-def _usual_table(rules: Ruleset) -> str:
-    try:
-        expert_file("expert", rules)
-    except ValueError:  # a user has added a card or a game
-        return "heuristic"
-    return "expert"
+    play(rules, place, usual_opponent(rules) if table is None else table, seat_agents(seats), seed, record)
 
 
 def play(

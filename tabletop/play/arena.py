@@ -166,6 +166,39 @@ class Arena:
             for same_game_of_each_series in by_series[start : start + at_once].T:
                 self.play(np.ascontiguousarray(same_game_of_each_series))
 
+    def choose(self, row: int) -> int:
+        """The action that the mover's agent chooses in one game, which is left where it is.
+
+        With `apply` and `tell_endings`, this plays the game that `play` would, but a move at a time.
+        """
+        tables = self.tables
+        only_row = np.array([row], np.int64)
+        state = mirror(tables.states, row)
+        index = tables.seating.item(row, state.mover)
+        if index in self._constraints:
+            self._apply_constraints(only_row)
+        if state.legal_count == 1:
+            return int(state.legal[0])
+        agent = tables.cast.agents[index]
+        if isinstance(agent, PythonAgent):
+            return self.bot_games.ask(self._bots[index], row, state.mover)
+        assert not isinstance(agent, MixedAgent)  # one of its members has the seat
+        # An agent that would play inside the engine remembers nothing, so it can be seated anew each time.
+        player = self._vectorised.get(index) or seated(agent, tables.lineup, len(tables), reseeds=True)
+        return int(player.actions(self._decisions(only_row))[0])
+
+    def apply(self, row: int, action: int) -> None:
+        """Make one legal action in one game, and no forced move after it. The arena must keep events."""
+        self.tables.actions[row] = action
+        self.tables.pause_at_event[row] = 0
+        self.tables.run_one(row)
+        self.bot_games.archive_events(row)
+
+    def tell_endings(self, row: int) -> None:
+        """Tell the agents of a game that `apply` has ended how it went."""
+        self._finish_bot_game(row)
+        self._tell_batched_agents_of_endings(np.array([row], np.int64))
+
     def _play_up_to_bots(self, rows: Ints) -> None:
         """Play until each game waits for a bot or is over. Otherwise threads would idle while games wait for others."""
         while len(rows):
@@ -203,10 +236,12 @@ class Arena:
             own_rows = rows[agents_to_move == index]
             if not len(own_rows):
                 continue
-            seats = tables.movers(own_rows)
-            waiting = Decisions(tables.states, tables.seeds, tables.streams, own_rows, seats, tables.member_seeds)
             with self._naming_games_in_errors(own_rows):
-                tables.actions[own_rows] = agent.actions(waiting)
+                tables.actions[own_rows] = agent.actions(self._decisions(own_rows))
+
+    def _decisions(self, rows: Ints) -> Decisions:
+        tables = self.tables
+        return Decisions(tables.states, tables.seeds, tables.streams, rows, tables.movers(rows), tables.member_seeds)
 
     def _tell_batched_agents_of_endings(self, rows: Ints) -> None:
         tables = self.tables

@@ -24,6 +24,7 @@ from tabletop.inputs.files import user_path
 from tabletop.inputs.json_numbers import to_json
 from tabletop.inputs.outputs import Kind, have_same_bytes, json_object_in, writing
 from tabletop.jit.structs import Structs
+from tabletop.play.people import Person
 from tabletop.play.places import DrawnSeats
 from tabletop.play.remarks import Speech
 from tabletop.sim.game import Game
@@ -74,6 +75,9 @@ class GameRecord:
         series: The number of its series in its match, if that had series.
         game_in_series: Its own number within that series.
         drawn_seats: The seat that was drawn for each of its match's places such as "outlaw:one".
+        people: Those who played it in a browser.
+        milliseconds: How long a person took over each move, by step.
+        is_abandoned: Whether its people left it, so that it will never be finished.
 
     Example:
         >>> record = experiments.read_record("games.jsonl")
@@ -95,6 +99,9 @@ class GameRecord:
     series: int | None = None
     game_in_series: int | None = None
     drawn_seats: DrawnSeats = field(default_factory=dict, repr=False)
+    people: Sequence[Person] = field(default=(), repr=False)
+    milliseconds: Mapping[int, int] = field(default_factory=dict, repr=False)
+    is_abandoned: bool = field(default=False, repr=False)
 
     def continues_series_of(self, earlier: "GameRecord") -> bool:
         """Whether it is a later game of the same series."""
@@ -146,13 +153,17 @@ class GameRecord:
             deal |= {"series": self.series, "game_in_series": self.game_in_series}
         if self.drawn_seats:
             deal["drawn_seats"] = dict(self.drawn_seats)
+        if self.people:
+            deal["people"] = [person.as_json() for person in self.people]
         if self.position is not None:
             deal["position"] = self.position
         moves = list(starmap(_plain_move_line, self.moves))
-        for step in {*self.talk, *self.replies, *self.fallbacks}:
-            moves[step] = self._move_line_with_words(step)
+        for step in {*self.talk, *self.replies, *self.fallbacks, *self.milliseconds}:
+            moves[step] = self._move_line_with_extras(step)
         checksum = self.checksum(self.rules.stored_options if header_options is None else header_options)
         closing = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
+        if self.is_abandoned:
+            closing["abandoned"] = True
         return "".join([_line(deal), *moves, _line(closing)])
 
     def checksum(self, options: Iterable[str]) -> str:
@@ -173,7 +184,7 @@ class GameRecord:
             covered.append(sorted(self.talk.items()))
         return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()[:16]
 
-    def _move_line_with_words(self, step: int) -> str:
+    def _move_line_with_extras(self, step: int) -> str:
         seat, move = self.moves[step]
         fields: Json = {"seat": seat, "move": move}
         if step in self.talk:
@@ -182,6 +193,8 @@ class GameRecord:
             fields["reply"] = self.replies[step]
         if step in self.fallbacks:
             fields["fallback"] = True
+        if step in self.milliseconds:
+            fields["milliseconds"] = self.milliseconds[step]
         return _line(fields)
 
 

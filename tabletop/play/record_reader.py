@@ -11,6 +11,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import MAX_SEED, flag, listed, plain, whole_number
 from tabletop.inputs.json_numbers import unquoted
 from tabletop.play.game_records import MAX_BYTES, MAX_GAMES, MAX_MOVES, GameRecord, open_text, start_of
+from tabletop.play.people import read_people
 from tabletop.play.places import DrawnSeats, read_place
 from tabletop.play.record_header import DefaultRules, Header, read_header
 from tabletop.play.record_lines import Line, LineReader, Run, check_keys, checked_text
@@ -21,7 +22,7 @@ Wanted: TypeAlias = int | Literal["all", "first"]
 _PlainMoves: TypeAlias = dict[str, tuple[int, Move]]
 """The seat and the move of each line that has been checked, and holds nothing else, by the line's text."""
 
-_OPTIONAL_DEAL_KEYS = ("position", "series", "game_in_series", "drawn_seats")
+_OPTIONAL_DEAL_KEYS = ("position", "series", "game_in_series", "drawn_seats", "people")
 _MOST_PLAIN_MOVES = 2**13
 
 
@@ -149,7 +150,7 @@ def _read_rest_of_game(reader: LineReader, number: int, deal: Line) -> _GameLine
     with reader.checking(line):
         if "outcome" not in line.fields:
             raise ValueError(f'Expected a line with a "move", or {closing_name} with its "outcome".')
-        check_keys(line.fields, "a game's closing line", ("outcome", "winners"), optional=("checksum",))
+        check_keys(line.fields, "a game's closing line", ("outcome", "winners"), optional=("checksum", "abandoned"))
     return _GameLines(number, deal, moves, closing=line)
 
 
@@ -160,6 +161,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
         agents = _checked_agents(deal["agents"], header.rules.players)
         series, game_in_series = _checked_series(deal)
         drawn_seats = _checked_drawn_seats(deal.get("drawn_seats", {}), header.rules)
+        people = read_people(deal.get("people", []), header.rules)
         position = deal.get("position")
         game = _checked_start(header.rules, seed, position)
 
@@ -167,6 +169,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
     talk = {}
     replies = {}
     fallbacks = set()
+    milliseconds = {}
     for number, text in chain.from_iterable(enumerate(run.texts, run.first_number) for run in lines.moves):
         known = plain_moves.get(text)
         if known is not None and _try_move(game, *known):
@@ -185,6 +188,11 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
                 replies[step] = checked_text("reply", line.fields["reply"])
             if "fallback" in line.fields and flag("fallback", line.fields["fallback"]):
                 fallbacks.add(step)
+            if "milliseconds" in line.fields:
+                milliseconds[step] = whole_number("milliseconds", line.fields["milliseconds"], 0, MAX_SEED)
+
+    with reader.checking(lines.closing):
+        is_abandoned = flag("abandoned", lines.closing.fields.get("abandoned", False))
 
     record = GameRecord(
         rules=header.rules,
@@ -202,6 +210,9 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
         series=series,
         game_in_series=game_in_series,
         drawn_seats=drawn_seats,
+        people=people,
+        milliseconds=milliseconds,
+        is_abandoned=is_abandoned,
     )
     with reader.checking(lines.closing):
         _check_ending(game, lines.closing.fields)
@@ -261,7 +272,7 @@ def _try_move(game: Game, seat: int, move: Move) -> bool:
 
 def _make_move(game: Game, fields: Json) -> tuple[int, Move]:
     """Apply a line's move, and return its seat and its standard spelling."""
-    check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply", "fallback"))
+    check_keys(fields, "a move's line", ("seat", "move"), optional=("say", "reply", "fallback", "milliseconds"))
     seat = whole_number("seat", fields["seat"], 0, game.players - 1)
     text = checked_text("move", fields["move"])
     if not game.is_over and seat != game.current_seat:

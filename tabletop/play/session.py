@@ -8,9 +8,9 @@ from tabletop.core.ruleset import Json
 from tabletop.inputs.checks import valid_seed, whole_number
 from tabletop.play.arena import Arena
 from tabletop.play.game_records import GameRecord
-from tabletop.play.lineup import Lineup
+from tabletop.play.lineup import Agent, Lineup
 from tabletop.play.recording import record_of
-from tabletop.play.remarks import with_talk
+from tabletop.play.remarks import Remark, Speech, with_talk
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.sim.game import Game
 
@@ -20,7 +20,8 @@ _ROW = 0  # a session's arena has one table
 class Session:
     """A game in which the caller makes the moves of some seats, and a lineup's agents make the rest.
 
-    Forced moves are made for everybody, so a person is asked only about real choices.
+    With `next_turn` and `make_move`, forced moves are made for everybody, so a person is asked only about real choices.
+    A server must save and show each move, and so uses `ask_agent` and `apply`, which never move unless they are told.
 
     Args:
         lineup: The agents of the seats that no person takes.
@@ -82,6 +83,38 @@ class Session:
         self._tables.actions[_ROW] = action
         self._open_turn = None
         self._tables.run(self._rows)
+
+    def agent_at(self, seat: int) -> Agent:
+        """The agent in a seat that no person takes. For a mixture, that is its member."""
+        return self._tables.cast.agents[self._tables.seating.item(_ROW, seat)]
+
+    def ask_agent(self) -> tuple[int, Remark | None]:
+        """The action that the mover's agent chooses, and what it adds to it. Pass the action to `apply`."""
+        earlier_remarks = len(self._talk.remarks)
+        action = self._arena.choose(_ROW)
+        has_remark = len(self._talk.remarks) > earlier_remarks
+        return action, self._talk.remarks[-1] if has_remark else None
+
+    def apply(self, action: int, words: str | None = None) -> None:
+        """Make one action for whoever is to move, and no forced move after it. It may be an action of a saved game.
+
+        Args:
+            action: It is not checked, so take it from `ask_agent`, or from a `Game` in the same position.
+            words: What the mover says with it. The words of an agent that has just been asked are known already.
+        """
+        if words:
+            game = self.game
+            assert game.current_seat is not None
+            speech = Speech(game.event_count, game.current_seat, words)
+            self._talk.add_speech(speech, int(self._tables.move_counts[_ROW]))
+        self._open_turn = None
+        self._arena.apply(_ROW, action)
+
+    def tell_ending(self) -> None:
+        """Tell the agents how the game has ended, once `apply` has made its last move."""
+        if not self._is_over:
+            self._is_over = True
+            self._arena.tell_endings(_ROW)
 
     def record(self, policies: Mapping[str, str] | None = None) -> GameRecord:
         """The game so far, finished or not. `policies` maps each learned agent's name to the hash of its policy."""

@@ -18,6 +18,12 @@ class Talk:
         self._keeps_remarks = keeps_remarks
         self._keeps_prompts = keeps_prompts
 
+    def add_speech(self, speech: Speech, step: int) -> None:
+        """Take down words that came with no `Turn`, such as those of a saved game."""
+        self.speeches.append(speech)
+        if self._keeps_remarks:
+            self.remarks.append(Remark(step, speech.seat, speech.words, calls=(), is_fallback=False))
+
     def add(self, turn: Turn, step: int, is_fallback: bool) -> None:
         """Take down what a player said and called during its turn, which was the game's decision number `step`."""
         if turn.words:

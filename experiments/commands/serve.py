@@ -1,0 +1,68 @@
+"""`renegade serve` and `renegade export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agents.extras import require
+from experiments.commands.flags import AGENT_HELP, whole_option
+from tabletop.inputs.files import user_path
+from tabletop.inputs.outputs import check_apart
+from tabletop.inputs.terminal import say
+
+app = typer.Typer()
+
+
+@app.command("serve")
+def serve_command(
+    host: Annotated[str, typer.Option(help="The address to listen on. The default is this machine alone.")] = (
+        "127.0.0.1"
+    ),
+    port: Annotated[int, whole_option(help="The port to listen on, or 0 for any that is free.")] = 8000,
+    data: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the games are saved.")] = Path("renegade-data"),
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--agent",
+            metavar="[LABEL=]NAME",
+            help=f"An opponent to offer, in place of expert, pretrained, heuristic and random: {AGENT_HELP}. "
+            "Can be repeated.",
+        ),
+    ] = None,
+    study: Annotated[Path | None, typer.Option(metavar="FILE", help="Run the study in this TOML file.")] = None,
+    public_urls: Annotated[
+        list[str] | None,
+        typer.Option("--public-url", metavar="URL", help="Where people reach it by name or by proxy. Can be repeated."),
+    ] = None,
+    move_seconds: Annotated[
+        float, typer.Option(help="At a table of several people, the time for a move before an agent takes the seat.")
+    ] = 180,
+) -> None:
+    """Play in a browser, with friends too, or run a study with people."""
+    require("serve", "`renegade serve`")
+    from experiments.serve.server import Settings, serve
+
+    serve(Settings(data, host, port, agents or (), study, public_urls or (), move_seconds))
+
+
+@app.command("export")
+def export_command(
+    folder: Annotated[Path, typer.Argument(help="The data folder of `renegade serve`, which may be running.")],
+    out: Annotated[Path, typer.Option(help="The record to write. Other rules go to NAME-2.jsonl, and so on.")] = Path(
+        "games.jsonl"
+    ),
+    participants: Annotated[
+        Path | None, typer.Option(help="Also write a study's participants and their codes to this CSV file.")
+    ] = None,
+) -> None:
+    """Write the games that people have played as records."""
+    from experiments.serve.export import export
+
+    check_apart(out, participants)
+    for file in export(user_path(folder), out, participants):
+        rules = file.rules
+        defaults = type(rules)().options | {"players": None}
+        options = ", ".join(f"{name}={value}" for name, value in rules.options.items() if value != defaults[name])
+        people = ", ".join(f"{count:,} {name}" for name, count in sorted(file.people.items()))
+        say(f"Wrote {len(file.game_ids):,} game(s) of {rules.env_id} ({options}) to {file.path}. Seats: {people}.")
