@@ -138,7 +138,7 @@ def _lobby_and_study(settings: Settings, store: Store) -> tuple[Lobby, Study | N
         announce_code(settings.study)
         lobby = Lobby(store, Offer(agents=()), study_settings.agents)
         study = Study(study_settings, lobby)
-    warm_up(lobby.offer, study and study.settings)
+    warm_up(lobby.offer, None if study is None else study.settings)
     for names, count in lobby.paused_games().items():
         notice(
             f"Note: {count:,} unfinished game(s) against {names} are paused, because that agent is not on offer, or "

@@ -125,8 +125,8 @@ class Study:
         return {"state": "playing", "token": seat.token, "game": number, "games": row["games_due"]}
 
     def _row_of(self, participant: str) -> sqlite3.Row | None:
-        row: sqlite3.Row | None
-        row = self._database.execute("SELECT * FROM participants WHERE id = ?", (participant,)).fetchone()
+        rows = self._database.execute("SELECT * FROM participants WHERE id = ?", (participant,))
+        row: sqlite3.Row | None = rows.fetchone()
         return row
 
     def _deal(self, participant: str, condition_name: str, game_in_study: int) -> LiveGame:

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from agents.expert import usual_opponent
-from agents.insight import policy_output, role_beliefs
 from experiments.serve.offer import Offer, shared_rules
 from experiments.serve.opponents import Opponents, stand_ins_move
 from experiments.serve.study_file import StudySettings
 from experiments.table.frames import frame_of, game_guide
 from tabletop.inputs.terminal import notice
-from tabletop.play.lineup import Agent, single_agents_of
 from tabletop.play.session import Session
-from tabletop.play.turn import Turn
 
 _MOVES = 12
 

@@ -161,7 +161,7 @@ class GameRecord:
         for step in {*self.talk, *self.replies, *self.fallbacks, *self.milliseconds}:
             moves[step] = self._move_line_with_extras(step)
         checksum = self.checksum(self.rules.stored_options if header_options is None else header_options)
-        closing = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
+        closing: Json = {"outcome": self.outcome, "winners": list(self.winners), "checksum": checksum}
         if self.is_abandoned:
             closing["abandoned"] = True
         return "".join([_line(deal), *moves, _line(closing)])

@@ -36,7 +36,7 @@ class Person:
     answers: Mapping[int, Mapping[int, str]] = field(default_factory=dict)
 
     def agent_name(self, is_finished: bool, is_abandoned: bool) -> str:
-        """The seat's name among a record's agents. Results are grouped by it, so none of these is mixed with another."""
+        """The seat's name among a record's agents. Results are grouped by it, so these are never mixed."""
         if self.taken_over_at is not None:
             return f"{HUMAN}:taken_over"
         if is_abandoned:
