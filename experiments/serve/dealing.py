@@ -23,10 +23,11 @@ class _Guided(NamedTuple):
     seat: int
 
 
-_GUIDED_OPPONENT = "heuristic"
+GUIDED_OPPONENT = "random"
+# In these deals the person moves first, and wins in under 30 moves by following the hints.
 _GUIDED = {
-    "bang": _Guided({"players": 4, "simplified": True, "characters": "none"}, seed=0, seat=0),
-    "million": _Guided({"players": 4, "quick": True, "laps": 1}, seed=0, seat=0),
+    "bang": _Guided({"players": 4, "simplified": True, "characters": "none"}, seed=386, seat=2),
+    "million": _Guided({"players": 4, "quick": True, "laps": 1}, seed=212, seat=0),
 }
 
 
@@ -86,9 +87,8 @@ def guided_setup(offer: Offer, rules: Ruleset) -> Setup:
     """The first game for somebody who has never played: always the same short and easy one, in this edition's words."""
     guided = _GUIDED.get(rules.name, _Guided({}, seed=0, seat=0))
     edition = {name: value for name, value in rules.options.items() if name == "edition"}
-    setup = _setup(
-        offer, shared_rules(rules.env_id, edition | guided.options), guided.seed, _GUIDED_OPPONENT, {}, [guided.seat]
-    )
+    easy_rules = shared_rules(rules.env_id, edition | guided.options)
+    setup = _setup(offer, easy_rules, guided.seed, GUIDED_OPPONENT, {}, [guided.seat])
     setup.is_guided = True
     return setup
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from experiments.serve.dealing import GUIDED_OPPONENT
 from experiments.serve.offer import Offer, shared_rules
 from experiments.serve.opponents import Opponents, stand_ins_move
 from experiments.serve.study_file import StudySettings
@@ -23,11 +24,11 @@ def _all_opponents(offer: Offer, study: StudySettings | None) -> Iterator[Oppone
         rules = shared_rules(entry["game"], entry["options"])
         for label in entry["agents"]:
             yield offer.opponents(rules, offer.agent_named(label, rules), {})
-        yield offer.opponents(rules, "heuristic", {})  # of the guided game
+        yield offer.opponents(rules, GUIDED_OPPONENT, {})
     if study is not None:
         for name, condition in study.conditions.items():
             yield offer.opponents(study.rules(name), condition.table, condition.seats)
-            yield offer.opponents(study.rules(name), "heuristic", {})
+            yield offer.opponents(study.rules(name), GUIDED_OPPONENT, {})
 
 
 def _play_a_little(opponents: Opponents) -> None:
