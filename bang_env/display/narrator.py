@@ -85,13 +85,16 @@ class BangNarrator(Narrator):
     def _player(self, player: Json, viewers_reach: int) -> Player:
         character = player["character"]
         shown = Player(
-            name=f"Player {player['seat'] + 1}" if character == "none" else title_of(character),
+            name=title_of(character),
             role=player["role"],
             character=character,
             is_in=player["in_play"],
             tags=[],
             history=_history(player),
         )
+        if character == "none":
+            shown["name"], shown["portrait"] = terms.stand_in(player["seat"])
+            del shown["character"]
         if player["walker"]:
             shown["badge"] = "Walker"
         if not player["in_play"]:

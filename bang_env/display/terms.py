@@ -137,6 +137,16 @@ _PORTRAITS = {
     "heath": "stubble spectacles headband",
     "lori": "hair-long",
 }
+_STAND_INS = (
+    ("Dusty", "stubble hat-brown"),
+    ("Ginger", "hair-red hat-white"),
+    ("Ace", "moustache top-hat"),
+    ("Boots", "hair-long headband"),
+    ("Doc", "beard-grey spectacles"),
+    ("Goldie", "hair-fair hat-black"),
+    ("Patch", "beard eyepatch"),
+    ("Slim", "kerchief bowler"),
+)
 
 
 @cache
@@ -178,6 +188,12 @@ def without_moves(text: str) -> str:
 def tidied(text: str) -> str:
     """A text without the full stop after a name such as BANG! at a sentence's end."""
     return text.replace("!.", "!")
+
+
+def stand_in(seat: int) -> tuple[str, str]:
+    """A nickname and a portrait for a player without a character."""
+    nickname, parts = _STAND_INS[seat]
+    return nickname, f"{_FACES[seat % len(_FACES)]} {parts}"
 
 
 def terms(options: Options) -> dict[str, Term]:

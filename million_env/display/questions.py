@@ -45,15 +45,16 @@ _PASSES = {"chair": "Let them talk", "name": "Name nobody"}
 
 GROUPS = {
     "claim": Term(kind="move", title="Claim a role", icon="bubble", line="Say who you are. It may be a lie."),
-    "offer": Term(kind="move", title="Pay to leave", icon="cash", line="If they accept, you pay now and they leave."),
+    "offer": Term(kind="move", title="Pay to leave", icon="cash", line="You pay now, and they leave."),
     "promise": Term(
         kind="move",
         title="Promise a cut",
         icon="note",
-        line="If they accept, they leave, and you owe them the money if you share in the loot.",
+        line="They leave, and you pay from your share.",
+        help="If they accept, they leave, and you owe them the money if you share in the loot.",
     ),
-    "demand": Term(kind="move", title="Sell my exit", icon="door", line="If they accept, they pay now and you leave."),
-    "peek": Term(kind="move", title="Threaten", icon="fist", line="Spend a threat card to see a player's role."),
+    "demand": Term(kind="move", title="Sell my exit", icon="door", line="They pay now, and you leave."),
+    "peek": Term(kind="move", title="Threaten", icon="fist", line="Spend a threat card to see a role."),
 }
 
 
@@ -82,7 +83,7 @@ def choice(view: Json, move: Move) -> Choice:
     label = template.format(role=printed(move.role or ""), target=move.target, money=money(move.amount or 0))
     found = Choice(text=str(move), label=label)
     if kind == "turn" and move.verb in GROUPS:
-        found["group"] = move.verb
+        found["card"] = ShownCard(name=move.verb)
     elif move.role:
         found["card"] = ShownCard(name=move.role)
     if move.role:

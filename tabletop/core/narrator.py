@@ -110,13 +110,12 @@ class Line(TypedDict):
 
 
 class Choice(TypedDict):
-    """A legal move. A player picks its card or its group if it has one, then its target, and then its label."""
+    """A legal move. A player picks its card if it has one, then its target, and then its label."""
 
     text: str
     label: str
-    card: NotRequired[ShownCard]
+    card: NotRequired[ShownCard]  # which may stand for a group of moves
     in_hand: NotRequired[bool]  # any other card is laid out beside the hand
-    group: NotRequired[str]  # a term
     target: NotRequired[int]
     amount: NotRequired[int]
     icon: NotRequired[str]

@@ -1,0 +1,239 @@
+"use strict";
+// The play page. It follows the game by long polls, so a move from any tab reaches it in the same way.
+
+const RETRY_MILLISECONDS = 1000;
+const URGENT_SECONDS = 20; // with less time than this, the viewer is asked at once
+
+let seatPath = null;
+let latest = null; // the server's last answer
+let deadline = null; // for the viewer's move, on the clock of `performance.now`
+let shownQuestion = { step: null, at: 0 }; // when the present question first came on screen
+
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const isHurried = () => latest.status.in_study || latest.names.filter(Boolean).length > 1;
+
+function showNotice(text) {
+  byId("notice").textContent = text;
+  byId("notice").hidden = !text;
+}
+
+function standingNotice({ taken_over: takenOver, abandoned, paused }) {
+  if (abandoned) return "This game was abandoned.";
+  if (paused) return "This game is paused until the server has its opponents again.";
+  return takenOver ? "Your time ran out, so an agent is playing your seat for the rest of this game." : "";
+}
+
+// Tries until the server answers. That is safe for a move too, which names its step and so is never played twice.
+async function persistently(path, body, pathAgain = path) {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const answer = await request(attempt ? pathAgain : path, body);
+      if (attempt) showNotice("");
+      return answer;
+    } catch (refusal) {
+      if (!refusal.isPassing) throw refusal;
+      showNotice(`${refusal.message} Your game is saved. Trying again…`);
+      await sleep(RETRY_MILLISECONDS);
+    }
+  }
+}
+
+function drawPosition({ table, goal, winners = [] }) {
+  const me = table.players[scene.viewer];
+  const defaults = table.players.map(({ name }) => name);
+  const isShared = (seat) => latest.names.some((name, other) => other !== seat && (name ?? defaults[other]) === latest.names[seat]);
+  scene.names = latest.names.map((name, seat) => (name && isShared(seat) ? `${name} (${defaults[seat]})` : (name ?? defaults[seat])));
+  drawTable(table, (seat) => ({ showsHand: seat !== scene.viewer, hasWon: winners.includes(seat) }));
+  fill(byId("goal"), me.role && drawRole(me.role), make("span", "", goal));
+  drawHand(me);
+}
+
+async function send(what, body) {
+  try {
+    await persistently(`${seatPath}/${what}`, body);
+    return true;
+  } catch (refusal) {
+    // After a conflict the game has usually moved on, as by another tab's move, and the poll brings the news.
+    const hasMovedOn = refusal.status === 409 && (await persistently(`${seatPath}/frames?after=${body.step}`)).step !== body.step;
+    if (!hasMovedOn && latest.step === body.step) {
+      showPresent();
+      showNotice(refusal.message);
+    }
+    return false;
+  }
+}
+
+async function sendMove(step, move) {
+  const say = byId("say").value.trim();
+  const milliseconds = Math.round(performance.now() - shownQuestion.at);
+  fill(byId("question"), "…");
+  if (await send("moves", { step, move: move.text, milliseconds, ...(say && { say }) })) {
+    if (byId("say").value.trim() === say) byId("say").value = "";
+  }
+}
+
+async function showHint() {
+  const { step } = latest;
+  try {
+    const { move } = await request(`${seatPath}/hint`);
+    if (latest.step === step) suggest(move);
+  } catch (refusal) {
+    showNotice(refusal.message);
+  }
+}
+
+function showWaitingRoom({ invitation, empty_seats: emptySeats }) {
+  fill(byId("question"), `Waiting for ${emptySeats} more ${emptySeats === 1 ? "person" : "people"} to join.`);
+  if (!invitation) return;
+  const address = make("span", "invitation", location.origin + invitation);
+  const copy = button("primary", () => copyText(address, copy), "Copy the link");
+  const start = button("", () => send("start", { step: latest.step }), "Start now, with agents");
+  fill(byId("detail"), "Send them this link: ", address);
+  fill(byId("actions"), copy, start);
+}
+
+function showQuestions({ step, status }, frame) {
+  const open = () => askAboutRoles(status.questions, frame.table.players, (answers) => send("answers", { step, answers }));
+  fill(byId("question"), "Before your move, the study has a question for you.");
+  fill(byId("actions"), button("primary", open, "Answer it"));
+  open();
+}
+
+// Shows the game as it stands, with whatever the viewer can do now.
+function showPresent() {
+  const { step, status, frames } = latest;
+  const frame = frames.at(-1);
+  document.querySelector("dialog.questions")?.close();
+  stopAsking(frame);
+  fill(byId("question"), worded(frame.question));
+  showNotice(standingNotice(status));
+  document.title = `${frame.moves.length ? "Your move · " : ""}${scene.guide.title}`;
+  if (latest.is_over || status.abandoned) {
+    fill(byId("actions"), drawWaysOn(status, seatPath));
+    if (latest.is_over) showResult(frame, drawWaysOn(status, seatPath));
+  } else if (status.empty_seats) {
+    showWaitingRoom(status);
+  } else if (status.questions) {
+    showQuestions(latest, frame);
+  } else if (frame.moves.length) {
+    if (shownQuestion.step !== step) shownQuestion = { step, at: performance.now() };
+    ask({ frame, tip: status.guided && frame.tip, onMove: (move) => sendMove(step, move), onHint: status.can_hint && showHint });
+  }
+  document.body.dataset.step = step;
+}
+
+function showClock() {
+  const seconds = deadline && Math.max(Math.ceil((deadline - performance.now()) / 1000), 0);
+  byId("clock").hidden = deadline === null;
+  if (deadline === null) return;
+  byId("clock").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`;
+  byId("clock").classList.toggle("urgent", seconds <= URGENT_SECONDS);
+  if (seconds > URGENT_SECONDS) return;
+  skipAhead();
+  document.querySelector("dialog.lesson")?.close();
+}
+
+function receive(answer) {
+  latest = answer;
+  const seconds = answer.status.seconds_left;
+  deadline = seconds === null ? null : performance.now() + 1000 * seconds;
+  isSkipping = false;
+  showClock();
+}
+
+async function showFrames(frames) {
+  delete document.body.dataset.step;
+  document.querySelector("dialog.questions")?.close();
+  stopAsking();
+  fill(byId("actions"), button("skip quiet", ({ detail }) => detail < 2 && skipAhead(), "Skip ahead"));
+  clearEffects();
+  byId("effects").classList.remove("still");
+  for (const frame of frames) await showFrame(frame);
+  showPresent();
+  showLastEffect(frames.at(-1));
+}
+
+// Shows a game from its first move. `latest` holds its present frame, with all the events so far.
+async function showOpening() {
+  const [present] = latest.frames;
+  if (present.step > 0) receive(await persistently(`${seatPath}/frames?after=0`));
+  const moves = present.step > 0 ? latest.frames : [];
+  const laterLines = moves.filter(({ step }) => step <= present.step).flatMap(({ events }) => events);
+  const first = moves[0] ?? present;
+  drawPosition(first);
+  addToLog(present.events.slice(0, present.events.length - laterLines.length));
+  if (latest.status.guided) await showLessons(scene.guide.lessons);
+  await showRole(first);
+  tabMemory.remove("new game");
+  if (moves.length) await showFrames(moves);
+  else showPresent();
+}
+
+async function nextAnswer() {
+  const path = `${seatPath}/frames?after=${latest.step}`;
+  return persistently(`${path}&revision=${latest.revision}&wait=1`, undefined, path);
+}
+
+async function follow() {
+  const summaryOf = ({ status, names }) => JSON.stringify([{ ...status, seconds_left: null }, names]);
+  while (!latest.is_over && !latest.status.abandoned) {
+    const before = latest;
+    receive(await nextAnswer());
+    if (latest.step > before.step) await showFrames(latest.frames);
+    else if (summaryOf(latest) !== summaryOf(before)) showPresent();
+  }
+}
+
+async function tokenInAddress() {
+  const code = new URLSearchParams(location.hash.slice(1)).get("join");
+  if (code === null) return location.hash.slice(1);
+  const token = tabMemory.get(`seat for ${code}`) ?? (await joinTable(code));
+  if (!tabMemory.get(`seat for ${code}`)) markAsNew(token);
+  tabMemory.set(`seat for ${code}`, token);
+  history.replaceState(null, "", `#${token}`);
+  return token;
+}
+
+async function play() {
+  const token = await tokenInAddress();
+  if (!token) throw new Error("This link names no seat.");
+  seatPath = `/api/seats/${encodeURIComponent(token)}`;
+  receive(await persistently(`${seatPath}/frames`));
+  Object.assign(scene, { guide: latest.guide, viewer: latest.seat });
+  byId("title").textContent = scene.guide.title;
+  if (latest.status.in_study) byId("title").removeAttribute("href");
+  else browserMemory.set("open game", token);
+  byId("rules").onclick = () => openSheet(`The rules of ${scene.guide.title}`, drawRules());
+
+  while (latest.status.empty_seats && !latest.status.abandoned) {
+    showPresent();
+    await nextAnswer();
+    receive(await persistently(`${seatPath}/frames`));
+  }
+  if (tabMemory.get("new game") === token) {
+    stopAsking();
+    await showOpening();
+  } else {
+    showPresent();
+    addToLog(latest.frames[0].events);
+    showLastEffect(latest.frames[0]);
+  }
+  await follow();
+}
+
+byId("toggle-log").onclick = () => {
+  byId("toggle-log").setAttribute("aria-expanded", byId("sidebar").classList.toggle("open"));
+  byId("log").scrollTop = byId("log").scrollHeight;
+};
+window.onhashchange = () => location.reload();
+window.onresize = () => {
+  clearEffects();
+  fitTable();
+};
+setInterval(showClock, 500);
+play().catch((error) => {
+  stopAsking();
+  fill(byId("question"), error.message);
+  fill(byId("actions"), link("primary", "/", "Go to the start page"));
+  if (error instanceof TypeError) throw error; // a fault of the page's own
+});
