@@ -68,7 +68,7 @@ function drawChip(card) {
 
 function drawRole(role) {
   if (role === "") return null;
-  if (role === null) return make("span", "role unknown", icon("unknown"), make("span", "chip-title", "Role hidden"));
+  if (role === null) return make("span", "role unknown", icon("unknown"), make("span", "chip-title", "Role"));
   const { title, icon: picture } = termOf(role);
   const element = make("span", `role ${roleClass(role)}`, picture && icon(picture), title);
   element.title = helpOn(role);

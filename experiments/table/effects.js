@@ -63,7 +63,7 @@ function showBubble(seat, content) {
 
 function showFlash(seat, text, cue) {
   byId("effects").querySelector(`.flash[data-seat="${seat}"]`)?.remove();
-  place(withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }), seatBox(seat));
+  place(withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }), edgeOf(seatBox(seat), middleBox()));
 }
 
 function showEffect(line) {

@@ -15,7 +15,7 @@ const SIDES = {
 };
 
 // The table takes the first of these looks in which all fits: a size of type, and whether cards lose their names.
-const LOOKS = [[17], [16], [15], [14], [13], [12], [13, "tight"], [12, "tight"], [11, "tight"], [10, "tight"], [9, "tight"], [8, "tight"]];
+const LOOKS = [[20], [18], [17], [16], [15], [14], [13], [12], [13, "tight"], [12, "tight"], [11, "tight"], [10, "tight"], [9, "tight"], [8, "tight"]];
 const MOST_FULL_CARDS = 1; // in one pile; more are drawn as chips
 
 function drawPile({ label, cards, count }) {
@@ -60,8 +60,9 @@ function fitTable() {
     const room = table.clientHeight - parseFloat(paddingTop) - parseFloat(paddingBottom) - 2 * parseFloat(rowGap);
     return rowsHeight() <= room + 1 && ![...table.querySelectorAll(".seat-row, .piles")].some(overflows);
   };
-  const widest = Math.max(table.clientWidth / 34, 12); // so that three seats fit side by side
-  for (const [size, tightness] of LOOKS.filter(([size]) => size <= widest)) {
+  // Three seats must fit side by side, and room to spare keeps the type from changing at every move.
+  const largest = Math.max(Math.min(table.clientWidth / 34, table.clientHeight / 27), 12);
+  for (const [size, tightness] of LOOKS.filter(([size]) => size <= largest)) {
     table.style.fontSize = `${size}px`;
     table.classList.toggle("tight", Boolean(tightness));
     if (fits()) return;

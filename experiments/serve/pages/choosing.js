@@ -18,7 +18,7 @@ function drawCardButton(card, key, copies = 1) {
   const isPlayable = movesWith(key).length > 0;
   if (copies > 1) element.append(make("b", "copies", `×${copies}`));
   element.classList.toggle("playable", isPlayable);
-  element.classList.toggle("idle", Boolean(decision) && !isPlayable);
+  element.classList.toggle("idle", Boolean(decision) && !isPlayable && termOf(card.name).kind !== "role");
   element.dataset.key = key;
   element.onclick = () => pickCard(card, key);
   const state = decision ? `. ${isPlayable ? "Can" : "Cannot"} be chosen now` : "";
@@ -28,14 +28,15 @@ function drawCardButton(card, key, copies = 1) {
 
 // Copies of a card lie in one stack, since a move names no copy. A player without a hand sees their role there.
 function drawHand(player) {
-  const held = player.hand ?? (player.role ? [{ name: player.role, note: "Your role" }] : []);
-  const copiesOf = ({ name }) => held.filter((card) => card.name === name).length;
   const offered = uniqueBy(decision?.frame.moves.filter((move) => move.card && !move.in_hand) ?? [], keyOf);
+  const role = player.role && !offered.length ? [{ name: player.role, note: "Your role" }] : [];
+  const held = player.hand ?? role;
+  const copiesOf = ({ name }) => held.filter((card) => card.name === name).length;
   const scrolled = byId("hand").scrollLeft;
   fill(
     byId("hand"),
     offered.map((move) => drawCardButton(move.card, keyOf(move))),
-    offered.length > 0 && held.length > 0 && make("span", "divider", player.hand && "Your hand"),
+    offered.length > 0 && held.length > 0 && make("span", "divider", "Your hand"),
     uniqueBy(held, ({ name }) => name).map((card) => drawCardButton(card, `hand ${card.name}`, copiesOf(card))),
     !held.length && !offered.length && player.life && make("p", "faint", "Your hand is empty."),
   );
