@@ -61,12 +61,14 @@ def local_ray(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    """The system's Chromium under Playwright, or else Playwright's own. Tests open `file://` pages in it."""
+    """The system's Chromium under Playwright, or else Playwright's own. Tests open local pages in it."""
     playwright = pytest.importorskip("playwright.sync_api")
     with playwright.sync_playwright() as driver:
         program = shutil.which("chromium") or shutil.which(driver.chromium.executable_path)
         if program is None:
             pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
-        chromium = driver.chromium.launch(executable_path=program, args=_QUIET_BROWSER)
+        # Playwright would switch off a limit that users' browsers have, on how often a page may change its address.
+        unwanted = ["--disable-ipc-flooding-protection"]
+        chromium = driver.chromium.launch(executable_path=program, args=_QUIET_BROWSER, ignore_default_args=unwanted)
         yield chromium
         chromium.close()

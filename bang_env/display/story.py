@@ -145,24 +145,11 @@ def _check(names: Edition, viewer: int | None, event: Json, cause: Kind | None) 
 
 def _checked_for(names: Edition, story: Sequence[Json], index: int) -> Kind | None:
     """The card that caused a check, or `None` if the story does not show it. The event itself does not say."""
-    for start in reversed(range(index)):
-        event = story[start]
-        if event["event"] in ("play", "use") and _playing(names, event)[1] in ("shot", "volley"):
-            return Kind.BARREL
+    if _kind_at(story, index + 1) in ("pass_on", "discard"):  # a Jail or a Dynamite leaves its holder at once
+        return Kind(names.kinds.index(story[index + 1]["card"]))
+    for event in reversed(story[:index]):
         if event["event"] == "turn":
             break
-    else:
-        return None
-    if _kind_at(story, index + 1) in ("pass_on", "lose_life"):
-        return Kind.DYNAMITE
-    return Kind.JAIL if _is_jailed(names, story[:start], story[index]["seat"]) else None
-
-
-def _is_jailed(names: Edition, story: Sequence[Json], seat: int) -> bool:
-    """Whether a Jail was put on this seat since its last turn."""
-    for event in reversed(story):
-        if event["target"] == seat and event.get("card") == names.kinds[Kind.JAIL]:
-            return bool(event["event"] == "play")
-        if event["event"] == "turn" and event["seat"] == seat:
-            break
-    return False
+        if event["event"] in ("play", "use") and _playing(names, event)[1] in ("shot", "volley"):
+            return Kind.BARREL
+    return None

@@ -7,12 +7,6 @@ const believing = Object.entries(game.thoughts)
 const believers = [...new Set(believing.map(({ seat }) => seat))].sort();
 let chartsKey = null;
 
-function shape(tag, classes, attributes) {
-  const element = document.createElementNS(byId("values").namespaceURI, tag);
-  for (const [name, value] of Object.entries({ class: classes, ...attributes })) element.setAttribute(name, value);
-  return element;
-}
-
 const curve = (points, classes) => shape("polyline", classes, { points: points.join(" ") });
 
 const isToCome = (step) => viewer !== SPECTATOR && step > at;
@@ -22,9 +16,9 @@ function drawValues(board) {
   const chart = byId("values");
   const limit = Number(byId("timeline").dataset.limit);
   const valued = Object.entries(game.thoughts).filter(([, thought]) => thought.value !== undefined);
-  const curves = board.panels.flatMap((panel, seat) => {
+  const curves = board.players.flatMap((player, seat) => {
     const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat) && !isToCome(step));
-    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value / limit]), roleClass(panel.role))] : [];
+    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value / limit]), roleClass(player.role))] : [];
   });
   chart.toggleAttribute("hidden", !valued.length);
   chart.setAttribute("viewBox", `0 -1 ${Math.max(LAST, 1)} 2`);
@@ -39,18 +33,18 @@ function beliefsAbout(target, believer) {
   return believing.filter(counted).map(({ step, seat, beliefs }) => {
     latest.set(seat, beliefs[target]);
     const held = [...latest].filter(([other]) => other === seat || isIn(other, step)).map(([, chances]) => chances);
-    return { step, chances: game.roles.map((_, role) => held.reduce((sum, each) => sum + each[role], 0) / held.length) };
+    return { step, chances: roles.map((_, role) => held.reduce((sum, each) => sum + each[role], 0) / held.length) };
   });
 }
 
 function drawBands(series) {
-  const edge = (roles) =>
+  const edge = (count) =>
     series.flatMap(({ step, chances }, index) => {
-      const height = 1 - chances.slice(0, roles).reduce((sum, chance) => sum + chance, 0);
+      const height = 1 - chances.slice(0, count).reduce((sum, chance) => sum + chance, 0);
       return [[step, height], [series[index + 1]?.step ?? LAST, height]];
     });
   const points = (role) => [...edge(role), ...edge(role + 1).reverse()].join(" ");
-  return game.roles.map((_, role) => shape("polygon", `role-${role}`, { points: points(role) }));
+  return roles.map((_, role) => shape("polygon", `role-${role}`, { points: points(role) }));
 }
 
 function drawChart(target, believer) {
@@ -73,19 +67,20 @@ function drawSuspicion(board) {
   }
   if (chartsKey !== `${viewer} ${select.value}`) {
     chartsKey = `${viewer} ${select.value}`;
-    byId("charts").replaceChildren(...(select.value ? board.panels.map((_, seat) => drawChart(seat, select.value)) : []));
+    byId("charts").replaceChildren(...(select.value ? board.players.map((_, seat) => drawChart(seat, select.value)) : []));
   }
   byId("charts").classList.toggle("hides-later", viewer !== SPECTATOR); // a seat does not know what is to come
   [...byId("charts").children].forEach((figure, seat) => {
-    const { role } = board.panels[seat];
-    figure.firstChild.replaceChildren(`About seat ${seat} `, make("span", `role ${roleClass(role)}`, role ?? "?"));
+    const { role } = board.players[seat];
+    fill(figure.firstChild, `About seat ${seat} `, drawRole(role));
     figure.querySelector(".later").setAttribute("x", at);
   });
 }
 
 function drawMilestones() {
-  const button = (classes, text, { step }) => Object.assign(make("button", classes, text), { onclick: () => go(step) });
-  const marks = game.milestones.map((milestone) => button(`mark ${milestone.kind}`, milestone.mark, milestone));
+  const marks = game.milestones.map(({ step, kind, mark, text }) =>
+    withAttributes(button(`mark ${kind}`, () => go(step), mark), { title: `Step ${step}: ${text}` }),
+  );
   byId("marks").replaceChildren(...marks);
   const ends = []; // of each row, since marks that are close go above each other
   marks.forEach((mark, index) => {
@@ -95,19 +90,19 @@ function drawMilestones() {
     Object.assign(mark.style, { left: `${left}px`, bottom: `${row * mark.offsetHeight}px` });
   });
   byId("marks").style.height = `${ends.length * (marks[0]?.offsetHeight ?? 0)}px`;
-  const lines = game.milestones.map((each) => make("li", "", button("", `Step ${each.step}`, each), ` ${each.text}`));
+  const lines = game.milestones.map(({ step, text }) => make("li", "", button("", () => go(step), `Step ${step}`), ` ${text}`));
   byId("milestones").replaceChildren(...lines);
-  byId("turning-points").hidden = !lines.length;
   hideLaterMilestones();
 }
 
-// In a seat's view they would tell of roles that it does not know yet. Their marks stay, to get about by.
+// A seat does not know who will be eliminated, or when.
 function hideLaterMilestones() {
-  game.milestones.forEach(({ step, text }, index) => {
-    const [mark, line] = [byId("marks").children[index], byId("milestones").children[index]];
-    if (line) [mark.title, line.hidden] = [`Step ${step}${isToCome(step) ? "" : `: ${text}`}`, isToCome(step)];
+  game.milestones.forEach(({ step }, index) => {
+    byId("marks").children[index].hidden = isToCome(step);
+    byId("milestones").children[index].hidden = isToCome(step);
   });
+  byId("turning-points").hidden = game.milestones.every(({ step }) => isToCome(step));
 }
 
-byId("legend").append(...game.roles.map((role, index) => make("span", `role role-${index}`, role)));
+fill(byId("legend"), roles.map(drawRole));
 byId("believer").onchange = () => go(at);

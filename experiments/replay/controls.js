@@ -1,25 +1,14 @@
-// The buttons, the keys and the address.
+// The buttons and the keys.
+
+const MILLISECONDS_A_STEP = 900;
+
+let timer = null;
 
 function showControls() {
   byId("scrubber").value = at;
   byId("counter").textContent = `Step ${at} of ${LAST}`;
-  viewerButtons.forEach((button, index) => button.setAttribute("aria-pressed", index === viewer));
+  viewerButtons.forEach((each, index) => each.setAttribute("aria-pressed", index === viewer));
   if (at === LAST && timer) togglePlay();
-  const address = new URLSearchParams({ game: game.number, step: at, seat: viewer === SPECTATOR ? "all" : viewer });
-  try {
-    history.replaceState(null, "", `#${address}`);
-  } catch {
-    // A browser may refuse many changes a second. The next step tries again.
-  }
-}
-
-function goToAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const whole = (name, otherwise) => (/^\d+$/.test(address.get(name)) ? Number(address.get(name)) : otherwise);
-  const isOther = address.has("game") && address.get("game") !== game.number;
-  byId("other-game").hidden = !isOther;
-  byId("other-game").textContent = `The link is to game ${address.get("game")}, and this page holds game ${game.number}.`;
-  go(isOther ? 0 : whole("step", 0), Math.min(whole("seat", SPECTATOR), SPECTATOR));
 }
 
 function goToChoice(direction) {
@@ -47,10 +36,9 @@ const keys = new Map([
 ]);
 
 const viewerButtons = Array.from({ length: SPECTATOR + 1 }, (_, seat) => {
-  const button = make("button", "", seat === SPECTATOR ? "Everything" : [make("span", "wide", "Seat "), `${seat}`]);
-  button.onclick = () => go(at, seat);
-  keys.set(seat === SPECTATOR ? "e" : String(seat), button.onclick);
-  return button;
+  const show = () => go(at, seat);
+  keys.set(seat === SPECTATOR ? "e" : String(seat), show);
+  return button("", show, seat === SPECTATOR ? "Everything" : [make("span", "wide", "Seat "), `${seat}`]);
 });
 byId("viewers").append(...viewerButtons);
 
@@ -60,7 +48,7 @@ byId("scrubber").oninput = (event) => go(event.target.valueAsNumber);
 
 document.addEventListener("keydown", (event) => {
   const action = keys.get(event.key.toLowerCase());
-  if (!action || event.target === byId("believer") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || event.target.closest("select, dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault(); // or a scrubber with the focus would step as well
   action();
 });
@@ -68,7 +56,8 @@ document.addEventListener("keydown", (event) => {
 window.onhashchange = goToAddress;
 window.onresize = () => {
   drawMilestones();
-  fitTable();
+  drawPosition(boardAt(at));
 };
+fill(byId("rules"), drawRules());
 drawMilestones();
 goToAddress();

@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from agents.text.prompt import wording_of
-from experiments.table.frames import narrator_of
-from tabletop.core.ruleset import Json
+from experiments.table.frames import CONTEXT, lines_of, narrator_of, speech_line
+from tabletop.core.narrator import Line
+from tabletop.core.ruleset import Json, Ruleset
 from tabletop.play.game_records import GameRecord
-from tabletop.play.remarks import Speech, speech_sentence
 from tabletop.sim.game import Game
 
 Table: TypeAlias = list[list[str]]
@@ -29,12 +29,17 @@ class EntryKind(IntEnum):
 
 
 class LogEntry(NamedTuple):
-    """One sentence or table of the log."""
+    """One line or table of the log."""
 
     events_before: int
     kind: EntryKind
     step: int  # the first at which it is shown
-    by_viewer: Sequence[str | Table]  # as each seat sees it, and then as the spectator does
+    by_viewer: Sequence[Line | Table]  # as each seat sees it, and then as the spectator does
+
+
+def viewers(rules: Ruleset) -> list[int | None]:
+    """Each seat, and then the spectator."""
+    return [*range(rules.players), None]
 
 
 def log_entries(record: GameRecord, positions: Sequence[Game]) -> list[LogEntry]:
@@ -79,20 +84,29 @@ def _step_of_event(positions: Sequence[Game], number: int) -> int:
 
 def _event_entries(positions: Sequence[Game]) -> Iterator[LogEntry]:
     last = positions[-1]
-    wording = wording_of(last.rules)
-    seat_logs = [last.events(seat) for seat in range(last.players)]
-    for number, versions in enumerate(zip(*seat_logs, last.all_events(), strict=True)):
-        sentences = [wording.sentence(event) for event in versions]
-        yield LogEntry(number, EntryKind.EVENT, _step_of_event(positions, number), sentences)
+    narrator = narrator_of(last.rules)
+    stories = [*(last.events(seat) for seat in range(last.players)), last.all_events()]
+    # A move's events are told together, as at a live table, except that a round's summary may come between them.
+    cuts = {0, *(game.event_count for game in positions), *_round_starts(stories[-1])}
+    for start, end in pairwise(sorted(cuts)):
+        step = _step_of_event(positions, start)
+        by_viewer = []
+        for viewer, story in zip(viewers(last.rules), stories, strict=True):
+            view = positions[step].view(viewer or 0)
+            by_viewer.append(lines_of(narrator, view, viewer, story[start:end], story[max(start - CONTEXT, 0) : start]))
+        for lines in zip(*by_viewer, strict=True):
+            yield LogEntry(start, EntryKind.EVENT, step, lines)
 
 
 def _speech_entries(record: GameRecord, positions: Sequence[Game]) -> Iterator[LogEntry]:
-    viewers = record.rules.players + 1
     for step, words in record.talk.items():
         seat, _ = record.moves[step]
-        speech = Speech(positions[step].event_count, seat, words)
-        sentence = speech_sentence(speech.as_event())
-        yield LogEntry(speech.at, EntryKind.SPEECH, step + 1, [sentence] * viewers)
+        lines = [speech_line(viewer, seat, words) for viewer in viewers(record.rules)]
+        yield LogEntry(positions[step].event_count, EntryKind.SPEECH, step + 1, lines)
+
+
+def _round_starts(events: Sequence[Json]) -> list[int]:
+    return [number for number, event in enumerate(events) if event["event"] == "round"]
 
 
 def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
@@ -100,7 +114,7 @@ def _round_summaries(positions: Sequence[Game]) -> Iterator[LogEntry]:
     last = positions[-1]
     narrator = narrator_of(last.rules)
     events = last.events()
-    boundaries = [number for number, event in enumerate(events) if event["event"] == "round"]
+    boundaries = _round_starts(events)
     if last.is_over:
         boundaries.append(last.event_count)
     for start, end in pairwise(boundaries):

@@ -1,7 +1,7 @@
 """Writing a replay page. Python works out every position for every viewer, and the page's script only draws them."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,14 @@ from experiments.replay.annotations import add_beliefs, annotations, annotators
 from experiments.replay.page_data import game_data
 from tabletop.inputs.outputs import Kind, checked_destination, has_near_start, writing
 from tabletop.play.game_records import GameRecord, check_length
+
+_TABLE = Path(__file__).parent.parent / "table"
+_HERE = Path(__file__).parent
+_STYLES = [*(_TABLE / f"{name}.css" for name in ("theme", "cards", "table", "effects")), _HERE / "page.css"]
+_SCRIPTS = [
+    *(_TABLE / f"{name}.js" for name in ("icons", "portraits", "dom", "cards", "seats", "table", "effects")),
+    *(_HERE / f"{name}.js" for name in ("page", "minds", "log", "charts", "address", "controls")),
+]
 
 
 def write_replay(
@@ -56,7 +64,8 @@ def write_replay(
         add_beliefs(data["thoughts"], positions, believer, record.seed)
     html = _template().render(
         title=wording.title(record.rules),
-        rules=wording.brief(record.rules),
+        styles=_joined(_STYLES),
+        scripts=_joined(_SCRIPTS),
         record=record,
         notes=notes,
         data=data,
@@ -66,6 +75,10 @@ def write_replay(
     with writing(path, PAGE) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="replace")
     return path
+
+
+def _joined(files: Sequence[Path]) -> str:
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _template() -> jinja2.Template:

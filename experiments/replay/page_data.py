@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 
 from agents.text.prompt import wording_of
-from experiments.replay.log import log_entries, milestones
-from tabletop.core.board import Board
+from experiments.replay.log import log_entries, milestones, viewers
+from experiments.table.frames import game_guide, narrator_of
+from tabletop.core.narrator import Table, pile_of
 from tabletop.core.ruleset import Json
 from tabletop.play.game_records import GameRecord
 from tabletop.sim.game import Game
@@ -22,7 +23,7 @@ class _Pieces:
         key = json.dumps(piece)
         if key not in self._indices:
             self._indices[key] = len(self.all)
-            self.all.append(_with_field_names(piece))
+            self.all.append(piece)
         return self._indices[key]
 
 
@@ -34,7 +35,6 @@ def game_data(record: GameRecord, positions: Sequence[Game]) -> Json:
         positions: The game before each move, and after the last.
     """
     rules = record.rules
-    wording = wording_of(rules)
     last = positions[-1]
     pieces = _Pieces()
 
@@ -44,13 +44,10 @@ def game_data(record: GameRecord, positions: Sequence[Game]) -> Json:
     logs = []
     for viewer in range(rules.players + 1):
         logs.append([pieces.index(entry.by_viewer[viewer]) for entry in entries])
-    ending = wording.ending(last.info()) if last.is_over else "The record stops here, with the game unfinished."
     return {
         "agents": list(record.agents),
-        "roles": list(wording.role_names(rules)),
-        "glossary": wording.glossary(rules),
+        "guide": game_guide(rules),
         "winners": last.winners,
-        "ending": ending,
         "steps": steps,
         "number": str(record.number),  # JavaScript would round a large one
         "logs": logs,
@@ -70,41 +67,36 @@ def _step_data(game: Game, next_move: str | None, pieces: _Pieces) -> Json:
         assert game.current_seat is not None
         move = game.rules.move(game.legal_action(next_move), game.current_seat)
         target = move.target
+
+    narrator = narrator_of(game.rules)
+    views = [game.view(seat) for seat in range(game.players)]
+    tables = [narrator.table(view) for view in views]
+    tables.append(_spectators_table(game, tables))
+    boards = []
+    for viewer, table in zip(viewers(game.rules), tables, strict=True):
+        view = views[game.current_seat or 0] if viewer is None else views[viewer]
+        question = narrator.ending(game.info(), viewer) if game.is_over else narrator.question(view, viewer)
+        boards.append(_board_data(question, table, pieces))
     return {
         "seat": game.current_seat,
         "legal": pieces.index(game.legal_moves()),
         "move": move,
         "target": target,
-        "boards": [_board_data(board, pieces) for board in _boards_by_viewer(game)],
+        "boards": boards,
     }
 
 
-def _boards_by_viewer(game: Game) -> list[Board]:
-    wording = wording_of(game.rules)
-    seat_boards = [wording.board(game.rules, game.view(seat)) for seat in range(game.players)]
-    return [*seat_boards, _spectators_board(game, seat_boards)]
+def _spectators_table(game: Game, seat_tables: Sequence[Table]) -> Table:
+    """The mover's table, with each seat shown as it sees itself, and with what no seat knows."""
+    table = seat_tables[game.current_seat or 0].copy()  # seat 0's, once the game is over
+    secrets = [pile_of(row) for row in wording_of(game.rules).secrets(game.rules, game.snapshot()) if row.cards]
+    # A secret pile replaces the mover's pile that has the same label.
+    table["piles"] = list({pile["label"]: pile for pile in [*table["piles"], *secrets]}.values())
+    table["players"] = [own["players"][seat] for seat, own in enumerate(seat_tables)]
+    return table
 
 
-def _spectators_board(game: Game, seat_boards: Sequence[Board]) -> Board:
-    """The mover's board, with each seat shown as it sees itself, and with what no seat knows."""
-    movers_board = seat_boards[game.current_seat or 0]  # seat 0's, once the game is over
-    secrets = wording_of(game.rules).secrets(game.rules, game.snapshot())
-    # A secret row replaces the mover's row that has the same label.
-    rows_by_label = {row.label: row for row in [*movers_board.rows, *secrets] if row.cards}
-    panels = [board.panels[seat] for seat, board in enumerate(seat_boards)]
-    return movers_board._replace(rows=list(rows_by_label.values()), panels=panels)
-
-
-def _board_data(board: Board, pieces: _Pieces) -> list[int]:
-    """The indices of the question, the history, the middle of the table, and then each seat's panel."""
-    middle = board._replace(panels=[], history=[], question="")
-    return [pieces.index(piece) for piece in (board.question, board.history, middle, *board.panels)]
-
-
-def _with_field_names(value: object) -> object:
-    """Turn named tuples into dicts, because JSON would write them as lists."""
-    if hasattr(value, "_asdict"):
-        return {name: _with_field_names(part) for name, part in value._asdict().items()}
-    if isinstance(value, list):
-        return [_with_field_names(part) for part in value]
-    return value
+def _board_data(question: str, table: Table, pieces: _Pieces) -> list[int]:
+    """The indices of the question, the history, the middle of the table, and then each player."""
+    middle = {"status": table["status"], "piles": table["piles"]}
+    return [pieces.index(piece) for piece in (question, table["history"], middle, *table["players"])]

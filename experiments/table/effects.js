@@ -63,13 +63,15 @@ function showBubble(seat, content) {
 
 function showFlash(seat, text, cue) {
   byId("effects").querySelector(`.flash[data-seat="${seat}"]`)?.remove();
-  place(withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }), edgeOf(seatBox(seat), middleBox()));
+  const portrait = byId(`seat-${seat}`).querySelector(".portrait");
+  const isNumber = /\d/.test(text); // which fits on the portrait, and so leaves the life in view
+  place(withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }), isNumber && portrait ? boxOf(portrait) : seatBox(seat));
 }
 
 function showEffect(line) {
   const { cue, seat, target, card, flash } = line;
-  if (!cue || seat === undefined) return;
   byId("effects").style.fontSize = byId("table").style.fontSize;
+  if (!cue || seat === undefined) return;
   const isAimed = target !== undefined && target !== seat;
   if (cue === "volley") {
     const others = [...byId("table").querySelectorAll(".seat:not(.out)")].map(({ id }) => Number(id.replace("seat-", "")));
@@ -95,16 +97,19 @@ function clearEffects(selector = "*") {
   byId("effects").querySelectorAll(`:scope > :is(${selector})`).forEach((effect) => effect.remove());
 }
 
+const drawRevealed = ({ role, lied }) => make("span", "revealed", drawRole(role), lied && make("b", "liar", "Liar"));
+
 // The heist of Millions, as a row for each robber. The styles turn the rows up one after another.
 function drawHeist(robbers, players) {
-  const rows = robbers.map(({ seat, role, claims, lied, survived, fate, gain }, index) => {
+  const rows = robbers.map((robber, index) => {
+    const { seat, claims, survived, fate, gain } = robber;
     const said = claims.length ? `Said ${claims.map((claim) => termOf(claim).title).join(", then ")}` : "Said nothing";
     const row = make(
       "li",
       survived ? "robber survived" : "robber",
       portraitOf(players[seat]),
       make("span", "robber-name", make("bdi", "name", nameOf(seat)), make("small", "", said)),
-      make("span", "revealed", drawRole(role), lied && make("b", "liar", "Liar")),
+      drawRevealed(robber),
       make("span", "fate", make("b", "", gain), make("small", "", survived ? fate : `Out: ${fate.toLowerCase()}`)),
     );
     row.style.setProperty("--turn", index);

@@ -79,8 +79,13 @@ def lines_of(
     for index in range(len(story) - len(events), len(story)):
         event = story[index]
         if event["event"] == "say":
-            text = voiced("{seat} say[s], in [your|their] own words:", viewer, event["seat"])
-            lines.append(Line(text=text, cue="speech", seat=event["seat"], words=event["words"]))
+            lines.append(speech_line(viewer, event["seat"], event["words"]))
         else:
             lines += narrator.lines(view, viewer, story, index)
     return lines
+
+
+def speech_line(viewer: int | None, seat: int, words: str) -> Line:
+    """What a player said. Its opening keeps their words from passing for an event."""
+    text = voiced("{seat} say[s], in [your|their] own words:", viewer, seat)
+    return Line(text=text, cue="speech", seat=seat, words=words)

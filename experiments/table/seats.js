@@ -50,17 +50,17 @@ function labelOf(player, seat) {
   return `${[...new Set([nameOf(seat), ...titles])].join(", ")}. ${describePlayer(player)}${inPlay}`;
 }
 
-// `caption` is a further line under the name. A hand that the page shows elsewhere is only counted here.
-function drawSeat(player, seat, { caption, showsHand = true, hasWon = false }) {
+// `caption` goes beside the name, and `extra` after the tags. A hand that the page shows elsewhere is only counted here.
+function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = false }) {
   const character = player.character && termOf(player.character).title;
   const name = make("bdi", "name", scene.names[seat]);
-  const subtitle = [character !== scene.names[seat] && character, caption].filter(Boolean).join(" · ");
+  const subtitle = make("small", "", character && character !== scene.names[seat] && [character, caption && " · "], caption);
   const count = player.hand && (player.life || handSize(player) > 0) && make("span", "hand-size", icon("back"), String(handSize(player)));
   const tags = player.tags.map((tag) => make("span", "tag", tag.icon && icon(tag.icon), tag.text));
   const element = make(
     "button",
     "seat",
-    make("span", "seat-head", portraitOf(player), make("span", "seat-names", name, subtitle && make("small", "", subtitle))),
+    make("span", "seat-head", portraitOf(player), make("span", "seat-names", name, subtitle)),
     make("span", "seat-row", player.life && drawLife(player.life), player.cash && drawCash(player.cash), count),
     make(
       "span",
@@ -69,6 +69,7 @@ function drawSeat(player, seat, { caption, showsHand = true, hasWon = false }) {
       player.badge && make("span", "tag badge", icon("walker"), player.badge),
       drawRole(player.role),
       tags,
+      extra,
       player.in_play?.map(drawChip),
     ),
     showsHand && player.hand?.length > 0 && make("span", "seat-row known-hand", icon("back"), player.hand.map(drawChip)),

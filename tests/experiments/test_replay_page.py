@@ -19,6 +19,7 @@ from agents.network.layers import MESSAGE, layer_shapes
 from agents.network.wiring import Wiring
 from experiments.replay import write_replay
 from experiments.replay.load import read_record
+from tests.layouts import SCREENS, layout_faults
 
 pytestmark = pytest.mark.slow
 
@@ -117,22 +118,25 @@ def test_keys_and_mouse_step_and_scrub(show, bang):
     page.locator("#counter", has_text=f"Step {middle + 1} ").wait_for(state="detached")
 
 
+def cards_shown(page, seat):
+    return [chip.get_attribute("data-card") for chip in page.locator(f"#seat-{seat} .known-hand .chip").all()]
+
+
 def test_a_seat_sees_its_own_knowledge_and_the_spectator_everything(show, bang):
     page = show(bang)
     game = bang.game(10)
     press(page, "PageDown")
-    assert page.locator(".seat .role").count() == 5
     for seat, player in enumerate(game.snapshot()["players"]):
-        assert page.inner_text(f"#seat-{seat} .role") == player["role"]
-        cards = page.locator(f"#seat-{seat} .row:has-text('hand') .card").all_text_contents()
-        assert [re.match("[a-z_]+", card)[0] for card in cards] == [card.split(":")[0] for card in player["hand"]]
+        assert page.inner_text(f"#seat-{seat} .role") == player["role"].title()
+        assert cards_shown(page, seat) == [card.split(":")[0] for card in player["hand"]]
     viewer = (game.current_seat + 1) % 5
-    page.get_by_role("button", name=f"Seat {viewer}").click()
+    page.locator("#viewers button").nth(viewer).click()
     players = game.view(viewer)["players"]
-    assert [page.inner_text(f"#seat-{seat} .role") for seat in range(5)] == [each["role"] or "?" for each in players]
-    unseen_cards = sum(each["hand_size"] - len(each["known_hand"]) for each in players)
-    assert unseen_cards > 0
-    assert page.locator(".unseen").count() == unseen_cards
+    assert any(each["hand_size"] > len(each["known_hand"]) for each in players)
+    for seat, player in enumerate(players):
+        assert page.text_content(f"#seat-{seat} .role") == (player["role"] or "role").title()
+        assert page.inner_text(f"#seat-{seat} .hand-size") == str(player["hand_size"])
+        assert cards_shown(page, seat) == [card.split(":")[0] for card in player["known_hand"]]
     assert page.locator(".agent").count() == 1
     assert page.locator(".move").count() == 0
     assert page.locator("#beliefs td").count() == 0
@@ -141,14 +145,13 @@ def test_a_seat_sees_its_own_knowledge_and_the_spectator_everything(show, bang):
 def test_a_secret_move_stays_secret_in_a_seats_log(show, million):
     page = show(million)
     (seat, move) = million.moves[0]
-    secret = f"(seat {seat} chooses {move.role})"
     press(page, "ArrowRight")
-    assert secret in page.inner_text("#log")
+    assert f"Seat {seat} chooses the {move.role.title()} in secret" in page.inner_text("#log")
     press(page, str((seat + 1) % 4))
-    assert f"(seat {seat} chooses a role)" in page.inner_text("#log")
-    assert move.role not in page.inner_text(f"#seat-{seat}")
+    assert f"Seat {seat} chooses a role in secret" in page.inner_text("#log")
+    assert move.role not in page.inner_html(f"#seat-{seat}").lower()
     press(page, str(seat))
-    assert secret in page.inner_text("#log")
+    assert f"You choose the {move.role.title()} in secret" in page.inner_text("#log")
 
 
 @pytest.mark.parametrize("game", ["bang", "million"])
@@ -252,37 +255,70 @@ def test_the_address_holds_the_moment(show, bang):
     assert page.url.endswith("#game=0&step=10&seat=3")
     page.reload()
     assert step_of(page) == 10
-    assert page.inner_text("[aria-pressed=true]") == "Seat 3"
+    assert page.text_content("[aria-pressed=true]") == "Seat 3"
     page.goto(page.url.replace("step=10&seat=3", "step=7&seat=all"))
     page.locator("#counter", has_text="Step 7 ").wait_for()
     page.goto(page.url.replace("game=0", "game=5"))
     page.locator("#other-game", has_text="this page holds game 0").wait_for()
 
 
-PARTS_OUT_OF_VIEW = """step => {
-    go(step);
-    const table = byId("table").getBoundingClientRect();
-    const isOutOfView = (part) => {
-        const box = part.getBoundingClientRect();
-        const bottom = part.closest("#table") ? table.bottom : innerHeight;
-        return box.top < 0 || box.left < 0 || box.right > innerWidth || box.bottom > bottom + 1;
-    };
-    const parts = [...document.querySelectorAll(".seat, #middle, #controls, #now")];
-    return parts.filter(isOutOfView).map((part) => part.id);
+SCRUB = """() => {
+    const scrubber = byId("scrubber");
+    for (let change = 0; change < 320; change++) {
+        scrubber.value = change % 7;
+        scrubber.dispatchEvent(new Event("input"));
+    }
 }"""
 
 
-@pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 667)])
-@pytest.mark.parametrize("game", ["walkers", "million"])
-def test_the_table_the_controls_and_the_latest_line_are_in_view_together(show, request, game, width, height):
+def test_the_address_keeps_up_with_long_scrubbing(show, million):
+    """Chromium ignores all changes of address for some seconds after 200 quick ones. `conftest.py` lets it."""
+    page = show(million)
+    page.evaluate(SCRUB)
+    press(page, "3")
+    assert page.evaluate("location.hash").endswith("seat=3")
+    page.evaluate(SCRUB)
+    step = press(page, "PageDown")
+    page.wait_for_function("step => location.hash.includes(`step=${step}&`)", arg=step)
+    page.reload()
+    assert step_of(page) == step
+    assert page.text_content("[aria-pressed=true]") == "Seat 3"
+
+
+@pytest.mark.parametrize("viewer", ["e", "1"])
+def test_a_line_of_the_log_stays_under_the_pointer_that_clicks_it(show, bang, viewer):
+    page = show(bang)
+    press(page, viewer, "End")
+    for number in (60, 57, 30):
+        line = page.locator("#log li").nth(number)
+        line.scroll_into_view_if_needed()
+        before = line.bounding_box()
+        line.click()
+        assert line.bounding_box() == before
+    assert page.locator("#log li").nth(60).is_visible() == (viewer == "e")  # a seat does not know what is to come
+
+
+@pytest.fixture(scope="module")
+def crowded_million(tmp_path_factory):
+    file = tmp_path_factory.mktemp("crowded") / "game.jsonl"
+    experiments.match("million", players=8, official=True, quick=True, table="random", games=1, record=file)
+    return read_record(file)
+
+
+@pytest.mark.parametrize("game", ["walkers", "crowded_million"])
+def test_the_table_the_controls_and_the_latest_line_are_in_view_and_cover_nothing(show, request, game):
     record = request.getfixturevalue(game)
     page = show(record)
     usual = page.viewport_size
-    page.set_viewport_size({"width": width, "height": height})
     last = len(record.moves)
-    found = {step: page.evaluate(PARTS_OUT_OF_VIEW, step) for step in [*range(0, last, 25), last]}
+    found = {}
+    for screen in SCREENS:
+        page.set_viewport_size(screen)
+        for step in [*range(0, last, last // 8), last]:
+            page.evaluate("step => go(step)", step)
+            found[screen["width"], step] = layout_faults(page, ".seat, .middle, #controls, #caption")
     page.set_viewport_size(usual)
-    assert not any(found.values()), found
+    assert {where: faults for where, faults in found.items() if faults} == {}
 
 
 def test_walkers_are_marked_at_the_table_and_their_turnings_on_the_timeline(show, walkers):
@@ -308,12 +344,16 @@ def test_beliefs_are_drawn_over_time_and_the_counts_are_explained(show, bang):
 def test_a_seats_view_does_not_tell_of_later_turning_points(show, bang):
     page = show(bang)
     lines = page.locator("#milestones li:visible")
+    marks = page.locator(".mark:visible")
     every = lines.count()
-    assert every > 0
+    assert marks.count() == every > 1
+    marks.first.click()
     press(page, "2")
-    assert lines.count() == 0
+    assert 0 < marks.count() == lines.count() < every
+    press(page, "ArrowLeft")
+    assert marks.count() == lines.count() == 0
     press(page, "End")
-    assert lines.count() == every
+    assert marks.count() == lines.count() == every
 
 
 def column_of(table, heading):
@@ -329,7 +369,7 @@ def test_each_round_of_millions_ends_with_a_summary(show, million):
     press(page, "End")
     tables = page.locator("#log table")
     assert tables.count() == end["round"]
-    assert page.inner_text("#middle table") == tables.last.inner_text()
+    assert page.inner_text("#round table") == tables.last.inner_text()
 
     gains_by_round = [column_of(table, "got") for table in tables.all()]
     for seat in range(4):
@@ -343,6 +383,42 @@ def test_each_round_of_millions_ends_with_a_summary(show, million):
     assert column_of(tables.first, "was") == [role or "?" for role in known_roles]
 
 
+def test_a_lie_that_was_taken_back_is_still_a_lie(show, million):
+    """The first to talk claims a false role, and then the true one. Everyone stays for the heist."""
+    game = million.game(0)
+    moves = []
+    liar = game.current_seat
+    claims = ["claim driver", "claim brute"]
+    while game.view(0)["round"] == 1:
+        legal = game.legal_moves()
+        wanted = claims.pop(0) if game.current_seat == liar and claims and claims[0] in legal else None
+        move = wanted or next(move for move in ("choose brute", "pass", "stay") if move in legal)
+        moves.append((game.current_seat, move))
+        game.apply(move)
+    page = show(dataclasses.replace(million, moves=moves, outcome=None, winners=[]))
+    press(page, str((liar + 1) % 4), "End")
+    assert column_of(page.locator("#round table"), "claimed")[liar] == "driver (a lie), brute"
+    assert page.locator(".seat .liar").count() == page.locator(f"#seat-{liar} .liar").count() == 1
+
+
+def test_the_public_history_is_the_same_for_every_viewer(show, crowded_million):
+    page = show(crowded_million)
+    press(page, "End", "PageUp")
+    public = page.inner_text("#history")
+    assert " left" in public
+    for seat in range(8):
+        press(page, str(seat))
+        assert page.inner_text("#history") == public
+
+
+def test_a_click_on_a_seat_explains_its_character_and_cards(show, bang):
+    page = show(bang)
+    player = bang.game(0).view(2)["players"][2]
+    page.click("#seat-2")
+    assert page.locator("dialog .entry").count() == 2 + player["hand_size"]
+    assert press(page, "ArrowRight", "Escape", "ArrowRight") == 1
+
+
 def test_a_reply_stands_beside_its_move_and_talk_stays_text(show, tmp_path):
     talker = agents.TextAgent(lambda prompt: f"My secret plan.\nMove: 1\nSay: {MARKUP}", talk=True)
     experiments.match("million", seats={0: talker}, games=1, quick=True, record=tmp_path / "g.jsonl")
@@ -354,4 +430,4 @@ def test_a_reply_stands_beside_its_move_and_talk_stays_text(show, tmp_path):
     press(page, "1")
     assert "secret plan" not in page.inner_text("body")
     press(page, "ArrowRight")
-    assert f'seat 0 says, in their own words: "{MARKUP}"' in page.inner_text("#log")
+    assert f'Seat 0 says, in their own words: "{MARKUP}"' in page.inner_text("#log")

@@ -35,7 +35,7 @@ class Person:
         return self.page.locator("dialog.result").count() > 0
 
     def click_once(self, waits=True):
-        """Click one thing that the page offers. It gives false at the end, or if there is nothing and it may not wait."""
+        """Click one thing that the page offers. It is false at the end, or with nothing to click and no waiting."""
         found = self.page.wait_for_function(_NEXT_CLICKS).json_value() if waits else self.page.evaluate(_NEXT_CLICKS)
         if not found or found[0] == "dialog.result":
             return False
