@@ -1,6 +1,7 @@
 """The notebooks run, and were saved clean."""
 
 import re
+import shutil
 
 import pytest
 
@@ -14,7 +15,7 @@ nbformat = pytest.importorskip("nbformat")
 FOLDER = ROOT / "notebooks"
 ABSOLUTE_PATH = r"(^|[\s'\"(])/\w+/"
 every_notebook = pytest.mark.parametrize(
-    "name", ["quick_start", "win_rates_by_role", "renegade_survival", "negotiation", "own_questions"]
+    "name", ["quick_start", "win_rates_by_role", "renegade_survival", "negotiation", "own_questions", "people"]
 )
 
 
@@ -30,6 +31,7 @@ def pictures(notebook):
 def test_a_notebook_runs_at_a_small_size_and_was_saved_with_its_figures(name, tmp_path):
     if name == "quick_start":
         pytest.importorskip("sb3_contrib")
+    shutil.copy(FOLDER / "generated_study.jsonl", tmp_path)
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     saved = len(pictures(notebook))
     assert saved > 0

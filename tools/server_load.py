@@ -1,7 +1,7 @@
 """Many people at once against `expert`, on a server that has one core. It is killed in the middle of play.
 
-Each simulated person makes the requests that the page makes: a move, and then the frames since the move before. When a
-game ends they start another. After the kill the server is started again, and every acknowledged move is looked for.
+Each simulated person makes the requests that the page makes: a long poll for frames, and meanwhile a move. When a game
+ends they start another. After the kill the server is started again, and every acknowledged move is looked for.
 """
 
 import asyncio
@@ -14,8 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -56,45 +56,59 @@ class Connection:
         self._writer = writer
 
     async def request(self, method: str, path: str, body: Json | None = None) -> Any:
+        self.send(method, path, body)
+        return orjson.loads(await self.receive())
+
+    def send(self, method: str, path: str, body: Json | None = None) -> None:
         data = b"" if body is None else orjson.dumps(body)
         headers = f"Host: {_HOST}\r\nContent-Type: application/json\r\nContent-Length: {len(data)}"
         self._writer.write(f"{method} {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + data)
+
+    async def receive(self) -> bytes:
         head = await self._reader.readuntil(b"\r\n\r\n")
         length = re.search(rb"content-length: (\d+)", head)
         assert length is not None
         content = await self._reader.readexactly(int(length[1]))
         if not head.startswith(b"HTTP/1.1 200"):
             raise RuntimeError(f"The server refused a request: {content.decode()}")
-        return orjson.loads(content)
+        return content
+
+
+@asynccontextmanager
+async def _connected(port: int) -> AsyncIterator[Connection]:
+    reader, writer = await asyncio.open_connection(_HOST, port)
+    with closing(writer):
+        yield Connection(reader, writer)
 
 
 async def _person(port: int, game: str, think: float, draws_frames: bool, tally: Tally) -> None:
-    reader, writer = await asyncio.open_connection(_HOST, port)
-    try:
-        while True:
-            await _play_game(Connection(reader, writer), game, think, draws_frames, tally)
-    except (ConnectionError, asyncio.IncompleteReadError):
-        writer.close()  # the server has been killed
+    with suppress(ConnectionError, asyncio.IncompleteReadError):  # the server has been killed
+        async with _connected(port) as connection, _connected(port) as polls:
+            while True:
+                await _play_game(connection, polls if draws_frames else None, game, think, tally)
 
 
-async def _play_game(connection: Connection, game: str, think: float, draws_frames: bool, tally: Tally) -> None:
+async def _play_game(connection: Connection, polls: Connection | None, game: str, think: float, tally: Tally) -> None:
     request = {"game": game, "options": {"players": _PLAYERS}, "table": "expert", "people": 1}
     token = (await connection.request("POST", "/api/games", request))["seats"][0]["token"]
     path = f"/api/seats/{token}"
-    if draws_frames:
-        await connection.request("GET", f"{path}/frames")
+    if polls:
+        await polls.request("GET", f"{path}/frames")
+        await polls.request("GET", f"{path}/frames?after=0")
     seen = await connection.request("GET", path)
     while not seen["is_over"]:
-        await asyncio.sleep(think * random.uniform(0.5, 1.5))
         step = seen["step"]
+        if polls:
+            polls.send("GET", f"{path}/frames?after={step}&wait=1")
+        await asyncio.sleep(think * random.uniform(0.5, 1.5))
         move = random.choice(seen["legal_moves"])
         started = time.perf_counter()
         seen = await connection.request("POST", f"{path}/moves", {"step": step, "move": move})
         tally.move_seconds.append(time.perf_counter() - started)
         tally.acknowledged.append(Acknowledged(token, step, move))
         tally.last_steps[token] = seen["step"]
-        if draws_frames:
-            await connection.request("GET", f"{path}/frames?after={step}")
+        if polls:
+            await polls.receive()
             tally.seconds_until_frames.append(time.perf_counter() - started)
 
 
@@ -139,12 +153,10 @@ async def _load(server: psutil.Process, people: list[asyncio.Task[None]], second
 
 
 async def _games_not_resumed(port: int, tally: Tally) -> int:
-    reader, writer = await asyncio.open_connection(_HOST, port)
-    connection = Connection(reader, writer)
     behind = 0
-    for token, step in tally.last_steps.items():
-        behind += (await connection.request("GET", f"/api/seats/{token}"))["step"] < step
-    writer.close()
+    async with _connected(port) as connection:
+        for token, step in tally.last_steps.items():
+            behind += (await connection.request("GET", f"/api/seats/{token}"))["step"] < step
     return behind
 
 

@@ -41,6 +41,8 @@ def finished_rows(rows: Frame) -> pl.DataFrame:
     Such a game, which only a record can hold, is neither won nor lost, and its tallies stop short.
     """
     frame = as_polars(rows)
+    if "participant" in frame.columns and "series" not in frame.columns:  # one person's games are a series too
+        frame = frame.with_columns(series=pl.col("participant").rank("dense"))
     if {"series", "seed"} <= set(frame.columns):  # rows of a match without series may have been joined to these
         frame = frame.with_columns(pl.col("series").cast(pl.Int64).fill_null(-1 - pl.col("seed")))
     if "fallbacks" in frame.columns and frame["fallbacks"].dtype.is_numeric() and frame["fallbacks"].sum():

@@ -34,6 +34,7 @@ from tabletop.inputs.memory import check_memory
 from tabletop.inputs.outputs import Kind, claimed
 from tabletop.inputs.terminal import notice
 from tabletop.play.game_records import GameRecord
+from tabletop.play.people import Person
 from tabletop.play.lineup import Agent
 
 _MOST_GAMES = 10**8
@@ -190,7 +191,8 @@ class _RecordTracer:
         series = pl.Series("series", [record.series for record in records], pl.Int64)
         games_in_series = pl.Series("game_in_series", [record.game_in_series for record in records], pl.Int32)
         game_of_row = np.arange(len(rows)) // self._rules.players
-        by_game = [column for column in (positions, series, games_in_series) if column.count()]
+        columns = (positions, series, games_in_series, *_study_columns(records))
+        by_game = [column for column in columns if column.count()]
         return rows.with_columns(column.gather(game_of_row) for column in by_game)
 
     def _with_origins(self, rows: pl.DataFrame, chunk: list[RecordedGame]) -> pl.DataFrame:
@@ -206,6 +208,16 @@ class _RecordTracer:
         if record.position is None:
             return None
         return self._position_indices.setdefault(json.dumps(record.position), len(self._position_indices))
+
+
+def _study_columns(records: list[GameRecord]) -> list[pl.Series]:
+    """Who played each game of a study with people. Such a game has one person."""
+    people = [record.people[0] if record.people else Person(seat=0) for record in records]
+    return [
+        pl.Series("participant", [person.participant for person in people], pl.String),
+        pl.Series("condition", [person.condition for person in people], pl.String),
+        pl.Series("game_in_study", [person.game_in_study for person in people], pl.Int32),
+    ]
 
 
 def _fallbacks_by_seat(records: list[GameRecord]) -> list[int]:

@@ -43,6 +43,7 @@ class Api:
         self._study = study
         self._move_seconds = move_seconds
         self._new_games: dict[str, RateLimit] = {}  # by address, which is kept only here and only for minutes
+        self._drawing_lock = asyncio.Lock()
         self._replay_lock = asyncio.Lock()
 
     def routes(self) -> list[Route]:
@@ -166,7 +167,13 @@ class Api:
         if query.get("wait") == "1" and after == seat.live.step and seen == revision(seat.live):
             await seat.live.next_change(POLL_SECONDS)
             _refuse_if_closed(seat)
-        return await frames(seat, after, self._lobby.store)
+        return await frames(seat, after, self._wait_for_turn_to_draw)
+
+    async def _wait_for_turn_to_draw(self) -> None:
+        """Frames are most of the work. They are made one batch at a time, so that a move never queues behind many."""
+        await self._lobby.store.saved()  # now, or a failure to save might pass unseen during the wait
+        async with self._drawing_lock:
+            await asyncio.sleep(0)
 
     async def _answer(self, request: Request) -> Json:
         body = await _body(request, ["step", "answers"])

@@ -1,11 +1,12 @@
 """What one seat is sent. Only this module turns a game in play into a response, and it reads only that seat's part."""
 
-import asyncio
 import math
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
 
 from experiments.serve.live_game import LiveGame
 from experiments.serve.lobby import Seat
-from experiments.serve.store import State, Store
+from experiments.serve.store import State
 from experiments.table.frames import CONTEXT, frame_of, game_guide
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json
@@ -13,6 +14,7 @@ from tabletop.core.ruleset import Json
 MAX_FRAMES = 500  # in one response. The first then has all the events that were skipped.
 _FRAMES_IN_A_ROW = 16  # that are made before other requests get their turn
 _NAMELESS = "Guest"
+_guide = lru_cache(maxsize=64)(game_guide)
 
 
 def knowledge(seat: Seat) -> Json:
@@ -27,8 +29,14 @@ def knowledge(seat: Seat) -> Json:
     }
 
 
-async def frames(seat: Seat, after: int | None, store: Store) -> Json:
-    """The answer to `GET /api/seats/TOKEN/frames`. It is of the step at which it was called, even if play goes on."""
+async def frames(seat: Seat, after: int | None, pause: Callable[[], Awaitable[None]]) -> Json:
+    """The answer to `GET /api/seats/TOKEN/frames`. It is of the step at which it was called, even if play goes on.
+
+    Args:
+        seat: Whose knowledge it is.
+        after: The last step that the seat has been shown, if any.
+        pause: Lets other requests be answered. It is awaited before each batch of frames.
+    """
     live = seat.live
     present = live.step
     legal_moves = _legal_moves(seat)
@@ -43,7 +51,7 @@ async def frames(seat: Seat, after: int | None, store: Store) -> Json:
         "frames": [],
     }
     if after is None:
-        response["guide"] = game_guide(live.rules)
+        response["guide"] = _guide(live.rules)
         first = present
         events_sent = 0
     else:
@@ -52,6 +60,8 @@ async def frames(seat: Seat, after: int | None, store: Store) -> Json:
 
     steps = range(first, present + 1)
     for step, game in zip(steps, live.history.positions(steps), strict=True):
+        if (step - first) % _FRAMES_IN_A_ROW == 0:
+            await pause()
         event_count = live.history.event_counts[step]
         frame = frame_of(
             live.rules,
@@ -64,9 +74,6 @@ async def frames(seat: Seat, after: int | None, store: Store) -> Json:
         )
         response["frames"].append({"step": step, **frame})
         events_sent = event_count
-        if len(response["frames"]) % _FRAMES_IN_A_ROW == 0:
-            await store.saved()  # now, or a failure to save might pass unseen during the pause
-            await asyncio.sleep(0)
     return response
 
 

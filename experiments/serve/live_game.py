@@ -7,6 +7,7 @@ requests for one step cannot both succeed, and nothing needs a lock.
 import asyncio
 import time
 from contextlib import suppress
+from http import HTTPStatus
 
 from experiments.serve import limits
 from experiments.serve.history import History
@@ -22,7 +23,7 @@ from tabletop.play.session import Session
 from tabletop.play.turn import one_way_seed
 from tabletop.sim.game import Game
 
-_MOVES_IN_A_ROW = 50  # that quick agents make before other games get their turn
+_MOVES_IN_A_ROW = 100  # that quick agents make before other games get their turn
 _PAUSED = (
     "This game is paused, because the server no longer has its opponents as they were. "
     "It resumes once the server is started with them again."
@@ -94,9 +95,9 @@ class LiveGame:
     def is_asked(self, seat: int) -> bool:
         """Whether the game waits for the person in this seat."""
         person = self.stored.people.get(seat)
-        if self.stored.state is not State.PLAYING or seat != self.game.current_seat or self.is_paused:
-            return False
         if person is None or person.taken_over_at is not None:
+            return False
+        if self.stored.state is not State.PLAYING or seat != self.game.current_seat or self.is_paused:
             return False
         # Among several people, a move that made itself would show that its seat had no other.
         return len(self.stored.people) > 1 or len(self.game.legal_actions()) > 1
@@ -208,7 +209,8 @@ class LiveGame:
     async def next_change(self, seconds: float) -> None:
         """Wait until anything changes, but no longer than this."""
         if len(self._watchers) >= limits.MAX_WAITING_POLLS:
-            raise conflict(f"{limits.MAX_WAITING_POLLS} requests are waiting at this table already. Close some tabs.")
+            message = f"{limits.MAX_WAITING_POLLS} requests are waiting at this table already. Close some tabs."
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_seconds=1)
         changed = asyncio.Event()
         self._watchers.add(changed)
         try:
@@ -280,12 +282,19 @@ class LiveGame:
         """The next move, if it is forced, a stand-in's, or a quick agent's."""
         seat = self.game.current_seat
         assert seat is not None
+        assert self._opponents is not None
+        session = self._agents_session()
+        if session.step == self.step and self._opponents.are_quick:
+            # This may run past a person's forced move. Quick agents hear no words, so nothing can change their play.
+            session.run_briefly()
+        if session.step > self.step:
+            return StoredMove(seat, session.action_at(self.step))
         legal_actions = self.game.legal_actions()
         if len(legal_actions) == 1:
             return StoredMove(seat, legal_actions[0])
         if seat in self.stored.people or seat in self._hung_seats:
             return self._stand_ins_move(seat)
-        action, _ = self._agents_session().ask_agent()
+        action, _ = session.ask_agent()
         return StoredMove(seat, action)
 
     async def _play_slow_move(self, opponents: Opponents) -> None:
@@ -328,7 +337,7 @@ class LiveGame:
     def _play(self, move: StoredMove, are_words_known: bool = False) -> None:
         self._store.add_move(self.stored, move)
         self.history.add(move.seat, move.action, move.words)
-        if self._session is not None:
+        if self._session is not None and self._session.step < self.step:
             self._session.apply(move.action, None if are_words_known else move.words)
         if self.game.is_over:
             self.stored.state = State.OVER
@@ -348,14 +357,14 @@ class LiveGame:
         if not self.stored.is_open:
             self._session = None
         elif self.stored.state is State.PLAYING and self.setup.move_seconds is not None:
-            self._clock = asyncio.get_running_loop().call_later(self.setup.move_seconds, self._take_over)
+            self._clock = asyncio.get_running_loop().call_later(self.setup.move_seconds, self.take_over)
 
     def _stop_clock(self) -> None:
         if self._clock is not None:
             self._clock.cancel()
             self._clock = None
 
-    def _take_over(self) -> None:
+    def take_over(self) -> None:
         """The mover's time has run out, so a stand-in plays their seat for the rest of the game."""
         seat = self.game.current_seat
         assert seat is not None

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 import agents
@@ -19,13 +20,16 @@ from experiments.serve import limits
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.terminal import notice
-from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, SingleAgent
+from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, Lineup, Networks, SingleAgent
+from tabletop.play.mixing import Cast
+from tabletop.play.tables import fused_networks
 from tabletop.sim.game import Game
 
 Result = TypeVar("Result")
 
 _TIMES_KEPT = 50
 _FIRST_GUESS = 0.5  # seconds that a slow agent thinks, until one has been timed
+_stand_in = lru_cache(maxsize=64)(usual_opponent)
 
 
 class Opponents:
@@ -38,7 +42,7 @@ class Opponents:
     """
 
     def __init__(self, rules: Ruleset, table: str, seats: Mapping[str, str]) -> None:
-        self.lineup = make_lineup(rules, table, seats).with_single_agents(_outside_the_engine)
+        self.lineup = _with_shared_weights(make_lineup(rules, table, seats))
         self.policies = policy_hashes(self.lineup)
         players = self.lineup.single_agents()
         self.are_quick = all(map(is_quick, players))
@@ -83,15 +87,25 @@ def is_quick(agent: Agent) -> bool:
     return isinstance(agent, CompiledAgent | ArrayAgent) and not agent.constraints and not agent.source.runs_users_code
 
 
-def _outside_the_engine(agent: SingleAgent) -> SingleAgent:
-    """A network that plays inside the engine has its weights copied for each game. Outside, it makes the same moves."""
-    return replace(agent, fuse=None) if isinstance(agent, ArrayAgent) else agent
+def _with_shared_weights(lineup: Lineup) -> Lineup:
+    """Pack the networks for the engine once. Otherwise each game would have its own copy of their weights."""
+    networks = fused_networks(lineup.rules, Cast(lineup.agents).agents)
+    if networks is None:
+        return lineup
+
+    def fuse(rules: Ruleset, agents: Mapping[int, ArrayAgent]) -> Networks:
+        return networks
+
+    def sharing(agent: SingleAgent) -> SingleAgent:
+        return replace(agent, fuse=fuse) if isinstance(agent, ArrayAgent) and agent.fuse else agent
+
+    return lineup.with_single_agents(sharing)
 
 
 def stand_ins_move(game: Game, seed: int) -> Move:
     """What a shipped agent would do, from the mover's knowledge alone: for a hint, or in place of somebody else."""
     assert game.current_seat is not None
-    return agents.choose(usual_opponent(game.rules), game.resample(game.current_seat, seed), seed)
+    return agents.choose(_stand_in(game.rules), game.resample(game.current_seat, seed), seed)
 
 
 def report_fault(game_id: int, error: Exception) -> None:

@@ -24,9 +24,10 @@ _CODE_BYTES = 5
 
 _PROGRESS = """
 SELECT participants.id, condition, consented_at, code, games_due,
-    COUNT(*) FILTER (state IN ('over', 'abandoned') OR active_at < :abandoned_before) AS games_ended,
+    COUNT(*) FILTER (WHERE state IN ('over', 'abandoned') OR active_at < :abandoned_before) AS games_ended,
     COUNT(*) FILTER (
-        state = 'over' AND json_extract(details, '$.taken_over_at') IS NULL AND NOT json_extract(setup, '$.is_guided')
+        WHERE state = 'over'
+        AND json_extract(details, '$.taken_over_at') IS NULL AND NOT json_extract(setup, '$.is_guided')
     ) AS own_results,
     COALESCE(MAX(active_at), consented_at) AS active_at
 FROM participants

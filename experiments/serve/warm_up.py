@@ -49,3 +49,4 @@ def _play_a_little(opponents: Opponents) -> None:
         if not (source.runs_users_code or source.calls_llm):
             action, _remark = session.ask_agent()
         session.apply(action)
+    session.run_briefly()

@@ -191,6 +191,10 @@ class Arena:
         """Make one legal action in one game, and no forced move after it. The arena must keep events."""
         self.tables.actions[row] = action
         self.tables.pause_at_event[row] = 0
+        self.run_briefly(row)
+
+    def run_briefly(self, row: int) -> None:
+        """Let the engine play one game until Python must decide, or its events must be copied out, which is soon."""
         self.tables.run_one(row)
         self.bot_games.archive_events(row)
 

@@ -79,10 +79,23 @@ class Session:
         turn = self.next_turn()
         action = self.game.legal_action(move)
         assert turn is not None  # no move is legal at the end
-        self._talk.add(turn, int(self._tables.move_counts[_ROW]), is_fallback=False)
+        self._talk.add(turn, self.step, is_fallback=False)
         self._tables.actions[_ROW] = action
         self._open_turn = None
         self._tables.run(self._rows)
+
+    @property
+    def step(self) -> int:
+        """The number of moves so far, forced ones included."""
+        return int(self._tables.move_counts.item(_ROW))
+
+    def run_briefly(self) -> None:
+        """Make some of the next moves that are forced or a compiled agent's. It is much faster than `ask_agent`."""
+        self._arena.run_briefly(_ROW)
+
+    def action_at(self, step: int) -> int:
+        """The action that was made after this many moves."""
+        return int(self._tables.move_log.actions(_ROW)[step])
 
     def agent_at(self, seat: int) -> Agent:
         """The agent in a seat that no person takes. For a mixture, that is its member."""
@@ -106,7 +119,7 @@ class Session:
             game = self.game
             assert game.current_seat is not None
             speech = Speech(game.event_count, game.current_seat, words)
-            self._talk.add_speech(speech, int(self._tables.move_counts[_ROW]))
+            self._talk.add_speech(speech, self.step)
         self._open_turn = None
         self._arena.apply(_ROW, action)
 

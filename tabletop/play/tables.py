@@ -155,7 +155,7 @@ class Tables:
             self._run_one_row = partial(direct(self.loop, *arguments), *arguments)
         self._one_row[0] = row
         self._run_one_row()
-        if self.move_log.is_full(self._one_row):
+        if self.move_log.is_kept and self.move_counts.item(row) == self.move_log.capacity:
             self._grow_move_log()
             self.run_one(row)
 
@@ -200,7 +200,7 @@ class Tables:
 
     def load_networks(self) -> None:
         """Copy the networks' weights into the engine. Call this again after they have changed."""
-        self._networks = _fused_networks(self.rules, self.cast.agents)
+        self._networks = fused_networks(self.rules, self.cast.agents)
         think = no_network if self._networks is None else self._networks.think
         self.loop: EngineLoop = engine_loop(self.rules.engine.apply, self.lineup.heuristics.choose, think)
         self._agent_arrays = self.agent_arrays()
@@ -261,7 +261,7 @@ def _heuristic_weights(heuristics: Heuristics, agents: Sequence[Agent]) -> Struc
     return weights
 
 
-def _fused_networks(rules: Ruleset, agents: Sequence[Agent]) -> Networks | None:
+def fused_networks(rules: Ruleset, agents: Sequence[Agent]) -> Networks | None:
     """All the networks that can play inside the engine, packed together."""
     networks = {
         index: agent for index, agent in enumerate(agents) if isinstance(agent, ArrayAgent) and agent.fuse is not None

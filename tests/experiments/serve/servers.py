@@ -6,6 +6,7 @@ import json
 import threading
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -138,3 +139,7 @@ def running(data, **settings):
 def _accepted(reply):
     assert reply.status == 200, reply.content
     return reply.json
+
+
+def bot(name):
+    return f"{Path(__file__).with_name('bots.py')}:{name}"

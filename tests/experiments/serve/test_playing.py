@@ -190,7 +190,7 @@ def test_an_agent_takes_over_from_somebody_whose_time_runs_out(client):
     step = idle.look()["step"]
     assert 0 < idle.status["seconds_left"] <= 180
     live = idle.live
-    client.inside(live._take_over)  # as its clock does
+    client.inside(live.take_over)  # as its clock does
 
     assert idle.status["taken_over"]
     assert "taken over" in idle.post("moves", {"step": idle.look()["step"], "move": "pass"}).error
