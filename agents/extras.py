@@ -8,7 +8,7 @@ _MODULES = {
     "open-spiel": ("pyspiel",),
     "openai": ("openai",),
     "ray": ("ray",),
-    "serve": ("starlette", "uvicorn", "orjson"),
+    "serve": ("starlette", "uvicorn", "httptools", "orjson"),
 }
 
 

@@ -34,8 +34,8 @@ from tabletop.inputs.memory import check_memory
 from tabletop.inputs.outputs import Kind, claimed
 from tabletop.inputs.terminal import notice
 from tabletop.play.game_records import GameRecord
-from tabletop.play.people import Person
 from tabletop.play.lineup import Agent
+from tabletop.play.people import Person
 
 _MOST_GAMES = 10**8
 _LEAST_BYTES_A_GAME = 1000  # in memory; most games take many times more

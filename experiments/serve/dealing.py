@@ -2,13 +2,15 @@
 
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from agents.games import rules_of
 from experiments.serve.limits import MAX_NAME
 from experiments.serve.offer import Offer, shared_rules
 from experiments.serve.store import Setup
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.checks import flag, valid_seed, whole_number
+from tabletop.inputs.checks import flag, known_keys, valid_seed, whole_number
 from tabletop.inputs.limits import bounded
 from tabletop.play.places import read_place
 from tabletop.play.remarks import one_line
@@ -53,11 +55,16 @@ def checked_rules(game: object, options: object) -> Ruleset:
         raise ValueError(f'game must be the name of a game, such as "bang", not {game!r}.')
     if not isinstance(options, Mapping):
         raise ValueError(f'options must map names to values, such as "players" to 5, and is {options!r}.')
-    rules = shared_rules(game, bounded("options", options))
+    rules = shared_rules(game, bounded("options", known_keys("option", options, _option_names(game))))
     if rules.public is not rules:
         revealing = [name for name, value in rules.options.items() if rules.public.options[name] != value]
         raise ValueError(f"The option {', '.join(revealing)} would give away a secret. Choose a `role` instead.")
     return rules
+
+
+@lru_cache(maxsize=64)
+def _option_names(game: str) -> list[str]:
+    return list(rules_of(game).options)
 
 
 def checked_name(name: object) -> str | None:

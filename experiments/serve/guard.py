@@ -9,8 +9,9 @@ import orjson
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from experiments.serve.limits import MAX_URL_BYTES, Refusal
+from experiments.serve.limits import MAX_HEADER_BYTES, MAX_URL_BYTES, Refusal
 
 _POLICY = b"content-security-policy"
 _ONLY_OUR_FILES = (
@@ -98,6 +99,27 @@ class Guard:
         except ValueError:
             return False
         return True
+
+
+class BoundedHeaders(HttpToolsProtocol):
+    """uvicorn's fast parser, which by itself would keep headers of any length in memory."""
+
+    _header_bytes: int | None = 0  # so far; None while a body is being read
+
+    def data_received(self, data: bytes) -> None:
+        if self._header_bytes is not None:
+            self._header_bytes += len(data)
+        super().data_received(data)
+        if (self._header_bytes or 0) > MAX_HEADER_BYTES:
+            self.send_400_response(f"A request's headers have at most {MAX_HEADER_BYTES:,} bytes.")
+
+    def on_headers_complete(self) -> None:
+        self._header_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
 
 
 def origin_of(url: str) -> str:

@@ -10,11 +10,13 @@ from tabletop.inputs.limits import brief_errors
 
 MAX_BODY_BYTES = 16_384
 MAX_URL_BYTES = 4_096
+MAX_HEADER_BYTES = 65_536
 BODY_SECONDS = 10.0  # for a request's body to arrive
 MAX_CONNECTIONS = 2_000
 MAX_NAME = 30  # characters
 MAX_MOVES = 5_000  # in one game. Some options make a game almost endless.
 MAX_OPEN_GAMES = 1_000
+MAX_LINEUPS = 128  # different rules and opponents among those games. Each takes a few MB.
 MAX_WAITING_POLLS = 64  # at one game
 
 IDLE_SECONDS = 10 * 60  # after which a game leaves memory, and no longer counts as open

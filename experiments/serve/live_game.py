@@ -51,7 +51,7 @@ class LiveGame:
         self.history = History(Game.deal(rules, self.setup.seed))
         self.used_at = time.monotonic()
         self.is_closed = False
-        self._opponents = opponents
+        self.opponents = opponents
         self._store = store
         self._session: Session | None = None  # the agents' copy of the game; see `_agents_session`
         self._hung_seats: set[int] = set()
@@ -74,7 +74,7 @@ class LiveGame:
 
     @property
     def is_paused(self) -> bool:
-        return self.stored.is_open and self._opponents is None
+        return self.stored.is_open and self.opponents is None
 
     @property
     def are_agents_thinking(self) -> bool:
@@ -229,7 +229,7 @@ class LiveGame:
     def close(self) -> None:
         """Stop all that it does by itself. The stored game can be brought back at any time."""
         self.is_closed = True
-        self._opponents = None
+        self.opponents = None
         self._stop_clock()
         if self._agents_task is not None:
             self._agents_task.cancel()
@@ -244,18 +244,18 @@ class LiveGame:
     def play_on(self) -> None:
         """Let the agents play until a person is asked, and start that person's clock."""
         self._stop_clock()
-        if self._opponents is None or self._agents_task is not None:
+        if self.opponents is None or self._agents_task is not None:
             return
-        if self._opponents.are_quick:
+        if self.opponents.are_quick:
             for _ in range(_MOVES_IN_A_ROW):
                 if not self._moves_by_itself():
                     break
                 self._play(self._quick_move())
-        must_tell_ending = self.game.is_over and self._session is not None and not self._opponents.are_quick
+        must_tell_ending = self.game.is_over and self._session is not None and not self.opponents.are_quick
         if self._moves_by_itself() or must_tell_ending:
-            self._agents_task = asyncio.create_task(self._play_in_background(self._opponents))
+            self._agents_task = asyncio.create_task(self._play_in_background(self.opponents))
         else:
-            self._wait_for_person()
+            self._come_to_rest()
         self._announce()
 
     def _moves_by_itself(self) -> bool:
@@ -282,9 +282,9 @@ class LiveGame:
         """The next move, if it is forced, a stand-in's, or a quick agent's."""
         seat = self.game.current_seat
         assert seat is not None
-        assert self._opponents is not None
+        assert self.opponents is not None
         session = self._agents_session()
-        if session.step == self.step and self._opponents.are_quick:
+        if session.step == self.step and self.opponents.are_quick:
             # This may run past a person's forced move. Quick agents hear no words, so nothing can change their play.
             session.run_briefly()
         if session.step > self.step:
@@ -328,8 +328,8 @@ class LiveGame:
     def _agents_session(self) -> Session:
         """The game in which the agents sit. It is made from the saved moves, so no agent is ever asked twice."""
         if self._session is None:
-            assert self._opponents is not None
-            self._session = Session(self._opponents.lineup, dict.fromkeys(self.stored.people, HUMAN), self.setup.seed)
+            assert self.opponents is not None
+            self._session = Session(self.opponents.lineup, dict.fromkeys(self.stored.people, HUMAN), self.setup.seed)
             for move in self.stored.moves:
                 self._session.apply(move.action, move.words)
         return self._session
@@ -352,10 +352,12 @@ class LiveGame:
         self.stored.winners = self.game.winners if self.game.is_over else []
         self._store.save_state(self.stored)
 
-    def _wait_for_person(self) -> None:
+    def _come_to_rest(self) -> None:
+        """A person is asked, or the game has ended."""
         self._asked_at = time.monotonic()
-        if not self.stored.is_open:
+        if not self.stored.is_open:  # these are most of its memory
             self._session = None
+            self.opponents = None
         elif self.stored.state is State.PLAYING and self.setup.move_seconds is not None:
             self._clock = asyncio.get_running_loop().call_later(self.setup.move_seconds, self.take_over)
 

@@ -60,13 +60,9 @@ class Lobby:
 
     def new_game(self, setup: Setup, participant: str | None = None) -> LiveGame:
         """A game whose seats are all still empty."""
-        if len(self._games) >= limits.MAX_OPEN_GAMES:
-            self.free_memory()
-        if sum(live.stored.is_open for live in self._games.values()) >= limits.MAX_OPEN_GAMES:
-            message = f"The server is full: it has its limit of {limits.MAX_OPEN_GAMES:,} open games. Try again later."
-            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_seconds=60)
         rules = shared_rules(setup.env_id, setup.options)
         opponents = self.offer.opponents(rules, setup.table, setup.seats)
+        self._check_room(opponents)
         live = LiveGame(self.store.add_game(setup, participant), rules, opponents, self.store)
         self._games[live.stored.id] = live
         return live
@@ -149,6 +145,17 @@ class Lobby:
             if not can_resume:
                 paused[", ".join(dict.fromkeys([setup.table, *setup.seats.values()]))] += 1
         return paused
+
+    def _check_room(self, opponents: Opponents) -> None:
+        in_use = [live.opponents for live in self._games.values() if live.opponents is not None]
+        if len(in_use) >= limits.MAX_OPEN_GAMES:
+            limit = f"{limits.MAX_OPEN_GAMES:,} open games"
+        elif len({*in_use, opponents}) > limits.MAX_LINEUPS:
+            limit = f"{limits.MAX_LINEUPS} different rules and opponents in play"
+        else:
+            return
+        message = f"The server is full: it has its limit of {limit}. Try again later."
+        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_seconds=60)
 
     def _rules_of(self, setup: Setup) -> Ruleset:
         try:

@@ -63,7 +63,7 @@ class Offer:
             labelled = _LABELLED.fullmatch(given)
             name = labelled["name"] if labelled else given
             label = labelled["label"].strip() if labelled else public_name(name)
-            if label in self._names:
+            if label.lower() in map(str.lower, self._names):
                 raise ValueError(f"Two agents would be shown as {label!r}. Give one a label, as in --agent B={name}.")
             self._names[label] = name
         self._opponents = lru_cache(_MOST_CACHED)(_build_opponents)

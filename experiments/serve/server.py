@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from experiments.serve import limits
 from experiments.serve.api import Api, own_fault, unknown_address
-from experiments.serve.guard import Guard, origin_of
+from experiments.serve.guard import BoundedHeaders, Guard, origin_of
 from experiments.serve.lobby import Lobby
 from experiments.serve.offer import DEFAULT_AGENTS, Offer
 from experiments.serve.store import Store
@@ -70,6 +70,7 @@ class Server(uvicorn.Server):
             access_log=False,  # it would hold addresses and tokens
             log_level="warning",
             server_header=False,
+            http=BoundedHeaders,
             ws="none",
             limit_concurrency=limits.MAX_CONNECTIONS,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,

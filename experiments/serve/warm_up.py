@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from experiments.replay.annotations import annotations
 from experiments.serve.dealing import GUIDED_OPPONENT
 from experiments.serve.offer import Offer, shared_rules
 from experiments.serve.opponents import Opponents, stand_ins_move
 from experiments.serve.study_file import StudySettings
-from experiments.table.frames import frame_of, game_guide
+from experiments.table.frames import frame_of
 from tabletop.inputs.terminal import notice
 from tabletop.play.session import Session
 
@@ -32,21 +33,21 @@ def _all_opponents(offer: Offer, study: StudySettings | None) -> Iterator[Oppone
 
 
 def _play_a_little(opponents: Opponents) -> None:
+    """A few moves, with their hints, their frames and the opinions that a replay shows."""
     rules = opponents.lineup.rules
-    session = Session(opponents.lineup, people={}, seed=0)
-    game = session.game
-    assert game.current_seat is not None
-    game_guide(rules)
-    frame_of(rules, game.view(game.current_seat), game.events(game.current_seat), game.legal_moves(), seat=0)
     _ = rules.rules_hash
-    for _step in range(_MOVES):
-        game = session.game
-        if game.current_seat is None:
-            break
+    session = Session(opponents.lineup, people={}, seed=0)
+    # A user's code is not run: it may call a model that costs money, or count its games.
+    seated = map(session.agent_at, range(rules.players))
+    own_agents = [None if agent.source.runs_users_code or agent.source.calls_llm else agent for agent in seated]
+    game = session.game
+    positions = []
+    while (seat := game.current_seat) is not None and len(positions) < _MOVES:
+        positions.append(game.clone())
+        frame_of(rules, game.view(seat), game.events(seat), game.legal_moves(), seat=seat)
         action = stand_ins_move(game, seed=0).action
-        # A user's code is not run: it may call a model that costs money, or count its games.
-        source = session.agent_at(game.current_seat).source
-        if not (source.runs_users_code or source.calls_llm):
+        if own_agents[seat] is not None:
             action, _remark = session.ask_agent()
         session.apply(action)
-    session.run_briefly()
+        game.apply(action)
+    annotations([*positions, game], own_agents)

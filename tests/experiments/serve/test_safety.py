@@ -1,11 +1,12 @@
+import socket
 import sys
 
 import pytest
 
 from experiments.serve import limits
 from experiments.serve.offer import public_name
-from experiments.serve.server import Settings, opened
-from tests.experiments.serve.servers import bot, running
+from experiments.serve.server import Server, Settings, opened
+from tests.experiments.serve.servers import PATIENCE, bot, running
 from tests.processes import run_python
 
 GAME = {"game": "million", "table": "random"}
@@ -44,7 +45,13 @@ def test_another_site_may_link_to_a_page_which_may_run_only_our_files(client, pa
 
 @pytest.mark.parametrize(
     "path",
-    ["/static/table/frames.py", "/static/pages/../api.py", "/static/pages/%2e%2e/api.py", "/static/x/y.js", "/api/seats/x"],
+    [
+        "/static/table/frames.py",
+        "/static/pages/../api.py",
+        "/static/pages/%2e%2e/api.py",
+        "/static/x/y.js",
+        "/api/seats/x",
+    ],
 )
 def test_there_is_nothing_else_to_get(client, path):
     reply = client.request("GET", path)
@@ -141,7 +148,18 @@ def test_a_full_server_refuses_new_games_until_some_are_idle(tmp_path, monkeypat
         assert "limit of 2 open games" in reply.error
         assert player.move()["step"] > 0
         monkeypatch.setattr(limits, "IDLE_SECONDS", 0)
+        client.inside(client.server.lobby.free_memory)
         assert client.new_game("million")
+
+        monkeypatch.setattr(limits, "MAX_LINEUPS", 1)
+        assert "1 different rules" in client.request("POST", "/api/games", {"game": "bang"}).error
+
+
+def test_headers_that_never_end_are_cut_off(client):
+    host, port = client.url.removeprefix("http://").split(":")
+    with socket.create_connection((host, int(port)), timeout=PATIENCE) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nCookie: ".ljust(limits.MAX_HEADER_BYTES + 1, b"a"))
+        assert connection.recv(12) == b"HTTP/1.1 400"
 
 
 def test_a_flood_from_one_seat_or_one_address_is_refused(client, monkeypatch):
@@ -171,7 +189,8 @@ def test_a_flood_from_one_seat_or_one_address_is_refused(client, monkeypatch):
         ("--study missing.toml --agent random", "--agent cannot go with --study"),
     ],
 )
-def test_a_bad_command_line_is_refused(renegade, flags, cause):
+def test_a_bad_command_line_is_refused(renegade, monkeypatch, flags, cause):
+    monkeypatch.setattr(Server, "listen", lambda server: None)  # or a failure would never end
     result = renegade(f"serve --port 0 {flags}")
     assert result.code == 2
     assert cause in result.errors
@@ -179,7 +198,7 @@ def test_a_bad_command_line_is_refused(renegade, flags, cause):
 
 def test_a_port_in_use_is_refused(client, tmp_path):
     port = int(client.url.rpartition(":")[2])
-    with pytest.raises(ValueError, match="Cannot listen on 127.0.0.1"), opened(Settings(tmp_path, port=port)):
+    with pytest.raises(ValueError, match="Cannot listen on"), opened(Settings(tmp_path, port=port)):
         pass
 
 

@@ -43,7 +43,9 @@ def study_server(folder, text=STUDY, more=""):
 
 
 def arrive(client, participant, consent=True):
-    return client.post("/api/study/participants", {"query": f"?PROLIFIC_PID={participant}&STUDY_ID=7", "consent": consent})
+    return client.post(
+        "/api/study/participants", {"query": f"?PROLIFIC_PID={participant}&STUDY_ID=7", "consent": consent}
+    )
 
 
 def finish(client, participant):
@@ -88,7 +90,13 @@ def test_questions_must_be_answered_before_the_move(tmp_path):
         assert player.post("moves", move).status == 409
 
         good = dict.fromkeys(others, "Outlaw")
-        for bad in (None, {}, good | {others[0]: "mayor"}, good | {others[0]: "deputy"}, good | {player.seat: "outlaw"}):
+        for bad in (
+            None,
+            {},
+            good | {others[0]: "mayor"},
+            good | {others[0]: "deputy"},
+            good | {player.seat: "outlaw"},
+        ):
             assert player.post("answers", {"step": seen["step"], "answers": bad}).status == 422
         assert player.post("answers", {"step": seen["step"], "answers": good}).status == 200
         assert player.post("answers", {"step": seen["step"], "answers": good}).status == 409
