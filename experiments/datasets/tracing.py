@@ -191,8 +191,8 @@ class _RecordTracer:
         series = pl.Series("series", [record.series for record in records], pl.Int64)
         games_in_series = pl.Series("game_in_series", [record.game_in_series for record in records], pl.Int32)
         game_of_row = np.arange(len(rows)) // self._rules.players
-        columns = (positions, series, games_in_series, *_study_columns(records))
-        by_game = [column for column in columns if column.count()]
+        optional = (positions, series, games_in_series, *_study_columns(records))
+        by_game = [column for column in optional if column.count()]
         return rows.with_columns(column.gather(game_of_row) for column in by_game)
 
     def _with_origins(self, rows: pl.DataFrame, chunk: list[RecordedGame]) -> pl.DataFrame:

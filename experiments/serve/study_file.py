@@ -12,6 +12,7 @@ from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, known_keys, plain
 from tabletop.inputs.limits import brief_errors
 from tabletop.play.places import place_named
+from tabletop.registry import env_id_of
 
 Section = TypeVar("Section", "StudySettings", "Condition")
 
@@ -74,6 +75,7 @@ def read_study(path: Path) -> StudySettings:
         if "conditions" in given:
             given["conditions"] = _read_conditions(given["conditions"])
         settings = _read_section(StudySettings, given)
+        settings.game = env_id_of(settings.game)
         settings.options = _with_plain_keys(settings.options)
         for name, condition in settings.conditions.items():
             with brief_errors(f"in the condition {name}: "):

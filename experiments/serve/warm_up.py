@@ -10,6 +10,7 @@ from experiments.serve.study_file import StudySettings
 from experiments.table.frames import frame_of
 from tabletop.inputs.terminal import notice
 from tabletop.play.session import Session
+from tabletop.sim.game import Game
 
 _MOVES = 12
 
@@ -41,7 +42,7 @@ def _play_a_little(opponents: Opponents) -> None:
     seated = map(session.agent_at, range(rules.players))
     own_agents = [None if agent.source.runs_users_code or agent.source.calls_llm else agent for agent in seated]
     game = session.game
-    positions = []
+    positions: list[Game] = []
     while (seat := game.current_seat) is not None and len(positions) < _MOVES:
         positions.append(game.clone())
         frame_of(rules, game.view(seat), game.events(seat), game.legal_moves(), seat=seat)
