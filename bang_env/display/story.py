@@ -93,7 +93,7 @@ def _template(names: Edition, story: Sequence[Json], index: int, checks_twice: b
         return "{seat} take[s] {card} from the discard pile", "card"
     if kind == "choose" and checks_twice:
         return f"{{seat}} make[s] the {'second' if event['amount'] else 'first'} card count", None
-    if kind == "pass" and _kind_at(story, index + 1) == "lose_life":
+    if kind == "pass" and _kind_after(story, index) == "lose_life":
         return "{seat} take[s] the hit", None
     return _LINES.get(kind, (f"{{seat}}: {kind.replace('_', ' ')}", None))
 
@@ -114,8 +114,10 @@ def _playing(names: Edition, event: Json) -> tuple[str, Cue]:
     return "{seat} play[s] {card} on {target}" if is_aimed else "{seat} play[s] {card}", "card"
 
 
-def _kind_at(story: Sequence[Json], index: int) -> str | None:
-    return story[index]["event"] if index < len(story) else None
+def _kind_after(story: Sequence[Json], index: int) -> str | None:
+    """The kind of the next event, if there is one and it is the same seat's."""
+    is_same_seat = index + 1 < len(story) and story[index + 1]["seat"] == story[index]["seat"]
+    return story[index + 1]["event"] if is_same_seat else None
 
 
 def _check(names: Edition, viewer: int | None, event: Json, cause: Kind | None) -> Line:
@@ -145,7 +147,7 @@ def _check(names: Edition, viewer: int | None, event: Json, cause: Kind | None) 
 
 def _checked_for(names: Edition, story: Sequence[Json], index: int) -> Kind | None:
     """The card that caused a check, or `None` if the story does not show it. The event itself does not say."""
-    if _kind_at(story, index + 1) in ("pass_on", "discard"):  # a Jail or a Dynamite leaves its holder at once
+    if _kind_after(story, index) in ("pass_on", "discard"):  # a Jail or a Dynamite leaves its holder at once
         return Kind(names.kinds.index(story[index + 1]["card"]))
     for event in reversed(story[:index]):
         if event["event"] == "turn":

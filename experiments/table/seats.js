@@ -82,7 +82,7 @@ function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = fal
   element.classList.toggle("out", !player.is_in);
   element.classList.toggle("changed-sides", Boolean(player.badge));
   element.classList.toggle("winner", hasWon);
-  element.onclick = () => explainSeat(player, seat);
+  element.onclick = ({ detail }) => detail < 2 && explainSeat(player, seat); // not after a double click on a target
   return element;
 }
 

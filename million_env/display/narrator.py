@@ -119,7 +119,7 @@ class MillionNarrator(Narrator):
 def _loot(card: Json) -> ShownCard:
     note = f"Ante {money(card['ante'])}"
     if card["symbol"]:
-        note += f". {printed(card['symbol'])} +{money(SYMBOL_BONUS)}"
+        note += f"\n{printed(card['symbol'])} +{money(SYMBOL_BONUS)}"
     return ShownCard(name="loot", title=money(card["amount"]), note=note)
 
 

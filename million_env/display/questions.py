@@ -45,7 +45,7 @@ _PASSES = {"chair": "Let them talk", "name": "Name nobody"}
 
 GROUPS = {
     "claim": Term(kind="move", title="Claim a role", icon="bubble", line="Say who you are. It may be a lie."),
-    "offer": Term(kind="move", title="Pay to leave", icon="cash", line="You pay now, and they leave."),
+    "offer": Term(kind="move", title="Pay someone off", icon="cash", line="You pay now, and they leave."),
     "promise": Term(
         kind="move",
         title="Promise a cut",
@@ -53,7 +53,7 @@ GROUPS = {
         line="They leave, and you pay from your share.",
         help="If they accept, they leave, and you owe them the money if you share in the loot.",
     ),
-    "demand": Term(kind="move", title="Sell my exit", icon="door", line="They pay now, and you leave."),
+    "demand": Term(kind="move", title="Name my price", icon="door", line="They pay now, and you leave."),
     "peek": Term(kind="move", title="Threaten", icon="fist", line="Spend a threat card to see a role."),
 }
 

@@ -46,8 +46,10 @@ async function showLine(line, frame) {
   addToLog([line]);
   fill(byId("question"), drawLine(line));
   if (line.cue === "heading") clearEffects();
-  if (line.card || line.bubble) clearEffects(".arrow, .flash, .bubble:not(:last-child)");
+  if (line.card || line.cue === "speech") clearEffects(".arrow, .played, .flash, .flying, .bubble:not(:last-child)");
   showEffect(line);
+  // The table points at who moves next, but for now the eye belongs on who acts.
+  document.querySelectorAll(".seat").forEach((seat) => seat.classList.toggle("mover", seat.id === `seat-${line.seat}`));
   const isOwn = line.seat === scene.viewer && ["card", "shot", "speech"].includes(line.cue);
   await pause((MILLISECONDS[line.cue] ?? QUIET_MILLISECONDS) * (isOwn ? OWN_SHARE : 1));
 }
@@ -58,11 +60,11 @@ async function showFrame(frame) {
   const suspense = frame.events.findLastIndex(({ cue }) => SUSPENSEFUL.includes(cue)) + 1;
   for (const line of frame.events.slice(0, suspense)) await showLine(line, frame);
   drawPosition(frame);
-  const rest = frame.events.slice(suspense);
-  // A heist has shown these already.
-  const told = frame.events[suspense - 1]?.cue === "heist" ? rest.splice(0, [...rest, { cue: "end" }].findIndex(({ cue }) => cue)) : [];
-  addToLog(told);
-  for (const line of rest) await showLine(line, frame);
+  const hasHeist = frame.events.some(({ cue }) => cue === "heist");
+  for (const line of frame.events.slice(suspense)) {
+    if (hasHeist && !line.cue) addToLog([line]); // the heist has shown its details already
+    else await showLine(line, frame);
+  }
 }
 
 // What is left on the table when the viewer is asked: an attack or a speech that they may have to answer.

@@ -148,6 +148,7 @@ async function showFrames(frames) {
   fill(byId("actions"), button("skip quiet", ({ detail }) => detail < 2 && skipAhead(), "Skip ahead"));
   clearEffects();
   byId("effects").classList.remove("still");
+  byId("log").setAttribute("aria-live", "polite"); // only now, or a reload would read the whole game aloud
   for (const frame of frames) await showFrame(frame);
   showPresent();
   showLastEffect(frames.at(-1));
