@@ -68,22 +68,29 @@ def test_the_guided_game_of_millions_on_a_phone(browser, client):
         check_result(client, person)
 
 
+def with_few_turns(route):
+    """Keeps a game short. The start page does not offer that."""
+    request = route.request.post_data_json
+    request["options"]["max_turns"] = 6
+    route.continue_(post_data=request)
+
+
 def test_two_people_play_at_one_table_and_their_words_stay_text(browser, client):
     with visiting(browser, client.url) as host:
         host.page.fill("#name", MARKUP)
-        deal(host.page, "BANG!", friends="1")
+        host.page.route("**/api/games", with_few_turns)
+        deal(host.page, "BANG!", friends="1", role="sheriff")
+        host.page.fill("#say", MARKUP)
         with visiting(browser, host.page.inner_text(".invitation"), **PHONE) as guest:
             guest.page.fill("dialog input", "Guest of honour")
             guest.page.click("text=Take a seat")
             guest.page.get_by_text(MARKUP).first.wait_for()
-            host.page.fill("#say", MARKUP)
             while not (host.has_finished and guest.has_finished):
                 until(lambda: host.click_once(waits=False) or guest.click_once(waits=False) or guest.has_finished)
             check_result(client, host)
             check_result(client, guest)
             assert "Guest of honour" in host.page.inner_text("#table")
-            has_spoken = host.page.input_value("#say") == ""  # unless the host was out before their first move
-            assert (f'says, in their own words: "{MARKUP}"' in guest.page.text_content("#log")) == has_spoken
+            assert guest.page.text_content("#log").count(f'says, in their own words: "{MARKUP}"') == 1
             assert guest.page.locator("img").count() == host.page.locator("img").count() == 0
 
 
@@ -251,7 +258,7 @@ SHOW = """([guide, frame]) => {
 }"""
 TRY_ALL_CLICKS = """() => {
     window.fitTable = () => {};  // which would take most of the time
-    const stages = ["#hand .playable, #actions [data-key], #actions .move", ".target, #actions .move", "#actions .move"];
+    const stages = [".playable, #actions [data-key], #actions .move", ".target, #actions .move", "#actions .move"];
     const explore = (path) => {
         askAgain();
         path.forEach((index, stage) => document.querySelectorAll(stages[stage])[index].click());
@@ -278,13 +285,15 @@ def movers_frames(rules, seed):
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [("bang", WALKING_DEAD | {"characters": DRAWERS}), ("million", {"players": 5, "binding": False})]
+    ("game", "options"),
+    [("bang", WALKING_DEAD | {"characters": DRAWERS}), ("million", {"players": 5, "binding": False})],
 )
 def test_every_legal_move_can_be_made_by_clicks(play_page, game, options):
     rules = rules_of(game, **options)
     guide = game_guide(rules)
     by_kinds = {}  # for each kind of move, the frame with the most moves
-    for frame in sorted(movers_frames(rules, 0) + movers_frames(rules, 1), key=lambda frame: len(frame["moves"])):
+    met = [frame for seed in range(6) for frame in movers_frames(rules, seed)]
+    for frame in sorted(met, key=lambda frame: len(frame["moves"])):
         for move in frame["moves"]:
             by_kinds[move["text"].split()[0], "target" in move, move["label"].split()[0]] = frame
     assert {verb for verb, _, _ in by_kinds} == {action.verb for action in rules.actions}
@@ -298,11 +307,15 @@ def test_nothing_covers_anything_at_any_size_of_table_or_screen(play_page):
     variants += [rules_of("bang", role_counts={"sheriff": 1, "outlaw": count}, sheriff_bonus=15) for count in (1, 2)]
     variants += [rules_of("million", players=players, official=True) for players in (4, 8)]
     # The longest table, as text, is about the fullest.
-    fullest = [(game_guide(rules), max(movers_frames(rules, 0), key=lambda f: len(str(f["table"])))) for rules in variants]
+    fullest = [
+        (game_guide(rules), max(movers_frames(rules, 0), key=lambda f: len(str(f["table"])))) for rules in variants
+    ]
     found = {}
     for screen in SCREENS:
         play_page.set_viewport_size(screen)
         for number, guide_and_frame in enumerate(fullest):
             play_page.evaluate(SHOW, list(guide_and_frame))
-            found[screen["width"], number] = layout_faults(play_page, "header, .seat, .middle, #asking, #hand, #actions")
+            found[screen["width"], number] = layout_faults(
+                play_page, "header, .seat, .middle, #asking, #hand, #actions"
+            )
     assert {where: faults for where, faults in found.items() if faults} == {}
