@@ -1,6 +1,7 @@
 """What our packages do for the example game. `test_other_games.py` runs these where that game is registered."""
 
 import itertools
+import json
 from collections import Counter
 from typing import Annotated
 
@@ -13,6 +14,7 @@ import experiments
 from agents.text.prompt import wording_of
 from experiments.replay.load import play_again
 from experiments.settings_files import read_settings
+from experiments.table.frames import frame_of, game_guide
 from tabletop.core.layout import Piece, Span
 from tabletop.rendering.picture import picture
 from tabletop.sim.game import Game
@@ -73,6 +75,15 @@ def test_the_default_wording_shows_a_seat_only_its_own_card():
     assert "role" not in text
     assert all(CARDS[card] in game.render() for card in cards_of(game))
     assert picture(game).size == (1120, 620)
+
+
+def test_the_browser_gets_plain_buttons_and_only_the_seats_own_card():
+    game = kuhn_env.new_game(0)
+    seat = game.current_seat
+    frame = frame_of(game.rules, game.view(seat), game.events(seat), game.legal_moves(), seat=seat)
+    assert frame["moves"] == [{"text": "pass", "label": "Pass"}, {"text": "bet", "label": "Bet"}]
+    assert [card for card in CARDS if card in json.dumps(frame)] == [CARDS[cards_of(game)[seat]]]
+    assert game_guide(game.rules)["title"] == "Kuhn"
 
 
 def test_what_the_game_lacks_is_named():

@@ -1,5 +1,6 @@
 """BANG! in the browser. This is the game's `tabletop.core.narrator.Narrator`."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -54,7 +55,10 @@ class BangNarrator(Narrator):
         return {code.label: title_of(self._names.name_of(code)) for code in (*Role, *Kind)}
 
     def brief(self) -> list[str]:
-        return terms.without_moves(glossary.brief(Options(**self.rules.options), title_of)).splitlines()
+        text = terms.without_moves(glossary.brief(Options(**self.rules.options), title_of))
+        roles = "|".join(map(title_of, self._names.roles))
+        with_plurals = re.sub(rf"([2-9] (?:{roles}))", r"\1s", text).replace("Deputys", "Deputies")
+        return with_plurals.splitlines()
 
     def terms(self) -> dict[str, Term]:
         return terms.terms(Options(**self.rules.options)) | {"hand": _HAND}

@@ -52,9 +52,9 @@ function labelOf(player, seat) {
 
 // `caption` goes beside the name, and `extra` after the tags. A hand that the page shows elsewhere is only counted here.
 function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = false }) {
-  const character = player.character && termOf(player.character).title;
+  const alias = player.character ? termOf(player.character).title : player.name;
   const name = make("bdi", "name", scene.names[seat]);
-  const subtitle = make("small", "", character && character !== scene.names[seat] && [character, caption && " · "], caption);
+  const subtitle = make("small", "", alias !== scene.names[seat] && [alias, caption && " · "], caption);
   const count = player.hand && (player.life || handSize(player) > 0) && make("span", "hand-size", icon("back"), String(handSize(player)));
   const tags = player.tags.map((tag) => make("span", "tag", tag.icon && icon(tag.icon), tag.text));
   const element = make(
@@ -72,7 +72,7 @@ function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = fal
       extra,
       player.in_play?.map(drawChip),
     ),
-    showsHand && player.hand?.length > 0 && make("span", "seat-row known-hand", icon("back"), player.hand.map(drawChip)),
+    showsHand && player.hand?.length > 0 && make("span", "seat-row known-hand", icon("back"), make("small", "chip-title", "holds"), player.hand.map(drawChip)),
     player.distance && drawDistance(player),
     seat === scene.viewer && make("span", "you", "You"),
   );

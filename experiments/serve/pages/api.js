@@ -2,6 +2,7 @@
 // Talking to the server, and what the pages remember for each other. docs/server.md describes the requests.
 
 const UNREACHABLE = 0; // as a status
+const PATIENCE_MILLISECONDS = 45000; // longer than a long poll, so that only a dead connection meets it
 
 class Refusal extends Error {
   constructor(status, message) {
@@ -20,7 +21,7 @@ async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   let response, answer;
   try {
-    response = await fetch(path, body === undefined ? {} : post);
+    response = await fetch(path, { ...(body && post), signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
     answer = await response.json();
   } catch {
     throw new Refusal(UNREACHABLE, "The server cannot be reached.");

@@ -4,6 +4,7 @@
 const HEIST_MILLISECONDS = 3500; // for reading it, once every role is up
 const MILLISECONDS_A_ROBBER = 700;
 
+const link = (classes, href, text) => Object.assign(make("a", `button ${classes}`, text), { href });
 const closed = (dialog) => new Promise((resolve) => dialog.addEventListener("close", resolve));
 
 // A dialog with one button, which closes it.
@@ -15,11 +16,13 @@ function openNote(classes, title, content, label) {
 }
 
 // Asks for a name, and resolves to the token of a seat at the table that the code invites to.
-function joinTable(code) {
+// `earlierToken` is that of a seat which this browser has taken there before.
+function joinTable(code, earlierToken) {
   const name = Object.assign(make("input", ""), { type: "text", maxLength: 30, value: browserMemory.get("name") ?? "" });
   const problem = withAttributes(make("p", "instruction"), { role: "alert" });
   const join = make("button", "primary", "Take a seat");
-  const form = make("form", "fields", make("label", "", "Your name, for the others to see", name), problem, make("p", "actions", join));
+  const actions = make("p", "actions", earlierToken && link("", `#${earlierToken}`, "Return to my seat"), join);
+  const form = make("form", "fields", make("label", "", "Your name, for the others to see", name), problem, actions);
   const dialog = openDialog("join", "You are invited to a game", form);
   return new Promise((resolve) => {
     dialog.oncancel = (event) => event.preventDefault();
@@ -53,16 +56,17 @@ async function showRole({ table, goal }) {
   const content = [
     make("div", "pictures", icon(termOf(role).icon)),
     make("p", "goal", goal),
+    make("p", "", scene.guide.rules[0]),
     character && drawEntries("Your character", [{ name: character }]),
     make("p", "faint", "Click any card or player to read about them."),
   ];
   await closed(openNote("lesson", `Your role: ${termOf(role).title}`, content, "Play"));
 }
 
-// It waits for a click, unless other people or a clock would wait too.
+// It waits for a click, unless other people would be kept waiting.
 async function showHeist({ robbers }, players) {
   const dialog = openNote("heist-dialog", "The heist", drawHeist(robbers, players), "Continue");
-  if (isHurried()) pause(HEIST_MILLISECONDS + MILLISECONDS_A_ROBBER * robbers.length).then(() => dialog.close());
+  if (hasCompany()) pause(HEIST_MILLISECONDS + MILLISECONDS_A_ROBBER * robbers.length).then(() => dialog.close());
   await closed(dialog);
 }
 
@@ -84,8 +88,6 @@ function askAboutRoles({ seats, roles }, players, onAnswers) {
     onAnswers(Object.fromEntries(new FormData(form)));
   };
 }
-
-const link = (classes, href, text) => Object.assign(make("a", `button ${classes}`, text), { href });
 
 // Where to go once a game has ended.
 function drawWaysOn({ in_study: inStudy, can_replay: canReplay }, seatPath) {

@@ -10,7 +10,7 @@ let deadline = null; // for the viewer's move, on the clock of `performance.now`
 let shownQuestion = { step: null, at: 0 }; // when the present question first came on screen
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const isHurried = () => latest.status.in_study || latest.names.filter(Boolean).length > 1;
+const hasCompany = () => latest.names.filter(Boolean).length > 1;
 
 function showNotice(text) {
   byId("notice").textContent = text;
@@ -88,7 +88,9 @@ function showWaitingRoom({ invitation, empty_seats: emptySeats }) {
   const address = make("span", "invitation", location.origin + invitation);
   const copy = button("primary", () => copyText(address, copy), "Copy the link");
   const start = button("", () => send("start", { step: latest.step }), "Start now, with agents");
-  fill(byId("detail"), "Send them this link: ", address);
+  const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+  const warning = isLocal && " It works only on this computer. For others, open this page at an address that they can reach.";
+  fill(byId("detail"), "Send them this link: ", address, warning);
   fill(byId("actions"), copy, start);
 }
 
@@ -130,7 +132,7 @@ function showClock() {
   byId("clock").classList.toggle("urgent", seconds <= URGENT_SECONDS);
   if (seconds > URGENT_SECONDS) return;
   skipAhead();
-  document.querySelector("dialog.lesson")?.close();
+  document.querySelector("dialog.lesson, dialog.heist-dialog")?.close();
 }
 
 function receive(answer) {
@@ -188,9 +190,9 @@ async function follow() {
 async function tokenInAddress() {
   const code = new URLSearchParams(location.hash.slice(1)).get("join");
   if (code === null) return location.hash.slice(1);
-  const token = tabMemory.get(`seat for ${code}`) ?? (await joinTable(code));
-  if (!tabMemory.get(`seat for ${code}`)) markAsNew(token);
-  tabMemory.set(`seat for ${code}`, token);
+  const token = await joinTable(code, browserMemory.get(`seat for ${code}`));
+  browserMemory.set(`seat for ${code}`, token);
+  markAsNew(token);
   history.replaceState(null, "", `#${token}`);
   return token;
 }

@@ -125,7 +125,7 @@ def running(data, **settings):
     """A `Client` of a new server. Unless told otherwise it offers `heuristic`, which is the quickest to start."""
     if "study" not in settings:
         settings.setdefault("agents", ["heuristic"])
-    with opened(Settings(data, port=0, **settings)) as server:
+    with opened(Settings(data, **{"port": 0} | settings)) as server:
         thread = threading.Thread(target=server.listen)
         thread.start()
         try:
