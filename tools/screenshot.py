@@ -40,7 +40,8 @@ def _seat_under_fire(api: APIRequestContext) -> str:
         while not (seen := api.get(path).json())["is_over"]:
             if not seen["legal_moves"]:
                 continue
-            is_shot = seen["events"][-1].get("card") == "bang" and "play missed" in seen["legal_moves"]
+            latest = seen["events"][-1]
+            is_shot = (latest["event"], latest.get("card")) == ("play", "bang") and "play missed" in seen["legal_moves"]
             kinds_held = {card.partition(":")[0] for card in seen["view"]["hand"]}
             is_full = all(player["in_play"] for player in seen["view"]["players"])
             if is_shot and is_full and seen["step"] >= _EARLIEST_STEP and len(kinds_held) >= _FEWEST_KINDS_HELD:
