@@ -24,7 +24,7 @@ from tabletop.core.narrator import (
     Tag,
     Term,
     capitalised,
-    counted,
+    how_often,
     joined,
     mention,
 )
@@ -155,7 +155,7 @@ def _cards(cards: Sequence[str]) -> list[ShownCard]:
 def _history(player: Json) -> list[str]:
     history = []
     for verb in ("harmed", "helped"):
-        targets = [f"@{seat} {counted(count, 'time')}" for seat, count in enumerate(player[verb]) if count]
+        targets = [f"@{seat} {how_often(count)}" for seat, count in enumerate(player[verb]) if count]
         if targets:
             history.append(f"{verb.capitalize()} {joined(targets)}")
     return history

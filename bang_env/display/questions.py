@@ -61,6 +61,8 @@ def question(names: Edition, view: Json, viewer: int | None) -> str:
     asked = view["question"]
     kind = kind_asked(names, view)
     to_mover, to_others = QUESTIONS.get(kind, (f"Decide: {title_of(kind)}.", "{seat} is deciding"))
+    mover = view["players"][asked["seat"]]
+    over_the_limit = mover["hand_size"] - mover["life"]
     missed = names.kinds[Kind.MISSED]
     is_dynamite = asked["card"] == names.kinds[Kind.DYNAMITE]
     second_name, _, second_face = asked.get("second_card", "").partition(":")
@@ -70,7 +72,7 @@ def question(names: Edition, view: Json, viewer: int | None) -> str:
         asked["seat"],
         asked["other"],
         card=title_of(asked["card"] or ""),
-        more=counted(asked["needed"], "card"),
+        more=counted(over_the_limit if kind == "discard" else asked["needed"], "card"),
         dodges=one(missed) if asked["needed"] == 1 else f"{asked['needed']} {title_of(missed)} cards",
         a_bang=one(names.kinds[Kind.BANG]),
         to_take=_what_to_take(names, asked, viewer) if kind == "take" else "",
@@ -101,10 +103,12 @@ def choice(names: Edition, view: Json, move: Move) -> Choice:
         found["in_hand"] = True
     elif move.verb == "choose":
         found["card"] = shown_card(view["question"].get("checks", view["deck_top"])[move.amount])
-    elif move.card == "hand":
-        found["card"] = ShownCard(name="hand")
-    elif move.card:
-        found["card"] = ShownCard(name=move.card, note="In play") if move.verb != "pick" else _in_store(view, move.card)
+    elif move.verb == "pick":
+        found["card"] = _in_store(view, str(move.card))
+    elif move.verb == "use":
+        found["card"] = ShownCard(name=str(move.card), note="In play, and ready to use")
+    elif move.verb == "take":
+        found["card"] = ShownCard(name=str(move.card))
     return found
 
 

@@ -110,7 +110,7 @@ function drawHeist(robbers, players) {
       portraitOf(players[seat]),
       make("span", "robber-name", make("bdi", "name", nameOf(seat)), make("small", "", said)),
       drawRevealed(robber),
-      make("span", "fate", make("b", "", gain), make("small", "", survived ? fate : `Out: ${fate.toLowerCase()}`)),
+      make("span", "fate", make("b", "", gain), make("small", "", fate)),
     );
     row.style.setProperty("--turn", index);
     return row;

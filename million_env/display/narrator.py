@@ -21,6 +21,7 @@ from tabletop.core.narrator import (
     Term,
     capitalised,
     counted,
+    how_often,
     joined,
     mention,
     printed,
@@ -125,8 +126,8 @@ def _loot(card: Json) -> ShownCard:
 
 def _player(view: Json, player: Json) -> Player:
     code_name = _CODE_NAMES[player["seat"]]
-    history = [f"On a heist as the {printed(role)} {counted(n, 'time')}" for role, n in player["heists"].items() if n]
-    history += [f"{words} {counted(player[key], 'time')}" for key, words in _RECORD.items() if player[key]]
+    history = [f"On a heist as the {printed(role)} {how_often(n)}" for role, n in player["heists"].items() if n]
+    history += [f"{words} {how_often(player[key])}" for key, words in _RECORD.items() if player[key]]
     return Player(
         name=printed(code_name),
         portrait=f"{code_name} mask",

@@ -9,7 +9,7 @@ from tabletop.core.ruleset import Json
 QUESTIONS = {
     "choose": ("Choose your secret role for this heist.", "{seat} is choosing a role"),
     "chair": ("You are the Leader. How should this lap of talk begin?", "{seat} is opening the talk"),
-    "claim": ("The Leader asks who you are. Name a role, true or not.", "{seat} must name a role"),
+    "claim": ("Everyone must say who they are. Name a role, true or not.", "{seat} must name a role"),
     "turn": ("Your turn to talk. {warning}", "{seat} has the floor"),
     "proposal": ("{proposal} Do you accept?", "{seat} is weighing a deal"),
     "last_call": ("Last call. Stay for the heist, or leave with your ante?", "{seat} is deciding to stay or leave"),
@@ -22,6 +22,8 @@ _PROPOSALS = {
     "demand": "@{seat} will leave this heist if you pay them {money} now.",
     "promise": "@{seat} asks you to leave, and promises you {money} if they share in the loot.",
 }
+
+_FREE_OFFER = "@{seat} asks you to leave this heist, and offers nothing."
 
 _LABELS = {
     "pass": "Pass",
@@ -63,6 +65,7 @@ def question(view: Json, viewer: int | None, warning: str) -> str:
     asked = view["question"]
     proposal = asked["proposal"] or {"kind": "offer", "seat": None, "target": None, "amount": 0}
     price = money(proposal["amount"])
+    terms = _PROPOSALS[proposal["kind"]] if proposal["amount"] else _FREE_OFFER
     to_mover, to_others = QUESTIONS[asked["kind"]]
     text = voiced(
         to_mover if asked["seat"] == viewer else to_others,
@@ -70,7 +73,7 @@ def question(view: Json, viewer: int | None, warning: str) -> str:
         asked["seat"],
         proposal["target"],
         money=price,
-        proposal=_PROPOSALS[proposal["kind"]].format(seat=proposal["seat"], money=price),
+        proposal=terms.format(seat=proposal["seat"], money=price),
         warning=warning,
     )
     return text.strip()
@@ -80,6 +83,8 @@ def choice(view: Json, move: Move) -> Choice:
     """One of the mover's legal moves."""
     kind = view["question"]["kind"]
     template = _PASSES.get(kind, "Pass") if move.verb == "pass" else _LABELS[move.verb]
+    if move.amount == 0:
+        template = "Just ask, and pay nothing"
     label = template.format(role=printed(move.role or ""), target=move.target, money=money(move.amount or 0))
     found = Choice(text=str(move), label=label)
     if kind == "turn" and move.verb in GROUPS:

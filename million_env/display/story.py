@@ -113,7 +113,7 @@ def _heist(viewer: int | None, talk: Sequence[Json], heist: Sequence[Json]) -> L
         role = event["role"]
         claims = claims_in(talk, event["seat"])
         survived = event["event"] == "survive"
-        downfall = "Named by the Snitch" if role in named else "Same role as another"
+        downfall = "Out: snitched on" if role in named else "Out: roles clash"
         robbers.append(
             Robber(
                 seat=event["seat"],

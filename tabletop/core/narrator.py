@@ -248,10 +248,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def joined(parts: Iterable[str], word: str = "and") -> str:
+def how_often(count: int) -> str:
+    """`once`, `twice`, or `3 times`."""
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def joined(parts: Iterable[str]) -> str:
     """`a`, `a and b`, or `a, b and c`."""
     *others, last = parts
-    return f"{', '.join(others)} {word} {last}" if others else last
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def mention(seat: int | None, viewer: int | None) -> str:

@@ -90,6 +90,7 @@ def test_every_question_move_and_event_is_in_plain_words(name):
 
     assert [text for text in texts if not text or NOT_PLAIN.search(text) or text[0].islower()] == []
     assert [text for text in texts if text.startswith("Decide:") or re.match(r"(@\d|You): ", text)] == []  # fallbacks
+    assert [text for text in texts if re.search(r"Discard 0|Play 0|you \$0M now", text)] == []
     assert events_met == {kind.label for kind in (EventKind if name == "bang" else MillionEvent)}
     kinds = {kind.label for kind in (list(Step)[:QUESTIONS] if name == "bang" else Question)}
     assert questions_met >= kinds
@@ -152,6 +153,11 @@ def test_a_shot_is_a_plain_question(cards, options, question):
         "Lose 1 life",
         f"Play {dodge.title()}{'' if options else '!'}",
     }
+
+
+def test_a_discard_says_how_many_cards_are_over_the_limit():
+    frame = after(position([["bang"] * 7, [], [], []]), 0, "end")
+    assert frame["question"].startswith("Discard 2 cards:")
 
 
 def test_a_check_says_what_it_was_for_and_how_it_went():

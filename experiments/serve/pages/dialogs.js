@@ -70,7 +70,9 @@ async function showHeist({ robbers }, players) {
   await closed(dialog);
 }
 
-function askAboutRoles({ seats, roles }, players, onAnswers) {
+// Gives a function that opens the questions. Answers that are not sent yet are there again the next time.
+function roleQuestions({ seats, roles }, players, onAnswers) {
+  let dialog = null;
   const drawChoice = (seat, role) => {
     const radio = Object.assign(make("input", ""), { type: "radio", name: seat, value: role, required: true });
     return make("label", "", radio, drawRole(role));
@@ -81,12 +83,12 @@ function askAboutRoles({ seats, roles }, players, onAnswers) {
   };
   const look = button("", () => dialog.close(), "Look at the table");
   const form = make("form", "guesses", make("div", "scrolls", seats.map(drawQuestion)), make("p", "actions", look, make("button", "primary", "Send")));
-  const dialog = openDialog("questions", "Which role do you think each player has?", form);
   form.onsubmit = (event) => {
     event.preventDefault();
     dialog.close();
     onAnswers(Object.fromEntries(new FormData(form)));
   };
+  return () => (dialog = openDialog("questions", "Which role do you think each player has?", form));
 }
 
 // Where to go once a game has ended.

@@ -95,7 +95,7 @@ function showWaitingRoom({ invitation, empty_seats: emptySeats }) {
 }
 
 function showQuestions({ step, status }, frame) {
-  const open = () => askAboutRoles(status.questions, frame.table.players, (answers) => send("answers", { step, answers }));
+  const open = roleQuestions(status.questions, frame.table.players, (answers) => send("answers", { step, answers }));
   fill(byId("question"), "Before your move, the study has a question for you.");
   fill(byId("actions"), button("primary", open, "Answer it"));
   open();
