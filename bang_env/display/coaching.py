@@ -15,6 +15,8 @@ GOALS = {
     Role.OUTLAW: "Eliminate the {sheriff}.",
     Role.RENEGADE: "Be the last one left. The {sheriff} must fall last.",
 }
+GOAL_WHEN_OUT = "You are out, but you still win if your side does."
+NO_GOAL = "You are out, and can no longer win."
 WALKERS_GOAL = "As a Walker, you win when the Walkers outnumber the living."
 
 _LESSONS = [

@@ -123,9 +123,13 @@ class BangNarrator(Narrator):
         return shown
 
     def goal(self, view: Json) -> str:
-        if view["players"][view["seat"]]["walker"]:
+        me = view["players"][view["seat"]]
+        role = Role(self._names.roles.index(view["role"]))
+        if me["walker"]:
             return coaching.WALKERS_GOAL
-        return coaching.GOALS[Role(self._names.roles.index(view["role"]))].format_map(self._words)
+        if me["in_play"] or view["outcome"]:
+            return coaching.GOALS[role].format_map(self._words)
+        return coaching.NO_GOAL if role == Role.RENEGADE else coaching.GOAL_WHEN_OUT
 
     def lines(self, view: Json, viewer: int | None, story: Sequence[Json], index: int) -> list[Line]:
         return [line_of(self._names, view, viewer, story, index)]

@@ -6,7 +6,8 @@ const MILLISECONDS_A_CHANGE = 400;
 
 let changesAllowed = MOST_CHANGES_AT_ONCE;
 
-const presentAddress = () => `#${new URLSearchParams({ game: game.number, step: at, seat: viewer === SPECTATOR ? "all" : viewer })}`;
+const presentAddress = () =>
+  `#${new URLSearchParams({ game: game.number, step: at, seat: viewer === SPECTATOR ? "all" : viewer })}`;
 const seatIn = (address) => new URLSearchParams(address.slice(1)).get("seat");
 let addressWritten = "";
 
@@ -26,7 +27,8 @@ function goToAddress() {
   const whole = (name, otherwise) => (/^\d+$/.test(address.get(name)) ? Number(address.get(name)) : otherwise);
   const isOther = address.has("game") && address.get("game") !== game.number;
   byId("other-game").hidden = !isOther;
-  byId("other-game").textContent = `The link is to game ${address.get("game")}, and this page holds game ${game.number}.`;
+  byId("other-game").textContent =
+    `The link is to game ${address.get("game")}, and this page holds game ${game.number}.`;
   go(isOther ? 0 : whole("step", 0), Math.min(whole("seat", SPECTATOR), SPECTATOR));
 }
 

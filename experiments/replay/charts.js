@@ -18,11 +18,34 @@ function drawValues(board) {
   const valued = Object.entries(game.thoughts).filter(([, thought]) => thought.value !== undefined);
   const curves = board.players.flatMap((player, seat) => {
     const theirs = valued.filter(([step]) => steps[step].seat === seat && knowsMindOf(seat) && !isToCome(step));
-    return theirs.length ? [curve(theirs.map(([step, { value }]) => [step, -value / limit]), roleClass(player.role))] : [];
+    return theirs.length
+      ? [
+          curve(
+            theirs.map(([step, { value }]) => [step, -value / limit]),
+            roleClass(player.role),
+          ),
+        ]
+      : [];
   });
   chart.toggleAttribute("hidden", !valued.length);
   chart.setAttribute("viewBox", `0 -1 ${Math.max(LAST, 1)} 2`);
-  chart.replaceChildren(curve([[0, 0], [LAST, 0]], "axis"), curve([[at, -1], [at, 1]], "axis"), ...curves);
+  chart.replaceChildren(
+    curve(
+      [
+        [0, 0],
+        [LAST, 0],
+      ],
+      "axis",
+    ),
+    curve(
+      [
+        [at, -1],
+        [at, 1],
+      ],
+      "axis",
+    ),
+    ...curves,
+  );
 }
 
 // One seat's beliefs about another at each of its choices, or the mean of the latest of all who are in play.
@@ -41,7 +64,10 @@ function drawBands(series) {
   const edge = (count) =>
     series.flatMap(({ step, chances }, index) => {
       const height = 1 - chances.slice(0, count).reduce((sum, chance) => sum + chance, 0);
-      return [[step, height], [series[index + 1]?.step ?? LAST, height]];
+      return [
+        [step, height],
+        [series[index + 1]?.step ?? LAST, height],
+      ];
     });
   const points = (role) => [...edge(role), ...edge(role + 1).reverse()].join(" ");
   return roles.map((_, role) => shape("polygon", `role-${role}`, { points: points(role) }));
@@ -62,12 +88,17 @@ function drawSuspicion(board) {
   byId("suspicion").hidden = !believers.some(knowsMindOf);
   if (select.dataset.viewer !== String(viewer)) {
     const options = believers.filter(knowsMindOf).map((seat) => new Option(`seat ${seat}`, seat));
-    select.replaceChildren(...(options.length > 1 ? [new Option("the others, on average", EVERYONE_ELSE)] : []), ...options);
+    select.replaceChildren(
+      ...(options.length > 1 ? [new Option("the others, on average", EVERYONE_ELSE)] : []),
+      ...options,
+    );
     select.dataset.viewer = viewer;
   }
   if (chartsKey !== `${viewer} ${select.value}`) {
     chartsKey = `${viewer} ${select.value}`;
-    byId("charts").replaceChildren(...(select.value ? board.players.map((_, seat) => drawChart(seat, select.value)) : []));
+    byId("charts").replaceChildren(
+      ...(select.value ? board.players.map((_, seat) => drawChart(seat, select.value)) : []),
+    );
   }
   byId("charts").classList.toggle("hides-later", viewer !== SPECTATOR); // a seat does not know what is to come
   [...byId("charts").children].forEach((figure, seat) => {
@@ -79,7 +110,10 @@ function drawSuspicion(board) {
 
 function drawMilestones() {
   const marks = game.milestones.map(({ step, kind, mark, text }) =>
-    withAttributes(button(`mark ${kind}`, () => go(step), mark), { title: `Step ${step}: ${text}` }),
+    withAttributes(
+      button(`mark ${kind}`, () => go(step), mark),
+      { title: `Step ${step}: ${text}` },
+    ),
   );
   byId("marks").replaceChildren(...marks);
   const ends = []; // of each row, since marks that are close go above each other
@@ -90,7 +124,14 @@ function drawMilestones() {
     Object.assign(mark.style, { left: `${left}px`, bottom: `${row * mark.offsetHeight}px` });
   });
   byId("marks").style.height = `${ends.length * (marks[0]?.offsetHeight ?? 0)}px`;
-  const lines = game.milestones.map(({ step, text }) => make("li", "", button("", () => go(step), `Step ${step}`), ` ${text}`));
+  const lines = game.milestones.map(({ step, text }) =>
+    make(
+      "li",
+      "",
+      button("", () => go(step), `Step ${step}`),
+      ` ${text}`,
+    ),
+  );
   byId("milestones").replaceChildren(...lines);
   hideLaterMilestones();
 }

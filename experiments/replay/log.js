@@ -11,8 +11,18 @@ function latestRange() {
 const latestEntries = () => game.logs[viewer].slice(...latestRange()).map((piece) => pieces[piece]);
 
 function drawSummary([heading, ...rows]) {
-  const cells = (tag, row) => make("tr", "", row.map((text) => make(tag, "", text)));
-  return make("table", "summary", cells("th", heading), rows.map((row) => cells("td", row)));
+  const cells = (tag, row) =>
+    make(
+      "tr",
+      "",
+      row.map((text) => make(tag, "", text)),
+    );
+  return make(
+    "table",
+    "summary",
+    cells("th", heading),
+    rows.map((row) => cells("td", row)),
+  );
 }
 
 function drawRound() {
@@ -23,7 +33,9 @@ function drawRound() {
 
 function drawLogEntry(index) {
   const entry = pieces[game.logs[viewer][index]];
-  const item = Array.isArray(entry) ? make("li", "", drawSummary(entry)) : make("li", `cue-${entry.cue ?? "none"}`, drawLine(entry));
+  const item = Array.isArray(entry)
+    ? make("li", "", drawSummary(entry))
+    : make("li", `cue-${entry.cue ?? "none"}`, drawLine(entry));
   item.onclick = () => go(game.logSteps[index], viewer, { keepsLog: true });
   return item;
 }
@@ -39,7 +51,9 @@ function drawLog(keepsLog) {
   for (; shown > end && !keepsLog; shown--) log.lastElementChild.remove();
   for (; shown < end; shown++) log.append(drawLogEntry(shown));
   log.querySelectorAll(".latest, .later").forEach((line) => line.classList.remove("latest", "later"));
-  [...log.children].slice(start).forEach((line, offset) => line.classList.add(start + offset < end ? "latest" : "later"));
+  [...log.children]
+    .slice(start)
+    .forEach((line, offset) => line.classList.add(start + offset < end ? "latest" : "later"));
   log.classList.toggle("hides-later", viewer !== SPECTATOR);
   if (!keepsLog) log.scrollTop = log.scrollHeight;
 }

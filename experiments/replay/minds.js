@@ -49,7 +49,16 @@ function drawBeliefs(thought, board) {
     });
     return make("tr", "", make("th", "", `Seat ${seat}`), cells);
   });
-  const head = make("thead", "", make("tr", "", make("th", ""), roles.map((role) => make("th", "", termOf(role).title))));
+  const head = make(
+    "thead",
+    "",
+    make(
+      "tr",
+      "",
+      make("th", ""),
+      roles.map((role) => make("th", "", termOf(role).title)),
+    ),
+  );
   box.append(
     make("h2", "", `Role beliefs of seat ${steps[at].seat}`),
     make("table", "", head, make("tbody", "", rows)),

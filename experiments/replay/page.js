@@ -26,14 +26,20 @@ function seatOptions(player, seat, lines) {
   const robber = lines.flatMap(({ robbers }) => robbers ?? []).find((each) => each.seat === seat);
   // Agents can be seated by their secret roles, so another seat's agent is a secret too.
   const caption = knowsMindOf(seat) && make("span", "agent", game.agents[seat]);
-  const extra = [turned && make("span", "tag chip-title", `Turned at step ${turned.step}`), robber && drawRevealed(robber)];
+  const extra = [
+    turned && make("span", "tag chip-title", `Turned at step ${turned.step}`),
+    robber && drawRevealed(robber),
+  ];
   return { caption, extra, hasWon: at === LAST && game.winners.includes(seat) };
 }
 
 function drawPosition(board) {
   const { seat: mover, target } = steps[at];
   const lines = latestEntries().filter((entry) => !Array.isArray(entry));
-  fill(byId("now"), lines.map((line, index) => [index > 0 && " · ", drawLine(line)]));
+  fill(
+    byId("now"),
+    lines.map((line, index) => [index > 0 && " · ", drawLine(line)]),
+  );
   fill(byId("question"), worded(board.question));
   drawTable(board, (seat) => seatOptions(board.players[seat], seat, lines));
   if (target !== null && knowsMindOf(mover)) byId(`seat-${target}`).classList.add("target");
@@ -44,7 +50,10 @@ function drawPosition(board) {
 
 function drawHistory(board) {
   const bySeat = board.players.map(({ history }, seat) => history.length && `@${seat}: ${history.join(". ")}.`);
-  fill(byId("history"), [...bySeat, ...board.history].filter(Boolean).map((line) => make("p", "", worded(line))));
+  fill(
+    byId("history"),
+    [...bySeat, ...board.history].filter(Boolean).map((line) => make("p", "", worded(line))),
+  );
 }
 
 // `keepsLog` leaves the log's lines where they are.

@@ -60,7 +60,12 @@ function drawCard(card, tag = "span") {
 function drawChip(card) {
   const term = termOf(card.name);
   const title = make("span", term.icon ? "chip-title" : "", card.title ?? term.title);
-  const chip = make("span", `chip ${term.colour ?? ""} ${card.note ? "noted" : ""}`, term.icon && icon(term.icon), title);
+  const chip = make(
+    "span",
+    `chip ${term.colour ?? ""} ${card.note ? "noted" : ""}`,
+    term.icon && icon(term.icon),
+    title,
+  );
   chip.dataset.card = card.name;
   chip.title = `${describeCard(card)}. ${helpOn(card.name)}`;
   return chip;
@@ -87,11 +92,17 @@ function drawEntries(heading, cards) {
 
 function drawRules() {
   const { rules, terms } = scene.guide;
-  const ofKind = (kind) => Object.keys(terms).filter((name) => terms[name].kind === kind).map((name) => ({ name }));
+  const ofKind = (kind) =>
+    Object.keys(terms)
+      .filter((name) => terms[name].kind === kind)
+      .map((name) => ({ name }));
   return [
     rules.map((paragraph) => make("p", "", paragraph)),
     drawEntries("Roles", ofKind("role")),
     drawEntries("Cards", ofKind("card")),
-    drawEntries("Characters", ofKind("character").filter(({ name }) => name !== "none")),
+    drawEntries(
+      "Characters",
+      ofKind("character").filter(({ name }) => name !== "none"),
+    ),
   ];
 }

@@ -51,7 +51,12 @@ function openDialog(classes, title, ...children) {
 // A dialog that only informs, and so closes at a click beside it too.
 function openSheet(title, ...children) {
   const close = button("primary", () => sheet.close(), "Close");
-  const sheet = openDialog("sheet", title, withAttributes(make("div", "scrolls", children), { tabindex: 0 }), make("p", "actions", close));
+  const sheet = openDialog(
+    "sheet",
+    title,
+    withAttributes(make("div", "scrolls", children), { tabindex: 0 }),
+    make("p", "actions", close),
+  );
   sheet.onclick = ({ target, clientX, clientY }) => {
     const { left, right, top, bottom } = sheet.getBoundingClientRect();
     const isBeside = clientX < left || clientX > right || clientY < top || clientY > bottom;

@@ -40,7 +40,10 @@ function showArrow(seat, target, classes) {
   const arrow = shape("svg", `arrow ${classes}`, { "data-from": seat, "data-to": target });
   arrow.append(
     shape("path", "shaft", { d: `M${start.x} ${start.y}Q${bend.x} ${bend.y} ${end.x} ${end.y}`, pathLength: 1 }),
-    shape("path", "tip", { d: "M6 0l-22-11l5 11l-5 11z", transform: `translate(${end.x} ${end.y}) rotate(${degrees})` }),
+    shape("path", "tip", {
+      d: "M6 0l-22-11l5 11l-5 11z",
+      transform: `translate(${end.x} ${end.y}) rotate(${degrees})`,
+    }),
   );
   byId("effects").prepend(arrow);
 }
@@ -65,7 +68,10 @@ function showFlash(seat, text, cue) {
   byId("effects").querySelector(`.flash[data-seat="${seat}"]`)?.remove();
   const portrait = byId(`seat-${seat}`).querySelector(".portrait");
   const isNumber = /\d/.test(text); // which fits on the portrait, and so leaves the life in view
-  place(withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }), isNumber && portrait ? boxOf(portrait) : seatBox(seat));
+  place(
+    withAttributes(make("b", `flash ${cue}`, text), { "data-seat": seat }),
+    isNumber && portrait ? boxOf(portrait) : seatBox(seat),
+  );
 }
 
 function showEffect(line) {
@@ -74,7 +80,9 @@ function showEffect(line) {
   if (!cue || seat === undefined) return;
   const isAimed = target !== undefined && target !== seat;
   if (cue === "volley") {
-    const others = [...byId("table").querySelectorAll(".seat:not(.out)")].map(({ id }) => Number(id.replace("seat-", "")));
+    const others = [...byId("table").querySelectorAll(".seat:not(.out)")].map(({ id }) =>
+      Number(id.replace("seat-", "")),
+    );
     others.filter((other) => other !== seat).forEach((other) => showArrow(seat, other, "shot"));
   } else if (isAimed && ["shot", "card", "speech", "money"].includes(cue)) {
     showArrow(seat, target, cue);
@@ -94,7 +102,9 @@ function showEffect(line) {
 
 // With a selector, only what matches it goes.
 function clearEffects(selector = "*") {
-  byId("effects").querySelectorAll(`:scope > :is(${selector})`).forEach((effect) => effect.remove());
+  byId("effects")
+    .querySelectorAll(`:scope > :is(${selector})`)
+    .forEach((effect) => effect.remove());
 }
 
 const drawRevealed = ({ role, lied }) => make("span", "revealed", drawRole(role), lied && make("b", "liar", "Liar"));

@@ -12,14 +12,21 @@ function portraitOf(player) {
 }
 
 function drawLife([life, most]) {
-  const hearts = most <= MOST_HEARTS ? times(most, (index) => icon(index < life ? "heart" : "heart-empty")) : icon("heart");
+  const hearts =
+    most <= MOST_HEARTS ? times(most, (index) => icon(index < life ? "heart" : "heart-empty")) : icon("heart");
   return make("span", "life", hearts, make("b", "", `${life}/${most}`));
 }
 
 function drawCash([cash, target]) {
   const shown = Math.min(cash, target);
   const billsIn = (stack) => Math.min(BILLS_A_STACK, shown - stack * BILLS_A_STACK);
-  const stacks = times(Math.ceil(shown / BILLS_A_STACK), (stack) => make("span", "stack", times(billsIn(stack), () => make("i", ""))));
+  const stacks = times(Math.ceil(shown / BILLS_A_STACK), (stack) =>
+    make(
+      "span",
+      "stack",
+      times(billsIn(stack), () => make("i", "")),
+    ),
+  );
   return make("span", "cash", make("b", "", `$${cash}M`), stacks);
 }
 
@@ -41,7 +48,10 @@ function describePlayer(player) {
     distance && `At distance ${distance}, ${player.in_reach ? "within" : "beyond"} your reach`,
     ...player.tags.map(({ text }) => text),
   ];
-  return facts.filter(Boolean).map((fact) => `${fact}.`).join(" ");
+  return facts
+    .filter(Boolean)
+    .map((fact) => `${fact}.`)
+    .join(" ");
 }
 
 function labelOf(player, seat) {
@@ -55,7 +65,10 @@ function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = fal
   const alias = player.character ? termOf(player.character).title : player.name;
   const name = make("bdi", "name", scene.names[seat]);
   const subtitle = make("small", "", alias !== scene.names[seat] && [alias, caption && " · "], caption);
-  const count = player.hand && (player.life || handSize(player) > 0) && make("span", "hand-size", icon("back"), String(handSize(player)));
+  const count =
+    player.hand &&
+    (player.life || handSize(player) > 0) &&
+    make("span", "hand-size", icon("back"), String(handSize(player)));
   const tags = player.tags.map((tag) => make("span", "tag", tag.icon && icon(tag.icon), tag.text));
   const element = make(
     "button",
@@ -72,7 +85,15 @@ function drawSeat(player, seat, { caption, extra, showsHand = true, hasWon = fal
       extra,
       player.in_play?.map(drawChip),
     ),
-    showsHand && player.hand?.length > 0 && make("span", "seat-row known-hand", icon("back"), make("small", "chip-title", "holds"), player.hand.map(drawChip)),
+    showsHand &&
+      player.hand?.length > 0 &&
+      make(
+        "span",
+        "seat-row known-hand",
+        icon("back"),
+        make("small", "chip-title", "holds"),
+        player.hand.map(drawChip),
+      ),
     player.distance && drawDistance(player),
     seat === scene.viewer && make("span", "you", "You"),
   );

@@ -15,15 +15,36 @@ const SIDES = {
 };
 
 // The table takes the first of these looks in which all fits: a size of type, and whether cards lose their names.
-const LOOKS = [[20], [18], [17], [16], [15], [14], [13], [12], [13, "tight"], [12, "tight"], [11, "tight"], [10, "tight"], [9, "tight"], [8, "tight"]];
+const LOOKS = [
+  [20],
+  [18],
+  [17],
+  [16],
+  [15],
+  [14],
+  [13],
+  [12],
+  [13, "tight"],
+  [12, "tight"],
+  [11, "tight"],
+  [10, "tight"],
+  [9, "tight"],
+  [8, "tight"],
+];
 const MOST_FULL_CARDS = 1; // in one pile; more are drawn as chips
 
 function drawPile({ label, cards, count }) {
   let content = cards.map(cards.length > MOST_FULL_CARDS ? drawChip : (card) => drawCard(card));
   if (!cards.length) content = make("span", count ? "card face-down" : "card empty");
   const caption = count === undefined ? label : `${label} ${count}`;
-  const explain = () => openSheet(caption, cards.length ? cards.map(drawEntry) : make("p", "", "No card of it can be seen."));
-  const pile = button(cards.length > MOST_FULL_CARDS ? "pile spread" : "pile", explain, make("span", "pile-cards", content), make("small", "", caption));
+  const explain = () =>
+    openSheet(caption, cards.length ? cards.map(drawEntry) : make("p", "", "No card of it can be seen."));
+  const pile = button(
+    cards.length > MOST_FULL_CARDS ? "pile spread" : "pile",
+    explain,
+    make("span", "pile-cards", content),
+    make("small", "", caption),
+  );
   return withAttributes(pile, { "aria-label": [caption, ...cards.map(describeCard)].join(". ") });
 }
 
@@ -37,7 +58,12 @@ function drawTable(table, seatOptions) {
     element.classList.toggle("mover", seat === table.mover);
     sides[side].push(element);
   });
-  const middle = make("div", "middle", make("div", "piles", table.piles.map(drawPile)), make("p", "status", table.status));
+  const middle = make(
+    "div",
+    "middle",
+    make("div", "piles", table.piles.map(drawPile)),
+    make("p", "status", table.status),
+  );
   const focused = byId("table").contains(document.activeElement) && document.activeElement.id;
   fill(
     byId("table"),

@@ -75,13 +75,21 @@ function makeMove(move) {
 function drawMoveButton(move, classes) {
   // The second click of a double click may land on the next question's button.
   const onclick = ({ detail }) => detail < 2 && makeMove(move);
-  const element = button(`move ${classes}`, onclick, move.icon && icon(move.icon), make("span", "", worded(move.label)));
+  const element = button(
+    `move ${classes}`,
+    onclick,
+    move.icon && icon(move.icon),
+    make("span", "", worded(move.label)),
+  );
   element.dataset.move = move.text;
   return element;
 }
 
 function lightTargets(moves) {
-  for (const move of uniqueBy(moves.filter(({ target }) => target !== undefined), ({ target }) => target)) {
+  for (const move of uniqueBy(
+    moves.filter(({ target }) => target !== undefined),
+    ({ target }) => target,
+  )) {
     const seat = byId(`seat-${move.target}`);
     seat.classList.toggle("target", picked.target === undefined || picked.target === move.target);
     seat.setAttribute("aria-label", `Choose as the target: ${seat.getAttribute("aria-label")}`);
@@ -92,12 +100,20 @@ function lightTargets(moves) {
 // Before anything is picked: the moves that need no card.
 function drawFirstStep() {
   const { frame, tip, onHint } = decision;
-  const aimed = uniqueBy(frame.moves.filter((move) => !move.card && keyOf(move)), keyOf);
+  const aimed = uniqueBy(
+    frame.moves.filter((move) => !move.card && keyOf(move)),
+    keyOf,
+  );
   const isOnlyWay = frame.moves.length === 1;
   fill(byId("detail"), tip && make("span", "coach", icon("bulb"), make("span", "", worded(tip))));
   fill(
     byId("actions"),
-    aimed.map((move) => withAttributes(button("", () => pick({ key: keyOf(move) }), move.label), { "data-key": keyOf(move) })),
+    aimed.map((move) =>
+      withAttributes(
+        button("", () => pick({ key: keyOf(move) }), move.label),
+        { "data-key": keyOf(move) },
+      ),
+    ),
     movesWith(null).map((move) => drawMoveButton(move, isOnlyWay ? "primary" : "")),
     onHint && !isOnlyWay && button("hint quiet", onHint, icon("bulb"), "Hint"),
   );
@@ -151,10 +167,21 @@ function suggest(text) {
   const move = decision?.frame.moves.find((each) => each.text === text);
   if (!move) return;
   const card = move.card && !move.label.includes(termOf(move.card.name).title) && `${describeCard(move.card)}: `;
-  const target = move.target !== undefined && !move.label.includes("@") && [" (", make("bdi", "", nameOf(move.target)), ")"];
+  const target = move.target !== undefined &&
+    !move.label.includes("@") && [" (", make("bdi", "", nameOf(move.target)), ")"];
   pick({});
-  fill(byId("detail"), make("span", "coach", icon("bulb"), make("span", "", "An agent would choose: ", make("b", "", card, worded(move.label), target))));
-  byId("actions").querySelector(".hint").replaceWith(drawMoveButton({ ...move, icon: "bulb", label: "Do that" }, "primary hinted"));
+  fill(
+    byId("detail"),
+    make(
+      "span",
+      "coach",
+      icon("bulb"),
+      make("span", "", "An agent would choose: ", make("b", "", card, worded(move.label), target)),
+    ),
+  );
+  byId("actions")
+    .querySelector(".hint")
+    .replaceWith(drawMoveButton({ ...move, icon: "bulb", label: "Do that" }, "primary hinted"));
   byId("actions").querySelector(".hinted").focus();
 }
 

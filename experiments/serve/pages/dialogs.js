@@ -18,7 +18,11 @@ function openNote(classes, title, content, label) {
 // Asks for a name, and resolves to the token of a seat at the table that the code invites to.
 // `earlierToken` is that of a seat which this browser has taken there before.
 function joinTable(code, earlierToken) {
-  const name = Object.assign(make("input", ""), { type: "text", maxLength: 30, value: browserMemory.get("name") ?? "" });
+  const name = Object.assign(make("input", ""), {
+    type: "text",
+    maxLength: 30,
+    value: browserMemory.get("name") ?? "",
+  });
   const problem = withAttributes(make("p", "instruction"), { role: "alert" });
   const join = make("button", "primary", "Take a seat");
   const actions = make("p", "actions", earlierToken && link("", `#${earlierToken}`, "Return to my seat"), join);
@@ -30,7 +34,9 @@ function joinTable(code, earlierToken) {
       event.preventDefault();
       join.disabled = true; // a second click would take a second seat
       try {
-        const { token } = await request(`/api/invitations/${encodeURIComponent(code)}`, { name: name.value.trim() || null });
+        const { token } = await request(`/api/invitations/${encodeURIComponent(code)}`, {
+          name: name.value.trim() || null,
+        });
         browserMemory.set("name", name.value.trim());
         dialog.close();
         resolve(token);
@@ -44,7 +50,11 @@ function joinTable(code, earlierToken) {
 
 async function showLessons(lessons) {
   for (const [index, { title, text, icons }] of lessons.entries()) {
-    const content = [make("div", "pictures", icons.map(icon)), make("p", "", text), make("p", "faint", `${index + 1} of ${lessons.length}`)];
+    const content = [
+      make("div", "pictures", icons.map(icon)),
+      make("p", "", text),
+      make("p", "faint", `${index + 1} of ${lessons.length}`),
+    ];
     await closed(openNote("lesson", title, content, "Next"));
   }
 }
@@ -79,10 +89,20 @@ function roleQuestions({ seats, roles }, players, onAnswers) {
   };
   const drawQuestion = (seat) => {
     const legend = make("legend", "", portraitOf(players[seat]), make("bdi", "name", nameOf(seat)));
-    return make("fieldset", "", legend, roles.map((role) => drawChoice(seat, role)));
+    return make(
+      "fieldset",
+      "",
+      legend,
+      roles.map((role) => drawChoice(seat, role)),
+    );
   };
   const look = button("", () => dialog.close(), "Look at the table");
-  const form = make("form", "guesses", make("div", "scrolls", seats.map(drawQuestion)), make("p", "actions", look, make("button", "primary", "Send")));
+  const form = make(
+    "form",
+    "guesses",
+    make("div", "scrolls", seats.map(drawQuestion)),
+    make("p", "actions", look, make("button", "primary", "Send")),
+  );
   form.onsubmit = (event) => {
     event.preventDefault();
     dialog.close();
@@ -95,7 +115,9 @@ function roleQuestions({ seats, roles }, players, onAnswers) {
 function drawWaysOn({ in_study: inStudy, can_replay: canReplay }, seatPath) {
   if (inStudy) {
     const query = tabMemory.get("study link") ?? browserMemory.get("study link");
-    return query === null ? make("span", "", "Open the study's link again to go on.") : link("primary", `/study${query}`, "Continue the study");
+    return query === null
+      ? make("span", "", "Open the study's link again to go on.")
+      : link("primary", `/study${query}`, "Continue the study");
   }
   return [canReplay && link("", `${seatPath}/replay`, "Watch the replay"), link("primary", "/", "New game")];
 }
@@ -111,8 +133,18 @@ function showResult({ winners, question, table }, waysOn) {
       player.cash ? make("b", "", `$${player.cash[0]}M`) : player.role && drawRole(player.role),
       winners.includes(seat) && make("span", "tag won", icon("trophy"), "Wins"),
     );
-  const content = make("div", "scrolls", make("p", "", worded(question)), make("ul", "standings", table.players.map(drawStanding)));
+  const content = make(
+    "div",
+    "scrolls",
+    make("p", "", worded(question)),
+    make("ul", "standings", table.players.map(drawStanding)),
+  );
   const look = button("", () => dialog.close(), "See the table");
-  const dialog = openDialog("result", hasWon ? [icon("trophy"), " You win!"] : "You did not win this time", content, make("p", "actions", look, waysOn));
+  const dialog = openDialog(
+    "result",
+    hasWon ? [icon("trophy"), " You win!"] : "You did not win this time",
+    content,
+    make("p", "actions", look, waysOn),
+  );
   look.focus();
 }

@@ -4,7 +4,17 @@
 
 const PACES = { Slow: 1.6, Normal: 1, Fast: 0.45, Instant: 0 };
 const MILLISECONDS = {
-  heading: 700, card: 1100, shot: 1400, volley: 1600, check: 2000, draw: 500, hurt: 900, heal: 800, out: 2000, speech: 1300, money: 1300,
+  heading: 700,
+  card: 1100,
+  shot: 1400,
+  volley: 1600,
+  check: 2000,
+  draw: 500,
+  hurt: 900,
+  heal: 800,
+  out: 2000,
+  speech: 1300,
+  money: 1300,
 };
 const QUIET_MILLISECONDS = 180;
 const OWN_SHARE = 0.5; // of the time, for what the viewer did themselves
@@ -32,7 +42,8 @@ function addToLog(lines) {
   const log = byId("log");
   const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   const concernsViewer = ({ seat, target }) => seat === scene.viewer || target === scene.viewer;
-  for (const line of lines) log.append(make("p", `cue-${line.cue ?? "none"} ${concernsViewer(line) ? "yours" : ""}`, drawLine(line)));
+  for (const line of lines)
+    log.append(make("p", `cue-${line.cue ?? "none"} ${concernsViewer(line) ? "yours" : ""}`, drawLine(line)));
   if (isAtEnd) log.scrollTop = log.scrollHeight;
 }
 
@@ -62,7 +73,8 @@ async function showFrame(frame) {
   drawPosition(frame);
   const hasHeist = frame.events.some(({ cue }) => cue === "heist");
   for (const line of frame.events.slice(suspense)) {
-    if (hasHeist && !line.cue) addToLog([line]); // the heist has shown its details already
+    if (hasHeist && !line.cue)
+      addToLog([line]); // the heist has shown its details already
     else await showLine(line, frame);
   }
 }
@@ -82,7 +94,10 @@ function setPace() {
   endPause();
 }
 
-fill(byId("pace"), Object.keys(PACES).map((name) => new Option(`${name} pace`, name)));
+fill(
+  byId("pace"),
+  Object.keys(PACES).map((name) => new Option(`${name} pace`, name)),
+);
 byId("pace").value = Object.hasOwn(PACES, browserMemory.get("pace")) ? browserMemory.get("pace") : "Normal";
 byId("pace").onchange = setPace;
 setPace();

@@ -2,10 +2,31 @@
 // The start page.
 
 const USUAL_SIZE = 5;
-const PICTURES = { bang: "star", walking_dead: "grenade", expansion: "tank", walkers: "walker", expansion_walkers: "herd", million: "loot" };
-const BLURBS = { bang: "A shoot-out in which nobody knows who is on their side.", million: "Bluff and bargain for a share of each heist." };
-const AGENT_NOTES = { expert: "strongest", pretrained: "strong", heuristic: "follows rules of thumb", random: "easiest" };
-const FAN = [["BANG!", "blast", ""], ["Missed!", "swerve", ""], ["Sheriff", "star", "role-0"], ["Mustang", "horse", "blue"], ["Loot", "loot", "green"]];
+const PICTURES = {
+  bang: "star",
+  walking_dead: "grenade",
+  expansion: "tank",
+  walkers: "walker",
+  expansion_walkers: "herd",
+  million: "loot",
+};
+const BLURBS = {
+  bang: "A shoot-out in which nobody knows who is on their side.",
+  million: "Bluff and bargain for a share of each heist.",
+};
+const AGENT_NOTES = {
+  expert: "strongest",
+  pretrained: "strong",
+  heuristic: "follows rules of thumb",
+  random: "easiest",
+};
+const FAN = [
+  ["BANG!", "blast", ""],
+  ["Missed!", "swerve", ""],
+  ["Sheriff", "star", "role-0"],
+  ["Mustang", "horse", "blue"],
+  ["Loot", "loot", "green"],
+];
 
 let games = [];
 
@@ -15,20 +36,34 @@ const chosenGame = () => games.find(({ id }) => id === byId("new-game").elements
 // Each choice is a value and its label. What was chosen before stays chosen, if it is still there.
 function offerChoices(select, choices, usual) {
   const wanted = select.options.length ? select.value : String(usual);
-  fill(select, choices.map(([value, label]) => new Option(label, value)));
+  fill(
+    select,
+    choices.map(([value, label]) => new Option(label, value)),
+  );
   if (choices.some(([value]) => String(value) === wanted)) select.value = wanted;
 }
 
 function showSettings() {
   const game = chosenGame();
-  offerChoices(byId("size"), game.sizes.map((size) => [size, size]), USUAL_SIZE);
+  offerChoices(
+    byId("size"),
+    game.sizes.map((size) => [size, size]),
+    USUAL_SIZE,
+  );
   const size = Number(byId("size").value);
   const roles = game.roles[size];
   offerChoices(byId("role"), [["", "Dealt at random"], ...roles.map((role) => [role, capitalised(role)])]);
   byId("role").parentElement.hidden = !roles.length;
-  const withNote = (agent) => (Object.hasOwn(AGENT_NOTES, agent) ? `${capitalised(agent)} (${AGENT_NOTES[agent]})` : agent);
-  offerChoices(byId("agent"), game.agents.map((agent) => [agent, withNote(agent)]));
-  offerChoices(byId("friends"), times(size, (count) => [count, count || "None"]));
+  const withNote = (agent) =>
+    Object.hasOwn(AGENT_NOTES, agent) ? `${capitalised(agent)} (${AGENT_NOTES[agent]})` : agent;
+  offerChoices(
+    byId("agent"),
+    game.agents.map((agent) => [agent, withNote(agent)]),
+  );
+  offerChoices(
+    byId("friends"),
+    times(size, (count) => [count, count || "None"]),
+  );
 }
 
 async function startGame({ game, options }, settings) {
@@ -60,7 +95,12 @@ function deal(event) {
 }
 
 function drawGameChoice({ id, title }, index) {
-  const radio = Object.assign(make("input", "visually-hidden"), { type: "radio", name: "game", value: id, checked: index === 0 });
+  const radio = Object.assign(make("input", "visually-hidden"), {
+    type: "radio",
+    name: "game",
+    value: id,
+    checked: index === 0,
+  });
   return make("label", "tile", radio, icon(PICTURES[id] ?? "cards"), title);
 }
 
@@ -91,7 +131,8 @@ async function showOffer() {
   await offerToResume();
 }
 
-const drawFanCard = ([title, picture, colour]) => make("span", `card ${colour}`, make("b", "card-title", title), make("span", "card-art", icon(picture)));
+const drawFanCard = ([title, picture, colour]) =>
+  make("span", `card ${colour}`, make("b", "card-title", title), make("span", "card-art", icon(picture)));
 
 fill(byId("fan"), FAN.map(drawFanCard));
 byId("new-game").onchange = ({ target }) => target !== byId("name") && showSettings();
