@@ -9,8 +9,8 @@ from tests.experiments.serve.servers import PATIENCE
 _NEXT_CLICKS = """() => {
     const kinds = [
         "dialog.result",
-        "dialog.questions",
-        "dialog .next",
+        ".questions[open]",
+        "[open] .next",
         ".picked #actions .move",
         ".seat.target",
         ".asked:not(.picked) :is(#hand .playable, #actions .move, #actions [data-key])",
@@ -40,7 +40,7 @@ class Person:
         if not found or found[0] == "dialog.result":
             return False
         selector, count = found
-        if selector == "dialog.questions":
+        if selector == ".questions[open]":
             self._answer_questions()
         else:
             self.page.locator(selector).nth(self.rng.randrange(count)).click()
@@ -52,8 +52,8 @@ class Person:
 
     def wait_until_asked(self):
         """Close the introduction, and give the step at which the page then asks for a move."""
-        while self.page.wait_for_function(_NEXT_CLICKS).json_value()[0] == "dialog .next":
-            self.page.click("dialog .next")
+        while self.page.wait_for_function(_NEXT_CLICKS).json_value()[0] == "[open] .next":
+            self.page.click("[open] .next")
         return int(self.page.get_attribute("body", "data-step"))
 
     def _answer_questions(self):

@@ -236,9 +236,9 @@ def test_a_heist_is_staged_with_its_liars_marked(browser, client):
 
 def test_someone_whose_time_runs_out_is_told_so(browser, tmp_path):
     with running(tmp_path, move_seconds=0.1) as client:
-        first, _ = client.new_game("million", people=2)
+        first, _ = client.new_game("million", people=2, options={"quick": True})
         with visiting(browser, f"{client.url}/play#{first.token}") as person:
-            person.play_to_the_end()
+            person.page.locator("dialog.result").wait_for()
             assert "Your time ran out" in person.page.inner_text("#notice")
 
 
