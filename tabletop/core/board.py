@@ -1,4 +1,4 @@
-"""A table laid out for a reader, as one seat or a spectator sees it. Text, pictures and replays all show this."""
+"""A table laid out for a reader, as one seat or a spectator sees it. Text and pictures show this."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
