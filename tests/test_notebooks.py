@@ -1,7 +1,6 @@
 """The notebooks run, and were saved clean."""
 
 import re
-import shutil
 
 import pytest
 
@@ -28,10 +27,10 @@ def pictures(notebook):
 
 
 @every_notebook
-def test_a_notebook_runs_at_a_small_size_and_was_saved_with_its_figures(name, tmp_path):
+def test_a_notebook_runs_at_a_small_size_and_was_saved_with_its_figures(name, tmp_path, monkeypatch):
     if name == "quick_start":
         pytest.importorskip("sb3_contrib")
-    shutil.copy(FOLDER / "generated_study.jsonl", tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))  # for `tools`, which is not installed
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     saved = len(pictures(notebook))
     assert saved > 0

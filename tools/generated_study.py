@@ -13,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from experiments.serve import dealing
 from experiments.serve.export import export
 from experiments.serve.lobby import Lobby, Seat
 from experiments.serve.offer import Offer
@@ -59,8 +60,11 @@ async def _take_part(study: Study, lobby: Lobby, participants: int) -> None:
 def main(
     out: Annotated[Path, typer.Argument(help="The record to write.")],
     participants: int = 24,
+    seed: int = 0,
 ) -> None:
-    """Generate a study's export. The deals are fresh each time, as they are for people."""
+    """Generate a study's export."""
+    random.seed(seed)
+    dealing.rng = random.Random(random.random())
     settings = read_study(_STUDY)
     settings.guided_first = False
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:

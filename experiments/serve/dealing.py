@@ -1,6 +1,6 @@
 """From a request for a new game to its `Setup`. The seed and the seats are drawn here, and no client has a say."""
 
-import secrets
+import random
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,13 +10,16 @@ from experiments.serve.limits import MAX_NAME
 from experiments.serve.offer import Offer, shared_rules
 from experiments.serve.store import Setup
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.checks import flag, known_keys, valid_seed, whole_number
+from tabletop.inputs.checks import MAX_SEED, flag, known_keys, whole_number
 from tabletop.inputs.limits import bounded
 from tabletop.play.places import read_place
 from tabletop.play.remarks import one_line
 from tabletop.sim.game import Game
 
 NEW_GAME_KEYS = ("game", "options", "table", "people", "role", "name", "guided", "invite")
+
+rng: random.Random = random.SystemRandom()
+"""Draws deals, seats and conditions, which nobody may predict. Tests and generated samples put a seeded one here."""
 
 
 class _Guided(NamedTuple):
@@ -78,14 +81,14 @@ def checked_name(name: object) -> str | None:
 
 def dealt_setup(offer: Offer, rules: Ruleset, table: str, seats: Mapping[str, str], people: int, role: object) -> Setup:
     """A fresh deal, in which the first person has this role if one is given."""
-    seed = valid_seed(None)
+    seed = rng.randint(0, MAX_SEED)
     # Every seat is drawn at random. Giving somebody the first Outlaw's seat would clear the seats before it.
-    order = secrets.SystemRandom().sample(range(rules.players), rules.players)
+    order = rng.sample(range(rules.players), rules.players)
     if role is not None:
         if not isinstance(role, str):
             raise ValueError(f"role must be the name of a role, not {role!r}.")
         (has_role,) = read_place(rules, role).candidates(rules.roles(Game.deal(rules, seed).states))
-        first = secrets.choice([seat for seat in order if has_role[seat]])
+        first = rng.choice([seat for seat in order if has_role[seat]])
         order = [first, *(seat for seat in order if seat != first)]
     return _setup(offer, rules, seed, table, seats, order[:people])
 

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from experiments.serve.dealing import dealt_setup, guided_setup
+from experiments.serve import dealing
 from experiments.serve.limits import ABANDON_SECONDS, Refusal
 from experiments.serve.live_game import LiveGame
 from experiments.serve.lobby import Lobby
@@ -135,9 +135,9 @@ class Study:
         condition = settings.conditions[condition_name]
         rules = settings.rules(condition_name)
         if settings.guided_first and game_in_study == 0:
-            setup = guided_setup(self._lobby.offer, rules)
+            setup = dealing.guided_setup(self._lobby.offer, rules)
         else:
-            setup = dealt_setup(self._lobby.offer, rules, condition.table, condition.seats, 1, condition.role)
+            setup = dealing.dealt_setup(self._lobby.offer, rules, condition.table, condition.seats, 1, condition.role)
             setup.questions_at = settings.questions_at
         setup.move_seconds = settings.move_seconds
         setup.condition = condition_name
@@ -148,7 +148,7 @@ class Study:
         """The one with the fewest participants who count, so a drop-out's place is filled again. Ties are drawn."""
         sizes = Counter(each.condition for each in self._counted(progress_of_all(self._database)))
         fewest = min(sizes[name] for name in self.settings.conditions)
-        return secrets.choice([name for name in self.settings.conditions if sizes[name] == fewest])
+        return dealing.rng.choice([name for name in self.settings.conditions if sizes[name] == fewest])
 
     def _counted(self, everyone: list[Progress]) -> list[Progress]:
         """Those who have finished with a result of their own, or are still playing."""

@@ -1,6 +1,14 @@
+import random
+
 import pytest
 
+from experiments.serve import dealing
 from tests.experiments.serve.servers import running
+
+
+@pytest.fixture(autouse=True)
+def seeded_deals(monkeypatch):
+    monkeypatch.setattr(dealing, "rng", random.Random(0))
 
 
 @pytest.fixture(scope="package")

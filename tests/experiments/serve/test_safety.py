@@ -212,10 +212,14 @@ def test_without_the_extra_the_command_says_how_to_install_it(renegade, monkeypa
 @pytest.mark.slow
 def test_a_started_server_needs_neither_torch_nor_the_compiler(tmp_path):
     code = f"""
-import gc, sys
+import gc, random, sys
 from pathlib import Path
 from numba.core.dispatcher import Dispatcher
+from experiments.serve import dealing
 from tests.experiments.serve.servers import running, play_to_the_end
+
+assert isinstance(dealing.rng, random.SystemRandom)  # outside the tests, no deal can be predicted
+dealing.rng = random.Random(0)
 
 def kernels():
     found = (each for each in gc.get_objects() if isinstance(each, Dispatcher))
