@@ -332,6 +332,8 @@ class LiveGame:
             self._session = Session(self.opponents.lineup, dict.fromkeys(self.stored.people, HUMAN), self.setup.seed)
             for move in self.stored.moves:
                 self._session.apply(move.action, move.words)
+            if self.stored.moves:
+                self._session.reseed_agents()
         return self._session
 
     def _play(self, move: StoredMove, are_words_known: bool = False) -> None:

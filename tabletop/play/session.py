@@ -123,6 +123,10 @@ class Session:
         self._open_turn = None
         self._arena.apply(_ROW, action)
 
+    def reseed_agents(self) -> None:
+        """Call this after applying a saved game, or compiled agents would draw again what they drew at its start."""
+        self._tables.seed_agents(self._rows, np.array([one_way_seed(self.seed, self.step, 0)], np.int64))
+
     def tell_ending(self) -> None:
         """Tell the agents how the game has ended, once `apply` has made its last move."""
         if not self._is_over:

@@ -126,6 +126,10 @@ class Tables:
             self.seat(rows, self.lineup.seating(roles[rows], self.seeds[rows]))
         self.seating[rows, seats] = self.caller
 
+    def seed_agents(self, rows: Ints, seeds: Ints) -> None:
+        """Start the random streams of the agents that play inside the engine."""
+        _seed_seats(self.streams, rows, seeds)
+
     def name_at(self, row: int, seat: int) -> str:
         """The name of whoever plays a seat. For a mixture, that is its member."""
         return self.cast.agents[int(self.seating[row, seat])].name
@@ -230,7 +234,7 @@ class Tables:
         )
 
     def _seat_agents(self, rows: Ints, seeds: Ints) -> None:
-        _seed_seats(self.streams, rows, seeds)
+        self.seed_agents(rows, seeds)
         self.seeds[rows] = seeds
         self.member_seeds[rows] = self.seeds[rows - rows % self.series_length]
         self.seat(rows, self.lineup.seating(self.rules.roles(self.states)[rows], seeds))

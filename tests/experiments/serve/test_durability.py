@@ -9,6 +9,7 @@ from experiments.serve import api, limits, opponents
 from experiments.serve.export import record_of
 from experiments.serve.server import Settings, opened
 from experiments.serve.store import FILE, read_game, snapshot
+from tabletop.play.session import Session
 from tests.experiments.serve import signals
 from tests.experiments.serve.servers import Player, bot, play_to_the_end, running, until
 
@@ -56,6 +57,17 @@ def test_a_game_resumes_with_an_agent_that_does_not_repeat_itself(tmp_path):
         for count, words in enumerate(record(player).talk.values()):
             assert words in ("Hello", f"I have heard {count} speeches")
         assert "bots.py" not in client.request("GET", f"{player.path}/replay").content.decode()
+
+
+def test_after_a_restart_the_agents_do_not_draw_their_first_random_numbers_again(tmp_path):
+    with running(tmp_path) as client:
+        (player,) = client.new_game("million")
+        player.move()
+    with running(tmp_path) as client:
+        live = Player(client, player.token).live
+        resumed = client.inside(live._agents_session)
+        fresh = Session(live.opponents.lineup, resumed.people, resumed.seed)
+    assert resumed._tables.streams.tobytes() != fresh._tables.streams.tobytes()
 
 
 def test_a_game_is_paused_while_its_agent_is_not_on_offer(tmp_path, capsys):
