@@ -22,6 +22,7 @@ from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.terminal import notice
 from tabletop.play.lineup import Agent, ArrayAgent, BatchAgent, CompiledAgent, Lineup, Networks, SingleAgent
 from tabletop.play.mixing import Cast
+from tabletop.play.people import HUMAN
 from tabletop.play.tables import fused_networks
 from tabletop.sim.game import Game
 
@@ -45,6 +46,9 @@ class Opponents:
         self.lineup = _with_shared_weights(make_lineup(rules, table, seats))
         self.policies = policy_hashes(self.lineup)
         players = self.lineup.single_agents()
+        for player in players:
+            if player.name.partition(":")[0] == HUMAN:
+                raise ValueError(f"Records would take the agent {player.name} for a person. Name it ./{player.name}.")
         self.are_quick = all(map(is_quick, players))
         # A batched agent is one object for all games, and does not expect two calls at once.
         has_shared_object = any(isinstance(player, BatchAgent) for player in players)

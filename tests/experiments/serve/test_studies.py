@@ -8,10 +8,14 @@ import polars as pl
 import pytest
 
 import experiments
+from agents.games import rules_of
+from agents.lineups import make_lineup, policy_hashes
+from agents.pretrained import pretrained_file
+from experiments.serve.offer import Offer
 from experiments.serve.store import FILE
 from experiments.serve.study_file import read_study
 from tests import ROOT
-from tests.experiments.serve.servers import Player, play_to_the_end, running
+from tests.experiments.serve.servers import Player, bot, play_to_the_end, running
 
 STUDY = """
 title = "A study"
@@ -219,6 +223,27 @@ def test_games_of_other_rules_go_to_other_files(tmp_path, renegade):
     assert "Ann" not in (tmp_path / "all.jsonl").read_text()
     assert "is not a data folder" in renegade("export elsewhere").errors
     assert "another kind" in renegade(f"export data --out data/{FILE}").errors
+
+
+def test_an_export_names_agents_as_a_match_does_and_never_by_their_labels(tmp_path, renegade):
+    with running(tmp_path / "data", agents=["Hard=EXPERT", f"pretrained={bot('Batched')}"]) as client:
+        for label in ("Hard", "pretrained"):
+            client.new_game("million", table=label, name="expert")
+    assert renegade("export data").code == 0
+    ours, users = experiments.read_records(tmp_path / "games.jsonl")
+    assert sorted(ours.agents) == ["expert"] * 4 + ["human:unfinished"]
+    assert set(users.agents) == {bot("Batched"), "human:unfinished"}
+    assert list(ours.policies) == ["expert"]
+    assert ours.policies == policy_hashes(make_lineup(ours.rules, "expert"))
+
+
+def test_an_agent_cannot_have_a_persons_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "human").mkdir()
+    shutil.copy(pretrained_file(rules_of("bang")), tmp_path / "human" / "policy.safetensors")
+    with pytest.raises(ValueError, match=r"for a person. Name it \./human"):
+        Offer(["human"])
+    assert Offer(["./human"]).games
 
 
 def test_one_participants_games_count_as_one_sample():
