@@ -44,13 +44,15 @@ function describeCard({ name, title, face, note }) {
 // A card with its name, its picture and its line of rules.
 function drawCard(card, tag = "span") {
   const term = termOf(card.name);
+  const title = card.title ?? term.title;
   const element = make(
     tag,
     `card ${term.colour ?? ""} ${term.kind === "role" ? roleClass(card.name) : ""}`,
-    make("b", "card-title", card.title ?? term.title),
+    make("b", "card-title", title),
     make("span", "card-art", icon(term.icon), card.face && drawFace(card.face)),
     make("span", "card-line", card.note || term.line),
   );
+  element.style.setProperty("--letters", Math.max(...title.split(" ").map((word) => word.length)));
   element.dataset.card = card.name;
   element.title = `${describeCard(card)}. ${helpOn(card.name)}`;
   return element;

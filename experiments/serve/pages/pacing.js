@@ -38,13 +38,17 @@ function skipAhead() {
   endPause();
 }
 
+function scrollLogToEnd() {
+  byId("log").scrollTop = byId("log").scrollHeight;
+}
+
 function addToLog(lines) {
   const log = byId("log");
   const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   const concernsViewer = ({ seat, target }) => seat === scene.viewer || target === scene.viewer;
   for (const line of lines)
     log.append(make("p", `cue-${line.cue ?? "none"} ${concernsViewer(line) ? "yours" : ""}`, drawLine(line)));
-  if (isAtEnd) log.scrollTop = log.scrollHeight;
+  if (isAtEnd) scrollLogToEnd();
 }
 
 async function showLine(line, frame) {

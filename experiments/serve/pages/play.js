@@ -131,12 +131,15 @@ async function play() {
 
 byId("toggle-log").onclick = () => {
   byId("toggle-log").setAttribute("aria-expanded", byId("sidebar").classList.toggle("open"));
-  byId("log").scrollTop = byId("log").scrollHeight;
+  scrollLogToEnd();
 };
 window.onhashchange = () => location.reload();
 window.onresize = () => {
   clearEffects();
   fitTable();
+  scrollLogToEnd();
+  const isPresentShown = "step" in document.body.dataset;
+  if (isPresentShown) showLastEffect(latest.frames.at(-1));
 };
 setInterval(showClock, 500);
 play().catch((error) => {

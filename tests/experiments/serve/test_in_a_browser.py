@@ -40,6 +40,11 @@ def guided_game(client, game="bang"):
     return player, f"{client.url}/play#{player.token}"
 
 
+def is_shot_at(seen):
+    latest = seen["events"][-1]
+    return (latest["event"], latest.get("card")) == ("play", "bang") and "play missed" in seen["legal_moves"]
+
+
 def wait_for_step_after(page, step):
     page.wait_for_function("step => Number(document.body.dataset.step) > step", arg=step)
 
@@ -234,6 +239,23 @@ def test_a_heist_is_staged_with_its_liars_marked(browser, client):
         assert mine.locator(".liar").count() == 1
 
 
+def test_the_shot_to_answer_and_the_end_of_the_log_stay_in_view_when_the_window_is_resized(browser, client):
+    (player,) = client.new_game(options={"players": 8}, role="sheriff", table="heuristic")
+    while not is_shot_at(seen := player.look()):
+        if seen["is_over"]:
+            (player,) = client.new_game(options={"players": 8}, role="sheriff", table="heuristic")
+        else:
+            player.move()
+    with visiting(browser, f"{client.url}/play#{player.token}") as person:
+        page = person.page
+        person.wait_until_asked()
+        page.set_viewport_size({"width": 1366, "height": 520})
+        page.evaluate("dispatchEvent(new Event('resize'))")  # the browser's own may not have come yet
+        assert page.locator(".arrow.shot").count() == 1
+        assert page.evaluate("log.scrollTop") > 0
+        assert page.evaluate("log.scrollHeight - log.scrollTop - log.clientHeight") < 2
+
+
 def test_someone_whose_time_runs_out_is_told_so(browser, tmp_path):
     with running(tmp_path, move_seconds=0.1) as client:
         first, _ = client.new_game("million", people=2, options={"quick": True})
@@ -300,6 +322,25 @@ def test_every_legal_move_can_be_made_by_clicks(play_page, game, options):
     for frame in {id(frame): frame for frame in by_kinds.values()}.values():
         play_page.evaluate(SHOW, [guide, frame])
         assert sorted(play_page.evaluate(TRY_ALL_CLICKS)) == sorted(move["text"] for move in frame["moves"])
+
+
+BROKEN_WORDS = """(guide) => {
+    scene.guide = guide;
+    const names = Object.keys(guide.terms).filter((name) => guide.terms[name].kind === "card");
+    fill(byId("hand"), names.map((name) => drawCard({ name })));
+    byId("table").append(...names.map((name) => drawPile({ label: name, cards: [{ name }] })));
+    const titles = [...document.querySelectorAll(".card-title")];
+    for (const title of titles) title.style.overflowWrap = "normal";
+    const tooWide = titles.filter((title) => title.scrollWidth > title.clientWidth + 1);
+    return [titles.length, tooWide.map((title) => title.textContent)];
+}"""
+
+
+def test_no_word_of_a_cards_title_is_broken(play_page):
+    play_page.set_viewport_size(PHONE["viewport"])
+    drawn, broken = play_page.evaluate(BROKEN_WORDS, game_guide(rules_of("bang", **WALKING_DEAD)))
+    assert drawn > 80
+    assert broken == []
 
 
 def test_nothing_covers_anything_at_any_size_of_table_or_screen(play_page):
