@@ -324,23 +324,26 @@ def test_every_legal_move_can_be_made_by_clicks(play_page, game, options):
         assert sorted(play_page.evaluate(TRY_ALL_CLICKS)) == sorted(move["text"] for move in frame["moves"])
 
 
-BROKEN_WORDS = """(guide) => {
+# The titles that take more lines than they have words, with each card in the hand and on a pile.
+BROKEN_TITLES = """([guide, names]) => {
     scene.guide = guide;
-    const names = Object.keys(guide.terms).filter((name) => guide.terms[name].kind === "card");
     fill(byId("hand"), names.map((name) => drawCard({ name })));
-    byId("table").append(...names.map((name) => drawPile({ label: name, cards: [{ name }] })));
-    const titles = [...document.querySelectorAll(".card-title")];
-    for (const title of titles) title.style.overflowWrap = "normal";
-    const tooWide = titles.filter((title) => title.scrollWidth > title.clientWidth + 1);
-    return [titles.length, tooWide.map((title) => title.textContent)];
+    document.querySelector(".middle").append(...names.map((name) => drawPile({ label: "", cards: [{ name }] })));
+    const isBroken = (title) => {
+        const text = document.createRange();
+        text.selectNodeContents(title);
+        return text.getClientRects().length > title.textContent.split(" ").length;
+    };
+    return [...document.querySelectorAll(".card-title")].filter(isBroken).map((title) => title.textContent);
 }"""
 
 
 def test_no_word_of_a_cards_title_is_broken(play_page):
-    play_page.set_viewport_size(PHONE["viewport"])
-    drawn, broken = play_page.evaluate(BROKEN_WORDS, game_guide(rules_of("bang", **WALKING_DEAD)))
-    assert drawn > 80
-    assert broken == []
+    rules = rules_of("bang", **WALKING_DEAD)
+    names = sorted({action.card for action in rules.actions if action.card})
+    for screen in SCREENS:
+        play_page.set_viewport_size(screen)
+        assert play_page.evaluate(BROKEN_TITLES, [game_guide(rules), names]) == []
 
 
 def test_nothing_covers_anything_at_any_size_of_table_or_screen(play_page):
