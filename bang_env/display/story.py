@@ -32,6 +32,13 @@ _LINES: dict[str, tuple[str, Cue | None]] = {
     "destroyed": ("{seat} [are|is] destroyed{by_target}", "out"),
 }
 
+# What a pass declined, by the kind of the event that it led to.
+_PASSES: dict[str | None, str] = {
+    "lose_life": "{seat} take[s] the hit",
+    "draw": "{seat} do[es] not use [your|their] power",
+    "eliminated": "{seat} do[es] not heal",
+}
+
 _FLASHES = {
     "lose_life": "\N{MINUS SIGN}{amount}",
     "gain_life": "+{amount}",
@@ -93,8 +100,8 @@ def _template(names: Edition, story: Sequence[Json], index: int, checks_twice: b
         return "{seat} take[s] {card} from the discard pile", "card"
     if kind == "choose" and checks_twice:
         return f"{{seat}} make[s] the {'second' if event['amount'] else 'first'} card count", None
-    if kind == "pass" and _kind_after(story, index) == "lose_life":
-        return "{seat} take[s] the hit", None
+    if kind == "pass" and (result := _kind_after(story, index)) in _PASSES:
+        return _PASSES[result], None
     return _LINES.get(kind, (f"{{seat}}: {kind.replace('_', ' ')}", None))
 
 

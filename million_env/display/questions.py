@@ -29,7 +29,7 @@ _LABELS = {
     "pass": "Pass",
     "ask_roles": "Ask everyone's role",
     "force_end": "End the talk",
-    "leave": "Leave",
+    "leave": "Leave this heist",
     "stay": "Stay",
     "accept": "Accept",
     "reject": "Refuse",

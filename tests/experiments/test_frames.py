@@ -160,6 +160,12 @@ def test_a_discard_says_how_many_cards_are_over_the_limit():
     assert frame["question"].startswith("Discard 2 cards:")
 
 
+def test_a_pass_says_what_was_declined():
+    game = position([["beer"], [], [], []], characters=("none", "jesse_jones", "none", "none"))
+    game.apply("end")
+    assert after(game, 1, "pass")["events"][0]["text"] == "You do not use your power"
+
+
 def test_a_check_says_what_it_was_for_and_how_it_went():
     tables = [[], ["barrel", "dynamite", "jail"], [], []]
     game = position([["bang"], [], [], []], tables, deck=["beer:6h", "missed:2s", "bang:ad"])
