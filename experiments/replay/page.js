@@ -28,7 +28,8 @@ function seatOptions(player, seat, lines) {
   const caption = knowsMindOf(seat) && make("span", "agent", game.agents[seat]);
   const extra = [
     turned && make("span", "tag chip-title", `Turned at step ${turned.step}`),
-    robber && drawRevealed(robber),
+    // At the end of the game, the player's own role is still the one that the heist showed.
+    robber && drawRevealed(player.role === robber.role ? { ...robber, role: "" } : robber),
   ];
   return { caption, extra, hasWon: at === LAST && game.winners.includes(seat) };
 }

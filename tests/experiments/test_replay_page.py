@@ -383,6 +383,12 @@ def test_each_round_of_millions_ends_with_a_summary(show, million):
     assert column_of(tables.first, "was") == [role or "?" for role in known_roles]
 
 
+def test_the_last_heist_shows_each_role_once(show, million):
+    page = show(million)
+    press(page, "End")
+    assert [seat.locator(".role").count() for seat in page.locator(".seat").all()] == [1, 1, 1, 1]
+
+
 def test_a_lie_that_was_taken_back_is_still_a_lie(show, million):
     """The first to talk claims a false role, and then the true one. Everyone stays for the heist."""
     game = million.game(0)
