@@ -16,7 +16,7 @@ const uniqueBy = (items, keyFor) => [...new Map(items.map((item) => [keyFor(item
 function drawCardButton(card, key, copies = 1) {
   const element = drawCard(copies > 1 ? { name: card.name } : card, "button");
   const isPlayable = movesWith(key).length > 0;
-  if (copies > 1) element.append(make("b", "copies", `×${copies}`));
+  if (copies > 1) element.querySelector(".card-art").append(make("b", "copies", `×${copies}`));
   element.classList.toggle("playable", isPlayable);
   element.classList.toggle("idle", Boolean(decision) && !isPlayable && termOf(card.name).kind !== "role");
   element.dataset.key = key;
