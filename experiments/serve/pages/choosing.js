@@ -142,6 +142,7 @@ function drawChoices() {
   byId("dock").classList.toggle("picked", Boolean(picked.key));
   if (picked.key) drawLaterStep();
   else drawFirstStep();
+  fitTable(); // on a small screen, the buttons may have taken some of its room
 }
 
 function ask(newDecision) {
@@ -183,6 +184,7 @@ function suggest(text) {
     .querySelector(".hint")
     .replaceWith(drawMoveButton({ ...move, icon: "bulb", label: "Do that" }, "primary hinted"));
   byId("actions").querySelector(".hinted").focus();
+  fitTable();
 }
 
 document.addEventListener("keydown", (event) => {

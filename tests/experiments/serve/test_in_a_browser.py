@@ -222,6 +222,17 @@ def test_a_shot_is_drawn_from_its_seat_to_its_target_and_can_be_skipped(browser,
         wait_for_step_after(page, step)
 
 
+def test_two_rows_of_buttons_hide_neither_the_advice_nor_a_seat_on_a_small_phone(browser, client):
+    _, link = guided_game(client, "million")
+    with visiting(browser, link, **PHONE) as person:
+        page = person.page
+        person.wait_until_asked()
+        page.dblclick("#hand [data-card=driver]")
+        page.get_by_text("Ask everyone's role").wait_for()
+        assert page.evaluate("asking.scrollHeight - asking.clientHeight") < 2
+        assert layout_faults(page, ".seat, .middle, #asking, #hand, #actions") == []
+
+
 def test_a_heist_is_staged_with_its_liars_marked(browser, client):
     _, link = guided_game(client, "million")
     with visiting(browser, link, pace="Fast") as person:
