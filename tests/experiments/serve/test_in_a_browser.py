@@ -267,6 +267,18 @@ def test_the_shot_to_answer_and_the_end_of_the_log_stay_in_view_when_the_window_
         assert page.evaluate("log.scrollHeight - log.scrollTop - log.clientHeight") < 2
 
 
+def test_the_clock_takes_no_room_from_the_table_on_a_small_phone(browser, client):
+    players = client.new_game("million", people=2)
+    heights = set()
+    for player in players:
+        with visiting(browser, f"{client.url}/play#{player.token}", **PHONE) as person:
+            person.page.wait_for_selector("body[data-step]")
+            if player.look()["legal_moves"]:
+                person.page.locator("#clock").wait_for()
+            heights.add(person.page.evaluate("document.querySelector('header').offsetHeight"))
+    assert len(heights) == 1
+
+
 def test_someone_whose_time_runs_out_is_told_so(browser, tmp_path):
     with running(tmp_path, move_seconds=0.1) as client:
         first, _ = client.new_game("million", people=2, options={"quick": True})
