@@ -41,6 +41,13 @@ class History:
             self._events_read[seat] = self.game.event_count
         return with_talk(events.copy(), 0, self._speeches)
 
+    def face_up_roles(self) -> set[str]:
+        """The roles whose holders everybody knew from the deal, such as the Sheriff."""
+        seats = range(self._opening.rules.players)
+        views = [self._opening.view(seat)["players"] for seat in seats]
+        known_to_all = [seat for seat in seats if all(view[seat]["role"] for view in views)]
+        return {views[0][seat]["role"] for seat in known_to_all}
+
     def positions(self, steps: range) -> Iterator[Game]:
         """The game at each of these consecutive steps. It is one object, which moves on."""
         game = self._opening.clone()

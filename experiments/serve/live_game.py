@@ -119,7 +119,11 @@ class LiveGame:
         if (self.rules.current_roles(self.game.states) < 0).any():  # the question waits until all have a role
             return None
         hidden = [player["seat"] for player in self.game.view(seat)["players"] if player["role"] is None]
-        return {"seats": hidden, "roles": roles_dealt(self.rules, self.rules.all_role_names)} if hidden else None
+        if not hidden:
+            return None
+        face_up = self.history.face_up_roles()
+        roles = [role for role in roles_dealt(self.rules, self.rules.all_role_names) if role not in face_up]
+        return {"seats": hidden, "roles": roles}
 
     # What people do
 

@@ -89,7 +89,7 @@ def test_questions_must_be_answered_before_the_move(tmp_path):
         player = Player(client, arrive(client, "p1")["token"])
         seen = player.look()
         others = [seat for seat in range(4) if seat != player.seat]
-        assert player.status["questions"] == {"seats": others, "roles": ["sheriff", "outlaw", "renegade"]}
+        assert player.status["questions"] == {"seats": others, "roles": ["outlaw", "renegade"]}
         move = {"step": seen["step"], "move": seen["legal_moves"][0]}
         assert player.post("moves", move).status == 409
 
