@@ -112,6 +112,15 @@ async def _play_game(connection: Connection, polls: Connection | None, game: str
             tally.seconds_until_frames.append(time.perf_counter() - started)
 
 
+def _pin_to_one_core(server: psutil.Process) -> None:
+    """Only on Linux, where each thread has its own affinity and passes it on to those that it starts."""
+    if sys.platform == "linux":
+        core = max(os.sched_getaffinity(server.pid))
+        for thread in server.threads():
+            with suppress(ProcessLookupError):  # it has just ended
+                os.sched_setaffinity(thread.id, {core})
+
+
 @contextmanager
 def _server(folder: Path) -> Iterator[tuple[psutil.Process, int]]:
     """A server on one core, and its port. It is killed when the block ends."""
@@ -123,8 +132,7 @@ def _server(folder: Path) -> Iterator[tuple[psutil.Process, int]]:
             if port is None:
                 raise RuntimeError("The server did not start.")
             server = psutil.Process(process.pid)
-            if hasattr(server, "cpu_affinity"):  # macOS has none
-                server.cpu_affinity(server.cpu_affinity()[-1:])
+            _pin_to_one_core(server)
             yield server, int(port[1])
         finally:
             process.kill()
