@@ -322,6 +322,7 @@ def play_page(browser, client):
     _, link = guided_game(client)
     with visiting(browser, link) as person:
         person.wait_until_asked()
+        person.page.evaluate("() => { window.receive = () => {}; }")  # or a poll that ends would redraw the real game
         yield person.page
 
 
