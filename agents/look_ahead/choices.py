@@ -26,11 +26,11 @@ class Tuning(Struct):
     depth: int = 6  # decisions, after which a rollout ends at the seat's next one, where its value was learned
     least_prob: float = 1e-3  # of a move that is worth a try; the value is unreliable after one that it seldom met
     # The prior on one move's gain over another: its mean for each unit of logit, and its standard deviation.
-    prior_slope: float = 0.004
-    prior_spread: float = 0.06
+    prior_slope: float = 0.008
+    prior_spread: float = 0.03
     prior_noise: float = 0.12  # the difference between two moves in one made-up determinization
     clear_gain: float = 0.002  # that a move needs to replace the network's own
-    price: float = 2.0  # a move is tried again only if its expected improvement exceeds this divided by the budget
+    price: float = 2.5  # a move is tried again only if its expected improvement exceeds this divided by the budget
 
 
 class Choice(Struct):

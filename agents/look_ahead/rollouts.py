@@ -178,13 +178,12 @@ def steps_of(apply: Callable[[Any, int], None]) -> Steps:
     def follow(search: Search, rollout: Rollout, state: Any, evaluation: Evaluation) -> None:
         """Take the network's evaluation of the pending decision: its move, or at the full depth its value."""
         rollout.evaluations += 1
-        if state.mover != rollout.seat:
-            luck = next_bits(rollout.streams[state.mover])
-            play(rollout, state, evaluation.actions[sampled_index(evaluation, luck)])
-        elif rollout.evaluations < search.tuning[0].depth:
-            play(rollout, state, evaluation.actions[0])  # the searching seat makes its likeliest moves
-        else:
+        if state.mover == rollout.seat and rollout.evaluations >= search.tuning[0].depth:
             rollout.value = evaluation.value
             rollout.is_over = True
+            return
+        # The searching seat samples too, as it did when the value was learned, or rollouts would disagree with values.
+        luck = next_bits(rollout.streams[state.mover])
+        play(rollout, state, evaluation.actions[sampled_index(evaluation, luck)])
 
     return Steps(begin, follow)
