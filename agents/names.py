@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from agents import expert, search
 from agents.beliefs import belief_model
@@ -24,7 +24,7 @@ from agents.tuning import POPULATION, Tuned, built_in, has_population, populatio
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.checks import number_in, suggestion
 from tabletop.inputs.files import user_path
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, single_agents_of
+from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, PythonAgent, map_single_agents, single_agents_of
 from tabletop.registry import spec_of, working_games
 from tabletop.sim.encoders import make_encoder
 
@@ -32,6 +32,7 @@ BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
 ORACLE_PREFIX = "oracle:"
 """Marks, in results, an agent that saw everything."""
+_AgentT = TypeVar("_AgentT", bound=Agent)
 _WITH_SEARCH = re.compile(r"(?P<network>.+):search(?::(?P<budget>[^:/]*))?", re.IGNORECASE)
 
 
@@ -100,16 +101,23 @@ def make_agent(choice: Any, rules: Ruleset) -> Agent:
 
 def built(spec: AgentSpec, rules: Ruleset) -> Agent:
     """A spec's agent, under a name that says so if it sees everything."""
-    agent = spec.build()
+
+    def labelled(agent: _AgentT) -> _AgentT:
+        if agent.name.startswith(ORACLE_PREFIX) or not _sees_everything(agent, rules):
+            return agent
+        return dataclasses.replace(agent, name=ORACLE_PREFIX + agent.name)
+
+    # A mixture's members are labelled too, because a record names them and not the mixture.
+    return labelled(map_single_agents(spec.build(), labelled))
+
+
+def _sees_everything(agent: Agent, rules: Ruleset) -> bool:
     encoders = []
     for player in single_agents_of(agent):
         encoders += [constraint.encoder for constraint in player.constraints]
         if not isinstance(player, CompiledAgent):
             encoders.append(player.encoder)
-    encoder_names = [make_encoder(rules, encoder).name for encoder in encoders]
-    if "oracle" in encoder_names:
-        return dataclasses.replace(agent, name=ORACLE_PREFIX + agent.name)
-    return agent
+    return "oracle" in [make_encoder(rules, encoder).name for encoder in encoders]
 
 
 def agent_spec(choice: Any, rules: Ruleset) -> AgentSpec:

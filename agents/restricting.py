@@ -34,7 +34,10 @@ class Restricted(AgentRecipe):
         def constrained(free: SingleAgent) -> SingleAgent:
             is_versioned = free.source.is_versioned and self.version is not None
             source = dataclasses.replace(free.source, runs_users_code=True, is_versioned=is_versioned)
-            return dataclasses.replace(free, constraints=(self.constraint, *free.constraints), source=source)
+            constraints = (self.constraint, *free.constraints)
+            # A record names a mixture's members, and must not pass this one off as the free agent.
+            name = _default_name(free.name, self.constraint)
+            return dataclasses.replace(free, name=name, constraints=constraints, source=source)
 
         def build() -> Agent:
             return dataclasses.replace(map_single_agents(inner.build(), constrained), name=self.name)
@@ -81,9 +84,14 @@ def restrict(
     constraint = _constraint_from(allow, encoder)
     if not name:
         agent_name = os.fspath(agent) if isinstance(agent, os.PathLike | str) else name_of(agent)
-        function_name = getattr(constraint.allow, "__name__", type(allow).__name__).replace("<lambda>", "ban")
-        name = f"{agent_name}+{function_name}"
+        name = _default_name(agent_name, constraint)
     return Restricted(agent, constraint, name, version)
+
+
+def _default_name(agent_name: str, constraint: ActionConstraint) -> str:
+    allow = constraint.allow
+    function_name = getattr(allow, "__name__", type(allow).__name__).replace("<lambda>", "ban")
+    return f"{agent_name}+{function_name}"
 
 
 def constraints_from(allow: Any) -> list[ActionConstraint]:

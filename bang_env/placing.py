@@ -3,10 +3,10 @@
 from enum import auto
 
 from bang_env.rules.deck import face_of, kind_of
-from bang_env.rules.piles import add_to_table, discard, insert, put_on_top, remove_at
+from bang_env.rules.piles import add_to_table, discard, insert, put_on_top, remove_at, shuffle_deck
 from bang_env.state import State
 from tabletop.core.engine import Ints
-from tabletop.core.rng import seed_stream, shuffle
+from tabletop.core.rng import seed_stream
 from tabletop.jit.kernels import Code, kernel
 from tabletop.jit.structs import Int8, Struct, Structs
 
@@ -45,7 +45,7 @@ def place_cards(states: Structs, seeds: Ints, wanted: Structs) -> None:
     for row in range(len(states)):
         state = states[row]
         seed_stream(state.rng, seeds[row], _SHUFFLE_STREAM)
-        shuffle(state.rng, state.deck.cards, state.deck.size)
+        shuffle_deck(state)
         # Cards with faces go first, so that a bare name cannot use one of them up.
         for index in range(len(wanted)):
             if wanted[index].face != ANY_FACE:
@@ -54,7 +54,7 @@ def place_cards(states: Structs, seeds: Ints, wanted: Structs) -> None:
             if wanted[index].face == ANY_FACE:
                 take_first_copy(state, wanted[index])
         # Shuffle again, because taking the first copies has left one end of the deck short of those kinds.
-        shuffle(state.rng, state.deck.cards, state.deck.size)
+        shuffle_deck(state)
         for index in range(len(wanted) - 1, -1, -1):
             put_in_place(state, wanted[index])
 

@@ -3,10 +3,10 @@
 from bang_env.cards import NO_CARD
 from bang_env.rules.deck import is_held_over
 from bang_env.rules.legal import list_legal
-from bang_env.rules.piles import from_top, insert, knows, put_on_top, remove_at
+from bang_env.rules.piles import from_top, insert, knows, put_on_top, remove_at, shuffle_deck
 from bang_env.rules.tasks import top
 from bang_env.state import PUBLIC, Heap, State
-from tabletop.core.rng import below, shuffle
+from tabletop.core.rng import below
 from tabletop.core.state import NO_SEAT
 from tabletop.jit.kernels import kernel
 
@@ -78,7 +78,7 @@ def redeal_cards(state: State, seat: int) -> None:
         pool_unknown_cards(state, seat, other)
     for index in range(deck.size):
         state.seen_by[deck.cards[index]] = 0
-    shuffle(state.rng, deck.cards, deck.size)
+    shuffle_deck(state)
     deal_held_over(state)
     for other in range(state.seats):
         refill(state.players[other].hand, deck)

@@ -219,6 +219,7 @@ class State(GameState):
     fallen_to: Annotated[list[Int8], MAX_SEATS]  # and the source of each one's last loss
     seat_of: Annotated[list[Int8], CHARACTERS]  # each character's seat, or NO_SEAT
     players: Annotated[list[Player], MAX_SEATS]
+    shuffled_cards: Int8  # how many lay in the deck at its last shuffle; a position's listed cards go on top of those
     deck: Heap
     discard: Heap
     store: Row

@@ -71,6 +71,20 @@ class TraceFacts(Protocol):
         """The names of the codes in each column that holds codes."""
 
 
+class Chance(Protocol):
+    """A module that draws a game's luck again, for luck adjustment, such as `bang_env.chance`."""
+
+    @property
+    def DECK_PIECES(self) -> Sequence[str]:
+        """The pieces of the `oracle` encoder that show the order of the deck."""
+
+    def reshuffle(self, state: Any, /) -> None:
+        """A kernel that shuffles, by `state.rng`, the cards whose order is random and has affected nothing yet."""
+
+    def keep_seating(self, opening: Any, blank: Any, /) -> None:
+        """A kernel that makes a blank state deal who is who as in a game that has just begun."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class GameSpec:
     """All that the library knows about one env id. A feature that needs an optional part refuses a game without it.
@@ -83,6 +97,7 @@ class GameSpec:
             and values of the game's views and events.
         narrator: The game in the browser, for `serve` and replays. By default it draws on `wording`.
         facts: The columns of a trace.
+        chance: What luck adjustment needs, beside a value network in `experiments/luck`.
         invariants: What must hold after every decision, for the soak.
         random_options: Draws a valid set of options, for the soak.
         pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
@@ -96,6 +111,7 @@ class GameSpec:
     wording: Wording = field(default_factory=PlainWording)
     narrator: type[Narrator] = Narrator
     facts: TraceFacts | None = None
+    chance: Chance | None = None
     invariants: Invariants | None = None
     random_options: Callable[[random.Random], Json] | None = None
     pool_scripts: Mapping[str, Mapping[str, type]] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agents.heuristics.bang import HEURISTICS
 from agents.heuristics.bang.readings import read_roles, role_of
 from agents.pools.bang import TEST, VALIDATION
-from bang_env import bang_v0, bang_v1, facts
+from bang_env import bang_v0, bang_v1, chance, facts
 from bang_env.display import text
 from bang_env.display.narrator import BangNarrator
 from bang_env.invariants import INVARIANTS
@@ -19,6 +19,7 @@ BANG_V1 = GameSpec(
     wording=text,
     narrator=BangNarrator,
     facts=facts,
+    chance=chance,
     invariants=INVARIANTS,
     random_options=random_options,
     pool_scripts={"test": TEST, "validation": VALIDATION},

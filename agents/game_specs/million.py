@@ -3,7 +3,7 @@
 from agents.heuristics.million import HEURISTICS
 from agents.heuristics.million.readings import read_roles, role_of
 from agents.pools.million import TEST, VALIDATION
-from million_env import facts, million_v0
+from million_env import chance, facts, million_v0
 from million_env.display import text
 from million_env.display.narrator import MillionNarrator
 from million_env.invariants import INVARIANTS
@@ -17,6 +17,7 @@ MILLION_V0 = GameSpec(
     wording=text,
     narrator=MillionNarrator,
     facts=facts,
+    chance=chance,
     invariants=INVARIANTS,
     random_options=random_options,
     pool_scripts={"test": TEST, "validation": VALIDATION},

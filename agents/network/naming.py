@@ -63,7 +63,9 @@ class Names(NamedTuple):
 
     def shapes(self, encoder: str) -> dict[str, list[str]]:
         """Return the axes of each piece of this encoder's observation."""
-        pieces = self.pieces["flat"] | self.pieces[encoder]
+        pieces = dict(self.pieces["flat"])
+        for part in encoder.split("+"):
+            pieces |= self.pieces[part]
         return {name: _axes_of(shape) for name, shape in pieces.items()}
 
     def inputs(self, encoder: str) -> list[Label]:

@@ -94,6 +94,7 @@ class Shape(Struct):
     plain_head: Layer
     value_head: Layer
     critic_head: Layer
+    win_head: Layer
 
 
 class Work(Struct):

@@ -6,14 +6,14 @@ from bang_env.rules import effects, ledger, powers, turn
 from bang_env.rules.eliminations import after_hit, mark_last_two, settle_eliminations
 from bang_env.rules.legal import is_asked, list_legal
 from bang_env.rules.life import hit
-from bang_env.rules.piles import discard, draw, take_kind_from_hand
+from bang_env.rules.piles import discard, draw, shuffle_deck, take_kind_from_hand
 from bang_env.rules.powers import TRAITS
 from bang_env.rules.seating import close_ranks
 from bang_env.rules.tasks import note, note_card, pop, push_step, top
 from bang_env.rules.tells import noted, went_without
 from bang_env.state import QUESTIONS, EventKind, Outcome, State, Step, Task, Tell
 from tabletop.core.events import NOTHING
-from tabletop.core.rng import below, shuffle
+from tabletop.core.rng import below
 from tabletop.core.state import NO_SEAT, as_index, seat_at
 from tabletop.jit.kernels import kernel, shared_kernel
 
@@ -65,7 +65,7 @@ def deal_characters(state: State) -> None:
 
 @kernel
 def deal_hands(state: State) -> None:
-    shuffle(state.rng, state.deck.cards, state.deck.size)
+    shuffle_deck(state)
     for place in range(state.seats):
         seat = seat_at(state, state.sheriff, place)
         draw(state, seat, state.players[seat].life)

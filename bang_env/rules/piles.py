@@ -66,6 +66,12 @@ def take_from_discard(state: State) -> int:
 
 
 @kernel
+def shuffle_deck(state: State) -> None:
+    shuffle(state.rng, state.deck.cards, state.deck.size)
+    state.shuffled_cards = state.deck.size
+
+
+@kernel
 def rebuild_deck(state: State) -> None:
     for index in range(state.discard.size):
         card = state.discard.cards[index]
@@ -76,7 +82,7 @@ def rebuild_deck(state: State) -> None:
     state.discard.size = 0
     state.deck_rebuilt = True
     mark_held_over(state, True)
-    shuffle(state.rng, state.deck.cards, state.deck.size)
+    shuffle_deck(state)
     note(state, EventKind.SHUFFLE, NO_SEAT, NO_SEAT, state.deck.size)
 
 

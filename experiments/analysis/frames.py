@@ -18,6 +18,8 @@ Quantity: TypeAlias = str | pl.Expr | float
 
 UNFINISHED = "undecided"
 """The `outcome` of a game that a person has quit."""
+ADJUSTED_SHARE = "adjusted_share"
+"""The column that `adjust_luck` adds: a seat's `win_share` minus its luck."""
 _INTEGER_COLUMNS = ("game", "seat", "players", "turn", "turns", "eliminated_turn")
 
 

@@ -11,7 +11,17 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
-from experiments.analysis.frames import Columns, Frame, Quantity, column_names, deal_columns, finished_rows, ratio_terms
+from experiments.analysis.adjusted import Sampling
+from experiments.analysis.frames import (
+    ADJUSTED_SHARE,
+    Columns,
+    Frame,
+    Quantity,
+    column_names,
+    deal_columns,
+    finished_rows,
+    ratio_terms,
+)
 from experiments.analysis.student import Mean, Spread
 
 GroupKey: TypeAlias = tuple[object, ...]
@@ -46,7 +56,8 @@ def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFram
         by: The columns to group by. The default is role and agent, or agent alone in a game without lasting roles.
 
     Returns:
-        A row for each group, with its `win_rate`, the 95% interval from `low` to `high`, and its `games`.
+        A row for each group, with its `win_rate`, the 95% interval from `low` to `high`, and its `games`. If the
+        match had `adjust_luck`, the fields of `AdjustedRate` follow.
 
     Example:
         >>> rows = experiments.match("bang", seats={"renegade": "random"})
@@ -55,7 +66,20 @@ def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFram
     rows = finished_rows(rows)
     if by is None:
         by = [name for name in ("role", "agent") if name in rows.columns]
-    return _rates(rows, "win_share", by, per=1).rename({"value": "win_rate"})
+    plain = _rates(rows, "win_share", by, per=1).rename({"value": "win_rate"})
+    if ADJUSTED_SHARE not in rows.columns:
+        return plain
+
+    group_columns = column_names(rows, by)
+    wins, adjusted = sum_by(rows, group_columns, [ratio_terms(rows, name, 1) for name in ("win_share", ADJUSTED_SHARE)])
+    keys = plain.select(group_columns).rows() if group_columns else [()] * len(plain)
+    figures: list[tuple[float | None, ...]] = []
+    for key in keys:
+        if key in adjusted and adjusted[key].n == wins[key].n:
+            figures.append(AdjustedRate.of(wins[key], adjusted[key]))
+        else:  # the rows of a plain match have been joined to these
+            figures.append((None,) * len(AdjustedRate._fields))
+    return plain.hstack(pl.DataFrame(figures, dict.fromkeys(AdjustedRate._fields, pl.Float64()), orient="row"))
 
 
 def rates(rows: Frame, value: Quantity, by: Columns = (), per: Quantity = 1) -> pl.DataFrame:
@@ -149,7 +173,7 @@ class Sums(NamedTuple):
         """A ratio between 0 and 1, with Wilson's interval for as many independent trials as have the same variance."""
         self.check_is_rate()
         rate = min(max(self.ratio, 0.0), 1.0)
-        trials = effective_trials(rate, self._variance(), self.games)
+        trials = effective_trials(rate, self.variance(), self.games)
         low, high = wilson(rate, trials)
         return Estimate(rate, low, high, self.games)
 
@@ -157,14 +181,34 @@ class Sums(NamedTuple):
         """A ratio of any size, with its interval or the reason that it has none."""
         mean = self.ratio
         cubed_residuals = self.xxx - 3 * mean * self.xxn + 3 * mean**2 * self.xnn - mean**3 * self.nnn
-        return Spread(self.games, self._variance(), cubed_residuals / self.n**3).around(mean)
+        return Spread(self.games, self.variance(), cubed_residuals / self.n**3).around(mean)
 
-    def _variance(self) -> float:
+    def variance(self) -> float:
         """The variance of the ratio, by the delta method."""
         squared_residuals = self.xx - 2 * self.ratio * self.xn + self.ratio**2 * self.nn
         if squared_residuals <= _ROUNDING_OF_SQUARES * self.xx:
             return 0.0
         return squared_residuals / self.n**2
+
+
+class AdjustedRate(NamedTuple):
+    """A luck-adjusted win rate with its 95% interval, whose ends are NaN if it is withheld.
+
+    Attributes:
+        variance_ratio: The plain rate's variance over this one's. It is above 1 if the adjustment has helped.
+    """
+
+    adjusted_rate: float
+    adjusted_low: float
+    adjusted_high: float
+    variance_ratio: float
+
+    @classmethod
+    def of(cls, wins: Sums, adjusted: Sums) -> "AdjustedRate":
+        """From the sums of the plain and the adjusted win shares in the same games."""
+        sampling = Sampling(adjusted.games, adjusted.n, adjusted.variance(), wins.variance())
+        low, high = sampling.interval(adjusted.ratio)
+        return cls(adjusted.ratio, low, high, sampling.variance_ratio)
 
 
 def wilson(rate: float, trials: float) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from experiments.benchmark.scores import Difference, Figures, Score
 from experiments.evaluation.summary import print_table
+from experiments.evaluation.summary.printing import variance_ratio_cell
 from tabletop.core.ruleset import Json
 from tabletop.inputs.terminal import printable
 
@@ -16,6 +17,7 @@ def print_score(score: Score) -> None:
         kind += f" as {printable(str(score.role))} alone"
     print(f"{kind}: {with_interval(score.figures())}")
     print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
+    _print_adjusted(score, ".1f")
     if score.best_response:
         _print_best_response(score.best_response)
     if score.exploitability:
@@ -33,6 +35,7 @@ def print_difference(difference: Difference, second: Score) -> None:
     if difference.is_partial:
         title += f", partial: only as {difference.role}"
     _print_breakdown(title, difference, "+.1f")
+    _print_adjusted(difference, "+.1f")
     for label in labels(second):
         print(f"About the second agent. {label}")
 
@@ -77,6 +80,15 @@ def _print_breakdown(title: str, figures: Figures, form: str) -> None:
     for part, points, low, high, games in breakdown(figures).rows():
         rows.append([part, f"{points:{form}}", f"{low:{form}} to {high:{form}}", f"{games:,}"])
     print_table(title, ["scenarios", "points", "95% interval", "games"], rows, 1)
+
+
+def _print_adjusted(plain: Figures, form: str) -> None:
+    if plain.adjusted is None:
+        return
+    figures = plain.adjusted.figures()
+    points = f"{figures['score']:{form}} (no interval)" if figures["low"] is None else with_interval(figures, form=form)
+    reduced = variance_ratio_cell(figures["variance_ratio"])
+    print(f"Adjusted for luck: {points}. Variance reduced: {reduced}. The benchmark counts the plain figure.")
 
 
 def _print_best_response(response: Json) -> None:

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from agents.caveats import outside_training
+from experiments.analysis.frames import ADJUSTED_SHARE
 from experiments.benchmark.suites import Scenario, Suite
 from experiments.evaluation import transcripts
 from experiments.evaluation.parts import ROWS, Frames
@@ -19,7 +20,7 @@ from experiments.evaluation.playing import DEFAULT_CONTEXT, PlayContext, play_ro
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 
-_KEPT_COLUMNS = ("win_share", "outcome", "decisions", "bot_calls", "fallbacks")
+_KEPT_COLUMNS = ("win_share", "outcome", "decisions", "bot_calls", "fallbacks", ADJUSTED_SHARE, transcripts.COLUMN)
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _agents_seats(may_sit: NDArray[np.bool_], numbers: Ints) -> NDArray[np.bool_
 
 
 def scenario_plan(
-    suite: Suite, scenario: Scenario, agent: Any, deals: int, is_transcribed: bool = False
+    suite: Suite, scenario: Scenario, agent: Any, deals: int, is_transcribed: bool = False, adjusts_luck: bool = False
 ) -> ScenarioPlan:
     return ScenarioPlan(
         suite.rules(scenario.players),
@@ -72,6 +73,7 @@ def scenario_plan(
         games=deals,
         seed=scenario.seed,
         is_transcribed=is_transcribed,
+        adjusts_luck=adjusts_luck,
         role=scenario.role,
     )
 
@@ -81,13 +83,14 @@ def play_scenario(
     scenario: Scenario,
     agent: Any,
     is_transcribed: bool,
+    adjusts_luck: bool,
     hashes: Mapping[Path, str],
     games: range,
     context: PlayContext,
 ) -> Frames:
     """One part of a score. Its plan is made here, so that only one copy of a user's model is in memory at a time."""
     with warnings.catch_warnings(action="ignore"):  # they were given when the agent was first loaded
-        plan = scenario_plan(suite, scenario, agent, games.stop, is_transcribed)
+        plan = scenario_plan(suite, scenario, agent, games.stop, is_transcribed, adjusts_luck)
     check_unchanged(hashes)
-    columns = [*_KEPT_COLUMNS, transcripts.COLUMN] if is_transcribed else _KEPT_COLUMNS
-    return {ROWS: plan.agents_rows(games, context).select(columns)}
+    rows = plan.agents_rows(games, context)
+    return {ROWS: rows.select(name for name in _KEPT_COLUMNS if name in rows.columns)}

@@ -5,7 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from experiments.analysis.adjusted import Sampling
 from experiments.analysis.differences import paired_difference
 from experiments.analysis.frames import column_names
 from experiments.analysis.rates import Estimate, effective_trials, wilson
@@ -20,11 +21,13 @@ from experiments.benchmark.suites import ScenarioKey, without_version
 from experiments.evaluation.results import PathLike
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import read_text
+from tabletop.inputs.json_numbers import without_nan
 from tabletop.inputs.outputs import Kind, json_object_in, writing
 from tabletop.inputs.terminal import printable
 
 FORMAT = "renegade-score"
 FORMAT_VERSION = 1
+ADJUSTED_DECIMALS = 4
 _MAX_BYTES = 20_000_000
 
 
@@ -40,7 +43,9 @@ def _hold_same_games(old_file: Path, new_file: Path) -> bool:
         return False
     loses_best_response = old.best_response not in (None, new.best_response)
     loses_exploitability = old.exploitability not in (None, new.exploitability)
-    return np.array_equal(old.results, new.results) and not (loses_best_response or loses_exploitability)
+    loses_adjusted = old.adjusted_results is not None and new.adjusted_results is None
+    loses_anything = loses_best_response or loses_exploitability or loses_adjusted
+    return np.array_equal(old.results, new.results) and not loses_anything
 
 
 SCORE = Kind("a score", _holds_a_score, _hold_same_games)
@@ -62,6 +67,7 @@ class Figures(ABC):
         results: The result of each game, indexed `[scenario, deal]`.
         bot_calls: How many decisions Python bots were asked for. A difference counts those of both agents.
         fallbacks: How many of those were replaced by a fallback move.
+        adjusted_results: The same results minus their luck, if `adjust_luck` was set.
     """
 
     suite: str
@@ -73,6 +79,7 @@ class Figures(ABC):
     results: NDArray[np.float64]
     bot_calls: int
     fallbacks: int
+    adjusted_results: NDArray[np.float64] | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
@@ -109,6 +116,16 @@ class Figures(ABC):
     @property
     def games(self) -> int:
         return self.results.size
+
+    @property
+    def adjusted(self) -> "Adjusted | None":
+        """The same figures for the luck-adjusted results, or None without `adjust_luck`."""
+        if self.adjusted_results is None:
+            return None
+        shared = {each.name: getattr(self, each.name) for each in fields(Figures)}
+        shared.update(results=self.adjusted_results, adjusted_results=None)
+        ratio = _sampling(self.adjusted_results, self.results).variance_ratio
+        return Adjusted(**shared, variance_ratio=ratio, lowest=-1 if isinstance(self, Difference) else 0)
 
     def by(self, *columns: str) -> pl.DataFrame:
         """The figures for groups of scenarios.
@@ -154,6 +171,7 @@ class Figures(ABC):
             "by_role": self.by("role").drop_nulls().to_dicts(),
             "by_size": self.by("players").to_dicts(),
             "by_table": self.by("table").to_dicts(),
+            **({} if self.adjusted is None else {"adjusted": self.adjusted.figures()}),
         }
 
     def __repr__(self) -> str:
@@ -166,6 +184,37 @@ class Figures(ABC):
         if self.fallbacks:
             details += f", fallbacks in {self.fallbacks:,} of {self.bot_calls:,} decisions"
         return f"{printable(self.agent)}: {self.score:.2f} points ({interval}; {details})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Adjusted(Figures):
+    """A score or a difference, adjusted for luck. It estimates the same thing, but it is not the benchmark's score.
+
+    Attributes:
+        variance_ratio: The plain figure's variance over this one's. It is above 1 if the adjustment has helped.
+        lowest: The lowest true value: 0 for a score, and -1 for a difference.
+    """
+
+    variance_ratio: float
+    lowest: float
+
+    def _estimate(self, results: NDArray[np.float64]) -> Estimate:
+        mean = float(results.mean())
+        low, high = _sampling(results, results).interval(mean, self.lowest)
+        return Estimate(mean, low, high, results.size)
+
+    def figures(self) -> Json:
+        figures: Json = without_nan(super().figures() | {"variance_ratio": self.variance_ratio})
+        return figures
+
+
+def _sampling(adjusted: NDArray[np.float64], plain: NDArray[np.float64]) -> Sampling:
+    return Sampling(adjusted.size, adjusted.size, _variance_of_mean(adjusted), _variance_of_mean(plain))
+
+
+def _variance_of_mean(results: NDArray[np.float64]) -> float:
+    """Every scenario has a fixed share of the games, so only the variation within scenarios counts."""
+    return float(results.var(axis=1, ddof=1).mean() / results.size)
 
 
 class Difference(Figures):
@@ -223,6 +272,11 @@ class Score(Figures):
         shared = [place for place in self.places if place in other.places]
         if not shared:
             raise ValueError(f"The scores cannot be compared: one is only as {self.role}, the other as {other.role}.")
+        own_rows = [self.places.index(place) for place in shared]
+        other_rows = [other.places.index(place) for place in shared]
+        adjusted = None
+        if self.adjusted_results is not None and other.adjusted_results is not None:
+            adjusted = self.adjusted_results[own_rows, :deals] - other.adjusted_results[other_rows, :deals]
         return Difference(
             suite=self.suite,
             pool=self.pool,
@@ -230,17 +284,18 @@ class Score(Figures):
             agent=f"{self.agent} minus {other.agent}",
             is_rough=self.is_rough or other.is_rough,
             places=shared,
-            results=self._results_in(shared)[:, :deals] - other._results_in(shared)[:, :deals],
+            results=self.results[own_rows, :deals] - other.results[other_rows, :deals],
+            adjusted_results=adjusted,
             bot_calls=self.bot_calls + other.bot_calls,
             fallbacks=self.fallbacks + other.fallbacks,
         )
 
-    def _results_in(self, places: Sequence[ScenarioKey]) -> NDArray[np.float64]:
-        return self.results[[self.places.index(place) for place in places]]
-
     def as_json(self) -> Json:
         """The contents of the score's file."""
         scenarios = self.scenarios.with_columns(wins=pl.Series(_encode_wins(self.results)))
+        if self.adjusted_results is not None:
+            texts = [" ".join(map(str, shares)) for shares in self.adjusted_results.tolist()]
+            scenarios = scenarios.with_columns(adjusted_shares=pl.Series(texts))
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -256,9 +311,10 @@ class Score(Figures):
             scratch.write_text(json.dumps(self.as_json(), indent=1) + "\n", "utf-8")
 
 
-# The fields that every file holds under their own names. Two others are in its list of scenarios.
+# The fields that every file holds under their own names. Three others are in its list of scenarios.
 _OPTIONAL_FIELDS = ("role", "exploitability")
-_PLAIN_FIELDS = [field.name for field in fields(Score) if field.name not in ("places", "results", *_OPTIONAL_FIELDS)]
+_SCENARIO_FIELDS = ("places", "results", "adjusted_results")
+_PLAIN_FIELDS = [each.name for each in fields(Score) if each.name not in (*_SCENARIO_FIELDS, *_OPTIONAL_FIELDS)]
 
 
 def _role_of(shared: Sequence[ScenarioKey], *scores: Score) -> str | None:
@@ -325,10 +381,13 @@ def read_score(path: PathLike) -> Score:
         results = _decode_wins([row["wins"] for row in scenarios])
         plain_fields = {name: stored[name] for name in _PLAIN_FIELDS}
         optional_fields: Json = {name: stored.get(name) for name in _OPTIONAL_FIELDS}
-        return Score(places=places, results=results, **plain_fields, **optional_fields)
+        adjusted = None
+        if "adjusted" in stored:
+            adjusted = np.array([row["adjusted_shares"].split() for row in scenarios], float).reshape(results.shape)
+        return Score(places=places, results=results, adjusted_results=adjusted, **plain_fields, **optional_fields)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it lacks {error}.") from None
-    except (TypeError, ValueError) as error:
+    except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 

@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from agents.extras import require
 from agents.held_out import saw_test_pool
 from agents.names import agent_spec, innermost_spec
 from agents.network.files import read_policy
+from experiments.analysis.frames import ADJUSTED_SHARE
 from experiments.benchmark.attacks import Attacks, with_attacks
 from experiments.benchmark.scenarios import play_scenario, scenario_plan
-from experiments.benchmark.scores import SCORE, Score, is_score_file
+from experiments.benchmark.scores import ADJUSTED_DECIMALS, SCORE, Score, is_score_file
 from experiments.benchmark.suites import Scenario, Suite, find_suite, pool_named
 from experiments.evaluation.driver import run_job, store_for
 from experiments.evaluation.parts import Job, Part
@@ -26,6 +28,7 @@ from experiments.evaluation.plans import Plan
 from experiments.evaluation.results import PathLike
 from experiments.evaluation.transcripts import transcribing
 from experiments.forks import require_working_polars
+from experiments.luck.corrections import luck_settings
 from experiments.workers import Workers
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, whole_number
@@ -44,6 +47,7 @@ class Selection(NamedTuple):
     pool: str
     role: str | None  # None for all
     deals: int  # of each scenario
+    adjusts_luck: bool = False
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -61,6 +65,7 @@ def score(
     deals: int | None = None,
     exploit: bool = False,
     thorough: bool = False,
+    adjust_luck: bool = False,
     workers: int = 1,
     ray: str | None = None,
     out: PathLike | None = None,
@@ -81,6 +86,7 @@ def score(
         deals: Play so many of each scenario's deals, with the same label.
         exploit: Also train a best response to the agent, and give its gain. This needs the `train` extra.
         thorough: Also run the thorough attack of `exploit`, and give its gain. This takes up to an hour of CPU.
+        adjust_luck: Also give the luck-adjusted figures, as `.adjusted`. The score itself stays the plain one.
         workers: The number of local processes. The score does not depend on it, unless the agent has a state or
             randomness of its own.
         out: A .json file or a folder, for the score and its figure. A run that was stopped there is resumed.
@@ -92,7 +98,8 @@ def score(
     """
     chosen = find_suite(game, suite, options)
     processes = Workers(workers, ray, concurrency)
-    selection = Selection(chosen, pool_named(pool), chosen.role_named(role), deals_to_play(chosen, quick, deals))
+    deals = deals_to_play(chosen, quick, deals)
+    selection = Selection(chosen, pool_named(pool), chosen.role_named(role), deals, flag("adjust_luck", adjust_luck))
     attacks = Attacks(flag("exploit", exploit), flag("thorough", thorough))
     with scoring(selection, agent, attacks, processes, out, transcript, progress) as found:
         return found
@@ -171,15 +178,15 @@ def deals_to_play(suite: Suite, quick: bool, deals: int | None) -> int:
 
 
 def _job(selection: Selection, agent: Any, file: Path | None, transcript: PathLike | None) -> Job:
-    suite, pool, role, deals = selection
+    suite, pool, role, deals, adjusts_luck = selection
     scenarios = selection.scenarios
     # The scenarios differ only in our own players, so the first one's plan stands for all.
-    plan = scenario_plan(suite, scenarios[0], agent, deals, is_transcribed=transcript is not None)
+    plan = scenario_plan(suite, scenarios[0], agent, deals, transcript is not None, adjusts_luck)
     parts = [
         Part(
             f"{number:03}-{games.start:05}-{games.stop:05}.parquet",
             games,
-            partial(play_scenario, suite, scenario, agent, plan.is_transcribed, plan.user_files),
+            partial(play_scenario, suite, scenario, agent, plan.is_transcribed, adjusts_luck, plan.user_files),
             [plan],
         )
         for number, scenario in enumerate(scenarios)
@@ -198,6 +205,8 @@ def _job(selection: Selection, agent: Any, file: Path | None, transcript: PathLi
     }
     if role is not None:
         header["role"] = role
+    if adjusts_luck:
+        header["adjust_luck"] = luck_settings(suite.rules())
     if _is_modified(suite, header):
         warnings.warn(
             f"The rules or the co-players of {suite.name} have been edited, so this is not its score.", stacklevel=3
@@ -212,6 +221,10 @@ def _is_modified(suite: Suite, header: Json) -> bool:
 def _score_from(rows: pl.DataFrame, selection: Selection, header: Json, training: Json | None) -> Score:
     suite = selection.suite
     scenarios = selection.scenarios
+
+    def by_scenario(column: str) -> NDArray[np.float64]:
+        return rows[column].to_numpy().astype(np.float64).reshape(len(scenarios), header["deals"])
+
     return Score(
         suite=suite.name,
         pool=header["pool"],
@@ -221,7 +234,8 @@ def _score_from(rows: pl.DataFrame, selection: Selection, header: Json, training
         fingerprint=header["fingerprint"],
         is_rough=header["deals"] < suite.deals,
         places=[scenario.key for scenario in scenarios],
-        results=rows["win_share"].to_numpy().astype(np.float64).reshape(len(scenarios), header["deals"]),
+        results=by_scenario("win_share"),
+        adjusted_results=by_scenario(ADJUSTED_SHARE).round(ADJUSTED_DECIMALS) if selection.adjusts_luck else None,
         is_modified=_is_modified(suite, header),
         version=importlib.metadata.version("renegade-rl"),
         training=training,

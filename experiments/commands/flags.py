@@ -49,6 +49,9 @@ PositionFiles = Annotated[
 Concurrency = Annotated[int, whole_option(help="How many games may wait on a model at once, in each worker.")]
 Series = Annotated[int | None, whole_option(help="Keep the same agents in the same seats for so many games in a row.")]
 Transcript = Annotated[Path | None, typer.Option(help="Write each call of a model to this JSON Lines file.")]
+AdjustLuck = Annotated[
+    bool, typer.Option("--adjust-luck", help="Also give luck-adjusted win rates, which have less variance.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate a model's calls and tokens, and call none.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 

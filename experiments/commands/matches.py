@@ -8,6 +8,7 @@ import typer
 from experiments.commands.flags import (
     AGENT_HELP,
     WITH_GAME_OPTIONS,
+    AdjustLuck,
     AsJson,
     Concurrency,
     DryRun,
@@ -32,7 +33,7 @@ from experiments.evaluation.merging import merge_results, shard_range
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.summary import empty_summary, match_report, print_comparison, print_match
 from tabletop.core.ruleset import Json
-from tabletop.inputs.json_numbers import to_json
+from tabletop.inputs.json_numbers import to_json, without_nan
 
 app = typer.Typer()
 
@@ -62,6 +63,7 @@ def match_command(
     concurrency: Concurrency = 1,
     transcript: Transcript = None,
     series: Series = None,
+    adjust_luck: AdjustLuck = False,
     is_dry_run: DryRun = False,
 ) -> None:
     """Play agents against each other, and report win rates with 95% intervals."""
@@ -80,6 +82,7 @@ def match_command(
         seed=seed,
         positions=positions,
         series=series,
+        adjust_luck=adjust_luck,
         out=out,
         record=record,
         transcript=transcript,
@@ -112,6 +115,7 @@ def compare_command(
     concurrency: Concurrency = 1,
     transcript: Transcript = None,
     series: Series = None,
+    adjust_luck: AdjustLuck = False,
     is_dry_run: DryRun = False,
     out: Annotated[
         Path | None, typer.Option(help="Write the result to this Parquet file. A killed run resumes.")
@@ -140,6 +144,7 @@ def compare_command(
         seed=seed,
         positions=positions,
         series=series,
+        adjust_luck=adjust_luck,
         out=out,
         transcript=transcript,
         workers=workers,
@@ -149,7 +154,7 @@ def compare_command(
         **options,
     )
     if as_json:
-        print(to_json(rows.to_dicts(), indent=2))
+        print(to_json(without_nan(rows.to_dicts()), indent=2))
     else:
         print_comparison(rows)
 

@@ -17,6 +17,7 @@ from experiments.benchmark.scoring import Selection, deals_to_play, plans_of, sc
 from experiments.benchmark.suites import SUITES, Suite, find_suite, pool_named
 from experiments.commands.flags import (
     AGENT_HELP,
+    AdjustLuck,
     AsJson,
     Concurrency,
     DryRun,
@@ -65,6 +66,7 @@ def score_command(
     deals: Annotated[int | None, whole_option(help="A rough score, from so many deals of each scenario.")] = None,
     exploit: Annotated[bool, typer.Option(help="Also train a best response, and give its gain.")] = False,
     thorough: Annotated[bool, typer.Option(help="Also try several attackers, and give the best one's gain.")] = False,
+    adjust_luck: AdjustLuck = False,
     out: Annotated[Path | None, typer.Option(help="A .json file or a folder. By default under runs/scores.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
@@ -89,8 +91,8 @@ def score_command(
         fingerprint = chosen.fingerprint(pool) if to_play else stored_score.fingerprint
         check_comparable(chosen.name, pool, fingerprint, stored_score)
     if agent in stored:
-        if exploit or thorough or quick or deals or role or (out and not to_play):
-            flags = "--exploit, --thorough, --out, --quick, --deals and --role"
+        if exploit or thorough or quick or deals or role or ((out or adjust_luck) and not to_play):
+            flags = "--exploit, --thorough, --adjust-luck, --out, --quick, --deals and --role"
             raise ValueError(f"{agent} is a stored score, so {flags} do not apply to it.")
         deals = _deals_of(stored[agent])
         role = stored[agent].role
@@ -98,7 +100,7 @@ def score_command(
     else:
         words = _labels_in_name(pool, role, quick, deals)
         default_file = _default_file(chosen, agent, names_in_results[agent], words)
-    selection = Selection(chosen, pool, role, deals_to_play(chosen, quick, deals))
+    selection = Selection(chosen, pool, role, deals_to_play(chosen, quick, deals), adjust_luck)
     if against in stored and not set(stored[against].places) & {scenario.key for scenario in selection.scenarios}:
         raise ValueError(f"The scores cannot be compared: {against} is only as {stored[against].role}.")
 

@@ -16,7 +16,6 @@ from agents.lineups import make_lineup
 from agents.names import make_agent, stored_spec
 from experiments.datasets.episodes import Episodes
 from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
-from experiments.datasets.replaying import FinishedGames, Replay, decisions_of, starts_of
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import DEFAULT_CONTEXT, play_chunks, rows_from
 from experiments.workers import Workers
@@ -27,6 +26,7 @@ from tabletop.envs.seat_games import NOTHING_TO_DO
 from tabletop.inputs.checks import flag, unknown
 from tabletop.jit.structs import Structs
 from tabletop.play.places import NO_PLACE, DrawnSeats, PlaceChoice, as_drawn, assign_seats, place_named, read_place
+from tabletop.play.replaying import FinishedGames, Replay, decisions_of, starts_of
 from tabletop.play.standalone import StandaloneAgent
 from tabletop.sim.encoders import EncoderChoice, make_encoder
 from tabletop.sim.rewards import RewardChoice, Shaping
@@ -158,7 +158,7 @@ def _play_all(plan: Plan, wanted: _Wanted, writer: "_Writer", pool: Workers, pro
 def _play(plan: Plan, games: range, wanted: _Wanted) -> _Part:
     """This runs on a worker."""
     (chunk,) = play_chunks(plan, games, DEFAULT_CONTEXT, keeps_moves=True)
-    finished = FinishedGames.from_chunk(plan, chunk)
+    finished = chunk.finished_games(plan)
     is_kept = _kept_seats(finished, wanted.place, chunk.arena.tables.drawn_seats)
     if wanted.agent is not None:
         has_the_name = pl.selectors.by_name("agent", "member", require_all=False) == wanted.agent

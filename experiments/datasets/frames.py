@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from agents.beliefs import BeliefReader, believer_of
 from agents.names import Beliefs
-from experiments.datasets.replaying import (
+from tabletop.core.engine import Ints
+from tabletop.core.events import NOTHING, Audience
+from tabletop.core.ruleset import Ruleset
+from tabletop.core.state import NO_SEAT, GameState
+from tabletop.jit.kernels import kernel
+from tabletop.jit.structs import Structs
+from tabletop.play.lineup import Agent
+from tabletop.play.replaying import (
     DecisionLog,
     EventLog,
     FinishedGames,
@@ -20,13 +27,6 @@ from experiments.datasets.replaying import (
     note_events,
     note_last_events,
 )
-from tabletop.core.engine import Ints
-from tabletop.core.events import NOTHING, Audience
-from tabletop.core.ruleset import Ruleset
-from tabletop.core.state import NO_SEAT, GameState
-from tabletop.jit.kernels import kernel
-from tabletop.jit.structs import Structs
-from tabletop.play.lineup import Agent
 from tabletop.registry import TraceFacts, spec_of
 
 _POLARS_TYPES = {str: pl.String(), int: pl.Int32()}

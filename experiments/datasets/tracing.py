@@ -12,10 +12,9 @@ import numpy as np
 import polars as pl
 
 from agents.names import Beliefs
-from experiments.analysis.frames import UNFINISHED
+from experiments.analysis.frames import ADJUSTED_SHARE, UNFINISHED
 from experiments.datasets.frames import TraceFrames, facts_of, reader_of
 from experiments.datasets.records import GameOrRecords, RecordedGame, Records, game_named, refuse_match_arguments
-from experiments.datasets.replaying import FinishedGames, Replay
 from experiments.datasets.traces import TABLES, Trace, read_trace, table_file
 from experiments.evaluation import results
 from experiments.evaluation.driver import run_job
@@ -25,9 +24,12 @@ from experiments.evaluation.playing import GAMES_AT_ONCE, PlayContext, play_chun
 from experiments.evaluation.rows import result_columns, rows_of
 from experiments.evaluation.upgrading import BOT_COLUMNS
 from experiments.frame_files import have_same_rows, scan_frame
+from experiments.luck.corrections import luck_settings
+from experiments.luck.records import RecordedLuck
 from experiments.workers import Workers
 from experiments.workers.progress import progress_bar
 from tabletop.core.ruleset import Json
+from tabletop.inputs.checks import flag
 from tabletop.inputs.earlier_versions import keep_files_of
 from tabletop.inputs.files import user_path
 from tabletop.inputs.memory import check_memory
@@ -36,6 +38,7 @@ from tabletop.inputs.terminal import notice
 from tabletop.play.game_records import GameRecord
 from tabletop.play.lineup import Agent
 from tabletop.play.people import Person
+from tabletop.play.replaying import FinishedGames, Replay
 
 _MOST_GAMES = 10**8
 _LEAST_BYTES_A_GAME = 1000  # in memory; most games take many times more
@@ -56,6 +59,7 @@ def trace(
     progress: bool = False,
     concurrency: int = 1,
     series: int | None = None,
+    adjust_luck: bool = False,
     **options: Any,
 ) -> Trace:
     """Give every decision and event of the very games that `match` plays with these arguments.
@@ -67,6 +71,7 @@ def trace(
             Or a model: an object whose method `beliefs(turns)` gives probabilities `[row, place, role]`, its class,
             or `file.py:Class`.
         out: A folder, to which the frames stream as Parquet files. A trace that was stopped there is resumed.
+        adjust_luck: Add `adjusted_share` to the rows, as `match` does. It works on records too.
 
     The other arguments are those of `match`.
 
@@ -82,8 +87,8 @@ def trace(
     name = game_named(game)
     if name is None:
         refuse_match_arguments(table, seats, games, seed, positions, options if series is None else {"series": series})
-        return _trace_records(Records(game), beliefs, folder, progress)
-    plan = Plan.of(name, options, positions, table, seats, games, seed, series=series)
+        return _trace_records(_RecordTracer(Records(game), beliefs, flag("adjust_luck", adjust_luck)), folder, progress)
+    plan = Plan.of(name, options, positions, table, seats, games, seed, series=series, adjusts_luck=adjust_luck)
     return _trace_match(plan, beliefs, folder, pool, progress)
 
 
@@ -137,7 +142,7 @@ def _job(plan: Plan, beliefs: Any, header: Json, store: PartStore | None) -> Job
 
 def _play_and_trace(plan: Plan, beliefs: Any, games: range, context: PlayContext) -> Frames:
     (chunk,) = play_chunks(plan, games, context, keeps_moves=True)
-    return _all_frames(FinishedGames.from_chunk(plan, chunk), rows_from(plan, [chunk]), reader_of(beliefs, plan.rules))
+    return _all_frames(chunk.finished_games(plan), rows_from(plan, [chunk]), reader_of(beliefs, plan.rules))
 
 
 # Records
@@ -146,10 +151,11 @@ def _play_and_trace(plan: Plan, beliefs: Any, games: range, context: PlayContext
 class _RecordTracer:
     """Traces records, some games at a time. Its header is complete only after the last of them."""
 
-    def __init__(self, records: Records, beliefs: Any) -> None:
+    def __init__(self, records: Records, beliefs: Any, adjusts_luck: bool) -> None:
         self._records = records
         self._rules = records.rules
         self._reader = reader_of(beliefs, records.rules)
+        self._luck = RecordedLuck(records.rules) if adjusts_luck else None
         self._game_count = 0
         self._position_indices: dict[str, int] = {}  # by the JSON of each distinct position so far
 
@@ -172,6 +178,7 @@ class _RecordTracer:
         return {
             "format_version": results.FORMAT_VERSION,
             **self._records.settings(self._game_count),
+            **({} if self._luck is None else {"adjust_luck": luck_settings(self._rules)}),
             "positions": [json.loads(position) for position in self._position_indices],
         }
 
@@ -186,6 +193,10 @@ class _RecordTracer:
             rows = rows.with_columns(pl.Series("fallbacks", _fallbacks_by_seat(records), pl.Int32))
         is_finished = pl.col("outcome") != UNFINISHED
         rows = rows.with_columns(pl.when(is_finished).then(pl.col(name)) for name in ("won", "win_share", "reward"))
+
+        if self._luck is not None:
+            luck = pl.Series(self._luck.measure(games, records).flatten(), nan_to_null=True)
+            rows = rows.with_columns((pl.col("win_share") - luck).alias(ADJUSTED_SHARE))
 
         positions = pl.Series("position", [self._position_index(record) for record in records], pl.Int32)
         series = pl.Series("series", [record.series for record in records], pl.Int64)
@@ -228,8 +239,7 @@ def _fallbacks_by_seat(records: list[GameRecord]) -> list[int]:
     return counts
 
 
-def _trace_records(records: Records, beliefs: Any, folder: Path | None, progress: bool) -> Trace:
-    tracer = _RecordTracer(records, beliefs)
+def _trace_records(tracer: _RecordTracer, folder: Path | None, progress: bool) -> Trace:
     if folder is None:
         chunks = list(tracer.chunks(progress))
         return _in_memory(chunks, tracer.header())

@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from agents.names import agent_spec
+from experiments.analysis.frames import ADJUSTED_SHARE
 from experiments.evaluation import results
+from experiments.evaluation.adjusted_pairs import ADJUSTED_SIDES, AdjustedDeals
 from experiments.evaluation.driver import rows_only, run_job, store_for
 from experiments.evaluation.pair_sums import COUNTS_BY_SIDE, OTHERS_COUNTS, SIDES, MeanOverPlaces, PlaceSums
 from experiments.evaluation.parts import Job, Part, PlayedPart
@@ -72,6 +74,7 @@ def compare(
     out: results.PathLike | None = None,
     transcript: results.PathLike | None = None,
     series: int | None = None,
+    adjust_luck: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
     """Put two agents in the same place, on the same deals, against the same table.
@@ -90,14 +93,15 @@ def compare(
     Returns:
         A row for each place, with both win rates and `difference`. That is the first's minus the second's, and `low`
         and `high` are the 95% interval of that paired difference. Each side's `bot_calls` and `fallbacks` are counted
-        too. If Python bots sat in the other seats, so are `others_bot_calls` and `others_fallbacks`.
+        too. If Python bots sat in the other seats, so are `others_bot_calls` and `others_fallbacks`. With
+        `adjust_luck` there are also `first_adjusted_rate`, `second_adjusted_rate`, `adjusted_difference`,
+        `adjusted_low`, `adjusted_high`, and `variance_ratio`: the plain difference's variance over the adjusted one's.
 
     Example:
         experiments.compare("bang", "expert", "heuristic", role="renegade", games=5000)
     """
-    base = Plan.of(
-        game, options, positions, table, seats, games, seed, series=series, is_transcribed=transcript is not None
-    )
+    more = {"series": series, "is_transcribed": transcript is not None, "adjusts_luck": adjust_luck}
+    base = Plan.of(game, options, positions, table, seats, games, seed, **more)
     pairings = pairings_of(base, first, second, role, average)
     pool = Workers(workers, ray, concurrency)
     check_apart(out, transcript)
@@ -106,16 +110,20 @@ def compare(
     with nullcontext() if out is None else claimed(out, _COMPARISON) as file, run_job(job, pool, progress) as parts:
         sums = [PlaceSums() for _ in pairings]
         mean = MeanOverPlaces(len(pairings))
+        adjusted = AdjustedDeals(len(pairings))
         with transcribing(transcript) as calls:
             for deals_by_place in _paired_deals(pairings, parts, calls):
                 for place_sums, deals in zip(sums, deals_by_place, strict=True):
                     place_sums.add(deals)
                 mean.add(deals_by_place)
+                adjusted.add(deals_by_place)
 
         rows = [_row(pairing, place_sums) for pairing, place_sums in zip(pairings, sums, strict=True)]
+        rows = [row | adjusted.figures([place]) for place, row in enumerate(rows)]
         if average and len(pairings) > 1:
             column = pairings[0].column
             average_row = _row(pairings[0], mean.as_one_place(sums)) | {column: "average"}
+            average_row |= adjusted.figures(range(len(pairings)))
             rows = [*rows, average_row] if column == "role" else [average_row]
         _tell_namesakes_apart(rows, first, second, base.rules)
         comparison = pl.DataFrame(rows)
@@ -186,16 +194,22 @@ def _by_deal(pairing: Pairing, first: pl.DataFrame, second: pl.DataFrame) -> pl.
         for side, rows in zip(SIDES, (first, second), strict=True)
         for name in COUNTS
     }
+    adjusted = {
+        name: rows[ADJUSTED_SHARE]
+        for name, rows in zip(ADJUSTED_SIDES, (first, second), strict=True)
+        if ADJUSTED_SHARE in rows.columns
+    }
     both = first.with_columns(
         first=first["win_share"],
         second=second["win_share"],
         truncated=(first_truncated + second_truncated) / 2,
         seats=pairing.is_compared(first),
         **counts,
+        **adjusted,
     )
     unit_of_sampling = "series" if "series" in both.columns else "game"
     return both.group_by(unit_of_sampling, maintain_order=True).agg(
-        (pl.col(SIDES) * pl.col("seats")).cast(pl.Float64).sum(),
+        (pl.col(*SIDES, *adjusted) * pl.col("seats")).cast(pl.Float64).sum(),
         (pl.col(COUNTS_BY_SIDE) * pl.col("seats")).sum(),
         *(_in_other_seats(name) for name in ("bot_calls", "fallbacks")),
         pl.col("seats").sum(),

@@ -52,6 +52,7 @@ def match(
     concurrency: int = 1,
     transcript: PathLike | None = None,
     series: int | None = None,
+    adjust_luck: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
     """Play a fixed list of deals, and give a row for each seat of each game.
@@ -72,6 +73,8 @@ def match(
         transcript: Write each call of a model to this JSON Lines file.
         series: Keep the same agent objects and mixture members in the same seats for this number of games, so that
             they can adapt to each other. The rows gain `series` and `game_in_series`.
+        adjust_luck: Add `adjusted_share`, each seat's win share minus its luck. It has the same mean, and less
+            variance. `win_rates` then reports both rates.
         **options: The game's own options, such as `players`.
 
     Example:
@@ -79,7 +82,7 @@ def match(
         experiments.win_rates(rows)
     """
     outputs = _Outputs(out, record, transcript)
-    plan = _plan(game, options, positions, table, seats, games, seed, series, outputs)
+    plan = _plan(game, options, positions, table, seats, games, seed, series, adjust_luck, outputs)
     rows = plan.games * plan.rules.players
     check_memory(rows * _LEAST_BYTES_A_ROW, f"A match of {plan.games:,} games", "summarise_match can play it.")
     pieces: list[pl.DataFrame] = []
@@ -104,6 +107,7 @@ def summarise_match(
     concurrency: int = 1,
     transcript: PathLike | None = None,
     series: int | None = None,
+    adjust_luck: bool = False,
     **options: Any,
 ) -> Json:
     """Play a match of any size in bounded memory, and give its figures in place of its rows.
@@ -114,7 +118,7 @@ def summarise_match(
     The other arguments are those of `match`.
     """
     outputs = _Outputs(out, record, transcript)
-    plan = _plan(game, options, positions, table, seats, games, seed, series, outputs)
+    plan = _plan(game, options, positions, table, seats, games, seed, series, adjust_luck, outputs)
     if shard is not None and out is None:
         raise ValueError("A shard needs an output file, to be merged with the others.")
     summary = empty_summary(plan.rules)
@@ -138,6 +142,7 @@ def _plan(
     games: int,
     seed: int,
     series: int | None,
+    adjust_luck: bool,
     outputs: _Outputs,
 ) -> Plan:
     """An unfinished match is resumed as it began: under its env id, and with the same random streams for bots."""
@@ -152,6 +157,7 @@ def _plan(
         games,
         seed,
         series=series,
+        adjusts_luck=adjust_luck,
         is_recorded=outputs.record is not None,
         is_transcribed=outputs.transcript is not None,
     )

@@ -17,10 +17,12 @@ from agents.lineups import make_lineup
 from agents.names import agent_spec
 from agents.network.hashes import file_hash
 from agents.specs import AgentSpec
+from experiments.luck.corrections import luck_settings
+from experiments.luck.values import chance_of
 from tabletop.core.engine import Ints, deal_seeds
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Json, Ruleset
-from tabletop.inputs.checks import valid_seed, whole_number
+from tabletop.inputs.checks import flag, valid_seed, whole_number
 from tabletop.jit.structs import Structs
 from tabletop.play.arena import Arena
 from tabletop.play.lineup import Agent, Lineup, PythonAgent, SearchAgent, Source
@@ -54,6 +56,7 @@ class Plan:
         legacy_bot_rng: See `Lineup`.
         positions: Where the games start, if they are not dealt.
         series: The number of games in a series, or None. Unlike None, 1 adds the series' columns to the rows.
+        adjusts_luck: Whether the rows have each seat's luck-adjusted win share.
     """
 
     rules: Ruleset
@@ -66,6 +69,7 @@ class Plan:
     legacy_bot_rng: bool = False
     positions: Positions | None = None
     series: int | None = None
+    adjusts_luck: bool = False
 
     # Not a dataclass field. It is True in an unpickled copy, which loads the agents again, and checks their files
     # against the main process's `user_files`.
@@ -80,6 +84,8 @@ class Plan:
         if self.series is not None:
             object.__setattr__(self, "series", whole_number("series", self.series, 1, _LONGEST_SERIES))
             self._check_series()
+        if flag("adjust_luck", self.adjusts_luck):
+            chance_of(self.rules)  # refuses a game that has no value network
 
     @classmethod
     def of(
@@ -130,8 +136,9 @@ class Plan:
         return any(isinstance(agent, PythonAgent) for agent in self.lineup.single_agents())
 
     def is_slow(self) -> bool:
-        """Whether a bot or a search plays, so that the work needs small parts."""
-        return any(isinstance(agent, PythonAgent | SearchAgent) for agent in self.lineup.single_agents())
+        """Whether a bot or a search plays, or luck is adjusted, so that the work needs small parts."""
+        agents = self.lineup.single_agents()
+        return self.adjusts_luck or any(isinstance(agent, PythonAgent | SearchAgent) for agent in agents)
 
     def calls_llm(self) -> bool:
         return any(source.calls_llm for source in self._sources())
@@ -170,6 +177,8 @@ class Plan:
         }
         if self.series is not None:
             settings["series"] = self.series
+        if self.adjusts_luck:
+            settings["adjust_luck"] = luck_settings(self.rules)
         if self.positions is not None:
             settings["positions"] = self.positions.data
         return settings

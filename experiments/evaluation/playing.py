@@ -8,10 +8,14 @@ import numpy as np
 import polars as pl
 
 from agents.lineups import policy_hashes
+from experiments.analysis.frames import ADJUSTED_SHARE
 from experiments.evaluation import transcripts
 from experiments.evaluation.journal import Journal, JournalFile
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.rows import Columns, counts_of, result_columns, rows_of
+from experiments.luck.alternatives import Circumstances
+from experiments.luck.corrections import LuckMeter
+from experiments.luck.values import Shares
 from tabletop.core.engine import Ints
 from tabletop.play.arena import Arena
 from tabletop.play.concurrency import GameThreads
@@ -19,6 +23,7 @@ from tabletop.play.game_records import GameRecord
 from tabletop.play.mixing import Cast
 from tabletop.play.recording import record_of
 from tabletop.play.remarks import Call
+from tabletop.play.replaying import FinishedGames
 
 GAMES_AT_ONCE = 1024  # their states fit the CPU's cache
 RECORD_COLUMN = "record"
@@ -41,6 +46,10 @@ class Chunk(NamedTuple):
 
     arena: Arena
     numbers: Ints
+
+    def finished_games(self, plan: Plan) -> FinishedGames:
+        """A copy of the games that can be replayed. The arena must have kept their moves."""
+        return FinishedGames.from_tables(self.arena.tables, self.numbers, plan.openings(self.numbers))
 
 
 def play_rows(plan: Plan, games: range, context: PlayContext = DEFAULT_CONTEXT) -> pl.DataFrame:
@@ -83,7 +92,7 @@ def play_chunks(plan: Plan, games: range, context: PlayContext, keeps_moves: boo
     arena = Arena(
         plan.lineup,
         len(chunks[0]),
-        keeps_moves=keeps_moves or journal is not None,
+        keeps_moves=keeps_moves or journal is not None or plan.adjusts_luck,
         keeps_prompts=plan.is_transcribed,
         threads=context.threads,
         series_length=plan.series_length,
@@ -141,7 +150,19 @@ def _columns(plan: Plan, chunk: Chunk) -> Columns:
         columns["member"] = tables.seating[used].flatten()
     if plan.series is not None:
         columns["series"], columns["game_in_series"] = np.divmod(columns["game"], plan.series)
+    if plan.adjusts_luck:
+        columns[ADJUSTED_SHARE] = columns["win_share"] - _luck(plan, chunk).flatten()
     return columns
+
+
+def _luck(plan: Plan, chunk: Chunk) -> Shares:
+    tables = chunk.arena.tables
+    circumstances = []
+    for seating in tables.seating[: len(chunk.numbers)].tolist():
+        agents = [tables.cast.agents[index] for index in seating]
+        names = [agent.name for agent in agents]
+        circumstances.append(Circumstances(agents, names, was_dealt=plan.positions is None))
+    return LuckMeter(plan.rules).measure(chunk.finished_games(plan), circumstances)
 
 
 def _describe_games(plan: Plan, numbers: Ints, rows: Ints) -> str:

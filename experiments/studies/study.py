@@ -13,7 +13,6 @@ from agents.games import rules_of
 from agents.lineups import policy_hashes
 from agents.names import as_text, make_agent
 from experiments.datasets.frames import TraceFrames
-from experiments.datasets.replaying import FinishedGames
 from experiments.evaluation.parts import ROWS, Frames
 from experiments.evaluation.plans import Plan, split
 from experiments.evaluation.playing import PlayContext, play_chunks, play_rows, rows_from
@@ -112,7 +111,7 @@ class Match:
         pieces = []
         for chunk in play_chunks(self.plan, games, context, keeps_moves=True):
             rows = rows_from(self.plan, [chunk])
-            trace = TraceFrames(FinishedGames.from_chunk(self.plan, chunk), rows)
+            trace = TraceFrames(chunk.finished_games(self.plan), rows)
             watched = {name: _with_deals(frame, rows) for name, frame in self.watch(trace).items()}
             pieces.append({ROWS: self._kept(rows)} | watched)
         return {name: pl.concat(piece[name] for piece in pieces) for name in pieces[0]}

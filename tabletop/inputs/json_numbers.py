@@ -1,6 +1,7 @@
-"""Seeds in JSON. JavaScript and jq round a number above 2**53, so those are written as text."""
+"""Numbers that JSON cannot hold. JavaScript and jq round a seed above 2**53, so those are written as text."""
 
 import json
+import math
 from typing import Any
 
 _EXACT_UP_TO = 2**53 - 1
@@ -23,6 +24,15 @@ def unquoted(value: object) -> Any:
         return value
     is_digits = value.isascii() and value.isdecimal() and len(value) <= _MAX_SEED_DIGITS
     return int(value) if is_digits and int(value) > _EXACT_UP_TO else value
+
+
+def without_nan(data: Any) -> Any:
+    """A copy with None in place of each NaN, which JSON lacks."""
+    if isinstance(data, dict):
+        return {key: without_nan(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [without_nan(value) for value in data]
+    return None if isinstance(data, float) and math.isnan(data) else data
 
 
 def _with_seed_unquoted(entries: dict[str, Any]) -> dict[str, Any]:

@@ -126,7 +126,7 @@ def test_huge_shares_are_as_good_as_small_ones():
 def test_a_constraint_binds_every_member():
     quiet = agents.restrict(CROWD, lambda turns: turns.masks * (turns.actions.verb != "offer"), name="quiet")
     traced = experiments.trace("million", table=quiet, games=20)
-    assert set(traced.rows["member"]) == {"heuristic", "random"}
+    assert set(traced.rows["member"]) == {"heuristic+ban", "random+ban"}
     assert "offer" not in set(traced.decisions["verb"])
 
 

@@ -9,9 +9,9 @@ import bang_env
 import experiments
 import million_env
 from agents.games import rules_of
-from experiments.datasets.replaying import FinishedGames, Replay
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import play_and_record
+from tabletop.play.replaying import FinishedGames, Replay
 
 GAMES = [("bang", {}), ("bang", {"edition": "walking_dead", "expansion": True, "walkers": True}), ("million", {})]
 TABLES = ("rows", "decisions", "events", "beliefs")

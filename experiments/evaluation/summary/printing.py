@@ -9,8 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from tabletop.core.ruleset import Json
+from tabletop.inputs.json_numbers import without_nan
 from tabletop.inputs.terminal import printable, printable_lines, say
 
+VARIANCE_RATIO = "variance reduced"
+"""The heading over `variance_ratio_cell`."""
 _LOG_WIDTH = 200  # characters: so wide that a log file does not fold names
 _PERCENT = ".1%"
 _DECIMAL = ".2f"
@@ -73,6 +76,8 @@ def print_comparison(comparison: pl.DataFrame) -> None:
     headings = [place, "first", "second", "first wins", "second wins", "points", "95% interval", "deals"]
     cells = [[row[place], *_comparison_cells(row)] for row in rows]
     print_table("Paired difference in win rate, first minus second", headings, cells, names=3)
+    if "adjusted_difference" in comparison.columns:
+        _print_adjusted_comparison(without_nan(rows), place)
     print(f"Truncated: at most {max(comparison['truncation_rate']):.2%} of a row's games")
     for row in rows:
         for side in ("first", "second"):
@@ -88,6 +93,37 @@ def _print_win_rates(rows: list[Json], columns: list[str]) -> None:
         names = [row[column] for column in columns]
         cells.append([*names, *_estimate_cells(row, "win_rate")])
     print_table(f"Win rate by {columns[0]}", [*columns, "win rate", "95% interval", "games"], cells, names=len(columns))
+    if "adjusted_rate" in rows[0]:
+        cells = [[*(row[column] for column in columns), *_adjusted_cells(row)] for row in rows]
+        headings = [*columns, "win rate", "95% interval", VARIANCE_RATIO]
+        print_table(f"Luck-adjusted win rate by {columns[0]}", headings, cells, names=len(columns))
+
+
+def _adjusted_cells(row: Json) -> list[str]:
+    interval = "withheld"
+    if row["adjusted_low"] is not None:
+        interval = f"{row['adjusted_low']:{_PERCENT}} to {row['adjusted_high']:{_PERCENT}}"
+    return [format(row["adjusted_rate"], _PERCENT), interval, variance_ratio_cell(row["variance_ratio"])]
+
+
+def variance_ratio_cell(ratio: float | None) -> str:
+    """How much the adjustment of luck has reduced a variance, in words if it has not."""
+    if ratio is None:
+        return "unknown"
+    return f"{ratio:.1f} times" if ratio > 1 else "not at all"
+
+
+def _print_adjusted_comparison(rows: list[Json], place: str) -> None:
+    cells = []
+    for row in rows:
+        interval = "withheld"
+        if row["adjusted_low"] is not None:
+            interval = f"{100 * row['adjusted_low']:+.1f} to {100 * row['adjusted_high']:+.1f}"
+        rates = [format(row[f"{side}_adjusted_rate"], _PERCENT) for side in ("first", "second")]
+        points = f"{100 * row['adjusted_difference']:+.1f}"
+        cells.append([row[place], *rates, points, interval, variance_ratio_cell(row["variance_ratio"])])
+    headings = [place, "first wins", "second wins", "points", "95% interval", VARIANCE_RATIO]
+    print_table("The same, adjusted for luck", headings, cells, names=1)
 
 
 def _print_measures(rows: list[Json]) -> None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from experiments.analysis.rates import Estimate, GroupSums, Sums, sum_by, wilson
+from experiments.analysis.frames import ADJUSTED_SHARE
+from experiments.analysis.rates import AdjustedRate, Estimate, GroupSums, Sums, sum_by, wilson
 from experiments.analysis.student import Mean
 from tabletop.core.ruleset import Json, Ratio, Ruleset
+from tabletop.inputs.json_numbers import without_nan
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Summary:
         outcomes: The number of games with each outcome.
         outcomes_of_series: In a match of series, the sums for the share of each outcome.
         wins: The sums of win shares, for each set of columns that the rows are grouped by.
+        adjusted_wins: The same for the luck-adjusted win shares, if the rows have them.
         fallbacks: The sums of fallback moves over calls of a bot, by agent.
         bans_lifted: The sums of decisions in which an action constraint left no move, by agent.
     """
@@ -28,6 +31,7 @@ class Summary:
     outcomes: Counter[str] = field(default_factory=Counter)
     outcomes_of_series: dict[str, Sums] = field(default_factory=dict)
     wins: dict[tuple[str, ...], GroupSums] = field(default_factory=dict)
+    adjusted_wins: dict[tuple[str, ...], GroupSums] = field(default_factory=dict)
     fallbacks: GroupSums = field(default_factory=dict)
     bans_lifted: GroupSums = field(default_factory=dict)
 
@@ -46,6 +50,9 @@ class Summary:
         for by in _groupings(rows):
             (wins,) = sum_by(rows, by, [(pl.col("win_share"), pl.lit(1))])
             _accumulate(self.wins.setdefault(by, {}), wins)
+            if ADJUSTED_SHARE in rows.columns:
+                (adjusted,) = sum_by(rows, by, [(pl.col(ADJUSTED_SHARE), pl.lit(1))])
+                _accumulate(self.adjusted_wins.setdefault(by, {}), adjusted)
 
         tallies = [(ratio.numerator, ratio.denominator, totals) for ratio, totals in self.measures.items()]
         tallies.append(("fallbacks", "bot_calls", self.fallbacks))
@@ -96,7 +103,7 @@ def match_report(settings: Json, summary: Summary, rules: Ruleset) -> Json:
         if outcome in summary.outcomes
     ]
     for by, groups in summary.wins.items():
-        report[f"by_{by[0]}"] = _win_rates(by, groups, rules.role_names)
+        report[f"by_{by[0]}"] = _win_rates(by, groups, summary.adjusted_wins.get(by, {}), rules.role_names)
     report["measures"] = _measures(summary)
     report["fallbacks"] = [
         {"agent": agent, "fallbacks": int(sums.x), "bot_calls": int(sums.n), **_as_json("share", sums.rate())}
@@ -121,8 +128,13 @@ def _accumulate(totals: GroupSums, part: GroupSums) -> None:
         totals[key] = totals.get(key, Sums()).plus(sums)
 
 
-def _win_rates(by: tuple[str, ...], groups: GroupSums, role_names: Sequence[str]) -> list[Json]:
-    rows = [dict(zip(by, key, strict=True)) | _as_json("win_rate", sums.rate()) for key, sums in groups.items()]
+def _win_rates(by: tuple[str, ...], groups: GroupSums, adjusted: GroupSums, role_names: Sequence[str]) -> list[Json]:
+    rows = []
+    for key, sums in groups.items():
+        row = dict(zip(by, key, strict=True)) | _as_json("win_rate", sums.rate())
+        if key in adjusted:
+            row |= without_nan(AdjustedRate.of(sums, adjusted[key])._asdict())
+        rows.append(row)
     if "role" in by:
         return sorted(rows, key=lambda row: (role_names.index(row["role"]), row["agent"]))
     return sorted(rows, key=lambda row: [row[column] for column in by])

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple, Self, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.evaluation.plans import Plan
-from experiments.evaluation.playing import Chunk
 from tabletop.core.engine import Ints
 from tabletop.core.events import RING, Event
 from tabletop.core.moves import Move
@@ -21,6 +19,7 @@ from tabletop.core.state import GameState
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Int8, Int16, Struct, Structs, copy_of, from_bytes
 from tabletop.play.game_records import GameRecord
+from tabletop.play.tables import Tables
 from tabletop.sim.archive import Archive
 from tabletop.sim.encoders import EncoderChoice
 from tabletop.sim.game import Game
@@ -55,19 +54,18 @@ class FinishedGames:
     games_in_series: Ints
 
     @classmethod
-    def from_chunk(cls, plan: Plan, chunk: Chunk) -> Self:
-        """Copy the games out of a match's arena, which must have kept their moves."""
-        tables = chunk.arena.tables
-        used = slice(len(chunk.numbers))
+    def from_tables(cls, tables: Tables, numbers: Ints, openings: Structs) -> Self:
+        """Copy the games with these numbers out of the first of some tables, which must have kept their moves."""
+        used = slice(len(numbers))
         return cls(
-            rules=plan.rules,
-            numbers=chunk.numbers,
+            rules=tables.rules,
+            numbers=numbers,
             seeds=tables.seeds[used].copy(),
-            openings=plan.openings(chunk.numbers),
+            openings=openings,
             actions=tables.move_log.all_actions()[used],
             lengths=tables.move_counts[used].copy(),
             event_counts=_event_counts(tables.states[used]),
-            games_in_series=chunk.numbers % plan.series_length,
+            games_in_series=numbers % tables.series_length,
         )
 
     @classmethod
