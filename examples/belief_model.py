@@ -1,4 +1,4 @@
-"""Train a model of who holds which role in BANG!, score its calibration, and search with it. See docs/search.md.
+"""Train a model of who holds which role in BANG!, score its calibration, and search with it. See docs/agents.md.
 
 python examples/belief_model.py
 """

@@ -1,4 +1,4 @@
-"""Masked PPO on the Gymnasium vector environment, in one file, in the manner of CleanRL. See docs/frameworks.md.
+"""Masked PPO on the Gymnasium vector environment, in one file, in the manner of CleanRL. See docs/own-models.md.
 
 python examples/ppo.py --env-id bang_v1 --role renegade --opponents random
 """

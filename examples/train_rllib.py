@@ -1,4 +1,4 @@
-"""Masked PPO self-play with RLlib: one network plays every seat. See docs/frameworks.md.
+"""Masked PPO self-play with RLlib: one network plays every seat. See docs/own-models.md.
 
 pip install . "ray[rllib]==2.61.0" torch==2.13.0 pettingzoo==1.28.0 gymnasium==1.2.2
 python examples/train_rllib.py --game bang --iterations 5

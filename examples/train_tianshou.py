@@ -1,4 +1,4 @@
-"""Masked PPO self-play with Tianshou: one network plays every seat. See docs/frameworks.md.
+"""Masked PPO self-play with Tianshou: one network plays every seat. See docs/own-models.md.
 
 pip install . tianshou==2.1.0 torch==2.13.0 pettingzoo==1.28.0 gymnasium==1.4.0
 python examples/train_tianshou.py --game bang --iterations 5

@@ -1,4 +1,4 @@
-"""Masked PPO self-play with TorchRL: one network plays every seat. See docs/frameworks.md.
+"""Masked PPO self-play with TorchRL: one network plays every seat. See docs/own-models.md.
 
 pip install . torchrl==0.15.0 tensordict==0.15.7 torch==2.13.0 pettingzoo==1.28.0 gymnasium==1.4.0
 python examples/train_torchrl.py --game bang --iterations 5

@@ -43,7 +43,7 @@ class _Notes(NamedTuple):
 
 
 class TraceFrames:
-    """Replays some games, and builds each of their frames when it is first used. `docs/questions.md` has the columns.
+    """Replays some games, and builds each of their frames when it is first used. `docs/analysis.md` has the columns.
 
     Args:
         games: The games to trace.

@@ -1,4 +1,4 @@
-"""The routes. `docs/server.md` describes each."""
+"""The routes. `docs/people.md` describes each."""
 
 import asyncio
 import ipaddress

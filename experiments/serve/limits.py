@@ -1,4 +1,4 @@
-"""What the server refuses. `docs/server.md` states each of these limits."""
+"""What the server refuses. `docs/people.md` states each of these limits."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""Studies: a file of settings in, and rows, figures and a report out. `docs/studies.md` describes each.
+"""Studies: a file of settings in, and rows, figures and a report out. `docs/analysis.md` describes each.
 
 Every study is a package with three files. `settings.toml` has its defaults. `games.py` says which matches it plays,
 and makes any further tables from their traces. `report.py` makes the report from those tables.

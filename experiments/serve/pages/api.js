@@ -1,5 +1,5 @@
 "use strict";
-// Talking to the server, and what the pages remember for each other. docs/server.md describes the requests.
+// Talking to the server, and what the pages remember for each other. docs/people.md describes the requests.
 
 const UNREACHABLE = 0; // as a status
 const PATIENCE_MILLISECONDS = 45000; // longer than a long poll, so that only a dead connection meets it

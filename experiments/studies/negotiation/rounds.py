@@ -13,7 +13,7 @@ _SEATS_ROUND = ["game", "round", "seat"]
 
 
 def rounds_and_proposals(trace: TraceFrames) -> Frames:
-    """The tables `rounds` and `proposals`, whose columns are in `docs/studies.md`."""
+    """The tables `rounds` and `proposals`, whose columns are in `docs/analysis.md`."""
     return {"rounds": _rounds(trace), "proposals": _proposals(trace.decisions)}
 
 
