@@ -2,15 +2,14 @@
 
 Generated text lies between `<!-- generated: KIND NAME [OPTIONS AS JSON] -->` and `<!-- end -->`.
 
-    KIND          NAME                                  OPTIONS
-    actions       a game                                the game's
-    observations  a game                                the game's
-    results       a CSV file in docs/results            those of `stored_results.table`
-    figure        the same, for one number in a line    those of `stored_results.one_figure`
-    printed       a JSON table in docs/results
-    speed         a table of `renegade bench`, or its headline
+    KIND          NAME                                           OPTIONS
+    actions       a game                                         the game's
+    observations  a game                                         the game's
+    results       a CSV file in docs/results                     those of `stored_results.table`
+    printed       a JSON table in docs/results                   `rename`, as for `results`
+    speed         a table of `renegade bench`, or its headline   `rename`
     leaderboard   a suite
-    headline      the folder of scores                  `agents`
+    headline      the folder of scores                           `agents`
 """
 
 import json
@@ -30,7 +29,7 @@ from tools.tables import Table, read_table
 
 _DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(
-    r"(?P<opening><!-- generated: (?P<kind>\w+) (?P<name>[\w/-]+) ?(?P<options>\{.*?\})? ?-->\n?)"
+    r"(?P<opening><!-- generated: (?P<kind>\w+) (?P<name>[\w*/-]+) ?(?P<options>\{.*?\})? ?-->\n?)"
     r"(?s:.*?)"
     r"(?P<closing><!-- end -->)"
 )
@@ -55,16 +54,14 @@ def _generate(docs: Path, kind: str, name: str, options: Json) -> str:
             return _observations(rules_of(name, **options))
         case "results":
             return stored_results.table(results, name, **options).markdown()
-        case "figure":
-            return stored_results.one_figure(results, name, **options)
         case "printed":
-            return read_table(results / f"{name}.json").markdown()
+            return stored_results.renamed(read_table(results / f"{name}.json"), **options).markdown()
         case "speed":
             figures = json.loads((results / "speed" / "bench.json").read_bytes())
             if name == "headline":
-                return headline(figures)
+                return headline(figures) + "\n"
             table = result_tables(figures)[name]
-            return Table(table.headings, table.rows).markdown()
+            return stored_results.renamed(Table(table.headings, table.rows), **options).markdown()
         case "leaderboard":
             return leaderboard.table(docs / "scores", SUITES[name]).markdown()
         case "headline":

@@ -14,7 +14,7 @@ from experiments.benchmark.suites import SUITES, Suite
 from tools.tables import Table
 
 _WITH_BEST_RESPONSE = ("heuristic", "pretrained", "expert")
-_SEARCH_GAMES = 1500  # a search thinks for up to half a second a game
+_SEARCH_GAMES = 1500  # a search takes up to half a second for each game
 
 
 def built_in_agents(suite: Suite) -> list[str]:
@@ -47,7 +47,7 @@ def table(folder: Path, suite: Suite) -> Table:
     """One suite's leaderboard."""
     scores = stored_scores(folder, suite)
     roles = [row["role"] for row in scores[0].figures()["by_role"]] if scores else []
-    headings = ["agent", "score", *roles, "worst table", "best response", "trained against"]
+    headings = ["agent", "score", *roles, "worst opponent", "best response's gain", "trained against"]
     return Table(headings, [_row(stored) for stored in scores])
 
 
@@ -73,8 +73,8 @@ def _row(stored: Score) -> list[str]:
 
 
 def _trained_against(stored: Score) -> str:
-    if stored.agent == SEARCH:
-        return "as `expert`"
+    if stored.agent == SEARCH or stored.agent in RUNS:  # the league has too many members for one cell
+        return "[a league](learned-agents.md#training-recipe)"
     if stored.training is None:
         return "not trained" if stored.agent in built_in_agents(SUITES[stored.suite]) else "not stated"
 

@@ -1,9 +1,9 @@
-"""The results that the docs quote are CSV files in `docs/results`. This turns them into figures and tables.
+"""The results that the docs quote are CSV files in `docs/results`. This turns them into tables.
 
 `python -m tools.stored_results docs/results STUDY_FOLDER...` stores the tables of finished studies there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -14,58 +14,56 @@ from experiments.frame_files import write_csv
 from experiments.studies.folder import StudyFolder, read_study
 from experiments.studies.sections import Form, figure, interval
 from tabletop.core.ruleset import Json
-from tools.tables import Table, write_rounded
+from tools.tables import Table, labelled, write_rounded
 
-# What follows a figure, by its verdict. The other verdicts have no mark.
-_MARKS = {
-    "in each run, but varies": " \N{DAGGER}",
-    "not shown": " n.s.",
-    "runs disagree": " \N{DOUBLE DAGGER}",
+# What follows an estimate, by its verdict. The other verdicts have no note.
+_NOTES = {
+    "in each run, but varies": ", varies by run",
+    "not shown": ", not significant",
+    "runs disagree": ", runs disagree",
 }
 # The docs quote results across the training runs, and only these run by run.
 _QUOTED_BY_RUN = {"balance/sides_by_run"}
-
-
-def one_figure(
-    folder: Path, name: str, where: Json | None = None, form: Form = "share", column: str | None = None
-) -> str:
-    """The text for the one row that `where` selects. The arguments are those of `table`."""
-    (row,) = _select(folder, name, where).to_dicts()
-    return _cell(row, form, column)
+_EVERY_STUDY = "*/"
 
 
 def table(
     folder: Path,
     name: str,
-    down: Sequence[str],
+    down: Sequence[str] = (),
     across: str | None = None,
     where: Json | None = None,
     form: Form = "share",
     column: str | None = None,
     more: Sequence[str] = (),
     heading: str | None = None,
+    beside: Sequence[Json] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> Table:
     """Pivot a stored CSV file into a table.
 
     Args:
         folder: The folder of results.
-        name: The file's path in it, without `.csv`.
-        down: The columns whose values name the table's rows.
+        name: The file's path in it, without `.csv`. `*/NAME` stacks every study's file, and adds a column `study`.
+        down: The columns whose values name the table's rows. Without any, the table has one row.
         across: The column whose values name the table's columns.
         where: Keeps the rows that have this value in each named column, or one of a list of values.
         form: How to write numbers, unless the file has a column `form`.
         column: What to show in each cell, in place of the estimate and its interval.
         more: Further columns to show on the right.
         heading: In place of `across`, the heading of a single column of estimates.
+        beside: The arguments of further tables with the same `down`, whose columns are added on the right.
+        rename: New text for headings and cells, by the text that they would otherwise have.
     """
     frame = _select(folder, name, where)
     if heading:
         frame = frame.with_columns(heading=pl.lit(heading))
         across = "heading"
     levels = frame[across].unique(maintain_order=True).to_list() if across else []
+    groups = frame.partition_by(list(down), as_dict=True) if down else {(): frame}
 
     rows = []
-    for key, group in frame.partition_by(list(down), as_dict=True).items():
+    for key, group in groups.items():
         records = group.to_dicts()
         by_level = {record[across] if across else None: record for record in records}
         if len(by_level) < len(records):
@@ -74,8 +72,25 @@ def table(
         cells += [_cell(by_level[level], form, column) if level in by_level else "" for level in levels]
         cells += [_cell(records[-1], form, extra) for extra in more]
         rows.append(cells)
-    headings = [str(each).replace("_", " ") for each in (*down, *levels, *more)]
+    result = Table([str(each).replace("_", " ") for each in (*down, *levels, *more)], rows)
+
+    for arguments in beside:
+        result = _joined(result, table(folder, down=down, **arguments), len(down))
+    return renamed(result, rename)
+
+
+def renamed(original: Table, rename: Mapping[str, str] | None = None) -> Table:
+    """The table with new text for each heading and cell whose whole text is a key of `rename`."""
+    new_text = rename or {}
+    headings, *rows = [[new_text.get(text, text) for text in line] for line in (original.headings, *original.rows)]
     return Table(headings, rows)
+
+
+def _joined(left: Table, right: Table, key_columns: int) -> Table:
+    """Two tables side by side. The first `key_columns` cells of a row identify it in both."""
+    right_cells = {tuple(row[:key_columns]): row[key_columns:] for row in right.rows}
+    rows = [row + right_cells[tuple(row[:key_columns])] for row in left.rows]
+    return Table(left.headings + right.headings[key_columns:], rows)
 
 
 def _read(file: Path) -> pl.DataFrame:
@@ -83,7 +98,11 @@ def _read(file: Path) -> pl.DataFrame:
 
 
 def _select(folder: Path, name: str, where: Json | None) -> pl.DataFrame:
-    frame = _read(folder / f"{name}.csv")
+    if name.startswith(_EVERY_STUDY):
+        frames = [labelled(_read(file), study=file.parent.name) for file in sorted(folder.glob(f"{name}.csv"))]
+        frame = pl.concat(frames, how="vertical_relaxed")
+    else:
+        frame = _read(folder / f"{name}.csv")
     for column, wanted in (where or {}).items():
         values = wanted if isinstance(wanted, list) else [wanted]
         frame = frame.filter(pl.col(column).is_in(values))
@@ -110,14 +129,14 @@ def _estimate(row: Json, form: Form) -> str:
     else:
         unit = "%" if form == "share" else ""
         text = figure(row["value"], form) + unit
-    return f"{text} ({interval(row, form)}){_mark(row)}"
+    return f"{text} ({interval(row, form)}){_note(row)}"
 
 
-def _mark(row: Json) -> str:
+def _note(row: Json) -> str:
     if "verdict" in row:
-        return _MARKS.get(row["verdict"], "")
+        return _NOTES.get(row["verdict"], "")
     if "p_holm" in row and row["p_holm"] >= ALPHA:
-        return _MARKS["not shown"]
+        return _NOTES["not shown"]
     return ""
 
 
