@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from tools.doc_tables import filled
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LOCAL_LINK = re.compile(r"\]\((?!http)(?P<file>[^)#]*)#?(?P<anchor>[^)]*)\)")
-GAME_OUTLINE = "Rules Rulings Options Actions Observations Positions Tallies Heuristic Measured"
+GAME_OUTLINE = "How Rules Rulings Options Actions Observations Positions Tallies Heuristic Measured Versions"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -35,9 +36,21 @@ def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "sample"}
     for sample in samples(page):
-        if page.name != "tutorial.md":  # the tutorial is one program, and elsewhere each sample stands alone
-            variables = {"__name__": "sample"}
-        exec(sample, variables)
+        if page.name == "tutorial.md":  # it is one program, which begins with its sizes
+            exec(re.sub(r"(STEPS|GAMES) = [\d_]+", r"\1 = 100", sample), variables)
+        else:
+            exec(sample, {"__name__": "sample"})
+
+
+def test_the_tutorial_and_its_notebook_have_the_same_code():
+    cells = json.loads((ROOT / "notebooks/tutorial.ipynb").read_bytes())["cells"]
+    code = ["".join(cell["source"]) + "\n" for cell in cells if cell["cell_type"] == "code"]
+    assert code == samples(ROOT / "docs/tutorial.md")
+
+
+@every_page
+def test_no_generated_text_is_in_the_middle_of_a_line(page):
+    assert not re.search(r"^.+<!-- generated:", page.read_text(encoding="utf-8"), re.MULTILINE)
 
 
 @every_page
@@ -58,5 +71,6 @@ def test_the_sample_bot_plays(tmp_path):
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_both_games_pages_have_one_outline(game):
     text = (ROOT / "docs" / f"{game}.md").read_text(encoding="utf-8")
-    assert re.findall(r"^## (\w+)", text, re.MULTILINE) == GAME_OUTLINE.split()
+    base_game = text.partition("\n## The Walking Dead")[0]
+    assert re.findall(r"^## (\w+)", base_game, re.MULTILINE) == GAME_OUTLINE.split()
     assert rules_of(game).options.keys() <= set(re.findall(r"`(\w+)`", text))

@@ -14,7 +14,7 @@ nbformat = pytest.importorskip("nbformat")
 FOLDER = ROOT / "notebooks"
 ABSOLUTE_PATH = r"(^|[\s'\"(])/\w+/"
 every_notebook = pytest.mark.parametrize(
-    "name", ["quick_start", "win_rates_by_role", "renegade_survival", "negotiation", "own_questions", "people"]
+    "name", ["tutorial", "win_rates_by_role", "renegade_survival", "negotiation", "own_questions", "people"]
 )
 
 
@@ -28,7 +28,7 @@ def pictures(notebook):
 
 @every_notebook
 def test_a_notebook_runs_at_a_small_size_and_was_saved_with_its_figures(name, tmp_path, monkeypatch):
-    if name == "quick_start":
+    if name == "tutorial":
         pytest.importorskip("sb3_contrib")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))  # for `tools`, which is not installed
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
