@@ -73,4 +73,4 @@ def test_both_games_pages_have_one_outline(game):
     text = (ROOT / "docs" / f"{game}.md").read_text(encoding="utf-8")
     base_game = text.partition("\n## The Walking Dead")[0]
     assert re.findall(r"^## (\w+)", base_game, re.MULTILINE) == GAME_OUTLINE.split()
-    assert rules_of(game).options.keys() <= set(re.findall(r"`(\w+)`", text))
+    assert rules_of(game).options.keys() <= set(re.findall(r"`(\w+)[`=]", text))
