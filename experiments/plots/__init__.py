@@ -1,7 +1,7 @@
-"""Figures of the frames that the statistics give. Each function returns a Matplotlib figure, and needs no pyplot.
+"""Plots for the frames that the statistics functions return. Each returns a Matplotlib figure, without using pyplot.
 
-A role has one colour everywhere. Anything else, such as an agent, gets a colour, a marker and dashes by its order in
-the frame. To keep those the same from figure to figure, make its column a `polars.Enum`.
+A role has the same colour in every figure. Anything else, such as an agent, gets its colour, marker and line style from
+its order in the frame. To keep those the same from figure to figure, make its column a `polars.Enum`.
 """
 
 from experiments.plots.bars import plot_win_rates

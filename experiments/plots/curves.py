@@ -36,14 +36,14 @@ def plot_curves(
 
     Args:
         frame: Estimates, as `rates`, `means` or `paired_differences` give them.
-        x: The numeric column that goes across.
+        x: The numeric column for the x axis.
         series: A column whose levels get a line each.
         panels: One or two columns whose levels get a panel each.
-        label: What the values are. It goes beside the y axis.
-        x_label: What `x` is, if its name does not say.
+        label: The label of the y axis.
+        x_label: The label of the x axis. By default it is the name of the column `x`.
         title: The figure's title.
         percent: Whether the values are shares, to be shown in percent or points.
-        references: Columns to draw as thin dotted lines, such as what chance would give.
+        references: Columns to draw as thin dotted lines, such as the rate that chance would give.
         steps: Whether each value holds until the next, as on a staircase.
         same_scale: Whether all panels show the same range of values.
 
@@ -92,7 +92,7 @@ def plot_survival(
         series: A column whose levels get a curve each.
         panels: One or two columns whose levels get a panel each.
         title: The figure's title.
-        bounds: Whether to add, dotted, the two curves that assume nothing about censored seats.
+        bounds: Whether to add dotted upper and lower bounds, which assume nothing about the censored seats.
 
     Example:
         >>> plots.plot_survival(experiments.survival_curves(rows, by="role"), "role")
@@ -104,7 +104,7 @@ def plot_survival(
         "turn",
         series,
         panels,
-        label="probability of not yet being eliminated",
+        label="probability of surviving to this turn",
         x_label="turn, counted over all players",
         title=title,
         references=["not_eliminated", "in_play"] if bounds else (),

@@ -34,10 +34,10 @@ def plot_estimates(
 
     Args:
         frame: Estimates, as `rates`, `means` or `paired_differences` give them.
-        category: The column whose levels go down the figure.
+        category: The column whose levels are listed down the y axis.
         series: A column whose levels get a colour and a marker each.
         panels: One or two columns whose levels get a panel each.
-        label: What the values are. It goes under the figure.
+        label: The label of the x axis.
         title: The figure's title.
         percent: Whether the values are shares, to be shown in percent or points.
         reference: A value at which to draw a vertical line.

@@ -18,7 +18,7 @@ _TAIL_BYTES = 2**18
 
 
 class Plot(Figure):
-    """A figure that a notebook shows by itself."""
+    """A Matplotlib figure that a notebook displays without pyplot."""
 
     def png(self, dpi: int = _FILE_DPI) -> bytes:
         """The bytes of this figure as a PNG file."""
@@ -35,7 +35,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 
     Args:
         figure: Any Matplotlib figure.
-        path: Its suffix chooses the format, such as `.png` or `.pdf`. Without a suffix the format is PNG.
+        path: The file to write. Its suffix, such as `.pdf`, chooses the format. Without a suffix the format is PNG.
 
     Raises:
         ValueError: If the file exists, and holds something other than a figure.
@@ -47,7 +47,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 
 
 def _is_figure(path: Path) -> bool:
-    """Whether Matplotlib made this file. Of the bitmap formats only PNG tells, so any other bitmap counts."""
+    """Whether Matplotlib made this file. PNG is the only bitmap format that records this, so any other one counts."""
     try:
         with Image.open(path) as image:
             return path.suffix.lower() != ".png" or "Matplotlib" in image.info.get("Software", "")

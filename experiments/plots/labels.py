@@ -30,8 +30,8 @@ def wrapped_name(name: object, width: int = _NAME_WIDTH) -> str:
 
 
 def column_title(column: str) -> str:
-    """A column's name as words."""
-    return column.replace("_", " ")
+    """A column's name as words. The column `table` names the agent in all the remaining seats."""
+    return "opponents" if column == "table" else column.replace("_", " ")
 
 
 def set_title(figure: Figure, title: str) -> None:
@@ -80,7 +80,7 @@ def format_ticks(axis: Axis, most: int, *, percent: bool, signed: bool = False) 
 def add_legend(
     figure: Figure, series: str | None, styles: dict[Level, Style], *, lines: bool = False, markers: bool = True
 ) -> None:
-    """Name each series to the right of the panels, beside its line, its marker or both. No series needs no legend."""
+    """Add a legend to the right of the panels, with each series' line, marker or both. `series=None` adds nothing."""
     if series is None:
         return
     handles = []

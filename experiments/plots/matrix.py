@@ -18,7 +18,7 @@ def plot_matrix(frame: Frame, down: str, across: str, *, label: str, title: str 
         frame: Shares with their intervals, as `rates` gives them.
         down: The column whose levels are the table's rows.
         across: The column whose levels are the table's columns.
-        label: What the values are. It goes beside the colour bar.
+        label: The label of the colour bar.
         title: The figure's title.
     """
     frame = plottable(frame)

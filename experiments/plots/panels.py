@@ -16,7 +16,13 @@ from experiments.plots.labels import set_title, wrapped_name
 _TITLE_CHARACTERS_AN_INCH = 9.5
 _CHARACTERS_ACROSS = 100  # which the titles of a row of panels share
 _MOST_ACROSS_WHEN_WRAPPED = 4
-_PANEL_TITLES = {"players": "{} players", "table": "table: {}", "reader": "reader: {}"}
+_PANEL_TITLES = {
+    "players": "{} players",
+    "table": "opponents: {}",
+    "played_by": "played by {}",
+    "observer": "observer: {}",
+    "reader": "reader: {}",
+}
 
 
 class Panel(NamedTuple):
@@ -41,7 +47,7 @@ def panel_grid(
 
     Args:
         frame: The rows to divide among the panels.
-        panels: No column, one or two. Of two, the first goes down and the second across.
+        panels: Up to two columns. With two, the first gives the rows of the grid and the second its columns.
         title: The figure's title.
         height: The height of a panel, in inches.
         share_x: Whether all panels have the same x axis.
@@ -50,7 +56,7 @@ def panel_grid(
     """
     columns = column_names(frame, panels)
     if len(columns) > 2:
-        raise ValueError(f"Panels can follow one column or two, and not {len(columns)}.")
+        raise ValueError(f"panels takes at most two columns, but {len(columns)} were given.")
     levels_by_column = [levels_of(frame, column) for column in columns]
     combinations = list(itertools.product(*levels_by_column))
     across = _panels_across(levels_by_column, most_across)

@@ -27,8 +27,8 @@ def plot_scatter(
         up: The estimates on the y axis, which are shares.
         series: The column, in both frames, whose levels get a point each.
         panels: One or two columns, in both frames, whose levels get a panel each.
-        x_label: What the values of `across` are.
-        label: What the values of `up` are.
+        x_label: The label of the x axis.
+        label: The label of the y axis.
         title: The figure's title.
         x_percent: Whether the values of `across` are shares too, to be shown in percent.
         same_scale: Whether all panels have the same y axis.

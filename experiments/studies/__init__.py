@@ -1,7 +1,8 @@
-"""Studies: a file of settings in, and rows, figures and a report out. `docs/analysis.md` describes each.
+"""Studies, each of which reads a settings file, plays matches, and writes rows, figures and a report.
 
-Every study is a package with three files. `settings.toml` has its defaults. `games.py` says which matches it plays,
-and makes any further tables from their traces. `report.py` makes the report from those tables.
+`docs/analysis.md` describes each study. Every study is a package with at least three files. `settings.toml` holds its
+default settings. `games.py` lists the matches that it plays, and makes any further tables from their traces.
+`report.py` makes the report from those tables.
 """
 
 from experiments.studies.folder import read_study

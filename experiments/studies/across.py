@@ -1,6 +1,7 @@
-"""Combining the populations' estimates into one, and judging whether a finding holds for the game itself.
+"""Combines the populations' estimates, and judges whether a finding is about the game or only about one agent.
 
-A population is one agent in every seat. Each is a separate training run, so its estimates are called a run's here.
+A population is one agent playing in every seat. Each usually comes from a separate training run, so the code and the
+stored tables also call it a run.
 """
 
 import math
@@ -10,11 +11,13 @@ import polars as pl
 
 from experiments.analysis.differences import across_runs, with_holm
 from experiments.plots import plot_estimates
-from experiments.studies.sections import NOT_MEASURED, PASSES, Form, Section, estimate, joined
+from experiments.studies.sections import PASSES, Form, Section
+from experiments.studies.wording import displayed_frame, displayed_heading
 from tabletop.core.ruleset import Json
 
 POPULATION = "population"
 
+# These are stored in the column `verdict`. `wording.py` has the words that a report displays for them.
 HOLDS = "holds"
 ONE_RUN = "one run"
 EACH_RUN = "in each run, but varies"
@@ -22,11 +25,13 @@ NOT_SHOWN = "not shown"
 DISAGREE = "runs disagree"
 VERDICTS = (HOLDS, ONE_RUN, EACH_RUN, NOT_SHOWN, DISAGREE)
 
+POPULATIONS = "A population is one agent playing in every seat, and each population plays its own deals."
 METHOD = (
-    "Each population is one agent in every seat, on deals of its own. A figure is the mean over the populations, with "
-    f"Student's interval across them. A difference {HOLDS} only if it passes Holm's correction over its table with the "
-    "same sign in every population, and that interval excludes zero too. With one population the interval covers the "
-    f"deals alone, and a clear difference is labelled '{ONE_RUN}'."
+    "An estimate is the mean over the populations, with Student's t interval across them. A difference is called "
+    "significant only if it is significant in every population after Holm's correction, always with the same sign, and "
+    "the interval across the populations also excludes zero. A difference that is significant in only some populations "
+    "is called not significant. With a single population, the interval covers only the randomness of the deals, and "
+    "the result applies only to that agent."
 )
 _ALL = "all"
 
@@ -101,7 +106,7 @@ def _mean_and_interval(runs: pl.DataFrame, column: str) -> tuple[float, float, f
     if math.isnan(low):
         low = min(runs["low"])
         high = max(runs["high"])
-    # A few runs can agree by chance, so the interval is never narrower than the luck of their deals allows.
+    # A few runs can agree by chance, so the interval is never narrower than the randomness of their deals allows.
     margin_below = math.hypot(*(runs["low"] - values)) / len(runs)
     margin_above = math.hypot(*(runs["high"] - values)) / len(runs)
     return mean, min(low, mean - margin_below), max(high, mean + margin_above)
@@ -126,22 +131,6 @@ def stacked(column: str, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(labelled, how="vertical_relaxed")
 
 
-def judged(row: Json, form: Form = "share") -> str:
-    """A row of `across` with its verdict, such as `+3.2 points (+2.7 to +3.8; holds)`."""
-    if "verdict" in row:
-        return estimate(row, form, row["verdict"])
-    if row["runs"] == 1:
-        return estimate(row, form, ONE_RUN)
-    return estimate(row, form)
-
-
-def listing(frame: pl.DataFrame, name: str = "", form: Form = "share") -> str:
-    """Rows of `across` as a list in words. Each begins with `name`, which is a template of the row's columns."""
-    if frame.is_empty():
-        return NOT_MEASURED
-    return joined(f"{name.format(**row)} {judged(row, form)}".strip() for row in frame.iter_rows(named=True))
-
-
 def present(section: Section, name: str, caption: str, runs: pl.DataFrame, form: Form = "share") -> pl.DataFrame:
     """Add two tables to a section: `NAME` across the populations, and `NAME_by_run` with each population's rows.
 
@@ -149,10 +138,10 @@ def present(section: Section, name: str, caption: str, runs: pl.DataFrame, form:
         The table across the populations.
     """
     combined = across(runs, is_share=form == "share")
-    section.show(name, f"{caption}, across the populations", combined, form)
+    section.show(name, f"{caption} (mean of the populations)", combined, form)
     if "p" in runs.columns:
         runs = with_holm(runs)
-    section.show(f"{name}_by_run", f"{caption}, in each population", runs, form)
+    section.show(f"{name}_by_run", f"{caption} (each population)", runs, form)
     return combined
 
 
@@ -176,19 +165,22 @@ def draw_runs(
         category: The column whose levels are listed down the side.
         panels: The columns whose levels get a panel each.
         label: The label of the axis of values.
-        form: Shares are drawn in percent.
+        form: How the values are written. Shares are drawn in percent.
     """
     if runs.is_empty():
         return
     is_share = form == "share"
     separate = runs.drop("p_holm", strict=False).cast({POPULATION: pl.String})
     combined = across(runs, is_share).filter(pl.col("runs") > 1).with_columns(population=pl.lit(_ALL))
+    heading = displayed_heading(category)
+    estimates = displayed_frame(pl.concat([separate, combined], how="diagonal_relaxed"))
     section.draw(
         name,
-        f"A population's interval covers the deals alone. That of '{_ALL}' covers the luck of training too.",
+        "Bars are 95% intervals. A single population's interval covers only the randomness of the deals. "
+        f"The interval of '{_ALL}', their mean, also covers the variation between the populations.",
         plot_estimates,
-        pl.concat([separate, combined], how="diagonal_relaxed"),
-        category=category,
+        estimates.rename({category: heading}),
+        category=heading,
         series=POPULATION,
         panels=panels,
         label=label,

@@ -16,7 +16,7 @@ from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import check_kind, checked_destination
 
 _TABLE = results.kind_with("a study's table", "tables")
-_ADVICE = "Choose another folder, or delete that one."
+_ADVICE = "Choose another folder, or delete this one first."
 
 
 class StudyFolder:
@@ -44,7 +44,7 @@ class StudyFolder:
         return None
 
     def claim(self, settings: Json) -> None:
-        """Keep the settings here.
+        """Store the settings in this folder, after checking that the study may use it.
 
         Raises:
             ValueError: If the folder holds work with other settings, or files that the study would overwrite.
@@ -57,7 +57,7 @@ class StudyFolder:
         if not earlier:
             for path in (self.report, self.figures, self.estimates):
                 if path.exists():
-                    raise ValueError(f"{path} is in the way, and no study wrote it. {_ADVICE}")
+                    raise ValueError(f"{path} already exists, and no study wrote it. {_ADVICE}")
         checked_destination(self.rows)
 
         is_complete_already = self.settings.exists() and not lacks_env_id(read_settings(self.settings))
@@ -65,7 +65,7 @@ class StudyFolder:
             write_settings(self.settings, settings)
 
     def write(self, tables: Frames, header: Json) -> None:
-        """Write the study's tables. An earlier study with other games is kept, with its report, beside the folder."""
+        """Write the study's tables. An earlier study whose games differ is kept beside the folder, with its report."""
         header = {"format_version": results.FORMAT_VERSION, **header, "tables": sorted(tables)}
         for name in tables:
             check_kind(self.table(name), _TABLE)
@@ -78,7 +78,7 @@ class StudyFolder:
             results.write_rows(self.table(name), tables[name], header)
 
     def awaits_its_report(self, matches: list[Json]) -> bool:
-        """Whether these very matches have been played here, and the study was stopped while it drew its report."""
+        """Whether exactly these matches have been played here, but the study was stopped before it wrote its report."""
         if self.report.exists() or not self.rows.exists():
             return False
         as_stored: list[Json] = json.loads(json.dumps(matches))  # with lists for tuples
@@ -92,7 +92,7 @@ class StudyFolder:
         """
         header = results.read_header(self.rows) if self.rows.is_file() else {}
         if "tables" not in header:
-            raise ValueError(f"{self.path} holds no finished study.")
+            raise ValueError(f"There is no finished study in {self.path}.")
         return header
 
     def _holds(self, tables: Frames) -> bool:
@@ -106,7 +106,7 @@ class StudyFolder:
         keep_files_of(self.path, [*tables, self.report, self.figures, self.estimates], "study")
 
     def _stored_settings(self) -> list[Json]:
-        """Those in the settings file, and those in the rows, since the file may have been edited after the games."""
+        """The settings in the file and those in the rows' header, since the file may have been edited afterwards."""
         stored = []
         if self.settings.exists():
             stored.append(read_settings(self.settings))
@@ -120,17 +120,17 @@ class StudyFolder:
             different = ["study"]
         if different:
             listing = ", ".join(different)
-            raise ValueError(f"{self.path} holds work with other settings: they differ in {listing}. {_ADVICE}")
+            raise ValueError(f"{self.path} holds a study with other settings. They differ in {listing}. {_ADVICE}")
 
 
 def read_study(out: results.PathLike) -> dict[str, pl.DataFrame]:
-    """Give a finished study's tables by name. Every study has `rows`.
+    """Read a finished study's tables, and return them by name. Every study has the table `rows`.
 
     Args:
         out: The folder that `run_study` wrote.
 
     Raises:
-        ValueError: If it holds no finished study.
+        ValueError: If the folder holds no finished study.
     """
     folder = StudyFolder(out)
     others = [name for name in folder.header()["tables"] if name != ROWS]

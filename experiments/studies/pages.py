@@ -1,6 +1,7 @@
-"""Writing a report: its figures as PNG and PDF, its tables as CSV, and one HTML page that holds them all."""
+"""Writes a report: its figures as PNG and PDF, its tables as CSV, and one HTML page that holds them all."""
 
 import base64
+from functools import partial
 from importlib import resources
 from typing import NamedTuple
 
@@ -8,23 +9,17 @@ import jinja2
 import polars as pl
 import tomli_w
 
+from agents.games import rules_of
 from experiments.evaluation.rows import total_of
 from experiments.frame_files import write_csv
 from experiments.plots import save_figure
+from experiments.studies.agent_descriptions import describe_agent
 from experiments.studies.folder import StudyFolder
 from experiments.studies.sections import Chart, Listing, Report, figure, interval
+from experiments.studies.wording import displayed_frame, displayed_heading
 from tabletop.core.ruleset import Json
 from tabletop.inputs.files import replacing
 
-_HEADINGS = {
-    "value": "estimate",
-    "first": "estimate",
-    "second": "compared with",
-    "low": "95% interval",
-    "p_holm": "p (Holm)",
-    "least": "lowest run",
-    "most": "highest run",
-}
 _HIDDEN_COLUMNS = ("high", "withheld", "p")  # the first two share `low`'s cell, and `p_holm` stands for `p`
 
 
@@ -53,11 +48,14 @@ def write_report(report: Report, head: Json, rows: pl.DataFrame, folder: StudyFo
     is_truncated = pl.col("outcome") == "truncated"
     truncated = len(games.filter(is_truncated)) / len(games)
     truncated_by_match = games.group_by("match").agg(share=is_truncated.mean())
+    rules = rules_of(head["env_id"])
+    agents = {name: describe_agent(name, rules) for name in report.agents}
     page = _template().render(
         report=report,
         head=head,
+        agents=agents | dict(report.made_agents),
         images=images,
-        cells=_cells,
+        cells=partial(_cells, table_heading=report.table_heading),
         games=f"{len(games):,}",
         truncated=f"{truncated:.3%}",
         most_truncated=f"{max(truncated_by_match['share']):.2%}",
@@ -84,21 +82,23 @@ def _template() -> jinja2.Template:
     return environment.from_string(source)
 
 
-def _cells(listing: Listing) -> list[list[_Cell]]:
-    """A table's rows as the page shows them. The first holds the headings."""
-    frame = listing.frame
+def _cells(listing: Listing, table_heading: str) -> list[list[_Cell]]:
+    """A table's rows as the page shows them. The first row holds the headings."""
+    frame = displayed_frame(listing.frame)
     columns = [name for name in frame.columns if name not in _HIDDEN_COLUMNS]
     is_number = {name: frame.schema[name].is_numeric() for name in columns}
-    cells = [[_Cell(_heading(name, listing), is_number[name]) for name in columns]]
+    cells = [[_Cell(_heading(name, listing, table_heading), is_number[name]) for name in columns]]
     for row in frame.iter_rows(named=True):
         cells.append([_Cell(_text(row, name, listing), is_number[name]) for name in columns])
     return cells
 
 
-def _heading(column: str, listing: Listing) -> str:
+def _heading(column: str, listing: Listing, table_heading: str) -> str:
+    if column == "table":
+        return table_heading
     if column == "difference" and listing.form == "share":
         return "difference, in points"
-    return _HEADINGS.get(column, column.replace("_", " "))
+    return displayed_heading(column)
 
 
 def _text(row: Json, column: str, listing: Listing) -> str:

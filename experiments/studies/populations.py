@@ -1,4 +1,4 @@
-"""Studies of the game, and not of one agent: each question is put to several independently trained populations."""
+"""Studies of the game itself, which put each question to several independently trained agents."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.envs.aec import FlawedVersionWarning
 
-# The values of the label `stage`.
+# These values of the label `stage` are stored. `wording.py` has the words that a report displays for them.
 AS_IT_IS = "as it is"
 TRAINED = "trained"
 
@@ -29,9 +29,9 @@ FREE = "no ban"
 
 
 class Population(NamedTuple):
-    """An agent that fills a table.
+    """An agent that plays in every seat.
 
-    Each has deals of its own, so that the spread between populations includes the luck of the deals.
+    Each population has its own deals, so that the spread between populations includes the randomness of the deals.
     """
 
     agent: str
@@ -52,7 +52,7 @@ class PopulationStudy(Study):
     games: Games
 
     def populations_for(self, rules: Ruleset) -> list[Population]:
-        """Those that can play these rules. It is an error if the first cannot."""
+        """The populations that can play these rules. It is an error if the first one cannot."""
         first, *others = self.populations
         able = [first, *(agent for agent in others if _can_play(agent, rules))]
         return [
@@ -66,7 +66,7 @@ def _can_play(agent: str, rules: Ruleset) -> bool:
     try:
         make_agent(agent, rules)
     except ValueError:
-        make_agent(agent, type(rules)())  # if it fails under the default rules too, the fault is another
+        make_agent(agent, type(rules)())  # if it fails under the default rules too, the edition is not the cause
         return False
     return True
 
@@ -84,11 +84,11 @@ class TrainingStudy(PopulationStudy):
 
     @abstractmethod
     def untrained_matches(self) -> list[Match]:
-        """The matches of the populations as they are."""
+        """The matches of the populations without further training."""
 
     @abstractmethod
     def trained_matches(self, out: Path) -> list[Match]:
-        """The matches of the policies that the runs leave."""
+        """The matches of the policies that the training runs produce."""
 
     def matches(self, out: Path) -> list[Match]:
         if not self.steps:
@@ -110,10 +110,10 @@ class TrainingStudy(PopulationStudy):
         """A run that starts from a population's policy.
 
         Args:
-            population: Where the run starts.
+            population: The population whose policy the run starts from.
             out: The study's folder.
-            name: Tells this run's folder from the population's others.
-            changes: The trainer's settings that make this run what it is.
+            name: A name that distinguishes this run's folder from those of the population's other runs.
+            changes: The trainer's settings that are particular to this run.
         """
         defaults = {"imitation_steps": 0, "evaluation_games": 0, "checkpoints": 2, "workers": 1}
         set_by_the_study = {
@@ -135,7 +135,7 @@ def train_all(runs: list[Run], workers: Workers, progress: bool) -> None:
 
 
 def _train(settings: Settings, folder: Path) -> None:
-    """A finished run is left as it is, so this may safely run twice."""
+    """Train one run. A finished run is left as it is, so this may safely be called twice."""
     from experiments.selfplay.trainer import train  # imports torch
 
     agents = list(settings.opponents)

@@ -1,4 +1,4 @@
-"""Running a study from its settings to its report."""
+"""Runs a study, from its settings to its report."""
 
 import json
 from collections import defaultdict
@@ -42,14 +42,14 @@ def run_study(
     """Play a study, and write its rows, figures and report.
 
     Args:
-        name: The study, such as "balance".
-        out: The folder to write. A study that was stopped there is resumed.
-        settings: A TOML file or a mapping. What it leaves out keeps the study's own value.
-        quick: Play far fewer games, as the section `quick` of the settings says.
-        workers: The number of local processes. The rows do not depend on it.
-        ray: The address of a Ray cluster to play on instead.
-        progress: Show progress bars.
-        **changes: Single settings, which take precedence over all others.
+        name: The study's name, such as "balance".
+        out: The folder to write. If a study was stopped in this folder, it is resumed.
+        settings: A TOML file or a mapping. Any setting that it leaves out keeps its default.
+        quick: Whether to play far fewer games, as the section `quick` of the settings specifies.
+        workers: The number of local processes. The results do not depend on it.
+        ray: The address of a Ray cluster to play on, instead of local processes.
+        progress: Whether to show progress bars.
+        **changes: Individual settings, which take precedence over all others.
 
     Returns:
         The path of the report.
@@ -108,12 +108,12 @@ def _play_and_draw(
     store = PartStore(folder.parts)
     job = job_of(matches, store)
     if all(map(_is_known_by_its_hashes, job.plans)) and folder.awaits_its_report(descriptions):
-        notice(f"Resuming from the rows in {folder.path}.")
+        notice(f"Resuming from the rows in {folder.path}. All the games are played, so only the report remains.")
         report = redraw_study(folder.path)
         store.delete(part.name for part in job.parts)
         return report
     if folder.report.exists():
-        notice(f"Note: {folder.path} already holds this study, which will be kept if the new games differ.")
+        notice(f"Note: {folder.path} already holds this study. If the new games differ, the old results will be kept.")
 
     with run_job(job, workers, progress) as parts:
         played = gathered(matches, parts)

@@ -1,11 +1,11 @@
-"""The parts of a report, and helpers that put its estimates into words. Every stated result is made from the rows.
+"""The parts of a report, and helpers that put its estimates into words. Every stated result is computed from the rows.
 
 An estimate is a row with the columns `low`, `high` and either `value` or `difference`. Where a function takes a `name`,
-that is a template of the row's columns, such as `"{agent} at {players} players"`.
+that is a template of the row's columns which says what the estimate is for, such as `"for {agent}"`.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
 
@@ -13,14 +13,15 @@ import polars as pl
 
 from experiments.analysis.differences import ALPHA
 from experiments.plots import Plot
+from experiments.studies.wording import displayed_frame, displayed_row
 from tabletop.core.ruleset import Json
 
 Arguments = ParamSpec("Arguments")
 Form = Literal["share", "number", "whole"]  # written as a percentage, with two decimals, or with none
 
 PASSES = pl.col("p_holm") < ALPHA  # whether a difference is significant after Holm's correction
-HOLLOW = "A hollow marker does not pass Holm's correction."
-NOT_MEASURED = "not measured (too few games)"
+HOLLOW = "A hollow marker shows a difference that is not significant after Holm's correction."
+NOT_MEASURED = "unknown (too few games)"
 MIN_GAMES_TO_PLOT = 10  # a point from fewer games is mostly noise
 
 _MAX_LISTED = 6  # a sentence lists this many differences in full, and summarises more
@@ -50,11 +51,12 @@ class Section:
 
     Attributes:
         title: The heading.
-        method: A paragraph on what was measured, and its limits.
+        method: A paragraph that says what was measured, and what the limits of the measurement are.
         findings: The bullet points. The first also goes into the report's summary.
         charts: The figures, in order.
         listings: The tables, in order.
-        answer: A plain sentence for the top of the report. The first chart of the sections with one is shown there too.
+        answer: The conclusion, for the top of the report. The first chart of a section with an answer is shown there.
+        reason: The evidence for that conclusion, which follows the answers.
     """
 
     title: str
@@ -63,6 +65,7 @@ class Section:
     charts: list[Chart] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     answer: str = ""
+    reason: str = ""
 
     def say(self, *sentences: str) -> None:
         """Add one finding, which is these sentences with spaces between them."""
@@ -79,7 +82,8 @@ class Section:
     ) -> None:
         """Add the figure `plot(frame, *arguments, **options)`, unless the frame is empty, as in a very small study."""
         if not frame.is_empty():
-            self.charts.append(Chart(name, caption, plot(frame, *arguments, **options)))
+            drawn = plot(displayed_frame(frame), *arguments, **options)
+            self.charts.append(Chart(name, caption, drawn))
 
     def show(self, name: str, caption: str, frame: pl.DataFrame, form: Form = "share") -> None:
         """Add a table, unless it is empty."""
@@ -87,12 +91,27 @@ class Section:
             self.listings.append(Listing(name, caption, frame, form))
 
 
-class Report(NamedTuple):
-    """All that a study's page shows."""
+@dataclass(frozen=True)
+class Report:
+    """Everything that a study's page shows.
+
+    Attributes:
+        title: The study's question.
+        introduction: A paragraph that says how the game works and what was played.
+        sections: The sections, in order.
+        agents: The names of the agents that the report mentions. The page explains each of them.
+        made_agents: For each agent that the study itself makes, the words that complete "NAME is ...".
+        table_heading: The heading of the stored column `table`, which names the agent in all the remaining seats.
+        statistics: A paragraph on the statistics that are particular to this study.
+    """
 
     title: str
     introduction: str
     sections: list[Section]
+    agents: Sequence[str]
+    made_agents: Mapping[str, str] = field(default_factory=dict)
+    table_heading: str = "opponents"
+    statistics: str = ""
 
 
 def levels(rows: pl.DataFrame, column: str) -> list[Any]:
@@ -127,81 +146,99 @@ def interval(row: Json, form: Form) -> str:
     return f"{figure(row['low'], form, signed)} to {figure(row['high'], form, signed)}"
 
 
-def estimate(row: Json, form: Form = "share", remark: str = "") -> str:
-    """A row's estimate with its interval, such as `13.9% (13.5 to 14.4)` or `+3.2 points (+2.7 to +3.8; remark)`."""
+def _amount(row: Json, form: Form) -> str:
+    """A row's estimate with its unit, such as `13.9%` or `+3.2 points`."""
     if "difference" in row:
         text = figure(row["difference"], form, signed=True)
         unit = " points"
     else:
         text = figure(row["value"], form)
         unit = "%"
-    if form == "share":
-        text += unit
-    if remark:
-        return f"{text} ({interval(row, form)}; {remark})"
-    return f"{text} ({interval(row, form)})"
+    return text + unit if form == "share" else text
+
+
+def estimate(row: Json, form: Form = "share") -> str:
+    """A row's estimate with its interval and any verdict, such as `+3.2 points (+2.7 to +3.8; significant)`."""
+    remark = f"; {displayed_row(row)['verdict']}" if "verdict" in row else ""
+    return f"{_amount(row, form)} ({interval(row, form)}{remark})"
 
 
 def only(frame: pl.DataFrame, form: Form = "share") -> str:
-    """The estimate of a frame that has one row, or none."""
+    """The estimate of a frame that has at most one row."""
     if frame.is_empty():
         return NOT_MEASURED
     return estimate(frame.row(0, named=True), form)
 
 
-def joined(phrases: Iterable[str]) -> str:
+def filled(template: str, row: Json) -> str:
+    """The template with the row's values in it, as a report displays them."""
+    return template.format(**displayed_row(row))
+
+
+def joined(phrases: Iterable[str], conjunction: str = "and") -> str:
     """The phrases as `a, b and c`, or `none`."""
     items = list(phrases)
     if not items:
         return "none"
     if len(items) == 1:
         return items[0]
-    return f"{', '.join(items[:-1])} and {items[-1]}"
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
 
 
 def each(frame: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """Every row's name and estimate, as a list in words."""
-    return joined(f"{name.format(**row)} {estimate(row, form)}" for row in frame.iter_rows(named=True))
+    """Every row's estimate followed by its name, as a list in words."""
+    if frame.is_empty():
+        return NOT_MEASURED
+    return joined(f"{estimate(row, form)} {filled(name, row)}" for row in frame.iter_rows(named=True))
 
 
 def extremes(frame: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """The lowest and highest estimates, as `from ESTIMATE NAME to ESTIMATE NAME`."""
+    """The lowest and highest estimates, as a predicate: `ranges from ESTIMATE NAME to ESTIMATE NAME`."""
     if len(frame) < 2:
-        return only(frame, form)
+        return f"is {each(frame, name, form)}"
     ordered = frame.sort("value", maintain_order=True)
-    lowest = ordered.row(0, named=True)
-    highest = ordered.row(-1, named=True)
-    return (
-        f"from {estimate(lowest, form)} {name.format(**lowest)} to {estimate(highest, form)} {name.format(**highest)}"
-    )
+    return f"ranges from {each(ordered.head(1), name, form)} to {each(ordered.tail(1), name, form)}"
 
 
-def verdicts(differences: pl.DataFrame, name: str, form: Form = "share") -> str:
-    """Sentences that say which differences pass Holm's correction, largest first, and which are not significant."""
+def verdicts(subject: str, differences: pl.DataFrame, name: str, form: Form = "share") -> str:
+    """Sentences that say which differences are significant after Holm's correction, largest first, and which are not.
+
+    Args:
+        subject: The start of the first sentence, such as "Compared with heuristic, the win rate".
+        differences: The differences, with their `p_holm`.
+        name: A template that says what each difference is for.
+        form: How to write the numbers.
+    """
     if differences.is_empty():
-        return "There is nothing to compare."
+        return f"{subject} could not be tested in these games."
     significant = differences.filter(PASSES).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
     groups = {
-        "Higher": significant.filter(pl.col("difference") > 0),
-        "Lower": significant.filter(pl.col("difference") < 0),
-        "Not significant": differences.filter(~PASSES),
+        "is significantly higher": significant.filter(pl.col("difference") > 0),
+        "is significantly lower": significant.filter(pl.col("difference") < 0),
+        "does not differ significantly": differences.filter(~PASSES),
     }
-    sentences = []
-    for heading, group in groups.items():
-        if group.is_empty():
-            continue
-        if len(group) <= _MAX_LISTED:
-            sentences.append(f"{heading}: {each(group, name, form)}.")
-            continue
-        if heading == "Not significant":
-            summary = f"whose intervals span {_span(group, form)}"
-        else:
-            summary = f"most of all {each(group.head(_LISTED_IN_SUMMARY), name, form)}"
-        sentences.append(f"{heading} in {len(group)} of {len(differences)}, {summary}.")
+    sentences: list[str] = []
+    for predicate, group in groups.items():
+        if not group.is_empty():
+            start = "It" if sentences else subject
+            sentences.append(f"{start} {predicate} {_cases(group, len(differences), name, form)}.")
     return " ".join(sentences)
 
 
+def _cases(group: pl.DataFrame, total: int, name: str, form: Form) -> str:
+    """Name each difference of a group that shares a verdict, or summarise the group if it is long."""
+    cases = [
+        f"{filled(name, row)} ({_amount(row, form)}; {interval(row, form)})" for row in group.iter_rows(named=True)
+    ]
+    if len(cases) <= _MAX_LISTED:
+        return joined(cases)
+    count = f"in {len(cases)} of {total} comparisons"
+    if group.filter(PASSES).is_empty():
+        return f"{count}, whose intervals together span {_span(group, form)}"
+    return f"{count}, most of all {joined(cases[:_LISTED_IN_SUMMARY])}"
+
+
 def _span(differences: pl.DataFrame, form: Form) -> str:
-    """The interval that covers all these differences' intervals."""
+    """The interval that covers the intervals of all these differences."""
     ends = differences.select(pl.min("low"), pl.max("high"), difference=0)
     return interval(ends.row(0, named=True), form)

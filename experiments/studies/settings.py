@@ -1,4 +1,4 @@
-"""Finding a study by name, and laying a user's settings over its own."""
+"""Finds a study by name, and applies a user's settings on top of its defaults."""
 
 import importlib
 import os
@@ -39,12 +39,12 @@ def study_name(name: object) -> str:
 
 
 def module_of(name: str, part: Literal["games", "report"]) -> ModuleType:
-    """Import one of a study's modules. They are slow to import, so each waits until its study is asked for."""
+    """Import one of a study's modules. They are slow to import, so each is imported only when it is needed."""
     return importlib.import_module(f"{__package__}.{_package_name(name)}.{part}")
 
 
 def default_settings(name: str) -> str:
-    """The text of a study's own settings file, to copy and change."""
+    """The text of a study's default settings file, which you can copy and change."""
     return (resources.files(__package__) / _package_name(name) / "settings.toml").read_text("utf-8")
 
 
@@ -52,10 +52,10 @@ def load_study(name: str, given: Given = None, quick: bool = False, changes: Map
     """Read a study's settings. Each of these arguments takes precedence over those before it.
 
     Args:
-        name: The study, whose own settings are the defaults.
+        name: The study's name, which selects the defaults.
         given: A TOML file or a mapping.
-        quick: Whether the section `quick` applies.
-        changes: Single settings.
+        quick: Whether to apply the section `quick`.
+        changes: Individual settings.
 
     Raises:
         ValueError: If a setting is unknown, or its value is wrong.
@@ -66,7 +66,7 @@ def load_study(name: str, given: Given = None, quick: bool = False, changes: Map
     # It is more helpful to say that a file is of another study than to name its first unknown key.
     if study_name(users_settings.get("study", name)) != defaults["study"]:
         other = users_settings["study"]
-        raise ValueError(f"These are settings of the study {other!r}, and not of {defaults['study']!r}.")
+        raise ValueError(f"These are settings of the study {other!r}, but you asked for {defaults['study']!r}.")
 
     settings = defaults | known_keys("setting", users_settings, defaults)
     del settings["study"]
@@ -91,7 +91,7 @@ def _as_mapping(given: Given) -> Mapping[str, Any]:
 
 
 def _quick_changes(study_type: type[Study], settings: Json, quick_section: Json) -> Json:
-    """The checked values of the section `quick`, except that it never raises a number."""
+    """The checked values of the section `quick`. A quick run never uses a larger number than the full run."""
     full = study_type.read(settings)
     reduced = study_type.read(settings | quick_section)
     changes = {}

@@ -1,4 +1,4 @@
-"""What a study is: checked settings, and the labelled matches that follow from them."""
+"""The base class of studies, which turns checked settings into labelled matches."""
 
 import dataclasses
 from abc import ABC, abstractmethod
@@ -48,7 +48,9 @@ def version_of(game: str) -> Check:
     def check(what: str, value: object) -> str:
         name = text(what, value)
         if game_of(env_id_of(name)) != game:
-            raise ValueError(f"This study is about {game}, so {what} must be that or one of its ids, not {value!r}.")
+            raise ValueError(
+                f"This study is about {game}, so {what} must be {game!r} or one of its env ids, not {value!r}."
+            )
         return name
 
     return check
@@ -80,9 +82,9 @@ class Match:
     Attributes:
         labels: Columns to add to each of its tables.
         plan: Its games and agents.
-        keep: Selects the seats whose rows are stored. By default all are.
+        keep: A filter for the seats whose rows are stored. By default every seat's row is stored.
         without: Columns to leave out of the rows, to save memory.
-        watch: Makes more tables from the trace of some of its games. Each table needs a column `game`.
+        watch: A function that makes more tables from the trace of some games. Each table needs a column `game`.
     """
 
     labels: Mapping[str, str]
@@ -92,11 +94,11 @@ class Match:
     watch: Callable[[TraceFrames], Frames] | None = None
 
     def describe(self) -> Json:
-        """All that decides its rows, as far as it can be written down."""
+        """Everything that determines the match's rows, as far as it can be stored."""
         return {"labels": dict(self.labels), **self.plan.settings(), "policies": policy_hashes(self.plan.lineup)}
 
     def parts(self) -> list[range]:
-        """Split its games into the units of work and of resuming."""
+        """Split the games into parts. A worker plays one part at a time, and finished parts are kept for resuming."""
         size = _PART
         if self.plan.is_slow():
             size = max(self.plan.games // _PARTS_WANTED_WITH_BOTS, _SMALLEST_PART_WITH_BOTS)
@@ -104,7 +106,7 @@ class Match:
         return split(range(self.plan.games), size)
 
     def play(self, games: range, context: PlayContext) -> Frames:
-        """Play some of its games, and give their tables."""
+        """Play some of the match's games, and return their tables."""
         if self.watch is None:
             return {ROWS: self._kept(play_rows(self.plan, games, context))}
 
@@ -146,7 +148,7 @@ class Study(ABC):
         return cls(**checked_fields(cls, known_keys("setting", given, names)))
 
     def check(self, out: Path) -> None:
-        """Raise now whatever error the settings would cause later."""
+        """Raise any error in the settings now, before anything is played or written."""
         self.matches(out)
 
     def prepare(self, out: Path, workers: Workers, progress: bool) -> None:  # noqa: B027  (few studies need it)
@@ -154,24 +156,24 @@ class Study(ABC):
 
     @abstractmethod
     def matches(self, out: Path) -> list[Match]:
-        """The matches to play, for a study in the folder `out`. All have the same names of labels."""
+        """The matches to play, for a study in the folder `out`. All of them must have the same label names."""
 
 
 def rules_for(game: str, options: Mapping[str, Any], players: int) -> Ruleset:
-    """The rules under a study's options, at one of its table sizes."""
+    """The rules under a study's options, for this number of players."""
     checked = known_keys("option", options, rules_of(game).options)
     if "players" in checked:
-        raise ValueError("players is a setting of the study, so it cannot be among a game's options.")
+        raise ValueError("players is a setting of the study itself. Move it out of the game's options.")
     return rules_of(game, **checked, players=players)
 
 
 def check_focus(focus_players: int, players: list[int]) -> None:
-    """Raise unless the size that a report looks at closely is among those that are played."""
+    """Raise unless the study plays the number of players that its report focuses on."""
     if focus_players not in players:
-        raise ValueError(f"focus_players is {focus_players}, which is not among players, {players}.")
+        raise ValueError(f"focus_players is {focus_players}, but it must be one of the values of players, {players}.")
 
 
 def names_of(what: str, choices: Sequence[str], rules: Ruleset) -> dict[str, str]:
-    """Map each agent of the setting `what` to its name in results, which says if it is an oracle."""
+    """Map each agent of the setting `what` to its name in results, which shows whether it sees hidden information."""
     names = [make_agent(choice, rules).name for choice in choices]
     return dict(zip(choices, distinct(what, names), strict=True))

@@ -1,7 +1,7 @@
-"""All that is needed to open and resume the studies of the first release.
+"""Opens and resumes the studies that the first release stored.
 
-They differ in three ways. Their settings name no env id. Their users' bots had another `turn.rng`. And their parts are
-named by hashes of source code, where later ones are named by hashes of behaviour.
+They differ from later studies in three ways. Their settings name no env id. Users' bots were given a different
+`turn.rng`. Their parts are named by hashes of source code, whereas later parts are named by hashes of behaviour.
 """
 
 from dataclasses import replace
@@ -25,7 +25,7 @@ def env_id_in(settings: Json, asked_for: str) -> str:
     """The env id under which a study was begun. The first release had each game's oldest.
 
     Args:
-        settings: Those in the study's folder.
+        settings: The settings in the study's folder.
         asked_for: The game that the study is about, for settings that name none.
     """
     game = plain(str(settings.get("game", game_of(plain(asked_for)))))

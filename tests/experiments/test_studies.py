@@ -1,3 +1,4 @@
+import html
 import re
 import subprocess
 import sys
@@ -10,11 +11,14 @@ from polars.testing import assert_frame_equal
 import bang_env
 import experiments
 from agents.games import rules_of
+from agents.tuning import built_in
 from experiments import studies
 from experiments.evaluation import driver
 from experiments.evaluation.plans import Plan
 from experiments.evaluation.playing import DEFAULT_CONTEXT, play_and_record
 from experiments.evaluation.results import rules_in
+from experiments.studies import across, answers
+from experiments.studies.agent_descriptions import describe_agent
 from experiments.studies.deduction.report import scored
 from experiments.studies.running import gathered, job_of
 from experiments.studies.sections import verdicts
@@ -22,6 +26,7 @@ from experiments.studies.settings import load_study, module_of
 from experiments.studies.study import Match
 from experiments.studies.survival import report as survival_report
 from experiments.studies.survival.acts import hostile_acts
+from experiments.studies.wording import displayed_frame
 from experiments.workers import Workers
 from tabletop.core.ruleset import game_of
 
@@ -120,10 +125,15 @@ def test_a_study_writes_rows_figures_and_a_page_that_stands_alone(name, folder_o
     page.on("request", lambda request: asked.append(request.url))
     page.goto((folder / "report.html").as_uri())
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 600).length") == len(pictures) + 1
-    assert 2 <= len(re.findall(r"\.( |$)", page.inner_text("#answer"))) <= 3
+    assert 1 <= len(re.findall(r"\.( |$)", page.inner_text("#answer"))) <= 5
+    assert re.search(r"\d", page.inner_text("#reason"))
+    explained = set(page.locator("#agents code").all_inner_texts())
+    assert {match["table"] for match in head["matches"] if "training" not in match["table"]} <= explained
+    assert "your own" not in page.inner_text("#agents")
+    assert not re.search(r"\b(as it is|not shown|one run|no ban|last two,|processor)\b", page.text_content("main"))
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
     assert len([url for url in asked if not url.startswith("data:")]) == 1
-    assert "Truncated" in page.inner_text("#games")
+    assert "truncated" in page.inner_text("#games")
     assert not {"nan", "None", "null"} & set(page.inner_text("main").replace("(", " ").replace(")", " ").split())
     page.close()
 
@@ -149,6 +159,103 @@ def test_a_study_with_next_to_nothing_to_tell_still_reports(name, least, tmp_pat
     study = load_study(name, SMALL[name] | least | {"games": 2})
     report = module_of(name, "report").report(study, tables_of(study.matches(tmp_path)))
     assert all(section.findings for section in report.sections)
+
+
+@pytest.mark.filterwarnings("ignore::agents.caveats.OutsideTrainingWarning")
+@pytest.mark.parametrize("name", [name for name in studies.NAMES if name != "survival-reward"])
+def test_two_games_give_no_significant_evidence(name, tmp_path):
+    few = {key: 2 for key in SMALL[name] if key.endswith("games")}
+    untrained = {"steps": 0} if "steps" in SMALL[name] else {}
+    study = load_study(name, SMALL[name] | few | untrained)
+    report = module_of(name, "report").report(study, tables_of(study.matches(tmp_path)))
+    answering = [section for section in report.sections if section.answer]
+    assert answering
+    for section in answering:
+        assert section.answer.startswith("There is no significant evidence")
+        assert section.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("roles", "In the edition 'classic' at 5 players, the law won most often."),
+        ("survival", "heuristic:lurker won less often."),
+        ("deduction", "Compared with counting alone, heuristic and pretrained guessed a hidden role correctly more"),
+        ("negotiation", "The brute was the role that survived most often."),
+        ("ladder", "There is no significant evidence that any one of these agents is the strongest."),
+        ("survival-reward", "There is no significant evidence that the survival reward changed"),
+    ],
+)
+def test_a_report_opens_with_the_answer_that_its_games_support(name, answer, folder_of):
+    page = html.unescape((folder_of(name) / "report.html").read_text("utf-8"))
+    assert answer in re.search(r'<p id="answer">(.*)</p>', page)[1]
+
+
+def test_conclusions_follow_each_differences_sign_and_verdict():
+    differences = pl.DataFrame(
+        {
+            "name": ["a", "b", "c", "{d}", "e"],
+            "difference": [0.1, -0.1, 0.1, 0.1, -0.1],
+            "verdict": [across.HOLDS, across.EACH_RUN, across.DISAGREE, across.NOT_SHOWN, across.NOT_SHOWN],
+        }
+    )
+    assert answers.conclusions(differences, "rule {name}", "wins") == (
+        "Rule a raised wins. Rule b lowered wins. The populations disagree on how rule c changed wins. "
+        "There is no significant evidence that rule {d} or rule e changed wins."
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "leader"),
+    [
+        ([0.6, 0.3, 0.7, 0.2], "a"),
+        ([0.6, 0.3, 0.2, 0.7], None),
+        ([0.6, 0.3, 0.5, 0.45], None),
+        ([0.6, 0.3, 0.7, float("nan")], None),
+    ],
+)
+def test_a_leader_must_be_clearly_ahead_in_every_population(values, leader):
+    estimates = pl.DataFrame({"population": [1, 1, 2, 2], "side": ["a", "b"] * 2, "value": values})
+    estimates = estimates.with_columns(low=pl.col("value") - 0.05, high=pl.col("value") + 0.05)
+    assert answers.clear_leader(estimates, "side") == leader
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("heuristic_v1:lurker", "starts no fight"),
+        ("expert:2", "training run 2"),
+        ("expert:search:64", "league self-play, with look-ahead search"),
+        ("search:200", "simulated games"),
+        ("runs/mine:search", "your own agent, with look-ahead search"),
+        ("oracle:bot.py:Bot", "your own agent, and it sees the hidden"),
+        ("openai:some-model", "a language model"),
+    ],
+)
+def test_an_agent_is_explained_by_its_name_alone(name, words):
+    assert words in describe_agent(name, rules_of("bang"))
+
+
+@pytest.mark.parametrize("name", ["bot.py:Search", "runs/expert", "search:30+ban", "heuristic:mine"])
+def test_a_users_agent_is_not_taken_for_a_built_in_one(name):
+    assert describe_agent(name, rules_of("bang")) == "your own agent"
+
+
+@pytest.mark.parametrize("game", ["bang", "million"])
+def test_every_built_in_heuristic_has_a_description_of_its_own(game):
+    rules = rules_of(game)
+    descriptions = {describe_agent(name, rules) for name in built_in(rules)}
+    assert len(descriptions) == len(built_in(rules))
+    assert not any("different weights" in description for description in descriptions)
+
+
+def test_stored_values_are_translated_only_for_display(folder_of):
+    stored = table(folder_of("renegade"), "bans")
+    assert set(stored["stage"]) == {"as it is", "trained"}
+    assert set(stored["verdict"]) <= set(across.VERDICTS)
+    assert not set(displayed_frame(pl.DataFrame({"verdict": across.VERDICTS}))["verdict"]) & set(across.VERDICTS)
+    users_variant = pl.DataFrame({"rules": ["as it is"]})
+    assert displayed_frame(users_variant).equals(users_variant)
 
 
 def test_survival_plays_the_games_that_a_match_does(folder_of):
@@ -181,13 +288,13 @@ def test_survival_finds_what_the_styles_were_built_to_do(folder_of):
     folder = folder_of("survival")
     assert table(folder, "target_shifts").filter(agent="heuristic:balancer")["high"].item() < -0.2
     assert table(folder, "win_differences").filter(agent="heuristic:lurker", players=5)["p_holm"].item() < 0.001
-    assert "the one that lasts and loses is heuristic:lurker" in (folder / "report.html").read_text("utf-8")
+    assert "survives longer but wins less is heuristic:lurker" in (folder / "report.html").read_text("utf-8")
     killers_shares = table(folder, "killers").group_by("players", "agent").agg(pl.sum("value"))
     assert killers_shares["value"].to_numpy() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
-    ("winner", "answer"), [("heuristic", "Among these agents, yes."), ("frail", "No."), (None, "These games")]
+    ("winner", "answer"), [("heuristic", "also wins more."), ("frail", "game wins less."), (None, "no significant")]
 )
 def test_the_answer_on_surviving_comes_from_the_rows(winner, answer):
     rows = pl.concat(
@@ -198,13 +305,15 @@ def test_the_answer_on_surviving_comes_from_the_rows(winner, answer):
         for agent in ("heuristic", "frail")
     )
     section = survival_report.survival_and_winning(survival_report.Renegades(load_study("survival"), rows))
-    assert section.findings[0].startswith(answer)
+    assert answer in section.answer
 
 
 def test_a_difference_that_fails_holm_is_told_as_not_significant():
     rows = {"name": ["a", "b"], "difference": [0.1, -0.02], "low": [0.05, -0.03], "high": [0.15, -0.01]}
-    assert verdicts(pl.DataFrame(rows | {"p_holm": [0.01, 0.06]}), "{name}").replace("\N{MINUS SIGN}", "-") == (
-        "Higher: a +10.0 points (+5.0 to +15.0). Not significant: b -2.0 points (-3.0 to -1.0)."
+    sentences = verdicts("The rate", pl.DataFrame(rows | {"p_holm": [0.01, 0.06]}), "for {name}")
+    assert sentences.replace("\N{MINUS SIGN}", "-") == (
+        "The rate is significantly higher for a (+10.0 points; +5.0 to +15.0). "
+        "It does not differ significantly for b (-2.0 points; -3.0 to -1.0)."
     )
 
 
@@ -216,7 +325,7 @@ def test_roles_tells_a_real_change_from_none_and_counts_truncation(folder_of):
     assert shifts.filter(rules="tough", side="law")["low"].item() > 0.05
     assert table(folder, "variant_sides").filter(side="walkers")["rules"].to_list() == ["Walker mode"]
     assert len(table(folder, "characters")) == 16 * 4
-    assert f"Truncated: {600 / 4400:.3%}" in (folder / "report.html").read_text("utf-8")
+    assert f"{600 / 4400:.3%} were truncated" in (folder / "report.html").read_text("utf-8")
 
 
 def test_the_prior_is_what_a_player_who_ignores_behaviour_believes(folder_of):
@@ -326,6 +435,7 @@ def test_a_users_bot_joins_a_ladder_and_its_name_stays_text(renegade, tmp_path, 
     page = browser.new_page()
     page.goto((tmp_path / "here" / "report.html").as_uri())
     assert name in page.inner_text(".summary")
+    assert f"{name} is your own agent." in page.inner_text("#agents")
     assert page.locator("b").count() == 0
     page.close()
 
@@ -349,7 +459,7 @@ def test_a_users_bot_joins_a_ladder_and_its_name_stays_text(renegade, tmp_path, 
         ("survival", 'agents = "heuristic"', "agents must be a list"),
         ("survival", 'agents = ["heuristic:lurkr"]', "Did you mean 'heuristic:lurker'"),
         ("survival", 'slow_agents = ["Heuristic"]', "listed twice"),
-        ("survival", "players = [4]", "not among players"),
+        ("survival", "players = [4]", "one of the values of players"),
         ("survival", "players = [3, 5]", "from 4 to 8"),
         ("survival", 'slow_tables = []\n[options]\nedition = "walking_dead"\nwalkers = true', "cannot use walkers"),
         ("survival", "[options]\nplayers = 6", "a setting of the study"),
@@ -377,7 +487,7 @@ def test_the_printed_settings_can_be_passed_back(renegade, tmp_path):
 
 def test_other_files_are_not_overwritten(tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(ValueError, match="is in the way"):
+    with pytest.raises(ValueError, match="no study wrote it"):
         experiments.run_study("ladder", tmp_path, DUEL)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 

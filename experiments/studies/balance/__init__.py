@@ -1,1 +1,1 @@
-"""Who wins under strong play, and what are characters, seats and options worth?"""
+"""Who wins under strong play, and how much do characters, seats and options matter?"""

@@ -1,4 +1,4 @@
-"""Each population at its own table, by edition and size, and under each variant."""
+"""The matches of each population against itself, for each edition, number of players and variant."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -16,10 +16,10 @@ from tabletop.inputs.checks import unknown
 
 @dataclass(frozen=True)
 class BalanceStudy(Study):
-    """The matches of `balance` and of `roles`, which differ in who plays, and in where the games are spent."""
+    """The matches of `balance` and `roles`, which differ in who plays and in which matches get the most games."""
 
     TALLIES: ClassVar[tuple[str, ...]]
-    """Those that the rows keep."""
+    """The tally columns that are stored in the rows."""
 
     games: Games
     players: Sizes
@@ -29,23 +29,23 @@ class BalanceStudy(Study):
 
     @abstractmethod
     def populations_for(self, rules: Ruleset) -> list[Population]:
-        """The agents that each fill a table under these rules."""
+        """The agents that each play in every seat under these rules."""
 
     @abstractmethod
     def variant_sizes(self) -> list[int]:
-        """The table sizes at which the variants are played."""
+        """The numbers of players at which the variants are played."""
 
     @abstractmethod
     def focus_editions(self) -> list[str]:
-        """The editions whose characters are compared, at the focus size."""
+        """The editions whose characters are compared, at `focus_players`."""
 
     @abstractmethod
     def games_in_focus(self) -> int:
-        """How many games that comparison asks for."""
+        """The number of games for the comparison of characters."""
 
     @property
     def first_edition(self) -> str:
-        """The one that the other editions are compared with."""
+        """The edition that the others are compared with."""
         return next(iter(self.editions))
 
     def base_of(self, variant: str) -> str:
@@ -54,7 +54,7 @@ class BalanceStudy(Study):
 
     def matches(self, out: Path) -> list[Match]:
         if not self.editions:
-            raise ValueError("editions needs at least one.")
+            raise ValueError("The setting editions must list at least one edition.")
         distinct("editions and variants", [*self.editions, *self.variants])
         for edition in self.focus_editions():
             self._checked_edition(edition)

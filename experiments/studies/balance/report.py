@@ -9,13 +9,16 @@ from experiments.analysis.differences import differences_from_rest, paired_diffe
 from experiments.analysis.rates import means, rates
 from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves, plot_estimates
-from experiments.studies.across import HOLDS, METHOD, ONE_RUN, POPULATION, draw_runs, listing, present, stacked
+from experiments.studies.across import HOLDS, METHOD, ONE_RUN, POPULATION, POPULATIONS, draw_runs, present, stacked
+from experiments.studies.answers import clear_leader
 from experiments.studies.balance.games import Balance, BalanceStudy
-from experiments.studies.sections import Report, Section, extremes, levels
+from experiments.studies.sections import Report, Section, each, extremes, levels
+from experiments.studies.wording import BANG_RULES
 
 SIDES = ("law", "outlaws", "renegade")
 _OUTCOMES = (*SIDES, "walkers", "nobody", "truncated")
 _BY_TABLE = ["rules", "players", POPULATION]
+_SIDE_NAMES = {"law": "the law", "outlaws": "the Outlaws", "renegade": "the Renegade", "walkers": "the Walkers"}
 
 
 def report(study: Balance, tables: Frames) -> Report:
@@ -23,8 +26,10 @@ def report(study: Balance, tables: Frames) -> Report:
     rows = with_classic_roles(tables["rows"])
     return Report(
         "Who wins BANG! under strong play?",
-        f"Roles have their classic names in every edition. {METHOD}",
+        f"{BANG_RULES} This report uses these classic names in every edition. {POPULATIONS}",
         [by_role(study, rows), characters(study, rows), seats(study, rows), variants(study, rows)],
+        agents=levels(rows, POPULATION),
+        statistics=METHOD,
     )
 
 
@@ -35,68 +40,91 @@ def with_classic_roles(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_role(study: BalanceStudy, rows: pl.DataFrame) -> Section:
-    """Who wins, at each size and in each edition."""
+    """Who wins, for each number of players and each edition."""
     section = Section(
-        "Roles, sizes and editions",
-        "A side's share is of the games. A role's win rate is that of one of its seats, wins as a Walker included. So "
-        "each of the two Renegades at 8 players has half of their side's share.",
+        "Win rates by side, number of players and edition",
+        "A side's share is the fraction of the games that it wins. A role's win rate is that of one player in the "
+        "role, so each of the two Renegades at 8 players has half of their side's share. In Walker mode, eliminated "
+        "players play on as Walkers, and a role's win rate includes its wins as a Walker.",
     )
     first = study.first_edition
     edition_rows = _under(rows, list(study.editions))
-    sides = present(section, "sides", "Each side's share of the games", _outcome_shares(edition_rows))
+    sides_by_run = _outcome_shares(edition_rows)
+    sides = present(section, "sides", "Each side's share of the games", sides_by_run)
     present(section, "roles", "Win rates", _win_rates(edition_rows))
     other_editions = [edition for edition in study.editions if edition != first]
     if other_editions:
         shifts = _shifts(edition_rows, dict.fromkeys(other_editions, first), ["players"])
-        present(section, "edition_differences", f"Each side's share, minus that under {first}", shifts)
+        present(section, "edition_differences", f"Each side's share, minus its share in the edition '{first}'", shifts)
     turns = means(rows.filter(seat=0), "turns", _BY_TABLE)
     present(section, "turns", "Mean turns in a game", turns, "number")
 
-    winners = sides.filter(pl.col("side").is_in([*SIDES, "walkers"]))
+    is_a_side = pl.col("side").is_in(list(_SIDE_NAMES))
+    winners = sides.filter(is_a_side)
     in_focus = winners.filter(players=study.focus_players)
+    has_several_populations = rows[POPULATION].n_unique() > 1
     for edition in study.editions:
-        shares = listing(in_focus.filter(rules=edition), "{side}")
-        section.say(f"At {study.focus_players} players, {edition}: {shares}.")
-    usual_shares = listing(in_focus.filter(rules=first), "the {side} in")
-    renegades_range = extremes(winners.filter(rules=first, side="renegade"), "at {players} players")
-    section.answer = (
-        f"At {study.focus_players} players, the games go to {usual_shares}. The renegade's side wins {renegades_range}."
-    )
+        shares = in_focus.filter(rules=edition)
+        section.say(
+            f"In the edition '{edition}' at {study.focus_players} players, the share of the games won is",
+            f"{for_each_side(shares)}.",
+            "Only one agent played this edition." if has_several_populations and shares["runs"].max() == 1 else "",
+        )
+    renegade_shares = winners.filter(rules=first, side="renegade")
+    section.say(f"In '{first}', the Renegade's share {extremes(renegade_shares, 'at {players} players')}.")
+
+    favourite = clear_leader(sides_by_run.filter(is_a_side, rules=first, players=study.focus_players), "side")
+    setting = f"the edition '{first}' at {study.focus_players} players"
+    evidence = f"The share of the games won is {for_each_side(in_focus.filter(rules=first))}."
+    if favourite is None:
+        section.answer = f"There is no significant evidence that any one side wins most often in {setting}."
+        section.reason = f"{evidence} No side is clearly ahead of all the others for every agent that played."
+    else:
+        section.answer = f"In {setting}, {_SIDE_NAMES[favourite]} won most often."
+        section.reason = f"{evidence} For every agent that played, that side's interval lies above the others'."
     section.draw(
         "sides",
-        "Bars are 95% intervals: across the populations, or of the deals where an edition has one population.",
+        "Bars are 95% intervals across the populations, or across the deals where only one agent played an edition.",
         plot_curves,
         winners,
         "players",
         "side",
         "rules",
         label="share of the games",
-        title="Who wins, by size and edition",
+        title="Who wins, by number of players and edition",
     )
     return section
+
+
+def for_each_side(estimates: pl.DataFrame) -> str:
+    """Each side's estimate, as a list in words."""
+    named = estimates.with_columns(pl.col("side").cast(pl.String).replace(_SIDE_NAMES))
+    return each(named, "for {side}")
 
 
 def characters(study: BalanceStudy, rows: pl.DataFrame) -> Section:
     """What each character is worth in each role."""
     section = Section(
         "Characters",
-        f"A character's win rate in a role at {study.focus_players} players, minus that of the others in the role. "
-        "Characters are dealt at random, so this is the character's own effect.",
+        "Each player is dealt a character with a special ability. Each estimate is a character's win rate in a role at "
+        f"{study.focus_players} players, minus that of the other characters in the same role. Characters are dealt at "
+        "random, so the difference is the effect of the character itself.",
     )
     rows = _under(rows, study.focus_editions()).filter(players=study.focus_players)
     by_run = differences_from_rest(rows, "win_share", "character", ["rules", "role", POPULATION])
-    differences = present(section, "characters", "Each character against the rest", by_run)
+    differences = present(section, "characters", "Each character's win rate minus the other characters'", by_run)
     for number, edition in enumerate(levels(rows, "rules"), start=1):
         own = differences.filter(rules=edition)
         significant = _significant(own)
         section.say(
-            f"Under {edition}, {len(significant)} of {len(own)} pairs of character and role differ from the rest.",
-            _the_largest(significant.head(3), "{character} as {role}"),
+            f"In the edition '{edition}', the character has a significant effect in {len(significant)} of the",
+            f"{len(own)} combinations of character and role.",
+            _the_largest(significant.head(3), "for {character} as {role}"),
         )
         mean_over_roles = pl.col("difference").mean().over("character")
         section.draw(
             f"characters_{number}",
-            "Characters are in the order of their mean difference over the roles.",
+            "The characters are sorted by their mean difference over the roles.",
             plot_estimates,
             own.sort(-mean_over_roles, "character"),
             "character",
@@ -112,16 +140,18 @@ def seats(study: BalanceStudy, rows: pl.DataFrame) -> Section:
     """What each seat is worth, counted from the Sheriff."""
     section = Section(
         "Seats",
-        "A role's win rate so many seats after the Sheriff, minus that in the other seats. Seats are dealt at random.",
+        "Each estimate is a role's win rate in one seat, counted clockwise from the Sheriff, minus its win rate in the "
+        "other seats. Seats are dealt at random, so the difference is the effect of the seat itself.",
     )
     rows = rows.filter(pl.col("role") != "sheriff", rules=study.first_edition)
     rows = rows.rename({"seats_after_sheriff": "place"})
     by_run = differences_from_rest(rows, "win_share", "place", ["players", "role", POPULATION])
-    differences = present(section, "seats", "Each place against the rest", by_run)
+    differences = present(section, "seats", "The win rate in each seat minus that in the other seats", by_run)
     significant = _significant(differences)
     section.say(
-        f"{len(significant)} of {len(differences)} places differ from the rest.",
-        _the_largest(significant.head(4), "the {role} of {players} players, {place} after the Sheriff,"),
+        f"The seat has a significant effect in {len(significant)} of the {len(differences)} combinations of seat,",
+        "role and number of players.",
+        _the_largest(significant.head(4), "for the {role} in seat {place} after the Sheriff at {players} players"),
     )
     draw_runs(
         section,
@@ -139,8 +169,9 @@ def variants(study: BalanceStudy, rows: pl.DataFrame) -> Section:
     """What each variant does to each side's share of the games."""
     section = Section(
         "Options and house rules",
-        "Each side's share under a variant, minus that under the edition which it changes, on the same deals. Nobody "
-        "trained for a variant, so this is its first effect. Where Walkers can win, all three sides can lose ground.",
+        "Each estimate is a side's share of the games under a variant of the rules, minus its share in the edition "
+        "that the variant changes, on the same deals. The agents were not trained for the variants, so this is the "
+        "effect before players adapt. If the Walkers can win, all three other sides can lose share at once.",
     )
     if not study.variants:
         section.say("No variant was played.")
@@ -158,22 +189,22 @@ def variants(study: BalanceStudy, rows: pl.DataFrame) -> Section:
     if has_several_sizes:
         section.draw(
             "variants_by_size",
-            "Each variant minus its edition, on the same deals. Each panel has its own scale.",
+            "Each variant is compared with its edition on the same deals. Each panel has its own scale.",
             plot_estimates,
             shifts,
             "players",
             "side",
             "rules",
             label="change in the side's share of games, in points, with its 95% interval",
-            title="What each rule does at each size",
+            title="The effect of each variant, by number of players",
             same_scale=False,
         )
         shifts = shifts.filter(players=study.focus_players)
         by_run = by_run.filter(players=study.focus_players)
     for variant in study.variants:
-        changes = listing(shifts.filter(rules=variant), "{side}")
-        section.say(f"{variant}, at {study.focus_players} players: {changes}.")
-    title = f"What each rule does to the balance at {study.focus_players} players"
+        changes = for_each_side(shifts.filter(rules=variant))
+        section.say(f"At {study.focus_players} players, the variant '{variant}' changes the share won by {changes}.")
+    title = f"The effect of each variant at {study.focus_players} players"
     draw_runs(section, "variants", title, by_run, "rules", ["side"], "change in the side's share, in points")
     return section
 
@@ -207,7 +238,7 @@ def _shifts(rows: pl.DataFrame, bases: Mapping[str, str], by: Sequence[str]) -> 
 
 
 def _significant(differences: pl.DataFrame) -> pl.DataFrame:
-    """The largest come first."""
+    """The significant differences, with the largest first."""
     is_significant = pl.col("verdict").is_in([HOLDS, ONE_RUN])
     return differences.filter(is_significant).sort(pl.col("difference").abs(), descending=True)
 
@@ -215,4 +246,5 @@ def _significant(differences: pl.DataFrame) -> pl.DataFrame:
 def _the_largest(differences: pl.DataFrame, name: str) -> str:
     if differences.is_empty():
         return ""
-    return f"The largest: {listing(differences, name)}."
+    subject = "effect is" if len(differences) == 1 else "effects are"
+    return f"The largest {subject} {each(differences, name)}."

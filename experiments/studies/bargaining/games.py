@@ -1,4 +1,4 @@
-"""Each population at its own table, with one seat constrained, and under other rules before and after training."""
+"""The matches of each population: as it is, with one seat constrained, and under each variant of the rules."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,19 +26,19 @@ _BANS_VERSION = "1"  # change it with any of them, so that stored parts are not 
 
 
 def never_lies(turns: Turns) -> Flags:
-    """It claims no role but its own."""
+    """The player never claims a role other than its own."""
     own_roles = np.array(ROLE_NAMES)[turns.features["role"][:, 0].argmax(1)]
     is_allowed: Flags = (turns.actions.verb != "claim") | (turns.actions.role == own_roles[:, None])
     return is_allowed
 
 
 def makes_no_deals(turns: Turns) -> Flags:
-    """It proposes nothing, and accepts nothing."""
+    """The player neither proposes nor accepts a deal."""
     return np.broadcast_to(~np.isin(turns.actions.verb, _DEAL_VERBS), turns.masks.shape)
 
 
 def keeps_silent(turns: Turns) -> Flags:
-    """It makes no deal, and claims a role only when the Leader makes it."""
+    """The player makes no deals, and claims a role only when the round's Leader requires it."""
     may_pass = turns.masks[:, turns.actions.verb == "pass"].any(1, keepdims=True)
     speaks_freely = np.isin(turns.actions.verb, ["claim", "ask_roles"]) & may_pass
     is_allowed: Flags = makes_no_deals(turns) & ~speaks_freely

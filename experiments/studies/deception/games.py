@@ -1,4 +1,4 @@
-"""Each population with secret and with open roles, before and after training; and what its Sheriff believes."""
+"""The matches of each population with secret and with open roles, and the beliefs of its Sheriff."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -59,7 +59,7 @@ class Deception(TrainingStudy):
     def _rules_by_name(self) -> dict[str, Ruleset]:
         """The rules with secret roles, and with each set of open ones."""
         if SECRET in self.open_roles or not self.open_roles:
-            raise ValueError(f"open_roles needs at least one set, and none that is called {SECRET!r}.")
+            raise ValueError(f"open_roles must list at least one set of roles, and no set may be named {SECRET!r}.")
         rules_by_name = {
             name: mortal_rules(self.options | {"open_roles": roles}, self.players, self.game)
             for name, roles in {SECRET: [], **self.open_roles}.items()
@@ -68,7 +68,7 @@ class Deception(TrainingStudy):
         return rules_by_name
 
     def _check_that_roles_can_be_read(self, rules: Ruleset) -> None:
-        """Raise unless the table has a Deputy and a Renegade, and every population has beliefs."""
+        """Raise unless the game has a Deputy and a Renegade, and every population has beliefs about roles."""
         rules.role_number("deputy")
         rules.role_number("renegade")
         for population in self.populations_for(rules):
@@ -84,7 +84,7 @@ def readings(agent: str, trace: TraceFrames) -> Frames:
     """The table `readings`: what the Sheriff believes of each living player at his first choice in each of his turns.
 
     Args:
-        agent: Whose beliefs they are.
+        agent: The agent whose beliefs are recorded.
         trace: The games to read.
     """
     role_names = trace.rules.role_names

@@ -1,1 +1,1 @@
-"""How fast do hidden roles become readable?"""
+"""How quickly can hidden roles be inferred?"""

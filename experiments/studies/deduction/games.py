@@ -1,4 +1,4 @@
-"""Games whose every turn is read by each agent, from the seat of the player to move."""
+"""Games in which each agent estimates the hidden roles on every turn, from the view of the player to move."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -37,10 +37,10 @@ class Deduction(Study):
         first_rules = rules_by_size[0]
         readers = names_of("agents", self.agents, first_rules)
         if PRIOR in readers.values():
-            raise ValueError(f"An agent cannot be called {PRIOR!r}, which is what the agents are compared with.")
+            raise ValueError(f"An agent cannot be named {PRIOR!r}, because that is the name of this study's baseline.")
         for reader in readers:
             if not has_beliefs(make_agent(reader, first_rules), first_rules):
-                raise ValueError(f"{reader} has no beliefs about roles: only a heuristic or a self-play network has.")
+                raise ValueError(f"{reader} has no beliefs about roles. Use a heuristic or a self-play network.")
 
         matches = []
         for table, name in names_of("tables", self.tables, first_rules).items():

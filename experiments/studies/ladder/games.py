@@ -1,4 +1,4 @@
-"""Each agent in each role at a table of each agent, on the same deals."""
+"""The matches of each agent in each role against each other agent, on the same deals."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,7 +35,7 @@ class CrossPlay(Study):
             plan = Plan(rules, table, None, self.games, self.seed)
             for agent in names:
                 labels = {"agent": names[agent], "table": names[table]}
-                if agent == table:  # at its own table, one match shows an agent in every place
+                if agent == table:  # against itself, one match shows an agent in every role
                     matches.append(Match(labels, plan, keep=pl.any_horizontal(places.values())))
                     continue
                 for place, is_in_place in places.items():
@@ -44,7 +44,7 @@ class CrossPlay(Study):
 
 
 def _places(rules: Ruleset) -> dict[str | int, pl.Expr]:
-    """Where an agent is tested, each with the filter for its rows: in every role, or in seat 0 if no role lasts."""
+    """The roles in which an agent is tested, each with a filter for its rows. A game without fixed roles has seat 0."""
     numbers = {role for role in rules.roles(rules.blank)[0].tolist() if role >= 0}
     if not numbers:
         return {0: pl.col("seat") == 0}

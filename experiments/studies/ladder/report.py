@@ -7,7 +7,7 @@ from experiments.analysis.ratings import fit_ratings
 from experiments.evaluation.parts import Frames
 from experiments.plots import plot_estimates, plot_matrix
 from experiments.studies.ladder.games import CrossPlay
-from experiments.studies.sections import PASSES, Report, Section, each, figure, levels, only
+from experiments.studies.sections import PASSES, Report, Section, each, figure, joined, levels, only
 from experiments.studies.study import rules_for
 
 _PAIRING = ["agent", "table"]
@@ -19,14 +19,15 @@ def report(study: CrossPlay, tables: Frames) -> Report:
     rows = tables["rows"]
     if "role" in rows.columns:
         rows = rows.cast({"role": pl.Enum(rules.role_names)})
-        place = "each role, with all of that role's seats,"
+        place = "each role in turn, taking all of that role's seats,"
     else:
         place = "seat 0"
     return Report(
-        "Ladder",
-        f"In {rules.env_id} with {study.players} players, each agent took {place} at a table of each agent, on the "
-        f"same {study.games:,} deals.",
+        "Which agent is strongest?",
+        f"The game is {rules.env_id} with {study.players} players. Each agent played {place} while one agent, called "
+        f"the opponents, filled all the other seats. Every pairing played the same {study.games:,} deals.",
         [ratings(study, rows), cross_play(rows)],
+        agents=levels(rows, "agent"),
     )
 
 
@@ -34,21 +35,21 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
     """Each agent's rating, the gaps between them, and how well they fit the win rates."""
     section = Section(
         "Ratings",
-        "The log odds of a win are fitted as the role's own, plus the agent's rating, minus the table's. The scale is "
-        "Elo's, on which 400 points multiply the odds by ten, and the mean of these agents is 0. Intervals are from "
-        f"{study.resamples:,} resamples of whole deals. They cover the luck of the deals, and not how well one number "
-        "describes an agent.",
+        "The model predicts the log odds of a win as a term for the role, plus the agent's rating, minus the "
+        "opponents' rating. Ratings use the Elo scale, on which 400 points multiply the odds by ten, and their mean is "
+        f"0. The intervals come from {study.resamples:,} bootstrap resamples of whole deals. They cover the randomness "
+        "of the deals, but not how well a single number can describe an agent.",
     )
     ladder = fit_ratings(rows, study.resamples, study.seed)
 
-    section.answer = _describe_leader(ladder.ratings, ladder.gaps)
-    section.say(f"From the top: {each(ladder.ratings, '{agent}', 'whole')}.")
+    _add_answer(section, ladder.ratings, ladder.gaps)
+    section.say(f"From highest to lowest, the ratings are {each(ladder.ratings, 'for {agent}', 'whole')}.")
     section.say(_describe_gaps(ladder.gaps))
     section.say(_describe_fit(ladder.cells))
 
     section.draw(
         "ratings",
-        "Judge a pair by the table of gaps: the errors of two ratings are not independent.",
+        "To compare two agents, use the table of rating differences, because the errors of two ratings are correlated.",
         plot_estimates,
         ladder.ratings,
         category="agent",
@@ -58,25 +59,34 @@ def ratings(study: CrossPlay, rows: pl.DataFrame) -> Section:
         reference=0.0,
     )
     section.show("ratings", "Ratings", ladder.ratings, "whole")
-    section.show("gaps", "Each agent's rating minus each rival's", ladder.gaps, "whole")
+    section.show("gaps", "The rating difference between each pair of agents", ladder.gaps, "whole")
     section.show("fit", "Observed and fitted win rates", ladder.cells)
     return section
 
 
-def _describe_leader(ranking: pl.DataFrame, gaps: pl.DataFrame) -> str:
+def _add_answer(section: Section, ranking: pl.DataFrame, gaps: pl.DataFrame) -> None:
+    """Name the strongest agent only if its lead over every other agent is significant."""
     best, second = ranking["agent"][:2]
-    gap = gaps.filter(agent=best, rival=second)
-    sentence = f"{best} has the highest rating. Its lead on {second}, the next, is {only(gap, 'whole')} on Elo's scale"
-    if gap.filter(PASSES).is_empty():
-        return f"{sentence}, which is not significant."
-    return f"{sentence}."
+    leads = gaps.filter(agent=best)
+    close_rivals = leads.filter(~PASSES)["rival"].to_list()
+    lead = (
+        f"The highest rating is that of {best}. It leads {second}, the next agent, by "
+        f"{only(leads.filter(rival=second), 'whole')} on the Elo scale."
+    )
+    if close_rivals:
+        section.answer = "There is no significant evidence that any one of these agents is the strongest."
+        section.reason = f"{lead} Its lead over {joined(close_rivals)} is not significant."
+    else:
+        section.answer = f"The strongest of these agents is {best}."
+        section.reason = f"{lead} Its lead over every other agent is significant."
 
 
 def _describe_gaps(gaps: pl.DataFrame) -> str:
     unclear = gaps.filter(~PASSES)
     if unclear.is_empty():
-        return f"Every pair of agents differs, by {figure(min(gaps['difference']), 'whole')} points or more."
-    return f"Not significant: {each(unclear, '{agent} minus {rival}', 'whole')}."
+        smallest = figure(min(gaps["difference"]), "whole")
+        return f"Every pair of agents differs significantly, by at least {smallest} Elo points."
+    return f"These rating differences are not significant: {each(unclear, 'between {agent} and {rival}', 'whole')}."
 
 
 def _describe_fit(cells: pl.DataFrame) -> str:
@@ -84,9 +94,9 @@ def _describe_fit(cells: pl.DataFrame) -> str:
     mean_error = cells["error"].to_numpy().mean()
     worst = cells.sort("error").row(-1, named=True)
     return (
-        f"The ratings miss an observed win rate by {figure(mean_error, 'share')} points on average. "
-        f"They fit worst for {worst['agent']} as {worst.get('role', 'seat 0')} at the {worst['table']} table: "
-        f"{worst['fitted']:.1%} against {worst['observed']:.1%} observed."
+        f"The win rates that the ratings predict are off by {figure(mean_error, 'share')} points on average. "
+        f"The fit is worst for {worst['agent']} as {worst.get('role', 'seat 0')} against {worst['table']}, where the "
+        f"model predicts {worst['fitted']:.1%} and the observed win rate is {worst['observed']:.1%}."
     )
 
 
@@ -94,7 +104,8 @@ def cross_play(rows: pl.DataFrame) -> Section:
     """Each agent's win rate against each agent."""
     section = Section(
         "Cross-play",
-        "An agent's win rate at each table. Where roles last, each role counts the same, however many seats it has.",
+        "Each estimate is an agent's win rate against one kind of opponent. In a game with fixed roles it is the mean "
+        "over the roles, however many seats each role has.",
     )
     has_roles = "role" in rows.columns
     match_keys = [*_PAIRING, "role"] if has_roles else _PAIRING
@@ -105,11 +116,14 @@ def cross_play(rows: pl.DataFrame) -> Section:
         at_table = overall.filter(table=table)
         itself = at_table.filter(agent=table)
         others = at_table.filter(pl.col("agent") != table)
-        section.say(f"At the {table} table, where that agent itself wins {only(itself)}: {each(others, '{agent}')}.")
+        section.say(
+            f"Against {table}, the win rate is {each(others, 'for {agent}')}.",
+            f"Against itself, {table} wins {only(itself)}.",
+        )
 
     section.draw(
         "cross_play",
-        "Compare within a column: its agents met the same table. Each cell has its 95% interval.",
+        "Compare the cells within a column, since those agents met the same opponents. Each cell gives a 95% interval.",
         plot_matrix,
         overall,
         "agent",
@@ -122,7 +136,7 @@ def cross_play(rows: pl.DataFrame) -> Section:
         by_role = rates(games, "win_share", match_keys)
         section.draw(
             "by_role",
-            "A row of panels for each table.",
+            "Each row of panels shows the win rates against one kind of opponent.",
             plot_estimates,
             by_role,
             category="agent",

@@ -1,4 +1,4 @@
-"""Games that are traced round by round, and experiments on one seat's habits and on the rules."""
+"""Games that are traced round by round, and experiments that change one player's behaviour or the rules."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,7 +53,7 @@ class Negotiation(Study):
             plan = Plan(rules, table, None, games, self.seed)
             matches.append(Match(_labels(name, "none", USUAL), plan, watch=rounds_and_proposals))
 
-        # The first table also plays the experiments.
+        # The experiments are played against the first agent of `tables`.
         table = self.tables[0]
         for variant, changes in self.variants.items():
             changed_rules = rules_for(self.game, self.options | changes, self.players)

@@ -9,6 +9,7 @@ from experiments.analysis.rates import means, rates
 from experiments.evaluation.parts import Frames
 from experiments.plots import plot_curves, plot_estimates
 from experiments.studies.across import stacked
+from experiments.studies.answers import clear_leader, conclusions
 from experiments.studies.negotiation.games import USUAL, Negotiation
 from experiments.studies.sections import (
     HOLLOW,
@@ -22,8 +23,10 @@ from experiments.studies.sections import (
     only,
     verdicts,
 )
+from experiments.studies.wording import MILLION_RULES
 
 _BY_ROLE = ["table", "role"]
+_PLAYED_BY = {"table": "played_by"}  # in figures, since one agent has every seat and is nobody's opponent
 
 
 class _Measure(NamedTuple):
@@ -32,6 +35,7 @@ class _Measure(NamedTuple):
     value: pl.Expr
     per: pl.Expr
     form: Form
+    description: str  # as the subject of a sentence
 
     @property
     def is_share(self) -> bool:
@@ -41,12 +45,14 @@ class _Measure(NamedTuple):
 _PER_ROUND = pl.col("rounds")
 _PER_GAME = pl.lit(1)
 _MEASURES = {
-    "survives the heist": _Measure(pl.col("survived"), _PER_ROUND, "share"),
-    "leaves": _Measure(pl.col("leaves"), _PER_ROUND, "share"),
-    "ends at the target": _Measure(pl.col("outcome") == "target", _PER_GAME, "share"),
-    "final cash": _Measure(pl.col("cash"), _PER_GAME, "number"),
-    "money received in deals": _Measure(pl.col("received"), _PER_GAME, "number"),
-    "rounds played": _Measure(pl.col("rounds"), _PER_GAME, "number"),
+    "survives the heist": _Measure(pl.col("survived"), _PER_ROUND, "share", "the share of rounds survived"),
+    "leaves": _Measure(pl.col("leaves"), _PER_ROUND, "share", "the share of rounds in which a player leaves"),
+    "ends at the target": _Measure(
+        pl.col("outcome") == "target", _PER_GAME, "share", "the share of games in which the cash target is reached"
+    ),
+    "final cash": _Measure(pl.col("cash"), _PER_GAME, "number", "a player's final cash"),
+    "money received in deals": _Measure(pl.col("received"), _PER_GAME, "number", "a player's income from deals"),
+    "rounds played": _Measure(pl.col("rounds"), _PER_GAME, "number", "the number of rounds in a game"),
 }
 
 
@@ -54,22 +60,26 @@ def report(study: Negotiation, tables: Frames) -> Report:
     """Make the report from the study's tables `rows`, `rounds` and `proposals`."""
     rows = tables["rows"]
     rounds = tables["rounds"]
+    agents = levels(rows, "table")
+    has_experiments = bool(study.lie_rates or study.leaving_prices)
     return Report(
-        "Roles, lies and deals in Millions of Dollars",
-        f"Tables of {study.players}, each with one agent in every seat, were watched round by round. Then one seat's "
-        f"habits, and the rules, were changed at the {levels(rows, 'table')[0]} table, on the same deals. Money is in "
-        "millions.",
+        "Which roles, lies and deals pay off in Millions of Dollars?",
+        f"{MILLION_RULES} These games had {study.players} players, with the same agent in every seat. Experiments on "
+        f"the same deals then changed one player's behaviour, or the rules, in the games played by {agents[0]}.",
         [roles(rounds), lies(rows, rounds), leaving(rows, rounds, tables["proposals"]), rules(rows)],
+        agents=[*agents, "heuristic"] if has_experiments else agents,
+        table_heading="played by",
     )
 
 
 def roles(rounds: pl.DataFrame) -> Section:
     """How often each role is chosen and survives, and what it earns."""
     section = Section(
-        "Survival and take by role",
-        "Each figure is over all the rounds in which the role was chosen, whether its player stayed or left. The take "
-        "is from the heist; the gain is the round's whole change in cash, with antes and deals. Players choose their "
-        "roles, and a rare role meets no rival, so these describe the table's habits and not a role's worth.",
+        "Survival and earnings by role",
+        "Each estimate covers all the rounds in which the role was chosen, whether its player stayed or left. The take "
+        "is a player's income from the heist. The gain is its total change in cash over the round, including antes and "
+        "deals. Players choose their roles, and a rarely chosen role is rarely duplicated. These numbers therefore "
+        "describe how the agent plays, and not how good a role is in itself.",
     )
     choices = {role: rates(rounds, pl.col("role") == role, "table") for role in levels(rounds, "role")}
     chosen = stacked("role", choices).cast({"role": rounds.schema["role"]}).select(*_BY_ROLE, pl.exclude(_BY_ROLE))
@@ -78,14 +88,22 @@ def roles(rounds: pl.DataFrame) -> Section:
     gain = means(rounds, "gain", _BY_ROLE)
 
     tables = levels(rounds, "table")
-    chances = extremes(survival.filter(table=tables[0]), "as {role}")
-    section.answer = f"At the {tables[0]} table, a player's chance to survive a round runs {chances}."
+    first_survival = survival.filter(table=tables[0])
+    safest = clear_leader(first_survival, "role")
+    if safest is None:
+        section.answer = "There is no significant evidence that any one role survives most often."
+    else:
+        section.answer = f"The {safest} was the role that survived most often."
+    section.reason = (
+        f"In games played by {tables[0]}, the share of rounds survived {extremes(first_survival, 'for the {role}')}."
+    )
     for table in tables:
         section.say(
-            f"At the {table} table, survival runs {extremes(survival.filter(table=table), 'as {role}')},",
-            f"and the mean take {extremes(take.filter(table=table), 'as {role}', 'number')}.",
+            f"In games played by {table}, the share of rounds survived",
+            f"{extremes(survival.filter(table=table), 'for the {role}')}.",
+            f"The mean take {extremes(take.filter(table=table), 'for the {role}', 'number')}.",
         )
-        section.say(f"Its shares of the choices are {each(chosen.filter(table=table), '{role}')}.")
+        section.say(f"The share of {table}'s choices is {each(chosen.filter(table=table), 'for the {role}')}.")
 
     shares = stacked("measure", {"chosen": chosen, "survives": survival})
     money = stacked("measure", {"take": take, "gain": gain})
@@ -93,20 +111,20 @@ def roles(rounds: pl.DataFrame) -> Section:
         "roles",
         "A rarely chosen role has a wide interval.",
         plot_estimates,
-        shares,
+        shares.rename(_PLAYED_BY),
         category="role",
-        panels=["table", "measure"],
+        panels=["played_by", "measure"],
         label="share of rounds, with its 95% interval",
-        title="How often each role is chosen, and survives",
+        title="How often each role is chosen, and how often it survives",
     )
     section.draw(
         "takes",
         "The take is from the heist alone. The gain also counts antes, thefts suffered and deals.",
         plot_estimates,
-        money,
+        money.rename(_PLAYED_BY),
         category="role",
-        panels=["table", "measure"],
-        label="millions a round, with the 95% interval",
+        panels=["played_by", "measure"],
+        label="millions per round, with the 95% interval",
         title="What each role earns",
         percent=False,
         reference=0.0,
@@ -126,23 +144,29 @@ def _add_habit_experiment(section: Section, rows: pl.DataFrame, habit: str, habi
     win_rates = rates(rows, "win_share", habit)
     usual_rate = win_rates.filter(pl.col(habit) == usual)
     differences = paired_differences(rows, "win_share", habit, usual)
-    level_name = "at {" + habit + ":g}"
+    change = habit_in_words + " of {" + habit + ":g}"
+    section.answer = conclusions(
+        differences, change, f"a player's win rate, compared with {habit_in_words} of {usual:g}"
+    )
+    section.reason = (
+        f"One heuristic player with {habit_in_words} of {usual:g} wins {only(usual_rate)} against {rows['table'][0]}. "
+        f"On the same deals, its win rate changes by {each(differences, f'with {change}')}."
+    )
     section.say(
-        f"With {habit_in_words} of {usual:g}, one heuristic seat wins {only(usual_rate)} at the",
-        f"{rows['table'][0]} table. With others, on the same deals.",
-        verdicts(differences, level_name),
+        f"With {habit_in_words} of {usual:g}, one heuristic player wins {only(usual_rate)} against {rows['table'][0]}.",
+        verdicts("On the same deals, its win rate", differences, f"with {change}"),
     )
     section.draw(
         habit,
-        "Only this habit of one seat changes. The dotted line is a fair share.",
+        "Only this setting of one player changes. The dotted line is the win rate if all players won equally often.",
         plot_curves,
         win_rates.with_columns(fair=1 / rows["players"][0]),
         x=habit,
         label="win rate, with its 95% interval",
-        title=f"One seat's wins by its {habit.replace('_', ' ')}",
+        title=f"One player's win rate by its {habit.replace('_', ' ')}",
         references="fair",
     )
-    caption = f"Win rate minus that with {habit_in_words} of {usual:g}"
+    caption = f"The win rate minus that with {habit_in_words} of {usual:g}"
     section.show(habit, caption, differences.cast({habit: pl.String}))
 
 
@@ -150,10 +174,11 @@ def lies(rows: pl.DataFrame, rounds: pl.DataFrame) -> Section:
     """What a habit of lying does to wins, and what one lie does to a round's gain."""
     section = Section(
         "Do lies pay?",
-        "A lie is a round with a claim of a false role. One lie's worth is the round's gain with it, minus that with "
-        "only true claims in the same role. The heuristic lies on the toss of a coin, so for it that is cause and "
-        "effect within the round; a network picks its moments, so for it that is only an association. A habit of "
-        "lying also costs trust in later rounds, and is measured apart, in wins.",
+        "A player lies in a round if it claims a role that it does not have, and its lie rate is the share of rounds "
+        "in which it does so. The value of one lie is the gain in a round with a lie, minus the gain in a round with "
+        "only true claims in the same role. The heuristic lies at random, so for it this is a causal effect within the "
+        "round. A network chooses when to lie, so for it this is only a correlation. Frequent lying also costs trust "
+        "in later rounds, so an experiment measures its effect on the win rate separately.",
     )
     _add_habit_experiment(section, rows, "lie_rate", "a lie rate")
     claims = rounds.filter("claimed")
@@ -165,35 +190,34 @@ def lies(rows: pl.DataFrame, rounds: pl.DataFrame) -> Section:
     for table in levels(rounds, "table"):
         lie_rate = only(lie_rates.filter(table=table))
         section.say(
-            f"At the {table} table, the share of rounds with a claim that hold a lie is {lie_rate}.",
-            "What a lie adds to the round's gain, by role.",
-            verdicts(worth.filter(table=table), "{role}", "number"),
+            f"In games played by {table}, the lie rate in rounds with a claim is {lie_rate}.",
+            verdicts("With a lie, the gain in the round", worth.filter(table=table), "for the {role}", "number"),
         )
 
     section.draw(
         "lies",
-        "By the true role.",
+        "Each row is the player's true role.",
         plot_estimates,
-        by_role,
+        by_role.rename(_PLAYED_BY),
         category="role",
-        panels="table",
-        label="share of rounds with a claim, with its 95% interval",
+        panels="played_by",
+        label="lie rate in the rounds with a claim, with its 95% interval",
         title="How often each role lies",
         reference=0.0,
     )
     section.draw(
         "lie_worth",
-        f"Within the round, by the true role. {HOLLOW}",
+        f"Each row is the player's true role, and only the gain in the same round is counted. {HOLLOW}",
         plot_estimates,
-        worth,
+        worth.rename(_PLAYED_BY),
         category="role",
-        panels="table",
+        panels="played_by",
         label="gain with a lie minus gain without, in millions, with the 95% interval",
         title="What one lie is worth",
         percent=False,
     )
-    section.show("lies", "Lies among rounds with a claim", by_role)
-    section.show("lie_worth", "The round's gain with a lie, minus that without", worth, "number")
+    section.show("lies", "The lie rate in rounds with a claim", by_role)
+    section.show("lie_worth", "The gain in a round with a lie, minus that without one", worth, "number")
     return section
 
 
@@ -201,9 +225,10 @@ def leaving(rows: pl.DataFrame, rounds: pl.DataFrame, proposals: pl.DataFrame) -
     """Which proposals to leave a heist are accepted, and at what price."""
     section = Section(
         "The price of leaving",
-        "An offer pays another player to leave, a demand asks to be paid to leave, and a promise pays only from the "
-        "loot. Players choose whom to ask and for how much, so the rates of acceptance are not a demand curve. The "
-        "experiment changes how much a deal must beat staying before one heuristic seat will leave.",
+        "In an offer, a player pays another to leave the heist. In a demand, it asks to be paid for leaving. A promise "
+        "is an offer that is paid later, from the loot. Players choose whom to ask and for how much, so the acceptance "
+        "rates are not a demand curve. The experiment changes one heuristic player's leaving price, which is how much "
+        "better than staying a deal must be before the player leaves.",
     )
     deals = proposals.filter("accepted")
     prices = means(deals, "amount", ["table", "kind"])
@@ -213,34 +238,33 @@ def leaving(rows: pl.DataFrame, rounds: pl.DataFrame, proposals: pl.DataFrame) -
     rivals = rates(deals, pl.col("leaver_role") == pl.col("payer_role"), "table")
     gains = means(rounds, "gain", ["table", "stayed"])
 
-    tables = levels(rounds, "table")
-    section.answer = f"The share of proposals that are accepted there is {only(accepted.filter(table=tables[0]))}."
-    for table in tables:
+    for table in levels(rounds, "table"):
         section.say(
-            f"At the {table} table, the share of proposals accepted is {only(accepted.filter(table=table))}, at mean",
-            f"prices of {each(prices.filter(table=table), '{kind}', 'number')}.",
+            f"In games played by {table}, the share of proposals accepted is {only(accepted.filter(table=table))}.",
+            f"The mean price is {each(prices.filter(table=table), 'for {kind}s', 'number')}.",
         )
         section.say(
-            f"There the share of deals that remove a true rival is {only(rivals.filter(table=table))}. A round gains",
-            f"those who leave {only(gains.filter(table=table, stayed=False), 'number')}, and those who stay",
-            f"{only(gains.filter(table=table, stayed=True), 'number')}.",
+            "In the same games, the share of deals between players with the same role is",
+            f"{only(rivals.filter(table=table))}. The mean gain in a round is",
+            f"{only(gains.filter(table=table, stayed=False), 'number')} for players who leave and",
+            f"{only(gains.filter(table=table, stayed=True), 'number')} for players who stay.",
         )
 
     section.draw(
         "acceptance",
         f"Points from fewer than {MIN_GAMES_TO_PLOT} games are left out.",
         plot_curves,
-        accepted_by_amount.filter(pl.col("games") >= MIN_GAMES_TO_PLOT),
+        accepted_by_amount.filter(pl.col("games") >= MIN_GAMES_TO_PLOT).rename(_PLAYED_BY),
         x="amount",
         series="kind",
-        panels="table",
-        label="accepted, with the 95% interval",
+        panels="played_by",
+        label="share accepted, with its 95% interval",
         x_label="price, in millions",
         title="Which proposals are accepted",
     )
     section.show("prices", "Mean price of a deal", prices, "number")
-    section.show("prices_by_role", "Mean price by the leaver's role", prices_by_role, "number")
-    section.show("acceptance", "Proposals accepted", accepted_by_amount)
+    section.show("prices_by_role", "Mean price by the role of the player who leaves", prices_by_role, "number")
+    section.show("acceptance", "The share of proposals accepted", accepted_by_amount)
     _add_habit_experiment(section, rows, "leaving_price", "a leaving price")
     return section
 
@@ -249,9 +273,10 @@ def rules(rows: pl.DataFrame) -> Section:
     """How each variant of the rules changes the course of a game."""
     section = Section(
         "What the options change",
-        "With one agent in every seat each wins a fair share, so the options are judged by how the game goes. Survival "
-        "and leaving are shares of a seat's rounds; cash and money from deals are for a seat in a game. Holm's "
-        "correction is over all options and measures. The agent was not tuned again for each option.",
+        "With the same agent in every seat, all the seats win equally often under any rules. A variant is therefore "
+        "judged by how it changes the course of a game. The option laps is the number of times that the talk may go "
+        "around the players in a round. Holm's correction covers all the variants and measures together. The agent "
+        "was not tuned again for each variant.",
     )
     first_table = levels(rows, "table")[0]
     rows = rows.filter(pl.col("experiment").is_in(["none", "rules"]), table=first_table).rename({"level": "rules"})
@@ -261,17 +286,18 @@ def rules(rows: pl.DataFrame) -> Section:
         average = rates if measure.is_share else means
         usual = average(rows.filter(rules=USUAL), measure.value, per=measure.per)
         section.say(
-            f"{name.capitalize()}: {only(usual, measure.form)} under the {USUAL}.",
-            verdicts(changes.filter(measure=name), "{rules}", measure.form),
+            f"Under the {USUAL}, {measure.description} is {only(usual, measure.form)}.",
+            verdicts("By comparison, it", changes.filter(measure=name), "under '{rules}'", measure.form),
         )
     promises_due = pl.col("promises_kept") + pl.col("promises_broken")
     broken = rates(rows, "promises_broken", "rules", per=promises_due).filter(pl.col("value") > 0)
     if not broken.is_empty():
-        section.say(f"The share of promises broken, among those that fell due: {each(broken, '{rules}')}.")
+        broken_shares = each(broken, "under '{rules}'")
+        section.say(f"Among the promises that fall due, the share that is broken is {broken_shares}.")
 
     _add_changes(section, "rules_shares", changes, form="share", unit="points", topic="heists and endings")
     _add_changes(section, "rules_amounts", changes, form="number", unit="millions or rounds", topic="money and length")
-    section.show("rules_lies", "False claims among all claims", rates(rows, "lies", "rules", per="claims"))
+    section.show("rules_lies", "The share of claims that are false", rates(rows, "lies", "rules", per="claims"))
     return section
 
 
@@ -286,7 +312,7 @@ def _add_changes(section: Section, name: str, changes: pl.DataFrame, form: Form,
     changes = changes.filter(form=form).drop("form")
     section.draw(
         name,
-        f"Each option minus the {USUAL}, on the same deals. Each panel has its own scale. {HOLLOW}",
+        f"Each variant is compared with the {USUAL} on the same deals. Each panel has its own scale. {HOLLOW}",
         plot_estimates,
         changes,
         category="rules",

@@ -1,1 +1,1 @@
-"""How should the Renegade play? By intervention, and not by correlation."""
+"""How should the Renegade play? This study answers by experiment, by constraining his moves."""

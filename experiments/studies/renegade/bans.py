@@ -1,6 +1,6 @@
-"""Three action constraints on the Renegade. Each rests on what he knows, and ends when two players are left.
+"""Three action constraints on the Renegade. Each uses only what he knows, and ends when two players are left.
 
-Each is an `allow` for `agents.restrict`, and gives booleans by row and action.
+Each is an `allow` function for `agents.restrict`, and returns a boolean for each row and action.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from tabletop.play.constraints import Flags
 from tabletop.play.turns import Turns
 
 BANS_VERSION = "1"  # change it with any of them, so that stored parts are not reused
-_SAFE_LIFE = 3  # the Sheriff's, below which nobody is made to shoot him
+_SAFE_LIFE = 3  # the Renegade is never forced to shoot a Sheriff with less life than this
 
 # These arrays are by action, for the edition with the most. Calamity Janet plays a Missed! as a shot.
 _EFFECTS = np.where(MEANINGS["kind"] == Kind.MISSED, Effect.SHOOT, FACTS["effect"][MEANINGS["kind"]])
@@ -27,14 +27,14 @@ _HARMS_ALL = _TAKES_EFFECT & np.isin(_EFFECTS, [Effect.SHOOT_ALL, Effect.INDIANS
 
 
 def spares_the_sheriff(turns: Turns) -> Flags:
-    """No shot or Duel aimed at the Sheriff."""
+    """The Renegade may not aim a shot or a Duel at the Sheriff."""
     return _allowed(turns, forbidden=_aimed_at(turns, _SHOOTS_OR_DUELS, _is_sheriff(turns)))
 
 
 def helps_the_side_behind(turns: Turns) -> Flags:
-    """No harm aimed at the side with less life, and no end of a turn while he can shoot the other.
+    """The Renegade may not target the side with less life, nor end his turn while he can shoot the other side.
 
-    The Renegade need not shoot a Sheriff who has under 3 life, and may play cards that harm everyone.
+    He need not shoot a Sheriff who has less than 3 life, and he may still play cards that harm everyone.
     """
     life = turns.features["life"]
     is_law, is_outlaw = _apparent_sides(turns)
@@ -52,7 +52,7 @@ def helps_the_side_behind(turns: Turns) -> Flags:
 
 
 def keeps_out(turns: Turns) -> Flags:
-    """No card that harms anyone, while an Outlaw lives."""
+    """The Renegade may not play a card that harms anyone while an Outlaw is alive."""
     an_outlaw_lives = turns.features["roles_alive"][:, Role.OUTLAW] > 0
     is_play_phase = turns.features["question"][:, Step.PLAY] > 0
     is_harmful = (_HARMS | _HARMS_ALL)[: len(turns.actions)]
@@ -76,7 +76,7 @@ def _is_sheriff(turns: Turns) -> Flags:
 def _apparent_sides(turns: Turns) -> tuple[Flags, Flags]:
     """By row and place, which other living players seem to be the law, and which the Outlaws.
 
-    Those who have harmed the Sheriff count as Outlaws. He, and the others who have harmed one of those, are the law.
+    Players who have harmed the Sheriff count as Outlaws. The law is the Sheriff and the others who have harmed those.
     """
     features = turns.features
     is_sheriff = _is_sheriff(turns)

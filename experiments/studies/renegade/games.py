@@ -1,4 +1,4 @@
-"""Each population's Renegade under each action constraint, before and after training; and the final duel."""
+"""The matches of each population's Renegade under each action constraint, and of the final duel."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -29,7 +29,7 @@ class Lives(NamedTuple):
 
 
 class Duel(NamedTuple):
-    """One start of the final duel."""
+    """One starting position of the final duel."""
 
     case: Json  # what it varies, as columns for the report
     position: Json
@@ -81,7 +81,7 @@ class Renegade(TrainingStudy):
         ]
 
     def duels(self) -> list[Duel]:
-        """Every pair of lives without cards, and even lives with each card; each with either player to start."""
+        """Each pair of life totals without cards, and equal life with each card. Each has both players start once."""
         rules = self.rules
         setups: list[tuple[Lives, Kind | None]] = [(lives, None) for lives in LIVES]
         setups += [(EVEN, card) for card in (*IN_HAND, *IN_PLAY)]
@@ -110,7 +110,7 @@ class Renegade(TrainingStudy):
 
 
 def _duel(rules: Ruleset, lives: Lives, card: Kind | None, renegade_starts: bool) -> Duel:
-    """Nobody has a power, and the Renegade's one card, if he has it, is the only one."""
+    """Make a duel in which neither player has a character's ability, and only the Renegade may hold a card."""
     sheriff: Json = {"role": rules.role_names[Role.SHERIFF], "life": lives.sheriff}
     renegade: Json = {"role": rules.role_names[Role.RENEGADE], "life": lives.renegade}
     card_name = "none"

@@ -1,1 +1,1 @@
-"""What wins in each role, and what do the options do to the balance?"""
+"""How often does each role win, and how do the options change the balance?"""

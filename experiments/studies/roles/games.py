@@ -1,4 +1,4 @@
-"""The matches of `balance` for one agent, with the variants at every size."""
+"""The matches of `balance` for a single agent, with the variants played at every number of players."""
 
 from dataclasses import dataclass
 

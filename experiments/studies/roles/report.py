@@ -3,10 +3,11 @@
 import polars as pl
 
 from experiments.evaluation.parts import Frames
-from experiments.studies.across import ONE_RUN, POPULATION
+from experiments.studies.across import POPULATION
 from experiments.studies.balance.report import by_role, characters, variants, with_classic_roles
 from experiments.studies.roles.games import Roles
 from experiments.studies.sections import Report
+from experiments.studies.wording import BANG_RULES
 
 
 def report(study: Roles, tables: Frames) -> Report:
@@ -15,9 +16,10 @@ def report(study: Roles, tables: Frames) -> Report:
     sections = [by_role(study, rows), variants(study, rows)]
     if study.character_editions:
         sections.append(characters(study, rows))
+    agent = rows["agent"][0]
     introduction = (
-        f"BANG! with {rows['agent'][0]} in every seat, under each edition and variant, on the same deals. Roles have "
-        "their classic names in every edition. The intervals cover the luck of the deals, and say nothing about other "
-        f"agents. A difference that passes Holm's correction over its table is labelled '{ONE_RUN}'."
+        f"{BANG_RULES} This report uses these classic names in every edition. The agent {agent} played in every seat, "
+        "on the same deals in each edition and variant. It is the only population in the tables below, so the "
+        "intervals cover the randomness of the deals and say nothing about other agents."
     )
-    return Report("What wins in each role?", introduction, sections)
+    return Report("How often does each role win?", introduction, sections, agents=[agent])

@@ -1,1 +1,1 @@
-"""How does the Renegade survive, and does surviving win?"""
+"""How does the Renegade survive, and does surviving longer help him win?"""

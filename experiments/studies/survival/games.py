@@ -1,4 +1,4 @@
-"""Each Renegade at each table and size, on the same deals."""
+"""The matches of each Renegade against each kind of opponent, for each number of players, on the same deals."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +70,7 @@ def mortal_rules(options: Options, players: int, game: str = "bang") -> Ruleset:
     """`rules_for`, for a study in which an eliminated player must be out of the game."""
     rules = rules_for(game, options, players)
     if rules.options["walkers"]:
-        raise ValueError("This study cannot use walkers: an eliminated Renegade would play on, and could still win.")
+        raise ValueError("This study cannot use walkers, because an eliminated Renegade would play on and could win.")
     return rules
 
 

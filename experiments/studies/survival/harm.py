@@ -1,4 +1,4 @@
-"""The report's sections on who kills the Renegade, and whom he harms."""
+"""The report's sections on who eliminates the Renegade, and whom he attacks."""
 
 import polars as pl
 
@@ -18,11 +18,12 @@ _HIGHEST_LEAD = 8
 
 
 def killers(renegades: Renegades) -> Section:
-    """Which roles eliminate the Renegade before the last two."""
+    """Which roles eliminate the Renegade before the final duel."""
     section = Section(
-        "Who kills him",
-        "The killer is the source of the last loss of life; Dynamite and a lost Duel of his own have none. The last "
-        "two are kept apart, since there only the Sheriff is left to do it. A role with more seats has more chances.",
+        "Who eliminates the Renegade",
+        "An elimination is credited to the player who caused the last loss of life. Nobody is credited for Dynamite, "
+        "or for a Duel card that the Renegade played himself. The final duel is counted separately, since only the "
+        "Sheriff is left by then. A role with more players has more chances to eliminate him.",
     )
     study = renegades.study
     baseline = renegades.baseline
@@ -35,13 +36,14 @@ def killers(renegades: Renegades) -> Section:
     focus_shares = renegades.in_focus(shares)
     baseline_killers = focus_shares.filter(agent=baseline).sort("value", descending=True, maintain_order=True)
     section.say(
-        f"{renegades.place}, {only(renegades.in_focus(late).filter(agent=baseline))} of the {baseline} Renegade's",
-        f"eliminations come in the last two. Before that, his killers are {each(baseline_killers, '{killer}')}.",
+        f"{renegades.place}, the share of the {baseline} Renegade's eliminations that come in the final duel is",
+        f"{only(renegades.in_focus(late).filter(agent=baseline))}.",
+        f"Of his earlier eliminations, the share is {each(baseline_killers, 'by {killer}')}.",
     )
     by_outlaws = focus_shares.filter(killer="outlaw")
-    section.say(f"The Outlaws' share of those earlier kills runs {extremes(by_outlaws, 'for {agent}')}.")
+    section.say(f"The Outlaws' share of the earlier eliminations {extremes(by_outlaws, 'for {agent}')}.")
 
-    label = "share of eliminations before the last two, with its 95% interval"
+    label = "share of eliminations before the final duel, with its 95% interval"
     section.draw(
         "killers",
         "Each Renegade's shares add up to 100%.",
@@ -51,21 +53,21 @@ def killers(renegades: Renegades) -> Section:
         series="killer",
         panels="table",
         label=label,
-        title=f"Who kills the Renegade at {renegades.size} players",
+        title=f"Who eliminates the Renegade at {renegades.size} players",
     )
     section.draw(
         "killers_by_size",
-        "The roles that are dealt change with the size.",
+        "Which roles are dealt depends on the number of players.",
         plot_curves,
         shares.filter(agent=baseline),
         x="players",
         series="killer",
         panels="table",
         label=label,
-        title=f"Who kills the {baseline} Renegade, by size",
+        title=f"Who eliminates the {baseline} Renegade, by number of players",
     )
-    section.show("killers", "Killers before the last two", shares)
-    section.show("late_eliminations", "The share of eliminations that come in the last two", late)
+    section.show("killers", "Who eliminates the Renegade before the final duel", shares)
+    section.show("late_eliminations", "The share of eliminations that come in the final duel", late)
     return section
 
 
@@ -80,12 +82,13 @@ def _killer_shares(eliminations: pl.DataFrame) -> pl.DataFrame:
 def targets(renegades: Renegades, acts: pl.DataFrame) -> Section:
     """Whether the Renegade aims at the side that is ahead. `acts` has a row for each of his hostile acts."""
     section = Section(
-        "Whom he harms",
-        f"A hostile act is an aimed shot, a Duel, a Jail or taking a card; these are at {renegades.size} players, "
-        "while an Outlaw lives. The law's lead is the true life of Sheriff and Deputies minus that of the Outlaws, "
-        "just before the act. Fewer Outlaws are alive when the law leads, so their share is set against their share "
-        "of the living targets: the excess is his lean towards them. The lead is observed and not assigned, and it "
-        "goes with how late the game is and how well he knows the roles.",
+        "Whom the Renegade attacks",
+        "An attack is an aimed shot, a Duel, a Jail, or taking another player's card. Attacks are counted at "
+        f"{renegades.size} players while an Outlaw is alive. The law's lead is the total life of the Sheriff and the "
+        "Deputies minus that of the Outlaws, just before the attack. Fewer Outlaws are alive when the law leads. His "
+        "preference for Outlaws is therefore their share of his attacks, minus their share of the living targets. This "
+        "is a correlation, not an experiment: the lead also varies with how late the game is and with how well he "
+        "knows the roles.",
     )
     lead = pl.col("law_life") - pl.col("outlaw_life")
     acts = acts.filter(pl.col("outlaws_living") > 0).with_columns(
@@ -99,27 +102,26 @@ def targets(renegades: Renegades, acts: pl.DataFrame) -> Section:
     shares = _target_shares(acts)
 
     for table in levels(renegades.rows, "table"):
-        section.say(
-            f"His lean towards harming Outlaws when the law leads, minus that when it does not, at the {table} table.",
-            verdicts(shifts.filter(table=table), "{agent}"),
-        )
+        subject = f"Against {table}, his preference for Outlaws when the law leads, compared with when it does not,"
+        section.say(verdicts(subject, shifts.filter(table=table), "for {agent}"))
     for number, table in enumerate(levels(shares, "table"), 1):
         section.draw(
             f"targets_{number}",
-            "Leads are pooled in threes, and the ends take in all beyond them. The dotted line is the Outlaws' share "
-            f"of the living targets. Points from fewer than {MIN_GAMES_TO_PLOT} games are left out.",
+            "Leads are grouped in threes, and the first and last groups include all more extreme leads. The dotted "
+            "line is the Outlaws' share of the living targets. "
+            f"Points from fewer than {MIN_GAMES_TO_PLOT} games are left out.",
             plot_curves,
             shares.filter(pl.col("games") >= MIN_GAMES_TO_PLOT, table=table),
             x="lead",
             series="target",
             panels="agent",
-            label="share of his hostile acts, with its 95% interval",
+            label="share of his attacks, with its 95% interval",
             x_label="the law's lead over the Outlaws, in life",
-            title=f"Whom the Renegade harms at the {table} table",
+            title=f"Whom the Renegade attacks, with {table} as the opponents",
             references="chance",
         )
-    section.show("target_shifts", "The lean towards Outlaws when the law leads, minus when it does not", shifts)
-    section.show("targets", "Shares of hostile acts by the law's lead", shares)
+    section.show("target_shifts", "His preference for Outlaws when the law leads, minus that when it does not", shifts)
+    section.show("targets", "Each role's share of his attacks, by the law's lead", shares)
     return section
 
 

@@ -8,13 +8,13 @@ TURNS_IN_PLAY = pl.col("eliminated_turn").fill_null(pl.col("turns"))
 
 
 def early_turns(rounds: int) -> pl.Expr:
-    """The length of the early game: this many turns for each player at the table."""
+    """The length of the early game in turns, which is `rounds` turns for each player."""
     return rounds * pl.col("players")
 
 
 def survived_early(rounds: int) -> pl.Expr:
-    """Whether the seat was still in after the early game.
+    """Whether the player was still alive after the early game.
 
-    It is known for every game, so nothing is censored. It is settled before most games are won, so it is not the win.
+    This is known for every game, so nothing is censored. It is decided before most games end, so it is not the win.
     """
     return (pl.col("eliminated_turn") > early_turns(rounds)).fill_null(True)

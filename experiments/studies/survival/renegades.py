@@ -8,7 +8,7 @@ from experiments.studies.survival.games import Survival
 
 SETTING = ["table", "players"]  # agents are compared within a setting
 MATCH = [*SETTING, "agent"]
-MATCH_NAME = "{agent} at the {table} table of {players}"
+MATCH_NAME = "{agent} against {table} at {players} players"
 
 
 class Renegades:
@@ -29,7 +29,7 @@ class Renegades:
         self.baseline: str = levels(rows, "agent")[0]
         self.table: str = levels(rows, "table")[0]
         self.size = study.focus_players
-        self.place = f"At the {self.table} table of {self.size}"
+        self.place = f"Against {self.table} at {self.size} players"
 
     def at_size(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame's rows at the number of players in focus."""

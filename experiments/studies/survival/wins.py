@@ -5,7 +5,8 @@ import polars as pl
 from experiments.analysis.differences import differences_from_rest, with_holm
 from experiments.analysis.rates import rates
 from experiments.plots import plot_curves, plot_estimates
-from experiments.studies.sections import HOLLOW, Section, each, extremes, levels, only, verdicts
+from experiments.studies.answers import against_baseline
+from experiments.studies.sections import HOLLOW, PASSES, Section, each, extremes, levels, only, verdicts
 from experiments.studies.survival.measures import WON, survived_early
 from experiments.studies.survival.renegades import MATCH, MATCH_NAME, SETTING, Renegades
 
@@ -16,32 +17,30 @@ def wins(renegades: Renegades) -> Section:
     """Each agent's win rate, and its difference from the baseline's."""
     baseline = renegades.baseline
     section = Section(
-        "Who wins",
-        f"Differences are from {baseline}, on the deals that both played; so for an agent with fewer games they "
-        "are not the gap between the two win rates.",
+        "Which Renegade wins most",
+        f"Each agent is compared with {baseline} on the deals that both played. If an agent played fewer games, its "
+        "difference is therefore not exactly the gap between the two win rates.",
     )
     win_rates = rates(renegades.rows, WON, MATCH)
     gains = renegades.against_baseline(WON)
-    early_survival = rates(renegades.rows, survived_early(renegades.study.early_rounds), MATCH)
 
-    section.answer = (
-        f"{renegades.place}, the Renegade wins {extremes(renegades.in_focus(win_rates), 'as {agent}')}. "
-        f"His chance to survive the opening runs {extremes(renegades.in_focus(early_survival), 'as {agent}')}."
-    )
+    section.answer = against_baseline(renegades.in_focus(gains), "won", f"{baseline} as the Renegade")
+    section.reason = _evidence(renegades, renegades.in_focus(win_rates), renegades.in_focus(gains))
     baseline_rates = win_rates.filter(agent=baseline)
     for table in levels(renegades.rows, "table"):
         baseline_rate = only(renegades.at_size(baseline_rates).filter(table=table))
         section.say(
-            f"At the {table} table of {renegades.size}, the {baseline} Renegade wins {baseline_rate}.",
-            verdicts(renegades.at_size(gains).filter(table=table), "{agent}"),
+            f"Against {table} at {renegades.size} players, the {baseline} Renegade wins {baseline_rate}.",
+            verdicts("By comparison, the win rate", renegades.at_size(gains).filter(table=table), "for {agent}"),
         )
-    by_size = each(renegades.at_table(baseline_rates), "{players} players")
-    section.say(f"By size, at the {renegades.table} table, {baseline} wins: {by_size}.")
-    section.say("Over all tables and sizes:", verdicts(gains, MATCH_NAME))
+    by_size = each(renegades.at_table(baseline_rates), "at {players} players")
+    section.say(f"Against {renegades.table}, the {baseline} Renegade wins {by_size}.")
+    subject = f"Across all opponents and numbers of players, the win rate compared with that of {baseline}"
+    section.say(verdicts(subject, gains, f"for {MATCH_NAME}"))
 
     section.draw(
         "wins",
-        "The Renegade's win rate. Each panel has its own scale.",
+        "Each dot is one agent's win rate as the Renegade. Each panel has its own scale.",
         plot_estimates,
         win_rates,
         category="agent",
@@ -52,13 +51,13 @@ def wins(renegades: Renegades) -> Section:
     )
     section.draw(
         "win_differences",
-        f"Paired differences in win rate. {HOLLOW}",
+        f"Each dot is a paired difference in win rate. {HOLLOW}",
         plot_estimates,
         gains,
         category="agent",
         panels=SETTING,
         label=f"win rate minus that of {baseline}, in points, with its 95% interval",
-        title=f"Each Renegade against {baseline}, on the same deals",
+        title=f"Each Renegade compared with {baseline}, on the same deals",
         same_scale=False,
     )
     section.show("wins", "Win rates", win_rates)
@@ -66,13 +65,26 @@ def wins(renegades: Renegades) -> Section:
     return section
 
 
+def _evidence(renegades: Renegades, win_rates: pl.DataFrame, gains: pl.DataFrame) -> str:
+    """The significant differences from the baseline or, if there are none, the range of the win rates."""
+    significant = gains.filter(PASSES).sort("difference", descending=True)
+    if significant.is_empty():
+        return f"{renegades.place}, the win rate {extremes(win_rates, 'for {agent}')}."
+    baseline_rate = only(win_rates.filter(agent=renegades.baseline))
+    return (
+        f"{renegades.place}, the {renegades.baseline} Renegade wins {baseline_rate}. "
+        f"On the same deals, the win rate differs from that by {each(significant, 'for {agent}')}."
+    )
+
+
 def seats(renegades: Renegades) -> Section:
     """How the Renegade's wins depend on where he sits from the Sheriff."""
     section = Section(
-        "His seat",
-        "Seats are dealt at random, so these differences are the seat's own effect. They are averaged over the "
-        "Renegades that played every size. Distance is the shorter way round to the Sheriff at the start; the seat "
-        "just after him also moves sooner than the one just before.",
+        "The effect of his seat",
+        "Seats are dealt at random, so these differences are the effect of the seat itself. They are averaged over the "
+        "agents that played at every number of players. Distance is the number of seats to the Sheriff, the shorter "
+        "way around, at the start of the game. The player just after the Sheriff also moves sooner than the player "
+        "just before him.",
     )
     # The slow agents come last, and played one size only.
     played_every_size = levels(renegades.rows, "agent")[: len(renegades.study.agents)]
@@ -87,16 +99,14 @@ def seats(renegades: Renegades) -> Section:
     labelled = [frame.select(pl.lit(name).alias("seat"), pl.all()) for name, frame in comparisons.items()]
     differences = with_holm(pl.concat(labelled))
 
-    for name in comparisons:
-        section.say(
-            f"Win rate {name}, at the {renegades.table} table.",
-            verdicts(renegades.at_table(differences).filter(seat=name), "{players} players"),
-        )
-    for table in levels(rows, "table")[1:]:
-        section.say(
-            f"At the {table} table:",
-            verdicts(differences.filter(table=table), "{seat}, at {players} players"),
-        )
+    subjects = [
+        "a Renegade's win rate beside the Sheriff, compared with farther away,",
+        "a Renegade's win rate just after the Sheriff, compared with just before him,",
+    ]
+    for table in levels(rows, "table"):
+        for name, subject in zip(comparisons, subjects, strict=True):
+            compared = differences.filter(table=table, seat=name)
+            section.say(verdicts(f"Against {table}, {subject}", compared, "at {players} players"))
 
     section.draw(
         "seats",
@@ -114,7 +124,7 @@ def seats(renegades: Renegades) -> Section:
     early_survival = rates(rows, survived_early(renegades.study.early_rounds), [*SETTING, "distance"])
     section.show("seat_differences", "Differences in win rate between seats", differences)
     section.show("distance", "Win rate by distance from the Sheriff", rates(rows, WON, [*MATCH, "distance"]))
-    section.show("distance_survival", "Early survival by that distance", early_survival)
+    section.show("distance_survival", "Survival of the early game by distance from the Sheriff", early_survival)
     return section
 
 

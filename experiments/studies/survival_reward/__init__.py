@@ -1,1 +1,1 @@
-"""Does paying a learning Renegade to survive make it win?"""
+"""Does a reward for surviving help a learning Renegade win?"""

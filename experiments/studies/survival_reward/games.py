@@ -48,7 +48,7 @@ class SurvivalReward(Study):
         for table, name in self._table_names().items():
             games = self.games if table in self.tables else self.slow_table_games
             for run in self._runs(out):
-                # Each pair has deals of its own, so that the spread between pairs includes the luck of the deals.
+                # Each pair has its own deals, so that the spread between pairs includes the randomness of the deals.
                 plan = Plan(rules, table, {"renegade": run.folder}, games, self.seed + run.settings.seed)
                 labels = {"table": name, "agent": str(run.settings.reward), "training_seed": str(run.settings.seed)}
                 matches.append(Match(labels, plan, keep=IS_RENEGADE))

@@ -7,11 +7,18 @@ from experiments.analysis.rates import rates
 from experiments.analysis.survival import survival_curves
 from experiments.evaluation.parts import Frames
 from experiments.plots import plot_estimates, plot_survival
+from experiments.selfplay.settings import OWN_OPPONENTS
 from experiments.studies.across import stacked
-from experiments.studies.sections import HOLLOW, PASSES, Report, Section, joined, levels, only, verdicts
+from experiments.studies.answers import conclusions
+from experiments.studies.sections import HOLLOW, Report, Section, joined, levels, only, verdicts
 from experiments.studies.survival.measures import WON, survived_early
 from experiments.studies.survival_reward.games import SurvivalReward
+from experiments.studies.wording import BANG_RULES, displayed_value
 
+_LEARNERS = {
+    "win": "a Renegade that this study trained with a reward for winning only",
+    "survival": "a Renegade that this study trained with an extra reward for each player that it outlived",
+}
 _ALL_SEEDS = "all seeds"
 _SEED_LABEL = "seed " + pl.col("training_seed").cast(pl.String)
 
@@ -24,13 +31,17 @@ def report(study: SurvivalReward, tables: Frames) -> Report:
         "survives early": survived_early(study.early_rounds),
         "reaches the last two": pl.col("last_two"),
     }
+    training_opponents = [] if study.opponents.lower() in OWN_OPPONENTS else [study.opponents]
     return Report(
         "Does a reward for surviving help the Renegade win?",
-        f"With each of {len(study.training_seeds)} training seeds, two Renegades learned for {study.steps:,} decisions "
-        f"against {study.opponents} at {study.players} players. One was paid for wins alone, and one also for each "
-        "player outlived. Both were then measured on plain wins, on deals that training never saw. Surviving early is "
-        f"not being eliminated in the first {study.early_rounds * study.players} turns.",
+        f"{BANG_RULES} With each of {len(study.training_seeds)} training seeds, two Renegades trained for "
+        f"{study.steps:,} steps against {study.opponents} at {study.players} players. One was rewarded only for "
+        "winning, and the other also for each player that it outlived. Both were then evaluated on deals that were not "
+        f"used in training. The early game is the first {study.early_rounds * study.players} turns, counted over all "
+        "players.",
         [effect(rows, measures), learners(rows, measures)],
+        agents=[*training_opponents, *levels(rows, "table")],
+        made_agents=_LEARNERS,
     )
 
 
@@ -38,9 +49,9 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
     """Each measure with the survival reward minus without it, for each training seed and across them."""
     section = Section(
         "The reward's effect",
-        "A claim about a way of training must hold over the luck of training, so the unit here is the training seed. "
-        "Each seed gives one paired difference, on deals of its own, and the interval is Student's over those. With "
-        "few seeds it is wide, and only a large effect can show.",
+        "A claim about a training method must hold across training runs, so the unit of sampling here is the training "
+        "seed. Each seed gives one paired difference on its own deals, and the interval is Student's t interval over "
+        "those differences. With few seeds the interval is wide, so only a large effect can be detected.",
     )
     differences = {
         name: paired_differences(rows, value, "reward", "win", ["table", "training_seed"])
@@ -51,22 +62,21 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
 
     tables = levels(rows, "table")
     wins = overall.filter(table=tables[0], measure="wins")
-    verdict = "not significant" if wins.filter(PASSES).is_empty() else "significant"
-    section.answer = (
-        f"Paying the Renegade to survive changes his wins by {only(wins)} at the {tables[0]} table. "
-        f"Across the training seeds that is {verdict}."
+    section.answer = conclusions(wins, "the survival reward", "the Renegade's win rate")
+    section.reason = (
+        f"Against {tables[0]}, the Renegades that trained with the survival reward differ in win rate from those that "
+        f"trained without it by {only(wins)}. That is the mean over {wins['runs'][0]} training seeds."
     )
-    for table in tables:
-        section.say(
-            f"With the survival reward minus without, at the {table} table.",
-            verdicts(overall.filter(table=table), "{measure}"),
-        )
+    changes = overall.sort("table", "measure").partition_by("table", "measure", as_dict=True)
+    for (table, measure), change in changes.items():
+        subject = f"Against {table}, the share of games in which the Renegade {displayed_value('measure', measure)}"
+        section.say(verdicts(subject, change, "with the survival reward"))
 
     labelled = [by_seed.with_columns(training_seed=_SEED_LABEL), overall.with_columns(training_seed=pl.lit(_ALL_SEEDS))]
     section.draw(
         "effect",
-        f"A single seed's interval covers only the luck of the deals; that of {_ALL_SEEDS} covers training too. "
-        f"{HOLLOW}",
+        "A single seed's interval covers only the randomness of the deals. "
+        f"The interval of '{_ALL_SEEDS}' also covers the variation between training runs. {HOLLOW}",
         plot_estimates,
         pl.concat(labelled, how="diagonal"),
         category="training_seed",
@@ -74,8 +84,8 @@ def effect(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         label="with the survival reward minus without, in points, with the 95% interval",
         title="What the survival reward changes",
     )
-    section.show("effect", "Across training seeds", overall)
-    section.show("effect_by_seed", "For each training seed", by_seed)
+    section.show("effect", "The effect of the survival reward across the training seeds", overall)
+    section.show("effect_by_seed", "The effect of the survival reward for each training seed", by_seed)
     return section
 
 
@@ -91,9 +101,10 @@ def _across_seeds(by_seed: pl.DataFrame) -> pl.DataFrame:
 def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
     """Each trained Renegade's own rates and survival curve."""
     section = Section(
-        "Each learner",
-        "These intervals cover the luck of the deals alone. In the Kaplan-Meier curves a Renegade who is alive at the "
-        "end is censored, which is informative: he has won, or the Sheriff has fallen.",
+        "Each trained Renegade",
+        "These intervals cover only the randomness of the deals. In the Kaplan-Meier curves, a Renegade who is alive "
+        "when the game ends is censored. This censoring is informative, because it usually means that he has won or "
+        "that the Sheriff has been eliminated.",
     )
     by = ["table", "reward", "training_seed"]
     tables = levels(rows, "table")
@@ -102,7 +113,7 @@ def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
 
     for table in tables:
         win_rates = estimates.filter(measure="wins", table=table)
-        section.say(f"At the {table} table the seeds win {_rates_by_reward(win_rates)}.")
+        section.say(f"Against {table}, the win rates of the seeds are {_rates_by_reward(win_rates)}.")
 
     section.draw(
         "learners",
@@ -113,7 +124,7 @@ def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         series="reward",
         panels=["table", "measure"],
         label="share of games, with its 95% interval",
-        title="Each learner",
+        title=section.title,
         same_scale=False,
     )
     section.draw(
@@ -123,9 +134,9 @@ def learners(rows: pl.DataFrame, measures: dict[str, pl.Expr]) -> Section:
         curves.with_columns(training_seed=_SEED_LABEL),
         series="reward",
         panels="training_seed",
-        title=f"How long the learners last at the {tables[0]} table",
+        title=f"How long the trained Renegades survive against {tables[0]}",
     )
-    section.show("learners", "Each learner", estimates)
+    section.show("learners", "The rates of each trained Renegade", estimates)
     return section
 
 
@@ -133,5 +144,5 @@ def _rates_by_reward(win_rates: pl.DataFrame) -> str:
     phrases = []
     for (reward,), seeds in win_rates.partition_by("reward", as_dict=True).items():
         percentages = joined(f"{rate:.1%}" for rate in seeds["value"])
-        phrases.append(f"{percentages} with {reward!r}")
-    return "; and ".join(phrases)
+        phrases.append(f"{percentages} with the reward {reward!r}")
+    return ", and ".join(phrases)
