@@ -8,13 +8,14 @@ from experiments.studies.across import DISAGREE, EACH_RUN, HOLDS, ONE_RUN, POPUL
 from experiments.studies.sections import PASSES, filled, joined
 
 
-def conclusions(differences: pl.DataFrame, change: str, outcome: str) -> str:
+def conclusions(differences: pl.DataFrame, change: str, outcome: str, setting: str = "") -> str:
     """Say which changes raised an outcome, which lowered it, and for which there is no significant evidence.
 
     Args:
         differences: A row for each change, with either a `verdict` or a `p_holm`.
-        change: A template of the row's columns that names the change, such as `"a lie rate of {lie_rate}"`.
+        change: A template of the row's columns that names the change, such as `"playing with {roles}"`.
         outcome: What was measured, such as "the Renegade's win rate".
+        setting: If the changes are values of one setting, its name, which gives phrases like "a lie rate of 0.5 or 1".
     """
     if differences.is_empty():
         return f"There is no significant evidence about {outcome}, because there are too few games."
@@ -24,18 +25,21 @@ def conclusions(differences: pl.DataFrame, change: str, outcome: str) -> str:
         is_significant = pl.col("verdict").is_in([HOLDS, ONE_RUN, EACH_RUN])
         is_disputed = pl.col("verdict") == DISAGREE
 
-    def changes(*conditions: pl.Expr) -> list[str]:
-        return list(_names(differences.filter(*conditions), change))
+    def changes(*conditions: pl.Expr, conjunction: str = "and") -> str:
+        names = list(_names(differences.filter(*conditions), change))
+        if not names:
+            return ""
+        return f"{setting} of {joined(names, 'or')}" if setting else joined(names, conjunction)
 
     sentences = []
     if raised := changes(is_significant, pl.col("difference") > 0):
-        sentences.append(f"{_capitalised(joined(raised))} raised {outcome}.")
+        sentences.append(f"{_capitalised(raised)} raised {outcome}.")
     if lowered := changes(is_significant, pl.col("difference") < 0):
-        sentences.append(f"{_capitalised(joined(lowered))} lowered {outcome}.")
+        sentences.append(f"{_capitalised(lowered)} lowered {outcome}.")
     if disputed := changes(is_disputed):
-        sentences.append(f"The populations disagree on how {joined(disputed)} changed {outcome}.")
-    if unclear := changes(~is_significant, ~is_disputed):
-        sentences.append(f"There is no significant evidence that {joined(unclear, 'or')} changed {outcome}.")
+        sentences.append(f"The populations disagree on how {disputed} changed {outcome}.")
+    if unclear := changes(~is_significant, ~is_disputed, conjunction="or"):
+        sentences.append(f"There is no significant evidence that {unclear} changed {outcome}.")
     return " ".join(sentences)
 
 

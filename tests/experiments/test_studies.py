@@ -203,6 +203,9 @@ def test_conclusions_follow_each_differences_sign_and_verdict():
         "Rule a raised wins. Rule b lowered wins. The populations disagree on how rule c changed wins. "
         "There is no significant evidence that rule {d} or rule e changed wins."
     )
+    assert answers.conclusions(differences.tail(2), "{name}", "wins", setting="a price") == (
+        "There is no significant evidence that a price of {d} or e changed wins."
+    )
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,10 @@ from experiments.studies.wording import MILLION_RULES
 
 _BY_ROLE = ["table", "role"]
 _PLAYED_BY = {"table": "played_by"}  # in figures, since one agent has every seat and is nobody's opponent
+_HABIT_MEANINGS = {
+    "lie_rate": "A lie rate is the share of rounds in which a player claims a false role.",
+    "leaving_price": "A leaving price is how much better than staying a deal must be before a player leaves the heist.",
+}
 
 
 class _Measure(NamedTuple):
@@ -144,13 +148,13 @@ def _add_habit_experiment(section: Section, rows: pl.DataFrame, habit: str, habi
     win_rates = rates(rows, "win_share", habit)
     usual_rate = win_rates.filter(pl.col(habit) == usual)
     differences = paired_differences(rows, "win_share", habit, usual)
-    change = habit_in_words + " of {" + habit + ":g}"
-    section.answer = conclusions(
-        differences, change, f"a player's win rate, compared with {habit_in_words} of {usual:g}"
-    )
+    value = "{" + habit + ":g}"
+    change = f"{habit_in_words} of {value}"
+    section.answer = conclusions(differences, value, "a player's win rate", setting=habit_in_words)
     section.reason = (
+        f"{_HABIT_MEANINGS[habit]} "
         f"One heuristic player with {habit_in_words} of {usual:g} wins {only(usual_rate)} against {rows['table'][0]}. "
-        f"On the same deals, its win rate changes by {each(differences, f'with {change}')}."
+        f"On the same deals, its win rate changes by {each(differences, f'at {value}')}."
     )
     section.say(
         f"With {habit_in_words} of {usual:g}, one heuristic player wins {only(usual_rate)} against {rows['table'][0]}.",
