@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-fast test-frameworks lint bench docs
+.PHONY: setup demo test test-fast test-frameworks lint bench docs site
 
 setup: .venv/.ready
 
 # A CPU-only torch that is already in .venv satisfies the pin, and is kept.
 .venv/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench,ray,openai,serve,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench,ray,openai,serve,docs,dev]"
 	touch $@
 
 demo: setup
@@ -38,3 +38,8 @@ docs: setup
 	$(BIN)/python -m tests.playthroughs
 	$(BIN)/python -m tests.agents.test_strong_agents
 	$(BIN)/python -m tests.agents.test_fingerprints
+
+# The manual as a web site, which opens at site/index.html. A broken link or any other warning fails the build.
+site: setup
+	rm -rf site build/site
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/site . site
