@@ -108,11 +108,14 @@ def act(agent: Any, batch: Batch | Turns, seed: int | None = 0, *, rows: ArrayLi
 
 def _act_on_turns(agent: Any, turns: Turns, seed: int, rows: ArrayLike | None) -> Ints:
     if turns not in open_turns:
-        raise ValueError("These turns are over. An agent can hand its turns on only during its act_batch.")
+        raise ValueError("These turns have expired. An agent can pass its turns to another only during its act_batch.")
     owner, rules, waiting, sees_everything, series_length = open_turns[turns]
     standalone = _seated(agent, owner, rules, len(waiting.states), series_length)
     if standalone.agent.name.startswith(ORACLE_PREFIX) and not sees_everything:
-        raise ValueError(f"{standalone.agent.name} sees every secret, so only an agent with that encoder may ask it.")
+        raise ValueError(
+            f"{standalone.agent.name} sees all hidden information, so only an agent that has the oracle encoder can "
+            "pass it turns."
+        )
 
     def copy_game(row: int, encoder: EncoderChoice) -> Game:
         return game_at(rules, waiting.states, row, encoder)

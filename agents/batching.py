@@ -81,7 +81,9 @@ def checked_logits(given: object, masks: Mask, name: str) -> NDArray[Any]:
 
 
 def _array_in_shape(given: object, shape: tuple[int, ...], name: str) -> NDArray[Any]:
-    needed = f"The agent {name} must give logits in shape {shape}, a row for each turn and a column an action,"
+    needed = (
+        f"The agent {name} must give logits in shape {shape}, with a row for each turn and a column for each action,"
+    )
     if given is None:
         raise ValueError(f"{needed} and gave None.")
     if isinstance(given, tuple | dict):

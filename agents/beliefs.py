@@ -62,8 +62,8 @@ def believer_of(spec: AgentSpec, rules: Ruleset) -> SingleAgent:
         agent = agent.search.believer
     if isinstance(agent, MixedAgent) or not has_beliefs(agent, rules):
         raise ValueError(
-            f"{agent.name} has no beliefs about roles. The heuristics and self-play's networks have, "
-            "and so has any object with a method beliefs(turns)."
+            f"{agent.name} has no beliefs about roles. Use a heuristic, a network trained by self-play, or an object "
+            "with a method beliefs(turns)."
         )
     return agent
 

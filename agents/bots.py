@@ -65,8 +65,9 @@ def check_hook(bot: object, name: str, asked_through: str) -> None:
     right, wrong = hooks if asked_through == "act" else reversed(hooks)
     if has_method(bot, wrong) and not has_method(bot, right):
         raise ValueError(
-            f"{name} has {wrong}, which would never be called: an object with {asked_through} hears of endings through "
-            f"{right}. on_game_end(end) is told of one seat, and on_games_end(ends) of many, in arrays."
+            f"{name} has {wrong}, which would never be called: when a game ends, an object with {asked_through} is "
+            f"notified through {right}. on_game_end(end) gets the result of one seat, and on_games_end(ends) gets "
+            "arrays for many seats."
         )
 
 
@@ -132,11 +133,11 @@ def is_torch_module(value: object) -> bool:
 
 def _not_a_bot(choice: object, name: str) -> ValueError:
     message = (
-        f"An agent is a name, a path or something with a method act(turn), and {name} has none. "
-        "Give it that or act_batch(turns), or wrap a function of observations and masks in agents.batched."
+        f"An agent is a name, a path or something with a method act(turn), and {name} has none. Give it the method "
+        "act(turn) or act_batch(turns), or wrap a function of observations and masks in agents.batched."
     )
     if is_torch_module(choice):
-        message += " A network that self-play trained is named with its run: file.py:Class@RUN."
+        message += " To use a network that was trained by self-play, name its run too, as in file.py:Class@RUN."
     return ValueError(message)
 
 
@@ -147,7 +148,7 @@ def instance_of(bot_class: type, name: str) -> Any:
         raise ValueError(
             f"The class of {name} must take no arguments, but is {error}. Pass an object instead."
         ) from None
-    return users_code(f"The agent {name}, as it was made,", bot_class)
+    return users_code(f"The constructor of the agent {name}", bot_class)
 
 
 def _load_file(path: Path) -> ModuleType:

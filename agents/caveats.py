@@ -76,7 +76,7 @@ def _messages(player: Agent, settings: Json, tables: Tables, is_seated: NDArray[
     place = settings.get("role")
     if place is not None and (is_seated & ~_seats_of(place, tables)).any():
         where = f"as {place}" if isinstance(place, str) else f"in seat {place}"
-        yield f"{player.name} was trained only {where}, and plays other roles or seats here."
+        yield (f"{player.name} was trained only {where}, but it plays other roles or seats here.")
     allow = settings.get("allow")
     if allow is not None and is_seated.any() and not _has_constraint(player, str(allow)):
         yield (

@@ -29,7 +29,7 @@ def game_to_resume(game: str, stored_id: str | None) -> str:
         return game
     if plain(game) != game_of(stored_id):
         return game
-    notice(f"Resuming under {stored_id}, as this work began. New work uses {latest}.")
+    notice(f"Resuming under {stored_id}, the version with which this run began. New runs use {latest}.")
     return stored_id
 
 

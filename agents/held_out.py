@@ -44,8 +44,8 @@ def warn_of_test_pool(choices: Iterable[Any], rules: Ruleset, start: Path | None
         held_out.append(f"the weights of {start}")
     if held_out:
         warnings.warn(
-            f"The benchmark's test pool is held out, and this uses {', '.join(held_out)}. The score of an agent that "
-            "is trained or tuned with it cannot be compared with others. Use the validation pool: "
+            f"The benchmark's test pool is held out, but this run uses {', '.join(held_out)}. The score of an agent "
+            "that is trained or tuned with it cannot be compared with others. Use the validation pool: "
             f"{', '.join(pools.members(rules.name, pools.VALIDATION))}.",
             stacklevel=3,
         )

@@ -87,7 +87,7 @@ def true_roles(rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.int8]:
 def _movers(states: Structs, rows: Ints) -> Ints:
     movers = states["mover"][rows].astype(np.int64)
     if (movers == NO_SEAT).any():
-        raise ValueError("A game that is over has no mover to ask.")
+        raise ValueError("The game is over, so there is no current player to ask.")
     return movers
 
 

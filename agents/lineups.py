@@ -26,8 +26,8 @@ def make_lineup(rules: Ruleset, table: Any, seats: Mapping[Any, Any] | None = No
         raise ValueError(f"seats must map roles or seat numbers to agents, and is {seats!r}.")
     if seats is not None and are_shares(seats):
         raise ValueError(
-            f"{seats!r} maps agents to shares, and a mapping from roles or seats to agents is needed. "
-            "To draw among agents, give agents.mixture(...) as one agent."
+            f"{seats!r} maps agents to shares, but a mapping from roles or seats to agents is needed. To sample among "
+            "several agents, give agents.mixture(...) as one agent."
         )
     specs = [agent_spec(table, rules)]
     indices: dict[Hashable, int] = {identity_of(table): 0}

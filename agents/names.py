@@ -213,7 +213,9 @@ def check_name_is_free(name: str, rules: Ruleset) -> None:
     if found := _WITH_SEARCH.fullmatch(word):
         word = found["network"]
     if word in _built_in_names(rules) or _has_stem(word, "search"):
-        raise ValueError(f"Stored files would take your agent {str(name)!r} for ours: give it another name.")
+        raise ValueError(
+            f"In stored files, your agent {str(name)!r} would be mistaken for a built-in agent. Give it another name."
+        )
 
 
 def _built_in_spec(word: str, rules: Ruleset) -> AgentSpec | None:
@@ -318,7 +320,9 @@ def _beliefs_from_code(name: str, code: CodeName, rules: Ruleset) -> Agent:
 
 
 def _not_a_belief_model(name: str) -> ValueError:
-    return ValueError(f"{name} has no beliefs about roles: it is none of our agents, and has no method beliefs(turns).")
+    return ValueError(
+        f"{name} has no beliefs about roles: it is not a built-in agent, and has no method beliefs(turns)."
+    )
 
 
 def _renamed(made_in_file: AgentSpec, name: str) -> Agent:
@@ -348,8 +352,10 @@ def _built_in_names(rules: Ruleset) -> list[str]:
 
 def _mapping_as_agent(mapping: Mapping[Any, Any]) -> ValueError:
     if are_shares(mapping):
-        return ValueError(f"{mapping!r} maps agents to shares, and one agent is needed. agents.mixture makes it one.")
-    return ValueError(f"{mapping!r} maps roles or seats to agents, and one agent is needed. Give it as `seats`.")
+        return ValueError(
+            f"{mapping!r} maps agents to shares, but one agent is needed. Use agents.mixture to make one agent of them."
+        )
+    return ValueError(f"{mapping!r} maps roles or seats to agents, but one agent is needed. Give it as `seats`.")
 
 
 def are_shares(mapping: Mapping[Any, Any]) -> bool:

@@ -56,7 +56,7 @@ def rules_from(name: str, parameters: Json) -> Ruleset:
         options[key] = _from_text(key, value, _types_of(usual_rules, key)) if isinstance(value, str) else value
     rules = rules_of(parameters.get("env_id", name), **options)
     if rules.name != name:
-        raise ValueError(f"{rules.env_id} is no id of {name}.")
+        raise ValueError(f"{rules.env_id} is not an environment id of {name}.")
     return rules
 
 

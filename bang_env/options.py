@@ -51,25 +51,34 @@ class Options:
         >>> duel = bang_env.new_game(role_counts={"sheriff": 1, "renegade": 1}, deck={"beer": 3})
     """
 
-    players: Annotated[int, "4 to 8."] = 5
-    edition: Annotated[str, "classic or walking_dead."] = "classic"
-    expansion: Annotated[bool, "The Walking Dead's expansion."] = False
-    walkers: Annotated[bool, "The Walking Dead's Walker mode."] = False
-    official: Annotated[bool, "The publisher's rulings."] = False
-    simplified: Annotated[bool, "Leave out the six hardest kinds of card."] = False
-    roles: Annotated[Sequence[str] | None, "A role for each seat. By default they are dealt."] = None
-    characters: Annotated[Sequence[str] | str | None, "For each seat, or for all: a name, random or none."] = None
-    max_turns: Annotated[int, "After so many turns, everyone loses."] = 500
-    without: Annotated[Sequence[str], "Names of cards to leave out."] = ()
-    bounty: Annotated[int, "Cards drawn for eliminating an Outlaw."] = 3
-    sheriff_bonus: Annotated[int, "The Sheriff's extra life."] = 1
-    deck: Annotated[Mapping[str, int], "Copies of a card, as in beer=3,duel=5."] = field(default_factory=dict)
-    cards: Annotated[Mapping[str, Mapping[str, int]], "A card's numbers, as in beer.amount=2."] = field(
+    players: Annotated[int, "The number of players, from 4 to 8. Smaller games need role_counts."] = 5
+    edition: Annotated[str, "The edition, which is classic or walking_dead."] = "classic"
+    expansion: Annotated[bool, "Add the expansion of the Walking Dead edition."] = False
+    walkers: Annotated[bool, "Play the Walking Dead edition's Walker mode, in which eliminated players return."] = False
+    official: Annotated[bool, "Use the publisher's rulings where they differ from the defaults."] = False
+    simplified: Annotated[bool, "Leave out Duel, Dynamite, General Store, Indians!, Jail and Volcanic."] = False
+    roles: Annotated[Sequence[str] | None, "A role for each seat. By default the roles are dealt at random."] = None
+    characters: Annotated[
+        Sequence[str] | str | None,
+        "A character for each seat: its name, random or none. The word random or none can also stand for all seats. "
+        "By default the characters are dealt at random.",
+    ] = None
+    max_turns: Annotated[int, "The number of turns after which a game is truncated and everyone loses."] = 500
+    without: Annotated[Sequence[str], "The names of the cards to leave out of the deck."] = ()
+    bounty: Annotated[int, "The number of cards that a player draws for eliminating an Outlaw."] = 3
+    sheriff_bonus: Annotated[int, "The number of extra life points that the Sheriff has."] = 1
+    deck: Annotated[Mapping[str, int], "The number of copies of some cards in the deck, as in beer=3,duel=5."] = field(
         default_factory=dict
     )
-    beer_in_duel: Annotated[bool, "Beer works with two players in play."] = False
-    open_roles: Annotated[Sequence[str], "Roles that are dealt face up."] = ()
-    role_counts: Annotated[Mapping[str, int] | None, "The roles dealt, as in sheriff=1,renegade=1."] = None
+    cards: Annotated[Mapping[str, Mapping[str, int]], "Changes to a card's amount or draws, as in beer.amount=2."] = (
+        field(default_factory=dict)
+    )
+    beer_in_duel: Annotated[bool, "Let Beer heal even when only two players are left."] = False
+    open_roles: Annotated[Sequence[str], "The roles that are dealt face up, as the Sheriff's is."] = ()
+    role_counts: Annotated[
+        Mapping[str, int] | None,
+        "How many of each role are dealt, as in sheriff=1,renegade=1. By default this follows from players.",
+    ] = None
     walker_reward: Annotated[float, "The return of a Walker who wins, from -1 to 1."] = 1.0
 
     @classmethod
@@ -226,7 +235,7 @@ class Options:
     def _one_per_seat(self, what: str, value: object) -> list[Any]:
         entries = listed(what, value)
         if len(entries) != self.players:
-            raise ValueError(f"{what} needs one entry a seat, which is {self.players}, but has {len(entries)}.")
+            raise ValueError(f"{what} needs one entry for each of the {self.players} seats, but has {len(entries)}.")
         return entries
 
     def _checked_without(self) -> list[str]:

@@ -207,7 +207,9 @@ def _check_table(kinds: list[int], seat: int, is_sheriff: bool, options: Options
         if FACTS[kind].colour == Colour.BROWN:
             raise ValueError(f"{name!r} is a brown card and cannot be on the table of seat {seat}.")
         if kind in kinds[:index]:
-            raise ValueError(f"Seat {seat} has {name!r} twice on the table, and no table holds twins.")
+            raise ValueError(
+                f"Seat {seat} has {name!r} twice on the table, but a player can have only one copy of a card in play."
+            )
         if kind == Kind.JAIL and is_sheriff:
             raise ValueError(f"The {options.names.roles[Role.SHERIFF]} cannot have {name!r} on the table.")
     weapons = [options.kind_names[kind] for kind in kinds if FACTS[kind].effect == Effect.WEAPON]

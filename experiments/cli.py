@@ -36,7 +36,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(
     cls=_Commands,
-    help="Hidden roles and bluffing: matches, training, studies and replays.",
+    help="Train and evaluate agents in games of hidden roles and bluffing, run studies, and replay games.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -41,13 +41,20 @@ class Options:
         >>> env = million_env.env(players=6, quick=True, binding=False)
     """
 
-    players: Annotated[int, "4 to 8."] = 5
-    quick: Annotated[bool, "A target of 16, and 6 rounds."] = False
-    official: Annotated[bool, "The published game as reported."] = False
-    starting_cash: Annotated[int | None, "By default 0, or 5 if official."] = None
-    laps: Annotated[int, "Laps of talk in a round, 0 to 4."] = 2
+    players: Annotated[int, "The number of players, from 4 to 8."] = 5
+    quick: Annotated[bool, "Play a shorter game, which ends at 16 million or after 6 rounds."] = False
+    official: Annotated[
+        bool, "Use the published game's rules, as reviews report them, where they differ from the defaults."
+    ] = False
+    starting_cash: Annotated[
+        int | None, "Each player's cash at the start. By default it is 0, or 5 under the official rules."
+    ] = None
+    laps: Annotated[int, "The most times that the negotiation goes round the table in a round, from 0 to 4."] = 2
     binding: Annotated[bool, "Whether a promise must be kept."] = True
-    loot_deck: Annotated[Sequence[Json] | None, "A JSON list of cards, each with amount, ante and symbol."] = None
+    loot_deck: Annotated[
+        Sequence[Json] | None,
+        "Your own loot deck, as a JSON list of cards that each have an amount, an ante and a symbol.",
+    ] = None
 
     @classmethod
     @brief_errors()

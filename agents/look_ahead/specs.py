@@ -73,11 +73,11 @@ def _joined(network: Source, believer: Source) -> Source:
 
 def _has_no_value(agent: SingleAgent) -> ValueError:
     if isinstance(agent, SearchAgent):
-        return ValueError(f"{agent.name} searches already. Give the network behind it.")
-    cause = "it is no network, or not one that this library runs"
+        return ValueError(f"{agent.name} already searches. Give its underlying network instead.")
+    cause = "it is not a network that this library can run"
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, MlpPlayer):
         cause = "an MLP's policy file holds no critic"
     return ValueError(
-        f"Search needs a network with a value, and {agent.name} has no value: {cause}. "
-        "A policy from self-play has one, and so has a torch module that returns logits and values."
+        f"Search needs a network with a value function, and {agent.name} has no value function: {cause}. A policy "
+        "from self-play has one, and so does a torch module that returns logits and values."
     )

@@ -183,7 +183,9 @@ def load_policy(path: Path, name: str, rules: Ruleset) -> ArrayAgent:
 def _check_architecture(path: Path, name: str, metadata: Mapping[str, str]) -> None:
     architecture = metadata.get("architecture")
     if architecture == "sb3":
-        raise ValueError(f"{path} is for resuming an SB3 run. Its policy is the {POLICY_FILE} beside it.")
+        raise ValueError(
+            f"{path} is a checkpoint for resuming an SB3 run. The run's policy is the {POLICY_FILE} beside it."
+        )
     if architecture == "module":
         network = metadata["network"] if metadata.get("network", "").isidentifier() else "Class"
         raise ValueError(

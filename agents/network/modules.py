@@ -174,7 +174,10 @@ def load_module(
     provenance = Provenance(path, metadata, Size.stated_in(metadata), rules)
     provenance.check_edition()
     if provenance.names != provenance.needed:
-        raise ValueError(f"The game's inputs or actions have changed since {path}, and a module cannot be refitted.")
+        raise ValueError(
+            f"The game's inputs or actions have changed since {path} was trained, and a module of your own cannot be "
+            "adapted to them."
+        )
     provenance.warn_of_changes()
     with torch.random.fork_rng(devices=[]):  # initialising it must not use up the user's random numbers
         module = build(network, json.loads(metadata.get("network_options", "{}")), rules, encoder)

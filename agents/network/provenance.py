@@ -95,18 +95,20 @@ class Provenance:
         unseen = self.needed.unseen_by(self.names, self._encoder)
         env_id = self._metadata["env_id"]
         has_other_rules = not self._training_rules.plays_as(self._metadata.get("rules_hash"))
-        other_rules = f"was trained on another text of the rules of {env_id}, which plays differently."
+        other_rules = f"was trained under a different version of the rules of {env_id}."
         if unseen:
             notice = self._notice_of(unseen)
             if has_other_rules:  # a new card changes the rules' fingerprint too, and so hides any other change
-                notice += f" It {other_rules} The cause may be what is new alone, or a changed rule as well."
+                notice += (
+                    f" It {other_rules} The additions alone may explain that, or an existing rule may have changed too."
+                )
             if notice not in _notices_given:  # a comparison or a study loads one policy many times
                 warnings.warn(notice, stacklevel=3)
                 _notices_given.add(notice)
         elif has_other_rules:
             warnings.warn(f"{self._path} {other_rules}", stacklevel=3)
         elif self._encoding_has_changed():
-            notice = f"{self._path} was trained when the encoder {self._encoder!r} gave other numbers."
+            notice = f"{self._path} was trained when the encoder {self._encoder!r} gave different observations."
             warnings.warn(notice, stacklevel=3)
 
     def _notice_of(self, unseen: list[str]) -> str:

@@ -115,7 +115,7 @@ def _check_against(policy: Any, player: Player, rules: Ruleset, encoder: str) ->
         if np.isnan(gap) or gap > min(_TOLERANCE, 1e-5 + spread / 100):
             raise ValueError(
                 f"The exported policy would differ from the model, by {gap:.2g} in a move's probability, so the model "
-                f"does more than its layers show. Nothing was written: {_ADVICE}"
+                f"must compute something besides its layers. Nothing was written: {_ADVICE}"
             )
         for _ in range(_STEPS_BETWEEN):
             batch.step(batch.sample())

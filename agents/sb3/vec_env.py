@@ -108,7 +108,7 @@ class SeatVecEnv(VecEnv):
             return list(self.action_masks()[list(self._get_indices(indices))])
         attributes = self._attributes_of(indices)
         if method_name == "action_masks" or any(method_name not in own for own in attributes):
-            raise AttributeError(f"The games of a batch have no method {method_name!r} to call like that.")
+            raise AttributeError(f"The method {method_name!r} cannot be called on the individual games of a batch.")
         return [own[method_name](*args, **kwargs) for own in attributes]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -144,7 +144,7 @@ class SeatVecEnv(VecEnv):
         self.get_images()
 
     def get_images(self) -> NoReturn:
-        raise NotImplementedError("A batch draws no pictures: use agents.single_seat_env with a render_mode.")
+        raise NotImplementedError("A batch cannot render images. Use agents.single_seat_env with a render_mode.")
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

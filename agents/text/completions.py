@@ -46,9 +46,9 @@ def check_whole_prompt(prompt: str, tokens: int | None) -> None:
     words = len(prompt.split())
     if tokens is not None and _SMALLEST_CONTEXT <= tokens < words:  # a word takes at least one token
         raise ValueError(
-            f"The server has cut the prompt: it read {tokens:,} tokens of {words:,} words. Give it a longer context "
-            "(in Ollama, with OLLAMA_CONTEXT_LENGTH), or list fewer `events`. If it only miscounts, set "
-            "check_prompt=false."
+            f"The server has truncated the prompt: it read only {tokens:,} tokens of a prompt with {words:,} words. "
+            "Give it a longer context (in Ollama, with OLLAMA_CONTEXT_LENGTH), or list fewer `events`. If the "
+            "server's count of tokens is simply wrong, set check_prompt=false."
         )
 
 

@@ -65,7 +65,10 @@ class OpenAIModel:
     ) -> None:
         require("openai", "A model on an OpenAI-compatible server")
         if "api_key" in request | (request.get("extra_body") or {}) or (base_url and _may_hold_key(base_url)):
-            raise ValueError("Give the key in the variable OPENAI_API_KEY: an agent's name and address are stored.")
+            raise ValueError(
+                "Give the key in the variable OPENAI_API_KEY instead, because an agent's name and address are stored "
+                "with its results."
+            )
         if not (base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_KEY")):
             raise ValueError(f"Set OPENAI_API_KEY, or name a server, as in {PREFIX}{model}@http://127.0.0.1:8080/v1.")
         if max_retries is not None:
@@ -147,7 +150,7 @@ def _check_fields(request: dict[str, Any]) -> None:
     """Most servers ignore a field that they do not know, so a mistake would go unnoticed."""
     for name in request:
         if name in _AGENT_OPTIONS:
-            raise ValueError(f"{name} is an argument of TextAgent, and no field of a request.")
+            raise ValueError(f"{name} is an argument of TextAgent, not a field of a request.")
         if name == "messages" or (name == "stream" and request[name]):
             raise ValueError(f"{name} cannot be set: each call sends one prompt and waits for the whole reply.")
         near = difflib.get_close_matches(name.lower(), _OPTIONS, n=1, cutoff=0.85)
@@ -197,7 +200,7 @@ def _set_nested(options: dict[str, Any], path: str, value: object) -> None:
     for parent in parents:
         options = options.setdefault(parent, {})
         if not isinstance(options, dict):
-            raise ValueError(f"The option {path} lies within another that has a value.")
+            raise ValueError(f"The option {path} is nested inside another option that already has a value.")
     if key in options:
         raise ValueError(f"The model's name gives an option twice: {path}.")
     options[key] = value

@@ -173,7 +173,7 @@ def across_runs(values: ArrayLike) -> Json:
     figures = np.asarray(values, np.float64)
     runs = len(figures)
     if runs < 2:
-        raise ValueError(f"An interval across runs needs at least two, and there are {runs}.")
+        raise ValueError(f"An interval across runs needs at least two runs, but got {runs}.")
     mean = float(figures.mean())
     differ_only_by_rounding = np.ptp(figures) <= 1e-12 * abs(mean)
     if differ_only_by_rounding:

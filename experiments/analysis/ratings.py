@@ -141,7 +141,9 @@ def _design_matrix(cells: pl.DataFrame, agents: list[str]) -> Floats:
     design: Floats = np.hstack([under_test - opponents, roles])
     # One degree of freedom is always left, since adding the same amount to every rating changes nothing.
     if np.linalg.matrix_rank(design) < design.shape[1] - 1:
-        raise ValueError("These pairings cannot tell the agents' strengths apart: let each play at the others' tables.")
+        raise ValueError(
+            "These pairings cannot tell the agents' strengths apart: let each agent play against each of the others."
+        )
     return design
 
 

@@ -16,7 +16,7 @@ def print_score(score: Score) -> None:
     if score.is_partial:
         kind += f" as {printable(str(score.role))} alone"
     print(f"{kind}: {with_interval(score.figures())}")
-    print(f"Worst table: {score.worst_table['table']}, {with_interval(score.worst_table)}")
+    print(f"Hardest opponents: {score.worst_table['table']}, {with_interval(score.worst_table)}")
     _print_adjusted(score, ".1f")
     if score.best_response:
         _print_best_response(score.best_response)
@@ -54,19 +54,24 @@ def labels(score: Score) -> list[str]:
     """The caveats that a reader must know before comparing this score with another."""
     caveats = []
     if score.fallbacks:
-        caveats.append(f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions were random, and not its own.")
+        caveats.append(
+            f"Fallbacks: {score.fallbacks:,} of {score.bot_calls:,} decisions were random moves instead of the "
+            "agent's own."
+        )
     if score.is_rough:
-        caveats.append("Rough: it played fewer deals than the suite has.")
+        caveats.append("Rough: the agent played fewer deals than the suite has.")
     if score.is_partial:
-        caveats.append(f"Partial: it played only as {printable(str(score.role))}. It is not the suite's score.")
+        caveats.append(
+            f"Partial: the agent played only as {printable(str(score.role))}, so this is not the suite's score."
+        )
     if score.pool != "test":
-        caveats.append("On the validation pool, which is for tuning. It is not the suite's score.")
+        caveats.append("This score is on the validation pool, which is for tuning, so it is not the suite's score.")
     if score.is_oracle:
-        caveats.append("An oracle: it saw every hidden card and role.")
+        caveats.append("The agent is an oracle: it saw every hidden card and role.")
     if score.is_modified:
-        caveats.append("Modified: the rules or the co-players are not the suite's own.")
+        caveats.append("Modified: the rules or the opponents are not the suite's own.")
     if score.training and score.training["saw_test_pool"]:
-        caveats.append("It was trained with the test pool, so its score cannot be compared with others.")
+        caveats.append("The agent was trained with the test pool, so its score cannot be compared with others.")
     return caveats
 
 
@@ -88,7 +93,7 @@ def _print_adjusted(plain: Figures, form: str) -> None:
     figures = plain.adjusted.figures()
     points = f"{figures['score']:{form}} (no interval)" if figures["low"] is None else with_interval(figures, form=form)
     reduced = variance_ratio_cell(figures["variance_ratio"])
-    print(f"Adjusted for luck: {points}. Variance reduced: {reduced}. The benchmark counts the plain figure.")
+    print(f"Adjusted for luck: {points}. Variance reduced: {reduced}. The benchmark uses the unadjusted score.")
 
 
 def _print_best_response(response: Json) -> None:

@@ -271,7 +271,9 @@ class Score(Figures):
         deals = min(self.results.shape[1], other.results.shape[1])
         shared = [place for place in self.places if place in other.places]
         if not shared:
-            raise ValueError(f"The scores cannot be compared: one is only as {self.role}, the other as {other.role}.")
+            raise ValueError(
+                f"The scores cannot be compared: one was played only as {self.role}, the other as {other.role}."
+            )
         own_rows = [self.places.index(place) for place in shared]
         other_rows = [other.places.index(place) for place in shared]
         adjusted = None
@@ -346,7 +348,7 @@ def check_comparable(suite: str, pool: str, fingerprint: str, other: Score) -> N
     elif pool != other.pool:
         cause = f"one is on the {pool} pool and the other on the {other.pool} pool"
     elif fingerprint != other.fingerprint:
-        cause = f"they played different versions of {suite}, whose rules or co-players were edited in between"
+        cause = f"they played different versions of {suite}, whose rules or opponents were edited in between"
     else:
         return
     raise ValueError(f"The scores cannot be compared: {cause}. Score {other.agent} again.")

@@ -209,7 +209,7 @@ def _job(selection: Selection, agent: Any, file: Path | None, transcript: PathLi
         header["adjust_luck"] = luck_settings(suite.rules())
     if _is_modified(suite, header):
         warnings.warn(
-            f"The rules or the co-players of {suite.name} have been edited, so this is not its score.", stacklevel=3
+            f"The rules or the opponents of {suite.name} have been edited, so this is not its score.", stacklevel=3
         )
     return Job("scoring", "Scoring", parts, store_for([plan], file, transcript), header)
 

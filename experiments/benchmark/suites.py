@@ -72,10 +72,12 @@ class Suite:
         if role is None:
             return None
         if not self.rules().role_names:
-            raise ValueError(f"Nobody keeps a role for a whole game in {self.name}, so its score has no part by role.")
+            raise ValueError(
+                f"Nobody keeps a role for a whole game in {self.name}, so its score cannot be split by role."
+            )
         place = read_place(self.rules(), role)
         if not place.roles:
-            raise ValueError(f"A suite's scenarios differ by role, and not by seat: {role!r} names no role.")
+            raise ValueError(f"A suite's scenarios are chosen by role, not by seat, and {role!r} names no role.")
         return str(place.name).removesuffix(":one")  # a scored agent has one seat anyway
 
     def scenarios(self, pool: str, role: str | None = None) -> list[Scenario]:

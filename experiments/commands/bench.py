@@ -14,12 +14,16 @@ app = typer.Typer()
 
 @app.command("bench")
 def bench_command(
-    rounds: Annotated[int, whole_option(help="Interleaved runs of every measurement; the median is reported.")] = 21,
+    rounds: Annotated[
+        int, whole_option(help="The number of interleaved runs of each measurement. Their median is reported.")
+    ] = 21,
     seconds: Annotated[float, typer.Option(help="The length of each run, in seconds.")] = 0.2,
-    starts: Annotated[bool, typer.Option(help="Also time cold and warm starts, which takes minutes.")] = True,
+    starts: Annotated[
+        bool, typer.Option(help="Also time the start-up, with and without the compiler's cache. This takes minutes.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Measure decisions a second beside card games of PettingZoo and OpenSpiel, and of pgx and EnvPool if installed."""
+    """Measure the speed, and compare it with card games in PettingZoo, OpenSpiel and, if installed, pgx and EnvPool."""
     require("bench", "renegade bench")
     from experiments.speed.suite import run_suite  # imports the peers
 

@@ -110,8 +110,12 @@ app = typer.Typer()
 def demo_command(
     steps: Annotated[int, whole_option(help="How many decisions to train on.")] = STEPS,
     games: Games = GAMES,
-    out: Annotated[Path | None, typer.Option(help="The folder for the results. By default one under runs/.")] = None,
-    seed: Annotated[int, whole_option(help="The training's seed. The matches' deals stay the same.")] = SEED,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for the results. By default it is a new one under runs/.")
+    ] = None,
+    seed: Annotated[
+        int, whole_option(help="The seed of the training. It does not change the deals of the matches.")
+    ] = SEED,
 ) -> None:
-    """Train a Renegade, pit it against expert and the heuristic, and write the quick survival report."""
+    """Train a Renegade, compare it with expert and the heuristic, and write a quick report on survival."""
     run_demo(out, steps, games, seed=seed)

@@ -34,26 +34,40 @@ def whole_option(*flags: str, help: str) -> Any:
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_choices())}.")]
 Table = Annotated[str, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")]
-PLACE_HELP = "a role, a side such as law, roles joined by +, one seat of those such as outlaw:one, or a seat's number"
+PLACE_HELP = (
+    "a role, a side such as law, several roles joined by +, a single seat of a role such as outlaw:one, or a seat's "
+    "number"
+)
 Seats = Annotated[
-    list[str] | None, typer.Option("--seat", help=f"PLACE=AGENT, where PLACE is {PLACE_HELP}. Can be repeated.")
+    list[str] | None,
+    typer.Option(
+        "--seat", help=f"Assign an agent to some seats, as PLACE=AGENT. PLACE is {PLACE_HELP}. Can be repeated."
+    ),
 ]
 Games = Annotated[int, whole_option(help="How many deals to play.")]
-Seed = Annotated[int, whole_option(help="Decides the deals and all randomness.")]
-WorkerCount = Annotated[int, whole_option("--workers", help="Local processes.")]
+Seed = Annotated[int, whole_option(help="The seed of the deals and of all other randomness.")]
+WorkerCount = Annotated[int, whole_option("--workers", help="The number of worker processes on this machine.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the games over this Ray cluster.")]
 PositionFiles = Annotated[
     list[Path] | None,
-    typer.Option("--position", "--positions", help="A JSON file to start games from. Can be repeated."),
+    typer.Option(
+        "--position", "--positions", help="A JSON file with a position to start the games from. Can be repeated."
+    ),
 ]
-Concurrency = Annotated[int, whole_option(help="How many games may wait on a model at once, in each worker.")]
-Series = Annotated[int | None, whole_option(help="Keep the same agents in the same seats for so many games in a row.")]
-Transcript = Annotated[Path | None, typer.Option(help="Write each call of a model to this JSON Lines file.")]
+Concurrency = Annotated[
+    int, whole_option(help="How many games in each worker may wait for a language model at the same time.")
+]
+Series = Annotated[
+    int | None, whole_option(help="Keep the same agents in the same seats for this many games in a row.")
+]
+Transcript = Annotated[Path | None, typer.Option(help="Write each call to a language model to this JSON Lines file.")]
 AdjustLuck = Annotated[
-    bool, typer.Option("--adjust-luck", help="Also give luck-adjusted win rates, which have less variance.")
+    bool, typer.Option("--adjust-luck", help="Also report luck-adjusted win rates, which have less variance.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate a model's calls and tokens, and call none.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Estimate a language model's calls and tokens, without calling it.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
 class GameCommand(TyperCommand):

@@ -53,11 +53,18 @@ def match_command(
     seats: Seats = None,
     games: Games = 10_000,
     seed: Seed = 0,
-    out: Annotated[Path | None, typer.Option(help="Write the rows to this Parquet file. A killed run resumes.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the rows to this Parquet file. If the run is interrupted, the same command resumes it."
+        ),
+    ] = None,
     record: Annotated[Path | None, typer.Option(help="Write every game's moves to this JSON Lines file.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
-    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Play one of N ranges of the games.")] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Split the games into N shards, and play only shard I.")
+    ] = None,
     as_json: AsJson = False,
     positions: PositionFiles = None,
     concurrency: Concurrency = 1,
@@ -101,9 +108,17 @@ def compare_command(
     context: typer.Context,
     game: GameName,
     first: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    second: Annotated[str, typer.Argument(help="The agent to measure it against.", show_default=False)] = "",
-    role: Annotated[str | None, typer.Option(help="A place, as for --seat. By default each role, or seat 0.")] = None,
-    average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
+    second: Annotated[str, typer.Argument(help="The agent to compare the first one with.", show_default=False)] = "",
+    role: Annotated[
+        str | None,
+        typer.Option(
+            help="Where both agents play, as PLACE in --seat. By default they play each role in turn, or seat 0 in a "
+            "game without fixed roles."
+        ),
+    ] = None,
+    average: Annotated[
+        bool, typer.Option(help="Also report the mean over roles, or over seats in a game without fixed roles.")
+    ] = False,
     table: Table = "heuristic",
     seats: Seats = None,
     games: Games = 10_000,
@@ -118,10 +133,13 @@ def compare_command(
     adjust_luck: AdjustLuck = False,
     is_dry_run: DryRun = False,
     out: Annotated[
-        Path | None, typer.Option(help="Write the result to this Parquet file. A killed run resumes.")
+        Path | None,
+        typer.Option(
+            help="Write the result to this Parquet file. If the run is interrupted, the same command resumes it."
+        ),
     ] = None,
 ) -> None:
-    """Give the paired difference in win rate of two agents, on the same deals in the same place."""
+    """Compare two agents on the same deals, in the same seats, and report the paired difference in win rate."""
     if not second:
         raise ValueError(f"compare takes two agents, and was given 1: {first}")
     options = options_of(context)
@@ -165,7 +183,7 @@ def merge_command(
     out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
     as_json: AsJson = False,
 ) -> None:
-    """Join the shards of a match, and report on the whole."""
+    """Join the shards of a match, and report the results of the whole match."""
     header = merge_results(shards, out)
     rules = results.rules_in(header)
     summary = empty_summary(rules)

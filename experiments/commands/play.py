@@ -44,16 +44,19 @@ def play_command(
     context: typer.Context,
     game: GameName,
     place: Annotated[
-        str | None, typer.Option("--as", help="Your seat's number, or your role. By default the first free seat.")
+        str | None,
+        typer.Option("--as", help="Your seat's number, or your role. By default you take the first free seat."),
     ] = None,
     table: Annotated[
         str | None, typer.Option(help=f"The agent in every other seat, by default expert: {AGENT_HELP}.")
     ] = None,
     seats: Seats = None,
-    seed: Annotated[int | None, whole_option(help="Decides the deal. By default a fresh one.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Add the game to this file. By default a new one.")] = None,
+    seed: Annotated[int | None, whole_option(help="The seed of the deal. By default it is random.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(help="Append the game to this record file. By default a new file is written.")
+    ] = None,
 ) -> None:
-    """Take a seat yourself, in the terminal."""
+    """Play a game yourself, in the terminal."""
     # Polars installs a handler under which a read goes on waiting, so Ctrl-C would do nothing until Enter.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     rules = rules_of(game, **options_of(context))

@@ -29,13 +29,17 @@ _PARQUET_SIGNATURE = b"PAR1"
 )
 def replay_command(
     file: Annotated[Path, typer.Argument(help="A game record, or the Parquet results of a match.")],
-    game: Annotated[int | None, whole_option(help="The game's number in its match. By default the first.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The page to write. By default beside the file.")] = None,
+    game: Annotated[
+        int | None, whole_option(help="The game's number in its match. By default it is the file's first game.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The HTML page to write. By default it goes beside the file.")
+    ] = None,
     record: Annotated[Path | None, typer.Option(help="Also write this one game as a record.")] = None,
     table: Annotated[str | None, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")] = None,
     seats: Seats = None,
     beliefs: Annotated[
-        str | None, typer.Option(help="Show this agent's or file.py:Class's beliefs in every seat.")
+        str | None, typer.Option(help="Show the beliefs of this agent or belief model (file.py:Class) in every seat.")
     ] = None,
 ) -> None:
     """Check a game move by move, and write it as one HTML page."""

@@ -55,19 +55,31 @@ class _SuiteCommand(GameCommand):
 def score_command(
     context: typer.Context,
     game: Annotated[str, typer.Argument(metavar="GAME", help=f"A game, or one of the suites {', '.join(SUITES)}.")],
-    agent: Annotated[str, typer.Argument(help=f"{AGENT_HELP}; or a stored score's .json file.")],
+    agent: Annotated[
+        str, typer.Argument(help=f"The agent to score: {AGENT_HELP}. It can also be a stored score's .json file.")
+    ],
     against: Annotated[
-        str | None, typer.Option(help="Also give the paired difference from this agent or file.")
+        str | None, typer.Option(help="Also report the paired difference from this agent or stored score.")
     ] = None,
-    suite: Annotated[str | None, typer.Option(help="Which of the game's suites. By default its main one.")] = None,
-    pool: Annotated[str | None, typer.Option(help="test, the default, for a result; validation for tuning.")] = None,
-    role: Annotated[str | None, typer.Option(help="A partial score, as this role or on this side alone.")] = None,
-    quick: Annotated[bool, typer.Option(help="A rough score, from a tenth of the deals.")] = False,
-    deals: Annotated[int | None, whole_option(help="A rough score, from so many deals of each scenario.")] = None,
-    exploit: Annotated[bool, typer.Option(help="Also train a best response, and give its gain.")] = False,
-    thorough: Annotated[bool, typer.Option(help="Also try several attackers, and give the best one's gain.")] = False,
+    suite: Annotated[
+        str | None, typer.Option(help="The benchmark suite to play. By default it is the game's main suite.")
+    ] = None,
+    pool: Annotated[
+        str | None,
+        typer.Option(help="The pool of opponents: test (the default) for reporting, or validation for tuning."),
+    ] = None,
+    role: Annotated[str | None, typer.Option(help="Play only this role or side, which gives a partial score.")] = None,
+    quick: Annotated[bool, typer.Option(help="Play a tenth of the deals, which gives a rough score.")] = False,
+    deals: Annotated[
+        int | None, whole_option(help="Play only this many deals of each scenario, which gives a rough score.")
+    ] = None,
+    exploit: Annotated[bool, typer.Option(help="Also train a best response, and report its gain.")] = False,
+    thorough: Annotated[bool, typer.Option(help="Also try several exploiters, and report the largest gain.")] = False,
     adjust_luck: AdjustLuck = False,
-    out: Annotated[Path | None, typer.Option(help="A .json file or a folder. By default under runs/scores.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The .json file or the folder to write. By default the score goes under runs/scores."),
+    ] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
     as_json: AsJson = False,
@@ -75,7 +87,7 @@ def score_command(
     transcript: Transcript = None,
     is_dry_run: DryRun = False,
 ) -> None:
-    """Score an agent on a frozen suite, among co-players that it has never met. A killed run resumes."""
+    """Score an agent against the benchmark's held-out opponents. The same command resumes an interrupted run."""
     chosen = find_suite(game, suite, options_of(context))
     names = [agent] if against is None else [agent, against]
     stored = {name: read_score(name) for name in names if is_score_file(name)}
@@ -102,7 +114,7 @@ def score_command(
         default_file = _default_file(chosen, agent, names_in_results[agent], words)
     selection = Selection(chosen, pool, role, deals_to_play(chosen, quick, deals), adjust_luck)
     if against in stored and not set(stored[against].places) & {scenario.key for scenario in selection.scenarios}:
-        raise ValueError(f"The scores cannot be compared: {against} is only as {stored[against].role}.")
+        raise ValueError(f"The scores cannot be compared: {against} was played only as {stored[against].role}.")
 
     if is_dry_run:
         show_estimate([plan for name in to_play for plan in plans_of(selection, name)], as_json)

@@ -16,11 +16,13 @@ app = typer.Typer()
 
 @app.command("serve")
 def serve_command(
-    host: Annotated[str, typer.Option(help="The address to listen on. The default is this machine alone.")] = (
+    host: Annotated[str, typer.Option(help="The address to listen on. By default only this machine can connect.")] = (
         "127.0.0.1"
     ),
-    port: Annotated[int, whole_option(help="The port to listen on, or 0 for any that is free.")] = 8000,
-    data: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the games are saved.")] = Path("renegade-data"),
+    port: Annotated[int, whole_option(help="The port to listen on, or 0 for any free port.")] = 8000,
+    data: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder in which the games are saved.")] = Path(
+        "renegade-data"
+    ),
     agents: Annotated[
         list[str] | None,
         typer.Option(
@@ -33,13 +35,20 @@ def serve_command(
     study: Annotated[Path | None, typer.Option(metavar="FILE", help="Run the study in this TOML file.")] = None,
     public_urls: Annotated[
         list[str] | None,
-        typer.Option("--public-url", metavar="URL", help="Where people reach it by name or by proxy. Can be repeated."),
+        typer.Option(
+            "--public-url",
+            metavar="URL",
+            help="The address at which people reach the server through a host name or a proxy. Can be repeated.",
+        ),
     ] = None,
     move_seconds: Annotated[
-        float, typer.Option(help="At a table of several people, the time for a move before an agent takes the seat.")
+        float,
+        typer.Option(
+            help="In a game with several people, the seconds allowed for a move before an agent takes over the seat."
+        ),
     ] = 180,
 ) -> None:
-    """Play in a browser, with friends too, or run a study with people."""
+    """Start a server on which to play in a browser, alone or with friends, or to run a study with people."""
     require("serve", "`renegade serve`")
     from experiments.serve.server import Settings, serve
 
@@ -48,10 +57,12 @@ def serve_command(
 
 @app.command("export")
 def export_command(
-    folder: Annotated[Path, typer.Argument(help="The data folder of `renegade serve`, which may be running.")],
-    out: Annotated[Path, typer.Option(help="The record to write. Other rules go to NAME-2.jsonl, and so on.")] = Path(
-        "games.jsonl"
-    ),
+    folder: Annotated[
+        Path, typer.Argument(help="The data folder of `renegade serve`. The server may still be running.")
+    ],
+    out: Annotated[
+        Path, typer.Option(help="The record file to write. Games with other rules go to NAME-2.jsonl, and so on.")
+    ] = Path("games.jsonl"),
     participants: Annotated[
         Path | None, typer.Option(help="Also write a study's participants and their codes to this CSV file.")
     ] = None,

@@ -17,16 +17,21 @@ app = typer.Typer()
 @app.command("study")
 def study_command(
     name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(studies.NAMES))],
-    out: Annotated[Path | None, typer.Option(help="The folder to write. A stopped study resumes.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write. If the study is interrupted, the same command resumes it.")
+    ] = None,
     settings: Annotated[Path | None, typer.Option(help="Your copy of the study's TOML file, or part of one.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Play far fewer games.")] = False,
     agents: Annotated[
-        list[str] | None, typer.Option("--agent", help=f"Add one to the study's agents: {AGENT_HELP}. Can be repeated.")
+        list[str] | None,
+        typer.Option("--agent", help=f"Add an agent to those that the study compares: {AGENT_HELP}. Can be repeated."),
     ] = None,
-    seed: Annotated[int | None, whole_option(help="In place of the settings' seed.")] = None,
+    seed: Annotated[int | None, whole_option(help="Use this seed instead of the one in the settings.")] = None,
     workers: WorkerCount = 1,
     ray: Ray = None,
-    print_settings: Annotated[bool, typer.Option("--print-settings", help="Print the study's TOML file.")] = False,
+    print_settings: Annotated[
+        bool, typer.Option("--print-settings", help="Print the study's default settings as a TOML file.")
+    ] = False,
     redraw: Annotated[bool, typer.Option("--redraw", help="Make the report again from the rows in --out.")] = False,
 ) -> None:
     """Run a study, and write its rows, figures and an HTML report."""
@@ -62,5 +67,5 @@ def _redraw(name: str, out: Path) -> Path:
 def _listed_agents(name: str, settings: Path | None, quick: bool) -> list[str]:
     agents: list[str] | None = getattr(load_study(name, settings, quick), "agents", None)
     if agents is None:
-        raise ValueError(f"The study {name} has no list of agents to add to: see its --print-settings.")
+        raise ValueError(f"The study {name} has no list of agents to add to. --print-settings shows its settings.")
     return agents

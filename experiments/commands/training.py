@@ -50,16 +50,16 @@ _MAX_SEEDS = 1000
 _SETTINGS_CLASSES: dict[str, type[TrainingSettings]] = {SELFPLAY: SelfPlaySettings, SB3: Sb3Settings}
 _TRAINER_MODULES = {SELFPLAY: "experiments.selfplay.trainer", SB3: "experiments.training.sb3"}  # both import torch
 
-Role = Annotated[str | None, typer.Option(help="The learner's role, side or seat. By default each in turn.")]
-Out = Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")]
-Device = Annotated[str | None, typer.Option(help="torch's device for the updates: cpu by default, cuda or mps.")]
+Role = Annotated[str | None, typer.Option(help="The learner's role, side or seat. By default it learns all of them.")]
+Out = Annotated[Path | None, typer.Option(help="The run's folder. By default it is a new one under runs/.")]
+Device = Annotated[str | None, typer.Option(help="The torch device for the updates: cpu (the default), cuda or mps.")]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file of settings.")]
-Changes = Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE: any setting. Can be repeated.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", help="Change any setting, as KEY=VALUE. Can be repeated.")]
 Algo = Annotated[
     str | None,
     typer.Option(
-        help="selfplay, the default: one policy for every seat. sb3: MaskablePPO in one seat, against --table and "
-        "--seat. A stored run or a settings file says which it is."
+        help="The trainer. selfplay (the default) trains one policy for every seat. sb3 trains MaskablePPO "
+        "in one seat, against --table and --seat. A stored run or a settings file names its own trainer."
     ),
 ]
 
@@ -75,19 +75,37 @@ def train_command(
     table: Annotated[str | None, typer.Option(help=f"The agent in every other seat: {AGENT_HELP}.")] = None,
     seats: Seats = None,
     steps: Annotated[int | None, whole_option(help="How many of the learner's decisions to train on.")] = None,
-    seed: Annotated[int | None, whole_option(help="Decides the deals and all randomness. 0 by default.")] = None,
-    seeds: Annotated[str | None, typer.Option(help="A run for each seed: a count such as 3, or a list: 1,2,5.")] = None,
-    reward: Annotated[str | None, typer.Option(help="win, or a shaping on top of it: survival.")] = None,
-    encoder: Annotated[str | None, typer.Option(help="flat, memory, history or oracle.")] = None,
-    checkpoints: Annotated[int | None, whole_option(help="How many to keep and evaluate, evenly spaced.")] = None,
+    seed: Annotated[
+        int | None, whole_option(help="The seed of the deals and of all other randomness. By default it is 0.")
+    ] = None,
+    seeds: Annotated[
+        str | None, typer.Option(help="Train one run for each seed. Give a count such as 3, or a list such as 1,2,5.")
+    ] = None,
+    reward: Annotated[
+        str | None,
+        typer.Option(help="The reward: win, or the name of a shaping reward to add to it, such as survival."),
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="The observation encoder: flat, memory, history or oracle.")
+    ] = None,
+    checkpoints: Annotated[
+        int | None, whole_option(help="The number of evenly spaced checkpoints to keep and evaluate.")
+    ] = None,
     device: Device = None,
     out: Out = None,
     resume: Annotated[Path | None, typer.Option(help="Resume the run in this folder.")] = None,
-    network: Annotated[str | None, typer.Option(help="Your own torch module, for self-play: file.py:Class.")] = None,
-    workers: Annotated[int | None, whole_option(help="CPU cores for self-play. By default all it may use.")] = None,
-    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play self-play's games on this cluster.")] = None,
+    network: Annotated[
+        str | None, typer.Option(help="Your own torch module to train by self-play, as file.py:Class.")
+    ] = None,
+    workers: Annotated[
+        int | None,
+        whole_option(help="The number of CPU cores for self-play. By default it uses all that are available."),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Collect self-play's rollouts on this Ray cluster.")
+    ] = None,
 ) -> None:
-    """Train a policy. Its folder can then be named as an agent. Flags go on top of a settings file."""
+    """Train a policy. Its folder can then be named as an agent. Flags override a settings file."""
     stored_runs = [] if resume is None else _runs_to_resume(user_path(resume), out, seeds, seed or 0)
     settings_files = [file for run in stored_runs for file in run.settings_files()]
     if settings is not None:
@@ -250,9 +268,9 @@ def _train(settings: TrainingSettings, folder: Path, resume: bool) -> None:
     policy = _trainer_module(settings.ALGO).train(settings, folder, resume=resume, progress=True)
     network = RunFolder(folder).stored_settings().get("network")
     if network is None or network == MLP:
-        say(f"Saved {policy}. Name it, or its folder, as an agent.")
+        say(f"Saved {policy}. You can use this path, or its folder, as an agent's name.")
     else:
-        say(f"Saved {policy}. Name {network}@{folder} as an agent.")
+        say(f"Saved {policy}. You can use {network}@{folder} as an agent's name.")
 
 
 def _trainer_module(algo: str) -> ModuleType:
@@ -322,19 +340,26 @@ def _new_folder(context: typer.Context, game: str, label: object) -> Path:
 def exploit_command(
     context: typer.Context,
     game: GameName,
-    agent: Annotated[str, typer.Argument(help=f"The frozen agent: {AGENT_HELP}.")],
+    agent: Annotated[str, typer.Argument(help=f"The fixed agent to exploit: {AGENT_HELP}.")],
     role: Role = None,
-    steps: Annotated[int | None, whole_option(help="The learner's decisions. By default the benchmark's.")] = None,
+    steps: Annotated[
+        int | None,
+        whole_option(help="How many of the learner's decisions to train on. By default it is the benchmark's budget."),
+    ] = None,
     games: Games = 10_000,
     seed: Seed = 0,
-    average: Annotated[bool, typer.Option(help="Also give the mean over lasting roles, or else over seats.")] = False,
-    thorough: Annotated[bool, typer.Option(help="Try several attackers, and report the best on fresh deals.")] = False,
+    average: Annotated[
+        bool, typer.Option(help="Also report the mean over roles, or over seats in a game without fixed roles.")
+    ] = False,
+    thorough: Annotated[
+        bool, typer.Option(help="Try several exploiters, and evaluate the best one on new deals.")
+    ] = False,
     changes: Changes = None,
     device: Device = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a best response to a table of one agent. Its gain is a lower bound on the agent's exploitability."""
+    """Train a best response against copies of one agent. Its gain is a lower bound on the agent's exploitability."""
     options = options_of(context)
     settings = _given(device=device) | SelfPlaySettings.without_aliases(_read_changes(changes))
     out = out or _new_folder(context, rules_of(game).name, "exploit")
@@ -359,7 +384,7 @@ def exploit_command(
         _print_attackers(scan_frame(user_path(out) / TRIALS_FILE).collect())
         say(f"The best of them, {rows['attacker'][0]}, on fresh deals:")
     print_comparison(rows)
-    say(f"Each gain is a lower bound: a stronger learner may find more. The training is in {out}.")
+    say(f"Each gain is a lower bound: a stronger learner may find more. The training run is in {out}.")
 
 
 def _print_attackers(trials: pl.DataFrame) -> None:
@@ -367,13 +392,13 @@ def _print_attackers(trials: pl.DataFrame) -> None:
     for name, gain, low, high, games in trials.select("attacker", "difference", "low", "high", "games").rows():
         rows.append([name, f"{100 * gain:+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}", f"{games:,}"])
     headings = ["attacker", "gain", "95% interval", "deals"]
-    print_table("Each attacker's mean gain in points, on the deals that choose the best", headings, rows, 1)
+    print_table("Each attacker's mean gain in points, on the deals used to select the best one", headings, rows, 1)
 
 
 @app.command("curves")
 def curves_command(
     runs: Annotated[list[Path], typer.Argument(help="Folders of training runs that kept checkpoints.")],
-    out: Annotated[Path, typer.Option(help="The figure to write: a .png or a .pdf.")],
+    out: Annotated[Path, typer.Option(help="The .png or .pdf file to write.")],
 ) -> None:
     """Plot each run's gain over the heuristic against its training time."""
     from experiments.training.curves import plot_learning_curves  # imports matplotlib, which is slow to load

@@ -137,7 +137,7 @@ def refuse_match_arguments(
     }
     names = [name for name in is_given if is_given[name]] + list(options)
     if names:
-        raise ValueError(f"A record's games are played already, so {', '.join(names)} cannot go with it.")
+        raise ValueError(f"A record's games have already been played, so {', '.join(names)} cannot be given with it.")
 
 
 def _checked_paths(given: object) -> list[Path]:

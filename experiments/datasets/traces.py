@@ -62,7 +62,9 @@ class Trace:
             ValueError: If there is no such frame, or another trace has been written to the folder.
         """
         if self._last_written() != self._written_at:
-            raise ValueError(f"Another trace has replaced this one in {self._folder}. read_trace opens that.")
+            raise ValueError(
+                f"Another trace has replaced this one in {self._folder}. Use read_trace to open the new one."
+            )
         return look_up("table", table, self._tables)
 
     def game(self, game: int, step: int | None = None) -> Game:

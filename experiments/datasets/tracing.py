@@ -172,7 +172,10 @@ class _RecordTracer:
                 advance(len(records))
                 yield frames
         if unfinished:
-            notice(f"Note: {unfinished:,} of these {self._game_count:,} games are unfinished, and enter no rate.")
+            notice(
+                f"Note: {unfinished:,} of these {self._game_count:,} games are unfinished, and are left out of all "
+                "rates."
+            )
 
     def header(self) -> Json:
         return {

@@ -108,8 +108,8 @@ def show_estimate(matches: Iterable[Plan], as_json: bool) -> None:
         rows.append([name, f"{calls:,}", "-" if tokens is None else f"{tokens:,}"])
     print_table("A dry run, in which no model was called", ["agent", "calls", "tokens in prompts"], rows, names=1)
     print(
-        f"These assume that each plays like the heuristic, and {_CHARACTERS_A_TOKEN} characters to a token. "
-        "Replies, retries and the talk in prompts come on top."
+        f"These estimates assume that each agent plays like the heuristic, and that a token has {_CHARACTERS_A_TOKEN} "
+        "characters. They do not include replies, retries or the players' talk."
     )
 
 

@@ -132,7 +132,7 @@ def _play_part(
 def _announce_resuming(job: Job, store: PartStore, stored: set[str]) -> None:
     has_journals = any(store.journal_of(part.name).exists() for part in job.parts if part.name not in stored)
     if stored or has_journals:
-        also = ", and from single games," if has_journals else ""
+        also = (", and from individually saved games,") if has_journals else ""
         notice(f"Resuming from {len(stored)} of {len(job.parts)} parts{also} in {store.folder}.")
 
 
@@ -142,5 +142,5 @@ def _saying_where_games_wait(store: PartStore) -> Iterator[None]:
         yield
     except Exception as error:
         if is_users_fault(error) and store.journals():
-            error.add_note(f"The finished games wait in {store.folder}, and the same command resumes from them.")
+            error.add_note(f"The finished games are saved in {store.folder}, and the same command resumes from them.")
         raise

@@ -84,7 +84,11 @@ def match(
     outputs = _Outputs(out, record, transcript)
     plan = _plan(game, options, positions, table, seats, games, seed, series, adjust_luck, outputs)
     rows = plan.games * plan.rules.players
-    check_memory(rows * _LEAST_BYTES_A_ROW, f"A match of {plan.games:,} games", "summarise_match can play it.")
+    check_memory(
+        rows * _LEAST_BYTES_A_ROW,
+        f"A match of {plan.games:,} games",
+        "Use summarise_match, which keeps no rows in memory.",
+    )
     pieces: list[pl.DataFrame] = []
     _play(plan, range(plan.games), outputs, Workers(workers, ray, concurrency), progress, pieces.append)
     return pl.concat(pieces)

@@ -235,7 +235,7 @@ class Plan:
 
     def _check_series(self) -> None:
         if self.games % self.series_length:
-            raise ValueError(f"{self.games:,} games do not fill whole series of {self.series_length:,}.")
+            raise ValueError(f"{self.games:,} games cannot be divided into whole series of {self.series_length:,}.")
         if self.series_length > 1 and any(place.roles for place in self.lineup.by_place):
             raise ValueError(
                 "In a series the agents keep their seats, while the roles are dealt anew for each game. "

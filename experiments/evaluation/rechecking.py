@@ -38,7 +38,10 @@ class Verdict(Enum):
 
     SAME = auto()
     CHANGED = auto()
-    NOT_REPEATABLE = "it does not repeat its games. A bot does if it draws only on turn.rng, or on turns.draws"
+    NOT_REPEATABLE = (
+        "its games are not reproducible. A bot's games are reproducible if all its randomness comes from turn.rng or "
+        "turns.draws"
+    )
     NOTHING_TO_REPLAY = "none of its stored games can be played again here"
 
 

@@ -71,9 +71,14 @@ def checked_header(path: PathLike) -> Json:
     """`read_header`, with a warning if the format is newer or the rules have changed."""
     header = read_header(path)
     if "env_id" not in header:
-        raise ValueError(f"{path} is a part of other work, and not results. polars.read_parquet can open it.")
+        raise ValueError(
+            f"{path} is an intermediate file of another job, not a results file. polars.read_parquet can open it."
+        )
     if header["format_version"] > FORMAT_VERSION:
-        warnings.warn(f"{path} has format version {header['format_version']}, which is newer.", stacklevel=3)
+        warnings.warn(
+            f"{path} has format version {header['format_version']}, which is newer than this renegade-rl knows.",
+            stacklevel=3,
+        )
     if header["env_id"] in game_choices() and rules_have_changed(header):
         warnings.warn(other_rules(path, header["env_id"]), stacklevel=3)
     return header

@@ -49,7 +49,10 @@ def prepare_store(job: Job, header: Json, store: PartStore, workers: Workers) ->
     if any(plan.is_transcribed for plan in job.plans):
         _warn_of_missing_calls(store)
     if any(plan.calls_llm() for plan in job.plans) and not _is_sure_to_resume(job.plans):
-        notice("If this stops, it may not resume: give each TextAgent a name, and each other bot a version.")
+        notice(
+            "If this run is interrupted, it may not resume. To make sure that it can, give each TextAgent a name and "
+            "every other bot a `version` attribute."
+        )
 
 
 def _compact(header: Json) -> Json:
@@ -80,15 +83,15 @@ def _refuse_or_set_aside(job: Job, store: PartStore, how_it_differs: str, advice
             f"{store.folder} holds parts of an unfinished {job.kind} that {how_it_differs}. "
             f"Run that {job.kind} again to finish it, delete the folder, or choose another output file.{advice}"
         )
-    notice(f"Not resuming from {store.folder}, whose few games are of a {job.kind} that {how_it_differs}.")
+    notice(f"Not resuming from {store.folder}: the few games there belong to a {job.kind} that {how_it_differs}.")
     store.set_aside()
 
 
 def _check_agents(job: Job, store: PartStore, workers: Workers) -> None:
     if not all(plan.is_identifiable() for plan in job.plans):
         notice(
-            f"Not resuming from {store.folder}: work can be resumed only if its agents can be identified. "
-            "Give an agent object a `version` attribute to allow this."
+            f"Not resuming from {store.folder}: a run can be resumed only if its agents can be identified. Give an "
+            "agent object a `version` attribute to allow this."
         )
         store.set_aside()
         return
@@ -101,7 +104,7 @@ def _check_agents(job: Job, store: PartStore, workers: Workers) -> None:
         how = "differs from this one in an agent's play: a stored game was played differently"
         _refuse_or_set_aside(job, store, how, advice)
     elif verdict is not Verdict.SAME:
-        cause = f"an agent has no `version` attribute, and cannot be shown to be the same, because {verdict.value}"
+        cause = f"an agent has no `version` attribute, and cannot be verified as unchanged, because {verdict.value}"
         calls_llm = any(plan.calls_llm() for plan in job.plans) or any(map(journal.has_calls, store.journals()))
         if calls_llm:  # starting again would cost money
             raise ValueError(
@@ -120,7 +123,8 @@ def _warn_of_missing_calls(store: PartStore) -> None:
     lacks_calls = any(not _has_column(store.file(name), transcripts.COLUMN) for name in store.finished())
     if lacks_calls or any(map(journal.lacks_prompts, store.journals())):
         warnings.warn(
-            f"The games in {store.folder} were played without a transcript, so it lacks their calls or prompts.",
+            f"The games in {store.folder} were played without a transcript, so the new transcript lacks their calls "
+            "or prompts.",
             stacklevel=2,
         )
 

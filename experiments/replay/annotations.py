@@ -52,19 +52,22 @@ def annotators(record: GameRecord, table: Any, seats: Mapping[Any, Any]) -> tupl
 
 
 def _recorded_agent(name: str, record: GameRecord) -> _Annotator:
-    not_shown = f"The opinions of {name!r} are not shown"
+    not_shown = f"The probabilities and beliefs of {name!r} are not shown"
     spec = stored_spec(name, record.rules)
     policy_hash = record.policies.get(name)
     if spec is None and policy_hash is None:  # a bot or a person
         return _Annotator(None)
     if spec is None:
-        return _Annotator(None, f"{not_shown}: its policy is not here. --seat can name it.")
+        return _Annotator(None, f"{not_shown}: its policy is not here. Use --seat to give its path.")
     try:
         agent = built(spec, record.rules)
     except (ValueError, OSError) as error:
         return _Annotator(None, f"{not_shown}: {error}")
     if policy_hash is not None and not (spec.policy and has_hash(spec.policy, policy_hash)):
-        return _Annotator(None, f"{not_shown}: its policy has changed since it played. --seat can ask the present one.")
+        return _Annotator(
+            None,
+            f"{not_shown}: its policy has changed since it played. Use --seat to show those of the current policy.",
+        )
     return _Annotator(agent)
 
 

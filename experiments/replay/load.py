@@ -65,8 +65,10 @@ def play_again(
         if rules_have_changed(header):
             cause = "The rules have changed since."
         else:
-            cause = "An agent has changed, remembers earlier games, or draws on other randomness than turn.rng."
-        raise ValueError(f"Game {number} of {results} went otherwise this time, in {', '.join(differing)}. {cause}")
+            cause = "An agent has changed, remembers earlier games, or uses randomness other than turn.rng."
+        raise ValueError(
+            f"Game {number} of {results} did not replay identically: it differs in {', '.join(differing)}. {cause}"
+        )
     return records[game_in_series]
 
 

@@ -172,8 +172,8 @@ def _stored_recipe(folder: RunFolder, agent: Any, rules: Ruleset) -> Json:
     spec = agent_spec(agent, rules)
     if spec.is_object:
         raise ValueError(
-            f"{folder.path} holds a run already, and an agent that is an object may have changed since. "
-            "Choose another folder."
+            f"{folder.path} already holds a run. It cannot be resumed, because an agent that is given as an object "
+            "may have changed since. Choose another folder."
         )
     notes = RunNotes.of_checkpoint(folder.checkpoint, read_policy(folder.checkpoint, rules))
     if notes.made_for is None and not (folder.path / GAINS_FILE).exists():

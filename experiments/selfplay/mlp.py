@@ -21,7 +21,9 @@ class MlpNetwork(ModuleNetwork):
         start = self.settings.start_from
         agent = None if start is None else load_policy(file_named(start, self.rules), start, self.rules)
         if agent is None or not isinstance(agent.decide, MlpPlayer):
-            raise ValueError(f"The network {MLP!r} is that of start_from, which must then be an MLP's policy file.")
+            raise ValueError(
+                f"The network {MLP!r} takes its shape from start_from, so start_from must be an MLP's policy file."
+            )
         if agent.encoder != self.settings.encoder:
             raise ValueError(f"To start from {start}, set encoder = {agent.encoder!r}.")
         return InitialModule(Mlp(agent.decide), source_file=None)

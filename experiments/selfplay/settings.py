@@ -253,7 +253,9 @@ class Settings(TrainingSettings):
             raise ValueError(f"seats must map roles or seat numbers to agents, and is {self.seats!r}.")
         places = [read_place(rules, key) for key in self.seats]
         if self.role in [place.name for place in places]:
-            raise ValueError(f"{self.role!r} is the learner's, so it cannot also be given an agent in seats.")
+            raise ValueError(
+                f"{self.role!r} is the learner's role or seat, so it cannot also be given an agent in seats."
+            )
         check_distinct(self.places(rules))
         if self.role is not None:
             learners_place(rules, self.role, places)  # raises if it is left no seat
@@ -305,7 +307,8 @@ class Settings(TrainingSettings):
         if self.rules().role_names or self.role is not None or self.seats:
             raise ValueError(
                 'The objective "robust" is for a game in which all seats are alike, such as million, with no `role` '
-                "and no `seats`. Elsewhere, the seats that it pays to stop one player would betray their own sides."
+                "and no `seats`. In a game with teams, rewarding the other seats for stopping one player would make "
+                "them betray their own teams."
             )
 
     def _check_network(self, rules: Ruleset) -> None:
@@ -325,7 +328,7 @@ class Settings(TrainingSettings):
         elif encoder_name not in _BUILT_IN_ENCODERS:
             raise ValueError(
                 f"Unknown encoder for self-play {encoder_name!r}: the built-in network reads flat, memory or oracle. "
-                "A network of your own reads any, and --algo sb3 also reads history."
+                "A network of your own can read any encoder, and --algo sb3 also reads history."
             )
         elif self.network_options:
             raise ValueError("network_options are for a network of your own, and the settings name none.")

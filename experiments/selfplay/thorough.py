@@ -49,7 +49,9 @@ def attack(target: Target, folder: Path, steps: int | None, changes: Mapping[str
     """
     for name in SETTINGS_THAT_CHOOSE_A_START:
         if name in changes:
-            raise ValueError(f"A thorough attack chooses its attackers' starts, so {name} cannot be set.")
+            raise ValueError(
+                f"A thorough attack chooses its attackers' initial weights itself, so {name} cannot be set."
+            )
     if steps is None:
         steps = STEPS.get(target.rules.name)
 

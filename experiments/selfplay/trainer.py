@@ -309,7 +309,7 @@ class Trainer(Run):
                 try:
                     stack.enter_context(self._rollout_workers.pool.connected())
                 except ValueError as error:
-                    advice = f"To resume without it: --resume {self.folder.path} --set ray=null"
+                    advice = f"To resume without the cluster, use --resume {self.folder.path} --set ray=null"
                     raise ValueError(f"{error}. {advice}") from None
             super().run_loop(show_progress, resume_hint)
 

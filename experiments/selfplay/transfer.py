@@ -99,7 +99,7 @@ def warm_start(settings: Settings, fresh: Mapping[str, Floats]) -> WarmStart:
     path = file_named(settings.start_from, rules)
     tensors, metadata = read_policy(path, rules)
     if metadata["architecture"] != "seats":
-        raise ValueError(f"start_from needs a policy that plays, and {path} is not one.")
+        raise ValueError(f"start_from needs a policy that can be used as an agent, and {path} is not one.")
     loaded, provenance = seats_weights(path, tensors, metadata, rules, settings.encoder_name)
 
     seat_width = len(loaded["seat.bias"])

@@ -88,12 +88,14 @@ def _rates_table(rates: Rates) -> ResultTable:
         if row in measured:
             rows.append([row, "one core", "", *_against_own_row(rates, row, on_one_core)])
     headings = ["path", "peer", "peer's rate", *SUBJECTS]
-    return ResultTable("Decisions a second. The peers are other games.", headings, rows, text_columns=2)
+    return ResultTable(
+        "Decisions per second. The other libraries play different games.", headings, rows, text_columns=2
+    )
 
 
 def _models_table(rates: Rates) -> ResultTable:
     rows = [[row, *_against_own_row(rates, row, OWN_MODEL[0])] for row in OWN_MODEL]
-    return ResultTable("Games a second with one linear model in every seat", ["as", *SUBJECTS], rows)
+    return ResultTable("Games per second with one linear model in every seat", ["as", *SUBJECTS], rows)
 
 
 def _costs_table(figures: Json) -> ResultTable:

@@ -101,11 +101,11 @@ class Ingredients:
             old_fingerprint = old.get(_BEHAVIOUR)
             is_confirmed = ingredient.probe is None or (old_fingerprint or "") == behaviour.fingerprint
             if not is_confirmed and old_fingerprint and behaviour.repeats:
-                yield f"The behaviour of {name} has changed {since}: some fixed games go otherwise."
+                yield (f"The behaviour of {name} has changed {since}: it plays a fixed set of test games differently.")
             elif (ingredient.is_opaque or not is_confirmed) and not ingredient.has_version:
                 yield (
-                    f"Nothing shows that {name} is unchanged {since}: it has no `version` attribute, "
-                    "and does not repeat some fixed games in another process."
+                    f"It cannot be verified that {name} is unchanged {since}: it has no `version` attribute, and its "
+                    "play in a fixed set of test games is not reproducible in another process."
                 )
 
 

@@ -75,8 +75,9 @@ class RunFolder:
             self.check_is_new()
             if self.settings.exists() and not self._has_settings(settings, resume):
                 raise ValueError(
-                    f"{self.settings} is not this run's own, and would be lost. Choose another folder, or delete that "
-                    "file. If a run that has saved nothing yet wrote it, --resume starts that one."
+                    f"{self.settings} does not belong to this run, and would be overwritten. Choose another folder, "
+                    "or delete that file. If it belongs to a run that stopped before its first checkpoint, use "
+                    "--resume to start that run."
                 )
             self.store_settings(settings)
 
@@ -122,7 +123,9 @@ class RunFolder:
         if self.policy.exists():
             raise ValueError(f"{self.path} already holds a policy. Choose another folder, or delete that one.")
         if self.evaluations.exists() and not self.settings.exists():
-            raise ValueError(f"{self.evaluations} is in the way, and no run wrote it. Choose another folder.")
+            raise ValueError(
+                f"{self.evaluations} already exists, and was not written by a training run. Choose another folder."
+            )
 
     def evaluate(self, agent: Any, rules: Ruleset, settings: TrainingSettings, progress: Progress) -> pl.DataFrame:
         """Compare a snapshot with the heuristic, against heuristic opponents. Store the rows, and return them."""

@@ -168,7 +168,7 @@ class Trainer(Run):
             self.model._last_obs = self.env.replay(np.array(unfinished["numbers"]), unfinished["actions"])
         except ValueError as error:
             raise ValueError(
-                f"The games of {path} do not replay as they were played: has an opponent changed?"
+                f"The games of {path} do not replay as they were played. An opponent may have changed."
             ) from error
         self.model._last_episode_starts = np.array([not actions for actions in unfinished["actions"]])
 

@@ -108,7 +108,9 @@ class SeatGames:
         self.require_reset()
         given = np.asarray(actions)
         if given.shape != self.rows.shape:
-            raise ValueError(f"Expected one action a game, in shape {self.rows.shape}, but got shape {given.shape}.")
+            raise ValueError(
+                f"Expected one action for each game, in shape {self.rows.shape}, but got shape {given.shape}."
+            )
         states = self.tables.states
         is_playing = states["mover"] != NO_SEAT
         if skipped is not None:

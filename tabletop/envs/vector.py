@@ -80,7 +80,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             self.games.require_reset()
             self.games.deal(np.flatnonzero(chosen))
         else:
-            raise ValueError("A seed deals every game, so it cannot go with a reset_mask.")
+            raise ValueError("A seed resets every game, so it cannot be combined with a reset_mask.")
         super().reset(seed=None if seed is None else int(seed))
         self._ended[chosen] = False
         self._start_episodes(np.flatnonzero(chosen))

@@ -48,7 +48,7 @@ def checked_destination(out: str | os.PathLike[str]) -> Path:
     if not os.access(real.parent, os.W_OK):
         raise ValueError(f"The folder {real.parent} is not writable.")
     if real.is_symlink():  # `realpath` follows every other link to its end
-        raise ValueError(f"{path} is a link that leads round in a circle.")
+        raise ValueError(f"{path} is a symbolic link that forms a loop.")
     return path
 
 

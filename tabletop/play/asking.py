@@ -295,10 +295,10 @@ def _checked_actions(answer: object, name: str, rules: Ruleset, states: Structs,
     try:
         given = as_array(answer)
     except (ValueError, RuntimeError):
-        raise ValueError(f"{who} must give one action a row, and gave {reprlib.repr(answer)}.") from None
+        raise ValueError(f"{who} must give one action for each row, and gave {reprlib.repr(answer)}.") from None
     if given.shape != rows.shape:
         found = "None" if answer is None else f"shape {given.shape}"
-        raise ValueError(f"{who} must give one action a row, in shape {rows.shape}, and gave {found}.")
+        raise ValueError(f"{who} must give one action for each row, in shape {rows.shape}, and gave {found}.")
     if given.dtype.kind not in "iu":
         has_nan = given.dtype.kind == "f" and np.isnan(given).any()
         raise ValueError(f"{who} must give integers as its actions, and gave {'NaN' if has_nan else given.dtype}.")

@@ -214,7 +214,7 @@ def _position_dealer(rules: Ruleset, position_json: str) -> tuple[Ruleset, Calla
 def check_length(game: int, moves: int) -> None:
     """Raise a `ValueError` if the game with this number has too many moves for a record or a replay."""
     if moves > MAX_MOVES:
-        raise ValueError(f"Game {game} has {moves:,} moves, and a record or a replay holds {MAX_MOVES:,}.")
+        raise ValueError(f"Game {game} has {moves:,} moves, but a record or a replay holds at most {MAX_MOVES:,}.")
 
 
 @contextmanager
@@ -233,7 +233,7 @@ def writing_records(
         A function that takes each game's `GameRecord.lines()`.
 
     Raises:
-        ValueError: If the file would pass the limit on games or on bytes.
+        ValueError: If the file would exceed the limit on games or on bytes.
     """
     if games > MAX_GAMES:
         raise ValueError(f"A record holds at most {MAX_GAMES:,} games, not {games:,}. Record fewer, or in shards.")
@@ -251,7 +251,7 @@ def writing_records(
         def write(lines: str) -> None:
             file.write(lines.encode())
             if file.tell() > MAX_BYTES:
-                raise ValueError(f"{path} would pass {MAX_BYTES:,} bytes. Record fewer games, or in shards.")
+                raise ValueError(f"{path} would exceed {MAX_BYTES:,} bytes. Record fewer games, or in shards.")
 
         write(_line(header))
         yield write

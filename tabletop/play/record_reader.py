@@ -96,7 +96,7 @@ def read_rules(path: Path, default_rules: DefaultRules) -> Ruleset:
 
 def other_rules(path: object, env_id: str) -> str:
     """The warning for a file that was written under rules which have changed since."""
-    return f"{path} was played under another text of the rules of {env_id}, which plays differently."
+    return f"{path} was played under a different version of the rules of {env_id}."
 
 
 def open_record(path: Path) -> TextIO:
@@ -223,7 +223,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
 def _checked_agents(given: object, players: int) -> list[str]:
     agents = [checked_text("An agent", name) for name in listed("agents", given)]
     if len(agents) != players:
-        raise ValueError(f"agents needs one name a seat, which is {players}, but has {len(agents)}.")
+        raise ValueError(f"agents needs one name for each of the {players} seats, but has {len(agents)}.")
     return agents
 
 
@@ -299,6 +299,6 @@ def _check_checksum(record: GameRecord, header: Header, lines: _GameLines) -> No
     stored = plain(checked_text("checksum", lines.closing.fields["checksum"]))
     if stored != record.checksum(header.checksum_options):
         raise ValueError(
-            f"The checksum differs, so the options or lines {lines.deal.number} to {lines.closing.number} were edited. "
-            "If that was meant, delete the checksum."
+            f"The checksum differs, so the options or lines {lines.deal.number} to {lines.closing.number} were "
+            "edited. If that was intended, delete the checksum."
         )

@@ -181,7 +181,7 @@ class Tables:
                 break
         self.move_counts[row] = len(actions)
         if mover != NO_SEAT:  # an action was refused, or the game has not ended
-            raise ValueError("A saved game went differently this time, so the rules have changed since.")
+            raise ValueError("A saved game did not replay identically, so the rules have changed since it was saved.")
 
     def movers(self, rows: Ints) -> Ints:
         """The seat that is to move in each of these games, or NO_SEAT in one that is over."""

@@ -48,9 +48,9 @@ def checked_actions(rules: Ruleset, states: Structs, rows: Ints, actions: ArrayL
     try:
         given = np.asarray(actions)
     except ValueError:
-        raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got uneven lists.") from None
+        raise ValueError(f"Expected one action for each game, in shape {rows.shape}, but got uneven lists.") from None
     if given.shape != rows.shape:
-        raise ValueError(f"Expected one action a game, in shape {rows.shape}, but got shape {given.shape}.")
+        raise ValueError(f"Expected one action for each game, in shape {rows.shape}, but got shape {given.shape}.")
     if given.dtype.kind not in "iu":
         raise ValueError(f"Actions must be integers, not {given.dtype}.")
     checked = given.astype(np.int64)  # a copy, so it is contiguous, aligned and writable

@@ -163,7 +163,7 @@ def make_encoder(rules: Ruleset, choice: EncoderChoice, dtype: DTypeLike | None 
             return Encoder(rules, name)
         return Encoder(rules, name, _checked_type(rules, name, dtype))
     if dtype is not None:
-        raise ValueError("A custom encoder takes its type from its space, and no dtype.")
+        raise ValueError("A custom encoder takes its type from its space, so dtype cannot be given with it.")
     match choice:
         case (function, gymnasium.Space() as space) if callable(function):
             return _ViewEncoder(rules, CustomEncoder(function, space))

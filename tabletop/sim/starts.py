@@ -55,7 +55,10 @@ class Positions:
         for index, position in enumerate(positions):
             with brief_errors(error_prefixes[index]):
                 if isinstance(position, Game):
-                    raise ValueError("A Game is not a position. Its snapshot() is one, where a position can start.")
+                    raise ValueError(
+                        "A Game is not a position. Use its snapshot(), taken at a point of the game where a position "
+                        "can start."
+                    )
                 rules, dealer = ruleset.position_dealer(position, options)
             self._dealers[index] = dealer
             options_without_seating = rules.options | dict.fromkeys(ruleset.seating_options)
@@ -123,7 +126,9 @@ def _as_bytes(states: Structs) -> NDArray[np.uint8]:
 def _refuse_seating_options(ruleset: type[Ruleset], options: Mapping[str, object]) -> None:
     for name in ruleset.seating_options:
         if options.get(name) is not None:
-            raise ValueError(f"Positions say who sits where, so the option {name} cannot go with them.")
+            raise ValueError(
+                f"Positions already say who sits where, so the option {name} cannot be combined with them."
+            )
 
 
 def _check_same_options(first_options: Json, options: Json, index: int) -> None:

@@ -55,7 +55,7 @@ def print_match(report: Json) -> None:
     """Print the tables of a report from `match_report`."""
     print(f"{report['env_id']}, {report['options']['players']} players, seed {report['seed']}\n")
     if "series" in report:
-        print(f"These are series of {report['series']} games, so each table counts series as its games.\n")
+        print(f"The games were played in series of {report['series']}, so the column `games` counts whole series.\n")
     for key, columns in _WIN_RATE_TABLES.items():
         if key in report:
             _print_win_rates(report[key], columns)
@@ -63,7 +63,10 @@ def print_match(report: Json) -> None:
     if any(row["fallbacks"] for row in report["fallbacks"]):
         _print_fallbacks(report["fallbacks"])
     for row in report["bans_lifted"]:
-        say(f"The action constraint on {row['agent']} left no move in {row['decisions']:,} decisions, and was lifted.")
+        say(
+            f"The action constraint on {row['agent']} allowed no legal move in {row['decisions']:,} decisions, and "
+            "was lifted for those."
+        )
     outcomes = [[row["outcome"], *_estimate_cells(row, "share")] for row in report["outcomes"]]
     print_table("Outcomes", ["outcome", "share", "95% interval", "games"], outcomes, names=1)
     print(f"Truncated: {report['truncation_rate']:.2%} of {report['games_played']:,} games")
