@@ -42,4 +42,5 @@ docs: setup
 # The manual as a web site, which opens at site/index.html. A broken link or any other warning fails the build.
 site: setup
 	rm -rf site build/site
-	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/site . site
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/site/doctrees . build/site/html
+	mv build/site/html site

@@ -1,4 +1,4 @@
-"""Players for the games, and the single-seat environments in which a learner meets them."""
+"""Agents for the games, and single-seat environments in which one learner plays against them."""
 
 from agents.acting import act, choose
 from agents.batching import batched

@@ -34,14 +34,15 @@ def choose(agent: Any, game: Game, seed: int | None = None) -> Move:
     """The move that an agent makes for a game's current seat. The game is not changed.
 
     Args:
-        agent: Any agent. What it remembers lasts as long as this `Game` object, and so do a mixture's members. Given a
-            bot's `turn.world`, a mixture keeps its members for that bot's game, or series.
+        agent: Any agent. Its memory, and the member that a mixture has drawn, last as long as this `Game` object. Given
+            a bot's `turn.world`, a mixture keeps its members for that bot's game, or series.
         game: A game that is not over.
-        seed: Decides the agent's random choices. One can serve a whole game, as each decision gets draws of its own.
+        seed: The seed of the agent's random choices. The same seed can be used for a whole game, because each decision
+            gets its own random numbers.
 
     Example:
-        while not game.is_over:
-            game.apply(agents.choose("heuristic", game))
+        >>> while not game.is_over:
+        ...     game.apply(agents.choose("heuristic", game))
     """
     seed = valid_seed(seed)
     if game.current_seat is None:
@@ -67,23 +68,24 @@ def _member_seed(game: Game, seed: int) -> int:
 
 
 def act(agent: Any, batch: Batch | Turns, seed: int | None = 0, *, rows: ArrayLike | None = None) -> Ints:
-    """An agent's action for the mover of each game, to pass to `batch.step`. It is not asked about forced moves.
+    """Return an agent's action for the current player of each game, for `batch.step`. Forced moves skip the agent.
 
     Args:
         agent: Any agent. It observes through its own encoder, and not the batch's.
         batch: The games: a `Batch`, or the `turns` of your own `act_batch`, which hands them to this agent.
-        seed: Decides the agent's random choices. One can serve every call, as each decision gets draws of its own.
+        seed: The seed of the agent's random choices. The same seed can be used in every call, because each decision
+            gets its own random numbers.
         rows: The games to ask about, as indices or as a boolean for each game. By default it is all of them.
 
     Returns:
         An action for each of those games, in their order.
 
     Example:
-        rewards, done = batch.step(agents.act("expert", batch))
+        >>> rewards, done = batch.step(agents.act("expert", batch))
 
-        actions = batch.sample()
-        is_theirs = batch.seats != 0
-        actions[is_theirs] = agents.act("expert", batch, rows=is_theirs)
+        >>> actions = batch.sample()
+        >>> is_theirs = batch.seats != 0
+        >>> actions[is_theirs] = agents.act("expert", batch, rows=is_theirs)
     """
     seed = valid_seed(seed)
     if isinstance(batch, Turns):

@@ -37,13 +37,13 @@ def batched(
     name: str | None = None,
     greedy: bool = False,
 ) -> Batched:
-    """Make an agent that calls `function(observations, masks)` once for all its waiting seats.
+    """Make an agent that calls `function(observations, masks)` once for all its pending decisions.
 
     Args:
         function: Takes NumPy arrays, and returns logits `[row, action]` as an array or a tensor. It need not mask them.
         encoder: The encoder of the observations.
         name: The agent's name in results. By default it is the function's own.
-        greedy: Whether to make the likeliest legal move. Otherwise it samples.
+        greedy: Whether to make the likeliest legal move. Otherwise the agent samples from its policy.
 
     Example:
         >>> uniform = agents.batched(lambda observations, masks: np.zeros(masks.shape), name="uniform")

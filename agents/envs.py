@@ -48,11 +48,12 @@ def single_seat_env(
 
     Args:
         game: A game's name, or an env id.
-        role: The learner's role, side or seat number. Of several seats it takes one at random, by default of all.
+        role: The learner's role, side or seat number. If that covers several seats, the learner takes one at random. By
+            default it takes any seat.
         opponents: An agent, or a mapping like a match's `seats`. In a mapping, the key "table" fills the
             other seats, with `heuristic` by default.
         encoder: A built-in encoder's name, or your own pair of a function and a space.
-        reward: A shaping on top of the game's own reward: a name, or a function of the tallies.
+        reward: A shaping reward to add to the game's own: a name, or a function of the tallies.
         on_illegal: "raise", or "random" to make a random legal move instead.
         render_mode: "ansi", "rgb_array" or "human".
         mask_in_info: Put the mask in every `info["action_mask"]`, as `gymnasium.make` does.
@@ -61,8 +62,8 @@ def single_seat_env(
         **options: The game's own options, such as `players`.
 
     Example:
-        env = agents.single_seat_env("bang", role="renegade", players=5)
-        observation, info = env.reset(seed=0)
+        >>> env = agents.single_seat_env("bang", role="renegade", players=5)
+        >>> observation, info = env.reset(seed=0)
     """
     lineup = _lineup(game, role, opponents, options)
     games = SeatGames(lineup, 1, role, encoder, reward, dtype, constraints_from(allow))
@@ -115,7 +116,7 @@ def vec_env(
 
     Args:
         size: The number of games.
-        seed: Decides the series of deals.
+        seed: The seed of the sequence of deals.
 
     The other arguments are those of `single_seat_env`.
     """

@@ -20,10 +20,10 @@ from tabletop.sim.encoders import make_encoder
 
 
 def policy_output(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> PolicyOutput | None:
-    """Run an agent's network on the mover's decision in each of some games.
+    """Run an agent's network on the current player's decision in each of some games.
 
     Args:
-        agent: Whose view it is.
+        agent: The agent to ask.
         rules: The game.
         states: An array of games.
         rows: Which of them to ask about. None of those may be over.
@@ -49,10 +49,10 @@ def by_seat(by_place: NDArray[Any], movers: Ints) -> NDArray[Any]:
 
 
 def role_beliefs(agent: Agent, rules: Ruleset, states: Structs, rows: Ints) -> NDArray[np.float64] | None:
-    """Return what an agent in the mover's seat believes about the roles, in each of some games.
+    """Return what an agent in the current player's seat believes about the roles, in each of some games.
 
     Args:
-        agent: Whose view it is.
+        agent: The agent to ask.
         rules: The game.
         states: An array of games.
         rows: Which of them to ask about. None of those may be over.

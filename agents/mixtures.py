@@ -58,24 +58,24 @@ class Mixture(AgentRecipe):
 
 
 def mixture(shares: Mapping[Any, float], *, per: str = "seat", name: str | None = None) -> Mixture:
-    """An agent that draws one of its members at the start of each game. Compiled members still run compiled.
+    """Make an agent that samples one of its members at the start of each game. Compiled members keep their speed.
 
     Rows show the mixture's name in `agent`, and who really played in `member`. The draw comes from the game's seed,
     and no other agent affects it. So it changes no card, and both sides of a comparison meet the same members.
 
     Args:
         shares: Maps each member, which may be any agent, to its share of the draws. They need not add up to 1.
-        per: "seat" draws a member for each of its seats, and "table" draws one for all of them. Mixtures with the
-            same name, members' names and probabilities count as one there, and share that draw.
-        name: Its name in results. By default that lists its members.
+        per: "seat" draws a member for each of its seats, and "table" draws one for all of them. With "table", mixtures
+            that have the same name, members and probabilities share one draw.
+        name: Its name in results. By default the name lists its members.
 
     Raises:
-        ValueError: If a share is negative or no number, or none is above zero.
+        ValueError: If a share is negative or not a number, or none is above zero.
 
     Example:
-        crowd = agents.mixture({"expert": 2, "heuristic": 1}, name="crowd")
-        rows = experiments.match("million", table=crowd)
-        experiments.win_rates(rows, by="member")
+        >>> crowd = agents.mixture({"expert": 2, "heuristic": 1}, name="crowd")
+        >>> rows = experiments.match("million", table=crowd)
+        >>> experiments.win_rates(rows, by="member")
     """
     if not isinstance(shares, Mapping):
         raise ValueError(f'A mixture maps agents to their shares, as in {{"expert": 2, "random": 1}}; not {shares!r}.')

@@ -111,7 +111,7 @@ def own_network(
     greedy: bool = False,
     encoder: EncoderChoice | None = None,
 ) -> OwnNetwork:
-    """The agent that self-play trained from your network. As text, this is `file.py:Class@RUN`.
+    """Load the agent that self-play trained with your network. Its name as a string is `file.py:Class@RUN`.
 
     Args:
         network: Its class, or a module of the same shape, which is copied.

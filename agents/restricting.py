@@ -66,18 +66,19 @@ def restrict(
     encoder: EncoderChoice | None = None,
     version: str | None = None,
 ) -> Restricted:
-    """An agent that chooses among the allowed moves, as it would if the rest were illegal.
+    """Apply an action constraint: the agent chooses among the allowed moves as if the others were illegal.
 
     Args:
         agent: Any agent.
-        allow: Takes `turns`, as a batched agent does, and gives booleans `[row, action]`. Where it allows no legal
-            move, the constraint is lifted for that decision, and the column `bans_lifted` counts that.
-        name: Its name in results. By default that joins the agent's name and the function's.
+        allow: A function that takes `turns`, as a batched agent does, and returns booleans `[row, action]`. Where it
+            allows no legal move, the constraint is lifted for that decision, and the column `bans_lifted` counts that.
+        name: Its name in results. By default it combines the agent's name and the function's.
         encoder: The encoder of those `turns`. By default it is `allow.encoder`, or `flat`.
-        version: Any text that you change whenever you change `allow`. With one, a stopped match or study resumes.
+        version: Any text that you change whenever you change `allow`. Giving a version allows an interrupted match or
+            study to be resumed.
 
     Example:
-        never_shoots = agents.restrict("expert", lambda turns: turns.masks * (turns.actions.card != "bang"))
+        >>> never_shoots = agents.restrict("expert", lambda turns: turns.masks * (turns.actions.card != "bang"))
     """
     if not isinstance(name, str | None):
         raise ValueError(f"name must be text, not {name!r}.")

@@ -27,22 +27,24 @@ class WithSearch(AgentRecipe):
 
 
 def with_search(agent: Any, beliefs: Any = None, budget: int = BUDGET) -> WithSearch:
-    """An agent that improves on a network's moves by short rollouts. As text, this is `NAME:search:BUDGET`.
+    """Make an agent that improves on a network's moves by short rollouts. Its name as a string is `NAME:search:BUDGET`.
 
     Args:
-        agent: A network that has a value: a policy from self-play, `agents.own_network(...)`, or a torch module that
-            returns logits and values, which is copied. It may be under an action constraint, or a mixture of such.
+        agent: A network that has a value function: a policy from self-play, `agents.own_network(...)`, or a torch
+            module that returns logits and values, which is copied. It may be under an action constraint, or be a
+            mixture of such networks.
         beliefs: Whose beliefs about roles to search with: an object whose method `beliefs(turns)` gives probabilities
             `[row, place, role]`, its class, `file.py:Class`, or an agent that has beliefs. By default they are the
-            network's own. If it has none, all the deals that agree with what the seat knows count alike.
-        budget: The most evaluations of the network for one move. A clear choice takes far fewer.
+            network's own. If it has none, all deals that are consistent with what the seat knows are equally likely.
+        budget: The maximum number of network evaluations for one move. An obvious move takes far fewer.
 
     Raises:
-        ValueError: If the budget is not a positive whole number. An agent without a value is refused when it is seated.
+        ValueError: If the budget is not a positive whole number. An agent without a value function is refused later,
+            when it is first given a seat.
 
     Example:
-        smart = agents.with_search("runs/mine", beliefs=MyBeliefs(), budget=500)
-        experiments.compare("bang", smart, "runs/mine", table="runs/mine")
+        >>> smart = agents.with_search("runs/mine", beliefs=MyBeliefs(), budget=500)
+        >>> experiments.compare("bang", smart, "runs/mine", table="runs/mine")
     """
     budget = checked_budget("budget", budget)
     if is_bare_module(agent):

@@ -53,11 +53,11 @@ class Tuned(AgentRecipe):
 
 
 def heuristic(style: str = "heuristic", *, name: str | None = None, **weights: float) -> Tuned:
-    """A built-in style with some of its weights changed. It still runs compiled.
+    """Make a heuristic agent from a built-in style, with some of its weights changed. It still runs as compiled code.
 
     Args:
         style: The style to start from, with or without `heuristic:` before it.
-        name: Its name in results. By default that lists the changes.
+        name: Its name in results. By default the name lists the changes.
         **weights: New values for any of the game's heuristic weights.
     """
     changes = ", ".join(f"{key}={value}" for key, value in weights.items())

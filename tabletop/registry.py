@@ -92,14 +92,14 @@ class GameSpec:
     Attributes:
         env: The game's AEC environment class, which names its `Ruleset`.
         heuristics: The compiled players, which are the default opponents and the teacher in imitation.
-        readings: What search and beliefs need.
+        readings: The functions that search and beliefs need.
         wording: The game in words, for terminal play, replays and language models. By default it lists the keys
             and values of the game's views and events.
         narrator: The game in the browser, for `serve` and replays. By default it draws on `wording`.
         facts: The columns of a trace.
         chance: What luck adjustment needs, beside a value network in `experiments/luck`.
-        invariants: What must hold after every decision, for the soak.
-        random_options: Draws a valid set of options, for the soak.
+        invariants: What must hold after every decision, for the soak test.
+        random_options: Draws a valid set of options, for the soak test.
         pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
         exploit_settings: The self-play settings in which `exploit` differs, for this game, from its usual recipe.
         search_tuning: The fields of `agents.look_ahead.choices.Tuning` in which `NAME:search` differs for this game.

@@ -19,12 +19,12 @@ class SeatsPolicy(MaskableActorCriticPolicy):
     """Self-play's network in SB3, for the flat, the memory or the oracle encoder.
 
     Args:
-        observation_space: The environment's. It shows which encoder is used.
-        *arguments: SB3's own.
+        observation_space: The environment's observation space, which shows which encoder is used.
+        *arguments: Passed on to SB3's policy.
         rules: The environment's rules.
         seat_width: The number of hidden features of each seat.
         width: The number of hidden features of the table as a whole.
-        **more: SB3's own.
+        **more: Passed on to SB3's policy.
 
     Example:
         >>> model = MaskablePPO(SeatsPolicy, env, policy_kwargs={"rules": env.games.rules})

@@ -114,7 +114,7 @@ class TextAgent:
 
     @property
     def identity(self) -> Json:
-        """All that is known to decide this agent's play: its class, its settings and its model's `identity`.
+        """The class, the settings and the model's `identity`, which together determine how this agent plays.
 
         The key `model` is `None` if the model has no identity, as a plain function has none. Two agents with the same
         identity may then still differ.
@@ -129,7 +129,7 @@ class TextAgent:
 
     @property
     def is_identified(self) -> bool:
-        """Whether its model has an identity, or its author vouches for it with a name or a version."""
+        """Whether its model has an identity, or the agent was given a name or a version."""
         return self.identity["model"] is not None or self._version() is not None
 
     def _version(self) -> str | None:

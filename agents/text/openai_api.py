@@ -44,8 +44,9 @@ class OpenAIModel:
         model: The server's name for the model.
         base_url: The server's address. By default it is `OPENAI_BASE_URL`, or else OpenAI's own.
         timeout: Seconds to wait for a reply, or `None` to wait without a limit.
-        max_retries: How often that package repeats a request that has failed.
-        check_prompt: Whether to raise an error when the server's count of tokens shows that it has cut the prompt.
+        max_retries: How often the `openai` package repeats a request that has failed.
+        check_prompt: Whether to raise an error when the server's count of tokens shows that it has truncated the
+            prompt.
         **request: Further fields of each request, such as `temperature`, or a server's own, such as `top_k`.
 
     Example:
@@ -88,7 +89,7 @@ class OpenAIModel:
 
     @property
     def identity(self) -> Json:
-        """All that decides who answers, as the environment stands: the server, the model and the request's fields.
+        """The server, the model and the request's fields, under the current environment variables.
 
         It does not depend on `OPENAI_API_KEY`. Headers and queries, which may hold other secrets, are only hashed.
         """
@@ -111,7 +112,7 @@ class OpenAIModel:
         """Send a prompt as a chat of one message, and return the reply.
 
         Raises:
-            ValueError: If the server has failed, or has cut the prompt.
+            ValueError: If the server has failed, or has truncated the prompt.
         """
         create = self._connected().chat.completions.create
         known = inspect.signature(create).parameters

@@ -35,13 +35,15 @@ include_patterns = [
     "docs/site/api/*",
     "notebooks",
     "notebooks/*.ipynb",
+    "tools",
+    "tools/README.md",
 ]
-exclude_patterns = [".*", "site", "runs", "build"]
+exclude_patterns = [".*", "build", "runs", "site"]
 
 myst_heading_anchors = 6
 nb_execution_mode = "off"
 nb_merge_streams = True
-smartquotes = False  # it would turn --flag into a dash
+smartquotes_action = "D"  # quotes stay straight, since they often hold a value to be typed
 
 default_role = "literal"  # docstrings put code between single backticks
 autodoc_default_options = {"members": True}
@@ -49,6 +51,7 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_mock_imports = ["torch", "stable_baselines3", "sb3_contrib"]
 napoleon_use_ivar = True
+napoleon_attr_annotations = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

@@ -156,14 +156,14 @@ def paired_difference(differences: Iterable[float]) -> Estimate:
 
 
 def across_runs(values: ArrayLike) -> Json:
-    """The mean of one figure over a few independent runs, with Student's interval and his test against zero.
+    """The mean of one figure over a few independent runs, with a t interval and a t-test against zero.
 
     Args:
         values: The figure of each run, such as its gain over a baseline.
 
     Returns:
         The mean as `difference`, its 95% interval from `low` to `high`, `p`, and the number of `runs`. If all runs
-        agree there is no variance to judge by, so the interval is NaN, `withheld` says so, and `p` is 1.
+        agree the variance cannot be estimated, so the interval is NaN, `withheld` says so, and `p` is 1.
 
     Raises:
         ValueError: If there are fewer than two runs.

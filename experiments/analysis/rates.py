@@ -53,7 +53,7 @@ def win_rates(rows: Frame, by: str | Sequence[str] | None = None) -> pl.DataFram
 
     Args:
         rows: A match's rows, one for each seat of each game.
-        by: The columns to group by. The default is role and agent, or agent alone in a game without lasting roles.
+        by: The columns to group by. The default is role and agent, or agent alone in a game without fixed roles.
 
     Returns:
         A row for each group, with its `win_rate`, the 95% interval from `low` to `high`, and its `games`. If the

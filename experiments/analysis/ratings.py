@@ -58,7 +58,7 @@ def fit_ratings(rows: Frame, resamples: int = 1000, seed: int = 0) -> Ladder:
 
     Args:
         rows: A row for each seat of an agent under test. It has the `agent`, the agent that filled the other seats as
-            `table`, `win_share`, `seed` or `game`, and `role` if the game has lasting roles.
+            `table`, `win_share`, `seed` or `game`, and `role` if the game has fixed roles.
         resamples: The number of bootstrap resamples.
         seed: The seed of the bootstrap.
 

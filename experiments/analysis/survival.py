@@ -34,7 +34,7 @@ def survival_curves(rows: Frame, by: Columns = ()) -> pl.DataFrame:
         by: The columns to group by. Each group has a curve of its own.
 
     Returns:
-        A row for each group and `turn`, with these columns:
+        A row for each group and `turn`, with the following columns.
 
         - `value`, `low`, `high`: the estimate and its 95% interval.
         - `at_risk`: the number of seats that began the turn alive.

@@ -371,10 +371,8 @@ def read_score(path: PathLike) -> Score:
         ValueError: If the file is not a score, is damaged, or has a newer format.
 
     Example:
-        ```python
-        expert = experiments.read_score("docs/scores/classic_v1/expert.json")
-        print(expert.minus("docs/scores/classic_v1/heuristic.json"))
-        ```
+        >>> expert = experiments.read_score("docs/scores/classic_v1/expert.json")
+        >>> print(expert.minus("docs/scores/classic_v1/heuristic.json"))
     """
     stored = _read_json(path)
     try:

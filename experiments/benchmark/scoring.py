@@ -74,7 +74,7 @@ def score(
     transcript: PathLike | None = None,
     **options: Any,
 ) -> Score:
-    """An agent's mean share of the wins over a suite's scenarios, in points.
+    """Score an agent on the benchmark: its mean win rate over a suite's scenarios, in percent.
 
     Args:
         game: A game for its main suite, or a suite's name.
@@ -83,10 +83,10 @@ def score(
         pool: "test" for a result, or "validation" for tuning.
         role: Play only the scenarios of this role, side or tuple of roles. The score is then labelled as partial.
         quick: Play a tenth of each scenario's deals. The score is then labelled as rough.
-        deals: Play so many of each scenario's deals, with the same label.
+        deals: Play only this many deals of each scenario. The score is then labelled as rough too.
         exploit: Also train a best response to the agent, and give its gain. This needs the `train` extra.
-        thorough: Also run the thorough attack of `exploit`, and give its gain. This takes up to an hour of CPU.
-        adjust_luck: Also give the luck-adjusted figures, as `.adjusted`. The score itself stays the plain one.
+        thorough: Also run the thorough attack of `exploit`, and give its gain. This takes up to one CPU-hour.
+        adjust_luck: Also give the luck-adjusted figures, as `.adjusted`. The score itself stays unadjusted.
         workers: The number of local processes. The score does not depend on it, unless the agent has a state or
             randomness of its own.
         out: A .json file or a folder, for the score and its figure. A run that was stopped there is resumed.
@@ -94,7 +94,7 @@ def score(
     The other arguments are those of `match`.
 
     Example:
-        print(experiments.score("million", "heuristic", pool="validation", quick=True))
+        >>> print(experiments.score("million", "heuristic", pool="validation", quick=True))
     """
     chosen = find_suite(game, suite, options)
     processes = Workers(workers, ray, concurrency)

@@ -56,27 +56,28 @@ def collect(
     progress: bool = False,
     **options: Any,
 ) -> Episodes:
-    """Give each seat's episode in the very games that `match` plays with these arguments, or in those of records.
+    """Return each seat's episode in the games that `match` plays with these arguments, or in recorded games.
 
     Forced moves have no row. A seat that never had a choice has one row, for the deal, so that it counts.
 
     Args:
-        game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
-            list of such paths. An unfinished game has no result, and is left out with a warning.
+        game: A game's name, or games that have already been played: the path of a record or of a folder of records, or
+            a list of such paths. An unfinished game has no result, and is left out with a warning.
         encoder: How the observations are made.
         role: Keep only the episodes of this role, side or seat.
         agent: Keep only the episodes of the agent with this name, as rows and records give it: "human" for people.
             In a match that may be a mixture or one of its members.
         teacher: An agent, whose action at each decision goes into `teacher_actions`. It makes no move.
         oracle: Also give the oracle's observations.
-        reward: A shaping, which is added to the game's own reward.
-        dtype: "uint8" for compact observations, which are whole numbers. Times `scale`, they are the usual floats.
+        reward: A shaping reward, which is added to the game's own reward.
+        dtype: "uint8" for compact observations, which are whole numbers. Multiply them by `scale` to get the usual
+            floats.
 
     The other arguments are those of `match`.
 
     Example:
-        episodes = experiments.collect("bang", table="expert", role="sheriff", games=200)
-        episodes.observations.shape, episodes.actions.shape
+        >>> episodes = experiments.collect("bang", table="expert", role="sheriff", games=200)
+        >>> episodes.observations.shape, episodes.actions.shape
     """
     pool = Workers(workers, ray)
     name = game_named(game)

@@ -42,10 +42,10 @@ class Episodes:
         seats: The seat that decided.
         steps: How many decisions the game had had, forced ones included.
         roles: By row and seat, the true role as an index into `role_names`, or -1 before it is chosen.
-        settings: Those of the match, with `encoder`, `role`, `role_names`, `teacher` and any `agent`.
+        settings: The settings of the match, with `encoder`, `role`, `role_names`, `teacher` and any `agent`.
         oracle: The oracle's observations, if they were asked for.
         teacher_actions: What the teacher would have done, if there was one.
-        scale: Compact observations, times this, are the usual floats.
+        scale: The factors that turn compact observations into the usual floats.
         files: For games from records, the file as an index into `file_names`.
         games_in_file: For games from records, the game's number in that file.
     """
@@ -89,7 +89,7 @@ class Episodes:
 
     @property
     def returns(self) -> NDArray[np.float32]:
-        """For each row, its reward and all that its episode is paid later."""
+        """The undiscounted return from each row to the end of its episode."""
         # `remaining[i]` sums the rewards from row `i` on, through all later episodes too.
         remaining = np.cumsum(self.rewards[::-1], dtype=np.float64)[::-1]
         remaining = np.append(remaining, 0.0)

@@ -18,12 +18,12 @@ TABLES = ("decisions", "events", "beliefs", "rows")
 
 
 class Trace:
-    """Four frames about the same games. All join on `game`, and all but `rows` on `step` too.
+    """Four data frames about the same games. All have the column `game`, and all except `rows` have `step`.
 
     `trace` and `read_trace` make one. A trace in a folder reads each frame when it is first used.
 
     Attributes:
-        settings: Those of the match.
+        settings: The settings of the match.
     """
 
     def __init__(self, settings: Json, tables: Mapping[str, pl.LazyFrame], folder: Path | None = None) -> None:
@@ -37,7 +37,7 @@ class Trace:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """The match's rows: one for each seat of each game."""
+        """The match's rows, one for each seat of each game."""
         return self.scan("rows").collect()
 
     @cached_property

@@ -62,22 +62,22 @@ def trace(
     adjust_luck: bool = False,
     **options: Any,
 ) -> Trace:
-    """Give every decision and event of the very games that `match` plays with these arguments.
+    """Return every decision and event of the same games that `match` plays with these arguments.
 
     Args:
-        game: A game's name, or games that are played already: the path of a record or of a folder of records, or a
-            list of such paths. With a folder or a list, the rows gain `file` and `game_in_file`.
-        beliefs: An agent, which is asked at each decision with a choice what it would believe in the mover's place.
-            Or a model: an object whose method `beliefs(turns)` gives probabilities `[row, place, role]`, its class,
-            or `file.py:Class`.
+        game: A game's name, or games that have already been played: the path of a record or of a folder of records, or
+            a list of such paths. With a folder or a list, the rows gain `file` and `game_in_file`.
+        beliefs: An agent whose beliefs about the roles are recorded, from the current player's point of view, at each
+            decision that is not forced. It can also be a belief model: an object whose method `beliefs(turns)` gives
+            probabilities `[row, place, role]`, its class, or `file.py:Class`.
         out: A folder, to which the frames stream as Parquet files. A trace that was stopped there is resumed.
         adjust_luck: Add `adjusted_share` to the rows, as `match` does. It works on records too.
 
     The other arguments are those of `match`.
 
     Example:
-        trace = experiments.trace("bang", table="expert", games=200)
-        shots = trace.decisions.filter(role="renegade", card="bang")
+        >>> trace = experiments.trace("bang", table="expert", games=200)
+        >>> shots = trace.decisions.filter(role="renegade", card="bang")
     """
     folder = None if out is None else user_path(out)
     pool = Workers(workers, ray, concurrency)

@@ -77,28 +77,29 @@ def compare(
     adjust_luck: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
-    """Put two agents in the same place, on the same deals, against the same table.
+    """Compare two agents in the same seats, on the same deals, against the same opponents.
 
     Args:
         game: A game's name, or an env id.
         first: An agent.
-        second: The agent to measure it against.
+        second: The agent to compare the first one with.
         role: The place that they take: a role, a side, several roles, one seat of those such as "outlaw:one", or a
-            seat's number. By default each role in turn, or seat 0 where no role lasts.
-        average: Add a row for the mean over roles. In a game without lasting roles it is the only row, over all seats.
+            seat's number. By default they take each role in turn, or seat 0 in a game without fixed roles.
+        average: Add a row for the mean over roles. In a game without fixed roles it is the only row, over all seats.
         out: Also write the result to this Parquet file. A comparison that was stopped there is resumed.
 
     The other arguments are those of `match`.
 
     Returns:
-        A row for each place, with both win rates and `difference`. That is the first's minus the second's, and `low`
-        and `high` are the 95% interval of that paired difference. Each side's `bot_calls` and `fallbacks` are counted
-        too. If Python bots sat in the other seats, so are `others_bot_calls` and `others_fallbacks`. With
-        `adjust_luck` there are also `first_adjusted_rate`, `second_adjusted_rate`, `adjusted_difference`,
-        `adjusted_low`, `adjusted_high`, and `variance_ratio`: the plain difference's variance over the adjusted one's.
+        A row for each place, with both win rates and `difference`. The difference is the first agent's rate minus the
+        second's, and `low` and `high` are the 95% interval of that paired difference. Each side's `bot_calls` and
+        `fallbacks` are counted too. If Python bots sat in the other seats, so are `others_bot_calls` and
+        `others_fallbacks`. With `adjust_luck` there are also `first_adjusted_rate`, `second_adjusted_rate`,
+        `adjusted_difference`, `adjusted_low`, `adjusted_high`, and `variance_ratio`: the plain difference's variance
+        over the adjusted one's.
 
     Example:
-        experiments.compare("bang", "expert", "heuristic", role="renegade", games=5000)
+        >>> experiments.compare("bang", "expert", "heuristic", role="renegade", games=5000)
     """
     more = {"series": series, "is_transcribed": transcript is not None, "adjusts_luck": adjust_luck}
     base = Plan.of(game, options, positions, table, seats, games, seed, **more)

@@ -55,22 +55,22 @@ def match(
     adjust_luck: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
-    """Play a fixed list of deals, and give a row for each seat of each game.
+    """Play a fixed list of deals, and return a row for each seat of each game.
 
     Args:
         game: A game's name, such as "bang", or an env id.
         table: The agent in every seat that `seats` does not name.
         seats: Maps a role, which means every seat that holds it, or a seat's number to an agent.
         games: How many games to play.
-        seed: Decides the deals and the agents' random choices.
+        seed: The seed of the deals and of the agents' random choices.
         workers: The number of local processes. The rows do not depend on it.
         ray: The address of a Ray cluster to play on instead.
         out: Also write the rows to this Parquet file. A match that was stopped there is resumed.
         record: Also write every game's moves to this JSON Lines file.
         progress: Show a progress bar.
-        positions: One or several, which the games start from in turn. Each is a mapping, or the path of a file.
-        concurrency: How many games may wait for a model at once. The rows do not depend on it.
-        transcript: Write each call of a model to this JSON Lines file.
+        positions: One or more positions, which the games start from in turn. Each is a mapping, or the path of a file.
+        concurrency: How many games may wait for a language model at the same time. The rows do not depend on it.
+        transcript: Write each call to a language model to this JSON Lines file.
         series: Keep the same agent objects and mixture members in the same seats for this number of games, so that
             they can adapt to each other. The rows gain `series` and `game_in_series`.
         adjust_luck: Add `adjusted_share`, each seat's win share minus its luck. It has the same mean, and less
@@ -78,8 +78,8 @@ def match(
         **options: The game's own options, such as `players`.
 
     Example:
-        rows = experiments.match("bang", seats={"renegade": "expert"}, games=2000, players=5)
-        experiments.win_rates(rows)
+        >>> rows = experiments.match("bang", seats={"renegade": "expert"}, games=2000, players=5)
+        >>> experiments.win_rates(rows)
     """
     outputs = _Outputs(out, record, transcript)
     plan = _plan(game, options, positions, table, seats, games, seed, series, adjust_luck, outputs)
@@ -114,7 +114,7 @@ def summarise_match(
     adjust_luck: bool = False,
     **options: Any,
 ) -> Json:
-    """Play a match of any size in bounded memory, and give its figures in place of its rows.
+    """Play a match of any size in bounded memory, and return its summary statistics instead of its rows.
 
     Args:
         shard: "I/N" plays one of N equal ranges of the games. `merge_results` joins their files.

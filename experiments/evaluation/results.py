@@ -32,7 +32,7 @@ _NOT_SETTINGS = (HASH_BY_PLACE, "first_game", "end_game", "released_hashes", "re
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
-    """The rows that `match(out=...)` wrote. They always open: a newer format or a changed rule is only a warning."""
+    """Read the rows that `match(out=...)` wrote. A newer format or a changed rule gives only a warning."""
     checked_header(path)
     return scan_rows(path).collect()
 

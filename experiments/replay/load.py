@@ -42,8 +42,8 @@ def play_again(
     Args:
         results: The Parquet file of a match.
         game: The game's number in the match. By default it is the file's first game.
-        table: The match's `table`. It is needed only if that is neither built in nor a policy file, or has moved.
-        seats: The same for the match's `seats`.
+        table: The match's `table`. It is needed only if that agent is neither built in nor a policy file, or has moved.
+        seats: The match's `seats`, which are needed in the same cases.
 
     Raises:
         ValueError: If the game goes differently this time.

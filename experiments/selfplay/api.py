@@ -21,8 +21,8 @@ def train(
         resume: Whether to resume the run in `out`, if there is one. Give the settings with which it began; `steps`
             may be larger.
         progress: Whether to show a progress bar.
-        **settings: Any field of `experiments.selfplay.settings.Settings`, such as `steps`, `seed`, `role` or
-            `opponents`, and any of the game's own options, such as `players`.
+        **settings: Any setting of self-play (the fields of `experiments.selfplay.settings.Settings`), such as `steps`,
+            `seed`, `role` or `opponents`, and any of the game's own options, such as `players`.
 
     Returns:
         The path of the policy, which can be named as an agent.

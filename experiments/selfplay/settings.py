@@ -93,18 +93,24 @@ class Settings(TrainingSettings):
 
     # The games and the league
     table_sizes: Sequence[int] = ()
-    """The numbers of players, of which each batch draws one. By default the option `players`, or else every size."""
+    """The numbers of players, of which each batch draws one.
+
+    By default it is the option `players`, or else every number that the game allows.
+    """
     opponents: Mapping[Any, float] = _AUTO
-    """Each agent's share of the other seats; by default a league. A seat of "self" learns too, "past" is an earlier
-    snapshot, and "exploiter" is a second network that trains to beat the learner."""
+    """Each agent's share of the other seats. By default they form a league. A seat of "self" learns too, "past" is an
+    earlier snapshot, and "exploiter" is a second network that trains to beat the learner."""
     seats: Mapping[Any, Any] = field(default_factory=dict)
     """Fixed agents for some roles, sides or seats, as in a match. They play there in every game, and do not learn."""
     mixing: Fraction = _AUTO
-    """The fraction of games in which each seat's opponent is drawn independently. It is 0.5 in the league, else 0."""
+    """The fraction of games in which each seat's opponent is drawn independently.
+
+    By default it is 0.5 in the league, and otherwise 0.
+    """
     exploiter_rate: Fraction = 0.0
     """A constant learning rate for the exploiter. With 0 it follows the learner's schedule."""
     exploiter_alone: Annotated[bool, flag] = False
-    """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces a table of learners."""
+    """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces only the learner."""
 
     # The objective
     objective: Annotated[str, partial(one_of, valid=(OWN_RETURN, ROBUST))] = OWN_RETURN
@@ -120,7 +126,10 @@ class Settings(TrainingSettings):
 
     # The start
     start_from: Any = None
-    """A learned agent such as "pretrained", whose network and weights the run starts from; by default random ones."""
+    """A learned agent such as "pretrained", whose network and weights the run starts from.
+
+    By default the weights are random.
+    """
     imitation_rate: Fraction = _AUTO
     """The learning rate during imitation. It is 0.012 by default, or 0.001 with `start_from`."""
 
@@ -132,7 +141,10 @@ class Settings(TrainingSettings):
     value_lambda: Fraction = 0.9
     """The lambda of the value targets. It is above `gae_lambda`, so that results reach early decisions quickly."""
     final_entropy: Fraction = _AUTO
-    """The coefficient of the entropy bonus at the end of the run. It is 0.003 in the league, else 0."""
+    """The coefficient of the entropy bonus at the end of the run.
+
+    By default it is 0.003 in the league, 0.01 with the objective "robust", and otherwise 0.
+    """
     hidden_critic: Annotated[bool, flag] = True
     """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
     fused: Annotated[bool, flag] = True
@@ -145,9 +157,9 @@ class Settings(TrainingSettings):
     # Weight averaging
     averaging: Fraction = _AUTO
     """The saved policy is the mean of the weights over about this fraction of the run so far; 0 for no averaging.
-    The league has 0.03, or 0.25 in Millions."""
+    By default it is 0.03 in the league, 0.25 in Millions or with "robust", and otherwise 0."""
     anchor: Fraction = _AUTO
-    """The fraction by which the weights move back towards that mean after each batch; 0 by default."""
+    """The fraction by which the weights move back towards their running mean after each batch. By default it is 0."""
 
     # The network
     greedy: Annotated[bool, flag] = False
@@ -159,13 +171,13 @@ class Settings(TrainingSettings):
     network: Any = None
     """A network of your own: "file.py:Class", a subclass of `torch.nn.Module`, or a module to start from."""
     network_options: Annotated[Mapping[str, Any], table] = field(default_factory=dict)
-    """Keyword arguments for that class."""
+    """Keyword arguments for the class that `network` names."""
     sequence_length: Annotated[int, whole(1, 4096)] = 16
     """The number of decisions through which a recurrent network backpropagates."""
 
     # Hardware
     workers: int | None = field(default=None, compare=False)
-    """The number of CPU cores to use. By default it is all that the process may use."""
+    """The number of CPU cores to use. By default it is all that are available to the process."""
     ray: str | None = None
     """The address of a Ray cluster, on which `workers` jobs then play each rollout."""
 

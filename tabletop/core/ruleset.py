@@ -248,7 +248,7 @@ class Ruleset(ABC):
         return np.full((len(states), self.players), -1, np.int8)
 
     def current_roles(self, states: Structs) -> NDArray[np.int8]:
-        """The same, with roles that last for only a part of a game. A seat that has none yet has -1."""
+        """Like `roles`, but including roles that last for only a part of a game. A seat that has none yet has -1."""
         return self.roles(states)
 
     @property

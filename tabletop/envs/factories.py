@@ -74,7 +74,7 @@ class Factories:
         Args:
             position: A mapping in the form that `Game.snapshot` returns, or the path of a JSON file with one. It holds
                 its own options. Each game's page in the docs says which keys may be left out.
-            seed: Decides whatever the position leaves open. With `None` it is random.
+            seed: The seed of whatever the position leaves open. With `None` it is random.
             encoder: What `Game.observe` uses: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
 
         Raises:
@@ -103,7 +103,7 @@ class Factories:
 
         Args:
             size: The number of games.
-            seed: Starts the series of games. By default it is random.
+            seed: The seed of the sequence of games. By default it is random.
             encoder: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
             threads: The number of threads that share a step. Results do not depend on it.
             dtype: The observations' type. With "uint8" they are compact: whole numbers, which `Batch.scale` turns

@@ -42,14 +42,14 @@ class GameEnd:
 
 @dataclass(frozen=True)
 class GameEnds:
-    """The same for many seats, one to a row. A batched agent's `on_games_end` is given this.
+    """How games ended for many seats, with one row for each. A batched agent's `on_games_end` is given this.
 
     Attributes:
         slots: Each seat's slot, as in `Turns`. A seat that never had a choice has one too.
-        seats: Its number at its table.
+        seats: The seat's number in its game.
         rewards: The game's own reward for it.
         won: Whether it is among the winners.
-        roles: By row and seat, the number of the same true role, or -1 for none.
+        roles: By row and seat, the true role as an index, or -1 for none.
         observations: What it knew at the end, through the agent's encoder.
         games_in_series: The game's number within its series, from 0.
     """

@@ -26,13 +26,13 @@ class Session:
     Args:
         lineup: The agents of the seats that no person takes.
         people: Maps each seat that the caller plays to its name in the record.
-        seed: Decides the deal and the agents' random choices. By default it is a fresh one.
+        seed: The seed of the deal and of the agents' random choices. By default it is random.
 
     Example:
-        session = Session(lineup, people={0: "human"}, seed=1)
-        while turn := session.next_turn():
-            session.make_move(turn.legal_moves[0])
-        session.record().save("game.jsonl")
+        >>> session = Session(lineup, people={0: "human"}, seed=1)
+        >>> while turn := session.next_turn():
+        ...     session.make_move(turn.legal_moves[0])
+        >>> session.record().save("game.jsonl")
     """
 
     def __init__(self, lineup: Lineup, people: Mapping[int, str], seed: int | None = None) -> None:
@@ -102,7 +102,7 @@ class Session:
         return self._tables.cast.agents[self._tables.seating.item(_ROW, seat)]
 
     def ask_agent(self) -> tuple[int, Remark | None]:
-        """The action that the mover's agent chooses, and what it adds to it. Pass the action to `apply`."""
+        """The action that the current player's agent chooses, with any remark. Pass the action to `apply`."""
         earlier_remarks = len(self._talk.remarks)
         action = self._arena.choose(_ROW)
         has_remark = len(self._talk.remarks) > earlier_remarks

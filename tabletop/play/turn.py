@@ -31,9 +31,10 @@ class Turn:
 
     Attributes:
         seat: The seat that is to move.
-        rng: A generator for this seat in this game. Draw from it, and a match can be repeated from its seed.
+        rng: A random generator for this seat in this game. If a bot uses no other, a match is reproducible from its
+            seed.
         earlier_games: In a series, how each earlier game ended for this seat. In its first game there are none.
-        world: A whole game that agrees with all that the seat knows.
+        world: A complete game that is consistent with everything that the seat knows.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Turn:
 
     @cached_property
     def observation(self) -> Any:
-        """The same knowledge through the bot's encoder."""
+        """What the seat knows, as encoded by the bot's encoder."""
         return self.world.observe(self.seat)
 
     @cached_property
@@ -79,7 +80,7 @@ class Turn:
 
     @cached_property
     def legal_actions(self) -> list[int]:
-        """The same moves as integers."""
+        """The legal moves as integers."""
         return self.world.legal_actions()
 
     @cached_property
@@ -101,10 +102,10 @@ class Turn:
         self.words = one_line(str(words)) or None
 
     def resample(self, seed: int | None = None, *, beliefs: ArrayLike | None = None) -> Game:
-        """A whole game that agrees with all that this seat knows.
+        """A complete game that is consistent with everything that this seat knows.
 
         Args:
-            seed: Decides the new deal. Without one it draws on `rng`.
+            seed: The seed of the new deal. By default it is drawn from `rng`.
             beliefs: Probabilities `[place, role]` for the hidden roles to follow, as in `Game.resample`.
         """
         if seed is None:

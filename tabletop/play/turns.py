@@ -14,16 +14,19 @@ from tabletop.sim.encoders import Encoder
 
 
 class Turns:
-    """Many seats' decisions, one to a row. The arrays are fresh, so the agent may keep them.
+    """A batch of decisions, with one row for each. The arrays are copies, so the agent may keep them.
 
     Attributes:
         observations: What each seat knows, through the agent's encoder.
         masks: By row and action, one where the action is legal.
         seats: The seat that is to move.
-        slots: A number that stays with a seat for a whole game, or a whole series. Keep a recurrent state under it.
+        slots: A number that stays with a seat for a whole game, or a whole series. Use it as the key of a recurrent
+            state.
         is_first: Whether this is the seat's first decision in its game, so that the slot's state is stale.
-        draws: A uniform random number for each row. Sample with it, and a match can be repeated from its seed.
-        games_in_series: The number of each game within its series, from 0. Forget a slot's series where it is 0.
+        draws: A uniform random number for each row. If an agent samples with these, a match is reproducible from its
+            seed.
+        games_in_series: The number of each game within its series, from 0. Where it is 0, reset what the slot remembers
+            of its series.
         actions: The fields of every action, such as `verb` and `card`, as arrays.
     """
 

@@ -70,15 +70,15 @@ class Batch:
     Args:
         rules: The rules of every game.
         size: The number of games.
-        seed: Starts the series of games. By default it is random.
+        seed: The seed of the sequence of games. By default it is random.
         encoder: The name of a built-in encoder, or a `CustomEncoder`.
         threads: The number of threads that share a step.
         dtype: The observations' type: `float32` by default, or `uint8` for compact ones.
         positions: Game `k` starts from position `k` modulo their number. By default the games are dealt.
 
     Attributes:
-        observations: What each game's mover sees, indexed by game.
-        masks: The movers' action masks, indexed `[game, action]`.
+        observations: What each game's current player sees, indexed by game.
+        masks: The current players' action masks, indexed `[game, action]`.
         seats: The seat that is to move in each game.
         states: The games' structs, with all their secrets.
 
@@ -152,7 +152,7 @@ class Batch:
 
     @property
     def scale(self) -> NDArray[np.float32]:
-        """The factors that turn compact observations into floats: `observations * scale` is exactly the default."""
+        """The factors that turn compact observations into floats. `observations * scale` equals the default exactly."""
         if self.encoder.scale is None:
             return np.ones(self.observations.shape[1:], np.float32)
         return self.encoder.scale.copy()
@@ -197,7 +197,8 @@ class Batch:
         return self._rewards, self._done
 
     def observe(self, encoder: EncoderChoice, dtype: DTypeLike | None = None) -> NDArray[Any]:
-        """What each game's mover sees through another encoder, such as "oracle" for a critic. It is a new array.
+        """What each game's current player sees through another encoder, such as "oracle" for a critic. It is a new
+        array.
 
         Args:
             encoder: The name of a built-in encoder, or a `CustomEncoder`.

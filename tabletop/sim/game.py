@@ -88,7 +88,7 @@ class Game:
         Args:
             ruleset: The class of the game's rules.
             position: A mapping, or the path of a JSON file.
-            seed: Decides whatever the position leaves open.
+            seed: The seed of whatever the position leaves open.
             encoder: The name of a built-in encoder, or a `CustomEncoder`.
             defaults: Options that apply unless the position sets them.
 
@@ -340,9 +340,10 @@ class Game:
 
         Args:
             seat: The seat whose knowledge is kept.
-            seed: Decides the new deal. By default it is random.
+            seed: The seed of the new deal. By default it is random.
             beliefs: Probabilities `[place, role]`, where places count clockwise from `seat`. Each hidden seat then gets
-                each role about that often, as far as the rules allow. Those of a known role are not read.
+                each role about that often, as far as the rules allow. The probabilities of a seat whose role is known
+                are ignored.
 
         Raises:
             ValueError: If the beliefs are malformed, or rule out every deal that agrees with what the seat knows.

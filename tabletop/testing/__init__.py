@@ -1,6 +1,6 @@
-"""Conformance tests for any registered game, ours or yours. They need pytest.
+"""Conformance tests for any registered game, built in or your own. They need pytest.
 
-Subclass `Contract` in a test module, and give it a `variant` fixture:
+Subclass `Contract` in a test module, and give it a `variant` fixture::
 
     import pytest
     from tabletop.testing import Contract, Variant
