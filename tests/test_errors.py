@@ -23,7 +23,7 @@ import experiments
         ({"without": ["tank"]}, "needs edition='walking_dead' with expansion=True"),
         ({"edition": "walking_dead", "without": ["beer"]}, "Did you mean 'first_aid'"),
         ({"roles": ["sheriff", "outlaw", "outlaw", "outlaw"]}, "roles of 4 players are sheriff, outlaw, outlaw, ren"),
-        ({"players": 5, "characters": ["none"] * 4}, "one entry a seat"),
+        ({"players": 5, "characters": ["none"] * 4}, "one entry for each of the"),
         ({"characters": ["el_gringo", "El Gringo", "none", "none"]}, "'el_gringo' is at the table twice"),
         ({"characters": ["suzy_lafayete", "none", "none", "none"]}, "Did you mean 'suzy_lafayette'"),
         ({"max_turns": 0}, "max_turns must be"),

@@ -74,7 +74,7 @@ def score_command(
         int | None, whole_option(help="Play only this many deals of each scenario, which gives a rough score.")
     ] = None,
     exploit: Annotated[bool, typer.Option(help="Also train a best response, and report its gain.")] = False,
-    thorough: Annotated[bool, typer.Option(help="Also try several exploiters, and report the largest gain.")] = False,
+    thorough: Annotated[bool, typer.Option(help="Also try several attackers, and report the largest gain.")] = False,
     adjust_luck: AdjustLuck = False,
     out: Annotated[
         Path | None,

@@ -352,7 +352,7 @@ def exploit_command(
         bool, typer.Option(help="Also report the mean over roles, or over seats in a game without fixed roles.")
     ] = False,
     thorough: Annotated[
-        bool, typer.Option(help="Try several exploiters, and evaluate the best one on new deals.")
+        bool, typer.Option(help="Try several attackers, and evaluate the best one on new deals.")
     ] = False,
     changes: Changes = None,
     device: Device = None,

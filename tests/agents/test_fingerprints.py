@@ -114,8 +114,8 @@ def test_after_a_new_card_the_shipped_policy_plays_on_with_one_notice(project_co
     assert rules_hash != PINNED["bang_v1"]["rules"]
     assert gain > 0.05  # so its weights are still on the right cards
     assert "never saw whisky in training" in notice
-    assert "another text of the rules" in notice
-    assert "another text of the rules of bang_v0" in warning
+    assert "different version of the rules" in notice
+    assert "different version of the rules of bang_v0" in warning
 
 
 @pytest.fixture
@@ -160,7 +160,7 @@ def test_a_policy_with_damaged_names_is_refused(mlp_file):
 
 def test_a_policy_warns_if_its_encoder_has_changed(mlp_file):
     change_metadata(mlp_file, encoding_hash="0")
-    with pytest.warns(UserWarning, match="gave other numbers"):
+    with pytest.warns(UserWarning, match="gave different observations"):
         make_agent(mlp_file, rules_of("bang"))
 
 
@@ -185,7 +185,7 @@ def test_a_policy_of_the_first_release_is_upgraded_on_reading(sample, architectu
 def test_a_policy_of_the_first_release_warns_if_its_encoder_has_changed(monkeypatch):
     rules = rules_of("bang_v0")
     monkeypatch.setattr(type(rules), "encoding_hash", lambda self, encoder: "changed")
-    with pytest.warns(UserWarning, match="gave other numbers"):
+    with pytest.warns(UserWarning, match="gave different observations"):
         load_policy(SAMPLES / "release_1/sb3.safetensors", "old", rules)
 
 

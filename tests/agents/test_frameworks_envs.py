@@ -116,11 +116,11 @@ def test_an_sb3_vec_env_does_what_sb3_documents_or_refuses():
     for name in ("players", "num_envs", "reward"):
         with pytest.raises(AttributeError, match="cannot be set"):
             env.set_attr(name, 4)
-    with pytest.raises(AttributeError, match="no method 'reset'"):
+    with pytest.raises(AttributeError, match="'reset' cannot be called"):
         env.env_method("reset")
     with pytest.raises(ValueError, match="step_async"):
         env.step_wait()
-    with pytest.raises(NotImplementedError, match="no pictures"):
+    with pytest.raises(NotImplementedError, match="cannot render images"):
         env.render()
 
 

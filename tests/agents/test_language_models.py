@@ -388,7 +388,7 @@ def test_content_or_a_refusal_needs_no_finish_reason(scripted):
         (completion(None, content=None), "no finish_reason and no content"),
         (completion(None, content="\n", reasoning_content="Let me"), "no finish_reason and no content"),
         ({"choices": [{"message": {}}]}, "no finish_reason and no content"),
-        (completion(tokens=128), "has cut the prompt"),
+        (completion(tokens=128), "has truncated the prompt"),
     ],
 )
 def test_an_outage_or_a_cut_prompt_stops_the_match(scripted, body, cause):

@@ -258,7 +258,7 @@ def test_it_can_be_exploited_and_played_on_workers(tmp_path):
         (lambda: agents.mixture({"renegade": "expert"}), "give it as `seats`"),
         (lambda: agents.mixture({"random": 1}, per="game"), "per"),
         (lambda: experiments.match("bang", table=agents.mixture({"exprt": 1})), "Did you mean 'expert'"),
-        (lambda: experiments.match("bang", table={"expert": 2, "random": 1}), "agents.mixture makes it one"),
+        (lambda: experiments.match("bang", table={"expert": 2, "random": 1}), "Use agents.mixture to make one agent"),
         (lambda: experiments.match("bang", table={"renegade": "expert"}), "Give it as `seats`"),
         (lambda: experiments.match("bang", seats={"expert": 2}), "maps agents to shares"),
         (lambda: agents.single_seat_env("bang", opponents={"expert": 2}), "maps agents to shares"),
@@ -295,9 +295,9 @@ def test_a_batched_agent_hands_its_turns_on(agent, monkeypatch):
 
 def test_handing_turns_on_reveals_no_secret():
     oracle = agents.batched(lambda observations, masks: masks, encoder="oracle")
-    with pytest.raises(ValueError, match="sees every secret"):
+    with pytest.raises(ValueError, match="sees all hidden information"):
         experiments.match("million", table=Delegate(oracle), games=1)
     honest = Delegate("heuristic")
     experiments.match("million", table=honest, games=1)
-    with pytest.raises(ValueError, match="These turns are over"):
+    with pytest.raises(ValueError, match="These turns have expired"):
         agents.act("heuristic", honest.turns)

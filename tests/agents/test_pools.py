@@ -118,7 +118,7 @@ def test_the_test_pool_is_known_under_any_name(tmp_path):
 
 
 def test_what_learns_from_the_test_pool_is_warned():
-    with pytest.warns(UserWarning, match="test pool is held out, and this uses test:mole"):
+    with pytest.warns(UserWarning, match="test pool is held out, but this run uses test:mole"):
         agents.single_seat_env("bang", opponents={"outlaw": "test:mole"})
     with pytest.warns(UserWarning, match="validation:gambler"):
         experiments.collect("million", teacher="test:broker", games=1)

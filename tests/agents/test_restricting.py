@@ -110,7 +110,7 @@ def test_a_constraint_works_in_millions_in_a_comparison_and_from_a_file(renegade
     assert set(chosen["named_role"]) == {"driver"}
     printed = renegade("compare million bans.py:bound heuristic --games 5").printed
     assert "Action constraints lifted for bans.py:bound" in printed
-    assert "and was lifted." in renegade("match million --table bans.py:bound --games 5").printed
+    assert "and was lifted for those." in renegade("match million --table bans.py:bound --games 5").printed
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_a_replay_shows_the_probabilities_under_the_constraint(tmp_path):
                 shot_probs.append(prob)
     assert set(shot_probs) == {0}
     assert sum(probs) == pytest.approx(len(found), abs=0.01)
-    with pytest.raises(ValueError, match="give it another name"):
+    with pytest.raises(ValueError, match="Give it another name"):
         experiments.match("bang", table=agents.restrict("pretrained", no_bang, name="pretrained"), games=1)
 
 

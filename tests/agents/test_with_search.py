@@ -209,7 +209,7 @@ def test_what_cannot_search_is_refused_with_the_cause(tmp_path):
         "heuristic:search": "heuristic has no value",
         "random:search": "random has no value",
         f"{mlp}:search": "holds no critic",
-        "expert:search:search": "searches already",
+        "expert:search:search": "already searches",
         "expert:search:lots": "budget in expert:search:BUDGET must be a whole number",
         "expret:search": "Unknown agent 'expret'",
         agents.with_search(agents.batched(lambda observations, masks: masks)): "has no value",

@@ -144,7 +144,7 @@ def test_the_intervals_cover_the_truth(deals):
 def test_the_command_writes_its_files_and_compares(renegade, tmp_path):
     code, printed, _ = renegade("score Million heuristic --deals 6 --against random")
     assert code == 0
-    for words in ("Rough score:", "Worst table: test:", "heuristic minus random", "8 players"):
+    for words in ("Rough score:", "Hardest opponents: test:", "heuristic minus random", "8 players"):
         assert words in printed
 
     folder = tmp_path / "runs/scores/millions_v1"

@@ -125,7 +125,7 @@ def test_a_best_response_stands_beside_the_score(renegade, tmp_path):
 
 
 def test_training_with_the_test_pool_is_warned_of_and_labelled(tmp_path):
-    with pytest.warns(UserWarning, match="test pool is held out, and this uses test:settler, the weights of"):
+    with pytest.warns(UserWarning, match="test pool is held out, but this run uses test:settler, the weights of"):
         policy = train(Settings("million", opponents="test:settler", start_from="test:learned-1", **BRIEF), tmp_path)
     with pytest.warns(UserWarning, match="test pool is held out"):
         heir = train(Settings("million", opponents="self", start_from=policy, **BRIEF), tmp_path / "heir")

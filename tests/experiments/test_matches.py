@@ -187,14 +187,14 @@ def test_results_keep_their_rows_and_settings(tmp_path):
     assert list(file.parent.iterdir()) == [file]
 
     rows.write_parquet(file, metadata={"renegade-rl": json.dumps(head | {"rules_hash": "edited"})})
-    with pytest.warns(UserWarning, match="another text of the rules"):
+    with pytest.warns(UserWarning, match="different version of the rules"):
         assert_frame_equal(experiments.read_results(file), rows)
     file.write_bytes(file.read_bytes()[:-20])
     with pytest.raises(ValueError, match="damaged"):
         experiments.read_results(file)
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 def test_files_of_format_version_1_still_open():
     rows = experiments.read_results(SAMPLES / "results_v1.parquet")
     assert len(rows) == 15

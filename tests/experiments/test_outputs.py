@@ -235,7 +235,7 @@ def test_train_leaves_other_settings_alone(renegade, tmp_path):
         for line in (f"{TRAIN} --out .", "exploit million random --steps 100 --games 2 --out ."):
             code, _, errors = renegade(line)
             assert code == 2
-            assert "is not this run's own" in errors
+            assert "does not belong to this run" in errors
             assert everything(tmp_path) == {tmp_path / "settings.toml": text.encode()}
     code, _, _ = renegade(f"{TRAIN} --out run --resume run")  # as for a run that was killed before it wrote anything
     assert code == 0

@@ -108,7 +108,7 @@ def test_a_resumed_match_records_every_game(tmp_path, monkeypatch, at_first):
     assert Path("games.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_a_row_is_played_again_from_its_seed(renegade, game):
     seats = f"--seat renegade={SAMPLES / 'policy_v1.safetensors'}" if game == "bang" else "--seat 3=random"
@@ -134,11 +134,11 @@ def test_a_bot_must_be_given_again_and_must_play_alike(tmp_path):
     with pytest.raises(ValueError, match=r"'Dice' is neither built in.*--seat sheriff=AGENT"):
         play_again(file, 2)
     assert len(play_again(file, 2, seats={"Sheriff": Dice}).moves) == rows["decisions"][-1]
-    with pytest.raises(ValueError, match="went otherwise this time"):
+    with pytest.raises(ValueError, match="did not replay identically"):
         play_again(file, 2, seats={"sheriff": "heuristic"})
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_records_of_format_version_1_still_open(game):
     record = read_record(SAMPLES / f"{game}_record_v1.jsonl")
@@ -165,7 +165,7 @@ def test_other_spellings_read_like_a_clean_record(read, lines):
 
 
 def test_another_rules_hash_is_a_note(read, lines):
-    with pytest.warns(UserWarning, match="another text of the rules"):
+    with pytest.warns(UserWarning, match="different version of the rules"):
         assert read(changed(lines, 1, rules_hash="0123")) == read(lines)
 
 
@@ -192,7 +192,7 @@ def test_a_record_that_is_cut_anywhere_is_refused_at_its_last_line(tmp_path, lin
         (1, {"options": {"self": 1}}, "Unknown option"),
         (1, {"games": 10**9}, "games must be a whole number from 1 to 100000"),
         (2, {"seed": -1}, "seed must be"),
-        (2, {"agents": ["heuristic"]}, "one name a seat"),
+        (2, {"agents": ["heuristic"]}, "one name for each of the"),
         (9, {"move": "play bang 7"}, "illegal move"),
         (9, {"move": 3}, "move must be text"),
         (9, {"seet": 3}, "Did you mean 'seat'"),
@@ -255,7 +255,7 @@ def test_the_limits_hold_for_reading_and_writing(read, lines, tmp_path, monkeypa
         read(lines)
     for limit in ("MAX_BYTES", "MAX_MOVES"):
         monkeypatch.setattr(game_records, limit, 10)
-        with pytest.raises(ValueError, match=r"would pass 10 bytes|a record holds 10"):
+        with pytest.raises(ValueError, match=r"would exceed 10 bytes|a record holds 10"):
             experiments.match("bang", games=1, record=tmp_path / "many.jsonl")
     assert [file.name for file in tmp_path.iterdir()] == ["record.jsonl"]
 
@@ -303,7 +303,7 @@ def damaged(data, rng):
     return b"".join(lines)
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 @pytest.mark.parametrize("game", ["bang", "million"])
 def test_a_damaged_record_gives_an_error_with_a_line_or_the_same_game(tmp_path, game):
     sample = SAMPLES / f"{game}_record_v1.jsonl"
@@ -327,7 +327,7 @@ def test_a_damaged_record_gives_an_error_with_a_line_or_the_same_game(tmp_path, 
         assert len(error) < 1500
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 def test_results_without_the_bots_columns_open_and_merge(renegade):
     assert experiments.read_results(SAMPLES / "results_v1.parquet")["fallbacks"].sum() == 0
     for shard in (0, 1):

@@ -141,7 +141,7 @@ def test_bad_input_is_refused(read):
     for cause, given in causes.items():
         with pytest.raises(ValueError, match=cause):
             read(given)
-    with pytest.raises(ValueError, match="so seed, players cannot go with it"):
+    with pytest.raises(ValueError, match="so seed, players cannot be given with it"):
         read("records", seed=1, players=5)
 
 

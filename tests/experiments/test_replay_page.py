@@ -198,7 +198,7 @@ def test_a_policy_that_has_changed_or_gone_is_not_passed_off_as_the_player(reneg
     shutil.copytree("run", "kept")
     save_network(Path("run"), rules_of("bang"), seed=1)
     _, _, errors = renegade("replay game.jsonl")
-    assert "Note: The opinions of 'run' are not shown: its policy has changed" in errors
+    assert "Note: The probabilities and beliefs of 'run' are not shown: its policy has changed" in errors
     assert annotations_in("game.html") == []
     shutil.rmtree("run")
     _, _, errors = renegade("replay game.jsonl")

@@ -272,7 +272,7 @@ def test_an_agent_that_does_not_repeat_itself_starts_again(capsys):
     before = stored_games()
     match("mine.py:Gambler", "out")
     errors = capsys.readouterr().err
-    assert "cannot be shown to be the same" in errors
+    assert "cannot be verified as unchanged" in errors
     assert "Resuming" not in errors
     assert contents("out.parts.1") == before
 

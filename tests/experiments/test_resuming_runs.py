@@ -163,7 +163,9 @@ def test_code_that_does_not_repeat_itself_needs_a_version():
 
     settings = Settings("million", FOUR, opponents=Dice, **BRIEF)
     train(settings, "run")
-    assert_refused(lambda: train(settings, "run", resume=True), "Nothing shows that the opponent Dice is unchanged")
+    assert_refused(
+        lambda: train(settings, "run", resume=True), "It cannot be verified that the opponent Dice is unchanged"
+    )
     Dice.version = "1"
     train(settings, "versioned")
     train(settings, "versioned", resume=True)

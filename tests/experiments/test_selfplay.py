@@ -505,7 +505,7 @@ def test_curves_plots_both_trainers(run, renegade, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.filterwarnings("ignore:.*another text of the rules")
+@pytest.mark.filterwarnings("ignore:.*different version of the rules")
 def test_a_run_of_format_version_1_still_resumes(renegade, tmp_path):
     shutil.copytree(SAMPLES / "run_v1", tmp_path / "old")
     before = progress_in(tmp_path / "old")

@@ -143,7 +143,7 @@ def test_every_route_gives_the_same_rows(tmp_path, monkeypatch, capsys):
         experiments.match("million", out=tmp_path / "rows", **match)
     monkeypatch.setattr(Learner, "fails_in_game", None)
     assert_frame_equal(experiments.match("million", out=tmp_path / "rows", **match), whole)
-    assert "Resuming from 1 of 5 parts, and from single games" in capsys.readouterr().err
+    assert "Resuming from 1 of 5 parts, and from individually saved games" in capsys.readouterr().err
 
 
 def test_the_series_is_the_unit_of_sampling():
@@ -225,7 +225,7 @@ def test_the_command_plays_series(renegade):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"games": 10, "series": 3}, "10 games do not fill whole series of 3"),
+        ({"games": 10, "series": 3}, "10 games cannot be divided into whole series of 3"),
         ({"series": 0}, "series must be"),
         ({"series": 2, "seats": {"renegade": "expert"}}, "name a seat's number"),
     ],

@@ -233,7 +233,7 @@ def test_the_command_keeps_a_partial_score_under_its_own_name(renegade):
     command = "score bang random --pool validation --deals 2 --role renegade --against heuristic"
     code, output, _ = renegade(command)
     assert code == 0
-    assert "Partial: it played only as renegade" in output
+    assert "Partial: the agent played only as renegade" in output
     assert experiments.read_score("runs/scores/classic_v1/random-validation-renegade-2-deals.json").is_partial
 
 
@@ -275,5 +275,5 @@ def test_wrong_partners_are_refused(settings, message):
 def test_a_wrong_partial_score_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         experiments.score("bang", "random", **arguments)
-    with pytest.raises(ValueError, match="no part by role"):
+    with pytest.raises(ValueError, match="cannot be split by role"):
         experiments.score("million", "random", **arguments)
