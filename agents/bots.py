@@ -148,7 +148,7 @@ def instance_of(bot_class: type, name: str) -> Any:
         raise ValueError(
             f"The class of {name} must take no arguments, but is {error}. Pass an object instead."
         ) from None
-    return users_code(f"The constructor of the agent {name}", bot_class)
+    return users_code(f"The agent {name}, in its constructor,", bot_class)
 
 
 def _load_file(path: Path) -> ModuleType:

@@ -121,7 +121,7 @@ def test_the_test_pool_is_seen_through_any_constraint():
     for opponent in (twice, "bans.py:quiet", agents.restrict("bans.py:quiet", allows_all)):
         with pytest.warns(UserWarning, match="test pool is held out"):
             agents.single_seat_env("million", opponents=opponent)
-    with pytest.warns(UserWarning, match="this uses bans.py:quiet"):
+    with pytest.warns(UserWarning, match="this run uses bans.py:quiet"):
         policy = sb3.train(sb3_settings.Settings("million", opponents="bans.py:quiet", **SB3), "run")
     assert read_metadata(policy)["saw_test_pool"] == "true"
 
