@@ -26,17 +26,14 @@ class Sampling(NamedTuple):
     variance: float
     plain_variance: float
 
-    def interval(self, value: float, lowest: float = 0.0) -> tuple[float, float]:
-        """The ends of the interval around the figure, whose truth lies from `lowest` to 1. NaN if it is withheld."""
+    def interval(self, value: float) -> tuple[float, float]:
+        """The ends of the interval around the figure, which are NaN if it is withheld."""
         if self.units < MIN_GAMES:
             return math.nan, math.nan
         observed = self.variance * self.units / (self.units - 1)
         imagined = _IMAGINED_UPSETS / (self.units * self.results)
         margin = student_t(self.units) * math.sqrt(observed + imagined)
-        # Cutting off impossible values loses no coverage. The figure itself is never cut, as that would bias it.
-        low = max(value - margin, min(lowest, value))
-        high = min(value + margin, max(1.0, value))
-        return low, high
+        return value - margin, value + margin
 
     @property
     def variance_ratio(self) -> float:

@@ -125,7 +125,7 @@ class Figures(ABC):
         shared = {each.name: getattr(self, each.name) for each in fields(Figures)}
         shared.update(results=self.adjusted_results, adjusted_results=None)
         ratio = _sampling(self.adjusted_results, self.results).variance_ratio
-        return Adjusted(**shared, variance_ratio=ratio, lowest=-1 if isinstance(self, Difference) else 0)
+        return Adjusted(**shared, variance_ratio=ratio)
 
     def by(self, *columns: str) -> pl.DataFrame:
         """The figures for groups of scenarios.
@@ -192,15 +192,13 @@ class Adjusted(Figures):
 
     Attributes:
         variance_ratio: The plain figure's variance over this one's. It is above 1 if the adjustment has helped.
-        lowest: The lowest true value: 0 for a score, and -1 for a difference.
     """
 
     variance_ratio: float
-    lowest: float
 
     def _estimate(self, results: NDArray[np.float64]) -> Estimate:
         mean = float(results.mean())
-        low, high = _sampling(results, results).interval(mean, self.lowest)
+        low, high = _sampling(results, results).interval(mean)
         return Estimate(mean, low, high, results.size)
 
     def figures(self) -> Json:

@@ -39,7 +39,7 @@ class AdjustedDeals:
             variance=difference.variance,
             plain_variance=plain_difference.variance,
         )
-        low, high = sampling.interval(difference.value, lowest=-1)
+        low, high = sampling.interval(difference.value)
         return {
             "first_adjusted_rate": _mean_rate(deals, first).value,
             "second_adjusted_rate": _mean_rate(deals, second).value,

@@ -88,12 +88,12 @@ def test_the_interval_allows_for_an_upset_that_a_small_match_has_not_seen(games)
     assert coverage > 0.92
 
 
-def test_an_interval_has_no_impossible_values_and_the_rate_is_not_clipped():
+def test_neither_the_rate_nor_its_interval_is_clipped():
     rows = pl.DataFrame({"game": range(6), "agent": "a", "win_share": 0.0, "adjusted_share": [-0.3, 0.1] * 3})
     (rate,) = experiments.win_rates(rows).to_dicts()
     assert rate["adjusted_rate"] == pytest.approx(-0.1)
-    assert rate["adjusted_low"] == rate["adjusted_rate"]
-    assert 0 < rate["adjusted_high"] < 1
+    assert rate["adjusted_low"] < -0.1
+    assert rate["adjusted_low"] + rate["adjusted_high"] == pytest.approx(-0.2)
     assert np.isnan(rate["variance_ratio"])  # no game was won, so the plain variance is unknown
 
 
