@@ -48,7 +48,10 @@ class MemorySpans(Pieces):
     threw_away: Annotated[Span, _piece("seats", "cards over the limit in their last turn", cap=MOST_NOTED, unit=2)]
     held_fire: Annotated[Span, _piece("seats", "turns ended with cards and no BANG! played", cap=MOST_NOTED, unit=4)]
     spared_sheriff: Annotated[
-        Span, _piece("seats", "turns ended with the Sheriff in reach, and left alone of late", cap=MOST_NOTED, unit=2)
+        Span,
+        _piece(
+            "seats", "turns ended with the Sheriff in reach and not recently attacked by them", cap=MOST_NOTED, unit=2
+        ),
     ]
     role_odds: Annotated[
         Span, _piece("seats x roles", f"a hidden role's odds by counting alone, out of {_ODDS}", cap=_ODDS, unit=_ODDS)
@@ -59,8 +62,8 @@ class MemorySpans(Pieces):
     moves_before_me: Annotated[Span, _piece("seats", "their next turn comes before the observer's")]
     reaches_sheriff: Annotated[Span, _piece("seats", "their BANG! would reach the Sheriff")]
     own_role: Annotated[Span, _piece("roles", "the observer's role")]
-    roles_alive: Annotated[Span, _piece("roles", "how many of each are alive", cap=MAX_SEATS, unit=2)]
-    players_left: Annotated[Span, _piece("counts", "1 to 8 are in play")]
+    roles_alive: Annotated[Span, _piece("roles", "how many players of each role are alive", cap=MAX_SEATS, unit=2)]
+    players_left: Annotated[Span, _piece("counts", "the number of players in play, one-hot")]
     sheriff_low_life: Annotated[Span, _piece("levels", "the Sheriff's life is at most 1, 2, 3, 4")]
     over_limit: Annotated[Span, _piece("levels", "the observer's hand is at least 0, 1, 2, 3 cards over its limit")]
     card_odds: Annotated[

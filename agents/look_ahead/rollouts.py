@@ -61,7 +61,7 @@ def open_choices(search: Search, evaluations: Structs, streams: Structs) -> None
         seed = i64(streams[row, state.mover].counter >> u64(1))
         seed_stream(choice.rng, seed, state.log.count)  # the number of events is public, and tells decisions apart
         open_choice(choice, evaluations[decision], next_bits(choice.rng), search.tuning[0])
-        seed_stream(choice.rng, seed, _WORLDS_STREAM)
+        seed_stream(choice.rng, seed, _WORLDS_STREAM)  # from here on it draws the determinizations
 
 
 @cache

@@ -55,7 +55,7 @@ def run_study(
         The path of the report.
 
     Example:
-        experiments.run_study("ladder", "runs/ladder", agents=["heuristic", "expert"], games=500)
+        >>> experiments.run_study("ladder", "runs/ladder", agents=["heuristic", "expert"], games=500)
     """
     name = study_name(name)
     folder = StudyFolder(out)

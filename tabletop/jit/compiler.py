@@ -85,8 +85,11 @@ class Kernel(_Dispatcher):
         except (OSError, KeyError):  # it was typed into a notebook or a prompt
             return
         captured = [cell.cell_contents for cell in function.__closure__ or ()]
+        defaults = function.__defaults__ or ()  # they are compiled in, and a factory may compute them
+        if not all(isinstance(each, int | float | None) for each in defaults):
+            return
         if all(isinstance(each, Kernel) and isinstance(each._cache, KernelCache) for each in captured):
-            closure = "".join(f"({each.identity})" for each in captured)
+            closure = "".join(f"({each.identity})" for each in captured) + "".join(f"={each!r}" for each in defaults)
             # Two lambdas, or the two branches of a factory, have one name, and differ in their lines or columns.
             code = function.__code__
             place = f"{code.co_firstlineno}.{zlib.crc32(code.co_linetable)}"

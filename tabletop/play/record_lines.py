@@ -81,7 +81,7 @@ class LineReader:
 
     def read_repeats(self) -> Run:
         """Some of the next lines, all of which repeat a remembered one. There may be none."""
-        end = self._is_repeat.find(False, self._next)
+        end = self._is_repeat.find(0, self._next)  # the first line that is no repeat
         if end < 0:
             end = len(self._block)
         run = Run(self._lines_read + 1, self._block[self._next : end])

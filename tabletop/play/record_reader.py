@@ -1,5 +1,6 @@
 """Reading game records. Each game that is returned has been played through, and each error names its line."""
 
+import copy
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -203,7 +204,7 @@ def _play_through(reader: LineReader, header: Header, lines: _GameLines, plain_m
         winners=game.winners,
         number=lines.number,
         policies=header.policies,
-        position=position,
+        position=copy.deepcopy(position),  # parsed lines are cached, and the caller may edit this
         talk=talk,
         replies=replies,
         fallbacks=frozenset(fallbacks),

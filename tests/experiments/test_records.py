@@ -349,3 +349,11 @@ def test_a_damaged_first_line_of_a_game_names_its_cause(start, cause, tmp_path):
     file.write_text("".join([header, "" if start is None else start + deal, *rest]), "utf-8")
     with pytest.raises(ValueError, match=f"line 2: .*{cause}"):
         experiments.trace(file)
+
+
+def test_editing_a_records_position_does_not_change_later_reads(tmp_path):
+    file = tmp_path / "games.jsonl"
+    position = {"players": [{"role": role} for role in ("sheriff", "outlaw", "outlaw", "renegade")]}
+    experiments.match("bang", positions=[position], games=1, record=file)
+    experiments.read_record(file).position["players"][0]["note"] = 1
+    assert "note" not in experiments.read_record(file).position["players"][0]

@@ -164,6 +164,18 @@ def test_kernels_of_one_name_in_one_file_do_not_stand_in_for_each_other():
     assert [first(0), second(0)] == [1, 2]
 
 
+def _caller_with_default(factor):
+    @kernel
+    def times(number, factor=factor):
+        return number * factor
+
+    return kernel(lambda number: times(number))
+
+
+def test_kernels_that_differ_in_a_default_do_not_stand_in_for_each_other():
+    assert [_caller_with_default(factor)(10) for factor in (2, 3)] == [20, 30]
+
+
 USERS_NUMBA = """
 import numba
 from toy.caller import total
