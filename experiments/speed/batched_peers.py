@@ -3,20 +3,25 @@
 Both hand their work to threads of their own. These and the caller are held to one core, where the system allows it.
 """
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from experiments.speed.loops import Burst
+from experiments.speed.rows import BatchedPeer
 
 _STEPS = 10  # in a burst
 
+_PgxStep = Callable[[Any, Any, Any], tuple[Any, Any]]
+"""From the states, actions and random keys, to the next states and the number of decisions that were made."""
 
-def pgx_loop(game: str, games: int) -> Burst:
-    """Random legal moves in pgx on the CPU, as its documentation has it: `jit` and `vmap` around `auto_reset`.
+
+def pgx_loop(peer: BatchedPeer) -> Burst:
+    """Random legal moves in pgx on the CPU, with `jit` and `vmap`.
 
     One compiled call draws the actions, steps the games, and gives their observations and masks.
     """
@@ -25,32 +30,60 @@ def pgx_loop(game: str, games: int) -> Burst:
 
         jax.config.update("jax_platforms", "cpu")
         import pgx
-        from pgx.experimental import act_randomly, auto_reset
+        from pgx.experimental import act_randomly
 
-        env = pgx.make(game)
-        step_all = jax.vmap(auto_reset(env.step, env.init))
+        env = pgx.make(peer.game)
         key, deal_key = jax.random.split(jax.random.PRNGKey(0))
-        state = jax.jit(jax.vmap(env.init))(jax.random.split(deal_key, games))
+        state = jax.jit(jax.vmap(env.init))(jax.random.split(deal_key, peer.size))
 
-    def step_randomly(state: Any, key: Any) -> tuple[Any, Any]:
+    step_all = _documented_step(env) if peer.dealt_share is None else _tuned_step(env, peer.dealt_share)
+
+    def step_randomly(state: Any, key: Any, decisions: Any) -> tuple[Any, Any, Any]:
         next_key, action_key, step_key = jax.random.split(key, 3)
         actions = act_randomly(action_key, state.legal_action_mask)
-        return step_all(state, actions, jax.random.split(step_key, games)), next_key
+        state, new_decisions = step_all(state, actions, jax.random.split(step_key, peer.size))
+        return state, next_key, decisions + new_decisions
 
     compiled_step = jax.jit(step_randomly, donate_argnums=0)
 
     @_on_one_core()
     def burst() -> int:
         nonlocal state, key
+        decisions = np.int32(0)
         for _ in range(_STEPS):
-            state, key = compiled_step(state, key)
+            state, key, decisions = compiled_step(state, key, decisions)
         jax.block_until_ready(state)
-        return _STEPS * games
+        return int(decisions)
 
     return burst
 
 
-def envpool_loop(game: str, games: int) -> Burst:
+def _documented_step(env: Any) -> _PgxStep:
+    """As pgx's documentation has it. Under `vmap`, its `auto_reset` deals every game at every step, used or not."""
+    import jax
+    from pgx.experimental import auto_reset
+
+    step_all = jax.vmap(auto_reset(env.step, env.init))
+    return lambda state, actions, keys: (step_all(state, actions, keys), len(actions))
+
+
+def _tuned_step(env: Any, dealt_share: float) -> _PgxStep:
+    """Deal only finished games. Shapes are fixed in JAX, so any beyond this share of the batch wait for a later step."""
+    import jax
+
+    def step_all(state: Any, actions: Any, keys: Any) -> tuple[Any, Any]:
+        games = len(actions)
+        most_dealt = math.ceil(dealt_share * games)
+        decisions = games - state.terminated.sum()  # a game that waits makes no decision
+        state = jax.vmap(env.step)(state, actions, keys)
+        (finished,) = jax.numpy.nonzero(state.terminated, size=most_dealt, fill_value=games)
+        dealt = jax.vmap(env.init)(keys[:most_dealt])
+        return jax.tree.map(lambda old, new: old.at[finished].set(new, mode="drop"), state, dealt), decisions
+
+    return step_all
+
+
+def envpool_loop(peer: BatchedPeer) -> Burst:
     """Random legal moves in EnvPool's synchronous mode, with one thread.
 
     After a game ends, its next step deals a new one and ignores the action. That is no decision, and is not counted.
@@ -58,7 +91,7 @@ def envpool_loop(game: str, games: int) -> Burst:
     import envpool
 
     with _on_one_core():
-        pool = envpool.make_gymnasium(game, num_envs=games, num_threads=1, seed=0)
+        pool = envpool.make_gymnasium(peer.game, num_envs=peer.size, num_threads=1, seed=0)
     _, info = pool.reset()
     rng = np.random.default_rng(0)
 
@@ -77,7 +110,7 @@ def envpool_loop(game: str, games: int) -> Burst:
 
 
 LOOPS = {"pgx": pgx_loop, "envpool": envpool_loop}
-"""By the peer's package. Each takes the name of a game, and the number of games at once."""
+"""By the peer's package."""
 
 
 @contextmanager

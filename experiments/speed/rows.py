@@ -37,15 +37,19 @@ class BatchedPeer(NamedTuple):
     package: str
     game: str
     size: int  # the number of games at once at which it was fastest on one core
+    dealt_share: float | None = None  # for our tuned loop of pgx: the share of the games that one step can deal anew
 
     @property
     def row(self) -> str:
-        return f"{self.package}, {self.game}"
+        name = f"{self.package}, {self.game}"
+        return name if self.dealt_share is None else f"{name}, tuned"
 
 
 BATCHED_PEERS = [
     BatchedPeer("pgx", "leduc_holdem", 8192),
+    BatchedPeer("pgx", "leduc_holdem", 16384, dealt_share=0.25),  # 24% of its games end in a step
     BatchedPeer("pgx", "sparrow_mahjong", 256),
+    BatchedPeer("pgx", "sparrow_mahjong", 4096, dealt_share=0.04),  # 4% of its games end in a step
     BatchedPeer("envpool", "LeducHoldem-v1", 256),
     BatchedPeer("envpool", "SparrowMahjong-v1", 256),
 ]

@@ -113,7 +113,7 @@ def batched_peer_loops() -> Loops:
         if find_spec(package) is None:
             print(f"{package} is left out, as it is not installed. To add it: pip install {package}", file=sys.stderr)
             continue
-        found |= {peer.row: set_up(peer.game, peer.size) for peer in rows.BATCHED_PEERS if peer.package == package}
+        found |= {peer.row: set_up(peer) for peer in rows.BATCHED_PEERS if peer.package == package}
     return found
 
 

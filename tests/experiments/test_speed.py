@@ -13,7 +13,8 @@ from experiments.speed import report, rows, suite
 STORED = Path(__file__).parents[2] / "docs/results/speed/bench.json"
 _COUNT_DECISIONS = """
 from experiments.speed.batched_peers import LOOPS
-burst = LOOPS[{peer.package!r}]({peer.game!r}, 64)
+from experiments.speed.rows import BatchedPeer
+burst = LOOPS[{peer.package!r}]({peer!r}._replace(size=64))
 print(burst() + burst())
 """
 
@@ -48,5 +49,7 @@ def test_a_batched_peer_counts_its_decisions(peer):
     steps = 2 * 10 * 64
     if peer.game == "LeducHoldem-v1":  # a game has 2 to 8 decisions, and then a step that only deals
         assert 2 / 3 * steps <= int(printed) <= 0.9 * steps
+    elif peer.game == "leduc_holdem" and peer.dealt_share:  # games that end together have to wait for their deals
+        assert 0.7 * steps <= int(printed) < steps
     else:
         assert 0.9 * steps <= int(printed) <= steps
