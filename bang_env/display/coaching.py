@@ -1,12 +1,12 @@
 """What the browser tells someone who has never played BANG!. `{bang}` stands for that card's printed name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from bang_env.cards import FACTS, Colour, Effect, Kind
 from bang_env.characters import Role
 from bang_env.editions import Edition
 from tabletop.core.moves import Move
-from tabletop.core.narrator import Lesson
+from tabletop.core.narrator import Lesson, capitalised, joined
 from tabletop.core.ruleset import Json
 
 GOALS = {
@@ -18,14 +18,17 @@ GOALS = {
 GOAL_WHEN_OUT = "You are out, but you still win if your side does."
 NO_GOAL = "You are out, and can no longer win."
 WALKERS_GOAL = "As a Walker, you win when the Walkers outnumber the living."
+WALKERS_OPENING = (
+    "An eliminated player rises as a Walker and changes sides. The Walkers win together when they outnumber the living."
+)
+
+_AIMS = {
+    Role.OUTLAW: "each {outlaw} wants the {sheriff} out",
+    Role.DEPUTY: "each {deputy} defends the {sheriff}",
+    Role.RENEGADE: "the {renegade} wants to be the last one left",
+}
 
 _LESSONS = [
-    (
-        "Everyone has a secret role",
-        "Only the {sheriff} is known. Each {outlaw} wants the {sheriff} out, each {deputy} defends the {sheriff}, and "
-        "the {renegade} wants to be the last one left. Watch who shoots whom to work out who is who.",
-        ("sheriff", "deputy", "outlaw", "renegade"),
-    ),
     (
         "Shoot, dodge and heal",
         "Hearts are life, and at 0 you are out. {bang} costs its target 1 life, unless they answer with {missed} in "
@@ -59,11 +62,17 @@ _TIPS = {
 }
 
 
-def lessons(words: Mapping[str, str], icons: Mapping[str, str]) -> list[Lesson]:
+def lessons(words: Mapping[str, str], icons: Mapping[str, str], roles_dealt: Collection[int]) -> list[Lesson]:
     """The introduction. `words` and `icons` have each role's and card's printed name and icon, by its classic name."""
+    aims = capitalised(joined(aim for role, aim in _AIMS.items() if role in roles_dealt))
+    about_roles = (
+        "Everyone has a secret role",
+        "Only the {sheriff} is known. " + aims + ". Watch who shoots whom to work out who is who.",
+        tuple(role.label for role in Role if role in roles_dealt),
+    )
     return [
         Lesson(title=title, text=text.format_map(words), icons=[icons[name] for name in pictured])
-        for title, text, pictured in _LESSONS
+        for title, text, pictured in (about_roles, *_LESSONS)
     ]
 
 

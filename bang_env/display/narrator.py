@@ -58,14 +58,17 @@ class BangNarrator(Narrator):
         text = terms.without_moves(glossary.brief(Options(**self.rules.options), title_of))
         roles = "|".join(map(title_of, self._names.roles))
         with_plurals = re.sub(rf"([2-9] (?:{roles}))", r"\1s", text).replace("Deputys", "Deputies")
-        return with_plurals.splitlines()
+        paragraphs = with_plurals.splitlines()
+        if self.rules.options["walkers"]:  # the page shows the first paragraph before the game starts
+            paragraphs[0] += f" {coaching.WALKERS_OPENING}"
+        return paragraphs
 
     def terms(self) -> dict[str, Term]:
         return terms.terms(Options(**self.rules.options)) | {"hand": _HAND}
 
     def lessons(self) -> list[Lesson]:
         icons = {terms.classic_name(self._names, name): term["icon"] for name, term in self.terms().items()}
-        return coaching.lessons(self._words, icons)
+        return coaching.lessons(self._words, icons, Options(**self.rules.options).roles_dealt)
 
     def table(self, view: Json) -> Table:
         discard = view["discard"]

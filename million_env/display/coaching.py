@@ -13,6 +13,16 @@ _TIPS = {
 }
 
 
+def opening(has_talk: bool) -> str:
+    """What a player must know before they choose their first role."""
+    ways_out = "talk, lie, pay a rival to leave, or leave yourself" if has_talk else "leave, and keep your ante"
+    return (
+        "In each round, everyone picks a role in secret. "
+        "On the heist, robbers with the same role knock each other out, and the rest share the loot. "
+        f"Before the heist you can {ways_out}."
+    )
+
+
 def lessons(target: int, roles: list[str]) -> list[Lesson]:
     """The introduction, for a game that is played to `target` with these roles."""
     return [

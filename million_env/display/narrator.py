@@ -42,9 +42,9 @@ _LOOT = Term(
     kind="card", title="Loot", icon="loot", line="The survivors of the heist share it equally.", colour="green"
 )
 
+_CLAIMS_SHOWN = {"truths_shown": "true", "lies_shown": "false"}
+
 _RECORD = {
-    "truths_shown": "Shown to tell the truth",
-    "lies_shown": "Caught lying",
     "leaves": "Left",
     "accepted": "Accepted a deal",
     "rejected": "Refused a deal",
@@ -55,6 +55,13 @@ _RECORD = {
 
 class MillionNarrator(Narrator):
     """Millions of Dollars, with a code name for each robber."""
+
+    def brief(self) -> list[str]:
+        """The page shows the first paragraph before the game starts, so that one has the heart of the rules."""
+        laps = self.rules.options["laps"]
+        # Language models are given the same text, so it is reworded here and not at its source.
+        text = self.wording.brief(self.rules).replace("come up to 1 lap(s)", "comes one lap").replace("lap(s)", "laps")
+        return [coaching.opening(has_talk=laps > 0), *text.splitlines()]
 
     def terms(self) -> dict[str, Term]:
         glossary = self.wording.glossary(self.rules)
@@ -72,7 +79,7 @@ class MillionNarrator(Narrator):
         status = f"Round {view['round']} of {view['rounds']}"
         if view["lap"]:
             status += f" · talk {view['lap']} of {view['laps']}"
-        piles = [Pile(label="Loot", cards=[_loot(view["loot"])])]
+        piles = [Pile(label="Loot", cards=[_loot(view["loot"], view["roles_in_play"])])]
         if view["centre"]:
             centre: Counter[str] = Counter(view["centre"])
             piles.append(Pile(label="Roles chosen", cards=[ShownCard(name=role) for role in centre.elements()]))
@@ -88,10 +95,10 @@ class MillionNarrator(Narrator):
         return f"Be the richest when someone reaches {money(view['target'])}, or after round {view['rounds']}."
 
     def lines(self, view: Json, viewer: int | None, story: Sequence[Json], index: int) -> list[Line]:
-        return lines_of(viewer, story, index)
+        return lines_of(viewer, story, index, view["roles_in_play"])
 
     def question(self, view: Json, viewer: int | None) -> str:
-        return questions.question(view, viewer, self.wording.warning(view)) if view["question"] else ""
+        return questions.question(view, viewer) if view["question"] else ""
 
     def choice(self, view: Json, move: Move) -> Choice:
         return questions.choice(view, move)
@@ -117,9 +124,9 @@ class MillionNarrator(Narrator):
         return table
 
 
-def _loot(card: Json) -> ShownCard:
+def _loot(card: Json, roles_in_play: Sequence[str]) -> ShownCard:
     note = f"Ante {money(card['ante'])}"
-    if card["symbol"]:
+    if card["symbol"] in roles_in_play:  # a small table lacks some roles, and nobody can earn their bonus
         note += f"\n{printed(card['symbol'])} +{money(SYMBOL_BONUS)}"
     return ShownCard(name="loot", title=money(card["amount"]), note=note)
 
@@ -127,6 +134,9 @@ def _loot(card: Json) -> ShownCard:
 def _player(view: Json, player: Json) -> Player:
     code_name = _CODE_NAMES[player["seat"]]
     history = [f"On a heist as the {printed(role)} {how_often(n)}" for role, n in player["heists"].items() if n]
+    for key, verdict in _CLAIMS_SHOWN.items():
+        if player[key]:
+            history.append(f"Made {counted(player[key], 'claim')} that a heist showed to be {verdict}")
     history += [f"{words} {how_often(player[key])}" for key, words in _RECORD.items() if player[key]]
     return Player(
         name=printed(code_name),
@@ -152,7 +162,8 @@ def _tags(view: Json, player: Json) -> list[Tag]:
     if player["threats"]:
         tags.append(Tag(text=counted(player["threats"], "threat"), icon="fist"))
     if player["lies_shown"]:
-        tags.append(Tag(text=counted(player["lies_shown"], "lie"), icon="liar"))
+        # No number is shown, because one heist can expose several claims, and it stamps a liar only once.
+        tags.append(Tag(text="Has lied", icon="liar"))
     if view["answer"] and player["seat"] == view["seat"]:
         tags.append(Tag(text=f"Will {view['answer']}"))
     return tags

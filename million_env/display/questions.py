@@ -48,6 +48,7 @@ _PASSES = {"chair": "Let them talk", "name": "Name nobody"}
 GROUPS = {
     "claim": Term(kind="move", title="Claim a role", icon="bubble", line="Say who you are. It may be a lie."),
     "offer": Term(kind="move", title="Pay someone off", icon="cash", line="You pay now, and they leave."),
+    "ask_to_leave": Term(kind="move", title="Ask to leave", icon="bubble", line="Ask a rival to leave for nothing."),
     "promise": Term(
         kind="move",
         title="Promise a cut",
@@ -60,8 +61,8 @@ GROUPS = {
 }
 
 
-def question(view: Json, viewer: int | None, warning: str) -> str:
-    """What is being decided. `warning` is for the mover, if the talk may end soon."""
+def question(view: Json, viewer: int | None) -> str:
+    """What is being decided."""
     asked = view["question"]
     proposal = asked["proposal"] or {"kind": "offer", "seat": None, "target": None, "amount": 0}
     price = money(proposal["amount"])
@@ -74,14 +75,31 @@ def question(view: Json, viewer: int | None, warning: str) -> str:
         proposal["target"],
         money=price,
         proposal=terms.format(seat=proposal["seat"], money=price),
-        warning=warning,
+        warning=_warning(view),
     )
     return text.strip()
+
+
+def _warning(view: Json) -> str:
+    """Tells a player whose turn it is to talk that they may not get another."""
+    if view["lap"] == view["laps"]:
+        return "It is your last in this round."
+    is_leader = view["question"]["seat"] == view["leader"]
+    if view["players"][view["leader"]]["in"] and not is_leader:
+        return "It may be your last in this round, because the Leader can end the talk."
+    if view["all_passed"]:
+        return "It is your last in this round if everyone passes."
+    return ""
 
 
 def choice(view: Json, move: Move) -> Choice:
     """One of the mover's legal moves."""
     kind = view["question"]["kind"]
+    has_no_cash = view["players"][view["seat"]]["cash"] == 0
+    if move.verb == "offer" and has_no_cash:  # there is no amount to choose
+        assert move.target is not None
+        label = f"Ask @{move.target} to leave"
+        return Choice(text=str(move), label=label, card=ShownCard(name="ask_to_leave"), target=move.target)
     template = _PASSES.get(kind, "Pass") if move.verb == "pass" else _LABELS[move.verb]
     if move.amount == 0:
         template = "Just ask, and pay nothing"

@@ -57,10 +57,10 @@ def money(amount: int) -> str:
     return f"${amount}M"
 
 
-def lines_of(viewer: int | None, story: Sequence[Json], index: int) -> list[Line]:
+def lines_of(viewer: int | None, story: Sequence[Json], index: int, roles_in_play: Sequence[str]) -> list[Line]:
     """One event in words. The heist as a whole comes before the first role that is shown in it."""
     event = story[index]
-    line = _line(viewer, event)
+    line = _line(viewer, event, roles_in_play)
     if event["event"] not in _REVEALS:
         return [line]
     this_round = list(takewhile(_is_within_round, reversed(story[:index])))[::-1]
@@ -79,7 +79,7 @@ def _is_within_round(event: Json) -> bool:
     return bool(event["event"] != "round")
 
 
-def _line(viewer: int | None, event: Json) -> Line:
+def _line(viewer: int | None, event: Json, roles_in_play: Sequence[str]) -> Line:
     amount = event.get("amount", 0)
     role = printed(event.get("role", ""))
     template, cue, bubble = _FREE_OFFER if event["event"] == "offer" and not amount else _LINES[event["event"]]
@@ -93,7 +93,7 @@ def _line(viewer: int | None, event: Json) -> Line:
         role=role,
         a_role=f"the {role}" if role else "a role",
         a_role_seen=f"the {role}" if role else "their role",
-        with_bonus=f", with a bonus for the {role}" if role else "",
+        with_bonus=f", with a bonus for the {role}" if event.get("role") in roles_in_play else "",
         to_answer=f"to {event['answer']}" if "answer" in event else "in secret",
         losing=f", losing an ante of {money(amount)}" if amount else "",
     )

@@ -31,7 +31,7 @@ VARIANTS = {
 }
 DRAWINGS = "".join((ROOT / "experiments/table" / file).read_text("utf-8") for file in ("icons.js", "portraits.js"))
 ICONS = set(re.findall(r'^  "?([\w-]+)"?: ', DRAWINGS, re.MULTILINE))
-NOT_PLAIN = re.compile(r"[_{}\[\]`]|None|seat \d|^You (is|was|\w+[^s]s)\b|!\.|  ")
+NOT_PLAIN = re.compile(r"[_{}\[\]`]|None|seat \d|^You (is|was|\w+[^s]s)\b|!\.|  |\(s\)")
 
 
 def frames(game, seat_of=lambda game: game.current_seat or 0, seed=0):
@@ -198,3 +198,42 @@ def test_a_heist_marks_whoever_the_game_counts_as_lying():
         heists += bool(robbers)
     assert heists > 1
     assert sum(lies) > 0
+
+
+def test_a_bonus_is_shown_only_for_a_role_that_somebody_can_choose():
+    for players, is_in_play in ((5, False), (8, True)):
+        loot = [{"amount": 8, "ante": 1, "symbol": "mastermind"}] * 8
+        frame, _, _ = next(frames(million_env.new_game(players=players, seed=0, loot_deck=loot)))
+        assert ("Mastermind" in frame["table"]["piles"][0]["cards"][0]["note"]) == is_in_play
+        assert any("Mastermind" in line["text"] for line in frame["events"]) == is_in_play
+
+
+def test_millions_words_an_offer_a_lie_and_the_end_of_the_talk_plainly():
+    offers = set()
+    questions = set()
+    liars = []
+    for frame, view, _ in frames(million_env.new_game(players=6, seed=1, laps=4, starting_cash=1)):
+        has_cash = view["players"][view["seat"]]["cash"] > 0
+        offers |= {(has_cash, move["card"]["name"]) for move in frame["moves"] if move["text"].startswith("offer")}
+        questions.add(frame["question"])
+        players = zip(frame["table"]["players"], view["players"], strict=True)
+        liars += [shown for shown, player in players if player["lies_shown"] == 2]
+    assert offers == {(True, "offer"), (False, "ask_to_leave")}
+    assert "Your turn to talk. It may be your last in this round, because the Leader can end the talk." in questions
+    assert {"text": "Has lied", "icon": "liar"} in liars[0]["tags"]
+    assert "Made 2 claims that a heist showed to be false" in liars[0]["history"]
+
+
+def test_the_first_paragraph_of_the_rules_has_what_a_newcomer_must_know():
+    assert "the same role knock each other out" in game_guide(rules_of("million"))["rules"][0]
+    assert (
+        "rises as a Walker and changes sides" in game_guide(rules_of("bang", walkers=True, **WALKING_DEAD))["rules"][0]
+    )
+    assert "Walker" not in game_guide(rules_of("bang", **WALKING_DEAD))["rules"][0]
+
+
+@pytest.mark.parametrize(("players", "roles"), [(4, 3), (5, 4)])
+def test_the_first_lesson_teaches_only_the_roles_at_the_table(players, roles):
+    lesson = game_guide(rules_of("bang", players=players))["lessons"][0]
+    assert len(lesson["icons"]) == roles
+    assert ("Deputy" in lesson["text"]) == (roles == 4)

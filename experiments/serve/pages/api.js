@@ -65,6 +65,6 @@ async function copyText(source, trigger) {
     await navigator.clipboard.writeText(source.textContent);
     trigger.textContent = "Copied";
   } catch {
-    trigger.textContent = "Selected: now copy it";
+    trigger.textContent = "Copy the selected text";
   }
 }

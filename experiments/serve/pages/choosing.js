@@ -124,7 +124,7 @@ function drawLaterStep() {
   const { card, target } = picked;
   const needsTarget = target === undefined && moves.some((move) => move.target !== undefined);
   let instruction = needsTarget && "Now click a player who is lit up.";
-  if (target !== undefined) instruction = [make("bdi", "", nameOf(target)), ": how much?"];
+  if (target !== undefined) instruction = [make("bdi", "", nameOf(target)), ": choose an amount."];
   if (!moves.length) instruction = decision.frame.obstacles[card.name];
   const help = card && [make("b", "", termOf(card.name).title), ": ", helpOn(card.name), " "];
   fill(byId("detail"), instruction && make("b", "instruction", instruction, " "), help);

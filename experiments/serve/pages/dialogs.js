@@ -48,29 +48,39 @@ function joinTable(code, earlierToken) {
   });
 }
 
-async function showLessons(lessons) {
-  for (const [index, { title, text, icons }] of lessons.entries()) {
-    const content = [
-      make("div", "pictures", icons.map(icon)),
-      make("p", "", text),
-      make("p", "faint", `${index + 1} of ${lessons.length}`),
-    ];
-    await closed(openNote("lesson", title, content, "Next"));
-  }
+// An icon, with its name under it if it stands for a role.
+function drawPicture(name) {
+  const role = scene.guide.roles.map(termOf).find((term) => term.icon === name);
+  return make("figure", "", icon(name), role && make("figcaption", "", role.title));
 }
 
-// Tells a player who they are, in a game whose roles are dealt.
-async function showRole({ table, goal }) {
-  const { role, character } = table.players[scene.viewer];
-  if (!role || !goal) return;
+function lessonPage({ title, text, icons }) {
+  return { title, content: [make("div", "pictures", icons.map(drawPicture)), make("p", "", text)] };
+}
+
+// The goal and the first paragraph of the rules, with the viewer's role and character if those are dealt.
+function openingPage({ role, character }, goal) {
   const content = [
-    make("div", "pictures", icon(termOf(role).icon)),
+    role && make("div", "pictures", icon(termOf(role).icon)),
     make("p", "goal", goal),
     make("p", "", scene.guide.rules[0]),
     character && drawEntries("Your character", [{ name: character }]),
     make("p", "faint", "Click any card or player to read about them."),
   ];
-  await closed(openNote("lesson", `Your role: ${termOf(role).title}`, content, "Play"));
+  return { title: role ? `Your role: ${termOf(role).title}` : "How to win", content };
+}
+
+// What a player reads before the first move. Only the guided game has lessons.
+async function showIntroduction({ table, goal }, lessons) {
+  const me = table.players[scene.viewer];
+  const pages = lessons.map(lessonPage);
+  const lessonsSayItAll = lessons.length > 0 && !me.role;
+  if (goal && !lessonsSayItAll) pages.push(openingPage(me, goal));
+  for (const [index, { title, content }] of pages.entries()) {
+    const progress = pages.length > 1 && make("p", "faint", `${index + 1} of ${pages.length}`);
+    const isLast = index === pages.length - 1;
+    await closed(openNote("lesson", title, [content, progress], isLast ? "Play" : "Next"));
+  }
 }
 
 // It waits for a click, unless other people would be kept waiting.

@@ -70,8 +70,7 @@ async function showOpening() {
   const first = moves[0] ?? present;
   drawPosition(first);
   addToLog(present.events.slice(0, present.events.length - laterLines.length));
-  if (latest.status.guided) await showLessons(scene.guide.lessons);
-  await showRole(first);
+  await showIntroduction(first, latest.status.guided ? scene.guide.lessons : []);
   tabMemory.remove("new game");
   if (moves.length) await showFrames(moves);
   else showPresent();
@@ -104,7 +103,7 @@ async function tokenInAddress() {
 
 async function play() {
   const token = await tokenInAddress();
-  if (!token) throw new Error("This link names no seat.");
+  if (!token) throw new Error("This link is incomplete. Check that the whole link was copied.");
   seatPath = `/api/seats/${encodeURIComponent(token)}`;
   receive(await persistently(`${seatPath}/frames`));
   Object.assign(scene, { guide: latest.guide, viewer: latest.seat });

@@ -10,7 +10,7 @@ function showNotice(text) {
 
 function standingNotice({ taken_over: takenOver, abandoned, paused }) {
   if (abandoned) return "This game was abandoned.";
-  if (paused) return "This game is paused until the server has its opponents again.";
+  if (paused) return "This game is paused until the server is started with the same agents as before.";
   return takenOver ? "Your time ran out, so an agent is playing your seat for the rest of this game." : "";
 }
 
@@ -72,7 +72,7 @@ function showWaitingRoom({ invitation, empty_seats: emptySeats }) {
   const start = button("", () => send("start", { step: latest.step }), "Start now, with agents");
   const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   const warning =
-    isLocal && " It works only on this computer. For others, open this page at an address that they can reach.";
+    isLocal && " This link works only on this computer. To invite others, open this page at an address that they can reach.";
   fill(byId("detail"), "Send them this link: ", address, warning);
   fill(byId("actions"), copy, start);
 }

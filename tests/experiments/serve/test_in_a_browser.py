@@ -73,6 +73,25 @@ def test_the_guided_game_of_millions_on_a_phone(browser, client):
         check_result(client, person)
 
 
+def test_the_guided_games_introduction_names_its_roles_and_counts_all_its_pages(browser, client):
+    with visiting(browser, client.url, **PHONE) as person:
+        page = person.page
+        page.tap("text=Learn BANG!")
+        page.locator("dialog figcaption").first.wait_for()
+        assert page.locator("dialog figcaption").all_inner_texts() == ["Sheriff", "Outlaw", "Renegade"]
+        for number, label in enumerate(["Next", "Next", "Next", "Play"], start=1):
+            page.get_by_text(f"{number} of 4", exact=True).wait_for()
+            page.click(f"[open] .next:text-is('{label}')")
+        page.wait_for_selector("body[data-step]")
+
+
+def test_a_real_game_of_millions_opens_with_its_main_rule(browser, client):
+    with visiting(browser, client.url) as person:
+        person.page.get_by_text("Millions of Dollars", exact=True).last.click()
+        person.page.click("#deal")
+        assert "the same role knock each other out" in person.page.inner_text("dialog.lesson")
+
+
 def with_few_turns(route):
     """Keeps a game short. The start page does not offer that."""
     request = route.request.post_data_json
