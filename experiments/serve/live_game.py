@@ -13,7 +13,7 @@ from experiments.serve import limits
 from experiments.serve.history import History
 from experiments.serve.limits import Refusal, checking_input, conflict
 from experiments.serve.offer import roles_dealt
-from experiments.serve.opponents import Opponents, is_quick, report_fault, stand_ins_move
+from experiments.serve.opponents import Opponents, coachs_move, is_quick, report_fault, stand_ins_move
 from experiments.serve.store import SeatedPerson, State, Store, StoredGame, StoredMove
 from tabletop.core.moves import Move
 from tabletop.core.ruleset import Json, Ruleset
@@ -25,8 +25,8 @@ from tabletop.sim.game import Game
 
 _MOVES_IN_A_ROW = 100  # that quick agents make before other games get their turn
 _PAUSED = (
-    "This game is paused, because the server no longer has its opponents as they were. "
-    "It resumes once the server is started with them again."
+    "This game is paused, because one of its agents has been removed from the server or has changed. "
+    "It resumes when the server is started with the same agents as before."
 )
 
 
@@ -112,7 +112,7 @@ class LiveGame:
         if not self.setup.questions_at or not self.is_asked(seat):
             return None
         answers = self.stored.people[seat].answers
-        moves_made = sum(move.seat == seat and move.milliseconds is not None for move in self.stored.moves)
+        moves_made = sum(move.seat == seat and move.is_by_person for move in self.stored.moves)
         due = sum(number <= moves_made + 1 for number in self.setup.questions_at)
         if len(answers) >= due or any(answer["step"] == self.step for answer in answers):
             return None
@@ -173,7 +173,9 @@ class LiveGame:
         with checking_input():
             roles = read_answers(given, self.rules)
             if sorted(roles) != questions["seats"] or not set(roles.values()) <= set(questions["roles"]):
-                raise ValueError(f"Give one of {', '.join(questions['roles'])} for each of {questions['seats']}.")
+                seats = ", ".join(map(str, questions["seats"]))
+                choices = ", ".join(questions["roles"])
+                raise ValueError(f"Give a role for each of the seats {seats}. The possible roles are {choices}.")
         self.stored.people[seat].answers.append({"step": step, "roles": roles})
         self._store.save_person(self.stored, seat)
         self.play_on()  # the time that the answers took is not taken from the move
@@ -184,11 +186,13 @@ class LiveGame:
         if self.step not in person.hinted_steps:
             person.hinted_steps.append(self.step)
             self._store.save_person(self.stored, seat)
+        if self.setup.is_guided:
+            return coachs_move(self.game, seed=self.step)
         return stand_ins_move(self.game, seed=self.step)
 
     def _check_waiting(self) -> None:
         if self.stored.state is not State.WAITING:
-            raise conflict("This table has no empty seat: its game has started, or was abandoned.")
+            raise conflict("This table has no empty seat, because its game has started or was abandoned.")
         if self.is_paused:
             raise conflict(_PAUSED)
 
@@ -198,7 +202,7 @@ class LiveGame:
         if self.stored.state is State.ABANDONED:
             raise conflict("The game was abandoned.")
         if self.stored.state is State.WAITING:
-            raise conflict("The game has not started: it is waiting for the people who were invited.")
+            raise conflict("The game has not started yet. It is waiting for the people who were invited.")
         if self.is_paused:
             raise conflict(_PAUSED)
         if self.stored.people[seat].taken_over_at is not None:
@@ -288,10 +292,13 @@ class LiveGame:
         assert seat is not None
         assert self.opponents is not None
         session = self._agents_session()
-        if session.step == self.step and self.opponents.are_quick:
-            # This may run past a person's forced move. Quick agents hear no words, so nothing can change their play.
+        # Quick agents make several moves at once in their own copy of the game, and we then take those one by one.
+        has_unused_moves = session.step > self.step
+        if self.opponents.are_quick and not has_unused_moves:
+            # They may run past a person's forced move. That is safe, because they ignore any words sent with it.
             session.run_briefly()
-        if session.step > self.step:
+            has_unused_moves = session.step > self.step
+        if has_unused_moves:
             return StoredMove(seat, session.action_at(self.step))
         legal_actions = self.game.legal_actions()
         if len(legal_actions) == 1:
@@ -349,7 +356,7 @@ class LiveGame:
             self.stored.state = State.OVER
         elif self.step >= limits.MAX_MOVES:
             self.stored.state = State.ABANDONED
-        if move.milliseconds is not None or not self.stored.is_open:
+        if move.is_by_person or not self.stored.is_open:
             self._save_state()
 
     def _save_state(self) -> None:

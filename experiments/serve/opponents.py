@@ -48,7 +48,9 @@ class Opponents:
         players = self.lineup.single_agents()
         for player in players:
             if player.name.partition(":")[0] == HUMAN:
-                raise ValueError(f"Records would take the agent {player.name} for a person. Name it ./{player.name}.")
+                raise ValueError(
+                    f"Records would mistake the agent {player.name} for a person. Name it ./{player.name}."
+                )
         self.are_quick = all(map(is_quick, players))
         # A batched agent is one object for all games, and does not expect two calls at once.
         has_shared_object = any(isinstance(player, BatchAgent) for player in players)
@@ -108,13 +110,23 @@ def _with_shared_weights(lineup: Lineup) -> Lineup:
 
 def stand_ins_move(game: Game, seed: int) -> Move:
     """What a shipped agent would do, from the mover's knowledge alone: for a hint, or in place of somebody else."""
+    return _move_of(_stand_in(game.rules), game, seed)
+
+
+def coachs_move(game: Game, seed: int) -> Move:
+    """A hint in a guided game. `expert` was not trained under those simplified rules, and wastes shots in them."""
+    return _move_of("heuristic", game, seed)
+
+
+def _move_of(agent: str, game: Game, seed: int) -> Move:
     assert game.current_seat is not None
-    return agents.choose(_stand_in(game.rules), game.resample(game.current_seat, seed), seed)
+    return agents.choose(agent, game.resample(game.current_seat, seed), seed)
 
 
 def report_fault(game_id: int, error: Exception) -> None:
     """Tell whoever runs the server. The players are told nothing, since an agent's error may quote its secrets."""
-    cause = f"It took over {limits.THINKING_SECONDS:g} s." if isinstance(error, TimeoutError) else str(error)
+    too_slow = f"It took more than {limits.THINKING_SECONDS:g} seconds to move."
+    cause = too_slow if isinstance(error, TimeoutError) else str(error)
     notice(f"Note: an agent failed in game {game_id}.")
     for line in cause.splitlines():
         notice(f"  {line}")

@@ -111,7 +111,12 @@ class StoredMove(NamedTuple):
     words: str | None = None
     reply: str | None = None
     is_fallback: bool = False
-    milliseconds: int | None = None  # only a person's own move has this
+    milliseconds: int | None = None  # how long the person took
+
+    @property
+    def is_by_person(self) -> bool:
+        """Whether a person chose it. Only such a move is timed, and not a stand-in's or one that was made for them."""
+        return self.milliseconds is not None
 
 
 @dataclass
@@ -165,7 +170,7 @@ def snapshot(folder: Path) -> Iterator[sqlite3.Connection]:
     """A data folder's database as it stands at one moment. A server may go on writing to it meanwhile."""
     file = folder / FILE
     if not file.is_file():
-        raise ValueError(f"{folder} is not a data folder of `renegade serve`: it has no {FILE}.")
+        raise ValueError(f"{folder} is not a data folder of `renegade serve`, because it has no {FILE}.")
     with _naming_the_file(file), closing(_connect(file)) as database:
         database.execute("BEGIN")
         _check_version(database, file)
@@ -276,7 +281,7 @@ def _check_version(database: sqlite3.Connection, file: Path) -> None:
     if application_id != _APPLICATION_ID:
         raise ValueError(f"{file} is not a database of `renegade serve`. Choose another data folder.")
     if version > SCHEMA_VERSION:
-        raise ValueError(f"{file} has schema version {version}: upgrade renegade-rl to read it.")
+        raise ValueError(f"{file} has schema version {version}, which is too new. Upgrade renegade-rl to read it.")
 
 
 @contextmanager

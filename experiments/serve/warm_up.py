@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from experiments.replay.annotations import annotations
 from experiments.serve.dealing import GUIDED_OPPONENT
 from experiments.serve.offer import Offer, shared_rules
-from experiments.serve.opponents import Opponents, stand_ins_move
+from experiments.serve.opponents import Opponents, coachs_move, stand_ins_move
 from experiments.serve.study_file import StudySettings
 from experiments.table.frames import frame_of
 from tabletop.inputs.terminal import notice
@@ -16,9 +16,11 @@ _MOVES = 12
 
 
 def warm_up(offer: Offer, study: StudySettings | None) -> None:
-    notice("Preparing the games. The first time, compiling them takes a few minutes.")
+    notice("Preparing the games. This takes a few minutes the first time, because they must be compiled.")
     for opponents in _all_opponents(offer, study):
         _play_a_little(opponents)
+    for entry in offer.games:
+        coachs_move(Game.deal(shared_rules(entry["game"], entry["options"]), 0), seed=0)
 
 
 def _all_opponents(offer: Offer, study: StudySettings | None) -> Iterator[Opponents]:
