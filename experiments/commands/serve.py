@@ -7,6 +7,7 @@ import typer
 
 from agents.extras import require
 from experiments.commands.flags import AGENT_HELP, whole_option
+from tabletop.core.narrator import counted
 from tabletop.inputs.files import user_path
 from tabletop.inputs.outputs import check_apart
 from tabletop.inputs.terminal import say
@@ -61,7 +62,11 @@ def export_command(
         Path, typer.Argument(help="The data folder of `renegade serve`. The server may still be running.")
     ],
     out: Annotated[
-        Path, typer.Option(help="The record file to write. Games with other rules go to NAME-2.jsonl, and so on.")
+        Path,
+        typer.Option(
+            help="The record file to write. Games with other rules go to NAME-2.jsonl and so on, guided games go to "
+            "NAME-guided.jsonl, and games from outside the folder's study go to NAME-casual.jsonl."
+        ),
     ] = Path("games.jsonl"),
     participants: Annotated[
         Path | None, typer.Option(help="Also write a study's participants and their codes to this CSV file.")
@@ -76,4 +81,7 @@ def export_command(
         defaults = type(rules)().options | {"players": None}
         options = ", ".join(f"{name}={value}" for name, value in rules.options.items() if value != defaults[name])
         people = ", ".join(f"{count:,} {name}" for name, count in sorted(file.people.items()))
-        say(f"Wrote {len(file.game_ids):,} game(s) of {rules.env_id} ({options}) to {file.path}. Seats: {people}.")
+        say(f"Wrote {counted(len(file.game_ids), 'game')} of {rules.env_id} ({options}) to {file.path}.")
+        if file.conditions:
+            say(f"  Conditions: {', '.join(sorted(file.conditions))}.")
+        say(f"  Seats: {people}.")

@@ -57,8 +57,8 @@ def checked_rules(game: object, options: object) -> Ruleset:
     if not isinstance(game, str):
         raise ValueError(f'game must be the name of a game, such as "bang", not {game!r}.')
     if not isinstance(options, Mapping):
-        raise ValueError(f'options must map names to values, such as "players" to 5, and is {options!r}.')
-    rules = shared_rules(game, bounded("options", known_keys("option", options, _option_names(game))))
+        raise ValueError(f'options must map names to values, as in {{"players": 5}}, but it is {options!r}.')
+    rules = shared_rules(game, bounded("options", known_keys("option", options, option_names(game))))
     if rules.public is not rules:
         revealing = [name for name, value in rules.options.items() if rules.public.options[name] != value]
         raise ValueError(f"The option {', '.join(revealing)} would give away a secret. Choose a `role` instead.")
@@ -66,7 +66,7 @@ def checked_rules(game: object, options: object) -> Ruleset:
 
 
 @lru_cache(maxsize=64)
-def _option_names(game: str) -> list[str]:
+def option_names(game: str) -> list[str]:
     return list(rules_of(game).options)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pathlib import Path
 from experiments.serve.offer import shared_rules
 from experiments.serve.store import Setup, State, StoredGame, read_game, snapshot
 from experiments.serve.study import progress_of_all
+from tabletop.core.narrator import counted
 from tabletop.core.ruleset import Ruleset
 from tabletop.inputs.outputs import Kind, checked_destination, has_near_start, have_same_bytes, writing
 from tabletop.inputs.terminal import notice
@@ -23,9 +25,10 @@ _PARTICIPANTS = Kind("a list of participants", lambda path: has_near_start(path,
 
 @dataclass
 class RecordFile:
-    """Games that can share a file, because they share their rules and their agents' policies.
+    """Games that can share a file, because they are of one kind and share their rules and their agents' policies.
 
     Attributes:
+        conditions: The names of the study's conditions under which its games were played.
         people: How many seats of people have each agent's name, such as `human:abandoned`.
     """
 
@@ -33,6 +36,7 @@ class RecordFile:
     rules: Ruleset
     policies: dict[str, str] = field(default_factory=dict)
     game_ids: list[int] = field(default_factory=list)
+    conditions: set[str] = field(default_factory=set)
     people: Counter[str] = field(default_factory=Counter)
 
     def has_room_for(self, rules: Ruleset, setup: Setup) -> bool:
@@ -44,8 +48,9 @@ class RecordFile:
 def export(folder: Path, out: Path, participants: Path | None = None) -> list[RecordFile]:
     """Write every game that has started, as the folder holds it at this moment.
 
-    A record file has one set of rules. The first game's go to `out`, and others to `NAME-2.jsonl` and so on, in the
-    order of their first games. Guided games come last, so that `out` has a study's real ones.
+    Guided games go to `NAME-guided.jsonl`. If the folder has a study's games, those from outside the study go to
+    `NAME-casual.jsonl` and `NAME-casual-guided.jsonl`. All other games go to `out`. A record file has one set of rules,
+    so each of these names continues with `-2`, `-3` and so on for games under other rules.
 
     Args:
         folder: A server's data folder.
@@ -56,7 +61,8 @@ def export(folder: Path, out: Path, participants: Path | None = None) -> list[Re
         ValueError: If the folder has no database, or no game.
     """
     with snapshot(folder) as database:
-        files = _sort_into_files(database, checked_destination(out))
+        out = checked_destination(out)
+        files = _sort_into_files(database, out)
         if not files:
             raise ValueError(f"{folder} has no game to export yet.")
         for file in files:
@@ -67,6 +73,7 @@ def export(folder: Path, out: Path, participants: Path | None = None) -> list[Re
                     write(record.lines())
         if participants is not None:
             _write_participants(database, participants)
+    _note_older_files(out, files)
     return files
 
 
@@ -115,25 +122,50 @@ def _person(game: StoredGame, seat: int) -> Person:
 def _sort_into_files(database: sqlite3.Connection, out: Path) -> list[RecordFile]:
     rows = database.execute("SELECT id, setup FROM games WHERE state != ? ORDER BY id", (State.WAITING,))
     setups = {game_id: Setup(**json.loads(setup)) for game_id, setup in rows}
-    files: list[RecordFile] = []
+    has_study = any(setup.condition is not None for setup in setups.values())
+    files_by_ending: dict[str, list[RecordFile]] = {}
     left_out = 0
-    for game_id, setup in sorted(setups.items(), key=lambda entry: entry[1].is_guided):
+    for game_id, setup in setups.items():
         rules = shared_rules(setup.env_id, setup.options)
         if rules.rules_hash != setup.rules_hash:
             left_out += 1
             continue
+        ending = _name_ending(setup, has_study)
+        files = files_by_ending.setdefault(ending, [])
         file = next((file for file in files if file.has_room_for(rules, setup)), None)
         if file is None:
-            file = RecordFile(out.with_stem(f"{out.stem}-{len(files) + 1}") if files else out, rules)
+            number = f"-{len(files) + 1}" if files else ""
+            file = RecordFile(out.with_stem(out.stem + ending + number), rules)
             files.append(file)
         file.game_ids.append(game_id)
         file.policies |= setup.policies
+        if setup.condition is not None:
+            file.conditions.add(setup.condition)
     if left_out:
         notice(
-            f"Note: {left_out:,} game(s) are left out, because the rules have changed since they were played. "
-            "Export those with the version that served them."
+            f"Note: this export leaves out {counted(left_out, 'game')} whose rules have since changed. "
+            "To export such games, use the version of renegade-rl that served them."
         )
-    return files
+    return [file for ending in sorted(files_by_ending) for file in files_by_ending[ending]]
+
+
+def _name_ending(setup: Setup, has_study: bool) -> str:
+    """What a game adds to the name of its file, so that a study's results are never mixed with other games."""
+    ending = ""
+    if has_study and setup.condition is None:
+        ending += "-casual"
+    if setup.is_guided:
+        ending += "-guided"
+    return ending
+
+
+def _note_older_files(out: Path, files: list[RecordFile]) -> None:
+    """A file that is left from an earlier export could be taken for a part of this one."""
+    our_names = re.compile(rf"{re.escape(out.stem)}(-casual)?(-guided)?(-\d+)?{re.escape(out.suffix)}")
+    written = {file.path for file in files}
+    for path in sorted(out.parent.iterdir()):
+        if our_names.fullmatch(path.name) and path not in written:
+            notice(f"Note: {path} was there before, and is not part of this export.")
 
 
 def _write_participants(database: sqlite3.Connection, out: Path) -> None:

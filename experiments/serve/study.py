@@ -153,7 +153,9 @@ class Study:
     def _counted(self, everyone: list[Progress]) -> list[Progress]:
         """Those who have finished with a result of their own, or are still playing."""
         active_since = time.time() - 60 * self.settings.dropout_minutes
-        return [each for each in everyone if (each.own_results if each.is_done else each.active_at >= active_since)]
+        finished = [each for each in everyone if each.is_done and each.own_results > 0]
+        playing = [each for each in everyone if not each.is_done and each.active_at >= active_since]
+        return finished + playing
 
     def _design(self) -> Json:
         """All that decides what participants meet. Wording, codes and the number of participants may change."""
@@ -182,6 +184,7 @@ class Study:
         for what, value in json.loads(design).items():
             if earlier.get(what) != value:
                 raise ValueError(
-                    f"This data folder's participants joined a study in which {what} was {earlier.get(what)!r}, and "
-                    f"now it is {value!r}. Change it back, or give the new study a new --data folder."
+                    f"This data folder's participants joined a study with another design. The setting for {what} was "
+                    f"{earlier.get(what)!r}, and now it is {value!r}. "
+                    "Change it back, or give the new study a new --data folder."
                 )

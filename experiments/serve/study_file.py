@@ -5,13 +5,13 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from experiments.serve.dealing import checked_rules
+from experiments.serve.dealing import checked_rules, option_names
 from experiments.serve.limits import ABANDON_SECONDS, MAX_MOVES
 from experiments.settings_files import checked_fields, read_settings, real, several, table, text, whole
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.inputs.checks import flag, known_keys, plain
 from tabletop.inputs.limits import brief_errors
-from tabletop.play.places import place_named
+from tabletop.play.places import Place, place_named, read_place
 from tabletop.registry import env_id_of
 
 Section = TypeVar("Section", "StudySettings", "Condition")
@@ -72,6 +72,8 @@ def read_study(path: Path) -> StudySettings:
     """
     given = read_settings(path)
     with brief_errors(f"{path}: "):
+        given = known_keys("setting", given, sorted(_keys_of(StudySettings)))
+        _check_placing(given)
         if "conditions" in given:
             given["conditions"] = _read_conditions(given["conditions"])
         settings = _read_section(StudySettings, given)
@@ -83,7 +85,58 @@ def read_study(path: Path) -> StudySettings:
                 if condition.role is not None:
                     condition.role = str(place_named(rules, condition.role))
                 condition.seats = {str(place_named(rules, place)): agent for place, agent in condition.seats.items()}
+                _check_agents_have_seats(condition, rules)
     return settings
+
+
+def _check_placing(given: Json) -> None:
+    """In TOML a key belongs to the last heading above it, so a line that is added at the end lands in a section."""
+    game = given.get("game")
+    game_options = option_names(game) if isinstance(game, str) else []
+    study_keys = _keys_of(StudySettings) - {"options", *game_options}
+    condition_keys = _keys_of(Condition) - set(game_options)
+
+    def refuse(keys: set[str], section: object, heading: str, right_place: str) -> None:
+        for key in table(heading, section):
+            if plain(key) in keys:
+                raise ValueError(f"The setting {key} does not belong in [{heading}]. Move it {right_place}.")
+
+    at_the_top = "above the first [section]"
+    refuse(study_keys, given.get("options", {}), "options", at_the_top)
+    for name, condition in table("conditions", given.get("conditions", {})).items():
+        heading = f"conditions.{name}"
+        refuse(study_keys, condition, heading, at_the_top)
+        for part in ("options", "seats"):
+            section = condition.get(part, {})
+            refuse(study_keys, section, f"{heading}.{part}", at_the_top)
+            refuse(condition_keys, section, f"{heading}.{part}", f"directly below [{heading}]")
+
+
+def _check_agents_have_seats(condition: Condition, rules: Ruleset) -> None:
+    """Refuse an agent that would never play, because the participant always sits in its place."""
+    if condition.role is None:
+        return
+    participants_seat = _only_seat(read_place(rules, condition.role), rules)
+    if participants_seat is None:
+        return
+    for place, agent in condition.seats.items():
+        if _only_seat(read_place(rules, place), rules) == participants_seat:
+            raise ValueError(
+                f"The agent {agent} would never play, because the participant takes the only seat that {place!r} "
+                "stands for. Change role, or remove that entry from seats."
+            )
+
+
+def _only_seat(place: Place, rules: Ruleset) -> str | int | None:
+    """The number or the role of the one seat that a place can mean, or `None` if it can mean several."""
+    if not place.roles:
+        return place.name
+    seats = [rules.role_names[role] for role in place.roles for _ in range(rules.most_seats_with(role))]
+    return seats[0] if len(seats) == 1 else None
+
+
+def _keys_of(kind: type[Section]) -> set[str]:
+    return {each.name for each in fields(kind)}
 
 
 def _read_conditions(given: object) -> dict[str, Condition]:
@@ -94,7 +147,9 @@ def _read_conditions(given: object) -> dict[str, Condition]:
             condition.options = _with_plain_keys(table("options", condition.options))
         conditions[name] = condition
     if not conditions:
-        raise ValueError("conditions is empty. Add one, as in [conditions.control], or leave it out.")
+        raise ValueError(
+            "The section [conditions] is empty. Add a condition, such as [conditions.control], or remove it."
+        )
     return conditions
 
 

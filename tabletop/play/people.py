@@ -37,13 +37,15 @@ class Person:
 
     def agent_name(self, is_finished: bool, is_abandoned: bool) -> str:
         """The seat's name among a record's agents. Results are grouped by it, so these are never mixed."""
+        if self.guided:  # however it ended, so that it is never counted among the real games that were lost
+            return f"{HUMAN}:guided"
         if self.taken_over_at is not None:
             return f"{HUMAN}:taken_over"
         if is_abandoned:
             return f"{HUMAN}:abandoned"
         if not is_finished:
             return f"{HUMAN}:unfinished"
-        return f"{HUMAN}:guided" if self.guided else HUMAN
+        return f"{HUMAN}:hinted" if self.hints else HUMAN
 
     def as_json(self) -> Json:
         """Those of its fields that differ from their defaults."""

@@ -160,6 +160,8 @@ def test_a_hint_is_a_legal_move_and_is_counted(client):
     assert hints <= set(player.look()["legal_moves"])
     live = player.live
     assert record_of(live.stored, live.rules).people[0].hints == 1
+    play_to_the_end(player)
+    assert record_of(live.stored, live.rules).agents[player.seat] == "human:hinted"
 
 
 @pytest.mark.parametrize("edition", ["bang", "walkers", "million"])
@@ -174,6 +176,27 @@ def test_the_guided_game_is_short_and_its_hints_win_it(client, edition):
         moves += 1
     assert player.seat in player.live.game.winners
     assert 10 <= moves < 30
+
+
+def test_after_moves_of_ones_own_the_guided_games_hints_waste_no_shot_and_still_win(client):
+    (player,) = client.new_game("bang", guided=True)
+    own_cards = ["schofield", "bang", "gatling"]
+    seen = player.look()
+    moves = 0
+    while not seen["is_over"]:
+        playable = [move for move in seen["legal_moves"] if own_cards and move.startswith(f"play {own_cards[0]}")]
+        if playable:
+            move = playable[0]
+            own_cards.pop(0)
+        else:
+            move = client.get(f"{player.path}/hint")["move"]
+        can_shoot = any(legal.startswith("play bang") for legal in seen["legal_moves"])
+        assert not (move == "end" and can_shoot)
+        seen = player.post("moves", {"step": seen["step"], "move": move}).json
+        moves += 1
+    assert own_cards == []
+    assert player.seat in player.live.game.winners
+    assert moves < 40
 
 
 def test_the_replay_opens_only_at_the_end_and_may_run_only_its_own_scripts(client):

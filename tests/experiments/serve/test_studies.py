@@ -160,6 +160,13 @@ def test_the_design_cannot_change_once_somebody_has_joined(tmp_path):
         ("games = 2", "games = 0", "games must be a whole number"),
         ("games = 2", "games = 2\ngmes = 2", "Did you mean 'games'"),
         ("games = 2", "games = 2\ncompletion_code = 123", "completion_code must be some text"),
+        ("players = 4", 'players = 4\nCompletion_Code = "X"', r"Move it above the first \[section\]"),
+        ("games = 2\nquestions_at = [1]\n\n[options]", "[options]\ngames = 2", r"Move it above the first \[section\]"),
+        ('table = "random"', "participants = 20", r"Move it above the first \[section\]"),
+        ("options = { char", 'options = { table = "random", char', r"Move it directly below \[conditions.crime\]"),
+        ("{ renegade =", "{ sheriff =", "the participant takes the only seat that 'sheriff' stands for"),
+        ("{ renegade =", "{ law =", "the participant takes the only seat that 'law' stands for"),
+        ('"sheriff"\nseats = { renegade', '"2"\nseats = { 2', "the participant takes the only seat that '2'"),
         ('"Outlaw"', '"deputy"', "in the condition crime: A table of 4 players has no deputy"),
         ('role = "sheriff"', 'rol = "sheriff"', "in the condition law: Unknown setting 'rol'"),
         ("players = 4", 'roles = ["sheriff", "outlaw", "outlaw", "renegade"]', "would give away a secret"),
@@ -169,6 +176,11 @@ def test_a_faulty_study_file_names_its_fault(tmp_path, old, new, cause):
     (tmp_path / "study.toml").write_text(STUDY.replace(old, new))
     with pytest.raises(ValueError, match=f"study.toml: .*{cause}"):
         read_study(tmp_path / "study.toml")
+
+
+def test_an_agent_may_have_the_participants_role_if_two_seats_hold_it(tmp_path):
+    (tmp_path / "study.toml").write_text(STUDY + 'seats = { outlaw = "random" }')
+    assert read_study(tmp_path / "study.toml").conditions["crime"].seats == {"outlaw": "random"}
 
 
 def test_the_example_study_reads_alike_however_it_was_saved(tmp_path):
@@ -219,10 +231,51 @@ def test_games_of_other_rules_go_to_other_files(tmp_path, renegade):
             client.new_game(game, name="Ann")
     assert renegade("export data --out all.jsonl").code == 0
     numbers = {file.name: [each.number for each in experiments.read_records(file)] for file in tmp_path.glob("*.jsonl")}
-    assert numbers == {"all.jsonl": [2, 4], "all-2.jsonl": [3], "all-3.jsonl": [0]}
+    assert numbers == {"all.jsonl": [2, 4], "all-2.jsonl": [3], "all-guided.jsonl": [0]}
     assert "Ann" not in (tmp_path / "all.jsonl").read_text()
     assert "is not a data folder" in renegade("export elsewhere").errors
     assert "another kind" in renegade(f"export data --out data/{FILE}").errors
+
+
+def test_a_studys_games_are_exported_apart_from_all_others_and_with_their_conditions(tmp_path, renegade):
+    with running(tmp_path / "data") as client:
+        play_to_the_end(*client.new_game(options={"players": 4, "max_turns": 6}))  # the rules of the condition `law`
+        client.new_game(guided=True)
+    assert "Conditions" not in renegade("export data").printed
+
+    with study_server(tmp_path, more="guided_first = true\n") as client:
+        client.inside(Player(client, arrive(client, "p1")["token"]).live.take_over)
+        arrive(client, "p2")
+        assert "games.jsonl was there before, and is not part of this export" in renegade("export data").errors
+        finish(client, "p1")
+        condition_of = conditions(client)
+        assert "Seats: 2 human:guided." in renegade("export data").printed  # one timed out, and one is unfinished
+        finish(client, "p2")
+    result = renegade("export data")
+
+    assert {
+        file.name: [record.people[0].participant for record in experiments.read_records(file)]
+        for file in tmp_path.glob("*.jsonl")
+    } == {
+        "games.jsonl": ["p1", "p1"],
+        "games-2.jsonl": ["p2", "p2"],
+        "games-guided.jsonl": ["p1", "p2"],
+        "games-casual.jsonl": [None],
+        "games-casual-guided.jsonl": [None],
+    }
+    assert f"games.jsonl.\n  Conditions: {condition_of['p1']}.\n" in result.printed
+    assert f"games-2.jsonl.\n  Conditions: {condition_of['p2']}.\n" in result.printed
+    assert "not part of this export" not in result.errors
+
+
+def test_somebody_who_lets_every_game_time_out_gets_the_code_but_has_no_result(tmp_path, renegade):
+    with study_server(tmp_path, ONE_CONDITION) as client:
+        while (progress := arrive(client, "p1"))["state"] == "playing":
+            client.inside(Player(client, progress["token"]).live.take_over)
+    renegade("export data --participants people.csv")
+    with (tmp_path / "people.csv").open() as file:
+        (row,) = csv.DictReader(file)
+    assert (row["games_ended"], row["own_results"], row["completion_code"]) == ("2", "0", progress["code"])
 
 
 def test_an_export_names_agents_as_a_match_does_and_never_by_their_labels(tmp_path, renegade):
