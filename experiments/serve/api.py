@@ -92,7 +92,7 @@ class Api:
     async def _new_game(self, request: Request) -> Json:
         body = await _body(request, NEW_GAME_KEYS)
         if self._study is not None:
-            raise Refusal(HTTPStatus.FORBIDDEN, "This server runs a study, so games begin only by the study's link.")
+            raise Refusal(HTTPStatus.FORBIDDEN, "This server runs a study, so you can play only through its link.")
         self._charge_new_game(request)
         with checking_input():
             setup = requested_setup(body, self._lobby.offer)
@@ -201,7 +201,7 @@ class Api:
 
     def _running_study(self) -> Study:
         if self._study is None:
-            raise Refusal(HTTPStatus.NOT_FOUND, "This server runs no study.")
+            raise Refusal(HTTPStatus.NOT_FOUND, "This server is not running a study.")
         return self._study
 
     async def _consent_form(self, request: Request) -> Json:
@@ -227,7 +227,7 @@ async def unknown_address(request: Request, error: Exception) -> Response:
     """Starlette's own refusals, in the form of ours."""
     assert isinstance(error, HTTPException)
     is_missing = error.status_code == HTTPStatus.NOT_FOUND
-    message = _NOTHING_HERE if is_missing else f"This address does not take {request.method}."
+    message = _NOTHING_HERE if is_missing else f"This address does not accept {request.method} requests."
     response = refusal_response(Refusal(HTTPStatus(error.status_code), message))
     response.headers.update(error.headers or {})
     return response
@@ -235,7 +235,7 @@ async def unknown_address(request: Request, error: Exception) -> Response:
 
 async def own_fault(request: Request, error: Exception) -> Response:
     """The error itself goes to the log."""
-    return refusal_response(Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "The server has made an error."))
+    return refusal_response(Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "Something went wrong on the server."))
 
 
 def _page(name: str) -> Handler:
@@ -272,7 +272,7 @@ async def _body(request: Request, keys: Collection[str]) -> Json:
 
 
 async def _body_bytes(request: Request) -> bytes:
-    too_large = f"A request's body has at most {limits.MAX_BODY_BYTES:,} bytes."
+    too_large = f"A request's body may have at most {limits.MAX_BODY_BYTES:,} bytes."
     if int(request.headers.get("content-length", 0)) > limits.MAX_BODY_BYTES:
         raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large)
     data = b""
@@ -283,7 +283,7 @@ async def _body_bytes(request: Request) -> bytes:
                 if len(data) > limits.MAX_BODY_BYTES:
                     raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, too_large)
     except (TimeoutError, ClientDisconnect):
-        message = f"The request's body did not arrive within {limits.BODY_SECONDS:g} s."
+        message = f"The request's body did not arrive within {limits.BODY_SECONDS:g} seconds."
         raise Refusal(HTTPStatus.REQUEST_TIMEOUT, message) from None
     return data
 
@@ -303,7 +303,7 @@ def _text(what: str, value: object, longest: int = LONGEST_SPEECH) -> str:
 def _refuse_if_closed(seat: Seat) -> None:
     """After a wait. The server is stopping or has failed to save, so what is in memory may not be on the disk."""
     if seat.live.is_closed:
-        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The server was interrupted. Ask again.", retry_seconds=1)
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The server was interrupted. Try again.", retry_seconds=1)
 
 
 def _refuse_in_study(seat: Seat, what: str) -> None:

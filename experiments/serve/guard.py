@@ -75,7 +75,7 @@ class Guard:
 
     def _check(self, scope: Scope) -> None:
         if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
-            raise Refusal(HTTPStatus.REQUEST_URI_TOO_LONG, f"An address has at most {MAX_URL_BYTES:,} bytes.")
+            raise Refusal(HTTPStatus.REQUEST_URI_TOO_LONG, f"A URL may have at most {MAX_URL_BYTES:,} bytes.")
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if not self._is_our_host(host):
@@ -111,7 +111,7 @@ class BoundedHeaders(HttpToolsProtocol):
             self._header_bytes += len(data)
         super().data_received(data)
         if (self._header_bytes or 0) > MAX_HEADER_BYTES:
-            self.send_400_response(f"A request's headers have at most {MAX_HEADER_BYTES:,} bytes.")
+            self.send_400_response(f"A request's headers may have at most {MAX_HEADER_BYTES:,} bytes.")
 
     def on_headers_complete(self) -> None:
         self._header_bytes = None
@@ -126,6 +126,8 @@ def origin_of(url: str) -> str:
     """A public address as a browser writes it in `Origin`."""
     parts = urlsplit(url.strip().lower())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or parts.query:
-        raise ValueError(f"--public-url takes a scheme and a host alone, as in https://play.example.org, not {url!r}.")
+        raise ValueError(
+            f"--public-url must have only a scheme and a host, like https://play.example.org, not {url!r}."
+        )
     usual_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"

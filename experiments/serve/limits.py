@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
+from tabletop.core.narrator import counted
 from tabletop.inputs.limits import brief_errors
 
 MAX_BODY_BYTES = 16_384
@@ -73,6 +74,6 @@ class RateLimit:
         too_early_by = full_at - now - self._burst / self._per_second
         if too_early_by > 0:
             seconds = math.ceil(too_early_by)
-            message = f"There have been too many {self._what}. Try again in {seconds} s."
+            message = f"There have been too many {self._what}. Try again in {counted(seconds, 'second')}."
             raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, seconds)
         self._full_at = full_at

@@ -151,10 +151,10 @@ class Lobby:
         if len(in_use) >= limits.MAX_OPEN_GAMES:
             limit = f"{limits.MAX_OPEN_GAMES:,} open games"
         elif len({*in_use, opponents}) > limits.MAX_LINEUPS:
-            limit = f"{limits.MAX_LINEUPS} different rules and opponents in play"
+            limit = f"{limits.MAX_LINEUPS} different combinations of rules and opponents"
         else:
             return
-        message = f"The server is full: it has its limit of {limit}. Try again later."
+        message = f"The server is full, because it has reached its limit of {limit}. Try again later."
         raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_seconds=60)
 
     def _rules_of(self, setup: Setup) -> Ruleset:

@@ -23,6 +23,7 @@ from experiments.serve.study import Study
 from experiments.serve.study_file import read_study
 from experiments.serve.warm_up import warm_up
 from experiments.settings_files import announce_code
+from tabletop.core.narrator import counted
 from tabletop.inputs.checks import real_number, whole_number
 from tabletop.inputs.files import sole_writer, user_path
 from tabletop.inputs.terminal import notice
@@ -112,7 +113,7 @@ def opened(settings: Settings) -> Iterator[Server]:
     whole_number("--port", settings.port, 0, 65535)
     real_number("--move-seconds", settings.move_seconds, 0.1, limits.ABANDON_SECONDS / 2)
     if settings.study is not None and settings.agents:
-        raise ValueError("A study's file names its agents, so --agent cannot go with --study.")
+        raise ValueError("A study's file names its agents, so you cannot use --agent with --study.")
     with (
         _own_folder(user_path(settings.data)) as folder,
         _bound_socket(settings.host, settings.port) as listener,
@@ -142,8 +143,9 @@ def _lobby_and_study(settings: Settings, store: Store) -> tuple[Lobby, Study | N
     warm_up(lobby.offer, None if study is None else study.settings)
     for names, count in lobby.paused_games().items():
         notice(
-            f"Note: {count:,} unfinished game(s) against {names} are paused, because that agent is not on offer, or "
-            "its policy or the rules have changed. They resume if the server is started as it was."
+            f"Note: the server has paused {counted(count, 'unfinished game')} against {names}, because an agent is no "
+            "longer offered, or its policy or the rules have changed. A paused game resumes when you start the server "
+            "with the same agents and rules as before."
         )
     return lobby, study
 

@@ -78,7 +78,7 @@ def test_a_game_is_paused_while_its_agent_is_not_on_offer(tmp_path, capsys):
     move = {"step": seen["step"], "move": seen["legal_moves"][0]}
 
     with running(tmp_path, agents=["heuristic"]) as client:
-        assert f"1 unfinished game(s) against {bot('Batched')} are paused" in capsys.readouterr().err
+        assert f"paused 1 unfinished game against {bot('Batched')}" in capsys.readouterr().err
         assert Player(client, paused.token).status["paused"]
         assert "paused" in Player(client, paused.token).post("moves", move).error
         assert Player(client, shipped.token).move()["step"] > 0
@@ -114,7 +114,7 @@ def test_a_stand_in_plays_on_for_a_bot_that_takes_too_long(tmp_path, stuck_bot, 
         (player,) = client.new_game("million", options=SHORT)
         play_to_the_end(player)
         assert record(player).fallbacks
-    assert capsys.readouterr().err.count("It took over 0.01 s.") == 3  # once for each of its seats
+    assert capsys.readouterr().err.count("It took more than 0.01 seconds to move.") == 3  # once for each of its seats
 
 
 def test_a_move_that_cannot_be_saved_is_refused_and_can_be_made_again(tmp_path):
@@ -176,7 +176,10 @@ def test_a_second_server_on_the_same_folder_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "cause"),
-    [("PRAGMA user_version = 2", "schema version 2: upgrade"), ("PRAGMA application_id = 1", "is not a database of")],
+    [
+        ("PRAGMA user_version = 2", "schema version 2, which is too new"),
+        ("PRAGMA application_id = 1", "is not a database of"),
+    ],
 )
 def test_a_database_that_is_newer_or_not_ours_is_left_alone(tmp_path, statement, cause):
     with running(tmp_path):

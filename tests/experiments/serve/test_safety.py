@@ -152,7 +152,7 @@ def test_a_full_server_refuses_new_games_until_some_are_idle(tmp_path, monkeypat
         assert client.new_game("million")
 
         monkeypatch.setattr(limits, "MAX_LINEUPS", 1)
-        assert "1 different rules" in client.request("POST", "/api/games", {"game": "bang"}).error
+        assert "1 different combinations" in client.request("POST", "/api/games", {"game": "bang"}).error
 
 
 def test_headers_that_never_end_are_cut_off(client):
@@ -184,9 +184,9 @@ def test_a_flood_from_one_seat_or_one_address_is_refused(client, monkeypatch):
         ("--agent a=random --agent A=heuristic", "Two agents would be shown as 'A'"),
         ("--port 70000", "--port must be"),
         ("--move-seconds 0", "--move-seconds must be"),
-        ("--public-url example.org", "--public-url takes a scheme and a host"),
+        ("--public-url example.org", "--public-url must have only a scheme and a host"),
         ("--study missing.toml", "There is no settings file"),
-        ("--study missing.toml --agent random", "--agent cannot go with --study"),
+        ("--study missing.toml --agent random", "cannot use --agent with --study"),
     ],
 )
 def test_a_bad_command_line_is_refused(renegade, monkeypatch, flags, cause):
