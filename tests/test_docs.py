@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -34,6 +36,12 @@ def test_generated_tables_are_current(page):
 @pytest.mark.slow
 def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if page.name == "people.md":  # its sample reads a study's export
+        subprocess.run(
+            [sys.executable, "-m", "tools.generated_study", tmp_path / "games.jsonl", "--participants", "2"],
+            cwd=ROOT,
+            check=True,
+        )
     variables = {"__name__": "sample"}
     for sample in samples(page):
         if page.name == "tutorial.md":  # it is one program, which begins with its sizes
