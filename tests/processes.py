@@ -12,3 +12,9 @@ def run_python(code, **environment):
     )
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def generate_study(file):
+    """Write the export of a study with two simulated participants. It needs an event loop of its own."""
+    command = [sys.executable, "-m", "tools.generated_study", file, "--participants", "2"]
+    subprocess.run(command, cwd=ROOT, check=True)

@@ -1,13 +1,12 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
 import experiments
 from agents.games import rules_of
 from tests import ROOT
+from tests.processes import generate_study
 from tools.doc_tables import filled
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,11 +36,7 @@ def test_generated_tables_are_current(page):
 def test_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page.name == "people.md":  # its sample reads a study's export
-        subprocess.run(
-            [sys.executable, "-m", "tools.generated_study", tmp_path / "games.jsonl", "--participants", "2"],
-            cwd=ROOT,
-            check=True,
-        )
+        generate_study(tmp_path / "games.jsonl")
     variables = {"__name__": "sample"}
     for sample in samples(page):
         if page.name == "tutorial.md":  # it is one program, which begins with its sizes

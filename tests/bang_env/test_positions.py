@@ -36,7 +36,7 @@ def position(*changes, options=None, **keys):
         (position({"hand": ["duel:qd"]}, {"hand": ["duel:qd"]}), "Too many copies of 'duel:qd'"),
         (position({"hand": ["duel"]}, options={"simplified": True}), "has 0"),
         (position({"table": ["volcanic", "winchester"]}), "two weapons"),
-        (position({"table": ["barrel", "barrel"]}), "twins"),
+        (position({"table": ["barrel", "barrel"]}), "only one copy"),
         (position({"table": ["beer"]}), "brown card"),
         (position({"table": ["jail"]}), "sheriff cannot have 'jail'"),
         (position({"character": "el_gringo"}, {"character": "el_gringo"}), "twice"),

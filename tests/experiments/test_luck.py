@@ -18,7 +18,7 @@ from experiments.luck import alternatives
 from experiments.luck.corrections import LuckMeter
 from tabletop.play.game_records import writing_records
 from tabletop.play.people import Person
-from tools import generated_study
+from tests.processes import generate_study
 from tools import luck as luck_tool
 
 WALKING_DEAD = {"edition": "walking_dead", "expansion": True, "walkers": True}
@@ -217,8 +217,7 @@ def test_an_unfinished_or_a_guided_game_has_no_adjusted_result(kind, tmp_path):
 
 
 def test_in_the_servers_games_the_people_are_kept_and_its_agents_asked_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(generated_study.dealing, "rng", None)  # so that it is put back after `main` has seeded it
-    generated_study.main(tmp_path / "people.jsonl", participants=2)
+    generate_study(tmp_path / "people.jsonl")
     kept = []
     original = alternatives.Alternatives.from_start
 

@@ -268,7 +268,7 @@ def test_a_game_that_is_too_long_is_refused_before_it_is_played_again(renegade, 
     monkeypatch.setattr("experiments.commands.replays.play_again", None)
     code, _, errors = renegade("replay rows.parquet")
     assert code == 2
-    assert "a record or a replay holds 10" in errors
+    assert "a record or a replay holds at most 10" in errors
 
 
 def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet(renegade, tmp_path):
