@@ -38,7 +38,8 @@ class MemorySpans(Pieces):
         Span,
         _piece(
             "seats x tells",
-            f"{FRESH} minus the cards gained unseen since they went without a dodge, a BANG! or a Beer, or had no hand",
+            f"{FRESH} when they are seen to lack a dodge, a BANG! or a Beer, or to have no cards; "
+            "it falls by 1 for each card that they gain unseen",
             cap=FRESH,
             unit=FRESH,
         ),
