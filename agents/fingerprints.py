@@ -19,7 +19,16 @@ from agents.search import Search
 from tabletop.core.fingerprints import digest
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.arena import Arena
-from tabletop.play.lineup import Agent, ArrayAgent, CompiledAgent, Lineup, MixedAgent, PythonAgent, SearchAgent
+from tabletop.play.lineup import (
+    Agent,
+    ArrayAgent,
+    CompiledAgent,
+    Lineup,
+    MixedAgent,
+    PopulationAgent,
+    PythonAgent,
+    SearchAgent,
+)
 from tabletop.play.tables import Tables
 from tabletop.play.turn import Turn
 from tabletop.sim.game import game_at
@@ -50,6 +59,8 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
         return _compiled_fingerprint(agent, rules)
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
         return _script_play(_RulesKey.of(rules), type(agent.decide))
+    if isinstance(agent, PopulationAgent):
+        return _play_outside_engine(PopulationAgent(agent.name, agent.encoder, agent.decide), rules)  # unconstrained
     if isinstance(agent, SearchAgent) and isinstance(agent.search, LookAhead):  # its policy counts as a file
         believer = agent.search.believer
         beliefs = "" if believer is None else fingerprint(believer, rules)
@@ -113,7 +124,10 @@ def _search_play(key: _RulesKey) -> str:
 @lru_cache(maxsize=1024)
 def _script_play(key: _RulesKey, script: type[Script]) -> str:
     rules = key.rules()
-    agent = ArrayAgent("script", "flat", script(rules))
+    return _play_outside_engine(ArrayAgent("script", "flat", script(rules)), rules)
+
+
+def _play_outside_engine(agent: ArrayAgent | PopulationAgent, rules: Ruleset) -> str:
     arena = Arena(Lineup(rules, heuristics_of(rules), [agent]), _SCRIPT_GAMES, keeps_moves=True)
     rows = np.arange(_SCRIPT_GAMES)
     arena.deal(rows, seeds=rows)

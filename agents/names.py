@@ -30,6 +30,7 @@ from tabletop.sim.encoders import make_encoder
 
 BASELINE = "heuristic_v1"
 """The heuristics' name with its version. They are frozen: a better player gets a new name."""
+SCRIPTED_POPULATION = "scripted:population"
 ORACLE_PREFIX = "oracle:"
 """Marks, in results, an agent that saw everything."""
 _AgentT = TypeVar("_AgentT", bound=Agent)
@@ -226,6 +227,8 @@ def _built_in_spec(word: str, rules: Ruleset) -> AgentSpec | None:
         return AgentSpec(word, partial(Tuned(word, style, {}).build, rules), Origin.DATA)
     if word == POPULATION and has_population(rules):
         return population_spec(rules)
+    if word == SCRIPTED_POPULATION and (population := spec_of(rules).scripted_population):
+        return AgentSpec(word, partial(population, word, rules), Origin.DATA)
     if word == "pretrained":
         return _policy_spec(word, pretrained_file(rules), rules, is_shipped=True)
     if word in expert.RUNS:
@@ -346,8 +349,9 @@ def _built_in_names(rules: Ruleset) -> list[str]:
     versioned = [name.replace("heuristic", BASELINE, 1) for name in heuristics]
     if has_population(rules):
         heuristics.append(POPULATION)
+    scripted = [SCRIPTED_POPULATION] if spec_of(rules).scripted_population else []
     learned = ["pretrained", *expert.RUNS, expert.SEARCH]
-    return ["random", *heuristics, *versioned, "search", *learned, *pools.members(rules.name)]
+    return ["random", *heuristics, *versioned, *scripted, "search", *learned, *pools.members(rules.name)]
 
 
 def _mapping_as_agent(mapping: Mapping[Any, Any]) -> ValueError:

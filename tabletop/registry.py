@@ -24,7 +24,7 @@ from tabletop.core.ruleset import Json, Ruleset, game_of
 from tabletop.envs.aec import TableEnv
 from tabletop.inputs.checks import look_up
 from tabletop.jit.structs import Struct
-from tabletop.play.lineup import Heuristics
+from tabletop.play.lineup import Heuristics, PopulationAgent
 
 ENTRY_POINT_GROUP = "renegade.games"
 _OUR_PACKAGE = "renegade-rl"
@@ -103,6 +103,7 @@ class GameSpec:
         pool_scripts: The benchmark's scripted opponents, by pool ("test" or "validation") and by name.
         exploit_settings: The self-play settings in which `exploit` differs, for this game, from its usual recipe.
         search_tuning: The fields of `agents.look_ahead.choices.Tuning` in which `NAME:search` differs for this game.
+        scripted_population: Makes the agent `scripted:population`, given its name and the rules.
     """
 
     env: type[TableEnv]
@@ -117,6 +118,7 @@ class GameSpec:
     pool_scripts: Mapping[str, Mapping[str, type]] = field(default_factory=dict)
     exploit_settings: Mapping[str, Any] = field(default_factory=dict)
     search_tuning: Mapping[str, float] = field(default_factory=dict)
+    scripted_population: Callable[[str, Ruleset], PopulationAgent] | None = None
 
     @property
     def ruleset(self) -> type[Ruleset]:

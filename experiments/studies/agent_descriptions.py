@@ -18,6 +18,7 @@ _BUILT_IN = {
     "random": "a built-in agent that picks uniformly among its legal moves",
     "heuristic": "the built-in rule-based agent, which scores each legal move and plays the best one",
     "heuristic:population": "a built-in mixture that draws one of many randomly weighted heuristics for each game",
+    "scripted:population": "a built-in agent that draws one of many generated rule-of-thumb players for each game",
     "pretrained": "a small built-in neural network that was trained mostly against the rule-based heuristic",
     "expert": "the strong built-in neural network, which was trained by league self-play",
 }

@@ -24,10 +24,13 @@ from tabletop.play.lineup import (
     CompiledAgent,
     Fallback,
     Lineup,
+    PopulationAgent,
+    PopulationDraws,
     PythonAgent,
     SearchAgent,
     has_method,
 )
+from tabletop.play.mixing import population_draws
 from tabletop.play.turn import Turn, one_way_seed
 from tabletop.play.turns import Slots, Turns
 from tabletop.sim.encoders import make_encoder
@@ -92,7 +95,7 @@ class Listener(Protocol):
 
 
 def seated(
-    agent: CompiledAgent | ArrayAgent | BatchAgent | SearchAgent,
+    agent: CompiledAgent | ArrayAgent | PopulationAgent | BatchAgent | SearchAgent,
     lineup: Lineup,
     size: int,
     reseeds: bool,
@@ -103,6 +106,8 @@ def seated(
         return SeatedCompiledAgent(agent, lineup)
     if isinstance(agent, ArrayAgent):
         return SeatedArrayAgent(agent, lineup.rules)
+    if isinstance(agent, PopulationAgent):
+        return SeatedPopulationAgent(agent, lineup.rules)
     if isinstance(agent, SearchAgent):
         return agent.search.seated(lineup.rules, size, series_length)
     return SeatedBatchAgent(agent, lineup.rules, size, reseeds, series_length)
@@ -140,6 +145,28 @@ class SeatedArrayAgent:
 
     def actions(self, waiting: Decisions) -> Ints:
         draws = draw_uniforms(waiting.streams, waiting.rows, waiting.seats)
+        observations, masks = self._encoder.many(waiting.states, waiting.rows, waiting.seats)
+        answer = self._agent.decide(observations, masks, draws)
+        return _checked_actions(answer, self._agent.name, self._rules, waiting.states, waiting.rows)
+
+
+class SeatedPopulationAgent:
+    """A generated population. Each game draws its member as it would draw a mixture's."""
+
+    def __init__(self, agent: PopulationAgent, rules: Ruleset) -> None:
+        self._agent = agent
+        self._rules = rules
+        self._encoder = make_encoder(rules, agent.encoder, np.uint8)
+
+    def forget_games(self, rows: Ints) -> None:
+        """It remembers nothing."""
+
+    def actions(self, waiting: Decisions) -> Ints:
+        draws = PopulationDraws(
+            seats=waiting.seats,
+            of_game=population_draws(waiting.member_seeds[waiting.rows]),
+            of_decision=draw_uniforms(waiting.streams, waiting.rows, waiting.seats),
+        )
         observations, masks = self._encoder.many(waiting.states, waiting.rows, waiting.seats)
         answer = self._agent.decide(observations, masks, draws)
         return _checked_actions(answer, self._agent.name, self._rules, waiting.states, waiting.rows)

@@ -2,6 +2,7 @@
 
 CompiledAgent   our heuristics and `random`, which play inside the engine
 ArrayAgent      our networks and scripts: a function of many observations. One with `fuse` plays inside the engine.
+PopulationAgent our generated scripts: a function of many observations, and of which member each game has drawn
 BatchAgent      a user's object with `act_batch`, which is asked about many games at once
 PythonAgent     anything with `act`, which is asked about one game at a time; also called a bot
 SearchAgent     a network with search, which is asked about many games at once
@@ -140,6 +141,26 @@ class ArrayAgent(_AnyAgent):
     fuse: Callable[[Ruleset, Mapping[int, "ArrayAgent"]], Networks] | None = None
 
 
+class PopulationDraws(NamedTuple):
+    """For each waiting decision: its seat, and two uniform random numbers."""
+
+    seats: Ints
+    of_game: NDArray[np.float64]  # the same for all seats and decisions of a game, or of a series
+    of_decision: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class PopulationAgent(_AnyAgent):
+    """Many players behind one function, which picks one of them by `draws.of_game`. Its observations are `uint8`.
+
+    A mixture of `ArrayAgent`s would need a Python call for each member.
+    """
+
+    name: str
+    encoder: str
+    decide: Callable[[NDArray[np.uint8], Mask, PopulationDraws], Ints]
+
+
 @dataclass(frozen=True)
 class PythonAgent(_AnyAgent):
     """Decides one turn at a time.
@@ -199,7 +220,7 @@ class MixedAgent(_AnyAgent):
     key: int
 
 
-SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | BatchAgent | PythonAgent | SearchAgent
+SingleAgent: TypeAlias = CompiledAgent | ArrayAgent | PopulationAgent | BatchAgent | PythonAgent | SearchAgent
 Agent: TypeAlias = SingleAgent | MixedAgent
 
 

@@ -16,6 +16,7 @@ from tabletop.play.lineup import Agent, MixedAgent
 _FIRST_SEAT_STREAM = 1024  # far from the streams of the deal and of the seats' own moves
 _FIRST_TABLE_STREAM = 2**32
 _TABLE_STREAMS = 2**48
+_POPULATION_STREAM = _FIRST_TABLE_STREAM - 1
 
 
 class _Mixture(NamedTuple):
@@ -67,6 +68,13 @@ class Cast:
             draws = np.empty(len(games))
             _first_draws(seeds[games], streams, Rng.array(), draws)
             seating[games, seats] = mixture.first_member + np.searchsorted(mixture.thresholds, draws, side="right")
+
+
+def population_draws(seeds: Ints) -> NDArray[np.float64]:
+    """For each game's seed, the number in [0, 1) that picks the member of a `PopulationAgent`."""
+    draws = np.empty(len(seeds))
+    _first_draws(seeds, np.full(len(seeds), _POPULATION_STREAM), Rng.array(), draws)
+    return draws
 
 
 def _stream_of(mixture: MixedAgent, depth: int) -> int:

@@ -1,0 +1,1 @@
+"""Generated populations of simple players, with one package for each game that has one."""
