@@ -1,9 +1,15 @@
 """The agent `scripted:population`."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 import experiments
+import million_env
+from agents.games import heuristics_of
+from agents.names import make_agent
+from tabletop.play.lineup import Lineup
+from tabletop.play.standalone import StandaloneAgent
 
 NAME = "scripted:population"
 COUNTS = ("lies", "claims", "leaves", "rounds")
@@ -44,6 +50,22 @@ def test_tables_differ_in_their_habits():
     leave_rates = games["leaves"] / games["rounds"]
     assert leave_rates.quantile(0.1) < 0.1
     assert leave_rates.quantile(0.9) > 0.4
+
+
+def test_it_moves_alike_whatever_the_secrets_are():
+    rules = million_env.new_game(seed=0).rules
+    agent = StandaloneAgent(Lineup(rules, heuristics_of(rules), [make_agent(NAME, rules)]), size=1)
+
+    def action_in(game, seed):
+        (action,) = agent.actions(game.states, np.array([0]), np.array([seed]), seed, copy_game=None)
+        return int(action)
+
+    for seed in range(5):
+        game = million_env.new_game(seed=seed)
+        while not game.is_over:
+            action = action_in(game, seed)
+            assert action_in(game.resample(game.current_seat, seed), seed) == action
+            game.apply(action)
 
 
 def test_bang_has_none():

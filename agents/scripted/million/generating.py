@@ -24,14 +24,14 @@ _PAYING = {Cue.ALWAYS: Idea(1, -2, 0.5), Cue.RIVAL: Idea(0.85, 1, 4), Cue.PLIABL
 # What a reader of the rules might think of. Most ranges lean to the sensible sign, so that most scripts are coherent.
 _IDEAS = {
     Topic.ROLE: {
-        Cue.FAVOURITE: Idea(0.4, 0.3, 2.5),
+        Cue.FAVOURITE: Idea(0.55, 0.5, 3.5),
         Cue.BRUTE: Idea(0.2, -1, 1),
         Cue.DRIVER: Idea(0.25, -0.3, 1),
         Cue.CROOK: Idea(0.2, -0.3, 1),
         Cue.SNITCH: Idea(0.2, -1, 1),
         Cue.MASTERMIND: Idea(0.2, -0.3, 1),
         Cue.SYMBOL: Idea(0.3, -1, 1.5),
-        Cue.JUST_WON_WITH: Idea(0.45, -0.7, 3),
+        Cue.JUST_WON_WITH: Idea(0.5, -0.7, 4),
         Cue.JUST_FAILED_WITH: Idea(0.35, -2, 1.5),
         Cue.NEXT_IN_CYCLE: Idea(0.1, 1, 3),
         Cue.MY_SUCCESSES: Idea(0.2, -0.5, 3),
@@ -96,6 +96,10 @@ _QUIRK = Idea(0.35, -1.5, 1.5)
 _MOST_QUIRKS = 2
 _NOISE = (0.03, 2.5)
 
+# Players who give way are easy prey, so some scripts resist every way of leaving. Independent draws would seldom do so.
+_FIRMNESS = Idea(0.55, 1, 4)
+_WAYS_TO_LEAVE = (Topic.LEAVE, Topic.SELL, Topic.FOLD)
+
 
 def random_script(rng: Random) -> Structs:
     """Draw one script, as an array of length 1."""
@@ -104,6 +108,9 @@ def random_script(rng: Random) -> Structs:
     carelessness = rng.random()  # shared by its rules, so that some scripts are sharp throughout
     for topic in Topic:
         _draw_rule(script.rules[topic], topic, carelessness, rng)
+    firmness = _draw_weight(_FIRMNESS, rng)
+    for topic in _WAYS_TO_LEAVE:
+        _add_term(script.rules[topic], Cue.ALWAYS, -firmness)
     _draw_evidence(script.evidence, rng)
     return scripts
 
