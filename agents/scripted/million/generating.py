@@ -1,5 +1,6 @@
 """Draws scripts. One depends on `Random.random` and plain arithmetic alone, so it is the same on every machine."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -100,6 +101,10 @@ _NOISE = (0.03, 2.5)
 _FIRMNESS = Idea(0.55, 1, 4)
 _WAYS_TO_LEAVE = (Topic.LEAVE, Topic.SELL, Topic.FOLD)
 
+# At some tables every seat wants the same role. Without them, a learner takes the best role and never looks.
+_FASHION = Idea(0.6, 0.5, 3.5)
+_ROLE_CUES = (Cue.BRUTE, Cue.DRIVER, Cue.CROOK, Cue.SNITCH, Cue.MASTERMIND)
+
 
 def random_script(rng: Random) -> Structs:
     """Draw one script, as an array of length 1."""
@@ -111,6 +116,7 @@ def random_script(rng: Random) -> Structs:
     firmness = _draw_weight(_FIRMNESS, rng)
     for topic in _WAYS_TO_LEAVE:
         _add_term(script.rules[topic], Cue.ALWAYS, -firmness)
+    _add_term(script.rules[Topic.ROLE], _draw_cue(_ROLE_CUES, rng), _draw_weight(_FASHION, rng))
     _draw_evidence(script.evidence, rng)
     return scripts
 
@@ -120,8 +126,7 @@ def _draw_rule(rule: Rule, topic: Topic, carelessness: float, rng: Random) -> No
         _add_term(rule, cue, _draw_weight(idea, rng))
     cues = _cues_for(topic)
     for _ in range(_MOST_QUIRKS):
-        cue = cues[int(rng.random() * len(cues))]
-        _add_term(rule, cue, _draw_weight(_QUIRK, rng))
+        _add_term(rule, _draw_cue(cues, rng), _draw_weight(_QUIRK, rng))
     least, most = _NOISE
     rule.noise = least + (most - least) * carelessness * rng.random()
 
@@ -146,6 +151,10 @@ def _draw_evidence(evidence: Evidence, rng: Random) -> None:
     for name, idea in _EVIDENCE.items():
         setattr(evidence, name, _draw_weight(idea, rng))
     evidence.exposed_claim = evidence.claim * _draw_weight(_TRUST_IN_LIARS, rng)
+
+
+def _draw_cue(cues: Sequence[Cue], rng: Random) -> Cue:
+    return cues[int(rng.random() * len(cues))]
 
 
 def _draw_weight(idea: Idea, rng: Random) -> float:

@@ -6,7 +6,7 @@ from typing import Annotated
 from tabletop.jit.kernels import Code
 from tabletop.jit.structs import Struct
 
-MAX_TERMS = 17  # enough for the topic with the most ideas, and its quirks
+MAX_TERMS = 18  # enough for the choice of a role, whose rule is the longest
 
 
 class Topic(Code):
