@@ -140,7 +140,7 @@ def _rules_of(variant: str) -> Ruleset:
 
 
 def main(folder: Path, tables: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
-    """Measure the tables that FOLDER has no CSV file for. All of them take about half an hour."""
+    """Measure the tables that FOLDER has no CSV file for. All of them take about an hour."""
     write_missing([variance, bias, cost], folder, tables)
 
 
