@@ -68,7 +68,7 @@ def _documented_step(env: Any) -> _PgxStep:
 
 
 def _tuned_step(env: Any, dealt_share: float) -> _PgxStep:
-    """Deal only finished games. Shapes are fixed in JAX, so any beyond this share of the batch wait for a later step."""
+    """Deal only finished games. JAX needs fixed shapes, so any beyond this share of the batch wait a step."""
     import jax
 
     def step_all(state: Any, actions: Any, keys: Any) -> tuple[Any, Any]:
