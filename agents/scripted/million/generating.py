@@ -39,7 +39,7 @@ _IDEAS = {
         Cue.LAST_CENTRE: Idea(0.25, -2, 0.5),
         Cue.HOLDERS: Idea(0.25, -2, 0.5),
         Cue.POPULARITY: Idea(0.25, -3, 0.5),
-        Cue.RICHEST_HAS: Idea(0.12, -1, 1.5),
+        Cue.RICHEST_HAS: Idea(0.3, -1, 3),
     },
     Topic.ASK_ROLES: {Cue.ALWAYS: Idea(1, -1, 2)},
     Topic.FORCE_END: {Cue.ALWAYS: Idea(1, -1.5, 1.5), Cue.DANGER: Idea(0.5, -3, 0)},
@@ -67,6 +67,7 @@ _IDEAS = {
         Cue.ALWAYS: Idea(1, -4.5, -0.3),
         Cue.AMOUNT: Idea(0.85, 0.5, 1.5),
         Cue.DANGER: Idea(0.6, 0.5, 3),
+        Cue.RIVAL: Idea(0.5, 1, 4),
         Cue.ONLY_PROMISED: Idea(0.45, -3, 0),
         Cue.LOOT: Idea(0.3, -2, 0),
     },
@@ -105,6 +106,11 @@ _WAYS_TO_LEAVE = (Topic.LEAVE, Topic.SELL, Topic.FOLD)
 _FASHION = Idea(0.6, 0.5, 3.5)
 _ROLE_CUES = (Cue.BRUTE, Cue.DRIVER, Cue.CROOK, Cue.SNITCH, Cue.MASTERMIND)
 
+# Some scripts choose their roles by lot, and so never give way to a player who insists on one.
+_SHARE_CHOOSING_BY_LOT = 0.4
+_NOISE_OF_A_LOT = Idea(1, 2, 6)
+_WEIGHT_OF_HABITS_IN_A_LOT = 0.4
+
 
 def random_script(rng: Random) -> Structs:
     """Draw one script, as an array of length 1."""
@@ -116,6 +122,8 @@ def random_script(rng: Random) -> Structs:
     firmness = _draw_weight(_FIRMNESS, rng)
     for topic in _WAYS_TO_LEAVE:
         _add_term(script.rules[topic], Cue.ALWAYS, -firmness)
+    if rng.random() < _SHARE_CHOOSING_BY_LOT:
+        _turn_into_lot(script.rules[Topic.ROLE], rng)
     _add_term(script.rules[Topic.ROLE], _draw_cue(_ROLE_CUES, rng), _draw_weight(_FASHION, rng))
     _draw_evidence(script.evidence, rng)
     return scripts
@@ -129,6 +137,12 @@ def _draw_rule(rule: Rule, topic: Topic, carelessness: float, rng: Random) -> No
         _add_term(rule, _draw_cue(cues, rng), _draw_weight(_QUIRK, rng))
     least, most = _NOISE
     rule.noise = least + (most - least) * carelessness * rng.random()
+
+
+def _turn_into_lot(rule: Rule, rng: Random) -> None:
+    rule.noise = _draw_weight(_NOISE_OF_A_LOT, rng)
+    for index in range(rule.term_count):
+        rule.terms[index].weight *= _WEIGHT_OF_HABITS_IN_A_LOT
 
 
 def _cues_for(topic: Topic) -> list[Cue]:
