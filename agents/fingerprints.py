@@ -31,6 +31,7 @@ from tabletop.play.lineup import (
 )
 from tabletop.play.tables import Tables
 from tabletop.play.turn import Turn
+from tabletop.registry import spec_of
 from tabletop.sim.game import game_at
 
 _GAMES = 96
@@ -60,7 +61,7 @@ def fingerprint(agent: Agent, rules: Ruleset) -> str:
     if isinstance(agent, ArrayAgent) and isinstance(agent.decide, Script):
         return _script_play(_RulesKey.of(rules), type(agent.decide))
     if isinstance(agent, PopulationAgent):
-        return _play_outside_engine(PopulationAgent(agent.name, agent.encoder, agent.decide), rules)  # unconstrained
+        return _population_play(_RulesKey.of(rules))
     if isinstance(agent, SearchAgent) and isinstance(agent.search, LookAhead):  # its policy counts as a file
         believer = agent.search.believer
         beliefs = "" if believer is None else fingerprint(believer, rules)
@@ -125,6 +126,14 @@ def _search_play(key: _RulesKey) -> str:
 def _script_play(key: _RulesKey, script: type[Script]) -> str:
     rules = key.rules()
     return _play_outside_engine(ArrayAgent("script", "flat", script(rules)), rules)
+
+
+@lru_cache(maxsize=1024)
+def _population_play(key: _RulesKey) -> str:
+    rules = key.rules()
+    population = spec_of(rules).scripted_population
+    assert population is not None
+    return _play_outside_engine(population("population", rules), rules)
 
 
 def _play_outside_engine(agent: ArrayAgent | PopulationAgent, rules: Ruleset) -> str:

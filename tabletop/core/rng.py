@@ -66,7 +66,13 @@ def below(rng: Rng, limit: int) -> int:
 @kernel
 def uniform(rng: Rng) -> float:
     """A number from 0 up to but not including 1."""
-    return float(next_bits(rng) >> u64(11)) / 9007199254740992.0  # 53 bits, divided by 2**53
+    return as_uniform(next_bits(rng))
+
+
+@kernel
+def as_uniform(bits: int) -> float:
+    """Turn 64 random bits into such a number."""
+    return float(bits >> u64(11)) / 9007199254740992.0  # 53 bits, divided by 2**53
 
 
 @kernel

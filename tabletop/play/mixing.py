@@ -1,4 +1,4 @@
-"""Drawing the members of mixtures."""
+"""Drawing the members of mixtures and of generated populations."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -65,16 +65,13 @@ class Cast:
             streams = np.full(len(games), mixture.stream)
             if mixture.is_per_seat:
                 streams += seats
-            draws = np.empty(len(games))
-            _first_draws(seeds[games], streams, Rng.array(), draws)
+            draws = _first_draws(seeds[games], streams)
             seating[games, seats] = mixture.first_member + np.searchsorted(mixture.thresholds, draws, side="right")
 
 
 def population_draws(seeds: Ints) -> NDArray[np.float64]:
     """For each game's seed, the number in [0, 1) that picks the member of a `PopulationAgent`."""
-    draws = np.empty(len(seeds))
-    _first_draws(seeds, np.full(len(seeds), _POPULATION_STREAM), Rng.array(), draws)
-    return draws
+    return _first_draws(seeds, np.full(len(seeds), _POPULATION_STREAM))
 
 
 def _stream_of(mixture: MixedAgent, depth: int) -> int:
@@ -84,8 +81,15 @@ def _stream_of(mixture: MixedAgent, depth: int) -> int:
     return _FIRST_TABLE_STREAM + mixture.key % _TABLE_STREAMS
 
 
+def _first_draws(seeds: Ints, streams: Ints) -> NDArray[np.float64]:
+    """For each seed, the first uniform number of its stream."""
+    draws = np.empty(len(seeds))
+    _fill_first_draws(seeds, streams, Rng.array(), draws)
+    return draws
+
+
 @kernel
-def _first_draws(seeds: Ints, streams: Ints, rngs: Structs, draws: NDArray[np.float64]) -> None:
+def _fill_first_draws(seeds: Ints, streams: Ints, rngs: Structs, draws: NDArray[np.float64]) -> None:
     for index in range(len(seeds)):
         seed_stream(rngs[0], seeds[index], streams[index])
         draws[index] = uniform(rngs[0])

@@ -14,7 +14,7 @@ from million_env.actions import MEANINGS, Meaning, Verb
 from million_env.cards import NO_ROLE
 from million_env.state import Deal, Question
 from tabletop.core.engine import Ints, Mask
-from tabletop.core.rng import GOLDEN_GAMMA, scramble, u64
+from tabletop.core.rng import GOLDEN_GAMMA, as_uniform, scramble, u64
 from tabletop.core.ruleset import Ruleset
 from tabletop.core.state import MAX_SEATS
 from tabletop.jit.kernels import kernel, shared_kernel
@@ -36,16 +36,13 @@ class Decision(NamedTuple):
 
 
 def population(name: str, rules: Ruleset) -> PopulationAgent:
-    return agent_of(name, all_scripts(), rules)
-
-
-def agent_of(name: str, scripts: Structs, rules: Ruleset) -> PopulationAgent:
-    """An agent that draws one of these scripts for each game."""
-    return PopulationAgent(name, _ENCODER, partial(_decide, scripts, rules.layout(_ENCODER).whole_spans))
+    """The agent that draws one of the scripts for each game."""
+    spans = rules.layout(_ENCODER).whole_spans
+    return PopulationAgent(name, _ENCODER, partial(_decide, _all_scripts(), spans))
 
 
 @cache
-def all_scripts() -> Structs:
+def _all_scripts() -> Structs:
     scripts = Script.array(SIZE)
     for number in range(SIZE):
         scripts[number : number + 1] = random_script(Random(number))
@@ -80,7 +77,7 @@ def _choose_many(
 def derived_draw(draw: float, key: int) -> float:
     """Another number in [0, 1) for each key. The same draw and key always give the same one."""
     bits = u64(u64(draw * 2.0**53) + u64(key + 1) * u64(GOLDEN_GAMMA))
-    return float(scramble(bits) >> u64(11)) / 2.0**53
+    return as_uniform(scramble(bits))
 
 
 @kernel

@@ -102,14 +102,14 @@ _NOISE = (0.03, 2.5)
 _FIRMNESS = Idea(0.55, 1, 4)
 _WAYS_TO_LEAVE = (Topic.LEAVE, Topic.SELL, Topic.FOLD)
 
-# At some tables every seat wants the same role. Without them, a learner takes the best role and never looks.
-_FASHION = Idea(0.6, 0.5, 3.5)
-_ROLE_CUES = (Cue.BRUTE, Cue.DRIVER, Cue.CROOK, Cue.SNITCH, Cue.MASTERMIND)
+# At some tables every seat prefers the same role, so a learner has to notice when a role is crowded.
+_SHARED_PREFERENCE = Idea(0.6, 0.5, 3.5)
+_NAMED_ROLES = (Cue.BRUTE, Cue.DRIVER, Cue.CROOK, Cue.SNITCH, Cue.MASTERMIND)
 
-# Some scripts choose their roles by lot, and so never give way to a player who insists on one.
-_SHARE_CHOOSING_BY_LOT = 0.4
-_NOISE_OF_A_LOT = Idea(1, 2, 6)
-_WEIGHT_OF_HABITS_IN_A_LOT = 0.4
+# Erratic scripts choose their roles mostly at random, so they seldom give way to a player who insists on one.
+_SHARE_OF_ERRATIC_SCRIPTS = 0.4
+_ERRATIC_NOISE = Idea(1, 2, 6)
+_ERRATIC_WEIGHT_SCALE = 0.4
 
 
 def random_script(rng: Random) -> Structs:
@@ -122,9 +122,11 @@ def random_script(rng: Random) -> Structs:
     firmness = _draw_weight(_FIRMNESS, rng)
     for topic in _WAYS_TO_LEAVE:
         _add_term(script.rules[topic], Cue.ALWAYS, -firmness)
-    if rng.random() < _SHARE_CHOOSING_BY_LOT:
-        _turn_into_lot(script.rules[Topic.ROLE], rng)
-    _add_term(script.rules[Topic.ROLE], _draw_cue(_ROLE_CUES, rng), _draw_weight(_FASHION, rng))
+    role_rule = script.rules[Topic.ROLE]
+    if rng.random() < _SHARE_OF_ERRATIC_SCRIPTS:
+        _make_erratic(role_rule, rng)
+    preferred_role = _draw_cue(_NAMED_ROLES, rng)
+    _add_term(role_rule, preferred_role, _draw_weight(_SHARED_PREFERENCE, rng))
     _draw_evidence(script.evidence, rng)
     return scripts
 
@@ -139,10 +141,10 @@ def _draw_rule(rule: Rule, topic: Topic, carelessness: float, rng: Random) -> No
     rule.noise = least + (most - least) * carelessness * rng.random()
 
 
-def _turn_into_lot(rule: Rule, rng: Random) -> None:
-    rule.noise = _draw_weight(_NOISE_OF_A_LOT, rng)
+def _make_erratic(rule: Rule, rng: Random) -> None:
+    rule.noise = _draw_weight(_ERRATIC_NOISE, rng)
     for index in range(rule.term_count):
-        rule.terms[index].weight *= _WEIGHT_OF_HABITS_IN_A_LOT
+        rule.terms[index].weight *= _ERRATIC_WEIGHT_SCALE
 
 
 def _cues_for(topic: Topic) -> list[Cue]:
