@@ -5,7 +5,7 @@ from pathlib import Path
 import joblib
 import typer
 
-from agents.expert import RUNS, SEARCH
+from agents.expert import RUNS, SEARCH, runs_for
 from agents.tuning import built_in
 from experiments.benchmark.report import with_interval
 from experiments.benchmark.scores import Score, read_score
@@ -20,8 +20,7 @@ _SEARCH_GAMES = 1500  # a search takes up to half a second for each game
 def built_in_agents(suite: Suite) -> list[str]:
     """The names of all the agents that ship for this suite's game."""
     rules = suite.rules()
-    experts = ["expert"] if rules.options.get("expansion") else list(RUNS)  # the expansion has one training run
-    return ["random", *built_in(rules), "pretrained", "search", *experts, SEARCH]
+    return ["random", *built_in(rules), "pretrained", "search", *runs_for(rules), SEARCH]
 
 
 def stored_scores(folder: Path, suite: Suite) -> list[Score]:

@@ -7,17 +7,21 @@ from typing import Annotated
 import polars as pl
 import typer
 
-from agents.expert import RUNS, SEARCH
+from agents.expert import RUNS, SEARCH, runs_for
+from agents.games import rules_of
 from experiments.selfplay.best_response import STEPS
 from experiments.selfplay.exploiting import exploit
 from tools.gains import SEED, VARIANTS, gain, stored_columns
 from tools.mistakes import count_mistakes
 from tools.tables import Frames, labelled, write_missing
 
+_MILLIONS_RUNS = runs_for(rules_of("million"))
+
 
 def over_pretrained() -> Frames:
     for run in RUNS:
         yield gain("classic", run, rival="pretrained", table="pretrained", games=20_000)
+    for run in _MILLIONS_RUNS:
         yield gain("Millions", run, rival="pretrained", table="pretrained", games=4000)
 
 
@@ -71,7 +75,7 @@ def _best_responses(budgets: int) -> Frames:
 
 def million_best_responses() -> Frames:
     """Three seeds against each run, because in Millions the gain depends heavily on the attacker's seed."""
-    for run, seed in product(RUNS, range(SEED, SEED + 3)):
+    for run, seed in product(_MILLIONS_RUNS, range(SEED, SEED + 3)):
         folder = Path("runs", f"best-response-Millions-{run.replace(':', '-')}-{seed}")
         rows = exploit("million", run, folder, games=4000, seed=seed, average=True)
         yield labelled(stored_columns(rows), agent=run, seed=seed)

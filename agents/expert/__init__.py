@@ -1,13 +1,14 @@
 """The league-trained policies. Beside each is the settings file that made it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from agents.pretrained import fitting_file
 from tabletop.core.ruleset import Ruleset
 
 FOLDER = Path(__file__).parent
-RUNS = {"expert": 1, "expert:2": 2, "expert:3": 3}
-"""Independent runs. The Walking Dead has the first alone."""
+RUNS = {"expert": 1, "expert:2": 2, "expert:3": 3, "expert:4": 4}
+"""Independent runs. Millions has the first three, and the Walking Dead's expansion and Walker mode the first alone."""
 SEARCH = "expert:search"
 
 
@@ -18,10 +19,16 @@ def expert_file(name: str, rules: Ruleset) -> Path:
     return fitting_file(files, rules, name, advice)
 
 
+def runs_for(rules: Ruleset) -> list[str]:
+    """The names of the runs that can play these rules. There are none if a user has added a card or a game."""
+    names = []
+    for name in RUNS:
+        with suppress(ValueError):
+            expert_file(name, rules)
+            names.append(name)
+    return names
+
+
 def usual_opponent(rules: Ruleset) -> str:
     """The name of the agent that people meet by default."""
-    try:
-        expert_file("expert", rules)
-    except ValueError:  # a user has added a card or a game
-        return "heuristic"
-    return "expert"
+    return "expert" if "expert" in runs_for(rules) else "heuristic"

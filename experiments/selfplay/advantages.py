@@ -82,10 +82,12 @@ def final_returns(tables: Tables) -> Returns:
 
 
 def returns_against(returns: Returns, is_exploiter: NDArray[np.bool_]) -> Returns:
-    """The returns under the objective "robust": in a game with exploiters, every seat is paid minus their mean."""
-    exploiters = is_exploiter.sum(axis=1, keepdims=True)
-    their_mean = np.where(is_exploiter, returns, 0.0).sum(axis=1, keepdims=True) / np.maximum(exploiters, 1)
-    return np.where(exploiters > 0, -their_mean, returns)
+    """The returns under the objective "robust". Against exploiters, the other seats share their returns equally.
+
+    The game is zero-sum, so the total that they share is minus the exploiters' return.
+    """
+    team_return = np.mean(returns, axis=1, where=~is_exploiter, keepdims=True)
+    return np.where(is_exploiter.any(axis=1, keepdims=True), team_return, returns)
 
 
 def compute_advantages(

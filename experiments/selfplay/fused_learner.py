@@ -9,7 +9,7 @@ import torch
 from agents.network.arithmetic import Floats
 from agents.network.packing import Packing, aligned
 from agents.network.wiring import Wiring
-from experiments.selfplay.critic import PrivilegedCritic
+from experiments.selfplay.critic import critic_of
 from experiments.selfplay.fused_forward import CompactObservations, fused_network
 from experiments.selfplay.fused_gradients import (
     JobMemory,
@@ -38,7 +38,7 @@ class _TableSize:
     def __init__(self, settings: Settings, players: int, weights: Mapping[str, Floats], packed_weights: Floats) -> None:
         rules = settings.rules(players)
         wiring = Wiring(rules, settings.encoder_name)
-        critic = PrivilegedCritic(rules, settings.encoder_name)
+        critic = critic_of(settings, rules)
         self.packing = Packing(wiring, weights)
         self.network = fused_network(packed_weights, self.packing, critic, settings.hidden_critic)
         self.losses = Loss.array(clip=settings.clip)  # each minibatch sets the coefficients

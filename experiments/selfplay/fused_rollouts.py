@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from agents.network.fused import draw_index, hidden_layers, policy, read
 from agents.network.packing import Packing, Work
-from experiments.selfplay.fused_forward import FusedNetwork, own_value, value_of_secrets
+from experiments.selfplay.fused_forward import CompactObservations, FusedNetwork, own_value, value_of_secrets
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer
 from tabletop.core.engine import Ints
 from tabletop.core.rng import Rng, uniform
-from tabletop.core.state import NO_SEAT
+from tabletop.core.state import NO_SEAT, seat_at
 from tabletop.jit.kernels import kernel
 from tabletop.jit.structs import Structs
 from tabletop.play.engine_loop import AgentArrays, EngineLoop, GameArrays
@@ -28,6 +28,7 @@ class Actor(NamedTuple):
     agent: int  # the index that marks its seats in `GameArrays.seating`
     network: FusedNetwork
     observation_spans: Structs  # where each piece of an observation lies
+    opponent_marks: int  # where the pieces end; if the buffer's rows are longer, the critic's marks follow
     stores_tallies: bool  # reward shaping needs them
     is_imitating: bool  # if so, the teacher's actions are stored in place of its own
     known_actions: NDArray[np.bool_]  # by action; the teacher does not correct a choice between two of these
@@ -83,6 +84,15 @@ def _learner_can_choose(row: int, games: GameArrays, agents: AgentArrays, learne
     return bool(state.legal_count > 1)
 
 
+@kernel
+def _mark_opponents(row: int, games: GameArrays, actor: Actor, observation: CompactObservations) -> None:
+    """Tell the critic which places the learner does not play. The policy never reads these bytes."""
+    state = games.states[row]
+    for place in range(state.seats):
+        seat = seat_at(state, state.mover, place)
+        observation[actor.opponent_marks + place] = games.seating[row, seat] != actor.agent
+
+
 @cache
 def _play_games_kernel(
     run_engine: EngineLoop,
@@ -134,6 +144,8 @@ def _play_games_kernel(
             observation = buffer.observations[first_slot + index]
             mask = buffer.masks[first_slot + index]
             observe(games.states, row, games.states[row].mover, actor.observation_spans, observation, mask)
+            if len(observation) > actor.opponent_marks:
+                _mark_opponents(row, games, actor, observation)
             read(observation, actor.network.routes, works[index])
         hidden_layers(actor.network.weights, works)
         for index in range(len(rows)):

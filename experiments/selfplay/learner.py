@@ -7,6 +7,7 @@
 - Advantages are normalised over the whole rollout, and not each minibatch.
 - Illegal actions are masked, and the rollout stores probabilities, not log-probabilities.
 - The entropy coefficient is annealed, like the learning rate. There is no `approx_kl`, and no early stopping.
+- `action_prior` can turn the entropy bonus into a KL penalty.
 - A run starts by imitating the heuristic, in place of the policy loss.
 - An auxiliary loss predicts the hidden roles.
 - The value loss is neither clipped nor halved.
@@ -30,7 +31,7 @@ from agents.network.arithmetic import Floats
 from agents.network.in_torch import TORCH
 from agents.network.layers import forward, role_logits
 from agents.network.wiring import Wiring
-from experiments.selfplay.critic import PrivilegedCritic, privileged_value
+from experiments.selfplay.critic import critic_of, privileged_value
 from experiments.selfplay.rollouts import Rollout
 from experiments.selfplay.settings import Settings
 from experiments.training.imitation import imitation_loss
@@ -99,6 +100,9 @@ class Learner:
         # Normalise the advantages over the whole rollout.
         advantage = rollout.advantage
         advantage = (advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8))
+        if settings.action_prior:
+            # Together with the entropy bonus, this bonus makes a penalty of `ent_coef * KL(policy, prior)`.
+            advantage += np.float32(ent_coef) * settings.log_prior(rollout.players)[rollout.action]
         rollout = rollout._replace(advantage=advantage)
 
         self.pass_seconds = 0.0
@@ -202,11 +206,11 @@ class Learner:
     def _make_layout(self, players: int) -> _Layout:
         rules = self.settings.rules(players)
         encoder = self.settings.encoder_name
-        critic = PrivilegedCritic(rules, encoder)
+        critic = critic_of(self.settings, rules)
         to_device = partial(torch.tensor, device=self.device)
         return _Layout(
             wiring=Wiring(rules, encoder).converted(to_device),
-            scale=to_device(critic.layout.scale),
+            scale=to_device(critic.scale),
             secret_columns=to_device(critic.secrets),
             role_columns=to_device(critic.roles),
         )

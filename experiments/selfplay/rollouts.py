@@ -20,7 +20,7 @@ from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
 from experiments.selfplay.advantages import Returns, estimate_advantages, final_returns, returns_against
-from experiments.selfplay.critic import PrivilegedCritic
+from experiments.selfplay.critic import critic_of
 from experiments.selfplay.fused_forward import fused_network
 from experiments.selfplay.fused_rollouts import Actor, play_and_store
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer, concatenate_buffers
@@ -229,7 +229,7 @@ class RolloutCollector:
     def _set_up_network(self) -> None:
         settings = self.settings
         self.wiring = Wiring(self.rules, settings.encoder_name)
-        self.critic = PrivilegedCritic(self.rules, settings.encoder_name)
+        self.critic = critic_of(settings, self.rules)
         self.shapes = layer_shapes(self.wiring, settings.seat_width, settings.width)
         if settings.hidden_critic:
             self.shapes |= self.critic.layer_shapes(settings.seat_width)
@@ -276,13 +276,14 @@ class RolloutCollector:
             agent=self._arena.tables.caller,
             network=fused_network(packed_weights, self._packing, self.critic, self.settings.hidden_critic),
             observation_spans=self.critic.layout.whole_spans,
+            opponent_marks=self.critic.layout.size,
             stores_tallies=bool(self._shaping),
             is_imitating=imitating,
             known_actions=self.known_actions,
         )
 
     def _empty_buffer(self, job: int) -> RolloutBuffer:
-        key = _BufferKey(job, self.critic.layout.size, len(self.rules.actions))
+        key = _BufferKey(job, len(self.critic.scale), len(self.rules.actions))
         if key not in self.buffers:
             self.buffers[key] = RolloutBuffer(self.rules, key.observation_size)
         buffer = self.buffers[key]

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
+
 from agents.games import heuristics_of, rules_of
 from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
+from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
@@ -16,7 +19,7 @@ from experiments.settings_files import describe, real, table, text, whole
 from experiments.training.settings import SELFPLAY, Fraction, StepCount, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
-from tabletop.inputs.checks import flag, listed, one_of, plain, real_number, whole_number
+from tabletop.inputs.checks import flag, known_keys, listed, one_of, plain, real_number, whole_number
 from tabletop.jit.threads import MAX_THREADS
 from tabletop.play.places import Place, check_distinct, learners_place, read_place
 from tabletop.sim.encoders import make_encoder
@@ -51,6 +54,7 @@ DEFAULTS_WITHOUT_LEAGUE: Json = {
 _ROBUST_DEFAULTS: Json = {"opponents": {EXPLOITER: 1.0}, "final_entropy": 0.01, "averaging": 0.25}
 _LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
 _BUILT_IN_ENCODERS = ("flat", "memory", "oracle")
+_PRIOR_WEIGHTS = (1e-9, 1e9)  # a weight of zero would make the penalty infinite
 _AUTO: Any = None  # a default that depends on other settings
 
 Coefficient = Annotated[float, real(0)]
@@ -115,7 +119,7 @@ class Settings(TrainingSettings):
     # The objective
     objective: Annotated[str, partial(one_of, valid=(OWN_RETURN, ROBUST))] = OWN_RETURN
     """What the learner maximises. With "own" each of its seats is paid its own return. With "robust" it takes all seats
-    but the exploiter's wherever they meet, and is paid minus the exploiter's return, which makes it hard to exploit."""
+    but the exploiter's wherever they meet, and those seats share their returns, which makes it hard to exploit."""
     exploiter_steps: StepCount = 10_000_000
     """With "robust", the steps for which each exploiter trains before the next one starts."""
     exploiter_batches: Annotated[int, whole(1, 100)] = 2
@@ -145,6 +149,9 @@ class Settings(TrainingSettings):
 
     By default it is 0.003 in the league, 0.01 with the objective "robust", and otherwise 0.
     """
+    action_prior: Annotated[Mapping[str, float], table] = field(default_factory=dict)
+    """A weight for the actions of some verbs, such as `{"offer": 0.01}`. Every other action has a weight of 1. The
+    entropy bonus then pulls the policy towards these weights, instead of towards equal probabilities."""
     hidden_critic: Annotated[bool, flag] = True
     """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
     fused: Annotated[bool, flag] = True
@@ -191,6 +198,7 @@ class Settings(TrainingSettings):
         rules = self._rules_of_options()
         self._set(seats=self._checked_seats(rules))
         self._set(table_sizes=self._checked_table_sizes(rules), opponents=_checked_opponents(self.opponents, rules))
+        self._set(action_prior=_checked_prior(self.action_prior, rules))
         self._check_network(rules)
         self._check_objective()
         if self.workers is not None:
@@ -230,6 +238,11 @@ class Settings(TrainingSettings):
             usual = self._rules_of_options().players
             players = usual if usual in self.table_sizes else self.table_sizes[0]
         return rules_of(self.game, **{**self.options, "players": players})
+
+    def log_prior(self, players: int) -> Floats:
+        """The logarithm of each action's weight in `action_prior`, at this table size."""
+        weights = [self.action_prior.get(action.verb, 1.0) for action in self.rules(players).actions]
+        return np.log(weights).astype(np.float32)
 
     def as_data(self) -> Json:
         """The settings as a run stores them. A function or a class is stored by its name alone."""
@@ -356,6 +369,12 @@ def _as_plain_data(options: Mapping[str, Any]) -> Any:
         return json.loads(json.dumps(options))
     except TypeError as error:
         raise ValueError(f"network_options are stored with the weights, so they must be plain data: {error}") from None
+
+
+def _checked_prior(prior: Mapping[str, float], rules: Ruleset) -> dict[str, float]:
+    verbs = dict.fromkeys(action.verb for action in rules.actions)
+    weights = known_keys("verb", prior, verbs)
+    return {verb: real_number(f"The weight of {verb}", weight, *_PRIOR_WEIGHTS) for verb, weight in weights.items()}
 
 
 def _checked_opponents(opponents: object, rules: Ruleset) -> dict[str, float]:

@@ -18,6 +18,7 @@ NAMES = (
     "renegade",
     "deception",
     "bargaining",
+    "walkers",
     "survival",
     "roles",
     "deduction",

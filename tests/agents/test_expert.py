@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.expert import FOLDER, RUNS, expert_file
+from agents.expert import FOLDER, expert_file, runs_for
 from agents.games import rules_of
 from agents.names import make_agent
 from experiments.selfplay.settings import Settings
@@ -14,11 +14,11 @@ from tests.agents.test_strong_agents import check_shipped
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("game", ["bang", "million"])
-def test_the_three_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(game):
-    made_with = [check_shipped(expert_file(run, rules_of(game))) for run in RUNS]
+@pytest.mark.parametrize(("game", "runs"), [("bang", 4), ("million", 3)])
+def test_the_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(game, runs):
+    made_with = [check_shipped(expert_file(run, rules_of(game))) for run in runs_for(rules_of(game))]
     seeds = [settings.seed for settings in made_with]
-    assert [settings.options.get("edition") for settings in made_with] == [None] * 3
+    assert [settings.options.get("edition") for settings in made_with] == [None] * runs
     for run, settings in enumerate(made_with, 1):
         start = settings.start_from
         while start is not None:  # each stage of a run starts from the one before it

@@ -22,15 +22,15 @@ def final_rewards(rollout):
     return dict(zip(rollout.episode.tolist(), rollout.value_target.tolist(), strict=True))
 
 
-def test_only_games_with_an_exploiter_pay_minus_its_return():
+def test_only_in_games_with_an_exploiter_do_the_others_share_their_returns():
     returns = np.array([[0.75, -0.25, -0.25, -0.25]] * 3)
-    is_exploiter = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [0, 0, 0, 0]], bool)
-    assert returns_against(returns, is_exploiter).tolist() == [[-0.75] * 4, [-0.25] * 4, returns[2].tolist()]
+    is_exploiter = np.array([[1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 0]], bool)
+    assert returns_against(returns, is_exploiter).tolist() == [[-0.25] * 4, [0.25] * 4, returns[2].tolist()]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("trains_exploiter", [False, True])
-def test_the_table_is_paid_minus_the_exploiters_return_and_the_exploiter_its_own(trains_exploiter, tmp_path):
+def test_the_table_shares_minus_the_exploiters_return_and_the_exploiter_its_own(trains_exploiter, tmp_path):
     trainer = trained(ROBUST, tmp_path, 0)
     collector = trainer.collectors[4]
     weights = trainer.learner.weights()
@@ -45,7 +45,43 @@ def test_the_table_is_paid_minus_the_exploiters_return_and_the_exploiter_its_own
             assert paid == pytest.approx([returns[game, seats[0]]], abs=1e-6)
         else:
             (deviant,) = {0, 1, 2, 3} - set(seats)
-            assert paid == pytest.approx([-returns[game, deviant]] * 3, abs=1e-6)
+            assert paid == pytest.approx([-returns[game, deviant] / 3] * 3, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_the_critic_is_told_where_the_exploiter_sits_and_the_policy_is_not(tmp_path):
+    trainer = trained(ROBUST, tmp_path, 1)
+    collector = trainer.collectors[4]
+    weights = trainer.learner.weights()
+    rollout = collector.collect(0, weights, {}, False, np.random.default_rng(0))
+    tables = collector._arena.tables
+    game, seat = np.divmod(rollout.episode, 4)
+    deviant = (tables.seating[:, :4] != tables.caller).argmax(axis=1)[game]
+    marks = collector.critic.secrets[:, -1]
+    assert np.array_equal(rollout.observations[:, marks], np.eye(4)[(deviant - seat) % 4])
+
+    unmarked = rollout.observations.copy()
+    unmarked[:, marks] = 0
+    told, not_told = (
+        trainer.learner._predict(trainer.learner._on_device(rollout._replace(observations=observations)))
+        for observations in (rollout.observations, unmarked)
+    )
+    assert told.logits.equal(not_told.logits)
+    assert told.value.equal(not_told.value)
+    assert not told.privileged_value.equal(not_told.privileged_value)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fused", [True, False])
+def test_with_a_large_entropy_coefficient_the_policy_follows_the_action_prior(fused, tmp_path):
+    changes = {"entropy": 1, "final_entropy": 1, "action_prior": {"Leave": 0.1, "stay": 0.9}, "fused": fused}
+    settings = Settings("million", {"players": 4, "laps": 0}, opponents="self", **SMALL | changes)
+    trainer = trained(settings, tmp_path, 60)
+    weights = trainer.learner.weights()
+    rollout = trainer.collectors[4].collect(0, weights, {}, False, np.random.default_rng(0))
+    verbs = np.array([action.verb for action in trainer.rules.actions])[rollout.action]
+    leaves = verbs[np.isin(verbs, ["leave", "stay"])] == "leave"
+    assert leaves.mean() == pytest.approx(0.1, abs=0.06)
 
 
 @pytest.mark.slow
@@ -81,6 +117,9 @@ def test_a_start_of_other_widths_is_refused_before_training(tmp_path):
         ("million", {"role": 0}, "all seats are alike"),
         ("million", {"opponents": "heuristic"}, 'needs "exploiter"'),
         ("million", {"exploiter_starts": []}, "at least one"),
+        ("million", {"action_prior": {"ofer": 0.1}}, "Did you mean 'offer'"),
+        ("million", {"action_prior": {"offer": 0}}, "The weight of offer"),
+        ("million", {"action_prior": 0.1}, "action_prior must be a section"),
         ("million", {"objective": "robsut"}, "Did you mean 'robust'"),
     ],
 )

@@ -237,6 +237,7 @@ def test_a_rollouts_memory_is_reused_only_when_no_view_of_it_is_left():
         {"game": "bang", "options": {"players": 5}, "hidden_critic": False, "role_weight": 0},
         {"game": "bang", "options": {"players": 6, "edition": "walking_dead", "expansion": True, "walkers": True}},
         {"game": "million", "options": {"players": 8}, "minibatch": 600},
+        {"game": "million", "options": {"players": 6}, "objective": "robust"},
     ],
 )
 def test_the_fused_kernels_agree_with_torch(changes, imitating):

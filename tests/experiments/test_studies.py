@@ -40,6 +40,7 @@ SMALL = {
     "renegade": TWO | BRIEFLY | {"duel_games": 6, "bans": ["keeps out"], "others": []},
     "deception": TWO | BRIEFLY | {"open_roles": {"Renegade open": ["renegade"]}},
     "bargaining": TWO | BRIEFLY | {"variants": {"no talk": {"laps": 0}}},
+    "walkers": TWO | BRIEFLY | {"rewards": [1, -0.5]},
     "survival": {
         "agents": ["heuristic", "heuristic:balancer", "heuristic:lurker"],
         "players": [5, 8],
@@ -162,7 +163,7 @@ def test_a_study_with_next_to_nothing_to_tell_still_reports(name, least, tmp_pat
 
 
 @pytest.mark.filterwarnings("ignore::agents.caveats.OutsideTrainingWarning")
-@pytest.mark.parametrize("name", [name for name in studies.NAMES if name != "survival-reward"])
+@pytest.mark.parametrize("name", [name for name in studies.NAMES if name not in ("survival-reward", "walkers")])
 def test_two_games_give_no_significant_evidence(name, tmp_path):
     few = {key: 2 for key in SMALL[name] if key.endswith("games")}
     untrained = {"steps": 0} if "steps" in SMALL[name] else {}
