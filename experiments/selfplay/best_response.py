@@ -59,6 +59,7 @@ RECIPE: Json = {
     "exploiter_rate": 0.0,
     "exploiter_alone": False,
     "greedy": False,
+    "action_prior": {},
 }
 # From an agent's own weights, small steps gain as much in BANG! and undo less. Millions needs the large ones.
 WARM_START_CHANGES: dict[str, Json] = {"bang": {"learning_rate": 4e-4, "entropy": 0.01}}

@@ -12,6 +12,7 @@ from agents.held_out import saw_test_pool
 from experiments.selfplay.advantages import returns_against
 from experiments.selfplay.rollouts import Rival
 from experiments.selfplay.settings import Settings
+from experiments.training.torch_setup import torch_threads
 from tests.experiments.test_league import SMALL, is_same, trained
 
 ROBUST = Settings("million", {"players": 4}, objective="robust", exploiter_steps=1500, **SMALL)
@@ -73,15 +74,20 @@ def test_the_critic_is_told_where_the_exploiter_sits_and_the_policy_is_not(tmp_p
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fused", [True, False])
-def test_with_a_large_entropy_coefficient_the_policy_follows_the_action_prior(fused, tmp_path):
-    changes = {"entropy": 1, "final_entropy": 1, "action_prior": {"Leave": 0.1, "stay": 0.9}, "fused": fused}
+def test_where_no_move_has_an_advantage_the_policy_follows_the_action_prior(fused, tmp_path):
+    changes = {"entropy": 0.2, "action_prior": {"Leave": 0.1, "stay": 0.4}, "fused": fused}
     settings = Settings("million", {"players": 4, "laps": 0}, opponents="self", **SMALL | changes)
-    trainer = trained(settings, tmp_path, 60)
-    weights = trainer.learner.weights()
-    rollout = trainer.collectors[4].collect(0, weights, {}, False, np.random.default_rng(0))
-    verbs = np.array([action.verb for action in trainer.rules.actions])[rollout.action]
-    leaves = verbs[np.isin(verbs, ["leave", "stay"])] == "leave"
-    assert leaves.mean() == pytest.approx(0.1, abs=0.06)
+    trainer = trained(settings, tmp_path, 0)
+    verbs = np.array([action.verb for action in trainer.rules.actions])
+    rng = np.random.default_rng(0)
+    answers = []
+    with torch_threads(1):
+        for batch in range(100):
+            rollout = trainer.collectors[4].collect(batch, trainer.learner.weights(), {}, False, rng)
+            trainer.learner.update(rollout._replace(advantage=0 * rollout.advantage), 1.0, False, rng)
+            if batch >= 60:
+                answers += verbs[rollout.action].tolist()
+    assert answers.count("leave") / answers.count("stay") == pytest.approx(0.1 / 0.4, abs=0.03)
 
 
 @pytest.mark.slow
