@@ -20,7 +20,7 @@ def expert_file(name: str, rules: Ruleset) -> Path:
 
 
 def runs_for(rules: Ruleset) -> list[str]:
-    """The names of the runs that can play these rules. There are none if a user has added a card or a game."""
+    """The names of the runs that can play these rules."""
     names = []
     for name in RUNS:
         with suppress(ValueError):
@@ -31,4 +31,8 @@ def runs_for(rules: Ruleset) -> list[str]:
 
 def usual_opponent(rules: Ruleset) -> str:
     """The name of the agent that people meet by default."""
-    return "expert" if "expert" in runs_for(rules) else "heuristic"
+    try:
+        expert_file("expert", rules)
+    except ValueError:  # a user has added a card or a game
+        return "heuristic"
+    return "expert"

@@ -5,7 +5,7 @@ reads a seat's features and gives a value for each of its secrets. The privilege
 those of the secrets that are true, so no secret ever enters the hidden layers that the policy shares.
 
 With the objective "robust" there is one more secret: whether an opponent, and not the learner, plays the seat. The
-return is then minus the exploiter's, which a critic can predict only if it knows where the exploiter sits.
+return then depends on the exploiter's result alone, so the critic needs to know where the exploiter sits.
 """
 
 from typing import Any

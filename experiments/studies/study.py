@@ -25,6 +25,7 @@ from tabletop.inputs.checks import known_keys, look_up, plain
 from tabletop.registry import env_id_of
 
 MOST_GAMES = 10**7  # in one match, because a study holds its rows in memory
+ONE_ROW_A_GAME = pl.col("seat") == 0  # as `Match.keep`, for a study that needs only each game's outcome
 
 # The stored parts of a stopped study are found by their first games, so these sizes are part of the format.
 _PART = 2048

@@ -11,14 +11,13 @@ from experiments.datasets.frames import TraceFrames, reader_of
 from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.studies.populations import AS_IT_IS, TRAINED, Population, Run, TrainingStudy
-from experiments.studies.study import Match, Options, Size
+from experiments.studies.study import ONE_ROW_A_GAME, Match, Options, Size
 from experiments.studies.survival.games import mortal_rules
 from tabletop.core.ruleset import Ruleset
 
 __all__ = ["AS_IT_IS", "SECRET", "STUDY", "TRAINED", "Deception", "readings"]
 
 SECRET = "secret"
-_ONE_ROW_A_GAME = pl.col("seat") == 0
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Deception(TrainingStudy):
                 labels = population.labels | {"stage": AS_IT_IS, "roles": name}
                 plan = Plan(rules, population.agent, None, self.games, population.seed)
                 watch = partial(readings, population.agent) if name == SECRET else None
-                matches.append(Match(labels, plan, keep=_ONE_ROW_A_GAME, watch=watch))
+                matches.append(Match(labels, plan, keep=ONE_ROW_A_GAME, watch=watch))
         return matches
 
     def trained_matches(self, out: Path) -> list[Match]:
@@ -53,7 +52,7 @@ class Deception(TrainingStudy):
                 labels = population.labels | {"stage": TRAINED, "roles": name}
                 policy = self._run(out, population, name, rules).folder
                 plan = Plan(rules, policy, None, self.games, population.seed)
-                matches.append(Match(labels, plan, keep=_ONE_ROW_A_GAME))
+                matches.append(Match(labels, plan, keep=ONE_ROW_A_GAME))
         return matches
 
     def _rules_by_name(self) -> dict[str, Ruleset]:

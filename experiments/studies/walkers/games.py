@@ -12,14 +12,13 @@ from experiments.evaluation.parts import Frames
 from experiments.evaluation.plans import Plan
 from experiments.settings_files import real, several, whole
 from experiments.studies.populations import Population, Run, TrainingStudy
-from experiments.studies.study import Match, Options, Size, rules_for
+from experiments.studies.study import ONE_ROW_A_GAME, Match, Options, Size, rules_for
 from tabletop.core.ruleset import Json, Ruleset
 
 NO_WALKERS = "no Walkers"
 """The label `rules` of the games that the others are compared with."""
 
 _SET_BY_THE_STUDY = ("edition", "walkers", "walker_reward")
-_ONE_ROW_A_GAME = pl.col("seat") == 0
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Walkers(TrainingStudy):
 
     def _match(self, rules: Ruleset, agent: str | Path, population: Population, label: str) -> Match:
         plan = Plan(rules, agent, None, self.games, population.seed)
-        return Match(population.labels | {"rules": label}, plan, keep=_ONE_ROW_A_GAME, watch=defences)
+        return Match(population.labels | {"rules": label}, plan, keep=ONE_ROW_A_GAME, watch=defences)
 
     def _populations(self) -> list[Population]:
         return self.populations_for(self._rules_without_walkers())

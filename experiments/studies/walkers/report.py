@@ -56,7 +56,7 @@ def self_defence(defences: pl.DataFrame) -> Section:
         section.say(f"The share of his chances in which a living player {defence} is {by_reward}.")
     healing = changes.filter(defence=_HEALS)
     outcome = "how often a dying player healed, compared with the game without Walkers"
-    section.answer = conclusions(healing, "'{rules}'", outcome)
+    section.answer = conclusions(healing, "training with '{rules}' for a Walker's win", outcome)
     section.reason = f"The share of his chances in which a dying player heals changes by {each(healing, _WITH_RULES)}."
     draw_runs(
         section,
