@@ -1,13 +1,14 @@
 """Masked PPO with one network for every role, seat and table size. Training needs the `train` extra.
 
 trainer          one iteration: collect a rollout, then update. Start here.
-settings         what a run does
+settings         what a run does, with `defaults` and `opponents`
 rollouts         playing games with the current network
 seating          who sits where in each game
 advantages       rewards, and generalised advantage estimation
 learner          the PPO losses and the update
 exploiter        a second network that trains to beat the learner
-attackers        the many long-lived exploiters of the objective "robust"
+robust           the returns and weights of the objective "robust"
+attackers        that objective's many exploiters
 averaging        the running average of the weights, which is the policy
 critic           the privileged critic, which also sees what is hidden
 networks         what the trainer needs from a kind of network, and the built-in kind

@@ -81,15 +81,6 @@ def final_returns(tables: Tables) -> Returns:
     return returns[:, : tables.rules.players]
 
 
-def returns_against(returns: Returns, is_exploiter: NDArray[np.bool_]) -> Returns:
-    """The returns under the objective "robust". Against exploiters, the other seats share their returns equally.
-
-    The game is zero-sum, so the total that they share is minus the exploiters' return.
-    """
-    team_return = np.mean(returns, axis=1, where=~is_exploiter, keepdims=True)
-    return np.where(is_exploiter.any(axis=1, keepdims=True), team_return, returns)
-
-
 def compute_advantages(
     rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float
 ) -> Floats:

@@ -37,6 +37,7 @@ class PrivilegedCritic:
         layout: The encoder's layout, followed by what the mover does not know.
         scale: What each byte of a stored observation is multiplied by.
         secrets: Indices into an observation, by `[place, secret]`.
+        opponent_marks: The indices of those bytes among them, by place. It is empty without `marks_opponents`.
         roles: The indices of the true roles among them, by `[place, role]`.
         routes: They take the secrets to their lists, for the fused kernels.
     """
@@ -47,9 +48,10 @@ class PrivilegedCritic:
         self.layout = layout
         self.scale = layout.scale
         self.secrets = sort_pieces(layout, secret_pieces, rules.players).seats
+        self.opponent_marks = layout.size + np.arange(rules.players if marks_opponents else 0)
         if marks_opponents:
             self.scale = np.append(self.scale, np.full(MAX_SEATS, _OPPONENT_MARK_SCALE, np.float32))
-            self.secrets = np.column_stack([self.secrets, layout.size + np.arange(rules.players)])
+            self.secrets = np.column_stack([self.secrets, self.opponent_marks])
         self.roles = sort_pieces(layout, ["all_roles"], rules.players).seats
         lists = {SECRETS + place: dict(enumerate(entries)) for place, entries in enumerate(self.secrets.tolist())}
         self.routes = routes_to(lists, self.scale)

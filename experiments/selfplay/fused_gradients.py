@@ -61,6 +61,7 @@ class RolloutArrays(NamedTuple):
     old_probs: Floats
     advantages: Floats
     value_targets: Floats
+    entropy_weights: Floats
 
 
 class JobMemory(NamedTuple):
@@ -124,6 +125,7 @@ def _policy_loss_backward(
     """The three terms that read the logits: the clipped policy loss, the entropy bonus and the imitation loss."""
     action = rollout.actions[row]
     advantage = rollout.advantages[row]
+    entropy_coef = loss.entropy_coef * rollout.entropy_weights[row]
     log_probs = work.logits  # the forward pass has normalised them
     log_prob = 0.0
     entropy = 0.0
@@ -151,7 +153,7 @@ def _policy_loss_backward(
         one_hot = int(work.legal[index] == action)
         logit_grad = log_prob_grad * (one_hot - prob)
         # The entropy's derivative by a logit is -prob * (log(prob) + entropy), and the loss subtracts the entropy.
-        logit_grad += loss.entropy_coef * prob * (log_probs[index] + entropy)
+        logit_grad += entropy_coef * prob * (log_probs[index] + entropy)
         if abs(logit_grad) < _MIN_GRADIENT:
             continue
         _logit_backward(network.weights, gradients, network.logit_index_of[work.legal[index]], logit_grad, work)

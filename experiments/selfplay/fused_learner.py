@@ -106,6 +106,7 @@ class FusedLearner(Learner):
             old_probs=rollout.old_prob,
             advantages=rollout.advantage,
             value_targets=rollout.value_target,
+            entropy_weights=rollout.entropy_weight,
         )
         hidden_role_counts = table_size.hidden_role_counts(rollout.observations)
         decisions = len(rollout.action)

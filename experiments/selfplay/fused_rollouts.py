@@ -28,7 +28,7 @@ class Actor(NamedTuple):
     agent: int  # the index that marks its seats in `GameArrays.seating`
     network: FusedNetwork
     observation_spans: Structs  # where each piece of an observation lies
-    opponent_marks: int  # where the pieces end; if the buffer's rows are longer, the critic's marks follow
+    first_opponent_mark: int  # where the pieces end; if the buffer's rows are longer, the critic's marks follow
     stores_tallies: bool  # reward shaping needs them
     is_imitating: bool  # if so, the teacher's actions are stored in place of its own
     known_actions: NDArray[np.bool_]  # by action; the teacher does not correct a choice between two of these
@@ -90,7 +90,7 @@ def _mark_opponents(row: int, games: GameArrays, actor: Actor, observation: Comp
     state = games.states[row]
     for place in range(state.seats):
         seat = seat_at(state, state.mover, place)
-        observation[actor.opponent_marks + place] = games.seating[row, seat] != actor.agent
+        observation[actor.first_opponent_mark + place] = games.seating[row, seat] != actor.agent
 
 
 @cache
@@ -144,7 +144,7 @@ def _play_games_kernel(
             observation = buffer.observations[first_slot + index]
             mask = buffer.masks[first_slot + index]
             observe(games.states, row, games.states[row].mover, actor.observation_spans, observation, mask)
-            if len(observation) > actor.opponent_marks:
+            if len(observation) > actor.first_opponent_mark:
                 _mark_opponents(row, games, actor, observation)
             read(observation, actor.network.routes, works[index])
         hidden_layers(actor.network.weights, works)

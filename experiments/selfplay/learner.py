@@ -7,7 +7,7 @@
 - Advantages are normalised over the whole rollout, and not each minibatch.
 - Illegal actions are masked, and the rollout stores probabilities, not log-probabilities.
 - The entropy coefficient is annealed, like the learning rate. There is no `approx_kl`, and no early stopping.
-- `action_prior` can turn the entropy bonus into a KL penalty.
+- `action_prior` can turn the entropy bonus into a KL penalty, and the objective "robust" omits it in some games.
 - A run starts by imitating the heuristic, in place of the policy loss.
 - An auxiliary loss predicts the hidden roles.
 - The value loss is neither clipped nor halved.
@@ -102,7 +102,8 @@ class Learner:
         advantage = (advantage - advantage.mean()) / (advantage.std() + np.float32(1e-8))
         if settings.action_prior:
             # Together with the entropy bonus, this bonus makes a penalty of `ent_coef * KL(policy, prior)`.
-            advantage += np.float32(ent_coef) * settings.log_prior(rollout.players)[rollout.action]
+            log_prior = settings.log_prior(rollout.players)[rollout.action]
+            advantage += np.float32(ent_coef) * rollout.entropy_weight * log_prior
         rollout = rollout._replace(advantage=advantage)
 
         self.pass_seconds = 0.0
@@ -157,10 +158,10 @@ class Learner:
             ratio = log_prob.exp() / minibatch.old_prob
             clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
             policy_loss = -torch.minimum(ratio * minibatch.advantage, clipped_ratio * minibatch.advantage).mean()
-            entropy = -(all_log_probs.softmax(1) * all_log_probs).sum(1).mean()
-            loss = loss + policy_loss - ent_coef * entropy
+            entropy = -(all_log_probs.softmax(1) * all_log_probs).sum(1)
+            loss = loss + policy_loss - ent_coef * (minibatch.entropy_weight * entropy).mean()
             clip_fraction = (ratio != clipped_ratio).float().mean()
-            metrics |= {"policy": policy_loss, "entropy": entropy, "clipped": clip_fraction}
+            metrics |= {"policy": policy_loss, "entropy": entropy.mean(), "clipped": clip_fraction}
 
         # Loss of the privileged value
         if predictions.privileged_value is not None:

@@ -19,13 +19,15 @@ from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
-from experiments.selfplay.advantages import Returns, estimate_advantages, final_returns, returns_against
+from experiments.selfplay.advantages import estimate_advantages, final_returns
 from experiments.selfplay.critic import critic_of
 from experiments.selfplay.fused_forward import fused_network
 from experiments.selfplay.fused_rollouts import Actor, play_and_store
+from experiments.selfplay.opponents import EXPLOITER, PAST, SELF
+from experiments.selfplay.robust import Payment, own_payment, robust_payment
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer, concatenate_buffers
 from experiments.selfplay.seating import draw_seating
-from experiments.selfplay.settings import EXPLOITER, PAST, ROBUST, SELF, Settings
+from experiments.selfplay.settings import ROBUST, Settings
 from experiments.training.runs import TRAINING_DEALS
 from tabletop.core.engine import Ints, Mask, deal_seeds
 from tabletop.jit.structs import Structs
@@ -53,6 +55,7 @@ class Rollout(NamedTuple):
         old_prob: The probability that the network gave to the action that it took.
         advantage: From GAE.
         value_target: The lambda-return.
+        entropy_weight: It multiplies the entropy coefficient. It is 1, except in some games of the objective "robust".
         players: The table size, which all the games share.
     """
 
@@ -64,6 +67,7 @@ class Rollout(NamedTuple):
     old_prob: ArrayOrTensor
     advantage: ArrayOrTensor
     value_target: ArrayOrTensor
+    entropy_weight: ArrayOrTensor
     players: int
 
 
@@ -182,7 +186,7 @@ class RolloutCollector:
         steps = self._play(rows, weights, frozen_weights, imitating)
         if steps is None or len(steps.episode) == 0:
             return None
-        return self._with_advantages(steps, self._returns(rival.trains_exploiter))
+        return self._with_advantages(steps, self._payment(steps.episode, rival.trains_exploiter))
 
     def _make_opponents(self, constraints: Sequence[ActionConstraint]) -> list[Agent]:
         """An agent for each of the settings' co-players. Frozen copies of the learner have its action constraints."""
@@ -200,17 +204,18 @@ class RolloutCollector:
         tables = self._arena.tables
         tables.seat(rows, draw_seating(self.settings, tables, rows, rng, trains_exploiter))
 
-    def _returns(self, trains_exploiter: bool) -> Returns:
+    def _payment(self, episodes: Ints, trains_exploiter: bool) -> Payment:
         tables = self._arena.tables
         returns = final_returns(tables)
         if self.settings.objective != ROBUST or trains_exploiter:
-            return returns
-        return returns_against(returns, tables.seating == self.settings.co_players.index(EXPLOITER))
+            return own_payment(returns, episodes)
+        is_opponent = tables.seating[:, : self.rules.players] != tables.caller
+        return robust_payment(returns, episodes, is_opponent, self.settings.own_return_weight)
 
-    def _with_advantages(self, steps: Steps, returns: Returns) -> Rollout:
+    def _with_advantages(self, steps: Steps, payment: Payment) -> Rollout:
         tables = self._arena.tables
         estimates = estimate_advantages(
-            steps.episode, steps.value, steps.tallies, returns, tables, self._shaping, self.settings
+            steps.episode, steps.value, steps.tallies, payment.returns, tables, self._shaping, self.settings
         )
         return Rollout(
             observations=steps.observations,
@@ -219,8 +224,9 @@ class RolloutCollector:
             episode=steps.episode,
             action=steps.action,
             old_prob=steps.old_prob,
-            advantage=estimates.advantages,
+            advantage=estimates.advantages * payment.advantage_weights,
             value_target=estimates.value_targets,
+            entropy_weight=payment.entropy_weights,
             players=self.rules.players,
         )
 
@@ -276,7 +282,7 @@ class RolloutCollector:
             agent=self._arena.tables.caller,
             network=fused_network(packed_weights, self._packing, self.critic, self.settings.hidden_critic),
             observation_spans=self.critic.layout.whole_spans,
-            opponent_marks=self.critic.layout.size,
+            first_opponent_mark=self.critic.layout.size,
             stores_tallies=bool(self._shaping),
             is_imitating=imitating,
             known_actions=self.known_actions,

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.selfplay.settings import EXPLOITER, ROBUST, SELF, Settings
+from experiments.selfplay.opponents import EXPLOITER, SELF
+from experiments.selfplay.settings import ROBUST, Settings
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
 from tabletop.play.places import NO_PLACE, Roles, SeatFlags, assign_seats

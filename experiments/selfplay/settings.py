@@ -1,7 +1,6 @@
 """The settings of a self-play run. Those that SB3 has too are in `experiments/training/settings.py`."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,12 +8,13 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from agents.games import heuristics_of, rules_of
-from agents.names import ORACLE_PREFIX, Named, as_text, make_agent
+from agents.games import rules_of
 from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
+from experiments.selfplay.defaults import basic_defaults, league_defaults, robust_defaults
+from experiments.selfplay.opponents import EXPLOITER, OWN_OPPONENTS, SELF, checked_opponents, is_agent, opponents_name
 from experiments.settings_files import describe, real, table, text, whole
 from experiments.training.settings import SELFPLAY, Fraction, StepCount, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
@@ -23,12 +23,6 @@ from tabletop.inputs.checks import flag, known_keys, listed, one_of, plain, real
 from tabletop.jit.threads import MAX_THREADS
 from tabletop.play.places import Place, check_distinct, learners_place, read_place
 from tabletop.sim.encoders import make_encoder
-
-# The opponents that the run itself supplies.
-SELF = "self"
-PAST = "past"
-EXPLOITER = "exploiter"
-OWN_OPPONENTS = (SELF, PAST, EXPLOITER)
 
 OWN_RETURN = "own"
 ROBUST = "robust"
@@ -39,35 +33,11 @@ OWN_STARTS = (SELF, IMITATION, EXPLOITER)
 MLP = "mlp"
 """As the setting `network`, it means the MLP in the policy file that `start_from` names."""
 
-IMITATION_RATE = 0.012
-WARM_START_IMITATION_RATE = 0.001  # the usual rate would erase what the starting policy knows
-
-DEFAULTS_WITHOUT_LEAGUE: Json = {
-    "opponents": {"heuristic": 0.85, SELF: 0.08, PAST: 0.07},
-    "mixing": 0.0,
-    "final_entropy": 0.0,
-    "averaging": 0.0,
-    "anchor": 0.0,
-}
-"""The defaults of a run that names its opponents, or that trains one role, on which a league would spend few steps."""
-
-_ROBUST_DEFAULTS: Json = {"opponents": {EXPLOITER: 1.0}, "final_entropy": 0.01, "averaging": 0.25}
-_LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
 _BUILT_IN_ENCODERS = ("flat", "memory", "oracle")
 _PRIOR_WEIGHTS = (1e-9, 1e9)  # a weight of zero would make the penalty infinite
 _AUTO: Any = None  # a default that depends on other settings
 
 Coefficient = Annotated[float, real(0)]
-
-
-def league_defaults(rules: Ruleset) -> Json:
-    """The defaults of a run that names no opponents and no role."""
-    opponents = {SELF: 0.5, PAST: 0.1, EXPLOITER: 0.08, "heuristic": 0.17, "random": 0.03}
-    styles = heuristics_of(rules).styles
-    for style in styles:
-        opponents[f"heuristic:{style}"] = round(0.12 / len(styles), 3)
-    defaults = {"opponents": opponents, "mixing": 0.5, "final_entropy": 0.003, "averaging": 0.03, "anchor": 0.0}
-    return defaults | _LEAGUE_CHANGES_BY_GAME.get(rules.name, {})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,18 +81,23 @@ class Settings(TrainingSettings):
 
     By default it is 0.5 in the league, and otherwise 0.
     """
-    exploiter_rate: Fraction = 0.0
-    """A constant learning rate for the exploiter. With 0 it follows the learner's schedule."""
+    exploiter_rate: Fraction = _AUTO
+    """A constant learning rate for the exploiter. With 0, the default, it follows the learner's schedule.
+
+    With the objective "robust" it is each exploiter's initial rate, by default 0.0015, and is annealed to zero.
+    """
     exploiter_alone: Annotated[bool, flag] = False
     """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces only the learner."""
 
     # The objective
     objective: Annotated[str, partial(one_of, valid=(OWN_RETURN, ROBUST))] = OWN_RETURN
     """What the learner maximises. With "own" each of its seats is paid its own return. With "robust" it takes all seats
-    but the exploiter's wherever they meet, and those seats share their returns, which makes it hard to exploit."""
-    exploiter_steps: StepCount = 10_000_000
+    but one against the exploiter, and those seats share their returns, which makes it hard to exploit."""
+    own_return_weight: Fraction = 0.25
+    """With "robust", the weight of a game against several opponents. Any other game has a weight of 1."""
+    exploiter_steps: StepCount = 1_200_000
     """With "robust", the steps for which each exploiter trains before the next one starts."""
-    exploiter_batches: Annotated[int, whole(1, 100)] = 2
+    exploiter_batches: Annotated[int, whole(1, 100)] = 1
     """With "robust", the exploiter's batches for each of the learner's."""
     exploiter_starts: Sequence[str] = OWN_STARTS
     """With "robust", the weights that the exploiters start from, in turn: "self" for the learner's, "imitation",
@@ -144,14 +119,20 @@ class Settings(TrainingSettings):
     """The coefficient of the value loss, which is not halved."""
     value_lambda: Fraction = 0.9
     """The lambda of the value targets. It is above `gae_lambda`, so that results reach early decisions quickly."""
+    entropy: Fraction = _AUTO
+    """The coefficient of the entropy bonus at the start of the run.
+
+    By default it is 0.2 with the objective "robust", and otherwise 0.03.
+    """
     final_entropy: Fraction = _AUTO
     """The coefficient of the entropy bonus at the end of the run.
 
-    By default it is 0.003 in the league, 0.01 with the objective "robust", and otherwise 0.
+    By default it is 0.003 in the league, 0.06 with the objective "robust", and otherwise 0.
     """
-    action_prior: Annotated[Mapping[str, float], table] = field(default_factory=dict)
+    action_prior: Annotated[Mapping[str, float], table] = _AUTO
     """A weight for the actions of some verbs, such as `{"offer": 0.01}`. Every other action has a weight of 1. The
-    entropy bonus then pulls the policy towards these weights, instead of towards equal probabilities."""
+    entropy bonus then pulls the policy towards these weights, instead of towards equal probabilities. By default only
+    the objective "robust" has one, which in Millions discourages talk and deals."""
     hidden_critic: Annotated[bool, flag] = True
     """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
     fused: Annotated[bool, flag] = True
@@ -164,7 +145,7 @@ class Settings(TrainingSettings):
     # Weight averaging
     averaging: Fraction = _AUTO
     """The saved policy is the mean of the weights over about this fraction of the run so far; 0 for no averaging.
-    By default it is 0.03 in the league, 0.25 in Millions or with "robust", and otherwise 0."""
+    By default it is 0.03 in the league, 0.25 in that of Millions, 0.15 with "robust", and otherwise 0."""
     anchor: Fraction = _AUTO
     """The fraction by which the weights move back towards their running mean after each batch. By default it is 0."""
 
@@ -197,7 +178,7 @@ class Settings(TrainingSettings):
 
         rules = self._rules_of_options()
         self._set(seats=self._checked_seats(rules))
-        self._set(table_sizes=self._checked_table_sizes(rules), opponents=_checked_opponents(self.opponents, rules))
+        self._set(table_sizes=self._checked_table_sizes(rules), opponents=checked_opponents(self.opponents, rules))
         self._set(action_prior=_checked_prior(self.action_prior, rules))
         self._check_network(rules)
         self._check_objective()
@@ -265,16 +246,16 @@ class Settings(TrainingSettings):
             self._set(start_from=str(start))
 
     def _fill_in_defaults(self) -> None:
+        defaults = basic_defaults(self.is_warm_start)
         if plain(str(self.objective)) == ROBUST:
-            self._set(**{name: value for name, value in _ROBUST_DEFAULTS.items() if getattr(self, name) is _AUTO})
-        is_league = self.opponents is _AUTO and self.role is None
-        defaults = league_defaults(self._rules_of_options()) if is_league else dict(DEFAULTS_WITHOUT_LEAGUE)
-        defaults["imitation_rate"] = WARM_START_IMITATION_RATE if self.is_warm_start else IMITATION_RATE
+            defaults |= robust_defaults(self._rules_of_options())
+        elif self.opponents is _AUTO and self.role is None:
+            defaults |= league_defaults(self._rules_of_options())
         self._set(**{name: value for name, value in defaults.items() if getattr(self, name) is _AUTO})
 
     def _checked_seats(self, rules: Ruleset) -> dict[str, str]:
         """The fixed agents' names by their places' names, as a settings file can hold them."""
-        if not isinstance(self.seats, Mapping) or not all(map(_is_agent, self.seats.values())):
+        if not isinstance(self.seats, Mapping) or not all(map(is_agent, self.seats.values())):
             raise ValueError(f"seats must map roles or seat numbers to agents, and is {self.seats!r}.")
         places = [read_place(rules, key) for key in self.seats]
         if self.role in [place.name for place in places]:
@@ -287,7 +268,7 @@ class Settings(TrainingSettings):
 
         seats = {}
         for place, choice in zip(places, self.seats.values(), strict=True):
-            name = _opponents_name(choice, rules)
+            name = opponents_name(choice, rules)
             if name in OWN_OPPONENTS:
                 raise ValueError(f"seats takes fixed agents, and {str(name)!r} changes as the run goes on.")
             seats[str(place.name)] = name
@@ -375,41 +356,3 @@ def _checked_prior(prior: Mapping[str, float], rules: Ruleset) -> dict[str, floa
     verbs = dict.fromkeys(action.verb for action in rules.actions)
     weights = known_keys("verb", prior, verbs)
     return {verb: real_number(f"The weight of {verb}", weight, *_PRIOR_WEIGHTS) for verb, weight in weights.items()}
-
-
-def _checked_opponents(opponents: object, rules: Ruleset) -> dict[str, float]:
-    """Each opponent's share, by its name. A single agent stands for a share of 1."""
-    given = {as_text(opponents): 1} if _is_agent(opponents) else opponents
-    if not isinstance(given, Mapping) or not all(_is_agent(choice) for choice in given):
-        raise ValueError(f"opponents must map agents' names to their shares of the games, and is {opponents!r}.")
-    if any(map(_is_agent, given.values())):
-        raise ValueError(
-            f"opponents maps agents to their shares of the games, which are numbers, and is {opponents!r}. "
-            "A mapping from roles to agents belongs in `seats`."
-        )
-
-    shares: dict[str, float] = {}
-    for choice, share in given.items():
-        name = _opponents_name(choice, rules)
-        if isinstance(name, Named) and name in (*OWN_OPPONENTS, *shares):  # an object, whose name its user chose
-            raise ValueError(f"Two opponents are called {str(name)!r}: give one of them another name.")
-        shares[name] = shares.get(name, 0) + real_number(f"The share of {name}", share, 0)
-    if not sum(shares.values()):
-        raise ValueError("opponents must give some agent a share above zero.")
-    return shares
-
-
-def _opponents_name(choice: Any, rules: Ruleset) -> str:
-    """The name under which the settings hold an opponent. The agent is built once, to report any mistake early."""
-    name = as_text(choice)
-    if isinstance(name, Named):
-        make_agent(name, rules)
-        return name
-    word = plain(os.fspath(name))
-    if word in OWN_OPPONENTS:
-        return word
-    return make_agent(name, rules).name.removeprefix(ORACLE_PREFIX)
-
-
-def _is_agent(choice: object) -> bool:
-    return isinstance(as_text(choice), str | os.PathLike)

@@ -29,9 +29,10 @@ from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.mlp import MlpNetwork
 from experiments.selfplay.networks import BuiltInNetwork, NetworkKind
+from experiments.selfplay.opponents import OWN_OPPONENTS
 from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.settings import MLP, OWN_OPPONENTS, ROBUST, Settings
+from experiments.selfplay.settings import MLP, ROBUST, Settings
 from experiments.selfplay.transfer import file_named, with_architecture
 from experiments.selfplay.upgrading import new_actions_of_start, upgraded
 from experiments.settings_files import is_generated
@@ -164,6 +165,8 @@ class Trainer(Run):
                 self._count_empty_batch()
                 return {}
             self._empty_batches_in_a_row = 0
+            if rival is not None:
+                self.exploiter.note_result(rollout)
 
             # Optimise the policy and the value.
             losses = self.learner.update(rollout, progress_remaining, imitating, minibatch_rng)

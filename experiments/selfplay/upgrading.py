@@ -4,7 +4,8 @@ import dataclasses
 from contextlib import suppress
 
 from agents.network.files import read_policy, seats_weights
-from experiments.selfplay.settings import DEFAULTS_WITHOUT_LEAGUE, WARM_START_IMITATION_RATE, Settings, league_defaults
+from experiments.selfplay.defaults import DEFAULTS_WITHOUT_LEAGUE, WARM_START_IMITATION_RATE, league_defaults
+from experiments.selfplay.settings import Settings
 from experiments.selfplay.transfer import file_named
 from tabletop.core.ruleset import Json
 

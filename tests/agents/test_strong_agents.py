@@ -1,5 +1,6 @@
 """The heuristics, the search and the shipped policies. Running this file writes the heuristics' playthrough again."""
 
+import dataclasses
 import hashlib
 import json
 
@@ -150,7 +151,11 @@ def check_shipped(file):
     assert file.stat().st_size < 3_000_000
     with safetensors.safe_open(file, "numpy") as opened:
         made_with = Settings.read(json.loads(opened.metadata()["settings"]))
-    assert Settings.read(read_settings(file.with_suffix(".toml"))) == made_with
+    written = Settings.read(read_settings(file.with_suffix(".toml")))
+    if made_with.objective != "robust":  # then these have no effect
+        unused = {name: getattr(made_with, name) for name in ("exploiter_steps", "exploiter_batches")}
+        written = dataclasses.replace(written, **unused)
+    assert written == made_with
     return made_with
 
 

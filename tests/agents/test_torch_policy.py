@@ -10,7 +10,8 @@ from agents.held_out import saw_test_pool
 from agents.names import agent_spec, make_agent
 from agents.network.files import save_policy
 from agents.pools import members as pools
-from experiments.selfplay.settings import WARM_START_IMITATION_RATE, Settings
+from experiments.selfplay.defaults import WARM_START_IMITATION_RATE
+from experiments.selfplay.settings import Settings
 from experiments.selfplay.trainer import Trainer
 from experiments.training.runs import RunFolder
 from tabletop.sim.batch import Batch

@@ -9,13 +9,13 @@ import pytest
 import experiments
 from agents.games import rules_of
 from agents.held_out import saw_test_pool
-from experiments.selfplay.advantages import returns_against
+from experiments.selfplay.robust import robust_payment
 from experiments.selfplay.rollouts import Rival
 from experiments.selfplay.settings import Settings
 from experiments.training.torch_setup import torch_threads
 from tests.experiments.test_league import SMALL, is_same, trained
 
-ROBUST = Settings("million", {"players": 4}, objective="robust", exploiter_steps=1500, **SMALL)
+ROBUST = Settings("million", {"players": 4}, objective="robust", exploiter_steps=1500, exploiter_batches=2, **SMALL)
 
 
 def final_rewards(rollout):
@@ -23,10 +23,39 @@ def final_rewards(rollout):
     return dict(zip(rollout.episode.tolist(), rollout.value_target.tolist(), strict=True))
 
 
-def test_only_in_games_with_an_exploiter_do_the_others_share_their_returns():
-    returns = np.array([[0.75, -0.25, -0.25, -0.25]] * 3)
-    is_exploiter = np.array([[1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 0]], bool)
-    assert returns_against(returns, is_exploiter).tolist() == [[-0.25] * 4, [0.25] * 4, returns[2].tolist()]
+def test_returns_are_shared_against_a_lone_opponent_and_there_is_no_entropy_bonus_among_several():
+    returns = np.array([[0.75, -0.25, -0.25, -0.25]] * 4)
+    is_opponent = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 1, 1, 1], [0, 0, 0, 0]], bool)
+    payment = robust_payment(returns, np.array([1, 4, 8, 12]), is_opponent, own_return_weight=0.0)
+    assert payment.returns == pytest.approx(np.array([[-0.25] * 4, [0.25 / 3] * 4, *returns[2:]]))
+    assert payment.advantage_weights.tolist() == [3, 3, 0, 1]
+    assert payment.entropy_weights.tolist() == [1, 1, 0, 1]
+
+
+def test_among_strangers_a_seats_first_decisions_count_least():
+    is_opponent = np.array([[0, 1, 1, 1]] * 2, bool)
+    episodes = np.array([0, 4] * 9)  # two games, whose decisions alternate
+    weights = robust_payment(np.zeros((2, 4)), episodes, is_opponent, own_return_weight=0.7).advantage_weights
+    for game in range(2):
+        assert weights[game::2] == pytest.approx([0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.7, 0.7])
+
+
+@pytest.mark.slow
+def test_the_learner_mostly_meets_the_snapshot_that_has_lately_gained_most(tmp_path):
+    trainer = trained(ROBUST, tmp_path, 6)
+    attackers = trainer.exploiter
+    collector = trainer.collectors[4]
+    rng = np.random.default_rng(0)
+    rollout = collector.collect(0, trainer.learner.weights(), {}, False, rng)
+    dangerous = attackers._snapshots[2]
+    meetings = []
+    for _ in range(600):
+        is_dangerous = attackers.as_opponent(rng).weights is dangerous
+        defenders_return = -0.1 if is_dangerous else 0.0
+        attackers.note_result(rollout._replace(value_target=np.full_like(rollout.value_target, defenders_return)))
+        meetings.append(is_dangerous)
+    assert attackers._gains[2] == pytest.approx(0.3)
+    assert np.mean(meetings[300:]) > 0.75
 
 
 @pytest.mark.slow
@@ -58,7 +87,7 @@ def test_the_critic_is_told_where_the_exploiter_sits_and_the_policy_is_not(tmp_p
     tables = collector._arena.tables
     game, seat = np.divmod(rollout.episode, 4)
     deviant = (tables.seating[:, :4] != tables.caller).argmax(axis=1)[game]
-    marks = collector.critic.secrets[:, -1]
+    marks = collector.critic.opponent_marks
     assert np.array_equal(rollout.observations[:, marks], np.eye(4)[(deviant - seat) % 4])
 
     unmarked = rollout.observations.copy()
@@ -88,6 +117,20 @@ def test_where_no_move_has_an_advantage_the_policy_follows_the_action_prior(fuse
             if batch >= 60:
                 answers += verbs[rollout.action].tolist()
     assert answers.count("leave") / answers.count("stay") == pytest.approx(0.1 / 0.4, abs=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fused", [True, False])
+def test_a_decision_without_entropy_weight_or_advantage_leaves_the_policys_heads_alone(fused, tmp_path):
+    trainer = trained(dataclasses.replace(ROBUST, fused=fused), tmp_path, 0)
+    rng = np.random.default_rng(0)
+    before = trainer.learner.weights()
+    rollout = trainer.collectors[4].collect(0, before, {}, False, rng)
+    rollout = rollout._replace(advantage=0 * rollout.advantage)
+    for weight in (0, 1):
+        trainer.learner.update(rollout._replace(entropy_weight=weight * rollout.entropy_weight), 1.0, False, rng)
+        has_moved = not np.array_equal(trainer.learner.weights()["plain_head.bias"], before["plain_head.bias"])
+        assert has_moved == bool(weight)
 
 
 @pytest.mark.slow

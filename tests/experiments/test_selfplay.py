@@ -207,6 +207,7 @@ def test_the_loss_is_clipped_ppo_with_an_entropy_bonus():
         old_prob=torch.tensor([0.25, 0.25, 1, 1]),
         advantage=torch.tensor([1.0, -1, 1, -1]),
         value_target=torch.zeros(4),
+        entropy_weight=torch.ones(4),
         players=5,
     )
     loss, _ = learner._loss(batch, Predictions(logits, torch.tensor([1.0, 0, 0, 0])), 0.1, False)
@@ -258,10 +259,12 @@ def test_the_fused_kernels_agree_with_torch(changes, imitating):
     values = (found.value if found.privileged_value is None else found.privileged_value).detach().numpy()
     order = np.argsort(rollout.episode, kind="stable")
     last_decisions = order[np.append(np.diff(rollout.episode[order]) != 0, True)]
-    values_in_play = rollout.value_target - rollout.advantage  # at a seat's last decision, neither lambda matters
+    advantage = rollout.advantage / (rollout.players - 1 if settings.objective == "robust" else 1)
+    values_in_play = rollout.value_target - advantage  # at a seat's last decision, neither lambda matters
     np.testing.assert_allclose(values_in_play[last_decisions], values[last_decisions], atol=1e-4)
 
     rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.episode)).astype("f"))
+    rollout = rollout._replace(entropy_weight=rng.integers(2, size=len(rollout.episode)).astype("f"))
     theirs, ours = (
         each._backward(next(each._minibatches(rollout, np.random.default_rng(1))), 0.1, imitating)
         for each in (plain, fused)

@@ -7,7 +7,7 @@ from experiments.analysis.rates import rates
 from experiments.analysis.survival import survival_curves
 from experiments.evaluation.parts import Frames
 from experiments.plots import plot_estimates, plot_survival
-from experiments.selfplay.settings import OWN_OPPONENTS
+from experiments.selfplay.opponents import OWN_OPPONENTS
 from experiments.studies.across import stacked
 from experiments.studies.answers import conclusions
 from experiments.studies.sections import HOLLOW, Report, Section, joined, levels, only, verdicts

@@ -1,4 +1,4 @@
-"""The matches of each population without Walkers, and in Walker mode after training under each reward."""
+"""The matches of each population after training without Walkers, and in Walker mode under each reward."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from experiments.settings_files import real, several, whole
 from experiments.studies.populations import Population, Run, TrainingStudy
 from experiments.studies.study import ONE_ROW_A_GAME, Match, Options, Size, rules_for
 from tabletop.core.ruleset import Json, Ruleset
+from tabletop.inputs.checks import plain
 
 NO_WALKERS = "no Walkers"
 """The label `rules` of the games that the others are compared with."""
@@ -31,47 +32,44 @@ class Walkers(TrainingStudy):
     rewards: Annotated[list[float], several(real(-1, 1))]
 
     def runs(self, out: Path) -> list[Run]:
-        return [self._run(out, population, reward) for reward in self.rewards for population in self._populations()]
+        return [self._run(out, population, label) for label in self._variants() for population in self._populations()]
 
     def untrained_matches(self) -> list[Match]:
-        rules = self._rules_without_walkers()
-        return [self._match(rules, population.agent, population, NO_WALKERS) for population in self._populations()]
+        return []
 
     def trained_matches(self, out: Path) -> list[Match]:
         matches = []
-        for reward in self.rewards:
-            rules = rules_for(self.game, self._walker_options(reward), self.players)
+        for label, options in self._variants().items():
+            rules = rules_for(self.game, options, self.players)
             for population in self._populations():
-                policy = self._run(out, population, reward).folder
-                matches.append(self._match(rules, policy, population, _label(reward)))
+                plan = Plan(rules, self._run(out, population, label).folder, None, self.games, population.seed)
+                labels = population.labels | {"rules": label}
+                matches.append(Match(labels, plan, keep=ONE_ROW_A_GAME, watch=defences))
         return matches
 
-    def _match(self, rules: Ruleset, agent: str | Path, population: Population, label: str) -> Match:
-        plan = Plan(rules, agent, None, self.games, population.seed)
-        return Match(population.labels | {"rules": label}, plan, keep=ONE_ROW_A_GAME, watch=defences)
+    def _variants(self) -> dict[str, Json]:
+        """The game's options, by label. The control trains as long as the rest, so only the rules differ."""
+        for option in self.options:
+            if plain(option) in _SET_BY_THE_STUDY:
+                raise ValueError(f"This study sets the option {option} itself. Remove it from the game's options.")
+        control = self.options | {"edition": "walking_dead"}
+        variants = {NO_WALKERS: control}
+        for reward in self.rewards:
+            variants[f"reward {reward:g}"] = control | {"walkers": True, "walker_reward": reward}
+        return variants
+
+    def _rules_without_walkers(self) -> Ruleset:
+        return rules_for(self.game, self._variants()[NO_WALKERS], self.players)
 
     def _populations(self) -> list[Population]:
         return self.populations_for(self._rules_without_walkers())
 
-    def _rules_without_walkers(self) -> Ruleset:
-        for option in _SET_BY_THE_STUDY:
-            if option in self.options:
-                raise ValueError(f"This study sets the option {option} itself. Remove it from the game's options.")
-        return rules_for(self.game, self.options | {"edition": "walking_dead"}, self.players)
-
-    def _walker_options(self, reward: float) -> Json:
-        return self.options | {"edition": "walking_dead", "walkers": True, "walker_reward": reward}
-
-    def _run(self, out: Path, population: Population, reward: float) -> Run:
+    def _run(self, out: Path, population: Population, label: str) -> Run:
         # In Walker mode, the name `expert` would select a policy that has already learned to seek its own elimination.
         start = agent_spec(population.agent, self._rules_without_walkers()).policy or population.agent
-        options = self._walker_options(reward) | {"players": self.players}
+        options = self._variants()[label] | {"players": self.players}
         changes = {"start_from": start, "options": options, "opponents": "self"}
-        return self.run_from(population, out, _label(reward), changes)
-
-
-def _label(reward: float) -> str:
-    return f"reward {reward:g}"
+        return self.run_from(population, out, label, changes)
 
 
 def defences(trace: TraceFrames) -> Frames:

@@ -26,7 +26,7 @@ def report(study: Walkers, tables: Frames) -> Report:
         f"{BANG_RULES} In the Walking Dead edition's Walker mode, an eliminated player returns as a Walker, and the "
         "Walkers all win if they outnumber the living. A living winner is paid 1 and a loser -1, while a winning "
         f"Walker is paid the reward that this study varies. These games had {study.players} players. {POPULATIONS} "
-        f"Each trained by self-play for {study.steps:,} steps under each reward.",
+        f"Each trained by self-play for {study.steps:,} steps under each reward, and for as long without Walkers.",
         [self_defence(tables["defences"]), winners(rows.filter(pl.col(_RULES) != NO_WALKERS))],
         agents=levels(rows, POPULATION),
         statistics=METHOD,
