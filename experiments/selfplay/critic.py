@@ -37,7 +37,7 @@ class PrivilegedCritic:
         layout: The encoder's layout, followed by what the mover does not know.
         scale: What each byte of a stored observation is multiplied by.
         secrets: Indices into an observation, by `[place, secret]`.
-        opponent_marks: The indices of those bytes among them, by place. It is empty without `marks_opponents`.
+        opponent_marks: The indices of the bytes that mark opponents, by place. It is empty without `marks_opponents`.
         roles: The indices of the true roles among them, by `[place, role]`.
         routes: They take the secrets to their lists, for the fused kernels.
     """

@@ -19,7 +19,7 @@ DEFAULTS_WITHOUT_LEAGUE: Json = {
 
 _LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
 
-# A strong pull towards the prior keeps the learner and the exploiters from chasing each other in circles.
+# A strong pull towards the prior damps the cycles in which the learner and the exploiters chase each other.
 _ROBUST: Json = {
     "opponents": {EXPLOITER: 1.0},
     "entropy": 0.2,

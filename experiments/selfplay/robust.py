@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.network.arithmetic import Floats
-from experiments.selfplay.advantages import Returns
+from experiments.selfplay.advantages import Returns, earlier_decisions
 from tabletop.core.engine import Ints
 from tabletop.play.places import SeatFlags
 
@@ -56,7 +56,7 @@ def robust_payment(returns: Returns, episodes: Ints, is_opponent: SeatFlags, own
     # the weight turns its advantages back into those of the total.
     shared_returns = np.mean(returns, axis=1, where=~is_opponent, keepdims=True)
     defence_weight = players - 1
-    familiarity = np.minimum((_earlier_decisions(episodes) + 0.5) / _DECISIONS_TO_TELL_TABLES_APART, 1)
+    familiarity = np.minimum((earlier_decisions(episodes) + 0.5) / _DECISIONS_TO_TELL_TABLES_APART, 1)
     weights = np.select([is_defence, is_among_strangers], [defence_weight, own_return_weight * familiarity], default=1)
     return Payment(
         returns=np.where(has_deviant[:, None], shared_returns, returns),
@@ -64,12 +64,3 @@ def robust_payment(returns: Returns, episodes: Ints, is_opponent: SeatFlags, own
         # Only the equilibrium needs the strong pull towards the prior. Among strangers it would just cost wins.
         entropy_weights=(~is_among_strangers).astype(np.float32),
     )
-
-
-def _earlier_decisions(episodes: Ints) -> Ints:
-    """For each decision, how many came before it in its episode."""
-    by_episode = np.argsort(episodes, kind="stable")
-    in_order = episodes[by_episode]
-    counts = np.empty_like(episodes)
-    counts[by_episode] = np.arange(len(episodes)) - np.searchsorted(in_order, in_order)
-    return counts
