@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from million_env.cards import MAX_PRICE, NO_ROLE, Role
+from million_env.guard import guard
 from million_env.memory import LEVELS, MemorySpans, observe_memory
 from million_env.rules.rounds import loot_card
 from million_env.rules.split import next_promise
@@ -75,6 +76,7 @@ class Spans(MemorySpans):
     promises_broken: Annotated[Span, Piece("seats", "promises broken", cap=32, unit=2)]
     past_loot: Annotated[Span, Piece("rounds", "the loot of earlier rounds, latest first", cap=128, unit=8)]
     past_symbols: Annotated[Span, Piece("roles", "the symbols on those cards", cap=MAX_ROUNDS)]
+    unguarded: Annotated[Span, Piece("", "two other players have spoken, so nothing is blanked", encoder="guarded")]
     all_roles: Annotated[Span, Piece("seats x roles", "every role", encoder="oracle")]
     all_answers: Annotated[Span, Piece("seats x answers", "every answer to the open last call", encoder="oracle")]
     set_aside: Annotated[Span, Piece("roles", "the role that the centre lacks", encoder="oracle")]
@@ -100,6 +102,8 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
         observe_question(state, seat, at, out)
     if at.holders.length:  # only the `memory` encoder has this piece
         observe_memory(state, seat, at, out)
+    if at.unguarded.length:  # only the `guarded` encoder has this one
+        guard(state, seat, at, out)
     if at.all_roles.length:  # only the `oracle` encoder has this one
         observe_secrets(state, seat, at, out)
 

@@ -153,6 +153,7 @@ class Player(Struct):
     answer: Int8  # secret, while the last call lasts
     # The public record of the game so far.
     heists: Annotated[list[Int8], ROLES]  # how often each role was shown
+    has_spoken: bool  # of their own accord: a claim on their turn, a proposal or `ask_roles`
     leaves: Int8
     late_leaves: Int8  # those at the last call
     truths_shown: Int8  # claims that a heist bore out

@@ -98,7 +98,8 @@ def _observations(rules: Ruleset) -> str:
         for name in layout.pieces:
             rows[name] = _piece_row(layout, name)
     table = Table(["piece", "start", "shape", "cap", "unit", "meaning"], list(rows.values()))
-    lengths = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS)
+    own = {piece.encoder for encoder in ENCODERS for piece in rules.layout(encoder).pieces.values()}
+    lengths = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS if encoder in own)
     return f"Lengths: {lengths}. An entry holds `min(value, cap) / unit`.\n\n" + table.markdown()
 
 

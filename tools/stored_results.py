@@ -141,9 +141,12 @@ def _note(row: Json) -> str:
 
 
 def store(folder: Path, study: StudyFolder) -> None:
-    """Copy a finished study's tables into the folder of results, with `about.csv` on how it was run."""
+    """Copy a finished study's tables into the folder of results, with `about.csv` on how it was run.
+
+    They are stored under the name of the study's own folder, because one study may be run with several settings.
+    """
     header = study.header()
-    name = header["settings"]["study"]
+    name = study.path.name
     for file in study.estimates.glob("*.csv"):
         if not file.stem.endswith("_by_run") or f"{name}/{file.stem}" in _QUOTED_BY_RUN:
             write_rounded(folder / name / file.name, _read(file))

@@ -7,7 +7,7 @@ from agents.pretrained import fitting_file
 from tabletop.core.ruleset import Ruleset
 
 FOLDER = Path(__file__).parent
-RUNS = {"expert": 1, "expert:2": 2, "expert:3": 3, "expert:4": 4, "expert:5": 5}
+RUNS = {"expert": 1, "expert:2": 2, "expert:3": 3, "expert:4": 4, "expert:5": 5, "expert:6": 6}
 """Independent runs. Millions has the first three, and the Walking Dead's expansion and Walker mode the first alone."""
 SEARCH = "expert:search"
 

@@ -15,7 +15,7 @@ import numpy as np
 from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE
 from agents.network.wiring import PLACE_MARKS
-from tabletop.core.layout import ENCODERS
+from tabletop.core.layout import ENCODERS, parts_of
 from tabletop.core.ruleset import Ruleset
 
 Label: TypeAlias = tuple[str | int, ...]
@@ -63,8 +63,8 @@ class Names(NamedTuple):
 
     def shapes(self, encoder: str) -> dict[str, list[str]]:
         """Return the axes of each piece of this encoder's observation."""
-        pieces = dict(self.pieces["flat"])
-        for part in encoder.split("+"):
+        pieces: dict[str, str] = {}
+        for part in parts_of(encoder):
             pieces |= self.pieces[part]
         return {name: _axes_of(shape) for name, shape in pieces.items()}
 

@@ -39,9 +39,9 @@ class SeatsPolicy(MaskableActorCriticPolicy):
         width: int = 144,
         **more: Any,
     ) -> None:
-        encoder_by_shape = {(rules.layout(name).size,): name for name in ("memory", "flat", "oracle")}
+        encoder_by_shape = {(rules.layout(name).size,): name for name in ("guarded", "memory", "flat", "oracle")}
         if observation_space.shape not in encoder_by_shape:
-            raise ValueError("SeatsPolicy needs the env's own rules, and the flat, the memory or the oracle encoder.")
+            raise ValueError("SeatsPolicy needs the env's own rules, and the flat, memory, guarded or oracle encoder.")
         self.wiring = Wiring(rules, encoder_by_shape[observation_space.shape])
         self._rules = rules
         self._seat_width = seat_width

@@ -86,7 +86,7 @@ def train_command(
         typer.Option(help="The reward: win, or the name of a shaping reward to add to it, such as survival."),
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(help="The observation encoder: flat, memory, history or oracle.")
+        str | None, typer.Option(help="The observation encoder: flat, memory, guarded, history or oracle.")
     ] = None,
     checkpoints: Annotated[
         int | None, whole_option(help="The number of evenly spaced checkpoints to keep and evaluate.")

@@ -7,8 +7,7 @@ seating          who sits where in each game
 advantages       rewards, and generalised advantage estimation
 learner          the PPO losses and the update
 exploiter        a second network that trains to beat the learner
-robust           the returns and weights of the objective "robust"
-attackers        that objective's many exploiters
+robust           how much each decision counts under the objective "robust"
 averaging        the running average of the weights, which is the policy
 critic           the privileged critic, which also sees what is hidden
 networks         what the trainer needs from a kind of network, and the built-in kind

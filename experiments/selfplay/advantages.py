@@ -4,7 +4,7 @@ An episode is one seat's decisions in one game. There is no discounting, and not
 even where the game was truncated. A game that nobody wins counts as a loss, -1, for every seat.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,6 @@ from tabletop.sim.rewards import Shaping
 
 _RETURN_OF_A_LOSS = -1.0
 
-Returns: TypeAlias = NDArray[np.float64]
-"""By game and seat."""
-
 
 class Estimates(NamedTuple):
     """What the policy and the value learn from, for each decision."""
@@ -34,7 +31,6 @@ def estimate_advantages(
     episodes: Ints,
     values: Floats,
     tallies: Structs,
-    returns: Returns,
     tables: Tables,
     shaping: Shaping,
     settings: Settings,
@@ -45,7 +41,6 @@ def estimate_advantages(
         episodes: Each decision's, as `game * players + seat`. They may be interleaved, but each is in order.
         values: The baseline at each decision: the privileged value, if there is one.
         tallies: The mover's tallies before each decision. Only reward shaping reads them.
-        returns: What each seat is paid at the end.
         tables: The finished games.
         shaping: The bonus that is added to the games' own rewards, if any.
         settings: The advantages use its `gae_lambda`, and the value targets its `value_lambda`.
@@ -58,7 +53,7 @@ def estimate_advantages(
     values = values[by_episode]
     is_last = np.append(episodes[1:] != episodes[:-1], True)
 
-    rewards = np.where(is_last, returns.flatten()[episodes], 0.0)
+    rewards = np.where(is_last, _final_returns(tables).flatten()[episodes], 0.0)
     if shaping:
         before = tallies[by_episode]
         after = np.roll(before, -1)  # the tallies at the seat's next decision, or else at the game's end
@@ -74,8 +69,8 @@ def estimate_advantages(
     return Estimates(advantages, value_targets)
 
 
-def final_returns(tables: Tables) -> Returns:
-    """Each seat's own return. A game that nobody wins counts as lost, or whoever is behind would learn to stall."""
+def _final_returns(tables: Tables) -> NDArray[np.float64]:
+    """By game and seat. A game that nobody wins counts as lost, or whoever is behind would learn to stall."""
     has_winner = tables.states["win_shares"].any(axis=1, keepdims=True)
     returns = np.where(has_winner, tables.states["returns"], _RETURN_OF_A_LOSS)
     return returns[:, : tables.rules.players]

@@ -4,8 +4,8 @@ A *secret* is one entry of the oracle's observation about one seat, such as whet
 reads a seat's features and gives a value for each of its secrets. The privileged value is the network's own value plus
 those of the secrets that are true, so no secret ever enters the hidden layers that the policy shares.
 
-With the objective "robust" there is one more secret: whether an opponent, and not the learner, plays the seat. The
-return then depends on the exploiter's result alone, so the critic needs to know where the exploiter sits.
+With the objective "robust" there is one more secret: whether an opponent, and not the learner, plays the seat. Behind
+its guard the policy cannot tell opponents from its own copies, although it wins far more often among opponents.
 """
 
 from typing import Any

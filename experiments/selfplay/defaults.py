@@ -19,26 +19,31 @@ DEFAULTS_WITHOUT_LEAGUE: Json = {
 
 _LEAGUE_CHANGES_BY_GAME = {"million": {"averaging": 0.25}}
 
-# A strong pull towards the prior damps the cycles in which the learner and the exploiters chase each other.
-_ROBUST: Json = {
-    "opponents": {EXPLOITER: 1.0},
-    "entropy": 0.2,
-    "final_entropy": 0.06,
-    "exploiter_rate": 0.0015,
-    "averaging": 0.15,
+ROBUST_DEFAULTS: Json = {
+    # A game of self-play gives a decision from every seat, so its small share of the games is about half of the data.
+    "opponents": {
+        SELF: 0.17,
+        "scripted:population": 0.55,
+        "heuristic:population": 0.12,
+        "expert": 0.07,
+        "pretrained": 0.05,
+        "random": 0.04,
+    },
+    "entropy": 0.15,
+    "final_entropy": 0.03,
+    "averaging": 0.1,
+    # A copy that spoke by accident would be the second speaker beside a deviant, and so lift the others' guard.
+    "action_prior": {
+        "offer": 1e-6,
+        "demand": 1e-6,
+        "promise": 1e-6,
+        "claim": 1e-5,
+        "ask_roles": 1e-5,
+        "leave": 0.01,
+        "accept": 0.002,
+    },
 }
-# An exploiter turns talk and deals against a policy that uses them. Most legal moves are proposals, so an ordinary
-# entropy bonus would make the policy propose at random.
-_QUIET_PRIOR = {
-    "offer": 0.0002,
-    "demand": 0.0002,
-    "promise": 0.0002,
-    "claim": 0.003,
-    "leave": 0.002,
-    "accept": 0.002,
-    "ask_roles": 0.02,
-}
-_ROBUST_CHANGES_BY_GAME = {"million": {"action_prior": _QUIET_PRIOR}}
+"""The defaults of a run with the objective "robust"."""
 
 
 def basic_defaults(is_warm_start: bool) -> Json:
@@ -46,7 +51,6 @@ def basic_defaults(is_warm_start: bool) -> Json:
     return DEFAULTS_WITHOUT_LEAGUE | {
         "entropy": TrainingSettings.entropy,
         "action_prior": {},
-        "exploiter_rate": 0.0,
         "imitation_rate": WARM_START_IMITATION_RATE if is_warm_start else IMITATION_RATE,
     }
 
@@ -59,8 +63,3 @@ def league_defaults(rules: Ruleset) -> Json:
         opponents[f"heuristic:{style}"] = round(0.12 / len(styles), 3)
     defaults = {"opponents": opponents, "mixing": 0.5, "final_entropy": 0.003, "averaging": 0.03}
     return defaults | _LEAGUE_CHANGES_BY_GAME.get(rules.name, {})
-
-
-def robust_defaults(rules: Ruleset) -> Json:
-    """The defaults of a run with the objective "robust"."""
-    return _ROBUST | _ROBUST_CHANGES_BY_GAME.get(rules.name, {})

@@ -1,66 +1,47 @@
-"""What the learner is paid under the objective "robust".
+"""The objective "robust": an equilibrium among the policy's own copies, and its own return among other opponents.
 
-In a symmetric, constant-sum game, a policy is an equilibrium exactly when no single *deviant* wins more than its share
-at a table of that policy. So wherever the learner holds every seat but one, it plays a two-sided zero-sum game against
-the deviant in that seat.
-
-At a table of its own copies, each seat plays for its own return, and so tries the smallest deviations itself.
-
-Being an equilibrium says nothing about play among several opponents. There the learner plays for its own return.
+An equilibrium only has to withstand a single *deviant*, so the two aims need not conflict. The `guarded` encoder keeps
+them apart. Behind its guard the policy sees no history that a deviant could steer it by, and there self-play with a
+pull towards a silent `action_prior` settles near an equilibrium. Two opponents who talk lift the guard.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.network.arithmetic import Floats
-from experiments.selfplay.advantages import Returns, earlier_decisions
 from tabletop.core.engine import Ints
-from tabletop.play.places import SeatFlags
 
-# A seat's first decisions cannot tell a table of strangers from a table of its own copies, so whatever they learn among
-# strangers opens them to a deviant. Their weight there rises to the full one over this many decisions.
-_DECISIONS_TO_TELL_TABLES_APART = 7
+SHARE_OF_DEVIANTS = 0.05
+"""The fraction of the games against an opponent in which it takes only one seat, and the learner all the others."""
 
 
-class Payment(NamedTuple):
-    """What the learner is paid in some finished games, and how much each of its decisions counts."""
+class DecisionWeights(NamedTuple):
+    """How much each decision counts in the two terms of the policy's loss."""
 
-    returns: Returns
-    advantage_weights: Floats
-    entropy_weights: Floats
-
-
-def own_payment(returns: Returns, episodes: Ints) -> Payment:
-    """The usual objective: each seat is paid its own return, and all decisions count alike."""
-    ones = np.ones(len(episodes), np.float32)
-    return Payment(returns, ones, ones)
+    advantage: Floats
+    entropy: Floats
 
 
-def robust_payment(returns: Returns, episodes: Ints, is_opponent: SeatFlags, own_return_weight: float) -> Payment:
-    """The objective "robust".
+def equal_weights(decisions: int) -> DecisionWeights:
+    """Those of the usual objective."""
+    ones = np.ones(decisions, np.float32)
+    return DecisionWeights(advantage=ones, entropy=ones)
+
+
+def robust_weights(opponents: Ints, is_unguarded: NDArray[np.bool_]) -> DecisionWeights:
+    """Those of the objective "robust".
 
     Args:
-        returns: Each seat's own.
-        episodes: Each decision's, as `game * players + seat`.
-        is_opponent: By game and seat, whether an opponent and not the learner played there.
-        own_return_weight: The weight of the games against several opponents.
+        opponents: For each decision, how many seats of its game were not the learner's.
+        is_unguarded: For each decision, whether the guard had been lifted.
     """
-    players = is_opponent.shape[1]
-    opponents = is_opponent.sum(axis=1)
+    is_self_play = opponents == 0
     has_deviant = opponents == 1
-    is_defence = has_deviant[episodes // players]
-    is_among_strangers = opponents[episodes // players] > 1
-
-    # The defenders share their total, which is minus the deviant's return. A mean keeps the value's usual scale, and
-    # the weight turns its advantages back into those of the total.
-    shared_returns = np.mean(returns, axis=1, where=~is_opponent, keepdims=True)
-    defence_weight = players - 1
-    familiarity = np.minimum((earlier_decisions(episodes) + 0.5) / _DECISIONS_TO_TELL_TABLES_APART, 1)
-    weights = np.select([is_defence, is_among_strangers], [defence_weight, own_return_weight * familiarity], default=1)
-    return Payment(
-        returns=np.where(has_deviant[:, None], shared_returns, returns),
-        advantage_weights=weights.astype(np.float32),
-        # Only the equilibrium needs the strong pull towards the prior. Among strangers it would just cost wins.
-        entropy_weights=(~is_among_strangers).astype(np.float32),
-    )
+    is_among_opponents = opponents > 1
+    # Behind the guard, only self-play may teach what wins. Any other game would bend the equilibrium to its opponents.
+    learns_to_win = is_self_play | (is_among_opponents & is_unguarded)
+    # Self-play falls silent, so only a deviant can teach the policy to follow the prior when it is spoken to.
+    follows_prior = is_self_play | has_deviant
+    return DecisionWeights(advantage=learns_to_win.astype(np.float32), entropy=follows_prior.astype(np.float32))

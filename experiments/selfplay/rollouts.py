@@ -19,12 +19,12 @@ from agents.network.packing import Packing
 from agents.network.players import SeatsPlayer
 from agents.network.wiring import Wiring
 from agents.restricting import constraints_from
-from experiments.selfplay.advantages import estimate_advantages, final_returns
+from experiments.selfplay.advantages import estimate_advantages
 from experiments.selfplay.critic import critic_of
 from experiments.selfplay.fused_forward import fused_network
 from experiments.selfplay.fused_rollouts import Actor, play_and_store
 from experiments.selfplay.opponents import EXPLOITER, PAST, SELF
-from experiments.selfplay.robust import Payment, own_payment, robust_payment
+from experiments.selfplay.robust import DecisionWeights, equal_weights, robust_weights
 from experiments.selfplay.rollout_buffer import BufferArrays, RolloutBuffer, concatenate_buffers
 from experiments.selfplay.seating import draw_seating
 from experiments.selfplay.settings import ROBUST, Settings
@@ -186,7 +186,7 @@ class RolloutCollector:
         steps = self._play(rows, weights, frozen_weights, imitating)
         if steps is None or len(steps.episode) == 0:
             return None
-        return self._with_advantages(steps, self._payment(steps.episode, rival.trains_exploiter))
+        return self._with_advantages(steps, self._decision_weights(steps, rival.trains_exploiter))
 
     def _make_opponents(self, constraints: Sequence[ActionConstraint]) -> list[Agent]:
         """An agent for each of the settings' co-players. Frozen copies of the learner have its action constraints."""
@@ -204,19 +204,16 @@ class RolloutCollector:
         tables = self._arena.tables
         tables.seat(rows, draw_seating(self.settings, tables, rows, rng, trains_exploiter))
 
-    def _payment(self, episodes: Ints, trains_exploiter: bool) -> Payment:
-        tables = self._arena.tables
-        returns = final_returns(tables)
+    def _decision_weights(self, steps: Steps, trains_exploiter: bool) -> DecisionWeights:
         if self.settings.objective != ROBUST or trains_exploiter:
-            return own_payment(returns, episodes)
-        is_opponent = tables.seating[:, : self.rules.players] != tables.caller
-        return robust_payment(returns, episodes, is_opponent, self.settings.own_return_weight)
+            return equal_weights(len(steps.episode))
+        opponents = steps.observations[:, self.critic.opponent_marks].sum(axis=1)
+        is_unguarded = steps.observations[:, self.critic.layout.slices["unguarded"]].any(axis=1)
+        return robust_weights(opponents, is_unguarded)
 
-    def _with_advantages(self, steps: Steps, payment: Payment) -> Rollout:
+    def _with_advantages(self, steps: Steps, weights: DecisionWeights) -> Rollout:
         tables = self._arena.tables
-        estimates = estimate_advantages(
-            steps.episode, steps.value, steps.tallies, payment.returns, tables, self._shaping, self.settings
-        )
+        estimates = estimate_advantages(steps.episode, steps.value, steps.tallies, tables, self._shaping, self.settings)
         return Rollout(
             observations=steps.observations,
             masks=steps.masks,
@@ -224,9 +221,9 @@ class RolloutCollector:
             episode=steps.episode,
             action=steps.action,
             old_prob=steps.old_prob,
-            advantage=estimates.advantages * payment.advantage_weights,
+            advantage=estimates.advantages * weights.advantage,
             value_target=estimates.value_targets,
-            entropy_weight=payment.entropy_weights,
+            entropy_weight=weights.entropy,
             players=self.rules.players,
         )
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.selfplay.opponents import EXPLOITER, SELF
+from experiments.selfplay.robust import SHARE_OF_DEVIANTS
 from experiments.selfplay.settings import ROBUST, Settings
 from tabletop.core.engine import Ints
 from tabletop.core.ruleset import Ruleset
@@ -89,8 +90,11 @@ def _learner_and_opponents(
             is_learner = np.where(is_mixed, _one_seat_among(is_learner, draws), is_learner)
 
     opponent_names = np.array(names)[opponents]
-    if settings.exploiter_alone or settings.objective == ROBUST:
+    if settings.exploiter_alone:
         is_learner = _swapped_with_exploiter(is_learner, opponent_names)
+    if settings.objective == ROBUST:
+        has_deviant = draws.uniform(columns=1) < SHARE_OF_DEVIANTS
+        is_learner = np.where(has_deviant, ~is_learner, is_learner)
     is_self_play = opponent_names == SELF
     return np.where(is_learner | is_self_play, tables.caller, opponents)
 

@@ -13,10 +13,10 @@ from agents.network.arithmetic import Floats
 from agents.network.layers import MESSAGE
 from agents.network.loaded import LoadedPolicy
 from agents.own_networks import OwnNetwork
-from experiments.selfplay.defaults import basic_defaults, league_defaults, robust_defaults
-from experiments.selfplay.opponents import EXPLOITER, OWN_OPPONENTS, SELF, checked_opponents, is_agent, opponents_name
+from experiments.selfplay.defaults import ROBUST_DEFAULTS, basic_defaults, league_defaults
+from experiments.selfplay.opponents import OWN_OPPONENTS, SELF, checked_opponents, is_agent, opponents_name
 from experiments.settings_files import describe, real, table, text, whole
-from experiments.training.settings import SELFPLAY, Fraction, StepCount, TrainingSettings
+from experiments.training.settings import SELFPLAY, Fraction, TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 from tabletop.core.state import MAX_SEATS
 from tabletop.inputs.checks import flag, known_keys, listed, one_of, plain, real_number, whole_number
@@ -26,14 +26,12 @@ from tabletop.sim.encoders import make_encoder
 
 OWN_RETURN = "own"
 ROBUST = "robust"
-IMITATION = "imitation"
-"""Among the `exploiter_starts`, it means random weights that first imitate the heuristic."""
-OWN_STARTS = (SELF, IMITATION, EXPLOITER)
 
 MLP = "mlp"
 """As the setting `network`, it means the MLP in the policy file that `start_from` names."""
 
-_BUILT_IN_ENCODERS = ("flat", "memory", "oracle")
+_GUARDED = "guarded"
+_BUILT_IN_ENCODERS = ("flat", "memory", _GUARDED, "oracle")
 _PRIOR_WEIGHTS = (1e-9, 1e9)  # a weight of zero would make the penalty infinite
 _AUTO: Any = None  # a default that depends on other settings
 
@@ -81,27 +79,15 @@ class Settings(TrainingSettings):
 
     By default it is 0.5 in the league, and otherwise 0.
     """
-    exploiter_rate: Fraction = _AUTO
-    """A constant learning rate for the exploiter. With 0, the default, it follows the learner's schedule.
-
-    With the objective "robust" it is each exploiter's initial rate, by default 0.0015, and is annealed to zero.
-    """
+    exploiter_rate: Fraction = 0.0
+    """A constant learning rate for the exploiter. With 0, the default, it follows the learner's schedule."""
     exploiter_alone: Annotated[bool, flag] = False
     """Whether the exploiter swaps seats with the learner in unmixed games, so that it faces only the learner."""
 
     # The objective
     objective: Annotated[str, partial(one_of, valid=(OWN_RETURN, ROBUST))] = OWN_RETURN
-    """What the learner maximises. With "own" each of its seats is paid its own return. With "robust" it takes all seats
-    but one against the exploiter, and those seats share their returns, which makes it hard to exploit."""
-    own_return_weight: Fraction = 0.25
-    """With "robust", the weight of a game against several opponents. Any other game has a weight of 1."""
-    exploiter_steps: StepCount = 1_200_000
-    """With "robust", the steps for which each exploiter trains before the next one starts."""
-    exploiter_batches: Annotated[int, whole(1, 100)] = 1
-    """With "robust", the exploiter's batches for each of the learner's."""
-    exploiter_starts: Sequence[str] = OWN_STARTS
-    """With "robust", the weights that the exploiters start from, in turn: "self" for the learner's, "imitation",
-    "exploiter" for an earlier one's, or a learned agent of the same widths."""
+    """What the learner aims for. With "own" it is its own return in every game. With "robust", which is for Millions,
+    it is an equilibrium in games against "self", and its own return among any other opponents."""
 
     # The start
     start_from: Any = None
@@ -122,17 +108,17 @@ class Settings(TrainingSettings):
     entropy: Fraction = _AUTO
     """The coefficient of the entropy bonus at the start of the run.
 
-    By default it is 0.2 with the objective "robust", and otherwise 0.03.
+    By default it is 0.15 with the objective "robust", and otherwise 0.03.
     """
     final_entropy: Fraction = _AUTO
     """The coefficient of the entropy bonus at the end of the run.
 
-    By default it is 0.003 in the league, 0.06 with the objective "robust", and otherwise 0.
+    By default it is 0.003 in the league, 0.03 with the objective "robust", and otherwise 0.
     """
     action_prior: Annotated[Mapping[str, float], table] = _AUTO
     """A weight for the actions of some verbs, such as `{"offer": 0.01}`. Every other action has a weight of 1. The
     entropy bonus then pulls the policy towards these weights, instead of towards equal probabilities. By default only
-    the objective "robust" has one, which in Millions discourages talk and deals."""
+    the objective "robust" has one, which all but rules out talk and deals."""
     hidden_critic: Annotated[bool, flag] = True
     """Whether advantages come from the privileged critic, which also sees hidden roles and hands."""
     fused: Annotated[bool, flag] = True
@@ -145,7 +131,7 @@ class Settings(TrainingSettings):
     # Weight averaging
     averaging: Fraction = _AUTO
     """The saved policy is the mean of the weights over about this fraction of the run so far; 0 for no averaging.
-    By default it is 0.03 in the league, 0.25 in that of Millions, 0.15 with "robust", and otherwise 0."""
+    By default it is 0.03 in the league, 0.25 in that of Millions, 0.1 with "robust", and otherwise 0."""
     anchor: Fraction = _AUTO
     """The fraction by which the weights move back towards their running mean after each batch. By default it is 0."""
 
@@ -202,12 +188,6 @@ class Settings(TrainingSettings):
         """The names of the opponents, and then of the fixed agents. A seating holds indices into this list."""
         return [*self.opponents, *self.seats.values()]
 
-    @property
-    def agents_used(self) -> list[str]:
-        """The co-players, and the learned agents that exploiters start from."""
-        starts = self.exploiter_starts if self.objective == ROBUST else ()
-        return [*self.co_players, *(start for start in starts if start not in OWN_STARTS)]
-
     def places(self, rules: Ruleset) -> list[Place]:
         """The place of each fixed agent, and then the learner's if the settings name one."""
         names = [*self.seats] if self.role is None else [*self.seats, self.role]
@@ -248,7 +228,7 @@ class Settings(TrainingSettings):
     def _fill_in_defaults(self) -> None:
         defaults = basic_defaults(self.is_warm_start)
         if plain(str(self.objective)) == ROBUST:
-            defaults |= robust_defaults(self._rules_of_options())
+            defaults |= ROBUST_DEFAULTS
         elif self.opponents is _AUTO and self.role is None:
             defaults |= league_defaults(self._rules_of_options())
         self._set(**{name: value for name, value in defaults.items() if getattr(self, name) is _AUTO})
@@ -299,23 +279,22 @@ class Settings(TrainingSettings):
         return True
 
     def _check_objective(self) -> None:
-        given = [self.exploiter_starts] if isinstance(self.exploiter_starts, str) else self.exploiter_starts
-        starts = [text("An entry of exploiter_starts", start) for start in listed("exploiter_starts", given)]
-        if not starts:
-            raise ValueError("exploiter_starts must name at least one start.")
-        self._set(exploiter_starts=[plain(start) if plain(start) in OWN_STARTS else start for start in starts])
         if self.objective != ROBUST:
             return
-        if not self.opponents.get(EXPLOITER):
-            raise ValueError('The objective "robust" needs "exploiter" among the opponents.')
+        if "unguarded" not in self.rules().layout(_GUARDED).pieces:
+            raise ValueError(
+                'The objective "robust" is for Millions. It needs a game in which all seats are alike, and whose '
+                f"{_GUARDED} encoder hides the players' habits."
+            )
+        if self.role is not None or self.seats:
+            raise ValueError('The objective "robust" trains every seat alike, so it takes no `role` and no `seats`.')
         if self.network is not None:
             raise ValueError('The objective "robust" is for the built-in network.')
-        if self.rules().role_names or self.role is not None or self.seats:
-            raise ValueError(
-                'The objective "robust" is for a game in which all seats are alike, such as million, with no `role` '
-                "and no `seats`. In a game with teams, rewarding the other seats for stopping one player would make "
-                "them betray their own teams."
-            )
+        if not self.opponents.get(SELF):
+            raise ValueError('The objective "robust" needs "self" among the opponents.')
+        if self.encoder not in (TrainingSettings.encoder, _GUARDED):
+            raise ValueError(f'The objective "robust" needs the encoder "{_GUARDED}", and not {self.encoder_name!r}.')
+        self._set(encoder=_GUARDED)
 
     def _check_network(self, rules: Ruleset) -> None:
         encoder_name = make_encoder(rules, self.encoder).name
@@ -333,8 +312,8 @@ class Settings(TrainingSettings):
             self._set(hidden_critic=False, role_weight=0.0, network_options=_as_plain_data(self.network_options))
         elif encoder_name not in _BUILT_IN_ENCODERS:
             raise ValueError(
-                f"Unknown encoder for self-play {encoder_name!r}: the built-in network reads flat, memory or oracle. "
-                "A network of your own can read any encoder, and --algo sb3 also reads history."
+                f"Unknown encoder for self-play {encoder_name!r}: the built-in network reads flat, memory, guarded "
+                "or oracle. A network of your own can read any encoder, and --algo sb3 also reads history."
             )
         elif self.network_options:
             raise ValueError("network_options are for a network of your own, and the settings name none.")

@@ -24,7 +24,6 @@ from agents.names import specs_of
 from agents.network.files import read_policy, without_training_tensors
 from agents.network.layers import Weights
 from agents.network.loaded import LoadedPolicy
-from experiments.selfplay.attackers import Attackers
 from experiments.selfplay.averaging import averaged, moved_towards
 from experiments.selfplay.exploiter import Collect, Exploiter
 from experiments.selfplay.mlp import MlpNetwork
@@ -32,7 +31,7 @@ from experiments.selfplay.networks import BuiltInNetwork, NetworkKind
 from experiments.selfplay.opponents import OWN_OPPONENTS
 from experiments.selfplay.own_network import ModuleNetwork
 from experiments.selfplay.rollout_workers import RolloutWorkers
-from experiments.selfplay.settings import MLP, ROBUST, Settings
+from experiments.selfplay.settings import MLP, Settings
 from experiments.selfplay.transfer import file_named, with_architecture
 from experiments.selfplay.upgrading import new_actions_of_start, upgraded
 from experiments.settings_files import is_generated
@@ -47,7 +46,6 @@ _ROLLOUT_STREAM = 1
 _TORCH_STREAM = 2
 _MINIBATCH_STREAM = 3
 _EXPLOITER_STREAM = 4
-_RIVAL_STREAM = 5
 
 _MOST_GAMES_WITHOUT_A_CHOICE = 1000
 
@@ -105,14 +103,14 @@ class Trainer(Run):
     def __init__(self, settings: Settings, folder: RunFolder, made_for: str | None = None) -> None:
         workers = settings.workers or joblib.cpu_count()
         settings = dataclasses.replace(with_architecture(settings, folder.checkpoint), workers=workers)
-        super().__init__(settings, folder, settings.rules(), settings.agents_used, made_for)
+        super().__init__(settings, folder, settings.rules(), settings.co_players, made_for)
         resumed = folder if folder.checkpoint.exists() else None
         self._note_use_of_test_pool(None if resumed else settings.start_from)
 
         self.network_kind = _network_for(settings, resumed, workers)
         self.collectors = self.network_kind.collectors
         self.learner = self.network_kind.learner
-        self.exploiter = _exploiter_for(settings, self.network_kind)
+        self.exploiter = Exploiter(settings, self.network_kind)
         self._average_weights = self.learner.weights() if settings.averaging else {}
 
         self._empty_batches_in_a_row = 0
@@ -146,7 +144,7 @@ class Trainer(Run):
                 if self.exploiter.is_due(progress.batches):
                     exploiter_rng = self._rng(_EXPLOITER_STREAM)
                     self.exploiter.train(collect, progress.batches, weights, progress_remaining, exploiter_rng)
-                rival = self.exploiter.as_opponent(self._rng(_RIVAL_STREAM))
+                rival = self.exploiter.as_opponent()
             start = time.perf_counter()
             past_weights = self._past_weights(rollout_rng)
 
@@ -165,8 +163,6 @@ class Trainer(Run):
                 self._count_empty_batch()
                 return {}
             self._empty_batches_in_a_row = 0
-            if rival is not None:
-                self.exploiter.note_result(rollout)
 
             # Optimise the policy and the value.
             losses = self.learner.update(rollout, progress_remaining, imitating, minibatch_rng)
@@ -184,7 +180,7 @@ class Trainer(Run):
         metrics = {f"learning/{name}": value for name, value in losses.items()}
         metrics["speed/share_in_rollouts"] = rollout_seconds / seconds
         metrics["speed/share_in_passes"] = self.learner.pass_seconds / seconds
-        return metrics | self.exploiter.metrics
+        return metrics
 
     def _count_empty_batch(self) -> None:
         self._empty_batches_in_a_row += 1
@@ -240,7 +236,7 @@ class Trainer(Run):
         return without_training_tensors(self._average_weights or self.learner.weights())
 
     def snapshot_and_evaluate(self) -> Metrics:
-        self.exploiter.after_snapshot()
+        self.exploiter.reset()  # each snapshot restarts it from the learner's weights
         return super().snapshot_and_evaluate()
 
     def write_policy(self, path: Path) -> Any:
@@ -283,7 +279,7 @@ class Trainer(Run):
         start_file = None if start_from is None else file_named(start_from, self.rules)
         if start_file is None and isinstance(self.settings.network, LoadedPolicy):
             start_file = self.settings.network.file
-        warn_of_test_pool(self.settings.agents_used, self.rules, start_file)
+        warn_of_test_pool(self.settings.co_players, self.rules, start_file)
         if start_file is not None and saw_test_pool(start_file, self.rules):
             self._saw_test_pool = True
 
@@ -335,13 +331,6 @@ def _network_for(settings: Settings, resumed: RunFolder | None, threads: int) ->
     if settings.network == MLP:
         return MlpNetwork(settings, resumed)
     return ModuleNetwork(settings, resumed)
-
-
-def _exploiter_for(settings: Settings, network: NetworkKind) -> Exploiter:
-    if settings.objective != ROBUST:
-        return Exploiter(settings, network)
-    assert isinstance(network, BuiltInNetwork)
-    return Attackers(settings, network)
 
 
 def _holds_users_objects(settings: Settings) -> bool:

@@ -66,6 +66,8 @@ def run_study(
 
     with claimed_folder(folder.path, "a study"):
         begun = folder.begun_settings()
+        if earlier_defaults := upgrading.earlier_defaults_in(begun or {}, name):
+            study = load_study(name, settings, quick, changes, earlier_defaults)
         begun_env_id = None if begun is None else upgrading.env_id_in(begun, study.game)
         study = replace(study, game=env_id_of(game_to_resume(study.game, begun_env_id)))
         study.check(folder.path)

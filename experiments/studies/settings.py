@@ -49,20 +49,28 @@ def default_settings(name: str) -> str:
     return (resources.files(__package__) / _package_name(name) / "settings.toml").read_text("utf-8")
 
 
-def load_study(name: str, given: Given = None, quick: bool = False, changes: Mapping[str, Any] | None = None) -> Study:
-    """Read a study's settings. Each of these arguments takes precedence over those before it.
+def load_study(
+    name: str,
+    given: Given = None,
+    quick: bool = False,
+    changes: Mapping[str, Any] | None = None,
+    earlier_defaults: Mapping[str, Any] | None = None,
+) -> Study:
+    """Read a study's settings. `changes` takes precedence over `quick`, and that over `given`.
 
     Args:
         name: The study's name, which selects the defaults.
         given: A TOML file or a mapping.
         quick: Whether to apply the section `quick`.
         changes: Individual settings.
+        earlier_defaults: Defaults with which a stored study began, and that have since changed.
 
     Raises:
         ValueError: If a setting is unknown, or its value is wrong.
     """
     defaults = tomllib.loads(default_settings(name))
     del defaults["format_version"]
+    defaults |= earlier_defaults or {}
     users_settings = _as_mapping(given)
     # It is more helpful to say that a file is of another study than to name its first unknown key.
     if study_name(users_settings.get("study", name)) != defaults["study"]:

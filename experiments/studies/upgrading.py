@@ -1,7 +1,7 @@
-"""Opens and resumes the studies that the first release stored.
+"""Opens and resumes the studies that earlier releases stored.
 
-They differ from later studies in three ways. Their settings name no env id. Users' bots were given a different
-`turn.rng`. Their parts are named by hashes of source code, whereas later parts are named by hashes of behaviour.
+Those of the first differ from later studies in three ways. Their settings name no env id. Users' bots were given a
+different `turn.rng`. Their parts are named by hashes of source code, and later parts by hashes of behaviour.
 """
 
 from dataclasses import replace
@@ -13,6 +13,16 @@ from experiments.studies.study import Match
 from tabletop.core.ruleset import Json, game_of
 from tabletop.inputs.checks import plain
 from tabletop.registry import env_ids
+
+_STUDIES_THAT_HAD_THREE_RUNS = ("balance", "renegade", "deception")
+_THREE_RUNS = ["expert", "expert:2", "expert:3"]
+
+
+def earlier_defaults_in(settings: Json, study: str) -> Json:
+    """Those of a stored study's settings that were defaults in an earlier release, so that the same command resumes."""
+    if study in _STUDIES_THAT_HAD_THREE_RUNS and settings.get("populations") == _THREE_RUNS:
+        return {"populations": _THREE_RUNS}
+    return {}
 
 
 def lacks_env_id(settings: Json) -> bool:

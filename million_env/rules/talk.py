@@ -47,6 +47,7 @@ def force_end(state: State) -> None:
 @kernel
 def ask_roles(state: State) -> None:
     state.roles_asked = True
+    state.players[state.leader].has_spoken = True
     say(state, EventKind.ASK_ROLES, state.leader)
     ask_next_claim(state, state.leader)
 
@@ -66,6 +67,7 @@ def claim(state: State, seat: int, role: int) -> None:
     part.claims[role] += 1
     note_role(state, EventKind.CLAIM, seat, role, NOTHING)
     if state.question == Question.TURN:
+        state.players[seat].has_spoken = True
         end_turn(state, seat)
     elif seat == state.leader:
         start_turns(state)
@@ -118,6 +120,7 @@ def peek(state: State, seat: int, target: int) -> None:
 
 @kernel
 def propose(state: State, kind: Deal, words: EventKind, seat: int, target: int, amount: int) -> None:
+    state.players[seat].has_spoken = True
     state.proposal_count += 1
     proposal = latest_proposal(state)
     proposal.kind = kind

@@ -23,7 +23,8 @@ Observation: TypeAlias = NDArray[np.float32]
 
 HISTORY_EVENTS = 64
 TOKENS_AN_EVENT = 5
-ENCODERS = ("flat", "history", "oracle", "memory")
+ENCODERS = ("flat", "history", "oracle", "memory", "guarded")
+_BUILT_ON = {"guarded": "memory"}  # every encoder also has the pieces of "flat"
 
 _unsigned: Any = np.uint64  # with an index of this type, compiled code need not test for a negative one
 
@@ -248,10 +249,20 @@ class Layout:
         return whole.reshape(observation.shape[:-1] + self.shapes[name])
 
 
+def parts_of(encoder: str) -> list[str]:
+    """The encoders whose own pieces make up an observation, in order."""
+    parts = ["flat"]
+    for name in encoder.split("+"):
+        if name in _BUILT_ON:
+            parts.append(_BUILT_ON[name])
+        parts.append(name)
+    return parts
+
+
 def _pieces_of(pieces: type[Pieces], encoder: str) -> dict[str, Piece]:
     """The pieces that an encoder has, in their order in the observation."""
     declared: dict[str, Piece] = {name: get_args(hint)[1] for name, hint in pieces.FIELDS.items()}
     chosen: dict[str, Piece] = {}
-    for part in ["flat", *encoder.split("+")]:
+    for part in parts_of(encoder):
         chosen |= {name: piece for name, piece in declared.items() if piece.encoder == part}
     return chosen

@@ -75,7 +75,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     Args:
         render_mode: `None`, "ansi", "human" or "rgb_array".
-        encoder: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+        encoder: "flat", "memory", "guarded", "history", "oracle", or a `CustomEncoder`.
         reward: A bonus on top of the game's own reward: the name of one of the game's shapings, or a function
             `bonus(before, after)` of a seat's tallies. By default there is none.
         **options: The game's options, such as `players`.

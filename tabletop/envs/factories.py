@@ -47,7 +47,7 @@ class Factories:
 
         Args:
             seed: The same seed and actions give the same game on any machine. By default it is random.
-            encoder: What `Game.observe` uses: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+            encoder: What `Game.observe` uses: "flat", "memory", "guarded", "history", "oracle", or a `CustomEncoder`.
             **options: The game's options, such as `players`.
 
         Raises:
@@ -75,7 +75,7 @@ class Factories:
             position: A mapping in the form that `Game.snapshot` returns, or the path of a JSON file with one. It holds
                 its own options. Each game's page in the docs says which keys may be left out.
             seed: The seed of whatever the position leaves open. With `None` it is random.
-            encoder: What `Game.observe` uses: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+            encoder: What `Game.observe` uses: "flat", "memory", "guarded", "history", "oracle", or a `CustomEncoder`.
 
         Raises:
             ValueError: If the position is malformed or impossible.
@@ -104,7 +104,7 @@ class Factories:
         Args:
             size: The number of games.
             seed: The seed of the sequence of games. By default it is random.
-            encoder: "flat", "memory", "history", "oracle", or a `CustomEncoder`.
+            encoder: "flat", "memory", "guarded", "history", "oracle", or a `CustomEncoder`.
             threads: The number of threads that share a step. Results do not depend on it.
             dtype: The observations' type. With "uint8" they are compact: whole numbers, which `Batch.scale` turns
                 into the default `float32`.

@@ -36,7 +36,7 @@ class CustomEncoder(NamedTuple):
 
 
 EncoderChoice: TypeAlias = str | tuple[Callable[[Json], Any], gymnasium.Space[Any]]
-"""What `encoder=` accepts: "flat", "memory", "history", "oracle", or a `CustomEncoder`."""
+"""What `encoder=` accepts: "flat", "memory", "guarded", "history", "oracle", or a `CustomEncoder`."""
 
 # `Encoder.one` runs at every step, and a name is slow to look up in NumPy, whose module has a `__getattr__`.
 _INT8 = np.dtype(np.int8)

@@ -93,6 +93,7 @@ def knowledge(game: Game, seat: int) -> Json:
         "flat": game.with_encoder("flat").observe(seat).tolist(),
         "history": game.with_encoder("history").observe(seat).tolist(),
         "memory": game.with_encoder("memory").observe(seat).tolist(),
+        "guarded": game.with_encoder("guarded").observe(seat).tolist(),
         "view": game.view(seat),
         "mask": game.action_mask(seat).tolist(),
         "info": game.info(),

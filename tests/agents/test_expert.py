@@ -14,7 +14,7 @@ from tests.agents.test_strong_agents import check_shipped
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(("game", "runs"), [("bang", 5), ("million", 3)])
+@pytest.mark.parametrize(("game", "runs"), [("bang", 6), ("million", 3)])
 def test_the_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(game, runs):
     made_with = [check_shipped(expert_file(run, rules_of(game))) for run in runs_for(rules_of(game))]
     seeds = [settings.seed for settings in made_with]
@@ -30,7 +30,7 @@ def test_the_runs_are_small_and_come_with_settings_that_share_no_seed_or_start(g
     assert len(set(seeds)) == len(seeds)
 
 
-@pytest.mark.parametrize("run", [4, 5])
+@pytest.mark.parametrize("run", [4, 5, 6])
 @pytest.mark.parametrize("stage", ["-start", ""])
 def test_the_later_runs_of_bang_have_the_settings_of_the_second(run, stage):
     second, later = (read_settings(FOLDER / f"bang-run{number}{stage}.toml") for number in (2, run))

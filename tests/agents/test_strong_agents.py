@@ -1,6 +1,5 @@
 """The heuristics, the search and the shipped policies. Running this file writes the heuristics' playthrough again."""
 
-import dataclasses
 import hashlib
 import json
 
@@ -152,9 +151,6 @@ def check_shipped(file):
     with safetensors.safe_open(file, "numpy") as opened:
         made_with = Settings.read(json.loads(opened.metadata()["settings"]))
     written = Settings.read(read_settings(file.with_suffix(".toml")))
-    if made_with.objective != "robust":  # then these have no effect
-        unused = {name: getattr(made_with, name) for name in ("exploiter_steps", "exploiter_batches")}
-        written = dataclasses.replace(written, **unused)
     assert written == made_with
     return made_with
 

@@ -55,7 +55,7 @@ def test_the_recipe_fixes_every_setting_that_shapes_learning():
     given = {"game", "options", "table_sizes", "role", "opponents", "steps", "seed", "start_from"}
     free = {"network", "network_options", "device", "threads", "workers", "ray", "fused"}
     # These need an exploiter.
-    free |= {"objective", "own_return_weight", "exploiter_steps", "exploiter_batches", "exploiter_starts"}
+    free |= {"objective"}
     assert {each.name for each in dataclasses.fields(Settings)} - given - free == best_response.RECIPE.keys()
 
 

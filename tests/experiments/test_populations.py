@@ -146,3 +146,14 @@ def test_each_ban_in_millions_forbids_what_it_says(ban, tallies):
     for tally in tallies:
         assert constrained[tally].sum() == 0
         assert free[tally].sum() > 0
+
+
+@pytest.mark.slow
+def test_a_study_that_began_with_the_three_earlier_runs_keeps_them_unless_told_otherwise(tmp_path):
+    small = {"players": [5], "games": 20, "focus_games": 20, "editions": {"classic": {}}, "variants": {}}
+    three_runs = ["expert", "expert:2", "expert:3"]
+    experiments.run_study("balance", tmp_path, small, populations=three_runs)
+    experiments.run_study("balance", tmp_path, small)
+    assert experiments.read_study(tmp_path)["rows"]["population"].unique().sort().to_list() == three_runs
+    with pytest.raises(ValueError, match="populations"):
+        experiments.run_study("balance", tmp_path, small, populations=load_study("balance").populations)

@@ -8,87 +8,51 @@ import pytest
 
 import experiments
 from agents.games import rules_of
-from agents.held_out import saw_test_pool
-from experiments.selfplay.robust import robust_payment
-from experiments.selfplay.rollouts import Rival
+from agents.network.files import read_policy
+from experiments.selfplay.robust import robust_weights
 from experiments.selfplay.settings import Settings
 from experiments.training.torch_setup import torch_threads
 from tests.experiments.test_league import SMALL, is_same, trained
 
-ROBUST = Settings("million", {"players": 4}, objective="robust", exploiter_steps=1500, exploiter_batches=2, **SMALL)
+OPPONENTS = {"self": 1, "scripted:population": 1, "random": 1}
+ROBUST = Settings("million", {"players": 4}, objective="robust", opponents=OPPONENTS, **SMALL | {"games_at_once": 200})
 
 
-def final_rewards(rollout):
-    """By episode. The value target of its last decision is its final reward."""
-    return dict(zip(rollout.episode.tolist(), rollout.value_target.tolist(), strict=True))
-
-
-def test_returns_are_shared_against_a_lone_opponent_and_there_is_no_entropy_bonus_among_several():
-    returns = np.array([[0.75, -0.25, -0.25, -0.25]] * 4)
-    is_opponent = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 1, 1, 1], [0, 0, 0, 0]], bool)
-    payment = robust_payment(returns, np.array([1, 4, 8, 12]), is_opponent, own_return_weight=0.0)
-    assert payment.returns == pytest.approx(np.array([[-0.25] * 4, [0.25 / 3] * 4, *returns[2:]]))
-    assert payment.advantage_weights.tolist() == [3, 3, 0, 1]
-    assert payment.entropy_weights.tolist() == [1, 1, 0, 1]
-
-
-def test_among_strangers_a_seats_first_decisions_count_least():
-    is_opponent = np.array([[0, 1, 1, 1]] * 2, bool)
-    episodes = np.array([0, 4] * 9)  # two games, whose decisions alternate
-    weights = robust_payment(np.zeros((2, 4)), episodes, is_opponent, own_return_weight=0.7).advantage_weights
-    for game in range(2):
-        assert weights[game::2] == pytest.approx([0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.7, 0.7])
+def test_behind_the_guard_only_self_play_teaches_what_wins_and_among_opponents_there_is_no_prior():
+    opponents = np.array([0, 0, 1, 1, 3, 3])
+    is_unguarded = np.array([False, True] * 3)
+    weights = robust_weights(opponents, is_unguarded)
+    assert weights.advantage.tolist() == [1, 1, 0, 0, 0, 1]
+    assert weights.entropy.tolist() == [1, 1, 1, 1, 0, 0]
 
 
 @pytest.mark.slow
-def test_the_learner_mostly_meets_the_snapshot_that_has_lately_gained_most(tmp_path):
-    trainer = trained(ROBUST, tmp_path, 6)
-    attackers = trainer.exploiter
-    collector = trainer.collectors[4]
-    rng = np.random.default_rng(0)
-    rollout = collector.collect(0, trainer.learner.weights(), {}, False, rng)
-    dangerous = attackers._snapshots[2]
-    meetings = []
-    for _ in range(600):
-        is_dangerous = attackers.as_opponent(rng).weights is dangerous
-        defenders_return = -0.1 if is_dangerous else 0.0
-        attackers.note_result(rollout._replace(value_target=np.full_like(rollout.value_target, defenders_return)))
-        meetings.append(is_dangerous)
-    assert attackers._gains[2] == pytest.approx(0.3)
-    assert np.mean(meetings[300:]) > 0.75
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("trains_exploiter", [False, True])
-def test_the_table_shares_minus_the_exploiters_return_and_the_exploiter_its_own(trains_exploiter, tmp_path):
+def test_a_batch_has_all_three_kinds_of_game_and_each_decision_its_games_weights(tmp_path):
     trainer = trained(ROBUST, tmp_path, 0)
     collector = trainer.collectors[4]
-    weights = trainer.learner.weights()
-    rival = Rival(weights, trains_exploiter)
-    rewards = final_rewards(collector.collect(0, weights, {}, False, np.random.default_rng(0), rival=rival))
+    rollout = collector.collect(0, trainer.learner.weights(), {}, False, np.random.default_rng(0))
+    tables = collector._arena.tables
+    opponents = (tables.seating[:, :4] != tables.caller).sum(axis=1)[rollout.episode // 4]
+    is_unguarded = trainer.rules.layout("guarded").decode_piece(rollout.observations, "unguarded")[:, 0] == 1
+    assert set(opponents.tolist()) == {0, 1, 3}
+    assert 0 < is_unguarded[opponents == 3].mean() < 1
 
-    returns = collector._arena.tables.states["returns"]
-    for game in range(ROBUST.games_at_once):
-        seats = [seat for seat in range(4) if game * 4 + seat in rewards]
-        paid = [rewards[game * 4 + seat] for seat in seats]
-        if trains_exploiter:
-            assert paid == pytest.approx([returns[game, seats[0]]], abs=1e-6)
-        else:
-            (deviant,) = {0, 1, 2, 3} - set(seats)
-            assert paid == pytest.approx([-returns[game, deviant] / 3] * 3, abs=1e-6)
+    expected = robust_weights(opponents, is_unguarded)
+    assert np.array_equal(rollout.advantage != 0, expected.advantage)
+    assert np.array_equal(rollout.entropy_weight, expected.entropy)
 
 
 @pytest.mark.slow
-def test_the_critic_is_told_where_the_exploiter_sits_and_the_policy_is_not(tmp_path):
+def test_the_critic_is_told_where_the_opponents_sit_and_the_policy_is_not(tmp_path):
     trainer = trained(ROBUST, tmp_path, 1)
     collector = trainer.collectors[4]
     weights = trainer.learner.weights()
     rollout = collector.collect(0, weights, {}, False, np.random.default_rng(0))
     tables = collector._arena.tables
     game, seat = np.divmod(rollout.episode, 4)
-    deviant = (tables.seating[:, :4] != tables.caller).argmax(axis=1)[game]
+    seat_at_place = (seat[:, None] + np.arange(4)) % 4
     marks = collector.critic.opponent_marks
-    assert np.array_equal(rollout.observations[:, marks], np.eye(4)[(deviant - seat) % 4])
+    assert np.array_equal(rollout.observations[:, marks], tables.seating[game[:, None], seat_at_place] != tables.caller)
 
     unmarked = rollout.observations.copy()
     unmarked[:, marks] = 0
@@ -134,38 +98,27 @@ def test_a_decision_without_entropy_weight_or_advantage_leaves_the_policys_heads
 
 
 @pytest.mark.slow
-def test_exploiters_follow_each_other_and_a_checkpoint_keeps_them_all(tmp_path):
-    unbroken = trained(ROBUST, tmp_path, 10)
-    assert unbroken.exploiter._number >= 3  # so each kind of start has had its turn
-    assert len(unbroken.exploiter._snapshots) >= 3 * unbroken.exploiter._number
-
-    trained(ROBUST, tmp_path, 4).save()
-    resumed = trained(ROBUST, tmp_path, 6, resume=True)
+def test_a_run_among_the_generated_population_resumes_exactly(tmp_path):
+    unbroken = trained(ROBUST, tmp_path, 4)
+    trained(ROBUST, tmp_path, 2).save()
+    resumed = trained(ROBUST, tmp_path, 2, resume=True)
     assert is_same(resumed.policy_weights(), unbroken.policy_weights())
-    assert is_same(resumed.exploiter.state(), unbroken.exploiter.state())
 
 
 @pytest.mark.slow
-def test_an_exploiter_that_starts_from_the_test_pool_labels_the_policy(tmp_path):
-    settings = {"objective": "robust", "steps": 1, "games_at_once": 4, "evaluation_games": 0, "width": 96}
-    with pytest.warns(UserWarning, match="test pool is held out"):
-        policy = experiments.train("million", out=tmp_path, exploiter_starts="test:learned-1", **settings)
-    assert saw_test_pool(policy, rules_of("million"))
-
-
-@pytest.mark.slow
-def test_a_start_of_other_widths_is_refused_before_training(tmp_path):
-    with pytest.raises(ValueError, match="seat_width = 48"):
-        trained(dataclasses.replace(ROBUST, exploiter_starts=["self", "expert"]), tmp_path, 0)
+def test_the_objective_alone_chooses_the_encoder_even_from_a_start_that_has_another(tmp_path):
+    settings = {"objective": "robust", "steps": 1, "games_at_once": 4, "evaluation_games": 0, "players": 4}
+    policy = experiments.train("million", out=tmp_path, start_from="expert", **settings)
+    assert read_policy(policy, rules_of("million")).metadata["encoder"] == "guarded"
 
 
 @pytest.mark.parametrize(
     ("game", "changes", "cause"),
     [
-        ("bang", {}, "all seats are alike"),
-        ("million", {"role": 0}, "all seats are alike"),
-        ("million", {"opponents": "heuristic"}, 'needs "exploiter"'),
-        ("million", {"exploiter_starts": []}, "at least one"),
+        ("bang", {}, "is for Millions"),
+        ("million", {"role": 0}, "trains every seat alike"),
+        ("million", {"opponents": "heuristic"}, 'needs "self"'),
+        ("million", {"encoder": "memory"}, 'needs the encoder "guarded"'),
         ("million", {"action_prior": {"ofer": 0.1}}, "Did you mean 'offer'"),
         ("million", {"action_prior": {"offer": 0}}, "The weight of offer"),
         ("million", {"action_prior": 0.1}, "action_prior must be a section"),

@@ -259,8 +259,9 @@ def test_the_fused_kernels_agree_with_torch(changes, imitating):
     values = (found.value if found.privileged_value is None else found.privileged_value).detach().numpy()
     order = np.argsort(rollout.episode, kind="stable")
     last_decisions = order[np.append(np.diff(rollout.episode[order]) != 0, True)]
-    advantage = rollout.advantage / (rollout.players - 1 if settings.objective == "robust" else 1)
-    values_in_play = rollout.value_target - advantage  # at a seat's last decision, neither lambda matters
+    last_decisions = last_decisions[rollout.advantage[last_decisions] != 0]  # "robust" gives some no weight
+    assert len(last_decisions)
+    values_in_play = rollout.value_target - rollout.advantage  # at a seat's last decision, neither lambda matters
     np.testing.assert_allclose(values_in_play[last_decisions], values[last_decisions], atol=1e-4)
 
     rollout = rollout._replace(old_prob=rollout.old_prob * rng.uniform(0.6, 1.4, len(rollout.episode)).astype("f"))
