@@ -173,7 +173,7 @@ def load_module(
     encoder = _training_encoder(path, metadata, custom)
     provenance = Provenance(path, metadata, Size.stated_in(metadata), rules)
     provenance.check_edition()
-    if provenance.names != provenance.needed:
+    if not provenance.has_same_layout():
         raise ValueError(
             f"The game's inputs or actions have changed since {path} was trained, and a module of your own cannot be "
             "adapted to them."

@@ -90,6 +90,11 @@ class Provenance:
         if Names.of(self._training_rules) != self.needed:
             raise self._size_error()
 
+    def has_same_layout(self) -> bool:
+        """Whether the game has the actions of the training, and its encoder the same inputs."""
+        has_same_inputs = self.names.inputs(self._encoder) == self.needed.inputs(self._encoder)
+        return has_same_inputs and self.names.actions == self.needed.actions
+
     def warn_of_changes(self) -> None:
         """Warn if the game has gained inputs or actions since the training, or its rules or encoder have changed."""
         unseen = self.needed.unseen_by(self.names, self._encoder)

@@ -89,8 +89,6 @@ class BuiltInNetwork(NetworkKind):
     def check_checkpoint(self, path: Path, checkpoint: StoredPolicy) -> None:
         encoder = self.settings.encoder_name
         _, provenance = seats_weights(path, checkpoint.tensors, checkpoint.metadata, self.rules, encoder)
-        stored = provenance.names
-        needed = provenance.needed
-        if stored.inputs(encoder) != needed.inputs(encoder) or stored.actions != needed.actions:
+        if not provenance.has_same_layout():
             raise ValueError(f"The game's inputs or actions have changed since {path}. Give it as start_from instead.")
         provenance.warn_of_changes()

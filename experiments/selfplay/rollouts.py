@@ -208,7 +208,7 @@ class RolloutCollector:
         if self.settings.objective != ROBUST or trains_exploiter:
             return equal_weights(len(steps.episode))
         opponents = steps.observations[:, self.critic.opponent_marks].sum(axis=1)
-        is_unguarded = steps.observations[:, self.critic.layout.slices["unguarded"]].any(axis=1)
+        is_unguarded = steps.observations[:, self.critic.layout.slices["unguarded"].start] == 1
         return robust_weights(opponents, is_unguarded)
 
     def _with_advantages(self, steps: Steps, weights: DecisionWeights) -> Rollout:

@@ -164,10 +164,13 @@ class Settings(TrainingSettings):
 
         rules = self._rules_of_options()
         self._set(seats=self._checked_seats(rules))
-        self._set(table_sizes=self._checked_table_sizes(rules), opponents=checked_opponents(self.opponents, rules))
+        self._set(table_sizes=self._checked_table_sizes(rules))
+        self._check_objective(rules)  # first, because its default opponents and prior are those of Millions
+        self._set(opponents=checked_opponents(self.opponents, rules))
+        if self.objective == ROBUST and not self.opponents.get(SELF):
+            raise ValueError('The objective "robust" needs "self" among the opponents.')
         self._set(action_prior=_checked_prior(self.action_prior, rules))
         self._check_network(rules)
-        self._check_objective()
         if self.workers is not None:
             self._set(workers=whole(1, MAX_THREADS)("workers", self.workers))
         if self.ray is not None:
@@ -278,10 +281,10 @@ class Settings(TrainingSettings):
             return False
         return True
 
-    def _check_objective(self) -> None:
+    def _check_objective(self, rules: Ruleset) -> None:
         if self.objective != ROBUST:
             return
-        if "unguarded" not in self.rules().layout(_GUARDED).pieces:
+        if "unguarded" not in rules.layout(_GUARDED).pieces:
             raise ValueError(
                 'The objective "robust" is for Millions. It needs a game in which all seats are alike, and whose '
                 f"{_GUARDED} encoder hides the players' habits."
@@ -290,10 +293,9 @@ class Settings(TrainingSettings):
             raise ValueError('The objective "robust" trains every seat alike, so it takes no `role` and no `seats`.')
         if self.network is not None:
             raise ValueError('The objective "robust" is for the built-in network.')
-        if not self.opponents.get(SELF):
-            raise ValueError('The objective "robust" needs "self" among the opponents.')
-        if self.encoder not in (TrainingSettings.encoder, _GUARDED):
-            raise ValueError(f'The objective "robust" needs the encoder "{_GUARDED}", and not {self.encoder_name!r}.')
+        encoder_name = make_encoder(rules, self.encoder).name
+        if encoder_name not in (TrainingSettings.encoder, _GUARDED):
+            raise ValueError(f'The objective "robust" needs the encoder "{_GUARDED}", and not {encoder_name!r}.')
         self._set(encoder=_GUARDED)
 
     def _check_network(self, rules: Ruleset) -> None:

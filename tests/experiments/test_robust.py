@@ -33,7 +33,7 @@ def test_a_batch_has_all_three_kinds_of_game_and_each_decision_its_games_weights
     rollout = collector.collect(0, trainer.learner.weights(), {}, False, np.random.default_rng(0))
     tables = collector._arena.tables
     opponents = (tables.seating[:, :4] != tables.caller).sum(axis=1)[rollout.episode // 4]
-    is_unguarded = trainer.rules.layout("guarded").decode_piece(rollout.observations, "unguarded")[:, 0] == 1
+    is_unguarded = trainer.rules.layout("guarded").decode_piece(rollout.observations, "unguarded") == 1
     assert set(opponents.tolist()) == {0, 1, 3}
     assert 0 < is_unguarded[opponents == 3].mean() < 1
 
