@@ -1,8 +1,8 @@
-"""The `guarded` encoder: `memory`, with everyone's talk and habits blanked until two other players have spoken.
+"""The `guarded` encoder: `memory`, with all talk and habits blanked until two other players have spoken.
 
 A policy that reacts to a player's talk or habits can be steered by that player. One that stays silent behind this guard
 cannot: a single deviant among its copies is only one speaker, and so never lifts the guard. At a table of talkative
-opponents the guard lifts within a round, and the policy can read them as well as any other.
+opponents the guard soon lifts, and the policy sees all that `memory` shows.
 """
 
 from typing import TYPE_CHECKING
