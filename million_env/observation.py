@@ -100,7 +100,7 @@ def observe(state: State, seat: int, at: Spans, out: Observation) -> None:
         observe_past(state, seat, at, out)
     if state.mover != NO_SEAT:
         observe_question(state, seat, at, out)
-    if at.holders.length:  # only the `memory` encoder has this piece
+    if at.holders.length:  # only `memory` and `guarded` have this piece
         observe_memory(state, seat, at, out)
     if at.unguarded.length:  # only the `guarded` encoder has this one
         guard(state, seat, at, out)

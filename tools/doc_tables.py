@@ -93,13 +93,15 @@ def _span(numbers: Sequence[int]) -> str:
 def _observations(rules: Ruleset) -> str:
     """A row for each piece of an observation. The encoders share many pieces, which are listed once."""
     rows = {}
+    sizes = {}  # of the encoders that have pieces of their own in this game
     for encoder in ENCODERS:
         layout = rules.layout(encoder)
+        if any(piece.encoder == encoder for piece in layout.pieces.values()):
+            sizes[encoder] = layout.size
         for name in layout.pieces:
             rows[name] = _piece_row(layout, name)
     table = Table(["piece", "start", "shape", "cap", "unit", "meaning"], list(rows.values()))
-    own = {piece.encoder for encoder in ENCODERS for piece in rules.layout(encoder).pieces.values()}
-    lengths = ", ".join(f"`{encoder}` {rules.layout(encoder).size}" for encoder in ENCODERS if encoder in own)
+    lengths = ", ".join(f"`{encoder}` {size}" for encoder, size in sizes.items())
     return f"Lengths: {lengths}. An entry holds `min(value, cap) / unit`.\n\n" + table.markdown()
 
 

@@ -76,16 +76,6 @@ def _final_returns(tables: Tables) -> NDArray[np.float64]:
     return returns[:, : tables.rules.players]
 
 
-def earlier_decisions(episodes: Ints) -> Ints:
-    """For each decision, how many came before it in its episode. The episodes may be interleaved."""
-    by_episode = np.argsort(episodes, kind="stable")
-    sorted_episodes = episodes[by_episode]
-    episode_starts = np.searchsorted(sorted_episodes, sorted_episodes)
-    counts = np.empty(len(episodes), np.int64)
-    counts[by_episode] = np.arange(len(episodes)) - episode_starts
-    return counts
-
-
 def compute_advantages(
     rewards: NDArray[np.float64], values: Floats, is_last: NDArray[np.bool_], gae_lambda: float
 ) -> Floats:

@@ -5,7 +5,7 @@ from experiments.selfplay.opponents import EXPLOITER, PAST, SELF
 from experiments.training.settings import TrainingSettings
 from tabletop.core.ruleset import Json, Ruleset
 
-IMITATION_RATE = 0.012
+_IMITATION_RATE = 0.012
 WARM_START_IMITATION_RATE = 0.001  # the usual rate would erase what the starting policy knows
 
 DEFAULTS_WITHOUT_LEAGUE: Json = {
@@ -51,7 +51,7 @@ def basic_defaults(is_warm_start: bool) -> Json:
     return DEFAULTS_WITHOUT_LEAGUE | {
         "entropy": TrainingSettings.entropy,
         "action_prior": {},
-        "imitation_rate": WARM_START_IMITATION_RATE if is_warm_start else IMITATION_RATE,
+        "imitation_rate": WARM_START_IMITATION_RATE if is_warm_start else _IMITATION_RATE,
     }
 
 

@@ -9,7 +9,6 @@ import torch
 from agents.network import modules
 from agents.network.arithmetic import Floats
 from agents.network.files import without_training_tensors
-from experiments.selfplay.advantages import earlier_decisions
 from experiments.selfplay.learner import ILLEGAL_LOGIT, Learner, Predictions, select_rows
 from experiments.selfplay.module_rollouts import compact_encoder
 from experiments.selfplay.rollouts import Rollout
@@ -103,7 +102,9 @@ class ModuleLearner(Learner):
 def _cut_into_sequences(episodes: Ints, length: int) -> Ints:
     """Cut each seat's decisions into sequences. The result holds rows of the rollout, indexed `[sequence, step]`."""
     rows = np.argsort(episodes, kind="stable")  # each seat's decisions together, in order
-    step_in_game = earlier_decisions(episodes[rows])
+    sorted_episodes = episodes[rows]
+    episode_starts = np.searchsorted(sorted_episodes, sorted_episodes)
+    step_in_game = np.arange(len(rows)) - episode_starts
     step_in_sequence = step_in_game % length
     sequence_number = np.cumsum(step_in_sequence == 0) - 1
 
